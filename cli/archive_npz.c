@@ -3,15 +3,17 @@
 
 #ifdef WICK_HAS_ZIP
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <minizip/unzip.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "npy.h"
 
-enum { LONGEST_NAME = UINT16_MAX };
+enum { LONGEST_NAME = UINT16_MAX, BEST_DEFLATE_RATIO = 1032 };
 
 // Takes no more than the declared size, and checks the sum.
 static bool unpack(unzFile zip, file_contents *file) {
@@ -45,7 +47,9 @@ static bool visit_members(unzFile zip, const archive_request *request, archive *
   static char name[LONGEST_NAME + 1];
   unz_global_info64 whole;
   REQUIRE(unzGetGlobalInfo64(zip, &whole) == UNZ_OK, "%s is damaged", request->path);
-  uint64_t total = 0;
+  struct stat file;
+  REQUIRE(stat(request->path, &file) == 0, "cannot read %s: %s", request->path, strerror(errno));
+  uint64_t total = 0, most_bytes = (uint64_t)file.st_size * BEST_DEFLATE_RATIO;
   for (uint64_t i = 0; i < whole.number_entry; i++) {
     unz_file_info64 info;
     REQUIRE((i ? unzGoToNextFile(zip) : unzGoToFirstFile(zip)) == UNZ_OK &&
@@ -61,6 +65,8 @@ static bool visit_members(unzFile zip, const archive_request *request, archive *
     REQUIRE(info.uncompressed_size <= MAX_ARCHIVE_BYTES - total,
             "%s unpacks to more than %" PRIu64 " GiB; split it", request->path,
             MAX_ARCHIVE_BYTES >> 30);
+    REQUIRE(info.uncompressed_size <= most_bytes - total,
+            "%s is damaged: it cannot hold the arrays that it lists", request->path);
     total += info.uncompressed_size;
     if (out && !read_member(zip, request, name, (size_t)info.uncompressed_size, out)) return false;
   }

@@ -52,6 +52,7 @@ typedef enum flag_id {
   METHOD,
   THREADS,
   DATA,
+  MEMORY_LIMIT,
   NO_OPTIMIZE,
   SEED,
   OPS,
@@ -121,6 +122,8 @@ static const struct flag {
                  "threads to run on (default, or 0: one per CPU)"},
     [DATA] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "data", "FILE",
               "a .ptd file of external weights; may be repeated"},
+    [MEMORY_LIMIT] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "memory-limit", "MIB",
+                      "refuse a model, or a run, that needs more"},
     [NO_OPTIMIZE] = {MODEL_FLAGS | TEXT_FLAGS, "no-optimize", NULL,
                      "run the operators as they were exported"},
     [SEED] = {MODEL_FLAGS, "seed", "N", "seed for random operators (default: 0)"},
@@ -265,6 +268,7 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case EMBEDDED_DATA:
     case DATA: self->data[self->data_count++].path = text; return true;
     case OPS: self->libraries[self->library_count++] = text; return true;
+    case MEMORY_LIMIT: return parse_number(id, text, 1, SIZE_MAX >> 20, &self->memory_limit_mib);
     case NO_OPTIMIZE: self->skips_passes = true; return true;
     case SEED: return parse_number(id, text, 0, UINT64_MAX, &self->seed);
     case RESIZE: return parse_size(id, text, &self->image.resize);

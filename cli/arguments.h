@@ -37,7 +37,7 @@ typedef struct arguments {
   const char *method;
   wick_source *data;
   size_t data_count;
-  uint64_t threads, seed;
+  uint64_t threads, seed, memory_limit_mib;
   bool skips_passes;
 
   const char **libraries;

@@ -18,7 +18,8 @@ wick_options runner_options(const arguments *given) {
                         .data = given->data,
                         .data_count = given->data_count,
                         .flags = given->skips_passes ? WICK_NO_OPTIMIZE : 0,
-                        .op_lists = given->op_lists};
+                        .op_lists = given->op_lists,
+                        .memory_limit = (size_t)given->memory_limit_mib << 20};
 }
 
 wick_status runner_try_load(const arguments *given, runner *self, wick_error *error) {

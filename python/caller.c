@@ -5,6 +5,7 @@ typedef struct caller {
   PyObject base;
   PyObject *allocate;
   wick_caller *handle;
+  wick_py_watch watch;
 } caller;
 
 // The values of one call, and what keeps their memory in place.
@@ -25,6 +26,7 @@ static PyObject *caller_new(PyTypeObject *type, PyObject *args, PyObject *keywor
   wick_options options = {.size = sizeof options,
                           .threads = (size_t)threads,
                           .op_lists = wick_py_open_libraries(libraries)};
+  wick_py_watch_attach(&self->watch, &options);
   wick_error error;
   if (!options.op_lists ||
       !wick_py_succeeded(wick_caller_open(&options, &self->handle, &error), &error))
@@ -97,7 +99,7 @@ static PyObject *allocate_outputs(const caller *self) {
 }
 
 // Learns the shapes first, so that the operator writes straight to the new arrays.
-static PyObject *call(const caller *self, const char *name, const wick_value *args, size_t count,
+static PyObject *call(caller *self, const char *name, const wick_value *args, size_t count,
                       value_store *dtypes) {
   wick_error error;
   wick_status status =
@@ -106,10 +108,9 @@ static PyObject *call(const caller *self, const char *name, const wick_value *ar
   value_store buffers = {0};
   bool is_done = outputs && fill_store(&buffers, outputs);
   if (is_done) {
-    PyThreadState *thread = PyEval_SaveThread();
+    wick_py_watch_begin(&self->watch, Py_None);
     status = wick_caller_run(self->handle, name, args, count, buffers.values, buffers.used, &error);
-    PyEval_RestoreThread(thread);
-    is_done = wick_py_succeeded(status, &error);
+    is_done = wick_py_watch_end(&self->watch, status, &error);
   }
   close_store(&buffers);
   if (!is_done) Py_CLEAR(outputs);

@@ -20,6 +20,19 @@ static inline bool wick_py_succeeded(wick_status status, const wick_error *error
   return status == WICK_OK;
 }
 
+// Lets Ctrl-C, or an event, cancel the loads and runs of the options that it is attached to.
+typedef struct wick_py_watch {
+  PyThreadState *thread;  // NULL while the GIL is held
+  PyObject *cancel;
+  double next_look;
+} wick_py_watch;
+
+void wick_py_watch_attach(wick_py_watch *self, wick_options *options);
+
+// These release the GIL and take it back. `cancel` is None or has `is_set`. A failure is raised.
+void wick_py_watch_begin(wick_py_watch *self, PyObject *cancel);
+bool wick_py_watch_end(wick_py_watch *self, wick_status status, const wick_error *error);
+
 // Reads (path, True) or (contents, False), which must outlive `source`. False with an exception
 // set.
 bool wick_py_read_source(PyObject *pair, wick_source *source);

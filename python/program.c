@@ -4,6 +4,7 @@
 
 typedef struct pooled_session {
   wick_session *session;
+  wick_py_watch watch;
   struct pooled_session *next;
 } pooled_session;
 
@@ -12,7 +13,7 @@ typedef struct program {
   PyObject base;
   PyObject *sources, *allocate;
   wick_model *model;
-  size_t threads;
+  size_t threads, memory_limit;
   pooled_session *idle;
   uint64_t seed;  // of the next run
 } program;
@@ -43,12 +44,14 @@ static bool load_model(program *self, bool optimize, const wick_operator *const 
                             .data = sources + 1,
                             .data_count = count > 0 ? count - 1 : 0,
                             .flags = optimize ? 0 : WICK_NO_OPTIMIZE,
-                            .op_lists = op_lists};
+                            .op_lists = op_lists,
+                            .memory_limit = self->memory_limit};
     wick_error error;
-    PyThreadState *thread = PyEval_SaveThread();
+    wick_py_watch watch;
+    wick_py_watch_attach(&watch, &options);
+    wick_py_watch_begin(&watch, Py_None);
     wick_status status = wick_model_load(sources, &options, &self->model, &error);
-    PyEval_RestoreThread(thread);
-    loaded = wick_py_succeeded(status, &error);
+    loaded = wick_py_watch_end(&watch, status, &error);
   }
   PyMem_Free(sources);
   return loaded;
@@ -57,10 +60,10 @@ static bool load_model(program *self, bool optimize, const wick_operator *const 
 static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
   PyObject *sources = NULL, *libraries = NULL, *allocate = NULL;
-  Py_ssize_t threads = 0;
+  Py_ssize_t threads = 0, memory_limit = 0;
   int optimize = 0;
-  if (!PyArg_ParseTuple(args, "O!npO!O", &PyTuple_Type, &sources, &threads, &optimize,
-                        &PyTuple_Type, &libraries, &allocate)) {
+  if (!PyArg_ParseTuple(args, "O!npO!On", &PyTuple_Type, &sources, &threads, &optimize,
+                        &PyTuple_Type, &libraries, &allocate, &memory_limit)) {
     return NULL;
   }
   program *self = (program *)type->tp_alloc(type, 0);
@@ -68,6 +71,7 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->sources = Py_NewRef(sources);
   self->allocate = Py_NewRef(allocate);
   self->threads = (size_t)threads;
+  self->memory_limit = (size_t)memory_limit;
   const wick_operator *const **op_lists = wick_py_open_libraries(libraries);
   if (!op_lists || !load_model(self, optimize, op_lists)) Py_CLEAR(self);
   PyMem_Free((void *)op_lists);
@@ -99,7 +103,9 @@ static pooled_session *take_session(program *self) {
     PyErr_NoMemory();
     return NULL;
   }
-  wick_options options = {.size = sizeof options, .threads = self->threads};
+  wick_options options = {
+      .size = sizeof options, .threads = self->threads, .memory_limit = self->memory_limit};
+  wick_py_watch_attach(&taken->watch, &options);
   wick_error error;
   if (wick_py_succeeded(wick_session_open(self->model, &options, &taken->session, &error),
                         &error)) {
@@ -129,16 +135,15 @@ static PyObject *list_steps(wick_session *session) {
 }
 
 static PyObject *run_values(program *self, const char *method, const wick_value *values,
-                            size_t count, bool wants_steps) {
+                            size_t count, PyObject *cancel, bool wants_steps) {
   pooled_session *taken = take_session(self);
   if (!taken) return NULL;
   wick_session_seed(taken->session, take_seed(self));
   wick_error error;
-  PyThreadState *thread = PyEval_SaveThread();
+  wick_py_watch_begin(&taken->watch, cancel);
   wick_status status = wick_session_run(taken->session, method, values, count, NULL, 0, &error);
-  PyEval_RestoreThread(thread);
   PyObject *result = NULL;
-  if (wick_py_succeeded(status, &error)) {
+  if (wick_py_watch_end(&taken->watch, status, &error)) {
     result =
         wants_steps ? list_steps(taken->session) : wick_py_outputs(taken->session, self->allocate);
   }
@@ -149,15 +154,16 @@ static PyObject *run_values(program *self, const char *method, const wick_value 
 
 static PyObject *run_objects(program *self, PyObject *args, bool wants_steps) {
   const char *method = NULL;
-  PyObject *objects = NULL, *seed = Py_None;
-  if (!PyArg_ParseTuple(args, "sO!|O", &method, &PyTuple_Type, &objects, &seed)) return NULL;
+  PyObject *objects = NULL, *seed = Py_None, *cancel = Py_None;
+  if (!PyArg_ParseTuple(args, "sO!|OO", &method, &PyTuple_Type, &objects, &seed, &cancel))
+    return NULL;
   uint64_t new_seed = seed == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(seed);
   if (PyErr_Occurred()) return NULL;
   wick_py_inputs inputs;
   bool is_read = wick_py_read_inputs(objects, &inputs);
   if (is_read && seed != Py_None) self->seed = new_seed;
   PyObject *result =
-      is_read ? run_values(self, method, inputs.values, inputs.count, wants_steps) : NULL;
+      is_read ? run_values(self, method, inputs.values, inputs.count, cancel, wants_steps) : NULL;
   wick_py_release_inputs(&inputs);
   return result;
 }

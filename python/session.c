@@ -9,6 +9,7 @@ typedef struct session {
   PyObject base;
   PyObject *program, *allocate;
   wick_session *handle;
+  wick_py_watch watch;
   wick_etdump *record;  // NULL unless runs are recorded
 } session;
 
@@ -23,6 +24,7 @@ static PyObject *session_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->program = Py_NewRef(program);
   self->allocate = Py_NewRef(allocate);
   wick_options options = {.size = sizeof options, .threads = (size_t)threads};
+  wick_py_watch_attach(&self->watch, &options);
   wick_error error;
   wick_status status = wick_session_open(wick_py_model(program), &options, &self->handle, &error);
   if (!wick_py_succeeded(status, &error)) Py_CLEAR(self);
@@ -38,15 +40,13 @@ static void session_dealloc(PyObject *object) {
   Py_TYPE(object)->tp_free(object);
 }
 
-static bool run_values(const session *self, const char *method, const wick_value *values,
-                       size_t count) {
+static bool run_values(session *self, const char *method, const wick_value *values, size_t count) {
   wick_error error;
-  PyThreadState *thread = PyEval_SaveThread();
+  wick_py_watch_begin(&self->watch, Py_None);
   wick_status status = self->record
                            ? wick_etdump_run(self->record, method, values, count, &error)
                            : wick_session_run(self->handle, method, values, count, NULL, 0, &error);
-  PyEval_RestoreThread(thread);
-  return wick_py_succeeded(status, &error);
+  return wick_py_watch_end(&self->watch, status, &error);
 }
 
 static PyObject *session_run(PyObject *object, PyObject *args) {
@@ -62,7 +62,7 @@ static PyObject *session_run(PyObject *object, PyObject *args) {
   return outputs;
 }
 
-static bool pass_case(const session *self, const wick_test_case *test, wick_tolerance tolerance) {
+static bool pass_case(session *self, const wick_test_case *test, wick_tolerance tolerance) {
   wick_case_result result;
   wick_error error;
   return run_values(self, test->method, test->inputs, test->input_count) &&

@@ -1,6 +1,7 @@
 """What all tests share. They import the package from the build folder that WICK_BUILD names."""
 
 import collections
+import importlib
 import os
 import sys
 from pathlib import Path
@@ -24,6 +25,14 @@ def pytest_addoption(parser):
         action="store_true",
         help="replay every OpInfo sample and build more random graphs, not a seeded share",
     )
+    parser.addoption(
+        "--seeds", type=Path, help="a folder in which to keep what the tests load and call"
+    )
+
+
+def pytest_configure(config):
+    if folder := config.getoption("seeds"):
+        importlib.import_module("recorder").install(folder.resolve())
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -36,8 +36,9 @@ enum {
   WICK_BAD_ARGUMENT = 1,   // an input, an option, or a value that an operator refuses
   WICK_BAD_FILE = 2,       // not a .pte file, or a damaged one
   WICK_UNSUPPORTED = 3,    // a sound file that needs an operator or a feature that Wick lacks
-  WICK_OUT_OF_MEMORY = 4,  // the allocator refused, or the fixed buffer is too small
+  WICK_OUT_OF_MEMORY = 4,  // the allocator refused, or the buffer or the limit is too small
   WICK_IO_ERROR = 5,       // a file could not be opened or mapped
+  WICK_CANCELLED = 6,      // `should_cancel` said so
 };
 
 typedef struct wick_error {
@@ -159,6 +160,13 @@ typedef struct wick_options {
   // For loading, or for opening a caller: operators of your own (op.h), which come before the
   // built-in ones and are tried in order. NULL ends each list, and the list of lists.
   const struct wick_operator *const *const *op_lists;
+  // The most bytes that this model, session or caller may hold at once; 0 sets no limit. Files that
+  // are mapped do not count. No tensor may be larger either, even one that repeats its elements.
+  size_t memory_limit;
+  // Optional: returning nonzero ends the load or the run with WICK_CANCELLED. It is called on the
+  // thread that called Wick, before each step and some 100 times a second within a long one.
+  int (*should_cancel)(void *cancel_context);
+  void *cancel_context;
 } wick_options;
 
 typedef struct wick_model wick_model;

@@ -1,5 +1,6 @@
 from array import array
 from collections.abc import Callable
+from threading import Event
 from typing import Any, TypeAlias, final
 
 # A scalar, or a tensor's dtype, shape and strides in bytes.
@@ -42,10 +43,13 @@ class Program:
         optimize: bool,
         libraries: tuple[bytes, ...],
         allocate: _Allocate,
+        memory_limit: int,
         /,
     ) -> Program: ...
     # An input is (array, dtype), a DLPack capsule, a number, a string or None.
-    def run(self, method: str, inputs: tuple[object, ...], seed: int | None, /) -> list[Any]: ...
+    def run(
+        self, method: str, inputs: tuple[object, ...], seed: int | None, cancel: Event | None, /
+    ) -> list[Any]: ...
     def steps(self, method: str, inputs: tuple[object, ...], /) -> list[str]: ...
     def methods(self) -> list[tuple[bytes, list[_Description], list[_Description]]]: ...
     def isa(self) -> str: ...

@@ -1,8 +1,10 @@
 """Loading and running."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from threading import Event
 from types import MappingProxyType
 from typing import Any, TypeAlias
 
@@ -31,12 +33,16 @@ class Model:
         threads: int,
         optimize: bool,
         libraries: tuple[bytes, ...],
+        memory_limit: int = 0,
     ) -> None:
-        self._program = program = Program(sources, threads, optimize, libraries, allocate)
+        self._program = program = Program(
+            sources, threads, optimize, libraries, allocate, memory_limit
+        )
         self._source, *self._data = (
             os.path.abspath(os.fsdecode(each)) if is_path else each for each, is_path in sources
         )
-        self._options = threads or None, optimize, tuple(map(os.fsdecode, libraries))
+        ops = tuple(map(os.fsdecode, libraries))
+        self._options = threads or None, optimize, ops, memory_limit or None
         # Runs that never overlap all get the same session, and so the same state.
         self._turn = Turn() if program.has_state() else None
         self._methods = {
@@ -55,16 +61,22 @@ class Model:
         """The methods by name, in file order."""
         return MappingProxyType(self._methods)
 
-    def run(self, *inputs: object, method: str = "forward", seed: int | None = None) -> list[Any]:
+    def run(
+        self,
+        *inputs: object,
+        method: str = "forward",
+        seed: int | None = None,
+        cancel: Event | None = None,
+    ) -> list[Any]:
         """Runs a method on NumPy arrays, DLPack tensors and scalars.
 
-        Returns new NumPy arrays and scalars. `seed` restarts the random numbers.
+        Returns new NumPy arrays and scalars. `seed` restarts the random numbers. Setting `cancel` ends the run with an Error.
         """
         converted = self._convert(inputs, method)
         if self._turn is None:
-            return self._program.run(method, converted, seed)
+            return self._program.run(method, converted, seed, cancel)
         with self._turn:
-            return self._program.run(method, converted, seed)
+            return self._program.run(method, converted, seed, cancel)
 
     def reset(self) -> None:
         """Returns the mutable buffers, such as a key-value cache, to their first values."""
@@ -85,17 +97,21 @@ def load(
     threads: int | None = None,
     optimize: bool = True,
     ops: Path | Iterable[Path] | None = None,
+    memory_limit: int | None = None,
 ) -> Model:
     """Loads a .pte file and compiles it for this CPU.
 
     A file given by its path is mapped, and must not change while the model lives. `data` is one or
     several .ptd files with external weights. `threads` defaults to one for each CPU. `ops` is one
     or several shared libraries of operators, which come before the built-in ones.
+    `memory_limit` is the most bytes that the model may take, and as many each run.
     """
+    if memory_limit is not None and not 1 <= memory_limit <= sys.maxsize:
+        raise Error(f"memory_limit is {memory_limit}, but must be a number of bytes, or None")
     if isinstance(data, str | os.PathLike | bytes | bytearray | memoryview):
         data = [data]
     sources = tuple(map(read_source, [path_or_bytes, *(data or [])]))
-    return Model(sources, thread_count(threads), optimize, library_paths(ops))
+    return Model(sources, thread_count(threads), optimize, library_paths(ops), memory_limit or 0)
 
 
 load.__module__ = "wick"  # what a pickle names

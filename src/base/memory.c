@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/platform.h"
+#include "base/poison.h"
 
 typedef struct wick_arena_block {
   void *previous;
@@ -16,7 +17,7 @@ enum { BLOCK_OVERHEAD = 2 * WICK_ALIGNMENT, SMALLEST_BLOCK = 1024, LARGEST_SHARE
 static char *align_up(char *address) { return address + (-(uintptr_t)address % WICK_ALIGNMENT); }
 
 static void init_memory(wick_memory *memory, const wick_options *options) {
-  *memory = (wick_memory){0};
+  *memory = (wick_memory){.limit = options->memory_limit};
   if (!WICK_DEVICE)
     memory->allocator = options->allocator ? *options->allocator : wick_platform_allocator;
   if (!options->buffer) return;
@@ -28,7 +29,10 @@ static void init_memory(wick_memory *memory, const wick_options *options) {
 }
 
 void wick_memory_explain(const wick_memory *memory, wick_error *error) {
-  if (memory->low) {
+  if (!WICK_DEVICE && memory->has_met_limit) {
+    wick_error_set(error, WICK_OUT_OF_MEMORY, "the memory limit of %zu bytes is too low",
+                   memory->limit);
+  } else if (memory->low) {
     wick_error_set(error, WICK_OUT_OF_MEMORY,
                    "the buffer of %zu bytes is too small; wick_model_measure gives the size needed",
                    memory->buffer_size);
@@ -64,7 +68,8 @@ static char *take_block(wick_arena *arena, int64_t bytes) {
   wick_memory *memory = arena->memory;
   size_t size = block_size(bytes);
   char *start = NULL;
-  if (size == 0) return NULL;
+  memory->has_met_limit = memory->limit && (size == 0 || memory->used + size > memory->limit);
+  if (size == 0 || memory->has_met_limit) return NULL;
   if (!memory->low) {
     start = memory->allocator.allocate(memory->allocator.context, size);
     if (!start) return NULL;
@@ -80,16 +85,20 @@ static char *take_block(wick_arena *arena, int64_t bytes) {
   memcpy(start, &(wick_arena_block){arena->blocks, size}, sizeof(wick_arena_block));
   arena->blocks = start;
   count_use(arena, size);
-  return align_up(start + sizeof(wick_arena_block));
+  char *data = align_up(start + sizeof(wick_arena_block));
+  if (!memory->low) WICK_POISON(start, size);  // a buffer may be dropped without a word to Wick
+  WICK_UNPOISON(data, (size_t)bytes);
+  return data;
 }
 
 static void *take(wick_arena *arena, int64_t bytes, size_t alignment) {
-  size_t skipped = -(uintptr_t)arena->next % alignment;
+  size_t skipped = WICK_RED_ZONE + -((uintptr_t)arena->next + WICK_RED_ZONE) % alignment;
   if (!arena->next || skipped > arena->left || (uint64_t)bytes > arena->left - skipped) {
     int64_t shared = wick_clamp((int64_t)arena->used / 8, SMALLEST_BLOCK, LARGEST_SHARED_BLOCK);
     if (bytes < 0 || bytes > shared / 2) return take_block(arena, bytes);
     char *block = take_block(arena, shared);
     if (!block) return NULL;
+    if (!arena->memory->low) WICK_POISON(block, (size_t)shared);
     arena->next = block;
     arena->left = (size_t)shared;
     skipped = 0;
@@ -97,6 +106,7 @@ static void *take(wick_arena *arena, int64_t bytes, size_t alignment) {
   char *start = arena->next + skipped;
   arena->next = start + bytes;
   arena->left -= skipped + (size_t)bytes;
+  WICK_UNPOISON(start, (size_t)bytes);
   return start;
 }
 
@@ -150,7 +160,9 @@ void wick_arena_free(wick_arena *arena) {
   memory->used -= freed.used;
   for (void *start = freed.blocks; start;) {
     wick_arena_block block;
+    WICK_UNPOISON(start, sizeof block);
     memcpy(&block, start, sizeof block);
+    WICK_UNPOISON(start, block.size);
     if (!is_fixed) {
       allocator.release(allocator.context, start, block.size);
     } else if (freed.is_temporary) {

@@ -8,8 +8,10 @@ typedef struct wick_memory {
   wick_allocator allocator;
   char *low, *high;  // the free middle of the fixed buffer; NULL with an allocator
   size_t buffer_size;
-  size_t used, peak;  // what a fixed buffer would have to hold
-  bool measuring;     // wick_arena_reserve counts and takes nothing
+  size_t limit;        // on `used`, or 0
+  bool has_met_limit;  // which is why the last block was refused
+  size_t used, peak;   // what a fixed buffer would have to hold
+  bool measuring;      // wick_arena_reserve counts and takes nothing
 } wick_memory;
 
 // Frees everything at once. In a fixed buffer, lasting arenas grow up from the start and temporary

@@ -15,7 +15,8 @@ bool wick_table_init(wick_table *table, wick_arena *arena, size_t capacity) {
 }
 
 static wick_table_entry *find_entry(const wick_table *table, uint64_t key) {
-  size_t at = (size_t)wick_mix(key) & table->mask;
+  // The address stands in for a secret, so that a file cannot choose keys that collide.
+  size_t at = (size_t)wick_mix(key + (uintptr_t)table->entries) & table->mask;
   while (table->entries[at].is_used && table->entries[at].key != key) at = (at + 1) & table->mask;
   return &table->entries[at];
 }

@@ -6,11 +6,18 @@
 
 // A hand-over costs some hundreds of cycles, and moves the data to another core's cache besides.
 // Several tasks for each worker let a fast one take over from a slow one.
-enum { SMALLEST_TASK_CYCLES = 4000, TASKS_PER_WORKER = 16 };
+enum { SMALLEST_TASK_CYCLES = 4000, TASKS_PER_WORKER = 16, ROUND_CYCLES = 1 << 27 };
 
 wick_status wick_threads_open(wick_threads *threads, const wick_options *options, wick_arena *arena,
                               wick_error *error) {
   *threads = (wick_threads){.hook.workers = 1};
+  if (options->should_cancel) {
+    threads->cancel = WICK_NEW(arena, wick_cancel, 1);
+    if (!threads->cancel) return wick_memory_failure(arena->memory, error);
+    *threads->cancel = (wick_cancel){.should_cancel = options->should_cancel,
+                                     .context = options->cancel_context,
+                                     .round_cycles = ROUND_CYCLES};
+  }
   if (options->thread_hook) {
     threads->hook = *options->thread_hook;
     return WICK_OK;
@@ -23,7 +30,6 @@ wick_status wick_threads_open(wick_threads *threads, const wick_options *options
   threads->pool = wick_pool_open(arena, workers, &threads->hook);
   return threads->pool ? WICK_OK : wick_memory_failure(arena->memory, error);
 #else
-  (void)arena, (void)error;
   return WICK_OK;
 #endif
 }
@@ -36,6 +42,7 @@ void wick_threads_close(wick_threads *threads) {
 }
 
 void wick_threads_begin(const wick_threads *threads) {
+  if (threads->cancel) threads->cancel->is_cancelled = false;
   if (threads->hook.begin) threads->hook.begin(threads->hook.context);
 }
 
@@ -46,11 +53,12 @@ void wick_threads_end(const wick_threads *threads) {
 typedef struct split_job {
   wick_range_fn *fn;
   const void *job;
-  int64_t count, tasks;
+  int64_t first, count, tasks;
 } split_job;
 
 static int64_t task_start(const split_job *split, int64_t task) {
-  return split->count / split->tasks * task + split->count % split->tasks * task / split->tasks;
+  return split->first + split->count / split->tasks * task +
+         split->count % split->tasks * task / split->tasks;
 }
 
 static void run_range(void *job, size_t task, size_t worker) {
@@ -59,18 +67,27 @@ static void run_range(void *job, size_t task, size_t worker) {
             worker);
 }
 
-void wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
-                   wick_range_fn *fn, const void *job) {
-  if (count <= 0) return;
+static void run_round(const wick_threads *threads, split_job *split, int64_t item_cycles) {
   int64_t workers = (int64_t)threads->hook.workers;
-  int64_t tasks = wick_size_mul(count, wick_max(item_cycles, 1)) / SMALLEST_TASK_CYCLES;
+  int64_t tasks = wick_size_mul(split->count, item_cycles) / SMALLEST_TASK_CYCLES;
   tasks = wick_min(tasks, workers * TASKS_PER_WORKER);
   if (tasks > workers) tasks -= tasks % workers;
-  tasks = wick_min(tasks, count);
-  if (workers == 1 || tasks < 2) {
-    fn(job, 0, count, 0);
-    return;
+  split->tasks = wick_min(tasks, split->count);
+  if (workers == 1 || split->tasks < 2) {
+    split->fn(split->job, split->first, split->first + split->count, 0);
+  } else {
+    threads->hook.run(threads->hook.context, run_range, split, (size_t)split->tasks);
   }
-  split_job split = {fn, job, count, tasks};
-  threads->hook.run(threads->hook.context, run_range, &split, (size_t)tasks);
+}
+
+void wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
+                   wick_range_fn *fn, const void *job) {
+  wick_cancel *cancel =
+      !WICK_DEVICE && threads->cancel && threads->cancel->may_cut_jobs ? threads->cancel : NULL;
+  int64_t cycles = wick_max(item_cycles, 1), round = count;
+  if (cancel) round = wick_max(cancel->round_cycles / cycles, 1) * (int64_t)threads->hook.workers;
+  for (int64_t first = 0; first < count; first += round) {
+    if (cancel && (first ? wick_cancel_poll(cancel) : cancel->is_cancelled)) return;
+    run_round(threads, &(split_job){fn, job, first, wick_min(round, count - first), 1}, cycles);
+  }
 }

@@ -2,6 +2,7 @@
 #ifndef WICK_BASE_THREADS_H
 #define WICK_BASE_THREADS_H
 
+#include "base/cancel.h"
 #include "base/common.h"
 #include "base/memory.h"
 
@@ -10,6 +11,7 @@
 typedef struct wick_threads {
   wick_thread_hook hook;
   struct wick_pool *pool;  // NULL with the caller's hook, or with one worker
+  wick_cancel *cancel;     // NULL if the caller never cancels
 } wick_threads;
 
 wick_status wick_threads_open(wick_threads *threads, const wick_options *options, wick_arena *arena,
@@ -24,6 +26,9 @@ typedef void wick_range_fn(const void *job, int64_t begin, int64_t end, size_t w
 
 // Calls `fn` on ranges that cover 0 to `count`. `item_cycles` is a rough cost, which keeps small
 // jobs on the calling thread. Where the ranges end must not change any result.
+//
+// Once a run is cancelled, the rest of this job and the step's later jobs are left out. So what a
+// job writes may steer the step's other jobs, but no address or loop of its serial part.
 void wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
                    wick_range_fn *fn, const void *job);
 

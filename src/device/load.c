@@ -17,20 +17,18 @@ static wick_pte_tensor *tensor_at(const wick_device_loader *self, size_t index) 
   return value->kind == WICK_PTE_TENSOR ? value->tensor : NULL;
 }
 
-static bool has_literals(const wick_pte_value *value) {
-  return value->kind == WICK_PTE_DOUBLE_LIST || value->kind == WICK_PTE_BOOL_LIST;
-}
-
 // The items of a list that are no values of the file become operands too.
 static bool make_list(wick_device_loader *self, const wick_pte_value *value, wick_operand *list) {
   static const wick_operand none = {.kind = WICK_NONE};
-  size_t count = has_literals(value) ? value->literals.count : value->items.count;
-  wick_operand *items = WICK_NEW(self->arena, wick_operand, has_literals(value) ? count : 0);
-  wick_id *ids = has_literals(value) ? WICK_NEW(self->arena, wick_id, count) : value->items.at;
+  size_t count = wick_pte_has_literals(value) ? value->literals.count : value->items.count;
+  wick_operand *items =
+      WICK_NEW(self->arena, wick_operand, wick_pte_has_literals(value) ? count : 0);
+  wick_id *ids =
+      wick_pte_has_literals(value) ? WICK_NEW(self->arena, wick_id, count) : value->items.at;
   if (!items || !ids) return false;
   *list = (wick_operand){.kind = WICK_LIST, .items = {ids, (int32_t)count}};
   for (size_t i = 0; i < count; i++) {
-    if (has_literals(value)) {
+    if (wick_pte_has_literals(value)) {
       items[i] = wick_import_scalar(&value->literals.at[i]);
       ids[i] = wick_device_add_operand(self, &items[i]);
     } else if (ids[i] < 0) {
@@ -47,7 +45,7 @@ static bool make_operands(wick_device_loader *self) {
     most += method->instructions[i].args.count + 1;
   for (size_t i = 0; i < method->value_count; i++) {
     const wick_pte_value *value = &method->values[i];
-    if (has_literals(value)) most += value->literals.count;
+    if (wick_pte_has_literals(value)) most += value->literals.count;
     if (value->kind == WICK_PTE_OPTIONAL_TENSOR_LIST) most += value->items.count;
   }
   wick_operand *operands = WICK_NEW(self->arena, wick_operand, method->value_count);

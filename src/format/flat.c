@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { OFFSET_SIZE = 4 };
+enum { OFFSET_SIZE = 4, ITEMS_PER_BYTE = 4 };
 
 uint64_t wick_read_le(const uint8_t *at, size_t size) {
   uint64_t value = 0;
@@ -41,8 +41,12 @@ static size_t follow(wick_flat *flat, size_t at) {
 }
 
 wick_flat_table wick_flat_open(wick_flat *flat, wick_bytes bytes) {
-  *flat = (wick_flat){.bytes = bytes, .items_left = 4 * (uint64_t)bytes.size};
+  *flat = (wick_flat){.bytes = bytes, .items_left = ITEMS_PER_BYTE * (uint64_t)bytes.size};
   return (wick_flat_table){flat, follow(flat, 0)};
+}
+
+uint64_t wick_flat_items_opened(const wick_flat *flat) {
+  return ITEMS_PER_BYTE * (uint64_t)flat->bytes.size - flat->items_left;
 }
 
 // Where a field lies, or 0.

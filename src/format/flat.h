@@ -33,6 +33,7 @@ bool wick_bytes_slice(wick_bytes whole, uint64_t offset, uint64_t size, wick_byt
 bool wick_bytes_have(wick_bytes bytes, size_t offset, const char *magic);
 
 wick_flat_table wick_flat_open(wick_flat *flat, wick_bytes bytes);
+uint64_t wick_flat_items_opened(const wick_flat *flat);
 
 // Fields are numbered in the schema's order, and a union takes two: its tag, then its table.
 // An absent scalar is read as 0; where the schema has another default, ask whether it is there.

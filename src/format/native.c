@@ -43,6 +43,7 @@ typedef struct inliner {
   wick_pte_method *method;  // whose values, operators and instructions grow
   wick_table by_name;       // the present blob's values
   const char *obstacle;
+  uint64_t *items_left;
 } inliner;
 
 #define APPEND(self, items, count, item)                                          \
@@ -322,8 +323,9 @@ static wick_status inline_blob(inliner *self, wick_pte_delegate *delegate, wick_
   if (strncmp(wick_flat_string(root, NATIVE_VERSION), "1.", 2) != 0)
     self->obstacle = "the format of a later release";
   if (!self->obstacle) WICK_TRY(add_body(self, method, args));
-  delegate->obstacle = self->obstacle;
-  return wick_reader_status(&self->base);
+  if (self->obstacle) delegate->obstacle = self->obstacle;
+  WICK_TRY(wick_reader_status(&self->base));
+  return wick_reader_spend(&self->base, self->items_left, wick_flat_items_opened(&self->base.flat));
 }
 
 // `places` gets the new index of each of the file's instructions, and of their end.
@@ -344,7 +346,8 @@ static wick_status rewrite(inliner *self, const wick_pte_method *original, size_
   return WICK_OK;
 }
 
-wick_status wick_native_inline(wick_pte_method *method, wick_arena *arena, wick_error *error) {
+wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
+                               wick_error *error) {
   bool has_blobs = false;
   for (size_t i = 0; i < method->delegate_count; i++) {
     wick_pte_delegate *delegate = &method->delegates[i];
@@ -353,7 +356,8 @@ wick_status wick_native_inline(wick_pte_method *method, wick_arena *arena, wick_
     has_blobs |= delegate->is_inlined;
   }
   if (!has_blobs) return WICK_OK;
-  inliner self = {.base = {.arena = arena, .error = error}, .method = method};
+  inliner self = {
+      .base = {.arena = arena, .error = error}, .method = method, .items_left = items_left};
   wick_pte_method original = *method;
   size_t *places = NULL;
   WICK_READER_NEW(&self.base, places, size_t, original.instruction_count + 1);

@@ -7,7 +7,8 @@
 
 // Replaces each call of such a blob, or sets its delegate's `obstacle`. The caller must check the
 // kinds of the new lists' items.
-wick_status wick_native_inline(wick_pte_method *method, wick_arena *arena, wick_error *error);
+wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
+                               wick_error *error);
 
 // The name that a .pte file gives a node's target: "aten::add.out" for "torch.ops.aten.add.Tensor".
 typedef enum wick_native_form {

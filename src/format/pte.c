@@ -16,6 +16,8 @@ enum {
   HEADER_WITH_SEGMENT_SIZE = 32,
 };
 
+enum { SPARE_ITEMS = 1 << 22 };  // that any file may use, beside one for each of its bytes
+
 // A segment that holds many tensors, and where each begins.
 typedef struct tensor_store {
   wick_bytes segment;
@@ -28,6 +30,7 @@ typedef struct pte_reader {
   wick_flat_vector inline_constants, inline_blobs;
   wick_pte_method *method;
   wick_flat_vector buffer_sizes;
+  uint64_t items_left;  // for wick_reader_spend
 } pte_reader;
 
 static wick_status refuse_other_file(wick_bytes file, wick_error *error) {
@@ -285,6 +288,7 @@ static wick_status read_delegates(pte_reader *reader, wick_flat_vector delegates
     if (WICK_DEVICE || strcmp(out->backend, "XnnpackBackend") != 0) continue;
     WICK_READER_NEW(&reader->base, out->xnn, wick_xnn, 1);
     WICK_TRY(wick_xnn_read(out->blob, reader->base.arena, out->xnn, reader->base.error));
+    WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, out->xnn->item_count));
     repair_padding(out->xnn);
   }
   return WICK_OK;
@@ -366,6 +370,22 @@ static wick_status find_integer_inputs(pte_reader *reader) {
   return WICK_OK;
 }
 
+static wick_status spend_on_call(pte_reader *reader, const wick_pte_instruction *call) {
+  const wick_pte_method *method = reader->method;
+  const wick_xnn *xnn =
+      call->opcode == WICK_PTE_DELEGATE ? method->delegates[call->target].xnn : NULL;
+  uint64_t items = xnn ? xnn->item_count : 0;
+  for (size_t i = 0; i < call->args.count; i++) {
+    const wick_pte_value *arg = &method->values[call->args.at[i]];
+    if (arg->kind >= WICK_PTE_INT_LIST)
+      items += wick_pte_has_literals(arg) ? arg->literals.count : arg->items.count;
+    if (arg->kind == WICK_PTE_STRING) items += strlen(arg->string);
+    WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, items));
+    items = 0;
+  }
+  return wick_reader_spend(&reader->base, &reader->items_left, items);
+}
+
 static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
   wick_pte_method *method = reader->method;
   method->name = wick_flat_string(plan, PLAN_NAME);
@@ -382,7 +402,11 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
   WICK_TRY(read_operators(reader, wick_flat_tables(plan, PLAN_OPERATORS)));
   WICK_TRY(read_delegates(reader, wick_flat_tables(plan, PLAN_DELEGATES)));
   WICK_TRY(read_chains(reader, wick_flat_tables(plan, PLAN_CHAINS)));
-  if (!WICK_DEVICE) WICK_TRY(wick_native_inline(method, reader->base.arena, reader->base.error));
+  if (!WICK_DEVICE)
+    WICK_TRY(
+        wick_native_inline(method, &reader->items_left, reader->base.arena, reader->base.error));
+  for (size_t i = 0; !WICK_DEVICE && i < method->instruction_count; i++)
+    WICK_TRY(spend_on_call(reader, &method->instructions[i]));
   WICK_TRY(find_integer_inputs(reader));
   for (size_t i = 0; i < method->value_count; i++)
     WICK_TRY(check_list_items(reader, &method->values[i]));
@@ -392,7 +416,8 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
 wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wick_error *error) {
   if (!WICK_DEVICE && wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &file, error));
   if (!wick_bytes_have(file, 4, "ET12")) return refuse_other_file(file, error);
-  pte_reader reader = {.base = {.arena = arena, .error = error}};
+  pte_reader reader = {.base = {.arena = arena, .error = error},
+                       .items_left = SPARE_ITEMS + (uint64_t)file.size};
   wick_reader *base = &reader.base;
   wick_bytes flatbuffer;
   WICK_TRY(read_header(base, file, &flatbuffer));

@@ -57,6 +57,14 @@ static inline bool wick_pte_is_number(const wick_pte_value *value) {
   return value->kind >= WICK_PTE_INT && value->kind <= WICK_PTE_DOUBLE;
 }
 
+static inline bool wick_pte_has_literals(const wick_pte_value *value) {
+  return value->kind == WICK_PTE_DOUBLE_LIST || value->kind == WICK_PTE_BOOL_LIST;
+}
+
+static inline bool wick_pte_has_items(const wick_pte_value *value) {
+  return value->kind >= WICK_PTE_INT_LIST && !wick_pte_has_literals(value);
+}
+
 // The tags of the schema's InstructionArguments.
 typedef enum wick_pte_opcode {
   WICK_PTE_KERNEL = 1,

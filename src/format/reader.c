@@ -12,6 +12,13 @@ wick_status wick_reader_need(const wick_reader *reader, wick_bytes file, uint64_
   return WICK_OK;
 }
 
+wick_status wick_reader_spend(const wick_reader *reader, uint64_t *items_left, uint64_t items) {
+  WICK_CHECK(reader->error, items <= *items_left, WICK_UNSUPPORTED,
+             "the file's calls reuse their lists or blobs too often for its size");
+  *items_left -= items;
+  return WICK_OK;
+}
+
 wick_status wick_reader_segment(wick_reader *reader, uint64_t index, wick_bytes *segment) {
   wick_flat_table entry = wick_flat_table_at(reader->segments, index);
   uint64_t offset = wick_flat_uint(entry, SEGMENT_OFFSET, 8);

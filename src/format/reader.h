@@ -39,6 +39,10 @@ static inline wick_status wick_reader_status(const wick_reader *reader) {
                       "an offset or an index points outside its data, as when a file is cut off");
 }
 
+// Many calls may share one list or blob, and each use costs time and memory. So that these stay in
+// proportion to the file, each use spends its items from `*items_left`.
+wick_status wick_reader_spend(const wick_reader *reader, uint64_t *items_left, uint64_t items);
+
 // Fails if the file is shorter than its header says.
 wick_status wick_reader_need(const wick_reader *reader, wick_bytes file, uint64_t offset,
                              uint64_t size);

@@ -242,5 +242,6 @@ wick_status wick_xnn_read(wick_bytes blob, wick_arena *arena, wick_xnn *xnn, wic
   for (size_t i = 0; i < nodes.count; i++) {
     WICK_TRY(read_node(&reader, wick_flat_table_at(nodes, i), &xnn->nodes[i]));
   }
+  xnn->item_count = wick_flat_items_opened(&base->flat);
   return wick_reader_status(base);
 }

@@ -94,6 +94,7 @@ typedef struct wick_xnn {
   size_t value_count;
   wick_xnn_node *nodes;
   size_t node_count;
+  uint64_t item_count;  // of all its vectors and strings
 } wick_xnn;
 
 wick_status wick_xnn_read(wick_bytes blob, wick_arena *arena, wick_xnn *xnn, wick_error *error);

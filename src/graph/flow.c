@@ -120,14 +120,10 @@ static void note_use(walker *self, wick_flow_value *value) {
   }
 }
 
-static bool has_items(const wick_pte_value *value) {
-  return value->kind == WICK_PTE_INT_LIST || value->kind >= WICK_PTE_TENSOR_LIST;
-}
-
 static void note_read(walker *self, int32_t index) {
   if (index < 0) return;
   const wick_pte_value *declared = &self->flow->method->values[index];
-  for (size_t i = 0; has_items(declared) && i < declared->items.count; i++)
+  for (size_t i = 0; wick_pte_has_items(declared) && i < declared->items.count; i++)
     note_read(self, declared->items.at[i]);
   wick_flow_value *value = resolve_read(self, index);
   value->is_read = true;
@@ -170,7 +166,7 @@ static bool awaits_elements(walker *self, int32_t index, bool is_item) {
   if (index < 0) return false;
   const wick_pte_value *declared = &self->flow->method->values[index];
   bool awaits = false;
-  for (size_t i = 0; has_items(declared) && i < declared->items.count; i++)
+  for (size_t i = 0; wick_pte_has_items(declared) && i < declared->items.count; i++)
     awaits |= awaits_elements(self, declared->items.at[i], true);
   if (declared->kind != WICK_PTE_TENSOR) return awaits;
   if (is_item && !wick_is_mask(&declared->tensor->tensor)) return false;

@@ -5,12 +5,15 @@
 // A constant may be this much larger than what it is made from. More would trade memory for little.
 enum { GROWTH_FACTOR = 8, GROWTH_BYTES = 4 << 20 };
 
-static int64_t constant_bytes(const wick_graph *graph, const wick_edge *edge) {
-  if (edge->operand.kind == WICK_TENSOR) return wick_tensor_span(wick_edge_tensor(edge));
+typedef int64_t tensor_measure(const wick_tensor *t);
+
+static int64_t constant_bytes(const wick_graph *graph, const wick_edge *edge,
+                              tensor_measure *measure) {
+  if (edge->operand.kind == WICK_TENSOR) return measure(wick_edge_tensor(edge));
   int64_t bytes = 0;
   for (int i = 0; edge->operand.kind == WICK_LIST && i < edge->operand.items.count; i++) {
-    bytes = wick_size_add(bytes,
-                          constant_bytes(graph, wick_graph_edge(graph, edge->operand.items.at[i])));
+    bytes = wick_size_add(
+        bytes, constant_bytes(graph, wick_graph_edge(graph, edge->operand.items.at[i]), measure));
   }
   return bytes;
 }
@@ -24,14 +27,17 @@ static bool has_constant_args(const wick_graph *graph, const wick_node *node) {
   return true;
 }
 
+// An argument that repeats its elements takes little memory, but as much time as any of its shape.
 static bool stays_small(const wick_graph *graph, const wick_node *node) {
-  int64_t read = 0;
+  int64_t stored = 0, read = 0;
   for (int i = 0; i < node->step.args.count; i++) {
     const wick_edge *arg = wick_node_arg(graph, node, i);
-    if (arg->is_constant) read = wick_size_add(read, constant_bytes(graph, arg));
+    if (!arg->is_constant) continue;
+    stored = wick_size_add(stored, constant_bytes(graph, arg, wick_tensor_span));
+    read = wick_size_add(read, constant_bytes(graph, arg, wick_tensor_bytes));
   }
-  return constant_bytes(graph, wick_node_out(graph, node, 0)) <=
-         wick_size_mul(read, GROWTH_FACTOR) + GROWTH_BYTES;
+  int64_t written = constant_bytes(graph, wick_node_out(graph, node, 0), wick_tensor_span);
+  return wick_max(read, written) <= wick_size_mul(stored, GROWTH_FACTOR) + GROWTH_BYTES;
 }
 
 static bool take_memory(wick_graph *graph, int64_t bytes, void **data) {
@@ -43,6 +49,8 @@ static bool take_memory(wick_graph *graph, int64_t bytes, void **data) {
 static bool compute(wick_graph *graph, wick_node *node) {
   wick_graph_place_layouts(graph, node);
   if (graph->status != WICK_OK || !has_constant_args(graph, node)) return false;
+  if (node->step.op->layouts && !wick_graph_shape(graph, node))
+    return false;  // outputs may follow them
   wick_call call = wick_node_call(graph, node);
   call.error = NULL;
   for (int i = 0; i < node->step.outs.count; i++) {
@@ -53,8 +61,10 @@ static bool compute(wick_graph *graph, wick_node *node) {
       return false;
   }
   if (!wick_call_has_work(&call)) return true;
-  return take_memory(graph, wick_call_scratch_size(&call), &call.scratch) &&
-         wick_call_run(&call) == WICK_OK;
+  if (!take_memory(graph, wick_call_scratch_size(&call), &call.scratch)) return false;
+  wick_status status = wick_call_run(&call);
+  if (status == WICK_CANCELLED) wick_graph_note(graph, WICK_FAIL_CANCELLED(graph->error));
+  return status == WICK_OK;
 }
 
 bool wick_graph_fold(wick_graph *graph, wick_node *node) {
@@ -65,6 +75,7 @@ bool wick_graph_fold(wick_graph *graph, wick_node *node) {
   if (!wick_graph_shape(graph, node)) return false;  // strides may have changed
   if (wick_call_view(&call, &offset)) {
     wick_edge *out = wick_node_out(graph, node, 0);
+    if (!wick_graph_note(graph, wick_call_admit_view(&call, graph->arena->memory))) return false;
     if (offset) out->operand.tensor->data = (char *)out->operand.tensor->data + offset;
     out->is_temporary = wick_node_arg(graph, node, 0)->is_temporary;
   } else if (!stays_small(graph, node) || !compute(graph, node)) {

@@ -100,6 +100,17 @@ bool wick_call_view(const wick_call *call, int64_t *offset_bytes) {
   return true;
 }
 
+wick_status wick_call_admit_view(const wick_call *call, const wick_memory *memory) {
+  const wick_tensor *view = wick_out(call, 0);
+  if (!memory->limit || (uint64_t)wick_tensor_bytes(view) <= memory->limit ||
+      wick_numel(view) <= wick_numel(wick_arg_tensor(call, 0)))
+    return WICK_OK;
+  return wick_call_blame(
+      call, WICK_FAIL(call->error, WICK_OUT_OF_MEMORY,
+                      "the result would have shape %s, and exceed the memory limit of %zu bytes",
+                      wick_shape(view).text, memory->limit));
+}
+
 bool wick_call_has_work(const wick_call *call) {
   for (int i = 0; call->step->op->run && i < call->step->outs.count; i++) {
     const wick_tensor *out = out_or_null(call, i);
@@ -112,8 +123,18 @@ int64_t wick_call_scratch_size(const wick_call *call) {
   return call->step->op->scratch_size ? call->step->op->scratch_size(call) : 0;
 }
 
+// A user's operator runs to its end, since it does not expect a job to be left out.
+static wick_status run_cancellable(const wick_call *call, wick_cancel *cancel) {
+  if (wick_cancel_poll(cancel)) return WICK_FAIL_CANCELLED(call->error);
+  cancel->may_cut_jobs = !call->step->op->is_users;
+  wick_status status = call->step->op->run(call);
+  cancel->may_cut_jobs = false;
+  return cancel->is_cancelled ? WICK_FAIL_CANCELLED(call->error) : status;
+}
+
 wick_status wick_call_run(const wick_call *call) {
-  return wick_call_blame(call, call->step->op->run(call));
+  wick_cancel *cancel = WICK_DEVICE ? NULL : call->machine->threads.cancel;
+  return wick_call_blame(call, cancel ? run_cancellable(call, cancel) : call->step->op->run(call));
 }
 
 bool wick_writes_any_part(const wick_call *call, const wick_tensor *part) {

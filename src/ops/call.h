@@ -14,6 +14,9 @@ wick_status wick_call_shape(const wick_call *call);
 // its distance from that argument's first element.
 bool wick_call_view(const wick_call *call, int64_t *offset_bytes);
 
+// Holds a view that repeats its elements to the memory limit, which thereby bounds a step's time.
+wick_status wick_call_admit_view(const wick_call *call, const wick_memory *memory);
+
 // Whether there is an element to compute.
 bool wick_call_has_work(const wick_call *call);
 

@@ -7,6 +7,7 @@
 #include "passes/rewrites.h"
 
 enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
+enum { MOST_RESHAPES = 16 };
 
 static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
   return dtype == stored || dtype == WICK_INT32 || dtype == WICK_INT64 || dtype == WICK_FLOAT32 ||
@@ -15,7 +16,9 @@ static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
 
 // What `edge` is a reshape of, as long as that has rows of the same length.
 static wick_edge *same_rows(const wick_graph *graph, wick_edge *edge, bool must_be_sole) {
-  while (wick_is_reshape(edge->producer) && !(must_be_sole && edge->uses > 1)) {
+  for (int i = 0;
+       i < MOST_RESHAPES && wick_is_reshape(edge->producer) && !(must_be_sole && edge->uses > 1);
+       i++) {
     wick_edge *source = wick_node_arg(graph, edge->producer, 0);
     const wick_tensor *t = wick_edge_tensor(source);
     if (t->rank == 0 || wick_size(t, -1) != wick_size(wick_edge_tensor(edge), -1)) break;

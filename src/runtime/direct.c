@@ -113,7 +113,7 @@ static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *con
   if (!wick_graph_shape(graph, node)) return graph->status;  // views have now given their strides
   if (wick_call_view(&call, &offset)) {
     if (offset) wick_out(&call, 0)->data = (char *)wick_out(&call, 0)->data + offset;
-    return WICK_OK;
+    return wick_call_admit_view(&call, memory);
   }
   for (int i = 0; i < node->step.outs.count; i++) {
     wick_edge *edge = wick_node_out(graph, node, i);

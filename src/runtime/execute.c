@@ -119,6 +119,8 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
     bool jumps =
         links->exit == WICK_EXIT_JUMP && !is_true(output_of(&block->plan, links->writes.count));
     WICK_TRY(write_cells(session, method, at, error));
+    if (wick_cancel_poll(session->machine.threads.cancel))  // a loop may have no steps
+      return blame(links, WICK_FAIL_CANCELLED(error), error);
     passes += jumps && links->target <= at;
     WICK_CHECK(error, passes <= MOST_LOOP_PASSES, WICK_UNSUPPORTED,
                "instruction %d: a run's loops may repeat at most %d times", (int)links->instruction,

@@ -19,8 +19,9 @@ wick_status wick_check_size(const void *given, size_t size, size_t known, const 
 wick_status wick_options_read(const wick_options *given, wick_options *options, wick_error *error) {
   *options = (wick_options){.size = sizeof *options};
   if (!given) return WICK_OK;
-  size_t first_size = offsetof(wick_options, op_lists);
-  size_t known = given->size == first_size ? first_size : sizeof *given;
+  bool is_earlier = given->size == offsetof(wick_options, op_lists) ||
+                    given->size == offsetof(wick_options, memory_limit);
+  size_t known = is_earlier ? given->size : sizeof *given;
   WICK_TRY(wick_check_size(given, given->size, known, "wick_options", error));
   memcpy(options, given, known);
   const wick_allocator *allocator = options->allocator;

@@ -72,6 +72,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
     WICK_TRY(wick_shape_step(plan->program, &call, plan->spare));
   }
   if (!is_guessed && wick_shape_view(&call, &offset)) {
+    WICK_TRY(wick_call_admit_view(&call, plan->spare->arena.memory));
     wick_place source = wick_plan_place(plan, step->args.at[0]);
     plan->places[step->outs.at[0]] = (wick_place){source.owner, source.offset + offset};
     plan->slots.needs[step->outs.at[0]].bytes = 0;

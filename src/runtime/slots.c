@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+// Beyond these the smallest gap is given up, which keeps the time linear. Models have a few dozen.
+enum { MOST_GAPS = 256 };
+
 typedef struct wick_gap {
   int64_t start, end;
 } wick_gap;
@@ -18,7 +21,8 @@ bool wick_slots_init(wick_slots *slots, wick_arena *arena, int32_t count, int32_
   *slots = (wick_slots){.count = count, .times = times};
   slots->needs = WICK_NEW(arena, wick_need, (size_t)count);
   slots->slots = WICK_NEW(arena, wick_slot, (size_t)count);
-  slots->gaps = WICK_NEW(arena, wick_gap, (size_t)count / 2 + 2);  // a block lies between any two
+  slots->gaps = WICK_NEW(arena, wick_gap,
+                         (size_t)wick_min(count / 2 + 2, MOST_GAPS + 1));  // a block parts any two
   slots->starting = WICK_NEW(arena, int32_t, 2 * ((size_t)count + (size_t)times));
   if (!slots->needs || !slots->slots || !slots->gaps || !slots->starting) return false;
   slots->ending = slots->starting + times;
@@ -32,13 +36,19 @@ static void remove_gap(free_list *list, int32_t index) {
           (size_t)(--list->count - index) * sizeof(wick_gap));
 }
 
-static int64_t take(free_list *list, int64_t bytes) {
+// -1 if none is large enough.
+static int32_t smallest_gap(const free_list *list, int64_t bytes) {
   int32_t best = -1;
   for (int32_t i = 0; i < list->count; i++) {
     int64_t size = list->gaps[i].end - list->gaps[i].start;
     if (size >= bytes && (best < 0 || size < list->gaps[best].end - list->gaps[best].start))
       best = i;
   }
+  return best;
+}
+
+static int64_t take(free_list *list, int64_t bytes) {
+  int32_t best = smallest_gap(list, bytes);
   if (best < 0) {
     bool grows_last_gap = list->count > 0 && list->gaps[list->count - 1].end == list->top;
     int64_t start = grows_last_gap ? list->gaps[--list->count].start : list->top;
@@ -61,6 +71,7 @@ static void give_back(free_list *list, wick_gap freed) {
   }
   memmove(list->gaps + at + 1, list->gaps + at, (size_t)(list->count++ - at) * sizeof(wick_gap));
   list->gaps[at] = freed;
+  if (list->count > MOST_GAPS) remove_gap(list, smallest_gap(list, 0));
 }
 
 static bool all_fit(const wick_slots *slots) {

@@ -51,7 +51,7 @@ def test_a_pickle_holds_the_path_and_the_options(tmp_path, monkeypatch):
     copy = pickle.loads(pickled)
     assert len(pickled) < 500
     assert_array_equal(copy.run(IMAGE), model.run(IMAGE))
-    assert copy.__reduce__() == (wick.load, (str(tmp_path / "ä b.pte"), [], 3, False, ()))
+    assert copy.__reduce__() == (wick.load, (str(tmp_path / "ä b.pte"), [], 3, False, (), None))
     listed = copy._program.steps("forward", copy._convert((IMAGE,), "forward"))
     assert listed == steps(DIGITS, IMAGE, optimize=False) != steps(DIGITS, IMAGE)
 

@@ -31,7 +31,11 @@
 #endif
 
 #if defined(__GNUC__)
+#ifdef WICK_POISONS  // with the sanitizers' checks, unrolled kernels take minutes to compile
+#define UNROLL
+#else
 #define UNROLL _Pragma("GCC unroll 32")
+#endif
 // For a short loop that is vectorised only if it has not been unrolled first.
 #define KEEP_LOOP _Pragma("GCC unroll 4")
 // In an outer loop: keeps its turns from being merged into its inner loop, which stops vectorising.

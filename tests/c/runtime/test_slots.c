@@ -56,6 +56,17 @@ TEST(a_chain_takes_two_blocks_and_stays_put_as_it_shrinks) {
   wick_arena_free(arena);
 }
 
+TEST(blocks_stay_apart_among_more_gaps_than_are_kept) {
+  enum { COUNT = 3000 };
+  wick_slots slots;
+  wick_arena *arena = open_slots(&slots, COUNT, 4);
+  for (int32_t i = 0; i < COUNT; i++)
+    slots.needs[i] = (wick_need){random_between(1, 1000), i % 3 == 2 ? 2 : 0, i % 3 ? 3 : 1};
+  wick_slots_place(&slots);
+  check_placement(&slots);
+  wick_arena_free(arena);
+}
+
 TEST(an_impossible_total_saturates) {
   wick_slots slots;
   wick_arena *arena = open_slots(&slots, 40, 2);
@@ -69,6 +80,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(live_blocks_never_overlap_as_needs_change),
       cmocka_unit_test(a_chain_takes_two_blocks_and_stays_put_as_it_shrinks),
+      cmocka_unit_test(blocks_stay_apart_among_more_gaps_than_are_kept),
       cmocka_unit_test(an_impossible_total_saturates),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

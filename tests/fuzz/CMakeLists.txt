@@ -1,0 +1,45 @@
+# With WICK_FUZZ each harness is a libFuzzer program. Otherwise it replays the inputs in findings/.
+file(GLOB program_sources CONFIGURE_DEPENDS program/*.c)
+add_library(fuzz_support STATIC harness.c guard.c ${program_sources})
+target_include_directories(fuzz_support PUBLIC . ${PROJECT_SOURCE_DIR}/cli)
+target_compile_definitions(fuzz_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/c/fixtures/")
+target_link_libraries(fuzz_support PUBLIC wick_commands)
+
+set(harnesses program)
+if(TARGET wick_llm_static)
+  list(APPEND harnesses model state tensors tokenizer)
+endif()
+foreach(harness ${harnesses})
+  add_executable(fuzz_${harness} fuzz_${harness}.c)
+  target_link_libraries(fuzz_${harness} PRIVATE fuzz_support)
+  file(GLOB findings CONFIGURE_DEPENDS findings/${harness}/*)
+  if(WICK_FUZZ)
+    target_link_options(fuzz_${harness} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${harness} PRIVATE replay.c)
+    if(findings)
+      add_test(NAME findings_${harness} COMMAND fuzz_${harness} ${findings})
+    endif()
+  endif()
+endforeach()
+
+target_sources(fuzz_program PRIVATE quick_strcmp.c)
+
+foreach(tool list_programs write_program)
+  add_executable(${tool} ${tool}.c)
+  target_link_libraries(${tool} PRIVATE fuzz_support)
+endforeach()
+
+if(WICK_FUZZ)
+  # Comparisons guide the mutation of bytes. In the operators' loops they would only cost time.
+  file(GLOB_RECURSE parsers ${PROJECT_SOURCE_DIR}/src/format/*.c ${PROJECT_SOURCE_DIR}/src/llm/*.c
+    ${PROJECT_SOURCE_DIR}/cli/*.c)
+  list(FILTER parsers EXCLUDE REGEX "/(flat|digest|array)\\.c$")
+  set_property(SOURCE ${parsers}
+    DIRECTORY ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/llm ${PROJECT_SOURCE_DIR}/cli
+    APPEND PROPERTY COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
+  set_property(SOURCE quick_strcmp.c PROPERTY COMPILE_OPTIONS -fno-sanitize=all -fno-builtin
+    -fno-sanitize-coverage=inline-8bit-counters,pc-table)
+  target_link_options(fuzz_program PRIVATE LINKER:--wrap=strcmp)
+  target_compile_options(fuzz_support PRIVATE -fno-sanitize-coverage=inline-8bit-counters,pc-table)
+endif()

@@ -1,0 +1,224 @@
+// A .pte or .bpte file with its blobs, then optionally a line of five dashes and a .ptd file. The
+// last byte picks one of the ways in which Wick reads such files.
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/table.h"
+#include "guard.h"
+#include "harness.h"
+#include "ops/ops.h"
+#include "tools/bundle.h"
+#include "tools/declared.h"
+#include "tools/embed/embed.h"
+#include "tools/outline.h"
+#include "tools/problems.h"
+#include "tools/summary.h"
+#include "wick/device.h"
+#include "wick/llm.h"
+
+enum { MOST_INPUTS = 64, LARGEST_INPUT = 1 << 18, MOST_METHODS = 8, MOST_BLOCKS = 4096 };
+
+typedef void way_to_read(const wick_source *source, fuzz_setup *setup);
+
+// Small numbers, which serve as indices too.
+static void *make_elements(const wick_value *tensor) {
+  size_t count = fuzz_element_count(tensor), size = wick_dtype_size(tensor->dtype);
+  if (count * size > LARGEST_INPUT) return NULL;
+  uint8_t *data = memset(malloc(count * size + !count), 0x3F, count * size);
+  if (wick_dtype_category(tensor->dtype) > WICK_CATEGORY_INTEGER) return data;
+  memset(data, 0, count * size);
+  for (size_t i = 0; i < count; i++) data[i * size] = (i + 1) % 2;
+  return data;
+}
+
+static void run_method(wick_session *session, fuzz_setup *setup, const wick_method *method) {
+  wick_value inputs[MOST_INPUTS];
+  size_t count = method->input_count < MOST_INPUTS ? method->input_count : MOST_INPUTS;
+  for (size_t i = 0; i < count; i++) {
+    inputs[i] = method->inputs[i];
+    if (inputs[i].kind == WICK_KIND_TENSOR) inputs[i].data = make_elements(&inputs[i]);
+  }
+  fuzz_setup_renew(setup);
+  fuzz_succeeded(wick_session_run(session, method->name, inputs, count, NULL, 0, &fuzz_error));
+  while (count) free(inputs[--count].data);
+  for (size_t i = 0; wick_session_output(session, i); i++)
+    fuzz_touch(wick_session_output(session, i));
+}
+
+static void run_cases(const wick_model *model, wick_session *session) {
+  wick_bundle bundle;
+  wick_case_result result;
+  bool is_open = fuzz_succeeded(wick_bundle_open(model, &bundle, &fuzz_error));
+  for (size_t i = 0; is_open && i < bundle.case_count && i < MOST_METHODS; i++) {
+    const wick_test_case *test = &bundle.cases[i];
+    if (fuzz_succeeded(wick_session_run(session, test->method, test->inputs, test->input_count,
+                                        NULL, 0, &fuzz_error)))
+      fuzz_succeeded(
+          wick_case_verify(test, session, (wick_tolerance){1e-3, 1e-3}, &result, &fuzz_error));
+  }
+  wick_bundle_close(&bundle);
+}
+
+static void generate(const wick_model *model, fuzz_setup *setup) {
+  wick_llm *llm = NULL;
+  const wick_answer *answer = NULL;
+  wick_answer_options options = {.size = sizeof options, .max_tokens = 2};
+  fuzz_setup_renew(setup);
+  if (!fuzz_succeeded(wick_llm_open(model, NULL, &setup->options, &llm, &fuzz_error))) return;
+  for (int32_t last = 1; last <= 2; last++) {  // the second prompt reuses a part of the cache
+    bool goes_on = fuzz_succeeded(
+        wick_llm_generate_tokens(llm, (int32_t[]){0, 1, last}, 3, &options, &fuzz_error));
+    while (goes_on)
+      goes_on = fuzz_succeeded(wick_llm_next(llm, &answer, &fuzz_error)) && !answer->end;
+  }
+  wick_llm_close(llm);
+}
+
+static void load_and_run(const wick_source *source, fuzz_setup *setup) {
+  wick_model *model = NULL;
+  wick_session *session = NULL;
+  fuzz_guard guard;
+  if (fuzz_succeeded(wick_model_load(source, &setup->options, &model, &fuzz_error)) &&
+      fuzz_succeeded(wick_session_open(model, &setup->options, &session, &fuzz_error))) {
+    fuzz_guard_attach(&guard, session);
+    for (size_t i = 0; i < MOST_METHODS && wick_model_method(model, i); i++)
+      run_method(session, setup, wick_model_method(model, i));
+    run_cases(model, session);
+    generate(model, setup);
+  }
+  wick_session_close(session);
+  wick_model_close(model);
+}
+
+static void load_plain_and_run(const wick_source *source, fuzz_setup *setup) {
+  setup->options.flags = WICK_NO_OPTIMIZE;
+  load_and_run(source, setup);
+}
+
+static void read_problem(void *length, const char *problem, const char *remedy) {
+  *(size_t *)length += strlen(problem) + (remedy ? strlen(remedy) : 0);
+}
+
+static void read_declaration(void *length, const wick_declared_method *method) {
+  *(size_t *)length += strlen(method->name);
+}
+
+static void inspect(const wick_source *source, fuzz_setup *setup) {
+  const wick_summary *summary = NULL;
+  wick_outline outline;
+  size_t length = 0;
+  if (fuzz_succeeded(wick_summary_open(source, NULL, &summary, &fuzz_error)))
+    wick_summary_close(summary);
+  fuzz_succeeded(wick_tools_declarations(source, read_declaration, &length, &fuzz_error));
+  wick_tools_problems(source, &setup->options, read_problem, &length);
+  fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error));
+  wick_outline_close(&outline);
+}
+
+// The loader cannot be cancelled, so its buffer is what keeps a run short.
+static void run_on_device(const wick_source *source, fuzz_setup *setup) {
+  (void)setup;
+  wick_device_options options = {.size = sizeof options,
+                                 .pte = source->bytes,
+                                 .pte_size = source->byte_count,
+                                 .operators = wick_all_ops,
+                                 .buffer_size = LARGEST_INPUT};
+  wick_device_model *model = NULL;
+  size_t needed = 0;
+  options.buffer = memset(malloc(options.buffer_size), 0xFF, options.buffer_size);
+  if (fuzz_succeeded(wick_device_load(&options, &model, &needed, &fuzz_error)) &&
+      fuzz_succeeded(wick_device_run(model, &fuzz_error))) {
+    for (size_t i = 0; wick_device_output(model, i); i++) fuzz_touch(wick_device_output(model, i));
+  }
+  free(options.buffer);
+}
+
+// The program ends when `wick embed` runs out of memory, which a jump stands in for.
+static struct {
+  jmp_buf exit;
+  void *blocks[MOST_BLOCKS];
+  size_t count, bytes_left;
+} embedding;
+
+static void *allocate_or_leave(void *context, size_t bytes) {
+  (void)context;
+  if (embedding.count == MOST_BLOCKS || bytes > embedding.bytes_left) longjmp(embedding.exit, 1);
+  embedding.bytes_left -= bytes;
+  return embedding.blocks[embedding.count++] = malloc(bytes);
+}
+
+static void release_later(void *context, void *block, size_t bytes) {
+  (void)context, (void)block, (void)bytes;
+}
+
+static void embed(const wick_source *source, fuzz_setup *setup) {
+  static const wick_allocator allocator = {sizeof allocator, NULL, allocate_or_leave,
+                                           release_later};
+  wick_embed_request request = {
+      .source = *source,
+      .options = setup->options,
+      .method = "forward",
+      .name = "model",
+      .target = (wick_embed_target)(source->byte_count / 4 % WICK_EMBED_TARGET_COUNT)};
+  request.options.allocator = &allocator;
+  request.options.memory_limit = 0;
+  embedding.bytes_left = 4 * setup->options.memory_limit;
+  if (setjmp(embedding.exit) == 0) {
+    wick_embedded result;
+    fuzz_succeeded(wick_embed(&request, &result, &fuzz_error));
+    wick_embedded_close(&result);
+  }
+  while (embedding.count) free(embedding.blocks[--embedding.count]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static way_to_read *const ways[] = {load_and_run, load_plain_and_run, inspect, run_on_device,
+                                      embed};
+  if (size == 0) return 0;
+  wick_bytes ptd = {data, size - 1}, pte = fuzz_take_until(&ptd, "\n-----\n");
+  wick_source sources[] = {{NULL, fuzz_copy(pte), pte.size}, {NULL, fuzz_copy(ptd), ptd.size}};
+  fuzz_setup setup;
+  fuzz_setup_init(&setup, 2, 0xFF);
+  setup.options.data = &sources[1];
+  setup.options.data_count = ptd.size > 0;
+  ways[data[size - 1] % WICK_COUNT(ways)](sources, &setup);
+  FUZZ_REQUIRE(setup.live_bytes == 0, "%ld bytes were not released", (long)setup.live_bytes);
+  free((void *)sources[0].bytes);
+  free((void *)sources[1].bytes);
+  return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most) __attribute__((weak));
+
+static uint32_t word_at(const uint8_t *data, size_t at) {
+  uint32_t word = 0;
+  memcpy(&word, data + at, sizeof word);
+  return word;
+}
+
+// Moving bytes breaks every offset, so most changes are to one word, where it lies. A size stands
+// in several places, and gets further if it changes in all of them.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+  static const uint32_t extremes[] = {0,          1,       0x7FFFFFFF, 0x80000000,
+                                      0xFFFFFFFF, 0x10000, 0x7F800000, 0x7FC00000};
+  uint64_t bits = wick_mix(seed), more = wick_mix(bits);
+  if (size < 16 || bits % 8 == 0) return LLVMFuzzerMutate(data, size, bits % 32 ? size : most);
+  size_t at = (bits >> 32) % (size / 4) * 4;
+  uint32_t old = word_at(data, at), word = word_at(data, (more >> 32) % (size / 4) * 4);
+  switch (bits / 8 % 8) {
+    case 0: word = extremes[more % WICK_COUNT(extremes)]; break;
+    case 1: word = more % 20; break;
+    case 2: word = old + more % 5 - 2; break;
+    case 3: word = old + 4 * (more % 17) - 32; break;
+    case 4: word = old ^ 1u << more % 32; break;
+    case 5: word = (old & 0xFFFFFF) | (uint32_t)(more % 64) << 24; break;  // where a tag lies
+    case 6: data[size - 1] = (uint8_t)more; return size;
+    default: break;
+  }
+  memcpy(data + at, &word, sizeof word);
+  for (size_t i = 0; bits % 8 == 1 && old > 1 && i + 4 < size; i += 4) {
+    if (word_at(data, i) == old) memcpy(data + i, &word, sizeof word);
+  }
+  return size;
+}

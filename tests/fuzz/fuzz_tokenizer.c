@@ -1,0 +1,73 @@
+// A tokenizer's file, then optionally tokenizer_config.json, a chat template and a text, each after
+// a line of five dashes.
+#include <stdlib.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#include "harness.h"
+#include "llm/chat_format.h"
+#include "llm/tokenizer/tokenizer.h"
+
+#define MARKER "\n-----\n"
+#define SAMPLE \
+  "<s>He's  at\t12345 caf\xC3\xA9 e\xCC\x81\xCC\xA3!\r\n\xE4\xB8\x96\xF0\x9F\x98\x80 <|im_end|> "
+
+static void require_utf8(const char *text, size_t size) {
+  for (size_t at = 0; at < size;) {
+    int32_t code = 0;
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
+    FUZZ_REQUIRE(length > 0, "decoded text is not UTF-8");
+    at += (size_t)length;
+  }
+}
+
+static void decode(const wick_tokenizer *tokenizer, wick_tokens ids, unsigned flags) {
+  const wick_tokenizer_facts *facts = wick_tokenizer_about(tokenizer);
+  char *text = malloc(facts->decoded_room);
+  wick_decoder decoder = wick_decoder_begin(tokenizer, flags);
+  for (size_t i = 0; i < ids.count; i++) {
+    FUZZ_REQUIRE(ids.items[i] >= 0 && ids.items[i] < facts->vocabulary_size,
+                 "the id %d is outside the vocabulary", ids.items[i]);
+    require_utf8(text, wick_decoder_push(&decoder, ids.items[i], text));
+  }
+  for (int32_t id = 0; id < facts->vocabulary_size; id += 1 + facts->vocabulary_size / 32)
+    require_utf8(text, wick_decoder_push(&decoder, id, text));
+  require_utf8(text, wick_decoder_end(&decoder, text));
+  free(text);
+}
+
+static void use(const wick_tokenizer *tokenizer, wick_bytes given) {
+  size_t size = given.size ? given.size : strlen(SAMPLE);
+  char *text = (char *)fuzz_copy(given.size ? given : (wick_bytes){(const uint8_t *)SAMPLE, size});
+  wick_tokens ids = {0};
+  wick_chat_format format;
+  fuzz_succeeded(wick_text_encode(tokenizer, text, size, 0, &ids, &fuzz_error));
+  fuzz_succeeded(wick_text_encode(tokenizer, text, size,
+                                  WICK_ENCODING_FRAMED | WICK_ENCODING_CONTROL, &ids, &fuzz_error));
+  if (fuzz_succeeded(wick_chat_format_choose(tokenizer, NULL, &format, &fuzz_error))) {
+    wick_chat_turn turns[] = {{"system", "a", 1}, {"user", text, size}, {"assistant", " b ", 3}};
+    fuzz_succeeded(wick_chat_format_encode(&format, turns + size % 2, 2, true, &ids, &fuzz_error));
+  }
+  decode(tokenizer, ids, size % 4);
+  wick_tokens_free(&ids);
+  free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  wick_bytes rest = {data, size}, file = fuzz_take_until(&rest, MARKER);
+  wick_bytes config = fuzz_take_until(&rest, MARKER), template = fuzz_take_until(&rest, MARKER);
+  uint8_t *copy = fuzz_copy(file);
+  wick_source source = {.bytes = copy, .byte_count = file.size};
+  if (config.size || template.size) {
+    fuzz_write_file("tokenizer_config.json", config);
+    fuzz_write_file("chat_template.jinja", template);
+    source.path = fuzz_write_file("tokenizer", file);
+  }
+  wick_tokenizer *tokenizer = NULL;
+  bool is_read = fuzz_succeeded(wick_tokenizer_read(&source, &tokenizer, &fuzz_error));
+  free(copy);
+  if (is_read) use(tokenizer, rest);
+  wick_tokenizer_free(tokenizer);
+  return 0;
+}

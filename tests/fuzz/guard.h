@@ -1,0 +1,18 @@
+// Runs a session's steps so that AddressSanitizer sees each stay within its own tensors. To the
+// sanitizer a workspace is otherwise one block.
+#ifndef WICK_FUZZ_GUARD_H
+#define WICK_FUZZ_GUARD_H
+
+#include "runtime/session.h"
+
+typedef struct fuzz_guard {
+  wick_observer observer;
+  wick_session *session;
+  void (*after_step)(const wick_call *call, void *context);  // optional
+  void *context;
+} fuzz_guard;
+
+// `self` must last as long as the session runs.
+void fuzz_guard_attach(fuzz_guard *self, wick_session *session);
+
+#endif

@@ -1,0 +1,61 @@
+// A program as text, which a fuzzer can change at will and a person can read. Each line is a
+// statement, and words are parted by spaces:
+//
+//   aten::add.out ARG... -> OUTPUT...   a call; the arrow is optional
+//   let ARG                             names a value
+//   move ARG ARG | free ARG | jump ARG INSTRUCTION | return ARG...
+//   resize FROM TO                      one more run, with that size of dynamic inputs changed
+//   machine ISA WORKERS POLLS           POLLS is when to cancel one more run, or 0 for none
+//
+//   ARG      3 | 0.5 | nan | True | None | 'text | [ ARG... ] | TENSOR
+//            %N       the Nth latest result or `let`, from 0
+//            ?3       an integer input
+//   TENSOR   { ROLE DTYPE ^ORDER SIZE... ~ LOW HIGH }, or with = VALUE... for the elements in turn
+//   ROLE     input | dynamic | constant | state | shared
+//   OUTPUT   DTYPE | ^ORDER | @OFFSET, which hold for the outputs that follow;
+//            %N, to write to that value; or a TENSOR, to declare just that
+//   ORDER    the number of a permutation, where 0 is row-major
+//
+// Any text gives a well-formed file. Each call is first made by name, which tells its outputs'
+// shapes, and is left out if that fails. A result that nothing reads is returned.
+#ifndef WICK_FUZZ_LISTING_H
+#define WICK_FUZZ_LISTING_H
+
+#include "format/pte.h"
+#include "ops/op.h"
+#include "wick/op.h"
+
+enum { LISTING_MOST_RUNS = 4 };
+
+typedef struct listing_value {
+  wick_value now;  // as the calls by name left it; a tensor may lack its data
+  bool is_dynamic, is_read, is_result;
+} listing_value;
+
+typedef struct listing {
+  wick_arena *arena;
+  wick_caller *caller;
+  wick_pte_method method;
+  listing_value *values;  // beside the method's
+  wick_pte_indices named;
+  int64_t resizes[LISTING_MOST_RUNS][2];
+  size_t resize_count, workers;
+  int64_t polls;
+  const char *isa;
+  bool is_random;
+} listing;
+
+// The method has no instructions if the text has no call that can be made.
+void listing_read(listing *self, wick_bytes text);
+void listing_close(listing *self);
+
+// How many of a call's outputs have a slot of their own in a file.
+size_t listing_result_count(const wick_op *op, const char *name);
+
+void listing_order_from_number(uint64_t number, int rank, int *order);
+uint64_t listing_order_number(int rank, const int *order);
+
+// -1 for any other word.
+wick_dtype listing_dtype(const char *word);
+
+#endif

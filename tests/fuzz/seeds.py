@@ -1,0 +1,131 @@
+"""The first inputs of each fuzzer, made from the project's own files and from what its tests load."""
+
+import hashlib
+import io
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+TESTS = Path(__file__).parents[1]
+FIXTURES = TESTS / "c" / "fixtures"
+MARKER = b"\n-----\n"
+LARGEST_MODEL = 32_000
+WAYS_TO_READ = 5  # as in fuzz_model.c
+MERGES_KEPT = 12
+
+
+def save(folder, contents):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / hashlib.sha256(contents).hexdigest()[:16]).write_bytes(contents)
+
+
+def _stored_models():
+    return [*FIXTURES.rglob("*.pte"), *(TESTS / "releases").rglob("*.*pte")]
+
+
+def model(recorded, build):
+    for path in _stored_models():
+        contents, data = path.read_bytes(), path.with_suffix(".ptd")
+        contents += MARKER + data.read_bytes() if data.exists() else b""
+        yield from (contents + bytes([way]) for way in range(WAYS_TO_READ))
+    # The program fuzzer has the operators, so few files without a blob are needed here.
+    for index, contents in enumerate(map(Path.read_bytes, sorted((recorded / "files").iterdir()))):
+        if len(contents) <= LARGEST_MODEL and (b"Backend" in contents or index % 7 == 0):
+            yield from (contents + bytes([way]) for way in {0, index % WAYS_TO_READ})
+
+
+def program(recorded, build):
+    with tempfile.TemporaryDirectory() as listed:
+        files = [*_stored_models(), *(recorded / "files").iterdir()]
+        subprocess.run([build / "tests" / "fuzz" / "list_programs", listed, *files], check=True)
+        for folder in (Path(listed), recorded / "calls"):
+            yield from map(Path.read_bytes, folder.iterdir())
+    yield from map(
+        bytes.lstrip, (Path(__file__).parent / "rare_calls.txt").read_bytes().split(b"\n\n")
+    )
+
+
+def state(recorded, build):
+    return map(Path.read_bytes, FIXTURES.rglob("*.state"))
+
+
+def _written(function, *args, **kwargs):
+    stream = io.BytesIO()
+    function(stream, *args, **kwargs)
+    return stream.getvalue()
+
+
+def tensors(recorded, build):
+    import safetensors.numpy
+    from PIL import Image
+
+    x = np.arange(6).reshape(2, 3)
+    arrays = [x.astype(dtype) for dtype in ("?", "u1", ">i2", "<f4", ">c8", "V2")] + [
+        x.T,
+        x[0, 0],
+        x[:0],
+    ]
+    for array, version in zip(arrays, [(1, 0), (2, 0), (3, 0)] * 3, strict=True):
+        yield _written(np.lib.format.write_array, np.asanyarray(array), version)
+    yield from (_written(write, x=x, y=arrays[3]) for write in (np.savez, np.savez_compressed))
+    yield safetensors.numpy.save({"x": x, "y": arrays[0]}, {"format": "np"})
+    yield "\ufeffcat\r\n\r\n dog\tcafé \n".encode()
+    exif = Image.Exif()
+    exif[0x112] = 6
+    yield exif.tobytes().removeprefix(b"Exif\0\0")
+
+
+def _shrunk(text):
+    """A fuzzer is quicker with few tokens."""
+    whole = json.loads(text)
+    vocab, merges = whole["model"]["vocab"], whole["model"]["merges"][:MERGES_KEPT]
+    kept = {name for pair in merges for name in (*pair, "".join(pair))}
+    kept |= {name for name in vocab if name.startswith("<") or (len(name) == 1 and name < "\u0144")}
+    whole["model"] |= {
+        "vocab": {name: i for name, i in vocab.items() if name in kept},
+        "merges": merges,
+    }
+    return json.dumps(whole, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def tokenizer(recorded, build):
+    sys.path.append(str(TESTS / "tokenizer"))
+    import tokenizer_shapes as shapes
+
+    text = FIXTURES / "text"
+    config = (text / "tokenizer_config.json").read_bytes()
+    yield MARKER.join([(text / "tokenizer.json").read_bytes(), config, b"", b"Once upon a time"])
+    for name in shapes.SHAPES:
+        small = _shrunk(shapes.shape(name))
+        names = "".join(each["content"] for each in json.loads(small)["added_tokens"])
+        yield small
+        yield MARKER.join(
+            [
+                small,
+                b'{"bos_token":"<s>","add_bos_token":true}',
+                f"{{{{ '{names}system\\n' }}}}".encode(),
+            ]
+        )
+    yield b"".join(shapes.tiktoken_file().splitlines(keepends=True)[:270])
+    with tempfile.NamedTemporaryFile("w") as rules:
+        rules.write("41\t61\n42 43\t62\nE9\t65 301\n")
+        rules.flush()
+        options = {"character_coverage": 0.98, "user_defined_symbols": ["<u>"]}
+        yield shapes.sentencepiece_file(
+            vocab_size=330, normalization_rule_tsv=rules.name, **options
+        )
+        yield shapes.sentencepiece_file(
+            vocab_size=600, normalization_rule_name="identity", byte_fallback=True, **options
+        )
+
+
+MAKERS = {each.__name__: each for each in (model, program, state, tensors, tokenizer)}
+
+
+def write(name, folder, recorded, build):
+    for contents in MAKERS[name](recorded, build):
+        save(folder, contents)
