@@ -8,14 +8,18 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 RELEASE := build/release
 CONFIGURE := cmake -S . -B $(RELEASE) -G Ninja -DCMAKE_BUILD_TYPE=Release
 CTEST := ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 600 --test-dir
+PYTEST := OMP_NUM_THREADS=1 $(PYTHON) -m pytest tests --ignore tests/targets --numprocesses $(JOBS) \
+  --dist loadfile
+SEEDS := build/seeds
 
 RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansson-dev \
   libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
-TEST_PACKAGES := g++ git ccache clang-format clang-tidy libcmocka-dev pkg-config
+TEST_PACKAGES := g++ git ccache clang-format clang-tidy libcmocka-dev pkg-config strace
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
-TESTING := test test-c test-emulator test-sanitize test-python test-targets lint configure release
+TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \
+  coverage lint configure release
 $(TESTING): export CMAKE_C_COMPILER_LAUNCHER := ccache
 export CCACHE_DIR ?= $(abspath $(WICK_CACHE))/ccache
 export CCACHE_BASEDIR := $(CURDIR)
@@ -24,7 +28,7 @@ export CCACHE_NOHASHDIR := true
 C_FILES = $(shell find include src cli python ports tests examples -name '*.[ch]' -o -name '*.inc')
 
 .PHONY: run test test-c test-emulator test-sanitize test-python lint bench conformance operator-table \
-  test-targets amalgamation wheel venv tools configure release
+  test-fuzz fuzz fuzzers coverage growth test-targets amalgamation wheel venv tools configure release
 .NOTPARALLEL:
 
 run:
@@ -34,7 +38,7 @@ run:
 	$(RELEASE)/cli/wick run examples/digits/digits.pte examples/digits/seven.png \
 	  --labels examples/digits/labels.txt --top 3
 
-test: lint test-c test-emulator test-sanitize test-python
+test: lint test-c test-emulator test-sanitize test-python test-fuzz
 
 test-c: release
 	$(CTEST) $(RELEASE)
@@ -51,8 +55,33 @@ test-sanitize: tools
 	$(CTEST) build/threads --tests-regex '^(base_pool|runtime_threads)$$'
 
 test-python: release
-	WICK_BUILD=$(RELEASE) OMP_NUM_THREADS=1 $(PYTHON) -m pytest tests --ignore tests/targets \
-	  --numprocesses $(JOBS) --dist loadfile $(ARGS)
+	WICK_BUILD=$(RELEASE) $(PYTEST) --seeds $(SEEDS) $(ARGS)
+
+test-fuzz: fuzzers
+	$(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS)
+
+# ARGS="--only program --minutes 120" picks fuzzers and their time.
+fuzz: fuzzers
+	$(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS) --minutes 30 $(ARGS)
+
+fuzzers: tools venv
+	@scripts/apt_install.sh clang libclang-rt-dev llvm
+	@test -d $(SEEDS) || $(MAKE) test-python ARGS=
+	cmake --preset fuzz
+	cmake --build build/fuzz --parallel $(JOBS)
+
+coverage: tools venv
+	@scripts/apt_install.sh gcovr
+	cmake --preset coverage -DPython_EXECUTABLE=$(PYTHON)
+	cmake --build build/coverage --parallel $(JOBS)
+	find build/coverage -name '*.gcda' -delete
+	$(CTEST) build/coverage
+	WICK_BUILD=build/coverage $(PYTEST) --ignore tests/install
+	gcovr build/coverage --filter src/ --exclude '.*avx512\.h' --sort-uncovered
+	gcovr build/coverage --filter src/format/ --branches
+
+growth: release
+	$(PYTHON) tests/fuzz/measure_growth.py
 
 # PARTS="arm wasm" picks tests/targets/test_arm*.py and test_wasm*.py. Each installs its own tools.
 test-targets: release

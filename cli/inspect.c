@@ -112,7 +112,8 @@ static void find_parts(inspection *self) {
   qsort(self->parts, self->part_count, sizeof *self->parts, compare_parts);
 }
 
-static void find_outlines(inspection *self, wick_error *error) {
+// A file that Wick cannot run is still described, but one that it cannot read is a failure.
+static bool find_outlines(inspection *self, wick_error *error) {
   wick_source source = {.path = self->given->model};
   wick_options options = runner_options(self->given);
   self->refusal = self->summary->refusal;
@@ -122,6 +123,7 @@ static void find_outlines(inspection *self, wick_error *error) {
   if (!self->refusal && self->given->page &&
       wick_outline_open(&source, &options, &self->exported, error) != WICK_OK)
     self->refusal = error->message;
+  return error->status != WICK_IO_ERROR || FAIL("%s", error->message);
 }
 
 static bool publish(const inspection *self) {
@@ -136,14 +138,13 @@ static bool publish(const inspection *self) {
 static bool inspect(const arguments *given) {
   if ((given->wants_json || given->page) && !check_json_support()) return false;
   inspection self = {.given = given};
-  wick_error error;
+  wick_error error = {0};
   if (!succeeded(wick_summary_open(&(wick_source){.path = given->model}, given->op_lists,
                                    &self.summary, &error),
                  &error))
     return false;
   find_parts(&self);
-  find_outlines(&self, &error);
-  bool is_done = publish(&self);
+  bool is_done = find_outlines(&self, &error) && publish(&self);
   wick_outline_close(&self.exported);
   wick_outline_close(&self.optimized);
   wick_summary_close(self.summary);

@@ -21,6 +21,7 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_link_options(failure_allocations PRIVATE ${REFUSAL_WRAPS})
 target_link_libraries(device_loader PRIVATE wick_embed)
 
 file(GLOB table_sources CONFIGURE_DEPENDS c/tables/*.c)
@@ -40,7 +41,10 @@ target_include_directories(ports_cadence_hifi PRIVATE ${port})
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 
 if(TARGET wick_llm_static)
+  target_link_options(llm_conversation PRIVATE ${REFUSAL_WRAPS})
   target_link_options(llm_tokenizer PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
+  target_link_options(llm_saving PRIVATE
+    LINKER:--wrap=fopen,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=fclose,--wrap=rename)
   add_library(tokenizer_probe MODULE tokenizer/probe.c)
   target_include_directories(tokenizer_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(tokenizer_probe PRIVATE wick_llm_static)

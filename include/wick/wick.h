@@ -164,7 +164,7 @@ typedef struct wick_options {
   // are mapped do not count. No tensor may be larger either, even one that repeats its elements.
   size_t memory_limit;
   // Optional: returning nonzero ends the load or the run with WICK_CANCELLED. It is called on the
-  // thread that called Wick, before each step and some 100 times a second within a long one.
+  // thread that called Wick, before each step and some 20 times a second within a long one.
   int (*should_cancel)(void *cancel_context);
   void *cancel_context;
 } wick_options;

@@ -70,7 +70,8 @@ class Model:
     ) -> list[Any]:
         """Runs a method on NumPy arrays, DLPack tensors and scalars.
 
-        Returns new NumPy arrays and scalars. `seed` restarts the random numbers. Setting `cancel` ends the run with an Error.
+        Returns new NumPy arrays and scalars. `seed` restarts the random numbers. Setting
+        `cancel` ends the run with an Error.
         """
         converted = self._convert(inputs, method)
         if self._turn is None:

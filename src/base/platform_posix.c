@@ -77,7 +77,8 @@ static const char *map_descriptor(int descriptor, wick_bytes *file) {
   if (fstat(descriptor, &status) != 0) return strerror(errno);
   if (S_ISDIR(status.st_mode)) return strerror(EISDIR);
   if (!S_ISREG(status.st_mode)) return "it is not a regular file";
-  if ((uint64_t)status.st_size > SIZE_MAX) return strerror(EFBIG);
+  if ((uint64_t)status.st_size > PTRDIFF_MAX)
+    return "it has 2 GiB or more, which a 32-bit program cannot map";
   if (status.st_size == 0) return NULL;
   void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) return strerror(errno);

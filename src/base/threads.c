@@ -80,14 +80,15 @@ static void run_round(const wick_threads *threads, split_job *split, int64_t ite
   }
 }
 
-void wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
+bool wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
                    wick_range_fn *fn, const void *job) {
   wick_cancel *cancel =
       !WICK_DEVICE && threads->cancel && threads->cancel->may_cut_jobs ? threads->cancel : NULL;
   int64_t cycles = wick_max(item_cycles, 1), round = count;
   if (cancel) round = wick_max(cancel->round_cycles / cycles, 1) * (int64_t)threads->hook.workers;
   for (int64_t first = 0; first < count; first += round) {
-    if (cancel && (first ? wick_cancel_poll(cancel) : cancel->is_cancelled)) return;
+    if (cancel && (first ? wick_cancel_poll(cancel) : cancel->is_cancelled)) return false;
     run_round(threads, &(split_job){fn, job, first, wick_min(round, count - first), 1}, cycles);
   }
+  return true;
 }

@@ -27,9 +27,9 @@ typedef void wick_range_fn(const void *job, int64_t begin, int64_t end, size_t w
 // Calls `fn` on ranges that cover 0 to `count`. `item_cycles` is a rough cost, which keeps small
 // jobs on the calling thread. Where the ranges end must not change any result.
 //
-// Once a run is cancelled, the rest of this job and the step's later jobs are left out. So what a
-// job writes may steer the step's other jobs, but no address or loop of its serial part.
-void wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
+// Once a run is cancelled, the rest of this job and the step's later jobs are left out, and this
+// returns false. A step must heed that before it takes an address or a count from a job's results.
+bool wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycles,
                    wick_range_fn *fn, const void *job);
 
 #endif

@@ -8,15 +8,16 @@ enum { METHOD_GRAPH = 1, METHOD_CONSTANTS, METHOD_OUTPUT_SPECS, METHOD_MUTABLE_B
 enum { BODY_NODES, BODY_INPUTS, BODY_TENSORS = 3 };
 enum { FX_KIND = 1, FX_TARGET, FX_INPUTS, FX_OUTPUTS };
 enum { FX_CALL, FX_PLACEHOLDER, FX_RETURN };
-enum { NAME_FIELD };             // of a tensor, a constant, an argument and a result
-enum { TENSOR_META = 1 };        // TensorValue
-enum { REF_KEY = 1, REF_META };  // NamedTensorRef
-enum { SPEC_KIND = 1 };          // OutputSpec; 0 is a result
+enum { NAME_FIELD };       // of a tensor, a constant, an argument and a result
+enum { TENSOR_META = 1 };  // TensorValue
+enum { REF_KEY = 1, REF_META, REF_IS_MUTATED = 4 };  // NamedTensorRef
+enum { SPEC_KIND = 1 };                              // OutputSpec; 0 is a result
 enum { META_DTYPE, META_SIZES, META_QUANT = 3 };
 enum { DIM_MIN, DIM_MAX };
 enum { NAMED_ARGUMENT = 1, NAMED_IS_MUTATED };
 enum { ARGUMENT_TAG, ARGUMENT_TABLE };
 enum { LITERAL_VALUE, LITERAL_REFERENCE };
+enum { LIST_HAS_VALUE = 1 };
 enum { RESULT_ALIAS = 1, RESULT_KIND, RESULT_NAMES };
 enum { GIVES_TENSOR, GIVES_TENSORS, GIVES_INT, GIVES_BOOL, GIVES_FLOAT };
 enum {
@@ -135,23 +136,25 @@ static wick_status add_scalar(inliner *self, wick_pte_kind kind, uint64_t bits,
   return add_value(self, (wick_pte_value){kind, .integer = (int64_t)bits}, index);
 }
 
-// Each item is the value that `names` names, if it does, or else an integer or None.
+// Each item is the value that `names` names, if it does, or else one of `integers`. In a list of
+// optional tensors those tell instead which items are not None.
 static wick_status add_list(inliner *self, wick_pte_kind kind, wick_flat_vector integers,
                             wick_flat_vector names, int32_t *index) {
   bool has_integers = kind == WICK_PTE_INT_LIST;
   wick_pte_indices items = {.count = has_integers ? integers.count : names.count};
   WICK_READER_NEW(&self->base, items.at, int32_t, items.count);
   for (size_t i = 0; i < items.count; i++) {
+    bool has_name = i < names.count &&
+                    (kind != WICK_PTE_OPTIONAL_TENSOR_LIST || wick_flat_uint_at(integers, i));
     WICK_TRY(add_scalar(self, has_integers ? WICK_PTE_INT : WICK_PTE_NULL,
                         has_integers ? wick_flat_uint_at(integers, i) : 0,
-                        i < names.count ? wick_flat_string_at(names, i) : "", &items.at[i]));
+                        has_name ? wick_flat_string_at(names, i) : "", &items.at[i]));
   }
   return add_value(self, (wick_pte_value){kind, .items = items}, index);
 }
 
-static wick_status add_tensors(inliner *self, wick_pte_kind kind, wick_flat_vector names,
-                               int32_t *index) {
-  return add_list(self, kind, names, names, index);
+static wick_status add_tensors(inliner *self, wick_flat_vector names, int32_t *index) {
+  return add_list(self, WICK_PTE_TENSOR_LIST, names, names, index);
 }
 
 static wick_status add_argument(inliner *self, wick_flat_table named, int32_t *index) {
@@ -184,11 +187,11 @@ static wick_status add_argument(inliner *self, wick_flat_table named, int32_t *i
       value.kind = tag == ARG_BOOLS ? WICK_PTE_BOOL_LIST : WICK_PTE_DOUBLE_LIST;
       WICK_TRY(wick_pte_read_literals(&self->base, table, &value));
       break;
-    case ARG_TENSORS:
+    case ARG_TENSORS: return add_tensors(self, wick_flat_tables(table, NAME_FIELD), index);
     case ARG_OPTIONAL_TENSORS:
-      return add_tensors(self,
-                         tag == ARG_TENSORS ? WICK_PTE_TENSOR_LIST : WICK_PTE_OPTIONAL_TENSOR_LIST,
-                         wick_flat_tables(table, NAME_FIELD), index);
+      return add_list(self, WICK_PTE_OPTIONAL_TENSOR_LIST,
+                      wick_flat_scalars(table, LIST_HAS_VALUE, 1),
+                      wick_flat_tables(table, NAME_FIELD), index);
     case ARG_NONE: break;
     default: self->obstacle = tag == ARG_GRAPH ? "control flow" : "an argument of a later release";
   }
@@ -201,7 +204,7 @@ static wick_status add_result(inliner *self, wick_flat_table result, bool is_fir
   const char *name = wick_flat_string(result, NAME_FIELD);
   uint64_t kind = wick_flat_uint(result, RESULT_KIND, 1);
   if (kind == GIVES_TENSORS)
-    return add_tensors(self, WICK_PTE_TENSOR_LIST, wick_flat_tables(result, RESULT_NAMES), index);
+    return add_tensors(self, wick_flat_tables(result, RESULT_NAMES), index);
   if (kind == GIVES_TENSOR || !is_first) return find_value(self, name, index);
   wick_pte_kind scalar = kind == GIVES_INT    ? WICK_PTE_INT
                          : kind == GIVES_BOOL ? WICK_PTE_BOOL
@@ -285,6 +288,9 @@ static bool has_state(wick_flat_table method) {
   bool found = wick_flat_tables(method, METHOD_MUTABLE_BUFFERS).count > 0;
   for (size_t i = 0; i < specs.count; i++)
     found |= wick_flat_uint(wick_flat_table_at(specs, i), SPEC_KIND, 1) != 0;
+  wick_flat_vector constants = wick_flat_tables(method, METHOD_CONSTANTS);
+  for (size_t i = 0; i < constants.count; i++)
+    found |= wick_flat_uint(wick_flat_table_at(constants, i), REF_IS_MUTATED, 1) != 0;
   return found;
 }
 

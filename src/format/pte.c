@@ -27,7 +27,8 @@ typedef struct tensor_store {
 typedef struct pte_reader {
   wick_reader base;
   tensor_store constants, initial_values;
-  wick_flat_vector inline_constants, inline_blobs;
+  uint64_t initial_store;  // which of `mutable_stores` the latter is, once it has been read
+  wick_flat_vector mutable_stores, inline_constants, inline_blobs;
   wick_pte_method *method;
   wick_flat_vector buffer_sizes;
   uint64_t items_left;  // for wick_reader_spend
@@ -81,6 +82,14 @@ static wick_status read_store(wick_reader *reader, wick_flat_table table, tensor
                              &store->segment);
 }
 
+static wick_status choose_initial_values(pte_reader *reader, uint64_t store) {
+  if (reader->initial_values.offsets.flat && reader->initial_store == store) return WICK_OK;
+  reader->initial_store = store;
+  reader->initial_values = (tensor_store){.segment.size = 0};
+  return read_store(&reader->base, wick_flat_table_at(reader->mutable_stores, store),
+                    &reader->initial_values);
+}
+
 static wick_status read_tensor_data(pte_reader *reader, uint64_t index, wick_pte_tensor *out) {
   const tensor_store *store = out->is_planned ? &reader->initial_values : &reader->constants;
   wick_bytes whole = store->segment, data = {0};
@@ -119,6 +128,8 @@ static wick_status read_tensor(pte_reader *reader, wick_flat_table table, wick_p
                               out->order));
   WICK_EXPECT(base, wick_flat_uint(table, TENSOR_STORAGE_OFFSET, 4) == 0,
               "a tensor has a storage offset");
+  WICK_CHECK(base->error, wick_flat_uint(table, TENSOR_LAYOUT, 1) == LAYOUT_STRIDED,
+             WICK_UNSUPPORTED, "a tensor is sparse; export the model with dense tensors");
   uint64_t dynamism = wick_flat_uint(table, TENSOR_DYNAMISM, 1);
   WICK_CHECK(
       base->error, dynamism <= DYNAMISM_BOUND, WICK_UNSUPPORTED,
@@ -134,6 +145,8 @@ static wick_status read_tensor(pte_reader *reader, wick_flat_table table, wick_p
     return WICK_OK;
   }
   uint64_t data_index = wick_flat_uint(table, TENSOR_DATA_INDEX, 4);
+  if (data_index && out->is_planned)
+    WICK_TRY(choose_initial_values(reader, wick_flat_uint(extra, EXTRA_MUTABLE_SEGMENT, 8)));
   return data_index ? read_tensor_data(reader, data_index, out) : WICK_OK;
 }
 
@@ -426,10 +439,7 @@ wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wic
   reader.inline_constants = wick_flat_tables(program, PROGRAM_CONSTANT_BUFFERS);
   reader.inline_blobs = wick_flat_tables(program, PROGRAM_DELEGATE_DATA);
   WICK_TRY(read_store(base, wick_flat_child(program, PROGRAM_CONSTANT_SEGMENT), &reader.constants));
-  wick_flat_vector mutables = wick_flat_tables(program, PROGRAM_MUTABLE_SEGMENTS);
-  wick_flat_table first_mutable =
-      mutables.count ? wick_flat_table_at(mutables, 0) : (wick_flat_table){&base->flat, 0};
-  WICK_TRY(read_store(base, first_mutable, &reader.initial_values));
+  reader.mutable_stores = wick_flat_tables(program, PROGRAM_MUTABLE_SEGMENTS);
   WICK_TRY(
       wick_named_data_read(base, wick_flat_tables(program, PROGRAM_NAMED_DATA), &pte->named_data));
 

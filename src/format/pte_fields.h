@@ -48,6 +48,7 @@ enum { UNION_TAG, UNION_TABLE };  // EValue and Instruction
 enum { ONLY_FIELD };              // Int, String, IntList, Buffer and the like
 
 enum { DYNAMISM_STATIC, DYNAMISM_BOUND };
+enum { LAYOUT_STRIDED };
 enum { LOCATION_EXTERNAL = 1 };
 enum { REFERENCE_INLINE, REFERENCE_SEGMENT };
 

@@ -17,6 +17,9 @@ enum {
 enum { CONSTANT_OFFSET, CONSTANT_SIZE, CONSTANT_KEY };
 enum { TAG_TENSOR = 1, TAG_QUANTIZED };
 enum { FLAG_INPUT = 1, FLAG_OUTPUT = 2 };
+// Flags of nodes that change what is computed, and that no exporter sets. The first two stand for
+// a transposed input, SAME padding, a flattened input or the legacy resizing, by the node.
+enum { FLAGS_OF_TENSORFLOW = 0x2 | 0x4, FLAG_DEPTHWISE_WEIGHTS = 0x1 };
 enum { QUANTIZED_VALUE, QUANTIZED_SCHEME, QUANTIZED_PARAMETERS };
 enum { SCHEME_SCALE, SCHEME_ZERO_POINT, SCHEME_CHANNEL_DIM = 1, SCHEME_GROUP_SIZE };
 enum { CHANNEL_SCALE_DATA = 2, GROUP_SCALE_DATA = 4 };  // and then the number of scales
@@ -203,6 +206,11 @@ static wick_status read_node(xnn_reader *reader, wick_flat_table node, wick_xnn_
       default: break;
     }
   }
+  bool is_product =
+      out->kind == WICK_XNN_FullyConnected || out->kind == WICK_XNN_BatchMatrixMultiply;
+  uint32_t refused = out->flags & (FLAGS_OF_TENSORFLOW | (is_product ? 0 : FLAG_DEPTHWISE_WEIGHTS));
+  WICK_CHECK(reader->base.error, !refused, WICK_UNSUPPORTED,
+             "Wick lacks the flags 0x%" PRIx32 " of %s", refused, wick_xnn_name(out->kind));
   return WICK_OK;
 }
 

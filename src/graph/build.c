@@ -46,7 +46,6 @@ static size_t count_copies(const wick_graph *graph, const wick_op *op, wick_edge
 static bool call_users(wick_graph *graph, const wick_op *op, wick_edge *const *args,
                        size_t arg_count, const wick_dtype *dtypes, size_t out_count,
                        wick_edge **outs) {
-  if (graph->status != WICK_OK) return false;
   size_t total = 1 + (size_t)op->extra_outputs + count_copies(graph, op, args, arg_count);
   wick_dtype *all = wick_graph_new(graph, total, sizeof *all);
   for (size_t i = 0; all && i < total; i++) all[i] = dtypes[i < out_count ? i : 0];
@@ -64,6 +63,7 @@ static bool call_users(wick_graph *graph, const wick_op *op, wick_edge *const *a
 
 bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_edge *const *args, size_t arg_count,
                      const wick_dtype *dtypes, size_t out_count, wick_edge **outs) {
+  if (!wick_graph_has_all(graph, args, arg_count)) return false;
   if (op->is_users) return call_users(graph, op, args, arg_count, dtypes, out_count, outs);
   wick_node *node = wick_graph_insert(graph, op, args, arg_count, dtypes, out_count);
   if (!node) return false;
@@ -84,7 +84,7 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_edge *const *arg
 
 wick_edge *wick_graph_add(wick_graph *graph, const wick_op *op, wick_edge *const *args,
                           size_t arg_count) {
-  if (graph->status != WICK_OK) return NULL;
+  if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_dtype dtype =
       args[0]->operand.kind == WICK_TENSOR ? wick_edge_tensor(args[0])->dtype : WICK_FLOAT32;
   wick_edge *out = NULL;

@@ -42,7 +42,7 @@ static bool stays_small(const wick_graph *graph, const wick_node *node) {
 
 static bool take_memory(wick_graph *graph, int64_t bytes, void **data) {
   *data = wick_arena_data(graph->arena, bytes);
-  return *data || wick_graph_note(graph, wick_memory_failure(graph->arena->memory, graph->error));
+  return wick_graph_note_memory(graph, *data) != NULL;
 }
 
 // A call that fails is left in the graph, to fail in the run that reaches it.
@@ -63,7 +63,8 @@ static bool compute(wick_graph *graph, wick_node *node) {
   if (!wick_call_has_work(&call)) return true;
   if (!take_memory(graph, wick_call_scratch_size(&call), &call.scratch)) return false;
   wick_status status = wick_call_run(&call);
-  if (status == WICK_CANCELLED) wick_graph_note(graph, WICK_FAIL_CANCELLED(graph->error));
+  if (status == WICK_CANCELLED)
+    wick_graph_note(graph, WICK_FAIL_CANCELLED(wick_graph_error(graph)));
   return status == WICK_OK;
 }
 

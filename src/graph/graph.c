@@ -10,14 +10,21 @@ bool wick_graph_note(wick_graph *graph, wick_status status) {
   return graph->status == WICK_OK;
 }
 
-static void *note_memory(wick_graph *graph, void *memory) {
-  if (!memory) wick_graph_note(graph, wick_memory_failure(graph->arena->memory, graph->error));
-  return memory;
+bool wick_graph_has_all(const wick_graph *graph, wick_edge *const *edges, size_t count) {
+  bool has_all = graph->status == WICK_OK;
+  for (size_t i = 0; has_all && i < count; i++) has_all = edges[i] != NULL;
+  return has_all;
+}
+
+void *wick_graph_note_memory(wick_graph *graph, void *block) {
+  if (!block)
+    wick_graph_note(graph, wick_memory_failure(graph->arena->memory, wick_graph_error(graph)));
+  return block;
 }
 
 void *wick_graph_new(wick_graph *graph, size_t count, size_t item_size) {
   return graph->status == WICK_OK
-             ? note_memory(graph, wick_arena_array(graph->arena, count, item_size))
+             ? wick_graph_note_memory(graph, wick_arena_array(graph->arena, count, item_size))
              : NULL;
 }
 
@@ -25,7 +32,7 @@ bool wick_graph_shape(wick_graph *graph, const wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   if (node->step.op->shape_scratch_size) {
     call.scratch = wick_arena_data(graph->arena, node->step.op->shape_scratch_size(&call));
-    if (!note_memory(graph, call.scratch)) return false;
+    if (!wick_graph_note_memory(graph, call.scratch)) return false;
   }
   return wick_graph_note(graph, wick_call_shape(&call));
 }
@@ -37,7 +44,7 @@ wick_edge *wick_graph_literal(wick_graph *graph, wick_operand operand) {
                     ? NULL
                     : wick_arena_grow(graph->arena, graph->operands, (size_t)graph->edge_count,
                                       sizeof(wick_operand *));
-  if (!note_memory(graph, table)) return NULL;
+  if (!wick_graph_note_memory(graph, table)) return NULL;
   *edge = (wick_edge){.operand = operand, .id = graph->edge_count++, .is_constant = true};
   graph->operands = table;
   graph->operands[edge->id] = &edge->operand;
@@ -77,6 +84,7 @@ wick_edge *wick_graph_reals(wick_graph *graph, const double *values, size_t coun
 }
 
 wick_edge *wick_graph_list(wick_graph *graph, wick_edge *const *items, size_t count) {
+  if (!wick_graph_has_all(graph, items, count)) return NULL;
   wick_edge *list =
       wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = new_ids(graph, count)});
   for (size_t i = 0; list && i < count; i++) {
@@ -93,7 +101,10 @@ wick_edge *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor) {
   wick_edge *edge = wick_graph_literal(graph, (wick_operand){.kind = WICK_TENSOR, .tensor = copy});
   if (!edge) return NULL;
   *copy = *tensor;
-  edge->is_constant = tensor->data || wick_numel(tensor) == 0;
+  // C allows no arithmetic on NULL, not even the adding of 0 that a loop over no elements may do.
+  static const wick_complex nothing;
+  if (!tensor->data && wick_numel(tensor) == 0) copy->data = (void *)&nothing;
+  edge->is_constant = copy->data != NULL;
   return edge;
 }
 
@@ -101,7 +112,8 @@ wick_edge *wick_graph_constant(wick_graph *graph, const wick_tensor *like) {
   if (graph->status != WICK_OK) return NULL;
   wick_tensor tensor = *like;
   wick_tensor_make_dense(&tensor);
-  tensor.data = note_memory(graph, wick_arena_data(graph->arena, wick_tensor_bytes(&tensor)));
+  tensor.data =
+      wick_graph_note_memory(graph, wick_arena_data(graph->arena, wick_tensor_bytes(&tensor)));
   wick_edge *edge = wick_graph_tensor(graph, &tensor);
   if (edge) edge->is_temporary = true;
   return edge;
@@ -135,6 +147,7 @@ void wick_graph_retain(wick_graph *graph, wick_edge *edge) {
 
 wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *const *args,
                              size_t arg_count, const wick_dtype *dtypes, size_t out_count) {
+  if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_node *node = wick_graph_new(graph, 1, sizeof *node);
   wick_ids arg_ids = new_ids(graph, arg_count), out_ids = new_ids(graph, out_count);
   if (graph->status != WICK_OK) return NULL;

@@ -68,13 +68,24 @@ static inline const wick_tensor *wick_edge_tensor(const wick_edge *edge) {
   return edge->operand.tensor;
 }
 
+// Where to write a failure. NULL after the first, whose message must stay.
+static inline wick_error *wick_graph_error(const wick_graph *graph) {
+  return graph->status == WICK_OK ? graph->error : NULL;
+}
+
 // Good until the next edge is made.
 static inline wick_call wick_node_call(const wick_graph *graph, const wick_node *node) {
-  return (wick_call){&node->step, graph->operands, graph->machine, NULL, graph->error};
+  return (wick_call){&node->step, graph->operands, graph->machine, NULL, wick_graph_error(graph)};
 }
 
 // Keeps the first failure. Returns whether all is well.
 bool wick_graph_note(wick_graph *graph, wick_status status);
+
+// Notes that memory has run out if `block` is NULL, and returns it.
+void *wick_graph_note_memory(wick_graph *graph, void *block);
+
+// Whether all is well and no edge is NULL.
+bool wick_graph_has_all(const wick_graph *graph, wick_edge *const *edges, size_t count);
 
 // Runs a node's shape rule, and notes its failure.
 bool wick_graph_shape(wick_graph *graph, const wick_node *node);

@@ -6,9 +6,9 @@ wick_edge *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wi
   wick_tensor tensor = *layout;
   uint64_t size = (uint64_t)wick_tensor_bytes(&tensor);
   if (size > bytes.size) {
-    wick_graph_note(graph,
-                    WICK_FAIL_DAMAGED(graph->error, "a constant of shape %s has only %zu bytes",
-                                      wick_shape(&tensor).text, bytes.size));
+    wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph),
+                                             "a constant of shape %s has only %zu bytes",
+                                             wick_shape(&tensor).text, bytes.size));
     return NULL;
   }
   tensor.data = (void *)bytes.data;
@@ -27,7 +27,7 @@ const wick_named_entry *wick_import_named(const wick_import *import, wick_graph 
   const char *remedy =
       import->external ? "and the data given does not hold it" : "so give its .ptd file as data";
   wick_graph_note(graph,
-                  WICK_FAIL(graph->error, WICK_BAD_ARGUMENT,
+                  WICK_FAIL(wick_graph_error(graph), WICK_BAD_ARGUMENT,
                             "the weight \"%.200s\" is stored outside the model, %s", key, remedy));
   return NULL;
 }

@@ -8,7 +8,7 @@
 #include "ops/quantized/quantization.h"
 
 static wick_edge *refuse_value(wick_graph *graph, const wick_xnn_value *value, const char *cause) {
-  wick_graph_note(graph, WICK_FAIL_DAMAGED(graph->error,
+  wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph),
                                            "instruction %d (%s): a quantized value "
                                            "of shape %s %s",
                                            (int)graph->instruction, graph->name,

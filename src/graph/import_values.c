@@ -6,10 +6,7 @@
 
 static void append_id(wick_graph *graph, wick_ids *ids, wick_id id) {
   wick_id *grown = wick_arena_grow(graph->arena, ids->at, (size_t)ids->count, sizeof id);
-  if (!grown) {
-    wick_graph_note(graph, wick_memory_failure(graph->arena->memory, graph->error));
-    return;
-  }
+  if (!wick_graph_note_memory(graph, grown)) return;
   ids->at = grown;
   ids->at[ids->count++] = id;
 }
@@ -23,7 +20,7 @@ static const wick_named_entry *find_external(const wick_import *import, wick_gra
   bool fits = wick_same_shape(stored, wanted) ? wick_same_layout(stored, wanted)
                                               : wick_numel(stored) == wick_numel(wanted);
   if (fits && stored->dtype == wanted->dtype) return entry;
-  wick_graph_note(graph, WICK_FAIL(graph->error, WICK_BAD_ARGUMENT,
+  wick_graph_note(graph, WICK_FAIL(wick_graph_error(graph), WICK_BAD_ARGUMENT,
                                    "the weight \"%.200s\" is %s %s in the data, but the model "
                                    "needs %s %s in its own dim order",
                                    declared->external_name, wick_dtype_name(stored->dtype),
@@ -53,8 +50,8 @@ static wick_edge *read_constant(wick_importer *self, const wick_pte_tensor *decl
     return wick_import_constant(graph, tensor,
                                 (wick_bytes){tensor->data, (size_t)wick_tensor_bytes(tensor)});
   if (!declared->external_name) {
-    wick_graph_note(graph,
-                    WICK_FAIL_DAMAGED(graph->error, "it reads a tensor that nothing has written"));
+    wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph),
+                                             "it reads a tensor that nothing has written"));
     return NULL;
   }
   const wick_named_entry *entry = find_external(self->flow->import, graph, declared);

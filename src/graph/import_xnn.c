@@ -25,7 +25,7 @@ typedef struct xnn_call {
 
 static wick_edge *refuse(const xnn_call *call, const char *cause) {
   wick_graph *graph = call->graph;
-  wick_graph_note(graph, WICK_FAIL_DAMAGED(graph->error, "instruction %d (%s): %s",
+  wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph), "instruction %d (%s): %s",
                                            (int)graph->instruction, graph->name, cause));
   return NULL;
 }

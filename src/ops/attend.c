@@ -379,7 +379,7 @@ void wick_attend(const wick_call *call, const wick_attention *attention) {
       (char *)call->scratch + wick_scratch_per_worker(call, job.worker_bytes);
   job.parts = (float *)(sights + job.sight_count);
   if (job.sight_count) {
-    wick_parallel(threads, job.sight_count, attention->keys / 2, scan_mask, &job);
+    if (!wick_parallel(threads, job.sight_count, attention->keys / 2, scan_mask, &job)) return;
     job.first_key = job.end_key;
     job.end_key = 0;
   }

@@ -1,5 +1,6 @@
 #include "passes/lowbit.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/minifloat.h"
@@ -197,6 +198,25 @@ static int64_t run_of_block(const wick_quantization *how, const wick_tensor *t) 
   return run;
 }
 
+// A fraction would be cut off when a level is stored, where the kernels round it.
+static bool are_whole_numbers(const wick_graph *graph, const wick_edge *zero_points) {
+  for (int i = 0;
+       i < LONGEST_VIEW_CHAIN && zero_points->producer && zero_points->producer->step.op->view &&
+       wick_dtype_is_float(wick_edge_tensor(zero_points)->dtype);
+       i++)
+    zero_points = wick_node_arg(graph, zero_points->producer, 0);
+  const wick_tensor *t = wick_operand_tensor(&zero_points->operand);
+  const wick_node *maker = zero_points->producer;
+  if (!t || wick_dtype_category(t->dtype) <= WICK_CATEGORY_INTEGER) return true;
+  if (maker)
+    return maker->step.op == &wick_op_choose_for_blocks &&
+           wick_node_out(graph, maker, 1) == zero_points;
+  bool are_whole = zero_points->is_constant;
+  for (int64_t i = 0; are_whole && i < wick_numel(t); i++)
+    are_whole = fmod(wick_load_real(t, wick_offset_of(t, i)), 1) == 0;
+  return are_whole;
+}
+
 // If `input` was quantized and dequantized with one scale for each `unit` elements or a multiple:
 // the floats from before that, and the arguments of lowbit_rows.h. Otherwise NULL.
 static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input, int64_t unit,
@@ -222,6 +242,7 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
                       wick_node_arg(graph, from.node, wick_scale_arg(from.node) + i)))
       return NULL;
   }
+  if (!are_whole_numbers(graph, args[WICK_ROWS_ZERO_POINTS])) return NULL;
   for (int i = 0; i < from.view_count && scales > 1; i++) {
     int order[WICK_MAX_RANK];
     if (wick_is_reshape(from.views[i])) continue;

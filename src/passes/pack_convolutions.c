@@ -9,10 +9,17 @@
 #include "passes/lowbit.h"
 #include "passes/rewrites.h"
 
+enum { PADDING_FACTOR = 4, SPARE_PADDING = 1024 };
+
 // NULL for what stays with the general operator.
 static const wick_op *choose_layer(const wick_call *call, const wick_tensor *weight,
                                    const wick_window *window) {
   if (window->rank == 3) return NULL;
+  for (int i = 1; i < 3; i++) {  // a layer's padding takes memory
+    const wick_axis *axis = &window->axes[i];
+    if (axis->pad_before + axis->pad_after > PADDING_FACTOR * axis->input + SPARE_PADDING)
+      return NULL;
+  }
   if (!wick_arg_int(call, WICK_CONV_TRANSPOSED))
     return wick_filter_suits(call->machine->isa, weight, wick_arg_int(call, WICK_CONV_GROUPS),
                              window)

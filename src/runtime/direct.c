@@ -127,6 +127,7 @@ static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *con
   if (!wick_call_has_work(&call)) return WICK_OK;
   wick_arena scratch = {.memory = memory, .is_temporary = graph->arena->is_temporary};
   int64_t bytes = wick_call_scratch_size(&call);
+  call.scratch = &scratch;  // where it needs none, it may still add 0 to the address
   if (bytes && !wick_arena_reserve(&scratch, bytes, &call.scratch))
     return wick_memory_failure(memory, graph->error);
   wick_status status = wick_call_run(&call);

@@ -128,8 +128,8 @@ void wick_plan_bind(wick_plan *plan, void *workspace) {
 
 wick_call wick_plan_call(const wick_plan *plan, int32_t step, wick_error *error) {
   int32_t slot = plan->program->variable_count + step;
-  void *scratch =
-      plan->slots.needs[slot].bytes ? plan->workspace + plan->slots.slots[slot].offset : NULL;
+  char *scratch = plan->workspace;  // even for none, since an op may add 0 to it
+  if (scratch && plan->slots.needs[slot].bytes) scratch += plan->slots.slots[slot].offset;
   return (wick_call){&plan->program->steps[step], plan->operands, plan->machine, scratch, error};
 }
 

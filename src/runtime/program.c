@@ -17,7 +17,8 @@ typedef struct builder {
 static void *keep(builder *self, size_t count, size_t item_size) {
   void *memory = wick_arena_array(self->arena, count, item_size);
   if (!memory)
-    wick_graph_note(self->graph, wick_memory_failure(self->arena->memory, self->graph->error));
+    wick_graph_note(self->graph,
+                    wick_memory_failure(self->arena->memory, wick_graph_error(self->graph)));
   return memory;
 }
 

@@ -8,8 +8,12 @@
 
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error) {
   if (!block->is_planned) WICK_TRY(wick_plan_shape(&block->plan, error));
-  block->is_planned = true;
-  return wick_region_grow(&session->workspace, block->plan.slots.total_bytes, 0, error);
+  wick_status status =
+      wick_region_grow(&session->workspace, block->plan.slots.total_bytes, 0, error);
+  block->is_planned = status == WICK_OK;
+  if (status != WICK_OK)
+    wick_slots_forget(&block->plan.slots);  // or smaller shapes would need as much
+  return status;
 }
 
 // Where memory can grow, what is dynamic takes only what the shapes in use need.

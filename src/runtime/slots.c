@@ -110,3 +110,8 @@ void wick_slots_place(wick_slots *slots) {
   }
   slots->total_bytes = list.top;
 }
+
+void wick_slots_forget(wick_slots *slots) {
+  memset(slots->slots, 0, (size_t)slots->count * sizeof *slots->slots);
+  slots->total_bytes = 0;
+}

@@ -30,4 +30,7 @@ bool wick_slots_init(wick_slots *slots, wick_arena *arena, int32_t count, int32_
 // Gives each need a slot. If they all fit the slots they have, nothing moves.
 void wick_slots_place(wick_slots *slots);
 
+// Makes the next placing start afresh.
+void wick_slots_forget(wick_slots *slots);
+
 #endif

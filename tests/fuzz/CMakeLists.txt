@@ -1,7 +1,7 @@
 # With WICK_FUZZ each harness is a libFuzzer program. Otherwise it replays the inputs in findings/.
 file(GLOB program_sources CONFIGURE_DEPENDS program/*.c)
 add_library(fuzz_support STATIC harness.c guard.c ${program_sources})
-target_include_directories(fuzz_support PUBLIC . ${PROJECT_SOURCE_DIR}/cli)
+target_include_directories(fuzz_support PUBLIC . ../c ${PROJECT_SOURCE_DIR}/cli)
 target_compile_definitions(fuzz_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/c/fixtures/")
 target_link_libraries(fuzz_support PUBLIC wick_commands)
 
@@ -12,6 +12,8 @@ endif()
 foreach(harness ${harnesses})
   add_executable(fuzz_${harness} fuzz_${harness}.c)
   target_link_libraries(fuzz_${harness} PRIVATE fuzz_support)
+  target_sources(fuzz_${harness} PRIVATE ../c/support/refusal.c)
+  target_link_options(fuzz_${harness} PRIVATE ${REFUSAL_WRAPS})
   file(GLOB findings CONFIGURE_DEPENDS findings/${harness}/*)
   if(WICK_FUZZ)
     target_link_options(fuzz_${harness} PRIVATE -fsanitize=fuzzer)

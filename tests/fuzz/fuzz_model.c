@@ -8,6 +8,7 @@
 #include "guard.h"
 #include "harness.h"
 #include "ops/ops.h"
+#include "support/refusal.h"
 #include "tools/bundle.h"
 #include "tools/declared.h"
 #include "tools/embed/embed.h"
@@ -116,6 +117,18 @@ static void inspect(const wick_source *source, fuzz_setup *setup) {
   wick_outline_close(&outline);
 }
 
+// Once to count the requests for memory, and once more with one of them refused.
+static void run_short_of_memory(const wick_source *source, fuzz_setup *setup) {
+  uint64_t luck = fuzz_hash((wick_bytes){source->bytes, source->byte_count});
+  way_to_read *way = luck % 2 ? load_and_run : inspect;
+  arena_requests = 0;
+  way(source, setup);
+  refused_request = 1 + luck / 2 % arena_requests;
+  arena_requests = 0;
+  way(source, setup);
+  refused_request = 0;
+}
+
 // The loader cannot be cancelled, so its buffer is what keeps a run short.
 static void run_on_device(const wick_source *source, fuzz_setup *setup) {
   (void)setup;
@@ -174,7 +187,7 @@ static void embed(const wick_source *source, fuzz_setup *setup) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static way_to_read *const ways[] = {load_and_run, load_plain_and_run, inspect, run_on_device,
-                                      embed};
+                                      embed,        run_short_of_memory};
   if (size == 0) return 0;
   wick_bytes ptd = {data, size - 1}, pte = fuzz_take_until(&ptd, "\n-----\n");
   wick_source sources[] = {{NULL, fuzz_copy(pte), pte.size}, {NULL, fuzz_copy(ptd), ptd.size}};

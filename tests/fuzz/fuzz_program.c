@@ -12,6 +12,7 @@
 #include "program/mutate.h"
 #include "program/noise.h"
 #include "program/pte_writer.h"
+#include "support/refusal.h"
 #include "tools/tools.h"
 
 enum {
@@ -175,17 +176,31 @@ static void cancel_a_run(contender *self, const listing *program) {
   const wick_region *workspace = &self->session->workspace;
   if (workspace->data) memset(workspace->data, 0x7F, (size_t)workspace->bytes);
   fuzz_setup_renew(&self->setup);
-  self->setup.polls_left = wick_min(program->polls, self->setup.polls_left);
+  self->setup.polls_left = wick_min(program->polls / 2, self->setup.polls_left);
   run(self, program, 0, NULL);
 }
 
-static void try_file(const listing *program, const wick_source *file) {
+static void refuse_a_request(const listing *program, const wick_source *file, size_t request) {
+  contender refused;
+  arena_requests = 0;
+  refused_request = request;
+  wick_status status = open_contender(&refused, program, file, true);
+  refused_request = 0;
+  FUZZ_REQUIRE(is_for_want_of_room(status), "request %zu was refused, but the status is %d",
+               request, status);
+  close_contender(&refused);
+}
+
+// `luck` is any number that the text fixes.
+static void try_file(const listing *program, const wick_source *file, uint64_t luck) {
   contender plain, optimized;
-  wick_status wanted = open_contender(&plain, program, file, false),
-              got = open_contender(&optimized, program, file, true);
+  wick_status wanted = open_contender(&plain, program, file, false);
+  arena_requests = 0;
+  wick_status got = open_contender(&optimized, program, file, true);
+  if (got == WICK_OK && luck % 2) refuse_a_request(program, file, 1 + luck / 2 % arena_requests);
   if (wanted == WICK_OK && got == WICK_OK) {
     compare_runs(program, file, &plain, &optimized);
-    if (program->polls > 0) cancel_a_run(&plain, program), cancel_a_run(&optimized, program);
+    cancel_a_run(program->polls % 2 ? &plain : &optimized, program);
   } else if (got == WICK_OK) {
     run(&optimized, program, 0, NULL);
   } else if (wanted == WICK_OK && run(&plain, program, 0, NULL) == WICK_OK) {
@@ -203,7 +218,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   listing_read(&program, (wick_bytes){data, size});
   if (*program.isa) setenv("WICK_CPU", program.isa, 1);
   wick_source file = pte_write(&program.method);
-  try_file(&program, &file);
+  try_file(&program, &file, fuzz_hash((wick_bytes){data, size}));
   free((void *)file.bytes);
   listing_close(&program);
   return 0;

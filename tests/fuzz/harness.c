@@ -1,4 +1,5 @@
 #include "harness.h"
+#include "base/table.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -74,6 +75,12 @@ void fuzz_setup_init(fuzz_setup *self, size_t workers, uint8_t dirt) {
 void fuzz_setup_renew(fuzz_setup *self) {
   self->polls_left = MOST_POLLS;
   self->deadline = wick_platform_nanoseconds() + MOST_NANOSECONDS;
+}
+
+uint64_t fuzz_hash(wick_bytes bytes) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < bytes.size; i++) sum = 31 * sum + bytes.data[i];
+  return wick_mix(sum);
 }
 
 uint8_t *fuzz_copy(wick_bytes bytes) {

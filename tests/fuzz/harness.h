@@ -31,6 +31,8 @@ void fuzz_setup_init(fuzz_setup *self, size_t workers, uint8_t dirt);
 // Gives the next load or run its allowance of steps and time.
 void fuzz_setup_renew(fuzz_setup *self);
 
+uint64_t fuzz_hash(wick_bytes bytes);
+
 // A heap block of exactly that size, which the caller frees.
 uint8_t *fuzz_copy(wick_bytes bytes);
 

@@ -28,30 +28,27 @@ def chain(count):
     )
 
 
+def _fan(count):
+    """Calls that all read the latest result before them."""
+    return [f"aten::add.Scalar_out %{i} {i} 1" for i in range(count)]
+
+
+def _stack(places):
+    """Its result is declared, since it is too large for a listing's call by name."""
+    items = " ".join(f"%{i}" for i in places)
+    return f"aten::stack.out [ {items} ] 0 -> {{ state float32 {len(places)} 4 4 }}"
+
+
 def wide(count):
-    """Every result is alive at once, until one call joins them, whose result must be declared."""
-    branches = [f"aten::add.Scalar_out %{i} {i} 1" for i in range(count - 1)]
-    return [
-        f"let {X}",
-        *branches,
-        f"aten::cat.out [ {' '.join(f'%{i}' for i in range(count - 1))} ] 0 -> {{ state float32 {4 * count - 4} 4 }}",
-    ]
+    """Every result is alive at once, until one call joins them."""
+    return [f"let {X}", *_fan(count - 1), _stack(range(count - 1))]
 
 
 def scattered(count):
     """Every other result dies early and leaves a gap, which later ones are too large for."""
-    third = count // 3
-    small = [f"aten::add.Scalar_out %{i} {i} 1" for i in range(2 * third)]
-    joined = f"aten::stack.out [ {' '.join(f'%{2 * i}' for i in range(third))} ] 0"
-    joined += f" -> {{ state float32 {third} 4 4 }}"
-    wider = f"aten::repeat.out %{2 * third + 1} [ 4 1 ]"
-    return [
-        f"let {X}",
-        *small,
-        joined,
-        wider,
-        *(f"aten::add.Scalar_out %{i} {i} 1" for i in range(third)),
-    ]
+    early = count * 2 // 3
+    wider = f"aten::repeat.out %{early + 1} [ 4 1 ]"
+    return [f"let {X}", *_fan(early), _stack(range(0, early, 2)), wider, *_fan(count - early - 2)]
 
 
 def views(count):

@@ -1,4 +1,4 @@
-"""The first inputs of each fuzzer, made from the project's own files and from what its tests load."""
+"""The first inputs of each fuzzer, made from the project's files and from what its tests load."""
 
 import hashlib
 import io
@@ -14,7 +14,7 @@ TESTS = Path(__file__).parents[1]
 FIXTURES = TESTS / "c" / "fixtures"
 MARKER = b"\n-----\n"
 LARGEST_MODEL = 32_000
-WAYS_TO_READ = 5  # as in fuzz_model.c
+WAYS_TO_READ = 6  # as in fuzz_model.c
 MERGES_KEPT = 12
 
 

@@ -46,7 +46,7 @@ def test_32_bits_refuse_a_file_beyond_them(tmp_path):
     model = tmp_path / "large.pte"
     with model.open("wb") as file:
         file.truncate(2**32 + file.write((cross.ROOT / "examples/digits/digits.pte").read_bytes()))
-    assert "large.pte: File too large" in refusal(model, tmp_path)
+    assert "large.pte: it has 2 GiB or more, which a 32-bit" in refusal(model, tmp_path)
 
 
 @pytest.mark.parametrize("flags", [0, 1])

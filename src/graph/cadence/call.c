@@ -11,8 +11,9 @@ void wick_cadence_refuse(const wick_cadence_call *self, int arg, const char *cau
   wick_graph *graph = self->graph;
   if (graph->status != WICK_OK) return;
   wick_call call = wick_node_call(graph, self->node);
-  wick_graph_note(graph, wick_call_blame(&call, WICK_FAIL(graph->error, WICK_BAD_ARGUMENT,
-                                                          "argument %d %s", arg, cause)));
+  wick_graph_note(graph,
+                  wick_call_blame(&call, WICK_FAIL(wick_graph_error(graph), WICK_BAD_ARGUMENT,
+                                                   "argument %d %s", arg, cause)));
 }
 
 const wick_tensor *wick_cadence_tensor(const wick_cadence_call *self, int arg) {

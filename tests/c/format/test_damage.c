@@ -3,7 +3,12 @@
 #include "support/fixture.h"
 #include "support/heap.h"
 
-enum { CHANGES = 3000, MEMORY_LIMIT = 2 << 20, MOST_INPUTS = 8, LARGEST_INPUT = 1 << 16 };
+#ifdef CROSS_BUILT
+enum { CHANGES = 3000 };
+#else
+enum { CHANGES = 6500 };  // for each of 16 files, which makes over 100,000
+#endif
+enum { MEMORY_LIMIT = 2 << 20, MOST_INPUTS = 8, LARGEST_INPUT = 1 << 16 };
 
 #define RELEASES FIXTURES "../../releases/"
 

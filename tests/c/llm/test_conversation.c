@@ -2,9 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "llm/digest.h"
 #include "support/fixture.h"
 #include "support/heap.h"
+#include "support/refusal.h"
 #include "wick/llm.h"
 
 #define TEXT FIXTURES "text/"
@@ -144,28 +146,38 @@ TEST(a_decode_step_allocates_nothing) {
   assert_int_equal(heap.live_bytes, 0);
 }
 
+static wick_status talk_once(talk *self, const wick_options *options) {
+  const wick_answer *answer = NULL;
+  WICK_TRY(wick_tokenizer_load(&(wick_source){.path = TEXT}, &self->tokenizer, &error));
+  WICK_TRY(wick_llm_open(self->model, self->tokenizer, options, &self->llm, &error));
+  wick_status status = wick_llm_generate(self->llm, PROMPT, &eight, &error);
+  while (status == WICK_OK && !(answer && answer->end))
+    status = wick_llm_next(self->llm, &answer, &error);
+  return status;
+}
+
 TEST(each_refused_allocation_is_survived) {
-  talk self = open_talk(toys, NULL);
-  wick_status status = WICK_OUT_OF_MEMORY;
-  for (size_t refused = 1; status != WICK_OK; refused++) {
-    test_heap heap;
-    heap_init(&heap);
-    heap.refused_call = refused;
-    wick_llm *llm = NULL;
-    const wick_answer *answer = NULL;
-    status = wick_llm_open(self.model, self.tokenizer, &heap.options, &llm, &error);
-    if (llm) assert_ok(wick_llm_generate(llm, PROMPT, &eight, &error));
-    while (status == WICK_OK && !(answer && answer->end))
-      status = wick_llm_next(llm, &answer, NULL);
-    assert_true(status == WICK_OK || status == WICK_OUT_OF_MEMORY);
-    if (llm && status != WICK_OK) {
-      assert_ok(wick_llm_rewind(llm, PROMPT_SIZE, &error));
-      assert_continues(llm, toys, 0);
+  talk self = {0};
+  test_heap heap;
+  heap_init(&heap);
+  assert_ok(wick_model_load(&(wick_source){.path = toys->model}, NULL, &self.model, &error));
+  for (size_t request = 1, was_refused = true; was_refused; request++) {
+    arena_requests = 0;
+    refused_request = request;
+    self.llm = NULL;
+    wick_status status = talk_once(&self, &heap.options);
+    was_refused = arena_requests >= request;
+    refused_request = 0;
+    if (was_refused) assert_fails(status, WICK_OUT_OF_MEMORY, "out of memory");
+    if (self.llm && was_refused) {
+      assert_ok(wick_llm_rewind(self.llm, PROMPT_SIZE, &error));
+      assert_continues(self.llm, toys, 0);
     }
-    wick_llm_close(llm);
+    wick_llm_close(self.llm);
+    wick_tokenizer_close(self.tokenizer);
     assert_int_equal(heap.live_bytes, 0);
   }
-  close_talk(self);
+  wick_model_close(self.model);
 }
 
 static void *cancel(void *llm) {

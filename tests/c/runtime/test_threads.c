@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <stdatomic.h>
 #ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,6 +99,52 @@ TEST(sessions_on_threads_share_a_model) {
   }
 }
 
+static void *load_and_serve(void *argument) {
+  client *c = argument;
+  wick_options options = {.size = sizeof options, .threads = 2};
+  c->is_right = true;
+  for (int i = 0; c->is_right && i < 5; i++) {
+    c->is_right = wick_model_load(&(wick_source){.path = c->which->path}, &options, &c->self.model,
+                                  NULL) == WICK_OK;
+    if (c->is_right) serve(c);
+    wick_model_close(c->self.model);
+  }
+  return NULL;
+}
+
+TEST(threads_load_and_run_models_of_their_own) {
+  client clients[2 * FIXTURE_COUNT];
+  for (size_t c = 0; c < WICK_COUNT(clients); c++) {
+    clients[c] = (client){.which = &fixtures[c % FIXTURE_COUNT]};
+    assert_int_equal(pthread_create(&clients[c].thread, NULL, load_and_serve, &clients[c]), 0);
+  }
+  for (size_t c = 0; c < WICK_COUNT(clients); c++) pthread_join(clients[c].thread, NULL);
+  for (size_t c = 0; c < WICK_COUNT(clients); c++) assert_true(clients[c].is_right);
+}
+
+static int is_raised(void *flag) { return atomic_load((atomic_bool *)flag); }
+
+static void *raise_flag(void *flag) {
+  atomic_store((atomic_bool *)flag, true);
+  return NULL;
+}
+
+TEST(another_thread_cancels_runs) {
+  atomic_bool flag = false;
+  runner self = runner_of(fixtures[CNN].path, &(wick_options){.size = sizeof(wick_options),
+                                                              .threads = 2,
+                                                              .should_cancel = is_raised,
+                                                              .cancel_context = &flag});
+  pthread_t thread;
+  REQUIRE(pthread_create(&thread, NULL, raise_flag, &flag) == 0);
+  while (!atomic_load(&flag)) answers_right(self, &fixtures[CNN]);
+  pthread_join(thread, NULL);
+  assert_false(answers_right(self, &fixtures[CNN]));
+  atomic_store(&flag, false);
+  assert_true(answers_right(self, &fixtures[CNN]));
+  runner_close(self);
+}
+
 TEST(a_session_survives_fork) {
 #if NO_THREADS_AFTER_FORK
   skip();
@@ -121,6 +168,8 @@ int main(void) {
       cmocka_unit_test(the_hook_does_the_work_between_begin_and_end),
       cmocka_unit_test(results_do_not_depend_on_the_thread_count),
       cmocka_unit_test(sessions_on_threads_share_a_model),
+      cmocka_unit_test(threads_load_and_run_models_of_their_own),
+      cmocka_unit_test(another_thread_cancels_runs),
       cmocka_unit_test(a_session_survives_fork),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

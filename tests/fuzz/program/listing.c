@@ -168,7 +168,8 @@ static void read_statement(listing *self, words *line) {
 }
 
 void listing_read(listing *self, wick_bytes text) {
-  *self = (listing){.method.name = "forward", .workers = 1, .isa = ""};
+  *self = (listing){
+      .method.name = "forward", .workers = 1, .isa = "", .polls = (int64_t)(text.size % 16)};
   fuzz_setup_init(&caller_setup, 1, 0xFF);
   caller_setup.options.memory_limit = CALLER_MEMORY;
   FUZZ_REQUIRE(wick_arena_open(&(wick_options){0}, &self->arena, NULL) == WICK_OK &&

@@ -5,7 +5,7 @@
 //   let ARG                             names a value
 //   move ARG ARG | free ARG | jump ARG INSTRUCTION | return ARG...
 //   resize FROM TO                      one more run, with that size of dynamic inputs changed
-//   machine ISA WORKERS POLLS           POLLS is when to cancel one more run, or 0 for none
+//   machine ISA WORKERS POLLS           POLLS picks where one more run is cancelled
 //
 //   ARG      3 | 0.5 | nan | True | None | 'text | [ ARG... ] | TENSOR
 //            %N       the Nth latest result or `let`, from 0
