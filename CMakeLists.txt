@@ -66,6 +66,7 @@ target_include_directories(wick_objects PRIVATE include src)
 # What has no inner loops is compiled for size.
 set(outer_sources ${core_sources})
 list(FILTER outer_sources INCLUDE REGEX "/src/(format|graph|graph/cadence|passes|runtime|ops/cadence|ops/cortex_m|ops/user|kernels/micro_pack)/[^/]*$")
+list(FILTER outer_sources EXCLUDE REGEX "/format/flat\\.c$")
 if(NOT MSVC)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()

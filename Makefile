@@ -70,15 +70,17 @@ fuzzers: tools venv
 	cmake --preset fuzz
 	cmake --build build/fuzz --parallel $(JOBS)
 
+# Tests that make writes fail would damage the counters' files, and one links without them.
 coverage: tools venv
 	@scripts/apt_install.sh gcovr
 	cmake --preset coverage -DPython_EXECUTABLE=$(PYTHON)
 	cmake --build build/coverage --parallel $(JOBS)
 	find build/coverage -name '*.gcda' -delete
 	$(CTEST) build/coverage
-	WICK_BUILD=build/coverage $(PYTEST) --ignore tests/install
-	gcovr build/coverage --filter src/ --exclude '.*avx512\.h' --sort-uncovered
-	gcovr build/coverage --filter src/format/ --branches
+	WICK_BUILD=build/coverage $(PYTEST) --ignore tests/install \
+	  -k 'not (program_failures or failed_write or full_disk or without_libraries)'
+	gcovr build/coverage --gcov-ignore-parse-errors --filter src/ --exclude '.*avx512\.h' --sort-uncovered
+	gcovr build/coverage --gcov-ignore-parse-errors --filter src/format/ --branches
 
 growth: release
 	$(PYTHON) tests/fuzz/measure_growth.py

@@ -22,6 +22,7 @@ foreach(source ${test_sources})
 endforeach()
 
 target_link_options(failure_allocations PRIVATE ${REFUSAL_WRAPS})
+target_link_options(failure_readers PRIVATE ${REFUSAL_WRAPS})
 target_link_libraries(device_loader PRIVATE wick_embed)
 
 file(GLOB table_sources CONFIGURE_DEPENDS c/tables/*.c)

@@ -29,6 +29,11 @@ typedef struct wick_arena {
 // so freeing it frees all.
 wick_status wick_arena_open(const wick_options *options, wick_arena **arena, wick_error *error);
 
+// On the C library's heap, with no limit.
+static inline wick_status wick_heap_arena_open(wick_arena **arena, wick_error *error) {
+  return wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, arena, error);
+}
+
 static inline wick_arena wick_temporary_arena(wick_memory *memory) {
   return (wick_arena){.memory = memory, .is_temporary = true};
 }

@@ -21,7 +21,7 @@ bool wick_bytes_have(wick_bytes bytes, size_t offset, const char *magic) {
 }
 
 static bool require(wick_flat *flat, bool condition) {
-  flat->is_damaged |= !condition;
+  if (!condition) flat->is_damaged = true;
   return !flat->is_damaged;
 }
 
@@ -29,8 +29,14 @@ static bool holds(wick_flat *flat, uint64_t at, uint64_t size) {
   return require(flat, at <= flat->bytes.size && size <= flat->bytes.size - at);
 }
 
-static uint64_t read_at(wick_flat *flat, uint64_t at, size_t size) {
-  return holds(flat, at, size) ? wick_read_le(flat->bytes.data + at, size) : 0;
+// A compiler makes one load of each of these cases.
+static inline uint64_t read_at(wick_flat *flat, uint64_t at, size_t size) {
+  if (!holds(flat, at, size)) return 0;
+  const uint8_t *b = flat->bytes.data + at;
+  if (!WICK_DEVICE && size == 2) return (uint32_t)(b[0] | b[1] << 8);
+  if (!WICK_DEVICE && size == 4)
+    return (uint32_t)(b[0] | b[1] << 8 | b[2] << 16) | (uint32_t)b[3] << 24;
+  return wick_read_le(b, size);
 }
 
 // Where the offset at `at` points, or 0.

@@ -72,8 +72,8 @@ wick_status wick_named_data_read(wick_reader *reader, wick_flat_vector tables,
   return read_entries(reader, tables, read_pte_entry, data);
 }
 
-wick_status wick_ptd_read(wick_bytes file, const wick_named_data *earlier, wick_arena *arena,
-                          wick_named_data *data, wick_error *error) {
+wick_status wick_ptd_read(wick_bytes file, wick_arena *arena, const wick_named_data **chain,
+                          wick_error *error) {
   wick_reader reader = {.arena = arena, .error = error};
   WICK_CHECK(error, wick_bytes_have(file, 4, "FT01") && wick_bytes_have(file, 8, "FH01"),
              WICK_BAD_FILE, "this is not a .ptd file of external weights");
@@ -83,16 +83,19 @@ wick_status wick_ptd_read(wick_bytes file, const wick_named_data *earlier, wick_
   if (size) WICK_TRY(wick_reader_need(&reader, file, base, size));
   wick_bytes_slice(file, size ? base : 0, size, &reader.segment_data);
 
+  wick_named_data *data = NULL;
+  WICK_READER_NEW(&reader, data, wick_named_data, 1);
   wick_flat_table root = wick_flat_open(&reader.flat, file);
   bool is_old = wick_flat_child(root, OLD_PTD_SEGMENTS).at != 0;
   reader.segments = wick_flat_tables(root, is_old ? OLD_PTD_SEGMENTS : PTD_SEGMENTS);
   WICK_TRY(read_entries(&reader, wick_flat_tables(root, PTD_NAMED_DATA),
                         is_old ? read_old_ptd_entry : read_ptd_entry, data));
   for (size_t i = 0; i < data->count; i++) {
-    WICK_CHECK(error, !wick_named_data_find(earlier, data->entries[i].key), WICK_BAD_ARGUMENT,
+    WICK_CHECK(error, !wick_named_data_find(*chain, data->entries[i].key), WICK_BAD_ARGUMENT,
                "\"%.200s\" is in an earlier .ptd file too", data->entries[i].key);
   }
-  data->next = earlier;
+  data->next = *chain;
+  *chain = data;
   return WICK_OK;
 }
 

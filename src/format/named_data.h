@@ -24,9 +24,9 @@ typedef struct wick_named_data {
 wick_status wick_named_data_read(wick_reader *reader, wick_flat_vector tables,
                                  wick_named_data *data);
 
-// Reads a .ptd file. A key that one of `earlier` has too is an error.
-wick_status wick_ptd_read(wick_bytes file, const wick_named_data *earlier, wick_arena *arena,
-                          wick_named_data *data, wick_error *error);
+// Reads a .ptd file into the head of `*chain`. A key that an earlier file has too is an error.
+wick_status wick_ptd_read(wick_bytes file, wick_arena *arena, const wick_named_data **chain,
+                          wick_error *error);
 
 // NULL if no file has the key. `data` may be NULL.
 const wick_named_entry *wick_named_data_find(const wick_named_data *data, const char *key);

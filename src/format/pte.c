@@ -255,31 +255,6 @@ static wick_status read_operators(pte_reader *reader, wick_flat_vector operators
   return WICK_OK;
 }
 
-// Whether a pad node gives its declared shape, if dimension d takes entry order[d] of its lists.
-static bool padding_fits(const wick_xnn *xnn, const wick_xnn_node *pad, const int order[4]) {
-  const wick_tensor *in = &xnn->values[pad->inputs[0]].tensor;
-  const wick_tensor *out = &xnn->values[pad->outputs[0]].tensor;
-  bool fits = in->rank == 4 && pad->lists[0].count == 4 && pad->lists[1].count == 4;
-  for (int d = 0; fits && d < 4; d++)
-    fits = in->sizes[d] + pad->lists[0].at[order[d]] + pad->lists[1].at[order[d]] == out->sizes[d];
-  return fits;
-}
-
-// ExecuTorch 0.4 and 0.5 list the padding of an NHWC tensor in NCHW order. Its shapes are right.
-static void repair_padding(const wick_xnn *xnn) {
-  static const int as_written[] = {0, 1, 2, 3}, nhwc[] = {0, 2, 3, 1};
-  for (size_t i = 0; i < xnn->node_count; i++) {
-    wick_xnn_node *pad = &xnn->nodes[i];
-    if (pad->kind != WICK_XNN_StaticConstantPad || padding_fits(xnn, pad, as_written) ||
-        !padding_fits(xnn, pad, nhwc))
-      continue;
-    for (int side = 0; side < 2; side++) {
-      wick_xnn_list written = pad->lists[side];
-      for (int d = 0; d < 4; d++) pad->lists[side].at[d] = written.at[nhwc[d]];
-    }
-  }
-}
-
 static wick_status read_delegates(pte_reader *reader, wick_flat_vector delegates) {
   wick_pte_method *method = reader->method;
   WICK_READER_NEW(&reader->base, method->delegates, wick_pte_delegate, delegates.count);
@@ -302,7 +277,6 @@ static wick_status read_delegates(pte_reader *reader, wick_flat_vector delegates
     WICK_READER_NEW(&reader->base, out->xnn, wick_xnn, 1);
     WICK_TRY(wick_xnn_read(out->blob, reader->base.arena, out->xnn, reader->base.error));
     WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, out->xnn->item_count));
-    repair_padding(out->xnn);
   }
   return WICK_OK;
 }

@@ -214,6 +214,31 @@ static wick_status read_node(xnn_reader *reader, wick_flat_table node, wick_xnn_
   return WICK_OK;
 }
 
+// Whether a pad node gives its declared shape, if dimension d takes entry order[d] of its lists.
+static bool padding_fits(const wick_xnn *xnn, const wick_xnn_node *pad, const int order[4]) {
+  const wick_tensor *in = &xnn->values[pad->inputs[0]].tensor;
+  const wick_tensor *out = &xnn->values[pad->outputs[0]].tensor;
+  bool fits = in->rank == 4 && pad->lists[0].count == 4 && pad->lists[1].count == 4;
+  for (int d = 0; fits && d < 4; d++)
+    fits = in->sizes[d] + pad->lists[0].at[order[d]] + pad->lists[1].at[order[d]] == out->sizes[d];
+  return fits;
+}
+
+// ExecuTorch 0.4 and 0.5 list the padding of an NHWC tensor in NCHW order. Its shapes are right.
+static void repair_padding(const wick_xnn *xnn) {
+  static const int as_written[] = {0, 1, 2, 3}, nhwc[] = {0, 2, 3, 1};
+  for (size_t i = 0; i < xnn->node_count; i++) {
+    wick_xnn_node *pad = &xnn->nodes[i];
+    if (pad->kind != WICK_XNN_StaticConstantPad || padding_fits(xnn, pad, as_written) ||
+        !padding_fits(xnn, pad, nhwc))
+      continue;
+    for (int side = 0; side < 2; side++) {
+      wick_xnn_list written = pad->lists[side];
+      for (int d = 0; d < 4; d++) pad->lists[side].at[d] = written.at[nhwc[d]];
+    }
+  }
+}
+
 // Splits the blob into its FlatBuffer and its constants.
 static wick_status read_header(xnn_reader *reader, wick_bytes blob, wick_bytes *graph) {
   *graph = blob;
@@ -250,6 +275,8 @@ wick_status wick_xnn_read(wick_bytes blob, wick_arena *arena, wick_xnn *xnn, wic
   for (size_t i = 0; i < nodes.count; i++) {
     WICK_TRY(read_node(&reader, wick_flat_table_at(nodes, i), &xnn->nodes[i]));
   }
+  WICK_TRY(wick_reader_status(base));
   xnn->item_count = wick_flat_items_opened(&base->flat);
-  return wick_reader_status(base);
+  repair_padding(xnn);
+  return WICK_OK;
 }

@@ -47,7 +47,7 @@ wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokeniz
   *llm = NULL;
   WICK_CHECK(error, model, WICK_BAD_ARGUMENT, "the model is NULL");
   wick_arena *arena = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_llm *self = WICK_NEW(arena, wick_llm, 1);
   if (!self) {
     wick_arena_free(arena);

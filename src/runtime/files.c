@@ -18,15 +18,12 @@ wick_status wick_file_open(const wick_source *source, wick_file *file, wick_erro
 wick_status wick_files_open(const wick_source *source, const wick_options *options,
                             wick_arena *arena, wick_file *files, const wick_named_data **external,
                             wick_error *error) {
-  wick_named_data *data = WICK_NEW(arena, wick_named_data, options->data_count);
-  if (!data) return wick_memory_failure(arena->memory, error);
   WICK_TRY(wick_file_open(source, &files[0], error));
   for (size_t i = 0; i < options->data_count; i++) {
     const wick_source *ptd = &options->data[i];
     WICK_TRY(wick_file_open(ptd, &files[i + 1], error));
-    wick_status status = wick_ptd_read(files[i + 1].bytes, *external, arena, &data[i], error);
-    WICK_TRY(wick_file_blame(ptd, status, error));
-    *external = &data[i];
+    WICK_TRY(
+        wick_file_blame(ptd, wick_ptd_read(files[i + 1].bytes, arena, external, error), error));
   }
   return WICK_OK;
 }

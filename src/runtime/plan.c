@@ -65,7 +65,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
   int32_t time = index + 1;
   int64_t offset = 0;
   *scratch = (wick_need){0, time, time};
-  bool is_guessed = step->is_deferred && plan->at_bounds;
+  bool is_guessed = wick_plan_guesses(plan, step);
   if (is_guessed) {
     wick_shape_at_bounds(plan->program, &call);
   } else {

@@ -45,6 +45,11 @@ static inline wick_place wick_plan_place(const wick_plan *plan, wick_id id) {
   return id < plan->program->variable_count ? plan->places[id] : (wick_place){id, 0};
 }
 
+// Whether the step's shape rule is skipped, so that nothing has checked its arguments.
+static inline bool wick_plan_guesses(const wick_plan *plan, const wick_step *step) {
+  return plan->at_bounds && step->is_deferred;
+}
+
 // Plans for the shapes that the inputs have now, and for the elements of those that are lent. The
 // workspace then needs `slots.total_bytes`.
 wick_status wick_plan_shape(wick_plan *plan, wick_error *error);

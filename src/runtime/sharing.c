@@ -46,7 +46,7 @@ static void place_part(wick_plan *plan, wick_id id, wick_place host, const wick_
   wick_call writer = {&plan->program->steps[plan->writers[owner]], plan->operands, plan->machine,
                       NULL, NULL};
   if (part->dtype != place->dtype || source->dtype != place->dtype || writer.step->outs.count > 1 ||
-      !carry_strides(part, place, &moved))
+      wick_plan_guesses(plan, writer.step) || !carry_strides(part, place, &moved))
     return;
   const wick_op *op = writer.step->op;
   if (!wick_same_layout(&moved, source) && !(op->writes_part && op->writes_part(&writer, &moved)))
@@ -121,7 +121,7 @@ void wick_plan_share_memory(wick_plan *plan) {
   int32_t sharers = plan->program->reuses_memory ? plan->active_count : 0;
   for (int32_t i = 0; i < sharers; i++) {
     const wick_step *step = &plan->program->steps[plan->active[i]];
-    if (step->op->concatenates) concatenate_in_place(plan, step);
+    if (step->op->concatenates && !wick_plan_guesses(plan, step)) concatenate_in_place(plan, step);
   }
   for (int32_t i = 0; i < sharers; i++) overwrite_dead_argument(plan, plan->active[i]);
   for (int i = 0; i < plan->program->inputs.count; i++) {

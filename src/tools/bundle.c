@@ -142,7 +142,7 @@ static wick_status list_cases(wick_bytes file, wick_bundle *self, wick_error *er
 
 wick_status wick_bundle_open(const wick_model *model, wick_bundle *bundle, wick_error *error) {
   *bundle = (wick_bundle){.is_bundle = wick_is_bpte(model->files[0].bytes)};
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &bundle->arena, error));
+  WICK_TRY(wick_heap_arena_open(&bundle->arena, error));
   return list_cases(model->files[0].bytes, bundle, error);
 }
 

@@ -39,7 +39,7 @@ static bool declare_method(const wick_pte_method *method, wick_arena *arena,
 static wick_status report_methods(wick_bytes file, wick_declared_report *report, void *context,
                                   wick_error *error) {
   wick_arena *arena = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_pte pte;
   wick_status status = wick_pte_read(file, arena, &pte, error);
   for (size_t i = 0; status == WICK_OK && i < pte.method_count; i++) {
@@ -61,17 +61,6 @@ wick_status wick_tools_declarations(const wick_source *source, wick_declared_rep
   wick_status status = report_methods(file.bytes, report, context, error);
   wick_file_close(&file);
   return wick_file_blame(source, status, error);
-}
-
-static wick_status read_external(const wick_model *model, wick_arena *arena, wick_import *import,
-                                 wick_error *error) {
-  for (size_t i = 1; i < model->file_count; i++) {
-    wick_named_data *data = WICK_NEW(arena, wick_named_data, 1);
-    if (!data) return wick_memory_failure(arena->memory, error);
-    WICK_TRY(wick_ptd_read(model->files[i].bytes, import->external, arena, data, error));
-    import->external = data;
-  }
-  return WICK_OK;
 }
 
 // The files are read again, since a model keeps no names.
@@ -101,7 +90,8 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
     return WICK_OK;
   }
   const void *stored = NULL;
-  WICK_TRY(read_external(model, arena, &import, error));
+  for (size_t i = 1; i < model->file_count; i++)
+    WICK_TRY(wick_ptd_read(model->files[i].bytes, arena, &import.external, error));
   WICK_TRY(wick_import_initial(&import, value->tensor, &stored, error));
   WICK_CHECK(error, stored || wick_numel(tensor) == 0, WICK_UNSUPPORTED,
              "\"%.200s\" is not kept, since no run of %.100s reads what another has left in it",

@@ -297,7 +297,7 @@ wick_status wick_etdump_open(wick_session *session, int64_t load_nanoseconds, si
                              wick_etdump **etdump, wick_error *error) {
   wick_arena *arena = NULL;
   *etdump = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_etdump *self = WICK_NEW(arena, wick_etdump, 1);  // the first block has room for it
   *self = (wick_etdump){.arena = arena,
                         .session = session,

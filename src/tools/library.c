@@ -11,7 +11,7 @@
 static wick_status check_list(const wick_operator *const *list, wick_error *error) {
   wick_arena *arena = NULL;
   const wick_op *const *ops = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_status status =
       wick_op_lists_read((const wick_operator *const *[]){list, NULL}, arena, &ops, error);
   wick_arena_free(arena);

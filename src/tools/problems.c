@@ -75,7 +75,7 @@ static wick_edge *declared_edge(wick_graph *graph, const wick_pte_method *method
   }
   if (value->kind < WICK_PTE_INT_LIST)
     return varies[index] ? NULL : wick_graph_literal(graph, wick_import_scalar(value));
-  bool is_literal = value->kind == WICK_PTE_DOUBLE_LIST || value->kind == WICK_PTE_BOOL_LIST;
+  bool is_literal = wick_pte_has_literals(value);
   size_t count = is_literal ? value->literals.count : value->items.count;
   wick_edge **items = wick_graph_new(graph, count, sizeof(wick_edge *));
   for (size_t i = 0; items && i < count; i++) {
@@ -180,8 +180,7 @@ static void check_file(survey *self, wick_bytes file, const wick_options *option
 void wick_tools_problems(const wick_source *source, const wick_options *options,
                          wick_problem_report *report, void *context) {
   survey self = {.report = report, .context = context};
-  if (wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &self.arena, NULL) != WICK_OK)
-    return;
+  if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
   wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
   if (files &&
       wick_files_open(source, options, self.arena, files, &self.import.external, NULL) == WICK_OK)

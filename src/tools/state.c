@@ -8,12 +8,12 @@ static wick_state_tensor describe(const wick_session *session, const wick_cell *
                                   wick_position_use use) {
   const wick_tensor *tensor = cell->first.tensor;
   size_t bytes = (size_t)wick_tensor_bytes(tensor);
-  wick_state_tensor state = {.kind = use.kind,
+  wick_state_tensor state = {.kind = bytes ? use.kind : WICK_STATE_UNUSED,
                              .data = (uint8_t *)session->state + cell->state_offset,
                              .initial = cell->initial,
                              .stretches = 1,
                              .stretch_bytes = bytes};
-  if (use.kind != WICK_STATE_ROWS) return state;
+  if (state.kind != WICK_STATE_ROWS) return state;
   for (const int *dim = cell->port.order; *dim != use.axis; dim++)
     state.stretches *= (size_t)tensor->sizes[*dim];
   state.stretch_bytes = bytes / state.stretches;

@@ -122,7 +122,7 @@ wick_status wick_summary_open(const wick_source *source,
                               const wick_summary **summary, wick_error *error) {
   wick_arena *arena = NULL;
   *summary = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   owned_summary *self = WICK_NEW(arena, owned_summary, 1);
   wick_status status =
       self ? wick_file_open(source, &self->file, error) : wick_memory_failure(arena->memory, error);

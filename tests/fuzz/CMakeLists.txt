@@ -27,7 +27,7 @@ endforeach()
 
 target_sources(fuzz_program PRIVATE quick_strcmp.c)
 
-foreach(tool list_programs write_program)
+foreach(tool list_programs time_checks write_program)
   add_executable(${tool} ${tool}.c)
   target_link_libraries(${tool} PRIVATE fuzz_support)
 endforeach()

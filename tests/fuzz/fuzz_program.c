@@ -95,6 +95,7 @@ static bool noise_explains(const listing *program, const wick_source *file, size
   bool explains = false;
   noise shaker = {0};
   for (int trial = 0; trial < NOISY_TRIALS && !explains; trial++) {
+    shaker.only_looks = trial == 0;  // since noise hides a 0 / 0
     contender noisy;
     wick_status status = open_contender(&noisy, program, file, false);
     noisy.guard.after_step = noise_after_step;
@@ -141,7 +142,7 @@ static void report_operators(void) { wick_tools_operators(report_operator, NULL)
 static void note_operators(const wick_pte_method *method) {
   static wick_arena *arena;
   if (!arena) {
-    FUZZ_REQUIRE(wick_arena_open(&(wick_options){0}, &arena, NULL) == WICK_OK &&
+    FUZZ_REQUIRE(wick_heap_arena_open(&arena, NULL) == WICK_OK &&
                      wick_table_init(&operators_run, arena, MOST_OPERATORS),
                  "out of memory");
     if (getenv("WICK_FUZZ_REPORT")) atexit(report_operators);

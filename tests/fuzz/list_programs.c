@@ -243,7 +243,7 @@ int main(int argc, char **argv) {
     wick_bytes file;
     wick_arena *arena = NULL;
     FUZZ_REQUIRE(wick_platform_map(argv[i], &file, &fuzz_error) == WICK_OK &&
-                     wick_arena_open(&(wick_options){0}, &arena, &fuzz_error) == WICK_OK,
+                     wick_heap_arena_open(&arena, &fuzz_error) == WICK_OK,
                  "%s", fuzz_error.message);
     list_file(file, arena, argv[1]);
     wick_arena_free(arena);

@@ -112,10 +112,13 @@ def test_a_chat_links_by_pkg_config(user, prefix, tmp_path, flags):
     assert user.types(commands, tmp_path, b"Hi\n", **places).strip()
 
 
-def run_fragment(user, prefix, folder, before, fragment, after):
-    includes = "#include <stdio.h>\n#include <wick/op.h>\n"
+def run_fragment(user, prefix, folder, before, fragment, after, functions=""):
+    names = ("stdatomic", "stdbool", "stdio", "wick/op")
+    includes = "".join(f"#include <{name}.h>\n" for name in names)
     main = f"int main(void) {{\nwick_error error = {{0}};\n{before}\n{fragment}\n{after}\n"
-    (folder / "fragment.c").write_text(f'{includes}{main}printf("%s", error.message);\n}}')
+    (folder / "fragment.c").write_text(
+        f'{includes}{functions}{main}printf("%s", error.message);\n}}'
+    )
     link = f"{prefix}/lib/libwick.a -lm -pthread"
     return user.types(f"cc fragment.c -I{prefix}/include {link} && ./a.out", folder)
 
@@ -126,6 +129,17 @@ def test_the_fragment_without_a_heap(user, prefix, tmp_path):
     after = """printf("%d", (char *)model - model_memory < model_bytes &&
         (size_t)((char *)session - session_memory) < session_bytes);"""
     assert run_fragment(user, prefix, tmp_path, before, NO_HEAP, after) == "1"
+
+
+def test_the_fragment_that_limits_and_cancels(user, prefix, tmp_path):
+    (fragment,) = blocks("docs/safety.md", "c")
+    is_set = "int is_set(void *flag) { return *(atomic_bool *)flag; }"
+    before = f'wick_source source = {{"{MODEL}"}}; wick_model *model; wick_session *session;'
+    after = """wick_value x = wick_model_method(model, 0)->inputs[0];
+        x.data = (float[4096]){0};
+        stop = true;
+        printf("%d", wick_session_run(session, NULL, &x, 1, NULL, 0, NULL) == WICK_CANCELLED);"""
+    assert run_fragment(user, prefix, tmp_path, before, fragment, after, is_set) == "1"
 
 
 def test_the_fragment_that_calls_one_operator(user, prefix, tmp_path):

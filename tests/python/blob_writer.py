@@ -6,7 +6,11 @@ from executorch.backends.xnnpack.serialization.xnnpack_graph_serialize import (
     serialize_xnnpack_binary,
 )
 from executorch.exir import schema
-from executorch.exir._serialize._program import PTEFile, serialize_pte_binary
+from executorch.exir._serialize._program import (
+    PTEFile,
+    deserialize_pte_binary,
+    serialize_pte_binary,
+)
 
 from harness import compare, steps
 from one_call import Writer
@@ -30,6 +34,13 @@ def program(writer, instruction, outputs, operators=(), blob=None):
     blobs = [schema.BackendDelegateInlineData(blob)] if blob else []
     whole = schema.Program(0, [plan], writer.buffers, blobs, [], schema.SubsegmentOffsets(0, []))
     return bytes(serialize_pte_binary(PTEFile(whole)))
+
+
+def edited(source, edit):
+    """The file, after `edit` has changed its first method."""
+    whole = deserialize_pte_binary(source)
+    edit(whole.program.execution_plan[0])
+    return bytes(serialize_pte_binary(whole))
 
 
 class Blob:

@@ -1,11 +1,13 @@
 """The commands and snippets of the pages on Python, the program and ExecuTorch."""
 
 import shutil
+import threading
 
 import numpy as np
 import pytest
 import torch
 
+import wick
 from harness import export
 from manual import ROOT, blocks, run_python, run_shell
 
@@ -23,6 +25,12 @@ def test_python(names, tmp_path):
     np.testing.assert_allclose(found["scores"], names["module"].bias.expand(2, 3))
     assert found["difference"].max_error < 1e-6
     assert found["indices"].tolist() == [7, 6, 5, 4, 3] and found["halves"].dtype == np.float16
+
+
+def test_a_file_that_is_not_trusted(names, tmp_path):
+    (x,) = names["example_inputs"]
+    found = run_python("docs/safety.md", tmp_path, wick=wick, threading=threading, x=x)
+    np.testing.assert_allclose(found["scores"], names["module"](x), atol=1e-6)
 
 
 def test_coming_from_executorch(names, tmp_path):

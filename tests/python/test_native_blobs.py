@@ -4,11 +4,14 @@ import inspect
 
 import pytest
 import torch
+from executorch.exir import schema
+from executorch.exir._serialize._program import deserialize_pte_binary, serialize_pte_binary
 from torch import nn
 from torch.nn import functional
 
 import wick
 from bench import export as exporter
+from blob_writer import edited
 from harness import _fingerprint, channels_last, compare, sample, steps, trace
 
 
@@ -97,6 +100,28 @@ def branch(x):
 
 def test_jumps_around_blobs():
     check("CpuBackend", branch, (torch.ones(2),), (-torch.ones(2),))
+
+
+def test_a_method_with_hundreds_of_operators():
+    path, _ = lower("CpuBackend", branch, torch.ones(2))
+    source = edited(
+        path.read_bytes(),
+        lambda plan: plan.operators.extend([schema.Operator("aten::neg", "out")] * 300),
+    )
+    compare(source, [((torch.ones(2),), branch(torch.ones(2)))])
+
+
+def test_a_constant_that_is_marked_as_mutated_is_state():
+    from executorch.backends.native.serialization import graph_serialize
+
+    path, data = lower("NativeBackend", nn.Linear(2, 2), sample(1, 2))
+    whole = deserialize_pte_binary(path.read_bytes())
+    (blob,) = whole.program.backend_delegate_data
+    graph = graph_serialize.deserialize_program(blob.data)
+    graph.methods[0].constants[0].mutated = True
+    blob.data = graph_serialize._compile_to_bytes(graph)
+    with pytest.raises(wick.Error, match="NativeBackend that has a mutable buffer"):
+        wick.load(bytes(serialize_pte_binary(whole)), data=data)
 
 
 class Counter(nn.Module):

@@ -6,7 +6,7 @@ from executorch.exir import schema
 from torch.nn import functional as F
 
 import wick
-from blob_writer import DATATYPES, Blob, program
+from blob_writer import DATATYPES, Blob, edited, program
 from harness import compare, name_of, sample
 from one_call import Writer
 
@@ -102,3 +102,33 @@ def test_batch_norm_that_updates_its_statistics_in_place(training):
     call = schema.KernelCall(0, [*ids, *outs, writer.append(schema.TensorList(outs))])
     operator = schema.Operator("aten::_native_batch_norm_legit", "out")
     compare(program(writer, call, outs + state, [operator]), runs)
+
+
+def negations(count=1, flags=0):
+    blob, x = Blob(), sample(3)
+    source = blob.input(x)
+    for _ in range(count):
+        blob.node("Negate", source, blob.value(x), flags=flags)
+    blob.node("Negate", source, blob.output(-x))
+    return blob.write()
+
+
+@pytest.mark.parametrize("flags", [1, 2, 4])
+def test_flags_that_would_change_a_node_are_refused(flags):
+    with pytest.raises(wick.Error, match=f"Wick lacks the flags 0x{flags} of .*Negate"):
+        wick.load(negations(flags=flags))
+
+
+def test_a_sparse_tensor_is_refused():
+    source = edited(negations(), lambda plan: setattr(plan.values[0].val, "layout", 1))
+    with pytest.raises(wick.Error, match="a tensor is sparse"):
+        wick.load(source)
+
+
+@pytest.mark.parametrize(
+    "repeated", [lambda plan: plan.delegates, lambda plan: plan.chains[0].instructions]
+)
+def test_a_blob_that_is_used_thousands_of_times_is_refused(repeated):
+    source = edited(negations(1000), lambda plan: repeated(plan).extend(repeated(plan) * 2000))
+    with pytest.raises(wick.Error, match="reuse their lists or blobs too often"):
+        wick.load(source)

@@ -9,7 +9,6 @@
 
 void wick_cadence_refuse(const wick_cadence_call *self, int arg, const char *cause) {
   wick_graph *graph = self->graph;
-  if (graph->status != WICK_OK) return;
   wick_call call = wick_node_call(graph, self->node);
   wick_graph_note(graph,
                   wick_call_blame(&call, WICK_FAIL(wick_graph_error(graph), WICK_BAD_ARGUMENT,

@@ -207,7 +207,7 @@ wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **toke
   WICK_CHECK(error, source && (source->path || source->bytes), WICK_BAD_ARGUMENT,
              "the tokenizer's source has neither a path nor bytes");
   wick_arena *arena = NULL;
-  WICK_TRY(wick_arena_open(&(wick_options){.size = sizeof(wick_options)}, &arena, error));
+  WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_status status = read_source(arena, source, tokenizer, error);
   if (status == WICK_OK) return WICK_OK;
   if (!*tokenizer) wick_arena_free(arena);

@@ -3,7 +3,7 @@
 
 TEST(a_full_table_finds_its_keys_and_no_others) {
   wick_arena *arena = NULL;
-  assert_ok(wick_arena_open(&(wick_options){0}, &arena, &error));
+  assert_ok(wick_heap_arena_open(&arena, &error));
   wick_table table;
   for (uint64_t capacity = 0; capacity < 100; capacity++) {
     assert_true(wick_table_init(&table, arena, capacity));

@@ -84,7 +84,7 @@ TEST(only_finite_logits_are_drawn) {
 }
 
 int main(void) {
-  if (wick_arena_open(&(wick_options){0}, &arena, NULL) != WICK_OK ||
+  if (wick_heap_arena_open(&arena, NULL) != WICK_OK ||
       !wick_sampler_init(&sampler, VOCABULARY, arena))
     return 1;
   const struct CMUnitTest tests[] = {cmocka_unit_test(it_keeps_the_tokens_that_a_sort_would),

@@ -24,7 +24,7 @@ static wick_need random_need(int32_t times) {
 
 static wick_arena *open_slots(wick_slots *slots, int32_t count, int32_t times) {
   wick_arena *arena = NULL;
-  assert_ok(wick_arena_open(&(wick_options){0}, &arena, &error));
+  assert_ok(wick_heap_arena_open(&arena, &error));
   REQUIRE(wick_slots_init(slots, arena, count, times));
   return arena;
 }

@@ -43,7 +43,6 @@ bool __wrap_wick_arena_reserve(wick_arena *arena, int64_t bytes, void **data) {
 }
 
 void *__wrap_wick_arena_grow(wick_arena *arena, void *items, size_t count, size_t item_size) {
-  void *grown = __real_wick_arena_grow(arena, items, count, item_size);
-  return grown == items || grants() ? grown : NULL;
+  return grants() ? __real_wick_arena_grow(arena, items, count, item_size) : NULL;
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -172,7 +172,7 @@ void listing_read(listing *self, wick_bytes text) {
       .method.name = "forward", .workers = 1, .isa = "", .polls = (int64_t)(text.size % 16)};
   fuzz_setup_init(&caller_setup, 1, 0xFF);
   caller_setup.options.memory_limit = CALLER_MEMORY;
-  FUZZ_REQUIRE(wick_arena_open(&(wick_options){0}, &self->arena, NULL) == WICK_OK &&
+  FUZZ_REQUIRE(wick_heap_arena_open(&self->arena, NULL) == WICK_OK &&
                    wick_caller_open(&caller_setup.options, &self->caller, NULL) == WICK_OK,
                "the harness is out of memory");
   char *rest = LISTING_NEW(self, char, text.size + 1);

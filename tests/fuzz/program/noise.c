@@ -29,7 +29,7 @@ static double largest_magnitude(noise *self, const wick_tensor *t) {
 
 static void add_to_part(noise *self, const wick_tensor *t) {
   double step = largest_magnitude(self, t) * (wick_item_size(t) < 4 ? 2e-2 : 2e-5);
-  for (int64_t i = 0; i < wick_numel(t); i++) {
+  for (int64_t i = 0; i < wick_numel(t) && !self->only_looks; i++) {
     int64_t at = wick_offset_of(t, i);
     double share = (double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1;
     wick_store_real(t, at, wick_load_real(t, at) + share * step);

@@ -8,6 +8,7 @@
 
 typedef struct noise {
   uint64_t draws;
+  bool only_looks;
   bool has_met_extremes;  // at which reordering may overflow, underflow, or multiply 0 by infinity
 } noise;
 
