@@ -119,6 +119,12 @@ def test_flags_that_would_change_a_node_are_refused(flags):
         wick.load(negations(flags=flags))
 
 
+def test_a_blob_that_ends_within_its_header():
+    source = program(Writer(0), schema.DelegateCall(0, []), [], blob=b"\0\0\0\0XH00")
+    with pytest.raises(wick.Error, match="an XNNPACK blob is shorter than its header says"):
+        wick.load(source)
+
+
 def test_a_sparse_tensor_is_refused():
     source = edited(negations(), lambda plan: setattr(plan.values[0].val, "layout", 1))
     with pytest.raises(wick.Error, match="a tensor is sparse"):
