@@ -62,7 +62,7 @@ static void close_contender(contender *self) {
 static wick_status run(contender *self, const listing *program, size_t turn, noise *shaker) {
   const int64_t *change =
       turn > 0 && turn <= program->resize_count ? program->resizes[turn - 1] : (int64_t[]){0, 0};
-  wick_value inputs[MOST_INPUTS];
+  wick_value inputs[MOST_INPUTS] = {0};
   wick_tensor tensors[MOST_INPUTS];
   size_t count = (size_t)wick_min((int64_t)program->method.inputs.count, MOST_INPUTS);
   for (size_t i = 0; i < count; i++) {

@@ -16,7 +16,8 @@ static wick_status run_method(wick_session *session, const wick_method *method,
   int64_t sizes[MOST_INPUTS][16];
   REQUIRE(method->input_count <= MOST_INPUTS);
   for (size_t i = 0; i < method->input_count; i++) {
-    wick_value *input = memcpy(&inputs[i], &method->inputs[i], sizeof *inputs);
+    wick_value *input = &inputs[i];
+    *input = method->inputs[i];
     size_t count = count_elements(input), size = wick_dtype_size(input->dtype);
     uint8_t *data = input->data = calloc(count + 1, size);
     REQUIRE(data);
