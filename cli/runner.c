@@ -62,10 +62,24 @@ bool runner_find_runs(const arguments *given, runner *self, batch *runs) {
   return false;
 }
 
+// A session takes no memory for a dynamic input until it is given one.
+static bool may_make_up_inputs(const arguments *given, const wick_method *method) {
+  double mib = 0;
+  for (const wick_value *x = method->inputs; x < method->inputs + method->input_count; x++) {
+    double bytes = x->kind == WICK_KIND_TENSOR ? (double)wick_dtype_size(x->dtype) : 0;
+    for (size_t d = 0; d < x->rank; d++) bytes *= (double)x->sizes[d];
+    mib += bytes / (1 << 20);
+  }
+  REQUIRE(!given->memory_limit_mib || mib <= (double)given->memory_limit_mib,
+          "inputs of %.1f MiB would have to be made up, which is above --memory-limit", mib);
+  return true;
+}
+
 bool runner_open(const arguments *given, runner *out) {
   if (!runner_load(given, out)) return false;
   out->method = runner_find_method(out->model, given->method);
   if (out->method && given->input_count == 0 && out->method->input_count > 0) {
+    if (!may_make_up_inputs(given, out->method)) return false;
     out->inputs = inputs_make_up(out->method, true);
     out->has_made_up_inputs = true;
     return true;

@@ -1,9 +1,10 @@
 #include "llm/stream.h"
 
+#include <stdio.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/error.h"
+#include "llm/tokenizer/unicode.h"
 
 enum { LONGEST_CHARACTER = 4 };
 
@@ -15,14 +16,6 @@ bool wick_stream_init(wick_stream *self, const wick_tokenizer *tokenizer, wick_a
                         .held = WICK_NEW(arena, char, room),
                         .piece = WICK_NEW(arena, char, room)};
   return self->stops && self->held && self->piece;
-}
-
-static bool is_utf8(const char *text) {
-  utf8proc_ssize_t length = 0;
-  for (utf8proc_int32_t code = 0; *text && length >= 0; text += length < 0 ? 0 : length)
-    length =
-        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)strlen(text), &code);
-  return length >= 0;
 }
 
 wick_status wick_stops_check(const wick_stream *self, const wick_answer_options *options,
@@ -37,8 +30,9 @@ wick_status wick_stops_check(const wick_stream *self, const wick_answer_options 
     WICK_CHECK(error, size > 0 && size <= WICK_MOST_STOP_BYTES, WICK_BAD_ARGUMENT,
                "stop string %zu has %zu bytes, but must have from 1 to %d", i, size,
                WICK_MOST_STOP_BYTES);
-    WICK_CHECK(error, is_utf8(options->stops[i]), WICK_BAD_ARGUMENT, "stop string %zu is not UTF-8",
-               i);
+    char what[40];
+    snprintf(what, sizeof what, "stop string %zu", i);
+    WICK_TRY(wick_utf8_check(wick_bytes_of(options->stops[i]), what, error));
   }
   return WICK_OK;
 }

@@ -50,6 +50,11 @@ def test_terabytes_are_refused(name, tmp_path):
     )
 
 
+def test_made_up_inputs_count_toward_the_limit(tmp_path):
+    pte = listings.write(tmp_path, ["aten::sym_numel { dynamic float32 65536 65536 }"])
+    assert "inputs of 16384.0 MiB" in capped(pte, "--memory-limit", "100")
+
+
 def test_an_endless_loop_is_stopped(tmp_path):
     assert "loops may repeat at most 10000000 times" in capped(
         listings.write(tmp_path, ENDLESS_LOOP)
