@@ -74,7 +74,7 @@ static wick_status run(contender *self, const listing *program, size_t turn, noi
     *t = program->method.values[index].tensor->tensor;
     t->data = inputs[i].data =
         fuzz_copy((wick_bytes){inputs[i].data, (size_t)wick_tensor_bytes(t)});
-    if (shaker) noise_add(shaker, t);
+    if (shaker) noise_add(shaker, t, 0);
     for (int d = 0; d < t->rank && program->values[index].is_dynamic; d++) {
       if (t->sizes[d] == change[0]) t->sizes[d] = change[1];
     }

@@ -27,8 +27,8 @@ static double largest_magnitude(noise *self, const wick_tensor *t) {
   return largest;
 }
 
-static void add_to_part(noise *self, const wick_tensor *t) {
-  double step = largest_magnitude(self, t) * (wick_item_size(t) < 4 ? 2e-2 : 2e-5);
+static void add_to_part(noise *self, const wick_tensor *t, double hidden) {
+  double step = fmax(largest_magnitude(self, t), hidden) * (wick_item_size(t) < 4 ? 2e-2 : 2e-5);
   for (int64_t i = 0; i < wick_numel(t) && !self->only_looks; i++) {
     int64_t at = wick_offset_of(t, i);
     double share = (double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1;
@@ -36,11 +36,11 @@ static void add_to_part(noise *self, const wick_tensor *t) {
   }
 }
 
-void noise_add(noise *self, const wick_tensor *t) {
+void noise_add(noise *self, const wick_tensor *t, double hidden) {
   if (wick_dtype_category(t->dtype) < WICK_CATEGORY_FLOAT) return;
   for (int i = 0; i <= wick_dtype_is_complex(t->dtype); i++) {
     wick_tensor part = wick_complex_part(t, i);
-    add_to_part(self, &part);
+    add_to_part(self, &part, hidden);
   }
 }
 
@@ -56,11 +56,21 @@ static void note_arguments(noise *self, const wick_call *call, wick_ids ids, uin
   }
 }
 
+// A lowbit layer rounds its sums before it takes the zero point off, so its error follows the
+// levels times their scale, however near they lie to that zero point.
+static double hidden_magnitude(noise *self, const wick_call *call) {
+  if (!strstr(call->step->op->names[0], "::dequantize")) return 0;
+  int scale_arg = wick_arg(call, 1)->kind == WICK_LIST ? 2 : 1;
+  wick_tensor scales = wick_as_tensor(wick_arg(call, scale_arg));
+  return largest_magnitude(&(noise){0}, wick_arg_tensor(call, 0)) *
+         largest_magnitude(self, &scales);
+}
+
 void noise_after_step(const wick_call *call, void *self) {
   note_arguments(self, call, call->step->args, call->step->op->shape_only);
   for (int i = 0; i < call->step->outs.count; i++) {
     const wick_tensor *out = wick_operand_tensor(call->operands[call->step->outs.at[i]]);
-    if (out) noise_add(self, out);
+    if (out) noise_add(self, out, hidden_magnitude(self, call));
   }
 }
 

@@ -12,7 +12,8 @@ typedef struct noise {
   bool has_met_extremes;  // at which reordering may overflow, underflow, or multiply 0 by infinity
 } noise;
 
-void noise_add(noise *self, const wick_tensor *t);
+// In proportion to the largest element, or to `hidden` if that is more.
+void noise_add(noise *self, const wick_tensor *t, double hidden);
 
 // For a guard's `after_step`.
 void noise_after_step(const wick_call *call, void *self);
