@@ -218,7 +218,7 @@ TEST(wrong_calls_are_refused) {
   assert_fails(wick_llm_generate(llm, "a", &options, &error), WICK_UNSUPPORTED, "flags");
   options = (wick_answer_options){
       .size = sizeof options, .stops = (const char *[]){"\xE2\x82"}, .stop_count = 1};
-  assert_fails(wick_llm_generate(llm, "a", &options, &error), bad, "not UTF-8");
+  assert_fails(wick_llm_generate(llm, "a", &options, &error), bad, "string 0 is not valid UTF-8");
   close_talk(self);
 
   runner other = runner_of(fixtures[CNN].path, NULL);
