@@ -20,7 +20,7 @@ static wick_pte_tensor *tensor_at(const wick_device_loader *self, size_t index) 
 // The items of a list that are no values of the file become operands too.
 static bool make_list(wick_device_loader *self, const wick_pte_value *value, wick_operand *list) {
   static const wick_operand none = {.kind = WICK_NONE};
-  size_t count = wick_pte_has_literals(value) ? value->literals.count : value->items.count;
+  size_t count = wick_pte_list_length(value);
   wick_operand *items =
       WICK_NEW(self->arena, wick_operand, wick_pte_has_literals(value) ? count : 0);
   wick_id *ids =

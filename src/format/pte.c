@@ -361,16 +361,15 @@ static wick_status spend_on_call(pte_reader *reader, const wick_pte_instruction 
   const wick_pte_method *method = reader->method;
   const wick_xnn *xnn =
       call->opcode == WICK_PTE_DELEGATE ? method->delegates[call->target].xnn : NULL;
-  uint64_t items = xnn ? xnn->item_count : 0;
+  WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, xnn ? xnn->item_count : 0));
   for (size_t i = 0; i < call->args.count; i++) {
     const wick_pte_value *arg = &method->values[call->args.at[i]];
-    if (arg->kind >= WICK_PTE_INT_LIST)
-      items += wick_pte_has_literals(arg) ? arg->literals.count : arg->items.count;
-    if (arg->kind == WICK_PTE_STRING) items += strlen(arg->string);
+    uint64_t items = arg->kind >= WICK_PTE_INT_LIST ? wick_pte_list_length(arg)
+                     : arg->kind == WICK_PTE_STRING ? strlen(arg->string)
+                                                    : 0;
     WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, items));
-    items = 0;
   }
-  return wick_reader_spend(&reader->base, &reader->items_left, items);
+  return WICK_OK;
 }
 
 static wick_status read_method(pte_reader *reader, wick_flat_table plan) {

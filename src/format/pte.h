@@ -65,6 +65,10 @@ static inline bool wick_pte_has_items(const wick_pte_value *value) {
   return value->kind >= WICK_PTE_INT_LIST && !wick_pte_has_literals(value);
 }
 
+static inline size_t wick_pte_list_length(const wick_pte_value *list) {
+  return wick_pte_has_literals(list) ? list->literals.count : list->items.count;
+}
+
 // The tags of the schema's InstructionArguments.
 typedef enum wick_pte_opcode {
   WICK_PTE_KERNEL = 1,

@@ -104,7 +104,7 @@ static wick_edge *read_cell(wick_importer *self, int32_t index) {
 // Made anew for each reader, since its items may be written in between.
 static wick_edge *read_list(wick_importer *self, const wick_pte_value *list) {
   bool is_literal = wick_pte_has_literals(list);
-  size_t count = is_literal ? list->literals.count : list->items.count;
+  size_t count = wick_pte_list_length(list);
   wick_edge **items = wick_graph_new(self->graph, count, sizeof(wick_edge *));
   for (size_t i = 0; items && i < count; i++) {
     items[i] = is_literal ? read_scalar(self->graph, &list->literals.at[i])

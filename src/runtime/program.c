@@ -15,11 +15,7 @@ typedef struct builder {
 } builder;
 
 static void *keep(builder *self, size_t count, size_t item_size) {
-  void *memory = wick_arena_array(self->arena, count, item_size);
-  if (!memory)
-    wick_graph_note(self->graph,
-                    wick_memory_failure(self->arena->memory, wick_graph_error(self->graph)));
-  return memory;
+  return wick_graph_note_memory(self->graph, wick_arena_array(self->arena, count, item_size));
 }
 
 static wick_id number_edge(builder *self, wick_edge *edge, bool is_read) {

@@ -76,7 +76,7 @@ static wick_edge *declared_edge(wick_graph *graph, const wick_pte_method *method
   if (value->kind < WICK_PTE_INT_LIST)
     return varies[index] ? NULL : wick_graph_literal(graph, wick_import_scalar(value));
   bool is_literal = wick_pte_has_literals(value);
-  size_t count = is_literal ? value->literals.count : value->items.count;
+  size_t count = wick_pte_list_length(value);
   wick_edge **items = wick_graph_new(graph, count, sizeof(wick_edge *));
   for (size_t i = 0; items && i < count; i++) {
     items[i] = is_literal ? wick_graph_literal(graph, wick_import_scalar(&value->literals.at[i]))

@@ -2,24 +2,20 @@
 // a line of five dashes.
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "harness.h"
 #include "llm/chat_format.h"
 #include "llm/tokenizer/tokenizer.h"
+#include "llm/tokenizer/unicode.h"
 
 #define MARKER "\n-----\n"
 #define SAMPLE \
   "<s>He's  at\t12345 caf\xC3\xA9 e\xCC\x81\xCC\xA3!\r\n\xE4\xB8\x96\xF0\x9F\x98\x80 <|im_end|> "
 
 static void require_utf8(const char *text, size_t size) {
-  for (size_t at = 0; at < size;) {
-    int32_t code = 0;
-    utf8proc_ssize_t length =
-        utf8proc_iterate((const uint8_t *)text + at, (utf8proc_ssize_t)(size - at), &code);
-    FUZZ_REQUIRE(length > 0, "decoded text is not UTF-8");
-    at += (size_t)length;
-  }
+  wick_bytes bytes = {(const uint8_t *)text, size};
+  FUZZ_REQUIRE(wick_utf8_check(bytes, "decoded text", &fuzz_error) == WICK_OK, "%s",
+               fuzz_error.message);
 }
 
 static void decode(const wick_tokenizer *tokenizer, wick_tokens ids, unsigned flags) {

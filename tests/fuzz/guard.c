@@ -9,7 +9,7 @@ enum { ROUND_CYCLES = 100000 };
 static void open_bytes(const wick_region *workspace, const void *data, int64_t bytes) {
   uintptr_t offset = (uintptr_t)data - (uintptr_t)workspace->data;
   if (offset >= (uint64_t)workspace->bytes) return;
-  (void)bytes;
+  (void)bytes;  // which only a sanitized build uses
   WICK_UNPOISON(data, (size_t)wick_min(bytes, workspace->bytes - (int64_t)offset));
 }
 

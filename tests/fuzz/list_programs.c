@@ -89,7 +89,7 @@ static void write_value(lister *self, const wick_pte_value *value, int32_t index
     default: break;
   }
   fputs(" [", self->text);
-  for (size_t i = 0; i < (has_literals ? value->literals.count : value->items.count); i++) {
+  for (size_t i = 0; i < wick_pte_list_length(value); i++) {
     int32_t item = has_literals ? -1 : value->items.at[i];
     write_value(self,
                 has_literals ? &value->literals.at[i]
