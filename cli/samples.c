@@ -19,7 +19,7 @@ void samples_add_array(const named_array *stored, const wick_value *wanted, samp
   const array *values = &stored->values;
   bool is_batch = values->rank == wanted->rank && values->rank > 0 && wanted->sizes[0] == 1 &&
                   values->sizes[0] > 1;
-  if (!is_batch && (values->rank != wanted->rank + 1 || array_count(values) == 0)) {
+  if (array_count(values) == 0 || (!is_batch && values->rank != wanted->rank + 1)) {
     add_sample(out, (sample){format_text("%s", stored->name), NULL, values, -1});
     return;
   }

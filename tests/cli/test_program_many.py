@@ -138,6 +138,11 @@ def test_bad_archives(program, model, operand, message):
     assert not Path("out").exists()
 
 
+def test_rows_without_elements_are_not_runs(program, digits):
+    np.savez("x.npz", np.zeros((2**40, 1, 0, 0), np.float32))
+    assert "input 0" in program.refuses("run", digits[0], "x.npz")
+
+
 def test_two_runs_never_share_a_folder(program, model):
     np.savez("x.npz", **{"a/b": MATRIX, "a_b": MATRIX})
     assert "folder a_b" in program.refuses("run", model, "x.npz", "x.npz", "--output", "out")
