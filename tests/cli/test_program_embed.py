@@ -4,6 +4,7 @@ import re
 import resource
 import shutil
 
+import listings
 import numpy as np
 import pytest
 
@@ -76,6 +77,14 @@ def test_state(tmp_path):
     assert f"step {results[-1].status} (instruction" in model.source.read_text()
     assert model.state == 4 * (2 * 64 * 8 + 5 * 8)
     assert model.arena < model.state + 512, "the cache is updated where it lies"
+
+
+def test_more_tensors_at_once_than_the_search_can_place(tmp_path):
+    count, x = 1500, np.arange(16, dtype=np.float32).reshape(4, 4)
+    model = Model(listings.write(tmp_path, listings.wide(count + 1)), tmp_path, HOST)
+    [[result]] = firmware.run(HOST, [(model, [[x]])], level="-O0")
+    np.testing.assert_array_equal(result.outputs[0], [x + i for i in reversed(range(count))])
+    assert model.arena <= (2 * count + 1) * x.nbytes
 
 
 def test_a_users_operator(tmp_path, build_folder, examples):

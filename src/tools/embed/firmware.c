@@ -1,6 +1,7 @@
 #include "tools/embed/firmware.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 embed_value embed_new_value(embed_firmware *self, const wick_tensor *like) {
@@ -66,8 +67,8 @@ const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data
 }
 
 void embed_undefine(embed_firmware *self, const char *name) {
-  for (size_t i = 0; i < self->definition_count; i++)
-    self->definitions[i].uses -= self->definitions[i].name == name;
+  if (name)
+    self->definitions[strtoull(strrchr(name, '_') + 1, NULL, 10)].uses--;  // it ends in its index
 }
 
 void embed_need_source(embed_firmware *self, const char *path) {

@@ -5,9 +5,9 @@
 #include "base/table.h"
 #include "kernels/micro/layer.h"
 #include "tools/embed/embed.h"
+#include "tools/embed/place.h"
 #include "tools/embed/text.h"
 
-#define EMBED_ALIGNMENT 16
 #define EMBED_MOST_BYTES ((int64_t)1 << 30)  // of a tensor, and of the arena
 
 // Time 0 is before the first step, and time i + 1 is step i.

@@ -49,7 +49,12 @@ typedef struct source {
   wick_tensor *tensor;
   embed_value value;
   int64_t first, count;
+  int32_t first_place;  // of those in the output that it fills, or -1
 } source;
+
+typedef struct place {
+  int32_t to, from;
+} place;
 
 typedef struct trace {
   embed_lowering *lowering;
@@ -73,24 +78,28 @@ static bool find_sources(trace *self, const wick_operand *arg, bool is_moved) {
   for (int i = 0; arg->kind == WICK_LIST && i < arg->items.count; i++) {
     if (!find_sources(self, call->operands[arg->items.at[i]], is_moved)) return false;
   }
-  if (arg->kind != WICK_TENSOR || arg->tensor->data || wick_numel(arg->tensor) == 0) return true;
+  if (arg->kind != WICK_TENSOR || !embed_value_of(self->lowering, arg).buffer ||
+      wick_numel(arg->tensor) == 0)
+    return true;
   if (!is_moved || arg->tensor->dtype != wick_out(call, 0)->dtype) return false;
-  for (size_t i = 0; i < self->source_count; i++) {
-    if (self->sources[i].tensor == arg->tensor) return true;
-  }
+  if (arg->tensor->data) return true;  // it has been listed
   self->sources = wick_arena_grow(&self->arena, self->sources, self->source_count, sizeof(source));
   int64_t count = wick_tensor_span(arg->tensor) / wick_item_size(arg->tensor);
   self->sources[self->source_count++] =
-      (source){arg->tensor, embed_value_of(self->lowering, arg), self->number_count, count};
+      (source){arg->tensor, embed_value_of(self->lowering, arg), self->number_count, count, -1};
   self->number_count += count;
-  return self->number_count < INT32_MAX;
+  if (self->number_count >= INT32_MAX) return false;
+  arg->tensor->data =
+      wick_arena_array(&self->arena, (size_t)count, (size_t)wick_item_size(arg->tensor));
+  return true;
 }
 
 // Runs the operator on elements that are 1 where their number has a bit of `mask`, or all 1.
 static bool run_on_bits(const trace *self, const wick_call *call, int64_t mask, bool is_all) {
   wick_element digits[2] = {{0}};
   wick_store_real(&(wick_tensor){.data = &digits[1], .dtype = wick_out(call, 0)->dtype}, 0, 1);
-  for (const source *s = self->sources; s < self->sources + self->source_count; s++) {
+  for (size_t k = 0; k < self->source_count; k++) {
+    const source *s = &self->sources[k];
     for (int64_t i = 0; i < s->count; i++)
       memcpy(wick_at(s->tensor, i), &digits[is_all || ((s->first + i) & mask)],
              (size_t)wick_item_size(s->tensor));
@@ -103,9 +112,7 @@ static bool find_numbers(trace *self) {
   wick_tensor *out = wick_out(&call, 0);
   size_t count = (size_t)wick_numel(out), size = (size_t)wick_item_size(out);
   call.scratch = wick_arena_data(&self->arena, wick_call_scratch_size(&call));
-  for (size_t i = 0; i < self->source_count; i++)
-    self->sources[i].tensor->data =
-        wick_arena_array(&self->arena, (size_t)self->sources[i].count, size);
+
   self->numbers = WICK_NEW(&self->arena, int32_t, count);
   out->data = self->constants = wick_arena_array(&self->arena, count, size);
   bool is_sound = run_on_bits(self, &call, 0, false);
@@ -118,7 +125,6 @@ static bool find_numbers(trace *self) {
     }
   }
   if (self->number_count == 0) memset(self->numbers, -1, count * sizeof(int32_t));
-  for (size_t i = 0; i < self->source_count; i++) self->sources[i].tensor->data = NULL;
   out->data = NULL;
   return is_sound;
 }
@@ -169,59 +175,80 @@ static void copy_box(embed_lowering *self, const embed_value *out, const embed_v
                                      .body = "$y = $0;"});
 }
 
-// `places` has an entry for each place in the output: the one in `from`, or -1.
-static void copy_places(embed_lowering *self, const embed_value *out, const embed_value *from,
-                        const int32_t *places) {
-  int64_t total = wick_numel(&out->tensor), pairs = 0;
-  for (int64_t i = 0; i < total; i++) pairs += places[i] >= 0;
-  wick_arena arena = wick_temporary_arena(self->arena->memory);
-  box *boxes = WICK_NEW(&arena, box, (size_t)pairs);
-  size_t count = 0;
-  for (int32_t i = 0; i < total; i++) {
-    if (places[i] >= 0) boxes[count++] = (box){.to = i, .from = places[i]};
-  }
+// The places are in the order of the output.
+static void copy_places(trace *self, const embed_value *out, const embed_value *from,
+                        const place *places, int64_t pairs) {
+  if (pairs == 0) return;
+  embed_lowering *lowering = self->lowering;
+  size_t count = (size_t)pairs;
+  box *boxes = WICK_NEW(&self->arena, box, count);
+  for (size_t i = 0; i < count; i++) boxes[i] = (box){.to = places[i].to, .from = places[i].from};
   for (size_t before = SIZE_MAX; count < before;) {
     before = count;
     count = merge_boxes(boxes, count);
     qsort(boxes, count, sizeof(box), by_shape_and_place);
   }
   if (count <= 4 || (int64_t)count * BOX_BYTES <= pairs * PAIR_BYTES) {
-    for (size_t i = 0; i < count; i++) copy_box(self, out, from, &boxes[i]);
-  } else {
-    wick_tensor list = {.dtype = WICK_INT32, .rank = 1, .sizes = {pairs}}, fixed = {0};
-    embed_loop loop = {
-        .shape = list,
-        .out = *out,
-        .in = {*from, embed_new_constant(self, &list), embed_new_constant(self, &list)},
-        .count = 3,
-        .walks = {&fixed, &fixed},
-        .body = "y[$1] = x0[$2];"};
-    for (int32_t i = 0, at = 0; i < total; i++) {
-      if (places[i] < 0) continue;
-      ((int32_t *)loop.in[1].tensor.data)[at] = i;
-      ((int32_t *)loop.in[2].tensor.data)[at++] = places[i];
-    }
-    embed_add_loop(self, &loop);
+    for (size_t i = 0; i < count; i++) copy_box(lowering, out, from, &boxes[i]);
+    return;
   }
-  wick_arena_free(&arena);
+  wick_tensor list = {.dtype = WICK_INT32, .rank = 1, .sizes = {pairs}}, fixed = {0};
+  embed_loop loop = {
+      .shape = list,
+      .out = *out,
+      .in = {*from, embed_new_constant(lowering, &list), embed_new_constant(lowering, &list)},
+      .count = 3,
+      .walks = {&fixed, &fixed},
+      .body = "y[$1] = x0[$2];"};
+  for (int64_t i = 0; i < pairs; i++) {
+    ((int32_t *)loop.in[1].tensor.data)[i] = places[i].to;
+    ((int32_t *)loop.in[2].tensor.data)[i] = places[i].from;
+  }
+  embed_add_loop(lowering, &loop);
 }
 
 // One number if they are all alike, and otherwise a list of them.
-static void copy_constants(const trace *self, const embed_value *out, int32_t *places) {
-  int64_t total = wick_numel(&out->tensor), count = 0;
+static void copy_constants(trace *self, const embed_value *out, place *places) {
+  int32_t count = 0;
   size_t size = (size_t)wick_item_size(&out->tensor);
   char *list = self->constants;
   bool are_alike = true;
-  for (int64_t i = 0; i < total; i++) {
-    places[i] = self->numbers[i] == -1 ? (int32_t)count++ : -1;
-    if (places[i] < 0) continue;
-    char *item = memmove(list + (size_t)places[i] * size, list + (size_t)i * size, size);
+  for (int32_t i = 0, total = (int32_t)wick_numel(&out->tensor); i < total; i++) {
+    if (self->numbers[i] != -1) continue;
+    char *item = memmove(list + (size_t)count * size, list + (size_t)i * size, size);
     if (out->is_shifted) *item = (char)(*item ^ EMBED_SHIFT);
     are_alike &= memcmp(list, item, size) == 0;
+    places[count] = (place){i, count};
+    count++;
   }
-  for (int64_t i = 0; are_alike && i < total; i++) places[i] = (int32_t)wick_min(places[i], 0);
+  for (int32_t i = 0; are_alike && i < count; i++) places[i].from = 0;
   wick_tensor from = {list, out->tensor.dtype, !are_alike, {count}, {1}};
-  copy_places(self->lowering, out, &(embed_value){.tensor = from}, places);
+  copy_places(self, out, &(embed_value){.tensor = from}, places, count);
+}
+
+static int compare_with_source(const void *number, const void *item) {
+  const source *s = item;
+  int64_t at = *(const int32_t *)number - s->first;
+  return (at >= s->count) - (at < 0);
+}
+
+static void copy_sources(trace *self, const embed_value *out, place *places) {
+  int32_t total = (int32_t)wick_numel(&out->tensor);
+  int32_t *next = WICK_NEW(&self->arena, int32_t, (size_t)total);
+  for (int32_t i = total; i-- > 0;) {
+    if (self->numbers[i] < 0) continue;
+    source *s = bsearch(&self->numbers[i], self->sources, self->source_count, sizeof(source),
+                        compare_with_source);
+    next[i] = s->first_place;
+    s->first_place = i;
+  }
+  for (size_t k = 0; k < self->source_count; k++) {
+    const source *s = &self->sources[k];
+    int64_t count = 0;
+    for (int32_t i = s->first_place; i >= 0; i = next[i])
+      places[count++] = (place){i, (int32_t)(self->numbers[i] - s->first)};
+    copy_places(self, out, &s->value, places, count);
+  }
 }
 
 static void add_copies(trace *self) {
@@ -229,7 +256,7 @@ static void add_copies(trace *self) {
   embed_value out =
       embed_result(lowering, 0, self->source_count && self->sources->value.is_shifted);
   int64_t total = wick_numel(&out.tensor);
-  int32_t *places = WICK_NEW(&self->arena, int32_t, (size_t)total);
+  place *places = WICK_NEW(&self->arena, place, (size_t)total);
   // A copy of the whole target disappears if the target dies here, or is the state being updated.
   const wick_tensor *target = wick_arg_tensor_or_null(lowering->call, 0);
   if (lowering->call->step->op->updates_part && self->source_count &&
@@ -238,13 +265,7 @@ static void add_copies(trace *self) {
     for (int64_t i = 0; i < total; i++)
       self->numbers[i] = self->numbers[i] == i ? -2 : self->numbers[i];
   }
-  for (const source *s = self->sources; s < self->sources + self->source_count; s++) {
-    for (int64_t i = 0; i < total; i++) {
-      int64_t place = self->numbers[i] - s->first;
-      places[i] = place >= 0 && place < s->count ? (int32_t)place : -1;
-    }
-    copy_places(lowering, &out, &s->value, places);
-  }
+  copy_sources(self, &out, places);
   copy_constants(self, &out, places);
 }
 
@@ -266,7 +287,9 @@ bool embed_lower_move(embed_lowering *self) {
   bool only_moves = true;
   for (int i = 0; only_moves && i < call->step->args.count; i++)
     only_moves = find_sources(&work, wick_arg(call, i), mover->moved >> i & 1);
-  if (only_moves && find_numbers(&work)) add_copies(&work);
+  bool is_traced = only_moves && find_numbers(&work);
+  for (size_t i = 0; i < work.source_count; i++) work.sources[i].tensor->data = NULL;
+  if (is_traced) add_copies(&work);
   wick_arena_free(&work.arena);
   return only_moves;
 }

@@ -2,10 +2,12 @@
 // first, so that the tensors of a chain go back and forth between the ends and leave the middle
 // free.
 #include "tools/embed/place.h"
+#include "runtime/slots.h"
 
 #include <stdlib.h>
 
 enum { MOST_CHOICES = 3, TRIES_PER_BLOCK = 8, SPARE_TRIES = 4000 };
+enum { RIVALRY_EFFORT = 100 };  // high, since it takes memory
 
 typedef struct entry {
   embed_block *block;
@@ -19,6 +21,7 @@ typedef struct entry {
 typedef struct search {
   int64_t room;
   bool avoids_bands;
+  int64_t *effort;
 } search;
 
 // The offsets of `block` that clash with `rival` lie strictly between `low` and `high`.
@@ -41,10 +44,11 @@ static clash clash_of(const embed_block *block, const embed_block *rival) {
 
 static void consider(const search *self, entry *next, int64_t offset) {
   int64_t end = offset + next->block->bytes;
-  if (offset < 0 || end > self->room) return;
+  if (offset < 0 || end > self->room || *self->effort < 0) return;
   // Scratch stays at the top, where it splits no gap.
   int64_t score = next->block->is_scratch ? self->room - end : wick_min(offset, self->room - end);
   for (size_t i = 0; i < next->rival_count; i++) {
+    --*self->effort;
     if (!next->rivals[i]->is_placed) continue;
     const embed_block *rival = next->rivals[i]->block;
     clash with = clash_of(next->block, rival);
@@ -82,7 +86,8 @@ static bool place_in_order(const search *self, entry *const *order, size_t count
   for (size_t i = 0; i < count; i++) order[i]->is_placed = false;
   size_t depth = 0;
   list_choices(self, order[0]);
-  for (size_t tries = count * TRIES_PER_BLOCK + SPARE_TRIES; tries > 0; tries--) {
+  for (size_t tries = count * TRIES_PER_BLOCK + SPARE_TRIES; tries > 0 && *self->effort >= 0;
+       tries--) {
     entry *next = order[depth];
     next->is_placed = next->next_choice < next->choice_count;
     if (!next->is_placed && depth-- == 0) return false;
@@ -118,21 +123,37 @@ static void add_rival(entry *to, entry *rival, wick_arena *arena) {
   to->rivals[to->rival_count++] = rival;
 }
 
-bool embed_place(embed_block *blocks, size_t count, int64_t room, wick_arena *arena) {
+bool embed_place(embed_block *blocks, size_t count, int64_t room, int64_t *effort,
+                 wick_arena *arena) {
   if (count == 0) return true;
   entry *entries = WICK_NEW(arena, entry, count), **order = WICK_NEW(arena, entry *, count);
   for (size_t i = 0; i < count; i++) (order[i] = &entries[i])->block = &blocks[i];
   qsort((void *)order, count, sizeof(entry *), by_time);
   for (size_t i = 0; i < count; i++) {
     for (size_t j = i + 1; j < count && order[j]->block->first <= order[i]->block->last; j++) {
+      if ((*effort -= RIVALRY_EFFORT) < 0) return false;
       add_rival(order[i], order[j], arena);
       add_rival(order[j], order[i], arena);
     }
   }
   qsort((void *)order, count, sizeof(entry *), scratch_first);
-  if (place_in_order(&(search){room, true}, order, count) ||
-      place_in_order(&(search){room, false}, order, count))
+  if (place_in_order(&(search){room, true, effort}, order, count) ||
+      place_in_order(&(search){room, false, effort}, order, count))
     return true;
   qsort((void *)order, count, sizeof(entry *), by_size);
-  return place_in_order(&(search){room, false}, order, count);
+  return place_in_order(&(search){room, false, effort}, order, count);
+}
+
+int64_t embed_place_apart(embed_block *blocks, size_t count, wick_arena *arena) {
+  enum { SCALE = WICK_ALIGNMENT / EMBED_ALIGNMENT };  // since slots are rounded up further
+  int32_t times = 1;
+  for (size_t i = 0; i < count; i++) times = (int32_t)wick_max(times, blocks[i].last + 1);
+  wick_slots slots;
+  wick_slots_init(&slots, arena, (int32_t)count, times);
+  for (size_t i = 0; i < count; i++)
+    slots.needs[i] = (wick_need){blocks[i].bytes * SCALE, blocks[i].first, blocks[i].last};
+  wick_slots_place(&slots);
+  for (size_t i = 0; i < count; i++)
+    blocks[i].offset = blocks[i].bytes ? slots.slots[i].offset / SCALE : 0;
+  return slots.total_bytes / SCALE;
 }

@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 
+#define EMBED_ALIGNMENT 16
+
 // Where a block may start, relative to an input that dies as it is written: `below` bytes or more
 // before that one, or `above` or more after it, or if `coincides` at the same address.
 typedef struct embed_overlap {
@@ -20,7 +22,12 @@ typedef struct embed_block {
   embed_overlap overlaps[2];
 } embed_block;
 
-// Sets the offsets, if it finds a way. The search is bounded, and takes its memory from `arena`.
-bool embed_place(embed_block *blocks, size_t count, int64_t room, wick_arena *arena);
+// Sets the offsets, if it finds a way before `*effort` is spent. That counts the pairs of blocks
+// which it compares, and their number grows with the cube of those that live at once.
+bool embed_place(embed_block *blocks, size_t count, int64_t room, int64_t *effort,
+                 wick_arena *arena);
+
+// Sets offsets with no search and no overlaps, and gives the room that they take.
+int64_t embed_place_apart(embed_block *blocks, size_t count, wick_arena *arena);
 
 #endif

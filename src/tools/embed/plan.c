@@ -8,6 +8,9 @@
 // Fewer in a band would spend too much of its time on the kernel's start.
 enum { LEAST_PIXELS = 12 };
 
+// Of the search for offsets, which is a second or two. Hundreds of tensors at once use it up.
+enum { SPARE_EFFORT = 500000000, EFFORT_PER_STEP = 20000 };
+
 // One step, or a chain.
 typedef struct group {
   embed_step *steps;
@@ -25,6 +28,7 @@ typedef struct planner {
   int64_t *live_bytes;                  // by time
   int *lengths;                         // of the group that starts at each step
   int64_t *costs;
+  int64_t effort;  // what is left
 } planner;
 
 static int64_t aligned(int64_t bytes) { return wick_round_up(bytes, EMBED_ALIGNMENT); }
@@ -272,7 +276,8 @@ static void adopt(const planner *self, const embed_block *blocks, size_t count) 
   }
 }
 
-static bool try_room(const planner *self, int64_t room) {
+static embed_block *choose_blocks(const planner *self, int64_t room, wick_arena *arena,
+                                  size_t *count) {
   embed_firmware *firmware = self->firmware;
   choose_groups(self, room);
   for (size_t i = 0; i < firmware->step_count; i += (size_t)self->lengths[i]) {
@@ -284,22 +289,53 @@ static bool try_room(const planner *self, int64_t room) {
       stage->band_rows = 0;
     }
   }
-  wick_arena arena = wick_temporary_arena(firmware->arena->memory);
-  embed_block *blocks =
-      WICK_NEW(&arena, embed_block, firmware->buffer_count + firmware->step_count);
-  size_t count = list_blocks(self, blocks);
-  bool fits = embed_place(blocks, count, room, &arena);
+  embed_block *blocks = WICK_NEW(arena, embed_block, firmware->buffer_count + firmware->step_count);
+  *count = list_blocks(self, blocks);
+  return blocks;
+}
+
+static bool try_room(planner *self, int64_t room) {
+  wick_arena arena = wick_temporary_arena(self->firmware->arena->memory);
+  size_t count = 0;
+  embed_block *blocks = choose_blocks(self, room, &arena, &count);
+  bool fits = embed_place(blocks, count, room, &self->effort, &arena);
   if (fits) adopt(self, blocks, count);
   wick_arena_free(&arena);
   return fits;
 }
 
+static int64_t take_any_room(const planner *self, int64_t least) {
+  size_t count = 0;
+  embed_block *blocks = choose_blocks(self, least, self->firmware->arena, &count);
+  int64_t room = embed_place_apart(blocks, count, self->firmware->arena);
+  adopt(self, blocks, count);
+  return wick_max(room, least);
+}
+
+static int64_t take_least_room(planner *self, int64_t least) {
+  int64_t enough = least, too_small = enough - EMBED_ALIGNMENT;
+  for (int64_t more = aligned(enough / 64 + 1); !try_room(self, enough); more *= 2) {
+    if (self->effort < 0) return take_any_room(self, least);
+    too_small = enough;
+    enough += more;
+  }
+  while (enough - too_small > aligned(enough / 256 + 1) && self->effort >= 0) {
+    int64_t middle = aligned((enough + too_small) / 2);
+    *(try_room(self, middle) ? &enough : &too_small) = middle;
+  }
+  self->effort = INT64_MAX;  // it only repeats a search that has succeeded
+  try_room(self, enough);
+  return enough;
+}
+
 void embed_plan(embed_firmware *firmware) {
   size_t steps = firmware->step_count;
-  planner self = {firmware, wick_arena_array(firmware->arena, steps, sizeof *self.groups),
+  planner self = {firmware,
+                  wick_arena_array(firmware->arena, steps, sizeof *self.groups),
                   WICK_NEW(firmware->arena, int64_t, steps + 3),
                   WICK_NEW(firmware->arena, int, steps),
-                  WICK_NEW(firmware->arena, int64_t, steps + 1)};
+                  WICK_NEW(firmware->arena, int64_t, steps + 1),
+                  SPARE_EFFORT + EFFORT_PER_STEP * (int64_t)steps};
   for (size_t i = 0; i < firmware->buffer_count; i++) {
     embed_buffer *buffer = firmware->buffers[i];
     if (!buffer->is_state) continue;
@@ -308,16 +344,6 @@ void embed_plan(embed_firmware *firmware) {
   }
   describe_groups(&self);
   int64_t ports = wick_max(self.live_bytes[0], self.live_bytes[steps + 1]);
-  int64_t enough = aligned(wick_max(wick_max(choose_groups(&self, 0), ports), 1));
-  int64_t too_small = enough - EMBED_ALIGNMENT;
-  for (int64_t more = aligned(enough / 64 + 1); !try_room(&self, enough); more *= 2) {
-    too_small = enough;
-    enough += more;
-  }
-  while (enough - too_small > aligned(enough / 256 + 1)) {
-    int64_t middle = aligned((enough + too_small) / 2);
-    *(try_room(&self, middle) ? &enough : &too_small) = middle;
-  }
-  try_room(&self, enough);
-  firmware->arena_bytes = firmware->state_bytes + enough;
+  int64_t least = aligned(wick_max(wick_max(choose_groups(&self, 0), ports), 1));
+  firmware->arena_bytes = firmware->state_bytes + take_least_room(&self, least);
 }
