@@ -10,8 +10,10 @@
 
 #if defined(__GNUC__)
 #define WICK_INLINE static inline __attribute__((always_inline))
-#else
+#elif defined(_MSC_VER)
 #define WICK_INLINE static __forceinline
+#else
+#define WICK_INLINE static inline
 #endif
 
 // MinGW would check a format against old Windows' printf, not the one that it links.

@@ -66,6 +66,11 @@ static wick_status arrange_args(preparer *self, const wick_call *call) {
               "has a shape that depends on data");
     SUPPORTED(self, !op->widens || arg->tensor->dtype == wick_widened(arg->tensor->dtype),
               "has a narrow dtype");
+    SUPPORTED(
+        self,
+        !op->reads_storage || i > 0 ||
+            (op->updates_part ? wick_tensor_is_contiguous(arg->tensor) : arg->tensor->rank == 1),
+        "counts elements as they lie in memory");
     if (!*layouts || *layouts == '-') continue;
     wick_tensor wanted = *arg->tensor;
     wick_tensor_lay_out(&wanted, NULL);

@@ -3,10 +3,7 @@
 #include "graph/build.h"
 #include "ops/ops.h"
 
-bool wick_reads_storage(const wick_op *op) {
-  op = wick_op_builtin(op);
-  return op == &wick_op_as_strided || op == &wick_op_as_strided_scatter || op == &wick_op_resize;
-}
+bool wick_reads_storage(const wick_op *op) { return wick_op_builtin(op)->reads_storage; }
 
 // An op that updates the argument keeps its dimensions. The others take it as one row.
 wick_edge *wick_storage_argument(wick_graph *graph, const wick_op *op, wick_edge *edge,

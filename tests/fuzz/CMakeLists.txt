@@ -1,9 +1,9 @@
 # With WICK_FUZZ each harness is a libFuzzer program. Otherwise it replays the inputs in findings/.
 file(GLOB program_sources CONFIGURE_DEPENDS program/*.c)
-add_library(fuzz_support STATIC harness.c guard.c ${program_sources})
+add_library(fuzz_support STATIC harness.c guard.c readers.c ${program_sources})
 target_include_directories(fuzz_support PUBLIC . ../c ${PROJECT_SOURCE_DIR}/cli)
 target_compile_definitions(fuzz_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/c/fixtures/")
-target_link_libraries(fuzz_support PUBLIC wick_commands)
+target_link_libraries(fuzz_support PUBLIC wick_commands ${CMAKE_DL_LIBS})
 
 set(harnesses program)
 if(TARGET wick_llm_static)
@@ -26,6 +26,10 @@ foreach(harness ${harnesses})
 endforeach()
 
 target_sources(fuzz_program PRIVATE quick_strcmp.c)
+if(NOT WICK_FUZZ)
+  set_property(TEST findings_program
+    PROPERTY ENVIRONMENT "WICK_FUZZ_CC=${CMAKE_C_COMPILER}")
+endif()
 
 foreach(tool list_programs time_checks write_program)
   add_executable(${tool} ${tool}.c)

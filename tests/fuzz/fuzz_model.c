@@ -1,24 +1,17 @@
 // A .pte or .bpte file with its blobs, then optionally a line of five dashes and a .ptd file. The
 // last byte picks one of the ways in which Wick reads such files.
-#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/table.h"
 #include "guard.h"
 #include "harness.h"
-#include "ops/ops.h"
+#include "readers.h"
 #include "support/refusal.h"
 #include "tools/bundle.h"
-#include "tools/declared.h"
-#include "tools/embed/embed.h"
-#include "tools/outline.h"
-#include "tools/problems.h"
-#include "tools/summary.h"
-#include "wick/device.h"
 #include "wick/llm.h"
 
-enum { MOST_INPUTS = 64, LARGEST_INPUT = 1 << 18, MOST_METHODS = 8, MOST_BLOCKS = 4096 };
+enum { MOST_INPUTS = 64, LARGEST_INPUT = 1 << 18, MOST_METHODS = 8 };
 
 typedef void way_to_read(const wick_source *source, fuzz_setup *setup);
 
@@ -97,30 +90,10 @@ static void load_plain_and_run(const wick_source *source, fuzz_setup *setup) {
   load_and_run(source, setup);
 }
 
-static void read_problem(void *length, const char *problem, const char *remedy) {
-  *(size_t *)length += strlen(problem) + (remedy ? strlen(remedy) : 0);
-}
-
-static void read_declaration(void *length, const wick_declared_method *method) {
-  *(size_t *)length += strlen(method->name);
-}
-
-static void inspect(const wick_source *source, fuzz_setup *setup) {
-  const wick_summary *summary = NULL;
-  wick_outline outline;
-  size_t length = 0;
-  if (fuzz_succeeded(wick_summary_open(source, NULL, &summary, &fuzz_error)))
-    wick_summary_close(summary);
-  fuzz_succeeded(wick_tools_declarations(source, read_declaration, &length, &fuzz_error));
-  wick_tools_problems(source, &setup->options, read_problem, &length);
-  fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error));
-  wick_outline_close(&outline);
-}
-
 // Once to count the requests for memory, and once more with one of them refused.
 static void run_short_of_memory(const wick_source *source, fuzz_setup *setup) {
   uint64_t luck = fuzz_hash((wick_bytes){source->bytes, source->byte_count});
-  way_to_read *way = luck % 2 ? load_and_run : inspect;
+  way_to_read *way = luck % 2 ? load_and_run : fuzz_inspect;
   arena_requests = 0;
   way(source, setup);
   refused_request = 1 + luck / 2 % arena_requests;
@@ -129,64 +102,18 @@ static void run_short_of_memory(const wick_source *source, fuzz_setup *setup) {
   refused_request = 0;
 }
 
-// The loader cannot be cancelled, so its buffer is what keeps a run short.
 static void run_on_device(const wick_source *source, fuzz_setup *setup) {
   (void)setup;
-  wick_device_options options = {.size = sizeof options,
-                                 .pte = source->bytes,
-                                 .pte_size = source->byte_count,
-                                 .operators = wick_all_ops,
-                                 .buffer_size = LARGEST_INPUT};
-  wick_device_model *model = NULL;
-  size_t needed = 0;
-  options.buffer = memset(malloc(options.buffer_size), 0xFF, options.buffer_size);
-  if (fuzz_succeeded(wick_device_load(&options, &model, &needed, &fuzz_error)) &&
-      fuzz_succeeded(wick_device_run(model, &fuzz_error))) {
-    for (size_t i = 0; wick_device_output(model, i); i++) fuzz_touch(wick_device_output(model, i));
-  }
-  free(options.buffer);
-}
-
-// The program ends when `wick embed` runs out of memory, which a jump stands in for.
-static struct {
-  jmp_buf exit;
-  void *blocks[MOST_BLOCKS];
-  size_t count, bytes_left;
-} embedding;
-
-static void *allocate_or_leave(void *context, size_t bytes) {
-  (void)context;
-  if (embedding.count == MOST_BLOCKS || bytes > embedding.bytes_left) longjmp(embedding.exit, 1);
-  embedding.bytes_left -= bytes;
-  return embedding.blocks[embedding.count++] = malloc(bytes);
-}
-
-static void release_later(void *context, void *block, size_t bytes) {
-  (void)context, (void)block, (void)bytes;
+  wick_device_model *model = fuzz_load_on_device(source);
+  if (model) fuzz_run_on_device(model);
 }
 
 static void embed(const wick_source *source, fuzz_setup *setup) {
-  static const wick_allocator allocator = {sizeof allocator, NULL, allocate_or_leave,
-                                           release_later};
-  wick_embed_request request = {
-      .source = *source,
-      .options = setup->options,
-      .method = "forward",
-      .name = "model",
-      .target = (wick_embed_target)(source->byte_count / 4 % WICK_EMBED_TARGET_COUNT)};
-  request.options.allocator = &allocator;
-  request.options.memory_limit = 0;
-  embedding.bytes_left = 4 * setup->options.memory_limit;
-  if (setjmp(embedding.exit) == 0) {
-    wick_embedded result;
-    fuzz_succeeded(wick_embed(&request, &result, &fuzz_error));
-    wick_embedded_close(&result);
-  }
-  while (embedding.count) free(embedding.blocks[--embedding.count]);
+  fuzz_embed(source, setup, (wick_embed_target)(source->byte_count / 4 % WICK_EMBED_TARGET_COUNT));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  static way_to_read *const ways[] = {load_and_run, load_plain_and_run, inspect, run_on_device,
+  static way_to_read *const ways[] = {load_and_run, load_plain_and_run, fuzz_inspect, run_on_device,
                                       embed,        run_short_of_memory};
   if (size == 0) return 0;
   wick_bytes ptd = {data, size - 1}, pte = fuzz_take_until(&ptd, "\n-----\n");

@@ -1,5 +1,5 @@
 // Well-formed programs, from listings (program/listing.h). Each is loaded with and without the
-// passes, and the runs must agree.
+// passes and as a firmware would, and the runs must agree.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 #include "base/table.h"
 #include "guard.h"
 #include "harness.h"
+#include "program/firmware.h"
 #include "program/listing.h"
 #include "program/mutate.h"
 #include "program/noise.h"
@@ -30,6 +31,7 @@ typedef struct contender {
   wick_session *session;
   fuzz_guard guard;
   wick_error error;
+  bool uses_tools;  // before each run
 } contender;
 
 static wick_status note(contender *self, wick_status status) {
@@ -80,6 +82,7 @@ static wick_status run(contender *self, const listing *program, size_t turn, noi
     }
     inputs[i].sizes = t->sizes;
   }
+  if (self->uses_tools) fuzz_run_with_tools(self->session, inputs, count);
   wick_status status =
       note(self, wick_session_run(self->session, NULL, inputs, count, NULL, 0, &fuzz_error));
   for (size_t i = 0; i < count; i++) free(inputs[i].data);
@@ -95,7 +98,7 @@ static bool noise_explains(const listing *program, const wick_source *file, size
   bool explains = false;
   noise shaker = {0};
   for (int trial = 0; trial < NOISY_TRIALS && !explains; trial++) {
-    shaker.only_looks = trial == 0;  // since noise hides a 0 / 0
+    shaker.kind = (noise_kind)wick_min(trial, NOISE_RANDOM);
     contender noisy;
     wick_status status = open_contender(&noisy, program, file, false);
     noisy.guard.after_step = noise_after_step;
@@ -115,17 +118,51 @@ static bool is_for_want_of_room(wick_status status) {
   return status == WICK_OUT_OF_MEMORY || status == WICK_CANCELLED;
 }
 
+// Gives whether it needed an excuse, which takes time.
+static bool compare_output(const listing *program, const wick_source *file, size_t turn,
+                           size_t index, const wick_value *wanted, const wick_value *got,
+                           const char *culprit) {
+  distance found = distance_between(wanted, got);
+  if (found.largest <= ROUNDING * found.scale) return false;
+  FUZZ_REQUIRE(noise_explains(program, file, turn, index, wanted, found.largest / SPREAD_FACTOR),
+               "with %s, output %zu of run %zu moves by %g, where it reaches %g", culprit, index,
+               turn, found.largest, found.scale);
+  return true;
+}
+
 static void compare_outputs(const listing *program, const wick_source *file, size_t turn,
                             const contender *plain, const contender *optimized) {
-  for (size_t i = 0, excused = 0; i < program->method.outputs.count; i++) {
-    const wick_value *wanted = wick_session_output(plain->session, i);
-    distance found = distance_between(wanted, wick_session_output(optimized->session, i));
-    if (found.largest <= ROUNDING * found.scale) continue;
-    FUZZ_REQUIRE(noise_explains(program, file, turn, i, wanted, found.largest / SPREAD_FACTOR),
-                 "the passes move output %zu of run %zu by %g, where it reaches %g", i, turn,
-                 found.largest, found.scale);
-    if (++excused == MOST_EXCUSED) return;
+  for (size_t i = 0, excused = 0; i < program->method.outputs.count && excused < MOST_EXCUSED;
+       i++) {
+    excused += compare_output(program, file, turn, i, wick_session_output(plain->session, i),
+                              wick_session_output(optimized->session, i), "the passes");
   }
+}
+
+// `plain` is NULL if it has no first run to compare with.
+static void try_firmware(const listing *program, const wick_source *file, const contender *plain,
+                         firmware_run *run_firmware, const char *culprit) {
+  size_t count = program->method.outputs.count;
+  void **outputs = WICK_NEW(program->arena, void *, count);
+  if (!outputs || !run_firmware(program, file, outputs) || !plain || program->is_random) return;
+  for (size_t i = 0, excused = 0; i < count && excused < MOST_EXCUSED; i++) {
+    const wick_value *wanted = wick_session_output(plain->session, i);
+    wick_value got = *wanted;
+    got.data = outputs[i];
+    if (got.data) excused += compare_output(program, file, 0, i, wanted, &got, culprit);
+  }
+}
+
+static void try_other_readers(const listing *program, const wick_source *file) {
+  contender plain;
+  bool has_run = open_contender(&plain, program, file, false) == WICK_OK &&
+                 run(&plain, program, 0, NULL) == WICK_OK;
+  try_firmware(program, file, has_run ? &plain : NULL, firmware_load_and_run,
+               "the loader for firmware");
+  try_firmware(program, file, has_run ? &plain : NULL, firmware_embed_and_run, "wick embed");
+  fuzz_setup_renew(&plain.setup);
+  fuzz_inspect(file, &plain.setup);
+  close_contender(&plain);
 }
 
 static wick_table operators_run;
@@ -201,6 +238,10 @@ static void try_file(const listing *program, const wick_source *file, uint64_t l
   if (got == WICK_OK && luck % 2) refuse_a_request(program, file, 1 + luck / 2 % arena_requests);
   if (wanted == WICK_OK && got == WICK_OK) {
     compare_runs(program, file, &plain, &optimized);
+    contender *watched = luck >> 32 & 1 ? &plain : &optimized;
+    watched->uses_tools = true;
+    fuzz_setup_renew(&watched->setup);
+    run(watched, program, 0, NULL);
     cancel_a_run(program->polls % 2 ? &plain : &optimized, program);
   } else if (got == WICK_OK) {
     run(&optimized, program, 0, NULL);
@@ -220,6 +261,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (*program.isa) setenv("WICK_CPU", program.isa, 1);
   wick_source file = pte_write(&program.method);
   try_file(&program, &file, fuzz_hash((wick_bytes){data, size}));
+  try_other_readers(&program, &file);
   free((void *)file.bytes);
   listing_close(&program);
   return 0;

@@ -36,8 +36,10 @@ static wick_status as_strided_view(const wick_call *call, wick_view *view) {
   return find_view(call, 1, wick_arg_tensor(call, 0), view);
 }
 
-const wick_op wick_op_as_strided = {
-    .names = {"aten::as_strided_copy.out"}, .signature = "TLLi", WICK_VIEW(as_strided_view)};
+const wick_op wick_op_as_strided = {.names = {"aten::as_strided_copy.out"},
+                                    .signature = "TLLi",
+                                    .reads_storage = true,
+                                    WICK_VIEW(as_strided_view)};
 
 static wick_tensor output_storage(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
@@ -79,6 +81,7 @@ static wick_status strided_scatter_run(const wick_call *call) {
 
 const wick_op wick_op_as_strided_scatter = {.names = {"aten::as_strided_scatter.out"},
                                             .signature = "TTLLi",
+                                            .reads_storage = true,
                                             .overwrites = 1,
                                             .updates_part = true,
                                             .shape = strided_scatter_shape,
@@ -102,5 +105,8 @@ static wick_status resize_run(const wick_call *call) {
   return WICK_OK;
 }
 
-const wick_op wick_op_resize = {
-    .names = {"aten::resize.out"}, .signature = "TLi", .shape = resize_shape, .run = resize_run};
+const wick_op wick_op_resize = {.names = {"aten::resize.out"},
+                                .signature = "TLi",
+                                .reads_storage = true,
+                                .shape = resize_shape,
+                                .run = resize_run};

@@ -89,9 +89,11 @@ static void print_statement(const nest *self, embed_text *text, int indent, cons
       embed_print(text, "%s", self->literals[t]);
       continue;
     }
-    if (is_element) embed_print(text, t ? "x%c[" : "%c[", *at);
+    bool is_truth =
+        is_element && t > 0 && self->values[t].tensor.dtype == WICK_BOOL;  // of any byte
+    if (is_element) embed_print(text, is_truth ? "(x%c[" : t ? "x%c[" : "%c[", *at);
     print_index(self, text, t);
-    if (is_element) embed_print(text, "]");
+    if (is_element) embed_print(text, is_truth ? "] != 0)" : "]");
   }
   embed_print(text, "\n");
 }

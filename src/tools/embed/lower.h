@@ -101,7 +101,7 @@ void embed_slide(embed_lowering *self, const wick_micro_spec *spec, const embed_
 void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
                    const embed_value *in, const embed_value *other);
 
-// False, and a refusal, if a size does not fit its field.
+// False, and a refusal, if the input is empty or a size does not fit its field.
 struct wick_window;
 bool embed_window(embed_lowering *self, const struct wick_window *given, int64_t in_channels,
                   int64_t out_channels, int64_t groups, wick_micro_window *window);

@@ -7,6 +7,13 @@
 
 static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *layer) {
   const wick_op *op = self->call->step->op;
+  for (int i = 1; i < self->call->step->args.count; i++) {
+    if (i == layer->other || !wick_arg_tensor_or_null(self->call, i) || !embed_arg(self, i).buffer)
+      continue;
+    embed_refuse(self, EMBED_LACKS_OPERATOR,
+                 embed_format(self->arena, "whose argument %d is no constant", i));
+    return;
+  }
   embed_value in = embed_arg(self, 0), second = embed_arg(self, layer->other);
   embed_value out = embed_result(self, 0, false);
   const embed_value *other = layer->other ? &second : NULL;

@@ -88,15 +88,21 @@ static const char *with_unsigned_type(embed_lowering *self, const char *expressi
   return text.at;
 }
 
+static bool is_clamp(const wick_op *op) { return op == &wick_op_clamp || op == &wick_op_hardtanh; }
+
 // A clamp's bounds are not cast to the tensor's dtype, and an absent one stops nothing.
 static void read_inputs(embed_lowering *self, wick_dtype common, wick_dtype compute,
                         embed_value *in) {
   const wick_call *call = self->call;
-  bool clamps = call->step->op == &wick_op_clamp;
+  bool clamps = is_clamp(call->step->op);
   for (int i = 0; i < call->step->args.count; i++) {
     double widest = compute == WICK_FLOAT32 ? INFINITY : 0x1p63 - 1024;
-    in[i] = wick_arg_given(call, i) ? embed_arg(self, i)
-                                    : embed_number(self, i == 1 ? -widest : widest, compute);
+    const wick_operand *arg = wick_arg(call, i);
+    bool is_beyond = clamps && compute != WICK_FLOAT32 && arg->kind == WICK_DOUBLE &&
+                     !(fabs(arg->real) <= widest);
+    in[i] = arg->kind != WICK_NONE && !is_beyond
+                ? embed_arg(self, i)
+                : embed_number(self, i == 1 ? -widest : widest, compute);
     if (!in[i].buffer && !clamps && in[i].tensor.dtype != WICK_BOOL)
       in[i] = embed_cast_constant(self, &in[i].tensor, common);
   }
@@ -128,9 +134,9 @@ bool embed_lower_map(embed_lowering *self) {
     return true;
   }
   if (op == &wick_op_bitwise_not && common == WICK_BOOL) expression = "!a";
-  wick_dtype compute = common == WICK_FLOAT32                         ? common
-                       : common == WICK_INT64 || op == &wick_op_clamp ? WICK_INT64
-                                                                      : WICK_INT32;
+  wick_dtype compute = common == WICK_FLOAT32                 ? common
+                       : common == WICK_INT64 || is_clamp(op) ? WICK_INT64
+                                                              : WICK_INT32;
   read_inputs(self, common, compute, in);
   embed_map(self, &out, compute, with_unsigned_type(self, expression, compute), in,
             call->step->args.count);

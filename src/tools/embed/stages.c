@@ -119,6 +119,10 @@ bool embed_window(embed_lowering *self, const wick_window *given, int64_t in_cha
                      x->dilation, y->pad_before, x->pad_before, groups};
   uint16_t fields[WICK_COUNT(sizes)];
   _Static_assert(sizeof fields == sizeof *window, "the sizes are the window's fields, in order");
+  if (y->input == 0 || x->input == 0 || in_channels == 0) {
+    embed_refuse(self, EMBED_LACKS_OPERATOR, "on an empty input");
+    return false;
+  }
   for (size_t i = 0; i < WICK_COUNT(sizes); i++) {
     fields[i] = (uint16_t)sizes[i];
     if (fields[i] == sizes[i]) continue;

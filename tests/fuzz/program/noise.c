@@ -27,12 +27,18 @@ static double largest_magnitude(noise *self, const wick_tensor *t) {
   return largest;
 }
 
+// By `step` at most.
+static double moved(noise *self, double x, double step) {
+  if (self->kind == NOISE_RANDOM)
+    return x + ((double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1) * step;
+  return isnormal(step) ? x - remainder(x, exp2(logb(step))) : x;
+}
+
 static void add_to_part(noise *self, const wick_tensor *t, double hidden) {
   double step = fmax(largest_magnitude(self, t), hidden) * (wick_item_size(t) < 4 ? 2e-2 : 2e-5);
-  for (int64_t i = 0; i < wick_numel(t) && !self->only_looks; i++) {
+  for (int64_t i = 0; i < wick_numel(t) && self->kind != NOISE_NONE; i++) {
     int64_t at = wick_offset_of(t, i);
-    double share = (double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1;
-    wick_store_real(t, at, wick_load_real(t, at) + share * step);
+    wick_store_real(t, at, moved(self, wick_load_real(t, at), step));
   }
 }
 

@@ -6,9 +6,15 @@
 
 #include "ops/op.h"
 
+typedef enum noise_kind {
+  NOISE_NONE,    // since any noise hides a 0 / 0
+  NOISE_COARSE,  // rounds to fewer digits, so that a near zero or near tie becomes an exact one
+  NOISE_RANDOM
+} noise_kind;
+
 typedef struct noise {
+  noise_kind kind;
   uint64_t draws;
-  bool only_looks;
   bool has_met_extremes;  // at which reordering may overflow, underflow, or multiply 0 by infinity
 } noise;
 
