@@ -112,6 +112,16 @@ static bool writes_in_place(const preparer *self, const wick_step *step, const i
   return true;
 }
 
+// For a view whose copy would overwrite what it has yet to read.
+static wick_status stop_in_scratch(preparer *self, wick_device_move *view, wick_id out) {
+  wick_device_move *onward = stand_in(self, &out);
+  if (!onward) return out_of_memory(self);
+  onward->offset = take_scratch(self, wick_tensor_bytes(&onward->own));
+  onward->is_result = true;
+  view->declared = &onward->own;
+  return WICK_OK;
+}
+
 // `move` is the first output's, and the others' follow it.
 static wick_status place_outputs(preparer *self, const wick_call *call, const int32_t *outs,
                                  wick_device_move *move) {
@@ -121,10 +131,10 @@ static wick_status place_outputs(preparer *self, const wick_call *call, const in
           move->own.dtype == move->declared->dtype && wick_same_shape(&move->own, move->declared),
           "gives another tensor than it declares");
     bool is_clear = writes_in_place(self, call->step, outs, i);
-    if (is_clear && wick_call_view(call, &offset)) {
+    if (wick_call_view(call, &offset)) {
       move->base = wick_arg_tensor(call, 0);
       move->offset = (size_t)offset;
-      return WICK_OK;
+      return is_clear ? WICK_OK : stop_in_scratch(self, move, outs[i]);
     }
     if (is_clear && wick_same_layout(&move->own, move->declared)) {
       move->base = move->declared;
