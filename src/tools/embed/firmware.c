@@ -67,8 +67,8 @@ const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data
 }
 
 void embed_undefine(embed_firmware *self, const char *name) {
-  if (name)
-    self->definitions[strtoull(strrchr(name, '_') + 1, NULL, 10)].uses--;  // it ends in its index
+  // A name ends in its definition's index.
+  if (name) self->definitions[strtoull(strrchr(name, '_') + 1, NULL, 10)].uses--;
 }
 
 void embed_need_source(embed_firmware *self, const char *path) {

@@ -89,8 +89,8 @@ static void print_statement(const nest *self, embed_text *text, int indent, cons
       embed_print(text, "%s", self->literals[t]);
       continue;
     }
-    bool is_truth =
-        is_element && t > 0 && self->values[t].tensor.dtype == WICK_BOOL;  // of any byte
+    // As in the runtime, any byte but 0 is true.
+    bool is_truth = is_element && t > 0 && self->values[t].tensor.dtype == WICK_BOOL;
     if (is_element) embed_print(text, is_truth ? "(x%c[" : t ? "x%c[" : "%c[", *at);
     print_index(self, text, t);
     if (is_element) embed_print(text, is_truth ? "] != 0)" : "]");
