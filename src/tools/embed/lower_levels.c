@@ -159,7 +159,7 @@ static bool lower_file_coding(embed_lowering *self) {
   bool quantizes = wick_op_quantizes(call->step->op);
   wick_quantization how;
   if (wick_quantization_read(call, &how) != WICK_OK || !how.is_per_tensor ||
-      how.stored != WICK_INT16) {
+      how.stored != WICK_INT16 || !how.scales.data || !how.zero_points.data) {
     embed_refuse(self, EMBED_IS_LOWBIT, NULL);
     return true;
   }
