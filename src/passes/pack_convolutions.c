@@ -11,15 +11,24 @@
 
 enum { PADDING_FACTOR = 4, SPARE_PADDING = 1024 };
 
+// A layer's padding takes memory, and must stay within a tensor's limits. A transposed layer's is
+// up to a kernel on each side.
+static bool can_be_padded(const wick_tensor *input, const wick_window *window) {
+  wick_tensor padded = *input;
+  for (int i = 1; i <= window->rank; i++) {
+    const wick_axis *axis = &window->axes[3 - i];
+    int64_t padding = axis->pad_before + axis->pad_after;
+    if (padding > PADDING_FACTOR * axis->input + SPARE_PADDING) return false;
+    padded.sizes[padded.rank - i] += wick_max(padding, 2 * axis->kernel);
+  }
+  return wick_tensor_fits(&padded);
+}
+
 // NULL for what stays with the general operator.
 static const wick_op *choose_layer(const wick_call *call, const wick_tensor *weight,
                                    const wick_window *window) {
   if (window->rank == 3) return NULL;
-  for (int i = 1; i < 3; i++) {  // a layer's padding takes memory
-    const wick_axis *axis = &window->axes[i];
-    if (axis->pad_before + axis->pad_after > PADDING_FACTOR * axis->input + SPARE_PADDING)
-      return NULL;
-  }
+  if (!can_be_padded(wick_arg_tensor(call, WICK_CONV_INPUT), window)) return NULL;
   if (!wick_arg_int(call, WICK_CONV_TRANSPOSED))
     return wick_filter_suits(call->machine->isa, weight, wick_arg_int(call, WICK_CONV_GROUPS),
                              window)
