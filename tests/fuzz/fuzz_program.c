@@ -242,6 +242,7 @@ static void try_file(const listing *program, const wick_source *file, uint64_t l
     watched->uses_tools = true;
     fuzz_setup_renew(&watched->setup);
     run(watched, program, 0, NULL);
+    watched->uses_tools = false;  // or they would use up the polls of the run that is cancelled
     cancel_a_run(program->polls % 2 ? &plain : &optimized, program);
   } else if (got == WICK_OK) {
     run(&optimized, program, 0, NULL);

@@ -23,8 +23,8 @@ static inline int64_t join_i64(wick_combiner how, int64_t a, int64_t b) {
   switch (how) {
     case WICK_COMBINE_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
     case WICK_COMBINE_MULTIPLY: return (int64_t)((uint64_t)a * (uint64_t)b);
-    case WICK_COMBINE_DIVIDE:
-      return b > 0 ? a / b - (a % b < 0) : 0;  // a narrow count may wrap to 0
+    // A count is 0 if its run was cancelled, and a narrow one may wrap.
+    case WICK_COMBINE_DIVIDE: return b > 0 ? a / b - (a % b < 0) : 0;
     case WICK_COMBINE_MAXIMUM: return wick_max(a, b);
     default: return wick_min(a, b);
   }

@@ -112,7 +112,6 @@ static bool find_numbers(trace *self) {
   wick_tensor *out = wick_out(&call, 0);
   size_t count = (size_t)wick_numel(out), size = (size_t)wick_item_size(out);
   call.scratch = wick_arena_data(&self->arena, wick_call_scratch_size(&call));
-
   self->numbers = WICK_NEW(&self->arena, int32_t, count);
   out->data = self->constants = wick_arena_array(&self->arena, count, size);
   bool is_sound = run_on_bits(self, &call, 0, false);

@@ -2,9 +2,10 @@
 // first, so that the tensors of a chain go back and forth between the ends and leave the middle
 // free.
 #include "tools/embed/place.h"
-#include "runtime/slots.h"
 
 #include <stdlib.h>
+
+#include "runtime/slots.h"
 
 enum { MOST_CHOICES = 3, TRIES_PER_BLOCK = 8, SPARE_TRIES = 4000 };
 enum { RIVALRY_EFFORT = 100 };  // high, since it takes memory
