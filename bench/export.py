@@ -3,6 +3,7 @@
 import hashlib
 import importlib.metadata
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -40,7 +41,12 @@ def cached(path: Path, write: Callable[[Path], object]) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"partial-{os.getpid()}-{path.name}")
         write(partial)
-        partial.rename(path)
+        try:
+            partial.rename(path)
+        except OSError:
+            if not path.is_dir():
+                raise
+            shutil.rmtree(partial)  # another process has made the same folder meanwhile
     return path
 
 

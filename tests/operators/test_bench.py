@@ -10,6 +10,7 @@ import torch
 
 import wick
 from bench import chart, report
+from bench.export import cached
 from bench.race import Result, race
 from bench.runtimes import PEERS, WICK_FILES
 from bench.scores import Scores
@@ -72,3 +73,13 @@ def test_int8_is_judged_by_executorchs_error(error, fails):
     assert (bool(scores.failures), scores.notes) == (fails, [])
     assert PEERS[1] in scores.rows[2]["m"]
     assert ("2.50x" in report.markdown(scores, {"int8": "m"}, False)) != fails
+
+
+def test_a_cached_folder_that_another_process_finishes_first(tmp_path):
+    def write(partial):
+        for folder, text in ((partial, "ours"), (tmp_path / "entry", "theirs")):
+            folder.mkdir()
+            (folder / "file").write_text(text)
+
+    assert (cached(tmp_path / "entry", write) / "file").read_text() == "theirs"
+    assert list(tmp_path.iterdir()) == [tmp_path / "entry"]
