@@ -195,6 +195,27 @@ def test_products_of_casts_and_of_integers():
     assert (found["lowbit_linear"], found["linear"], found["_int_mm"]) == (1, 1, 1)
 
 
+def test_a_product_as_torchao_writes_it_on_a_machine_with_vnni():
+    def shifted(x, weight, shift=128, factor=128, alpha=1, summed=lambda weight: weight, dim=0):
+        product = torch._int_mm((x.int() + shift).to(torch.uint8), weight)
+        sums = summed(weight).sum(dim, keepdim=True, dtype=torch.int32)
+        return product.sub(sums * factor, alpha=alpha).float()
+
+    others = [{"shift": 127}, {"factor": 64}, {"alpha": 2}, {"summed": torch.abs}, {"dim": 1}]
+    module = Cases(
+        [
+            (
+                Plain(functools.partial(shifted, **change)),
+                torch.randint(-128, 128, (40, 40), dtype=torch.int8),
+            )
+            for change in ({}, *others)
+        ]
+    )
+    path = harness.check(module, *module.inputs, rtol=0, atol=0)
+    found = Counter(kernels(path, module.inputs))
+    assert (found["linear"], found["_int_mm"]) == (1, len(others))
+
+
 def test_extremes_in_the_longest_sums():
     """Eager's own float sums would drift, so the right value is reckoned in doubles."""
     cases = []

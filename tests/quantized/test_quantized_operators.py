@@ -157,8 +157,11 @@ def test_products_with_int8_weights(dtype):
 def test_int_mm():
     a, b = torch.randint(-128, 128, (2, 37, 37), dtype=torch.int8)
     a[0], b[0] = -128, -128
-    for left, right in ((a[:5], b), (a.t(), b[:9].t()), (a[:, :0], b[:0])):
+    u = a.view(torch.uint8)
+    for left, right in ((a[:5], b), (a.t(), b[:9].t()), (a[:, :0], b[:0]), (u, b), (u, b.t())):
         assert_close(wick.call("aten::_int_mm.out", left, right), left.int() @ right.int(), **EXACT)
+    with pytest.raises(wick.Error, match="mat2 must be int8, not uint8"):
+        wick.call("aten::_int_mm.out", u, u)
 
 
 X, Q, IDS = torch.ones(2, 6), torch.ones(2, 6, dtype=torch.int8), torch.tensor([0])

@@ -1,10 +1,11 @@
-// The product of two int8 matrices in int32, whose sums wrap as PyTorch's do.
+// An int8 or uint8 matrix times an int8 one, in int32, whose sums wrap as PyTorch's do.
 #include "ops/rules.h"
 
 static wick_status int_mm_shape(const wick_call *call) {
   const wick_tensor *a = wick_arg_tensor(call, 0), *b = wick_arg_tensor(call, 1);
-  WICK_TRY(wick_require_dtype(call, a->dtype, WICK_DTYPE_BIT(WICK_INT8)));
-  WICK_TRY(wick_require_same_dtype(call, a, b, "mat2"));
+  WICK_TRY(
+      wick_require_dtype(call, a->dtype, WICK_DTYPE_BIT(WICK_INT8) | WICK_DTYPE_BIT(WICK_UINT8)));
+  WICK_REQUIRE(call, b->dtype == WICK_INT8, "mat2 must be int8, not %s", wick_dtype_name(b->dtype));
   WICK_REQUIRE(call, a->rank == 2 && b->rank == 2 && a->sizes[1] == b->sizes[0],
                "shapes %s and %s cannot be multiplied", wick_shape(a).text, wick_shape(b).text);
   *wick_out(call, 0) =
@@ -12,9 +13,11 @@ static wick_status int_mm_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-static inline uint32_t dot_int8(const int8_t *a, const int8_t *b, int64_t stride, int64_t count) {
+// A mask of 0xFF reads `a` as unsigned.
+static inline uint32_t dot_int8(const int8_t *a, int16_t mask, const int8_t *b, int64_t stride,
+                                int64_t count) {
   uint32_t sum = 0;
-  for (int64_t k = 0; k < count; k++) sum += (uint32_t)(a[k] * b[k * stride]);
+  for (int64_t k = 0; k < count; k++) sum += (uint32_t)((int16_t)(a[k] & mask) * b[k * stride]);
   return sum;
 }
 
@@ -24,13 +27,14 @@ static void int_mm_columns(const void *context, int64_t begin, int64_t end, size
   const wick_tensor *a = wick_arg_tensor(call, 0), *b = wick_arg_tensor(call, 1);
   uint32_t *out = wick_out(call, 0)->data;
   int64_t depth = a->sizes[1], stride = b->strides[0];
+  int16_t mask = a->dtype == WICK_UINT8 ? 0xFF : -1;
   for (int64_t n = begin; n < end; n++) {
     for (int64_t m = 0; m < a->sizes[0]; m++) {
       const int8_t *row = depth ? wick_at(a, m * a->strides[0]) : NULL;
       const int8_t *column = depth ? wick_at(b, n * b->strides[1]) : NULL;
       // A linear layer's weight has the first form, which compilers vectorize.
-      out[m * b->sizes[1] + n] =
-          stride == 1 ? dot_int8(row, column, 1, depth) : dot_int8(row, column, stride, depth);
+      out[m * b->sizes[1] + n] = stride == 1 ? dot_int8(row, mask, column, 1, depth)
+                                             : dot_int8(row, mask, column, stride, depth);
     }
   }
 }
