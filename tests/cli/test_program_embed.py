@@ -87,6 +87,26 @@ def test_more_tensors_at_once_than_the_search_can_place(tmp_path):
     assert model.arena <= (2 * count + 1) * x.nbytes
 
 
+def test_a_chain_of_layers_among_too_many_tensors(tmp_path):
+    def conv(x, sizes, padding, groups):
+        weight = f"{{ constant float32 {sizes} ~ -0.5 0.5 }}"
+        rest = f"None [ 1 1 ] [ {padding} {padding} ] [ 1 1 ] False [ 0 0 ] {groups}"
+        return f"aten::convolution.out {x} {weight} {rest}"
+
+    block = [
+        conv("{ input float32 1 4 48 48 }", "32 4 1 1", 0, 1),
+        conv("%0", "32 1 3 3", 1, 32),
+        conv("%0", "4 32 1 1", 0, 1),
+    ]
+    path, rng = listings.write(tmp_path, listings.wide(1500, block)), np.random.default_rng(0)
+    model = Model(path, tmp_path, HOST)
+    inputs = [rng.normal(size=port.shape).astype(np.float32) for port in model.inputs]
+    [[result]] = firmware.run(HOST, [(model, [inputs])], level="-O0")
+    for got, wanted in zip(result.outputs, wick.load(path).run(*inputs), strict=True):
+        np.testing.assert_allclose(got, wanted, 1e-5, 2e-6, strict=True)
+    assert model.arena < 4 * 32 * 48 * 48, "the block's widest tensor is never whole"
+
+
 def test_a_users_operator(tmp_path, build_folder, examples):
     flags = "--ops", build_folder / "examples/min_max.so"
     sources = [examples / "min_max/min_max.c"]

@@ -4,6 +4,8 @@ import re
 import shutil
 import subprocess
 
+import listings
+import numpy as np
 import pytest
 
 OPENS, READS = ["openat", "newfstatat"], ["read", "mmap"]
@@ -58,7 +60,11 @@ def test_outputs_are_whole_or_absent_and_a_loss_is_reported(program, digits, com
     assert refused >= {"openat", "mmap", "write", "fsync", "close", "rename"}
 
 
-def test_the_other_threads_do_the_work_of_one_that_does_not_start(program, digits):
-    outcomes = list(fail_each(program, ["run", *digits, "--output", "out", "--threads", 4], STARTS))
+def test_the_other_threads_do_the_work_of_one_that_does_not_start(program):
+    """Threads start with the first step that is worth sharing, which this is on any CPU."""
+    line = "aten::mm.out { input float32 256 256 } { constant float32 256 256 ~ -1 1 }"
+    np.save(program.folder / "x.npy", np.eye(256, dtype=np.float32))
+    words = ["run", listings.write(program.folder, [line]), "x.npy", "--output", "out"]
+    outcomes = list(fail_each(program, [*words, "--threads", 4], STARTS))
     assert len(outcomes) >= 3
     assert all(is_whole and result.returncode == 0 for _, result, is_whole in outcomes)

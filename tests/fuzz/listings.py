@@ -4,7 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
-BUILD = Path(os.environ.get("WICK_BUILD", Path(__file__).parents[2] / "build" / "release"))
+BUILD = Path(
+    os.environ.get("WICK_BUILD", Path(__file__).parents[2] / "build" / "release")
+).resolve()
 X = "{ input float32 4 4 }"
 WEIGHT = "{ constant float32 4 4 ~ -0.5 0.5 }"
 
@@ -39,9 +41,10 @@ def _stack(places):
     return f"aten::stack.out [ {items} ] 0 -> {{ state float32 {len(places)} 4 4 }}"
 
 
-def wide(count):
-    """Every result is alive at once, until one call joins them."""
-    return [f"let {X}", *_fan(count - 1), _stack(range(count - 1))]
+def wide(count, meanwhile=()):
+    """Every result is alive at once, until one call joins them. Other calls may come before it."""
+    places = range(len(meanwhile), len(meanwhile) + count - 1)
+    return [f"let {X}", *_fan(count - 1), *meanwhile, _stack(places)]
 
 
 def scattered(count):
