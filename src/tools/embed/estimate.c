@@ -58,8 +58,8 @@ void embed_estimate(const embed_firmware *self, wick_embedded *result) {
   }
   result->stack_bytes = FRAME_BYTES / 2 + deepest + LIBRARY_FRAME;
   for (size_t i = 0; i < self->definition_count; i++) {
-    if (self->definitions[i].uses == 0) continue;
-    result->weight_bytes += self->definitions[i].data_bytes;
-    result->code_bytes += self->definitions[i].code_bytes;
+    if (self->definitions[i]->uses == 0) continue;
+    result->weight_bytes += self->definitions[i]->data_bytes;
+    result->code_bytes += self->definitions[i]->code_bytes;
   }
 }

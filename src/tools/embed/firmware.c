@@ -1,7 +1,6 @@
 #include "tools/embed/firmware.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 embed_value embed_new_value(embed_firmware *self, const wick_tensor *like) {
@@ -27,25 +26,28 @@ static uint64_t hash_of(const embed_definition *definition) {
   return wick_mix(wick_hash_text(definition->before)) ^ wick_hash_text(definition->after);
 }
 
-const char *embed_define(embed_firmware *self, embed_definition definition) {
+embed_definition *embed_define(embed_firmware *self, embed_definition definition) {
   size_t count = self->definition_count;
   uint64_t hash = hash_of(&definition);
-  int32_t twin = count ? wick_table_get(&self->definitions_by_hash, hash) : -1;
-  if (twin >= 0 && strcmp(self->definitions[twin].before, definition.before) == 0 &&
-      strcmp(self->definitions[twin].after, definition.after) == 0) {
-    self->definitions[twin].uses++;
-    return self->definitions[twin].name;
+  int32_t index = count ? wick_table_get(&self->definitions_by_hash, hash) : -1;
+  embed_definition *twin = index >= 0 ? self->definitions[index] : NULL;
+  if (twin && strcmp(twin->before, definition.before) == 0 &&
+      strcmp(twin->after, definition.after) == 0) {
+    twin->uses++;
+    return twin;
   }
   if ((count & (count - 1)) == 0) {
     wick_table_init(&self->definitions_by_hash, self->arena, 2 * count + 1);
     for (size_t i = 0; i < count; i++)
-      wick_table_set(&self->definitions_by_hash, hash_of(&self->definitions[i]), (int32_t)i);
+      wick_table_set(&self->definitions_by_hash, hash_of(self->definitions[i]), (int32_t)i);
   }
   wick_table_set(&self->definitions_by_hash, hash, (int32_t)count);
-  definition.name = embed_format(self->arena, "wick_%s_%zu", definition.name, count);
-  definition.uses = 1;
-  *EMBED_PUSH(self, definitions, definition_count) = definition;
-  return definition.name;
+  embed_definition *made = WICK_NEW(self->arena, embed_definition, 1);
+  *made = definition;
+  made->name = embed_format(self->arena, "wick_%s_%zu", definition.name, count);
+  made->uses = 1;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a list of pointers
+  return *EMBED_PUSH(self, definitions, definition_count) = made;
 }
 
 const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data, int64_t count) {
@@ -58,17 +60,12 @@ const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data
     embed_print(&text, ",");
   }
   embed_print(&text, count ? "\n};\n" : "0};\n");
-  return embed_define(
-      self, (embed_definition){
-                .name = "data",
-                .before = embed_format(self->arena, "static const %s ", embed_c_type(dtype)),
-                .after = text.at,
-                .data_bytes = count * size});
-}
-
-void embed_undefine(embed_firmware *self, const char *name) {
-  // A name ends in its definition's index.
-  if (name) self->definitions[strtoull(strrchr(name, '_') + 1, NULL, 10)].uses--;
+  embed_definition array = {
+      .name = "data",
+      .before = embed_format(self->arena, "static const %s ", embed_c_type(dtype)),
+      .after = text.at,
+      .data_bytes = count * size};
+  return embed_define(self, array)->name;
 }
 
 void embed_need_source(embed_firmware *self, const char *path) {

@@ -36,9 +36,17 @@ typedef struct embed_operand {
   bool leads;     // it is read from front to back, each element before the output's is written
 } embed_operand;
 
+// An array or a function. Equal ones are made once.
+typedef struct embed_definition {
+  const char *name, *before, *after;  // the text is before, name and after
+  int64_t data_bytes, code_bytes;
+  int64_t uses;  // one that has none left is not written
+} embed_definition;
+
 // A call of a kernel of kernels/micro. The operands are its output, its input and any other.
 typedef struct embed_stage {
-  const char *kernel, *finish, *weights, *constants;  // names, or NULL
+  const char *kernel, *finish;            // names; the second may be NULL
+  embed_definition *weights, *constants;  // or NULL
   wick_micro_layer layer;
   int64_t rows, item_size, pixel_step;
   bool is_elementwise, is_in_place, has_bands;
@@ -60,7 +68,7 @@ typedef struct embed_step {
   embed_operand *operands;  // the output comes first
   int operand_count;
   embed_stage *stage;
-  const char *function;  // without a stage: it takes the operands
+  embed_definition *function;  // without a stage: it takes the operands
   bool can_fail, takes_scratch;
   bool is_copy;  // of one whole buffer to another
   int64_t scratch_bytes, scratch_offset;
@@ -78,20 +86,13 @@ typedef struct embed_port {
   int32_t zero_point;
 } embed_port;
 
-// An array or a function. Equal ones are made once.
-typedef struct embed_definition {
-  const char *name, *before, *after;  // the text is before, name and after
-  int64_t data_bytes, code_bytes;
-  int64_t uses;  // one that has none left is not written
-} embed_definition;
-
 typedef struct embed_firmware {
   wick_arena *arena;
   const wick_embed_request *request;
   embed_step *steps;
   embed_buffer **buffers;
   embed_port *inputs, *outputs;
-  embed_definition *definitions;
+  embed_definition **definitions;
   const char **sources;  // the files of src/ that are needed
   size_t step_count, buffer_count, input_count, output_count, definition_count, source_count;
   wick_table definitions_by_hash;  // it has room for the next power of two
@@ -112,12 +113,11 @@ embed_value embed_new_value(embed_firmware *self, const wick_tensor *like);
 
 embed_operand embed_operand_of(embed_firmware *self, const embed_value *value);
 
-// Each gives a name.
-const char *embed_define(embed_firmware *self, embed_definition definition);
-const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data, int64_t count);
+// Counts one more use of it.
+embed_definition *embed_define(embed_firmware *self, embed_definition definition);
 
-// Takes back one use of a name, which may be NULL.
-void embed_undefine(embed_firmware *self, const char *name);
+// Gives its name.
+const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data, int64_t count);
 
 void embed_need_source(embed_firmware *self, const char *path);
 

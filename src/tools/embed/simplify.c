@@ -27,7 +27,8 @@ static void drop_empty_steps(embed_firmware *self) {
     if (step->operand_count > 0 && !stays) {
       self->steps[kept++] = *step;
     } else {
-      embed_undefine(self, step->stage ? step->stage->constants : step->function);
+      embed_definition *unused = step->stage ? step->stage->constants : step->function;
+      if (unused) unused->uses--;
     }
   }
   self->step_count = kept;

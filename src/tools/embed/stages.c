@@ -5,7 +5,7 @@
 #include "tools/embed/lower.h"
 
 // Kernels read these arrays as bytes, words and floats.
-static const char *packed_array(embed_lowering *self, const uint8_t *bytes, size_t count) {
+static embed_definition *packed_array(embed_lowering *self, const uint8_t *bytes, size_t count) {
   if (count == 0) return NULL;
   embed_text text = embed_text_new(self->arena);
   embed_print(&text, "[%zu] = {", count);

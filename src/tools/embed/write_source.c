@@ -31,7 +31,7 @@ static int64_t offset_of(const embed_operand *operand) {
   return operand->buffer->offset + operand->offset;
 }
 
-static const char *or_null(const char *name) { return name ? name : "NULL"; }
+static const char *name_of(const embed_definition *array) { return array ? array->name : "NULL"; }
 
 static void write_stage(const embed_firmware *self, embed_text *text, size_t index) {
   const embed_step *step = &self->steps[index];
@@ -41,11 +41,11 @@ static void write_stage(const embed_firmware *self, embed_text *text, size_t ind
   embed_print(text,
               "    // %s\n    {%s,\n     {%s, %s, %s,\n"
               "      {%d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d}, %d, %d},\n",
-              step_title(self, index), stage->kernel, or_null(stage->weights),
-              or_null(stage->constants), or_null(stage->finish), w->in_height, w->in_width,
-              w->in_channels, w->out_width, w->out_channels, w->filter_height, w->filter_width,
-              w->stride_y, w->stride_x, w->dilation_y, w->dilation_x, w->pad_top, w->pad_left,
-              w->groups, stage->layer.input_zero, stage->layer.weight_zero);
+              step_title(self, index), stage->kernel, name_of(stage->weights),
+              name_of(stage->constants), stage->finish ? stage->finish : "NULL", w->in_height,
+              w->in_width, w->in_channels, w->out_width, w->out_channels, w->filter_height,
+              w->filter_width, w->stride_y, w->stride_x, w->dilation_y, w->dilation_x, w->pad_top,
+              w->pad_left, w->groups, stage->layer.input_zero, stage->layer.weight_zero);
   int flags = (stage->is_fed ? WICK_STAGE_IS_FED : 0) | (feeds ? WICK_STAGE_FEEDS : 0) |
               (stage->runs_backwards ? WICK_STAGE_RUNS_BACKWARDS : 0) |
               (stage->is_elementwise ? WICK_STAGE_IS_ELEMENTWISE : 0);
@@ -63,7 +63,7 @@ static void write_stage(const embed_firmware *self, embed_text *text, size_t ind
 static void write_call(const embed_firmware *self, embed_text *text, size_t index) {
   const embed_step *step = &self->steps[index];
   embed_print(text, "  // %s\n  %s%s(", step_title(self, index), step->can_fail ? "if (" : "",
-              step->function);
+              step->function->name);
   for (int i = 0; i < step->operand_count; i++) {
     const embed_operand *operand = &step->operands[i];
     if (i > 0) embed_print(text, ", ");
@@ -119,7 +119,7 @@ const char *embed_write_source(const embed_firmware *self) {
   }
   embed_paste(&text, self->sources, self->source_count);
   for (size_t i = 0; i < self->definition_count; i++) {
-    const embed_definition *definition = &self->definitions[i];
+    const embed_definition *definition = self->definitions[i];
     if (definition->uses > 0)
       embed_print(&text, "\n%s%s%s", definition->before, definition->name, definition->after);
   }
