@@ -153,16 +153,15 @@ static void try_firmware(const listing *program, const wick_source *file, const 
   }
 }
 
-static void try_other_readers(const listing *program, const wick_source *file) {
-  contender plain;
-  bool has_run = open_contender(&plain, program, file, false) == WICK_OK &&
-                 run(&plain, program, 0, NULL) == WICK_OK;
-  try_firmware(program, file, has_run ? &plain : NULL, firmware_load_and_run,
-               "the loader for firmware");
-  try_firmware(program, file, has_run ? &plain : NULL, firmware_embed_and_run, "wick embed");
-  fuzz_setup_renew(&plain.setup);
-  fuzz_inspect(file, &plain.setup);
-  close_contender(&plain);
+static void try_other_readers(const listing *program, const wick_source *file,
+                              const contender *plain) {
+  try_firmware(program, file, plain, firmware_load_and_run, "the loader for firmware");
+  try_firmware(program, file, plain, firmware_embed_and_run, "wick embed");
+  fuzz_setup setup;
+  fuzz_setup_init(&setup, 1, 0x01);
+  setup.options.flags = WICK_NO_OPTIMIZE;
+  fuzz_inspect(file, &setup);
+  FUZZ_REQUIRE(setup.live_bytes == 0, "%ld bytes were not released", (long)setup.live_bytes);
 }
 
 static wick_table operators_run;
@@ -188,13 +187,14 @@ static void note_operators(const wick_pte_method *method) {
     wick_table_set(&operators_run, wick_hash_text(method->operators[i]), 0);
 }
 
-// The passes may drop a call that would fail, but may not make one fail.
+// The passes may drop a call that would fail, but may not make one fail. `wanted` is the status of
+// the first run of `plain`, which has been made.
 static void compare_runs(const listing *program, const wick_source *file, contender *plain,
-                         contender *optimized) {
+                         wick_status wanted, contender *optimized) {
   bool agree = !program->is_random;
   for (size_t turn = 0; turn < program->resize_count + 2; turn++) {
     fuzz_setup_renew(&plain->setup);
-    wick_status wanted = run(plain, program, turn, NULL);
+    if (turn > 0) wanted = run(plain, program, turn, NULL);
     fuzz_setup_renew(&optimized->setup);
     wick_status got = run(optimized, program, turn, NULL);
     if (got == WICK_CANCELLED || wanted == WICK_CANCELLED) return;
@@ -233,11 +233,15 @@ static void refuse_a_request(const listing *program, const wick_source *file, si
 static void try_file(const listing *program, const wick_source *file, uint64_t luck) {
   contender plain, optimized;
   wick_status wanted = open_contender(&plain, program, file, false);
+  bool is_open = wanted == WICK_OK;
+  fuzz_setup_renew(&plain.setup);
+  if (is_open) wanted = run(&plain, program, 0, NULL);
+  try_other_readers(program, file, wanted == WICK_OK ? &plain : NULL);
   arena_requests = 0;
   wick_status got = open_contender(&optimized, program, file, true);
   if (got == WICK_OK && luck % 2) refuse_a_request(program, file, 1 + luck / 2 % arena_requests);
-  if (wanted == WICK_OK && got == WICK_OK) {
-    compare_runs(program, file, &plain, &optimized);
+  if (is_open && got == WICK_OK) {
+    compare_runs(program, file, &plain, wanted, &optimized);
     contender *watched = luck >> 32 & 1 ? &plain : &optimized;
     watched->uses_tools = true;
     fuzz_setup_renew(&watched->setup);
@@ -246,7 +250,7 @@ static void try_file(const listing *program, const wick_source *file, uint64_t l
     cancel_a_run(program->polls % 2 ? &plain : &optimized, program);
   } else if (got == WICK_OK) {
     run(&optimized, program, 0, NULL);
-  } else if (wanted == WICK_OK && run(&plain, program, 0, NULL) == WICK_OK) {
+  } else if (wanted == WICK_OK) {
     FUZZ_REQUIRE(is_for_want_of_room(got) || program->is_random ||
                      noise_explains(program, file, 0, 0, NULL, 0),
                  "it loads only without the passes: %s", optimized.error.message);
@@ -262,7 +266,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (*program.isa) setenv("WICK_CPU", program.isa, 1);
   wick_source file = pte_write(&program.method);
   try_file(&program, &file, fuzz_hash((wick_bytes){data, size}));
-  try_other_readers(&program, &file);
   free((void *)file.bytes);
   listing_close(&program);
   return 0;

@@ -7,12 +7,8 @@
 
 #include "base/table.h"
 
-static const wick_value *input_of(const listing *program, size_t index) {
-  return &program->values[program->method.inputs.at[index]].now;
-}
-
 static void fill_input(const listing *program, size_t index, void *port) {
-  const wick_value *input = input_of(program, index);
+  const wick_value *input = &program->values[program->method.inputs.at[index]].now;
   if (port && input->data)
     memcpy(port, input->data, fuzz_element_count(input) * wick_dtype_size(input->dtype));
 }

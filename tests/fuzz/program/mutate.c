@@ -198,7 +198,7 @@ static const char *usual_line(draft *self) {
                 "move %0 %1", "free %0", "return %0", "return %1 %0", "let %1", "jump False 1",
                 "jump %0 0", "jump { input bool = 0 } 3", "resize 2 1", "resize 3 0", "resize 4 2",
                 "resize 8 5", "machine scalar 1 0", "machine avx2 3 0", "machine avx512 2 0",
-                "machine avx512 1 2", "machine scalar 2 5");
+                "machine avx512 1 2", "machine scalar 2 5", "machine avxvnni 2 1");
 }
 
 // Makes the tensor at `at` a view of another, which gives the call that reads it strides.
