@@ -66,16 +66,10 @@
 #define WICK_DOT_BLOCKS_dotprod 0
 #define WICK_DOT_BLOCKS_i8mm 1
 
-#define WICK_PRAGMA(text) _Pragma(#text)
 #if defined(__clang__)
-#define WICK_TARGET_BEGIN(features) \
-  WICK_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
-#define WICK_TARGET_END WICK_PRAGMA(clang attribute pop)
 #define WICK_DOTPROD_TARGET "dotprod"
 #define WICK_I8MM_TARGET "dotprod,i8mm"
 #else
-#define WICK_TARGET_BEGIN(features) WICK_PRAGMA(GCC push_options) WICK_PRAGMA(GCC target(features))
-#define WICK_TARGET_END WICK_PRAGMA(GCC pop_options)
 // The assembler wants Armv8.2 for these, and inlining wants all that the build's own flags allow.
 #if defined(__ARM_FEATURE_DOTPROD)
 #define WICK_DOTPROD_TARGET "+dotprod"
@@ -99,7 +93,7 @@
 
 #define WICK_ISA avx2
 #define WICK_DOT avx2
-WICK_TARGET_BEGIN("avx2,fma")
+WICK_TARGET_BEGIN(WICK_AVX2_TARGET)
 #include "kernels/simd/avx2.h"
 #include "kernels/simd/words_avx2.h"
 #include WICK_KERNEL_FILE
@@ -112,7 +106,7 @@ WICK_TARGET_END
 
 #define WICK_ISA avx512
 #define WICK_DOT avx512
-WICK_TARGET_BEGIN("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl")
+WICK_TARGET_BEGIN(WICK_AVX512_TARGET)
 #include "kernels/simd/avx512.h"
 #include "kernels/simd/words_avx512.h"
 #include WICK_KERNEL_FILE

@@ -1,5 +1,4 @@
-// Compiles the file that WICK_KERNEL_FILE names once for each instruction set. Pragmas switch an
-// instruction set on for that code alone, so the build needs no flags for it.
+// Compiles the file that WICK_KERNEL_FILE names once for each instruction set.
 #include "kernels/simd/names.h"
 
 #define WICK_ISA scalar
@@ -9,34 +8,19 @@
 
 #if WICK_X86
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx2,fma")
-#endif
 #define WICK_ISA avx2
+WICK_TARGET_BEGIN(WICK_AVX2_TARGET)
 #include "kernels/simd/avx2.h"
 #include WICK_KERNEL_FILE
+WICK_TARGET_END
 #undef WICK_ISA
 
-#if defined(__clang__)
-#pragma clang attribute pop
-#pragma clang attribute push( \
-    __attribute__((target("avx2,fma,avx512f,avx512dq,avx512bw,avx512vl"))), apply_to = function)
-#else
-#pragma GCC target("avx512f,avx512dq,avx512bw,avx512vl")
-#endif
 #define WICK_ISA avx512
+WICK_TARGET_BEGIN(WICK_AVX512_TARGET)
 #include "kernels/simd/avx512.h"
 #include WICK_KERNEL_FILE
+WICK_TARGET_END
 #undef WICK_ISA
-
-#if defined(__clang__)
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
 
 #elif WICK_ARM
 

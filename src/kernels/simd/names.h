@@ -30,6 +30,19 @@
 #define WICK_EACH_ISA(prefix) prefix##_scalar
 #endif
 
+// These switch instructions on for the code between them alone, so the build needs no flags.
+#define WICK_PRAGMA(text) _Pragma(#text)
+#if defined(__clang__)
+#define WICK_TARGET_BEGIN(features) \
+  WICK_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define WICK_TARGET_END WICK_PRAGMA(clang attribute pop)
+#else
+#define WICK_TARGET_BEGIN(features) WICK_PRAGMA(GCC push_options) WICK_PRAGMA(GCC target(features))
+#define WICK_TARGET_END WICK_PRAGMA(GCC pop_options)
+#endif
+#define WICK_AVX2_TARGET "avx2,fma"
+#define WICK_AVX512_TARGET "avx2,fma,avx512f,avx512dq,avx512bw,avx512vl"
+
 #if defined(__GNUC__)
 #ifdef WICK_POISONS  // with the sanitizers' checks, unrolled kernels take minutes to compile
 #define UNROLL
