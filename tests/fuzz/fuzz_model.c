@@ -123,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   setup.options.data = &sources[1];
   setup.options.data_count = ptd.size > 0;
   ways[data[size - 1] % WICK_COUNT(ways)](sources, &setup);
-  FUZZ_REQUIRE(setup.live_bytes == 0, "%ld bytes were not released", (long)setup.live_bytes);
+  fuzz_require_released(&setup);
   free((void *)sources[0].bytes);
   free((void *)sources[1].bytes);
   return 0;

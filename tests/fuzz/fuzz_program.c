@@ -56,8 +56,7 @@ static wick_status open_contender(contender *self, const listing *program, const
 static void close_contender(contender *self) {
   wick_session_close(self->session);
   wick_model_close(self->model);
-  FUZZ_REQUIRE(self->setup.live_bytes == 0, "%ld bytes were not released",
-               (long)self->setup.live_bytes);
+  fuzz_require_released(&self->setup);
 }
 
 // Run 0 has the declared sizes, and so has the last, for which the others may have left state.
@@ -161,7 +160,7 @@ static void try_other_readers(const listing *program, const wick_source *file,
   fuzz_setup_init(&setup, 1, 0x01);
   setup.options.flags = WICK_NO_OPTIMIZE;
   fuzz_inspect(file, &setup);
-  FUZZ_REQUIRE(setup.live_bytes == 0, "%ld bytes were not released", (long)setup.live_bytes);
+  fuzz_require_released(&setup);
 }
 
 static wick_table operators_run;

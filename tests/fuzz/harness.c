@@ -77,6 +77,10 @@ void fuzz_setup_renew(fuzz_setup *self) {
   self->deadline = wick_platform_nanoseconds() + MOST_NANOSECONDS;
 }
 
+void fuzz_require_released(const fuzz_setup *setup) {
+  FUZZ_REQUIRE(setup->live_bytes == 0, "%ld bytes were not released", (long)setup->live_bytes);
+}
+
 uint64_t fuzz_hash(wick_bytes bytes) {
   uint64_t sum = 0;
   for (size_t i = 0; i < bytes.size; i++) sum = 31 * sum + bytes.data[i];

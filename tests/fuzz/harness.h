@@ -31,6 +31,9 @@ void fuzz_setup_init(fuzz_setup *self, size_t workers, uint8_t dirt);
 // Gives the next load or run its allowance of steps and time.
 void fuzz_setup_renew(fuzz_setup *self);
 
+// All that its allocator gave must have come back.
+void fuzz_require_released(const fuzz_setup *setup);
+
 uint64_t fuzz_hash(wick_bytes bytes);
 
 // A heap block of exactly that size, which the caller frees.
