@@ -7,8 +7,8 @@
 #if WICK_POSIX && defined(__linux__)
 #include <sched.h>
 
-// Counts the allowed CPUs that are worth using, up to the container's quota. `sysfs` is "/sys".
-size_t wick_linux_cpu_count(const char *sysfs, const cpu_set_t *allowed);
+// Counts the allowed CPUs that are worth using, up to the quota. `root` is as in cgroup_linux.h.
+size_t wick_linux_cpu_count(const char *root, const cpu_set_t *allowed);
 #endif
 
 #endif

@@ -39,7 +39,7 @@ void wick_platform_release_pages(wick_bytes range);
 
 // The last two need WICK_HAS_SYSTEM.
 //
-// The CPUs that this process may use, given its affinity and its container's quota, less the little
+// The CPUs that this process may use, given its affinity and its cgroups' quotas, less the little
 // ones of a phone.
 size_t wick_platform_cpu_count(void);
 

@@ -109,7 +109,7 @@ size_t wick_platform_cpu_count(void) {
 #if defined(__linux__)
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-    return wick_linux_cpu_count("/sys", &allowed);
+    return wick_linux_cpu_count("", &allowed);
 #elif defined(__APPLE__)
   int fastest = 0;
   size_t size = sizeof fastest;
