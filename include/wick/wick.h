@@ -6,7 +6,8 @@
 // unless that is NULL. The library never aborts, exits or prints.
 //
 // Threads: a loaded model never changes, so any number of threads may use it at once. A session
-// belongs to one thread at a time. Models and sessions share no hidden state.
+// belongs to one thread at a time. Models and sessions share no hidden state. All threads of a run
+// follow its caller's rounding and flush-to-zero mode; a load does not depend on that mode.
 //
 // Structs that begin with `size` may grow in later releases: set it to the struct's sizeof, and
 // zero every field you do not use.

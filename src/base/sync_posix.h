@@ -31,10 +31,14 @@ static inline void *wick_thread_enter(void *thread) {
   return NULL;
 }
 
+// Signals are the application's to handle, on its own threads. But a fault goes to the thread that
+// made it, and if blocked there, ends the process without the application's handler.
 static inline bool wick_thread_start(wick_thread *thread) {
-  sigset_t all, before;  // signals are the application's to handle, on its own threads
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (size_t i = 0; i < WICK_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
   bool has_started = pthread_create(&thread->handle, NULL, wick_thread_enter, thread) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return has_started;

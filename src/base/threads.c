@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include "base/error.h"
+#include "base/float_mode.h"
 #include "base/platform.h"
 #include "base/pool.h"
 
@@ -54,6 +55,7 @@ typedef struct split_job {
   wick_range_fn *fn;
   const void *job;
   int64_t first, count, tasks;
+  wick_float_mode mode;  // the caller's
 } split_job;
 
 static int64_t task_start(const split_job *split, int64_t task) {
@@ -63,8 +65,10 @@ static int64_t task_start(const split_job *split, int64_t task) {
 
 static void run_range(void *job, size_t task, size_t worker) {
   const split_job *split = job;
+  wick_float_mode own = WICK_DEVICE ? 0 : wick_float_mode_swap(split->mode);
   split->fn(split->job, task_start(split, (int64_t)task), task_start(split, (int64_t)task + 1),
             worker);
+  if (!WICK_DEVICE) wick_float_mode_swap(own);  // the thread may be the application's
 }
 
 static void run_round(const wick_threads *threads, split_job *split, int64_t item_cycles) {
@@ -76,6 +80,7 @@ static void run_round(const wick_threads *threads, split_job *split, int64_t ite
   if (workers == 1 || split->tasks < 2) {
     split->fn(split->job, split->first, split->first + split->count, 0);
   } else {
+    if (!WICK_DEVICE) split->mode = wick_float_mode_get();
     threads->hook.run(threads->hook.context, run_range, split, (size_t)split->tasks);
   }
 }
@@ -88,7 +93,7 @@ bool wick_parallel(const wick_threads *threads, int64_t count, int64_t item_cycl
   if (cancel) round = wick_max(cancel->round_cycles / cycles, 1) * (int64_t)threads->hook.workers;
   for (int64_t first = 0; first < count; first += round) {
     if (cancel && (first ? wick_cancel_poll(cancel) : cancel->is_cancelled)) return false;
-    run_round(threads, &(split_job){fn, job, first, wick_min(round, count - first), 1}, cycles);
+    run_round(threads, &(split_job){fn, job, first, wick_min(round, count - first), 1, 0}, cycles);
   }
   return true;
 }

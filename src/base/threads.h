@@ -25,7 +25,8 @@ void wick_threads_end(const wick_threads *threads);
 typedef void wick_range_fn(const void *job, int64_t begin, int64_t end, size_t worker);
 
 // Calls `fn` on ranges that cover 0 to `count`. `item_cycles` is a rough cost, which keeps small
-// jobs on the calling thread. Where the ranges end must not change any result.
+// jobs on the calling thread. Where the ranges end must not change any result, so each runs in the
+// caller's floating-point mode.
 //
 // Once a run is cancelled, the rest of this job and the step's later jobs are left out, and this
 // returns false. A step must heed that before it takes an address or a count from a job's results.

@@ -1,6 +1,7 @@
 // Loading: from files, to compiled methods.
 #include "runtime/model.h"
 
+#include "base/float_mode.h"
 #include "runtime/op_lists.h"
 #include "runtime/options.h"
 
@@ -61,7 +62,10 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   WICK_TRY(wick_threads_open(&self->compiler.machine.threads, self->options, &self->scratch,
                              self->error));
   wick_threads_begin(&self->compiler.machine.threads);
+  // What is folded and packed outlasts this call, so the caller's present mode must not shape it.
+  wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
   wick_status status = compile_methods(self);
+  wick_float_mode_swap(mode);
   wick_threads_end(&self->compiler.machine.threads);
   wick_threads_close(&self->compiler.machine.threads);
   return wick_file_blame(source, status, self->error);

@@ -1,5 +1,6 @@
 #include "runtime/shapes.h"
 
+#include "base/float_mode.h"
 #include "ops/call.h"
 
 // A deferred step's scratch is estimated from the elements that it reads and writes.
@@ -39,6 +40,16 @@ static wick_status check_deferred(const wick_call *call) {
   return WICK_OK;
 }
 
+// A plan serves later runs, whatever their floating-point mode. But a rule that reads elements runs
+// each time, and must see them as its step will.
+static wick_status run_rule(wick_call *call) {
+  if (call->step->is_deferred && call->step->op->shape_reads) return wick_call_shape(call);
+  wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
+  wick_status status = wick_call_shape(call);
+  wick_float_mode_swap(mode);
+  return status;
+}
+
 wick_status wick_shape_step(const wick_program *program, wick_call *call, wick_region *spare) {
   const wick_step *step = call->step;
   if (step->is_deferred) WICK_TRY(check_deferred(call));
@@ -46,7 +57,7 @@ wick_status wick_shape_step(const wick_program *program, wick_call *call, wick_r
     WICK_TRY(wick_region_grow(spare, step->op->shape_scratch_size(call), 0, call->error));
     call->scratch = spare->data;
   }
-  WICK_TRY(wick_call_shape(call));
+  WICK_TRY(run_rule(call));
   for (int i = 0; !step->op->gives_scalar && i < wick_result_count(step); i++) {
     wick_tensor *out = wick_out(call, i);
     const wick_tensor *bound = program->operands[step->outs.at[i]].tensor;

@@ -1,5 +1,6 @@
 """A model shared by threads and by forked processes."""
 
+import contextlib
 import multiprocessing
 import sys
 import threading
@@ -26,6 +27,34 @@ def test_threads_that_share_a_model_get_their_own_answers(model):
     with ThreadPoolExecutor(6) as pool:
         for index, (out,) in enumerate(pool.map(model.run, inputs * 30)):
             assert (out == expected[index % 6]).all()
+
+
+@contextlib.contextmanager
+def flushing(is_on):
+    if not torch.set_flush_denormal(is_on):
+        pytest.skip("this CPU does not flush subnormals")
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def test_workers_flush_subnormals_when_the_caller_does():
+    x = np.full(2_000_000, 1e-20, np.float32)
+    model = wick.load(export(lambda x: x * 1e-20, torch.from_numpy(x)), threads=3)
+    for flushes in [False, True] * 5:
+        with flushing(flushes):
+            (out,) = model.run(x)
+        assert np.count_nonzero(out.view(np.int32)) == (0 if flushes else x.size)
+
+
+def test_the_mode_at_the_load_does_not_reach_a_run():
+    x = torch.zeros(4)
+    file = export(lambda x: x + torch.full((4,), 1e-20) * 1e-20, x)
+    with flushing(True):
+        model = wick.load(file)
+        assert np.float32(1e-20) * np.float32(1e-20) == 0  # the caller has its mode back
+    np.testing.assert_array_equal(model.run(x)[0], np.float32(1e-20) * np.float32(1e-20))
 
 
 def test_a_run_releases_the_gil(model):

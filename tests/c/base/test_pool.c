@@ -1,3 +1,4 @@
+#include <fenv.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include <sys/wait.h>
 #endif
 
+#include "base/float_mode.h"
 #include "base/threads.h"
 #include "support/fixture.h"
 
@@ -66,9 +68,15 @@ TEST(every_item_is_visited_once_under_stress) {
 }
 
 typedef struct meeting {
-  atomic_int arrived, open_to_signals;
+  atomic_int arrived, faults;
   int expected;
+  float sum;  // as the caller rounds it
 } meeting;
+
+static float inexact_sum(void) {
+  volatile float one = 1, little = 1e-10F;
+  return one + little;
+}
 
 // Returns only once every worker is inside, or never if one fails to come.
 static void meet(const void *job, int64_t begin, int64_t end, size_t worker) {
@@ -78,23 +86,27 @@ static void meet(const void *job, int64_t begin, int64_t end, size_t worker) {
 #else
   sigset_t blocked;
   pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-  if (worker > 0 && !sigismember(&blocked, SIGINT)) self->open_to_signals++;
+  if (worker > 0 && !sigismember(&blocked, SIGINT)) self->faults++;
+  static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
+  for (size_t i = 0; i < WICK_COUNT(crashes); i++)
+    self->faults += sigismember(&blocked, crashes[i]);
 #endif
+  self->faults += inexact_sum() != self->sum;
   self->arrived += (int)(end - begin);
   while (self->arrived < self->expected) usleep(100);
 }
 
 static bool all_take_part(const wick_threads *threads) {
-  meeting self = {.expected = (int)threads->hook.workers};
+  meeting self = {.expected = (int)threads->hook.workers, .sum = inexact_sum()};
   alarm(120);  // turns a hang into a failure
   wick_threads_begin(threads);
   wick_parallel(threads, self.expected, EXPENSIVE, meet, &self);
   wick_threads_end(threads);
   alarm(0);
-  return self.open_to_signals == 0;
+  return self.faults == 0;
 }
 
-TEST(sleeping_workers_wake_and_leave_signals_alone) {
+TEST(sleeping_workers_wake_and_take_no_signals_but_crashes) {
   team self = team_open(4);
   for (int i = 0; i < 10; i++) {
     assert_true(all_take_part(&self.threads));
@@ -102,6 +114,40 @@ TEST(sleeping_workers_wake_and_leave_signals_alone) {
   }
   team_close(&self);
 }
+
+#ifdef FE_UPWARD
+TEST(workers_round_as_the_caller_does_at_each_job) {
+  team self = team_open(3);
+  for (int i = 0; i < 4; i++) {
+    fesetround(i % 2 ? FE_TONEAREST : FE_UPWARD);
+    assert_true((inexact_sum() > 1) == (i % 2 == 0));
+    assert_true(all_take_part(&self.threads));
+  }
+  team_close(&self);
+}
+
+// Stands for a thread of the application's that rounds upward.
+static void run_upward(void *context, wick_task *task, void *job, size_t task_count) {
+  (void)context;
+  fesetround(FE_UPWARD);
+  for (size_t i = 0; i < task_count; i++) task(job, i, 0);
+  assert_true(inexact_sum() > 1);
+  fesetround(FE_TONEAREST);
+}
+
+static void store_sums(const void *job, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  for (int64_t i = begin; i < end; i++) ((float *)job)[i] = inexact_sum();
+}
+
+TEST(a_hooks_threads_get_the_callers_mode_and_then_their_own) {
+  float sums[2] = {0};
+  assert_int_equal(wick_float_mode_get(), WICK_FLOAT_MODE_IEEE);
+  wick_parallel(&(wick_threads){.hook = {.workers = 2, .run = run_upward}}, 2, EXPENSIVE,
+                store_sums, sums);
+  assert_true(sums[0] == 1 && sums[1] == 1);
+}
+#endif
 
 static void check_fork(bool child_works) {
 #if NO_THREADS_AFTER_FORK
@@ -131,7 +177,11 @@ TEST(a_forked_child_may_close_without_working) { check_fork(false); }
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_item_is_visited_once_under_stress),
-      cmocka_unit_test(sleeping_workers_wake_and_leave_signals_alone),
+      cmocka_unit_test(sleeping_workers_wake_and_take_no_signals_but_crashes),
+#ifdef FE_UPWARD
+      cmocka_unit_test(workers_round_as_the_caller_does_at_each_job),
+      cmocka_unit_test(a_hooks_threads_get_the_callers_mode_and_then_their_own),
+#endif
       cmocka_unit_test(a_forked_child_gets_workers_of_its_own),
       cmocka_unit_test(a_forked_child_may_close_without_working),
   };
