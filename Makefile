@@ -15,7 +15,7 @@ SEEDS := build/seeds
 RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansson-dev \
   libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
-TEST_PACKAGES := g++ git ccache clang-format clang-tidy libcmocka-dev pkg-config strace
+TEST_PACKAGES := g++ git ccache clang-format clang-tidy libcmocka-dev pkg-config strace iproute2
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \

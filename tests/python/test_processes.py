@@ -2,9 +2,13 @@
 
 import multiprocessing
 import pickle
+import re
+import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
+from ipaddress import ip_address
 from pathlib import Path
 
 import numpy as np
@@ -88,20 +92,27 @@ def test_a_child_inherits_state_unless_it_is_half_written(counter):
         assert "load it again" in fork()
 
 
-def test_ray_data_gives_the_scores_of_one_process(tmp_path):
-    # Without this file Ray asks cloud metadata servers where it runs, even with statistics off.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+def test_ray_data_gives_the_scores_of_one_process_and_stays_on_this_machine(tmp_path):
+    """Ray runs in a network namespace that has only loopback, where no packet can leave."""
+    isolate = ["unshare", "--map-root-user", "--net"]
+    if subprocess.run([*isolate, "true"]).returncode:
+        pytest.skip("this system makes no network namespaces")
+    trace = "strace -f --seccomp-bpf -qq -s 0 -e trace=connect,sendto,sendmsg,sendmmsg -o calls"
+    score = f"{sys.executable} {ROOT}/examples/ray_data/score.py {DIGITS} scores.npy"
+    inside = f"ip link set lo up && env -u RAY_ADDRESS {trace} timeout 300 {score}"
     with tempfile.TemporaryDirectory() as short:  # the path of a socket is limited
         run_shell(
-            f"timeout 300 {sys.executable} {ROOT}/examples/ray_data/score.py {DIGITS} scores.npy",
+            shlex.join([*isolate, "sh", "-c", f"PATH=$PATH:/usr/sbin:/sbin; {inside}"]),
             tmp_path,
             HOME=tmp_path,
             PYTHONPATH=BUILD / "python",
-            RAY_ADDRESS="local",
             RAY_TMPDIR=short,
-            RAY_USAGE_STATS_ENABLED=0,
-            RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0,  # on any system, keeps it to the loopback address
+            no_proxy="*",  # a proxy would hide whom Ray asks
         )
+    calls = (tmp_path / "calls").read_text()
+    peers = re.findall(r'port=htons\((\d+)\)[^"}]*"([^"]+)"', calls)
+    assert peers and all(ip_address(host.removeprefix("::ffff:")).is_loopback for _, host in peers)
+    assert "53" not in {port for port, _ in peers}, "a name was looked up"
     model, digits = wick.load(DIGITS), load_digits()
     images = (digits.images / 16).astype(np.float32)
     scores = np.load(Path(tmp_path, "scores.npy"))
