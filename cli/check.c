@@ -9,7 +9,7 @@
 
 typedef struct tally {
   size_t cases, failures, problems;
-  json_t *json_cases, *json_problems;  // NULL when the report is text
+  json_t *json_cases, *json_problems, *json_warnings;  // NULL when the report is text
 } tally;
 
 static void print_case(const wick_test_case *test, const wick_case_result *result,
@@ -47,30 +47,38 @@ static void run_case(const wick_test_case *test, wick_session *session, const ar
 #endif
 }
 
-static void note_problem(void *context, const char *problem, const char *remedy) {
-  tally *self = context;
-  self->problems++;
-  if (!self->json_problems) {
-    print_line("%zu. %s", self->problems, problem);
+static void note(json_t *list, const char *label, const char *problem, const char *remedy) {
+  if (!list) {
+    print_line("%s %s", label, problem);
     print_line("   remedy: %s", remedy);
   }
 #ifdef WICK_HAS_JSON
-  if (self->json_problems)
+  if (list)
     json_array_append_new(
-        self->json_problems,
-        json_pack("{so ss}", "problem", sanitized_json_string(problem), "remedy", remedy));
+        list, json_pack("{so ss}", "problem", sanitized_json_string(problem), "remedy", remedy));
 #endif
+}
+
+static void note_problem(void *context, const char *problem, const char *remedy) {
+  tally *self = context;
+  char label[24];
+  snprintf(label, sizeof label, "%zu.", ++self->problems);
+  note(self->json_problems, label, problem, remedy);
+}
+
+static void note_warning(void *context, const char *problem, const char *remedy) {
+  note(((tally *)context)->json_warnings, "warning:", problem, remedy);
 }
 
 // `refusal` is why the model did not load, or NULL.
 static bool print_verdict(const tally *results, const char *refusal, const arguments *given) {
 #ifdef WICK_HAS_JSON
   if (given->wants_json) {
-    return print_json(json_pack("{so sb so sO sf sf sO}", "model",
-                                sanitized_json_string(given->model), "passed",
-                                !refusal && results->failures == 0, "refusal",
-                                text_as_json(refusal), "problems", results->json_problems, "rtol",
-                                given->rtol, "atol", given->atol, "cases", results->json_cases));
+    return print_json(
+        json_pack("{so sb so sO sO sf sf sO}", "model", sanitized_json_string(given->model),
+                  "passed", !refusal && results->failures == 0, "refusal", text_as_json(refusal),
+                  "problems", results->json_problems, "warnings", results->json_warnings, "rtol",
+                  given->rtol, "atol", given->atol, "cases", results->json_cases));
   }
 #endif
   if (refusal) return true;
@@ -81,6 +89,8 @@ static bool print_verdict(const tally *results, const char *refusal, const argum
 }
 
 static bool run_cases(const runner *model, const arguments *given, tally *results) {
+  wick_options options = runner_options(given);
+  wick_tools_warnings(&(wick_source){.path = given->model}, &options, note_warning, results);
   wick_bundle bundle;
   wick_error error;
   wick_status status = wick_bundle_open(model->model, &bundle, &error);
@@ -107,7 +117,8 @@ static bool check(const arguments *given) {
   tally results = {0};
 #ifdef WICK_HAS_JSON
   if (given->wants_json)
-    results = (tally){.json_cases = json_array(), .json_problems = json_array()};
+    results = (tally){
+        .json_cases = json_array(), .json_problems = json_array(), .json_warnings = json_array()};
 #endif
   runner model;
   wick_error error;
@@ -118,6 +129,7 @@ static bool check(const arguments *given) {
 #ifdef WICK_HAS_JSON
   json_decref(results.json_cases);
   json_decref(results.json_problems);
+  json_decref(results.json_warnings);
 #endif
   return is_done;
 }

@@ -19,7 +19,8 @@ typedef struct wick_import {
 // torchao's _linear_8bit_act_4bit_weight, _embedding_4bit and the like.
 bool wick_takes_torchao_blob(const char *name);
 
-// Fails with all the operators and back ends that the file needs and Wick lacks.
+// Fails with all the operators and back ends that the file needs and Wick lacks, or with
+// a fault of its exporter.
 wick_status wick_import_check(const wick_import *import, wick_arena *arena, wick_error *error);
 
 // A value that is neither a tensor nor a list, as an operand. Those give None.

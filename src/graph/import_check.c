@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "graph/exporter_faults.h"
 #include "graph/import.h"
 #include "graph/import_xnn.h"
 #include "ops/ops.h"
@@ -64,6 +65,16 @@ static wick_status check_method(const wick_import *import, const wick_pte_method
   return WICK_OK;
 }
 
+static wick_status check_export(const wick_import *import, const wick_pte_method *method,
+                                wick_error *error) {
+  for (size_t i = 0; i < method->instruction_count; i++) {
+    const wick_exporter_fault *fault =
+        wick_exporter_fault_find(import, method, &method->instructions[i]);
+    WICK_CHECK(error, !fault, WICK_UNSUPPORTED, "%s; %s", fault->problem, fault->remedy);
+  }
+  return WICK_OK;
+}
+
 wick_status wick_import_check(const wick_import *import, wick_arena *arena, wick_error *error) {
   const wick_pte *pte = import->pte;
   name_list missing = {.length = 0};
@@ -71,8 +82,10 @@ wick_status wick_import_check(const wick_import *import, wick_arena *arena, wick
   for (size_t i = 0; i < pte->method_count; i++) most_names += pte->methods[i].operator_count;
   if (!wick_table_init(&missing.seen, arena, most_names))
     return wick_memory_failure(arena->memory, error);
-  for (size_t i = 0; i < pte->method_count; i++)
+  for (size_t i = 0; i < pte->method_count; i++) {
     WICK_TRY(check_method(import, &pte->methods[i], &missing, error));
+    WICK_TRY(check_export(import, &pte->methods[i], error));
+  }
   WICK_CHECK(error, missing.count == 0 || !missing.inlined_backend, WICK_UNSUPPORTED,
              "the model was lowered to %s, and Wick lacks %.800s; export it " WICK_EXPORT_AGAIN,
              missing.inlined_backend, missing.text);

@@ -19,10 +19,14 @@ wick_edge *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wi
   return copy;
 }
 
+const wick_named_entry *wick_import_find(const wick_import *import, const char *key) {
+  const wick_named_entry *entry = wick_named_data_find(import->external, key);
+  return entry ? entry : wick_named_data_find(&import->pte->named_data, key);
+}
+
 const wick_named_entry *wick_import_named(const wick_import *import, wick_graph *graph,
                                           const char *key) {
-  const wick_named_entry *entry = wick_named_data_find(import->external, key);
-  if (!entry) entry = wick_named_data_find(&import->pte->named_data, key);
+  const wick_named_entry *entry = wick_import_find(import, key);
   if (entry) return entry;
   const char *remedy =
       import->external ? "and the data given does not hold it" : "so give its .ptd file as data";

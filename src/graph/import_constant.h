@@ -11,4 +11,7 @@ wick_edge *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wi
 const wick_named_entry *wick_import_named(const wick_import *import, wick_graph *graph,
                                           const char *key);
 
+// The same, but a missing weight is no error.
+const wick_named_entry *wick_import_find(const wick_import *import, const char *key);
+
 #endif

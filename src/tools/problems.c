@@ -3,13 +3,16 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "graph/import.h"
+#include "graph/exporter_faults.h"
+#include "graph/flow.h"
+#include "graph/import_constant.h"
 #include "graph/import_xnn.h"
 #include "ops/ops.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
 
 #define ADD_OR_AVOID "add it with --ops, or rewrite the model without it"
+#define KEEP_VALUES "unless they were zeros, export with InitializedMutableBufferPass and its name"
 
 typedef struct survey {
   wick_import import;
@@ -36,10 +39,7 @@ static bool is_new(survey *self, uint64_t hash) {
   } while (0)
 
 static void need_weight(survey *self, const char *key) {
-  if (!key || wick_named_data_find(self->import.external, key) ||
-      wick_named_data_find(&self->import.pte->named_data, key) ||
-      !is_new(self, wick_hash_text(key)))
-    return;
+  if (!key || wick_import_find(&self->import, key) || !is_new(self, wick_hash_text(key))) return;
   if (self->missing_weights++ == 0) self->first_missing = key;
 }
 
@@ -142,6 +142,8 @@ static void check_method(survey *self, const wick_pte_method *method) {
   for (size_t i = 0; varies && i < method->instruction_count; i++) {
     const wick_pte_instruction *call = &method->instructions[i];
     if (call->opcode == WICK_PTE_KERNEL) check_call(self, method, varies, i);
+    const wick_exporter_fault *fault = wick_exporter_fault_find(&self->import, method, call);
+    if (fault) PROBLEM(self, fault->remedy, "%s", fault->problem);
     int32_t result = call->args.count ? call->args.at[call->args.count - 1] : -1;
     if (result >= 0) varies[result] = true;
   }
@@ -162,29 +164,75 @@ static size_t most_problems(const wick_pte *pte) {
   return most;
 }
 
-static void check_file(survey *self, wick_bytes file, const wick_options *options) {
-  wick_pte pte;
-  if (wick_op_lists_read(options->op_lists, self->arena, &self->import.ops, NULL) != WICK_OK ||
-      wick_pte_read(file, self->arena, &pte, NULL) != WICK_OK ||
-      !wick_table_init(&self->reported, self->arena, most_problems(&pte)))
-    return;
-  self->import.pte = &pte;
-  for (size_t i = 0; i < pte.method_count; i++) check_method(self, &pte.methods[i]);
+static void find_problems(survey *self) {
+  const wick_pte *pte = self->import.pte;
+  if (!wick_table_init(&self->reported, self->arena, most_problems(pte))) return;
+  for (size_t i = 0; i < pte->method_count; i++) check_method(self, &pte->methods[i]);
   if (self->missing_weights > 0)
     PROBLEM(self, "give each of the model's .ptd files with --data",
             "%zu of its weights, such as \"%.200s\", are stored outside it and were not given",
             self->missing_weights, self->first_missing);
-  self->import.pte = NULL;
+}
+
+static void check_buffer(const survey *self, const wick_pte_method *method, int32_t index) {
+  const wick_pte_tensor *declared = method->values[index].tensor;
+  if (declared->tensor.data || declared->external_name) return;
+  wick_error name, found;
+  if (declared->name) {
+    wick_error_set(&name, WICK_OK, "\"%.200s\"", declared->name);
+  } else {
+    wick_error_set(&name, WICK_OK, "at value %d", (int)index);
+  }
+  wick_error_set(
+      &found, WICK_OK,
+      "%.100s: the buffer %.210s, %s %s, starts as zeros, since the exporter dropped its "
+      "first values",
+      method->name, name.message, wick_dtype_name(declared->tensor.dtype),
+      wick_shape(&declared->tensor).text);
+  self->report(self->context, found.message,
+               declared->name ? KEEP_VALUES
+                              : KEEP_VALUES ", which emit_mutable_buffer_names=True would show");
+}
+
+static void check_buffers(const survey *self, const wick_pte_method *method) {
+  wick_arena arena = wick_temporary_arena(self->arena->memory);
+  wick_flow flow;
+  if (wick_flow_find(&self->import, method, &arena, &flow, NULL) == WICK_OK) {
+    for (int32_t i = 0; i < flow.cell_count; i++) {
+      int32_t index = flow.cell_values[i];
+      if (flow.values[index].is_state) check_buffer(self, method, index);
+    }
+  }
+  wick_arena_free(&arena);
+}
+
+static void find_warnings(survey *self) {
+  const wick_pte *pte = self->import.pte;
+  if (wick_import_check(&self->import, self->arena, NULL) != WICK_OK) return;
+  for (size_t i = 0; i < pte->method_count; i++) check_buffers(self, &pte->methods[i]);
+}
+
+static void survey_files(const wick_source *source, const wick_options *options, survey self,
+                         void (*find)(survey *)) {
+  wick_pte pte;
+  self.import.pte = &pte;
+  if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
+  wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
+  if (files &&
+      wick_files_open(source, options, self.arena, files, &self.import.external, NULL) == WICK_OK &&
+      wick_op_lists_read(options->op_lists, self.arena, &self.import.ops, NULL) == WICK_OK &&
+      wick_pte_read(files[0].bytes, self.arena, &pte, NULL) == WICK_OK)
+    find(&self);
+  for (size_t i = 0; files && i <= options->data_count; i++) wick_file_close(&files[i]);
+  wick_arena_free(self.arena);
 }
 
 void wick_tools_problems(const wick_source *source, const wick_options *options,
                          wick_problem_report *report, void *context) {
-  survey self = {.report = report, .context = context};
-  if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
-  wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
-  if (files &&
-      wick_files_open(source, options, self.arena, files, &self.import.external, NULL) == WICK_OK)
-    check_file(&self, files[0].bytes, options);
-  for (size_t i = 0; files && i <= options->data_count; i++) wick_file_close(&files[i]);
-  wick_arena_free(self.arena);
+  survey_files(source, options, (survey){.report = report, .context = context}, find_problems);
+}
+
+void wick_tools_warnings(const wick_source *source, const wick_options *options,
+                         wick_problem_report *report, void *context) {
+  survey_files(source, options, (survey){.report = report, .context = context}, find_warnings);
 }
