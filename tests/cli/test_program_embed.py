@@ -7,10 +7,13 @@ import shutil
 import listings
 import numpy as np
 import pytest
+import torch
+from executorch.exir.passes import MemoryPlanningPass
 
 import embedded_models as models
 import firmware
 import wick
+from bench.export import to_pte
 from firmware import HOST, RESET, Model
 
 GENERIC = ("--target", "generic", "--output", "out")
@@ -210,3 +213,25 @@ def test_names_stay_text(program, examples):
 def test_the_header_is_cpp_too(program, digits):
     program.prints("embed", digits[0], *GENERIC)
     firmware.call("g++", *firmware.STRICT, "-fsyntax-only", "-x", "c++", "out/digits.h")
+
+
+class Total(torch.nn.Module):
+    def __init__(self, writes):
+        super().__init__()
+        self.writes = writes
+        self.register_buffer("total", torch.zeros(2))
+
+    def forward(self, x):
+        return self.total.add_(x) * 2 if self.writes else self.total + x
+
+
+def test_a_method_that_needs_anothers_state_is_refused(program):
+    methods = {
+        name: torch.export.export(Total(name == "add"), (torch.ones(2),)) for name in ("add", "get")
+    }
+    plan = MemoryPlanningPass(share_mutable_buffers=True)
+    shared = to_pte(methods, xnnpack=False, memory_planning_pass=plan)
+    (program.folder / "m.pte").write_bytes(shared.buffer)
+    program.prints("embed", "m.pte", *GENERIC, "--method=add")
+    message = program.refuses("embed", "m.pte", *GENERIC, "--method=get")
+    assert "get reads a buffer that only other methods write" in message

@@ -115,6 +115,22 @@ static wick_status write_firmware(const embedder *self, embed_firmware *firmware
 }
 
 // The portable kernels' levels are bytes, as a microcontroller's are.
+// An embedded method has an arena to itself, where such a buffer would never change.
+static wick_status check_state_is_own(const embedder *self, const wick_flow *flow) {
+  for (int32_t i = 0; i < flow->cell_count; i++) {
+    int32_t index = flow->cell_values[i];
+    const wick_flow_value *value = &flow->values[index];
+    WICK_CHECK(self->error,
+               !value->is_state || value->first_write >= 0 ||
+                   !wick_is_shared(wick_flow_tensor(flow, index)),
+               WICK_UNSUPPORTED,
+               "%.100s reads a buffer that only other methods write, and embedded methods share "
+               "no state; export one method that does both, or pass the buffer as an input",
+               self->method->name);
+  }
+  return WICK_OK;
+}
+
 static wick_status embed_method(const embedder *self) {
   wick_arena *arena = self->result->arena;
   wick_machine machine = {
@@ -125,6 +141,7 @@ static wick_status embed_method(const embedder *self) {
   wick_importer importer;
   wick_links links;
   WICK_TRY(wick_flow_find(&self->import, self->method, arena, &flow, self->error));
+  WICK_TRY(check_state_is_own(self, &flow));
   wick_importer_init(&importer, &flow, arena);
   WICK_TRY(wick_import_block(&importer, &graph, &links));
   WICK_TRY(wick_passes_embed(&graph));
