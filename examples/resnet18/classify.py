@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 import wick
 
@@ -14,7 +14,7 @@ MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
 
 def preprocess(path: Path) -> NDArray[np.float32]:
-    photo = Image.open(path).convert("RGB")
+    photo = ImageOps.exif_transpose(Image.open(path)).convert("RGB")  # phones store it sideways
     width, height = (RESIZE * side // min(photo.size) for side in photo.size)
     photo = photo.resize((width, height), Image.Resampling.BILINEAR)
     left, top = round((width - CROP) / 2), round((height - CROP) / 2)
