@@ -129,7 +129,7 @@ static const struct flag {
     [SEED] = {MODEL_FLAGS, "seed", "N", "seed for random operators (default: 0)"},
     [OPS] = {OPS_FLAGS, "ops", "FILE", "a shared library of operators; may be repeated"},
     [PRESET] = {IMAGE_FLAGS, "preset", "imagenet", "resize, crop and normalise as for ImageNet"},
-    [RESIZE] = {IMAGE_FLAGS, "resize", "N|WxH", "resize an image's shorter side, or both sides"},
+    [RESIZE] = {IMAGE_FLAGS, "resize", "N|WxH", "resize an image's shorter side, or both; or none"},
     [CROP] = {IMAGE_FLAGS, "crop", "N|WxH", "then keep its centre (default: the model's size)"},
     [MEAN] = {IMAGE_FLAGS, "mean", "X|R,G,B", "then subtract this from pixels scaled to 0..1"},
     [STD] = {IMAGE_FLAGS, "std", "X|R,G,B", "then divide by this"},
@@ -271,7 +271,10 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case MEMORY_LIMIT: return parse_number(id, text, 1, SIZE_MAX >> 20, &self->memory_limit_mib);
     case NO_OPTIMIZE: self->skips_passes = true; return true;
     case SEED: return parse_number(id, text, 0, UINT64_MAX, &self->seed);
-    case RESIZE: return parse_size(id, text, &self->image.resize);
+    case RESIZE:
+      self->image.resize = (image_size){0};
+      self->image.keeps_size = strcmp(text, "none") == 0;
+      return self->image.keeps_size || parse_size(id, text, &self->image.resize);
     case CROP: return parse_size(id, text, &self->image.crop);
     case MEAN: return parse_channels(id, text, &self->image.mean);
     case STD: return parse_channels(id, text, &self->image.deviation);

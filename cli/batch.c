@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "support.h"
-#include "tools/state.h"
 
 bool batch_fits(const arguments *given, const wick_method *method) {
   return given->input_count == method->input_count ||
@@ -27,10 +26,12 @@ static bool share_archive(batch *self, const char *path) {
   return true;
 }
 
-bool batch_open(const arguments *given, const wick_model *model, const wick_method *method,
-                batch *out) {
-  *out = (batch){given, model, method, allocate_zeroed(method->input_count, sizeof(samples)),
-                 .run_count = 1};
+bool batch_open(const arguments *given, const wick_model *model, wick_options options,
+                const wick_method *method, batch *out) {
+  *out = (batch){given, method, allocate_zeroed(method->input_count, sizeof(samples)),
+                 allocate_zeroed(method->input_count, sizeof(input_shape)), .run_count = 1};
+  for (size_t i = 0; i < method->input_count; i++)
+    out->shapes[i] = input_shape_of(model, options, method, i);
   bool shares = given->input_count != method->input_count;
   if (shares && !share_archive(out, given->inputs[0])) return false;
   for (size_t i = 0; i < method->input_count; i++) {
@@ -49,16 +50,13 @@ bool batch_open(const arguments *given, const wick_model *model, const wick_meth
 
 bool batch_read(const batch *self, size_t run, inputs *out) {
   const wick_method *method = self->method;
-  size_t method_index = 0;
-  while (wick_model_method(self->model, method_index) != method) method_index++;
   *out = inputs_allocate(method->input_count);
   for (size_t i = 0; i < method->input_count; i++) {
     const sample *chosen = &self->lists[i].at[self->lists[i].count > 1 ? run : 0];
-    bool is_dynamic = wick_tools_input_is_dynamic(self->model, method_index, i);
     if (chosen->values) {
       out->arrays[i] = sample_values(chosen, &method->inputs[i]);
       out->values[i] = array_value(&out->arrays[i]);
-    } else if (!inputs_read_one(out, i, chosen->text, method, is_dynamic, self->given)) {
+    } else if (!inputs_read_one(out, chosen->text, &self->shapes[i], self->given)) {
       return false;
     }
   }
@@ -70,5 +68,6 @@ void batch_close(batch *self) {
   for (size_t i = 0; self->lists && i < self->method->input_count; i++)
     samples_free(&self->lists[i]);
   free(self->lists);
+  free(self->shapes);
   archive_free(&self->shared);
 }

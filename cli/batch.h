@@ -8,10 +8,10 @@
 
 typedef struct batch {
   const arguments *given;
-  const wick_model *model;
   const wick_method *method;
-  samples *lists;  // for each input
-  archive shared;  // an .npz that holds all the inputs
+  samples *lists;       // for each input
+  input_shape *shapes;  // likewise
+  archive shared;       // an .npz that holds all the inputs
   size_t run_count;
   const samples *names;  // the list that names the runs, or NULL if there is just one
 } batch;
@@ -20,8 +20,8 @@ typedef struct batch {
 bool batch_fits(const arguments *given, const wick_method *method);
 
 // Call `batch_close` after a failure too, and `inputs_free` after any `batch_read`.
-bool batch_open(const arguments *given, const wick_model *model, const wick_method *method,
-                batch *out);
+bool batch_open(const arguments *given, const wick_model *model, wick_options options,
+                const wick_method *method, batch *out);
 bool batch_read(const batch *self, size_t run, inputs *out);
 void batch_close(batch *self);
 

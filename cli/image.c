@@ -1,7 +1,6 @@
 #include "image.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "support.h"
 
@@ -13,11 +12,13 @@ bool image_check_size(const char *path, image_size size) {
   return true;
 }
 
-image image_allocate(image_size size) {
+image image_allocate(image_size size, bool is_16_bit) {
+  size_t samples = (size_t)(size.width * size.height) * PIXEL_SAMPLES;
   return (image){.size = size,
-                 .storage = allocate_zeroed((size_t)(size.width * size.height), PIXEL_BYTES),
-                 .right = PIXEL_BYTES,
-                 .down = size.width * PIXEL_BYTES};
+                 .is_16_bit = is_16_bit,
+                 .storage = allocate_zeroed(samples, is_16_bit ? 2 : 1),
+                 .right = PIXEL_SAMPLES,
+                 .down = size.width * PIXEL_SAMPLES};
 }
 
 static void mirror(image *self, ptrdiff_t *step, int64_t length) {
@@ -39,18 +40,49 @@ void image_orient(image *self, unsigned orientation) {
   if (orientation == 3 || orientation == 4) mirror(self, &self->down, self->size.height);
 }
 
-bool image_is_opaque(const image *self) {
-  for (int64_t i = 0; i < self->size.width * self->size.height; i++) {
-    if (self->storage[i * PIXEL_BYTES + ALPHA] != UINT8_MAX) return false;
+static ptrdiff_t sample_count(const image *self) {
+  return self->size.width * self->size.height * PIXEL_SAMPLES;
+}
+
+bool image_varies(const image *self, int first, int last) {
+  for (ptrdiff_t at = 0; at < sample_count(self); at += PIXEL_SAMPLES) {
+    for (int c = first; c <= last; c++) {
+      if (image_get(self, at + c) != image_get(self, c)) return true;
+    }
   }
-  return true;
+  return false;
+}
+
+bool image_is_opaque(const image *self) {
+  return !self->has_alpha ||
+         (image_get(self, ALPHA) == image_peak(self) && !image_varies(self, ALPHA, ALPHA));
+}
+
+void image_premultiply(image *self) {
+  uint32_t peak = image_peak(self);
+  for (ptrdiff_t at = 0; at < sample_count(self); at += PIXEL_SAMPLES) {
+    uint32_t alpha = image_get(self, at + ALPHA);
+    for (int c = RED; c <= BLUE; c++)
+      image_set(self, at + c, (image_get(self, at + c) * alpha + peak / 2) / peak);
+  }
+}
+
+void image_unpremultiply(image *self) {
+  uint32_t peak = image_peak(self);
+  for (ptrdiff_t at = 0; at < sample_count(self); at += PIXEL_SAMPLES) {
+    uint32_t alpha = image_get(self, at + ALPHA);
+    for (int c = RED; alpha && c <= BLUE; c++) {
+      uint32_t level = image_get(self, at + c) * peak / alpha;
+      image_set(self, at + c, level < peak ? level : peak);
+    }
+  }
 }
 
 void image_make_grey(image *self) {
-  for (int64_t i = 0; i < self->size.width * self->size.height; i++) {
-    uint8_t *pixel = self->storage + i * PIXEL_BYTES;
+  for (ptrdiff_t at = 0; at < sample_count(self); at += PIXEL_SAMPLES) {
     // ITU-R 601 weights, in units of 2^-16.
-    int grey = (pixel[RED] * 19595 + pixel[GREEN] * 38470 + pixel[BLUE] * 7471 + 32768) >> 16;
-    memset(pixel, grey, ALPHA);
+    uint32_t sum = image_get(self, at + RED) * 19595 + image_get(self, at + GREEN) * 38470 +
+                   image_get(self, at + BLUE) * 7471;
+    for (int c = RED; c <= BLUE; c++) image_set(self, at + c, (sum + 32768) >> 16);
   }
 }

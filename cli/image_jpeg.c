@@ -59,7 +59,7 @@ static unsigned find_orientation(jpeg_saved_marker_ptr marker) {
 
 // Inks are stored as Adobe stores them, with 255 for none.
 static void convert_cmyk(uint8_t *pixel, int64_t count) {
-  for (; count > 0; count--, pixel += PIXEL_BYTES) {
+  for (; count > 0; count--, pixel += PIXEL_SAMPLES) {
     for (int c = RED; c <= BLUE; c++) pixel[c] = (uint8_t)((pixel[c] * pixel[ALPHA] + 127) / 255);
     pixel[ALPHA] = UINT8_MAX;
   }
@@ -74,9 +74,9 @@ static bool decode(j_decompress_ptr jpeg, const file_contents *file, image *out)
   bool is_cmyk = jpeg->out_color_space == JCS_CMYK;
   if (!is_cmyk) jpeg->out_color_space = JCS_EXT_RGBA;
   jpeg_start_decompress(jpeg);
-  *out = image_allocate(size);
+  *out = image_allocate(size, false);
   for (int64_t y = 0; y < size.height; y++) {
-    JSAMPROW row = image_pixel(out, 0, y);
+    JSAMPROW row = image_row(out, y);
     jpeg_read_scanlines(jpeg, &row, 1);
     if (is_cmyk) convert_cmyk(row, size.width);
   }

@@ -6,6 +6,7 @@
 #include <png.h>
 #include <string.h>
 
+#include "array.h"
 #include "exif.h"
 
 typedef struct png_source {
@@ -35,9 +36,9 @@ static void on_warning(png_structp png, png_const_charp message) {
 // libpng's simplified API would apply gamma, which the loaders that train models do not.
 static int request_rgba(png_structp png, png_infop info) {
   png_set_expand(png);
-  png_set_scale_16(png);
+  if (native_order() == '<') png_set_swap(png);
   png_set_gray_to_rgb(png);
-  png_set_add_alpha(png, UINT8_MAX, PNG_FILLER_AFTER);
+  png_set_add_alpha(png, UINT16_MAX, PNG_FILLER_AFTER);
   int passes = png_set_interlace_handling(png);
   png_read_update_info(png, info);
   return passes;
@@ -48,10 +49,13 @@ static bool decode(png_structp png, png_infop info, const char *path, image *out
   png_read_info(png, info);
   image_size size = {png_get_image_width(png, info), png_get_image_height(png, info)};
   if (!image_check_size(path, size)) return false;
+  bool has_alpha = png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA ||
+                   png_get_valid(png, info, PNG_INFO_tRNS);
   int passes = request_rgba(png, info);
-  *out = image_allocate(size);
+  *out = image_allocate(size, png_get_bit_depth(png, info) == 16);
+  out->has_alpha = has_alpha;
   for (int pass = 0; pass < passes; pass++) {
-    for (int64_t y = 0; y < size.height; y++) png_read_row(png, image_pixel(out, 0, y), NULL);
+    for (int64_t y = 0; y < size.height; y++) png_read_row(png, image_row(out, y), NULL);
   }
   png_read_end(png, info);
   png_bytep exif = NULL;

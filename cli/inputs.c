@@ -45,40 +45,41 @@ static bool is_image(const file_contents *file) {
   return file_starts_with(file, PNG_MAGIC) || file_starts_with(file, JPEG_MAGIC);
 }
 
-static bool decode_image(const file_contents *file, const preprocessing *flags,
-                         const wick_value *wanted, array *out) {
+static bool decode_image(const file_contents *file, const preprocessing *flags, input_shape *input,
+                         array *out) {
   image picture = {0};
   bool is_decoded = file_starts_with(file, PNG_MAGIC) ? image_decode_png(file, &picture)
                                                       : image_decode_jpeg(file, &picture);
-  bool is_ready = is_decoded && preprocess(file->path, &picture, flags, wanted, out);
+  bool is_ready = is_decoded && preprocess(file->path, &picture, flags, input, out);
   free(picture.storage);
   return is_ready;
 }
 
 // Goes by a file's first bytes, since its name may be anything.
-static bool decode_tensor(const file_contents *file, const arguments *given,
-                          const wick_value *wanted, bool is_dynamic, array *out) {
-  if (is_image(file)) return decode_image(file, &given->image, wanted, out);
-  if (is_audio(file)) return audio_decode(file, wanted, is_dynamic, given->sample_rate, out);
-  if (file_starts_with(file, NPY_MAGIC)) return npy_read(file, wanted->dtype, out);
+static bool decode_tensor(file_contents *file, const arguments *given, input_shape *input,
+                          array *out) {
+  if (is_image(file)) return decode_image(file, &given->image, input, out);
+  if (is_audio(file)) return audio_decode(file, input, given->sample_rate, out);
+  if (file_starts_with(file, NPY_MAGIC)) return npy_read(file, input->wanted->dtype, out);
   REQUIRE(!file_starts_with(file, "PK\3\4"),
           "%s is a zip archive, which only a regular file given by itself can be", file->path);
   return FAIL("%s is not a .npy, .npz, safetensors, PNG, JPEG or WAV file", file->path);
 }
 
-bool inputs_read_one(inputs *self, size_t index, const char *text, const wick_method *method,
-                     bool is_dynamic, const arguments *given) {
-  const wick_value *wanted = &method->inputs[index];
+bool inputs_read_one(inputs *self, const char *text, input_shape *input, const arguments *given) {
+  const wick_value *wanted = input->wanted;
+  size_t index = input->index;
   if (wanted->kind != WICK_KIND_TENSOR) {
     self->values[index].kind = wanted->kind;
     REQUIRE(parse_scalar(text, &self->values[index]), "input %zu is \"%s\", but %s needs %s", index,
-            text, method->name, describe_value(wanted).text);
+            text, wick_model_method(input->model, input->method)->name,
+            describe_value(wanted).text);
     return true;
   }
   file_contents file;
   if (!file_read(text, &file)) return false;
   self->has_image |= is_image(&file);
-  bool is_decoded = decode_tensor(&file, given, wanted, is_dynamic, &self->arrays[index]);
+  bool is_decoded = decode_tensor(&file, given, input, &self->arrays[index]);
   self->values[index] = array_value(&self->arrays[index]);
   free(file.bytes);
   return is_decoded;
@@ -86,8 +87,8 @@ bool inputs_read_one(inputs *self, size_t index, const char *text, const wick_me
 
 void inputs_warn_of_unused_flags(const inputs *self, const arguments *given) {
   const preprocessing *flags = &given->image;
-  if (!self->has_image && (flags->is_imagenet || flags->resize.width || flags->crop.width ||
-                           flags->mean.count || flags->deviation.count))
+  if (!self->has_image && (flags->is_imagenet || flags->keeps_size || flags->resize.width ||
+                           flags->crop.width || flags->mean.count || flags->deviation.count))
     report("warning: no input is an image, so the image flags are ignored");
 }
 

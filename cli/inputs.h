@@ -14,8 +14,7 @@ typedef struct inputs {
 inputs inputs_allocate(size_t count);
 
 // Reads one from a file's path or a scalar's text. Whether it fits is for the core to say.
-bool inputs_read_one(inputs *self, size_t index, const char *text, const wick_method *method,
-                     bool is_dynamic, const arguments *given);
+bool inputs_read_one(inputs *self, const char *text, input_shape *input, const arguments *given);
 
 void inputs_warn_of_unused_flags(const inputs *self, const arguments *given);
 

@@ -4,10 +4,11 @@
 
 #include "array.h"
 #include "image.h"
+#include "input_shape.h"
 
 typedef struct channel_values {
   size_t count;  // 1 stands for every channel
-  float values[PIXEL_BYTES];
+  float values[PIXEL_SAMPLES];
 } channel_values;
 
 // Zero means that a flag was not given.
@@ -15,11 +16,11 @@ typedef struct preprocessing {
   image_size resize;  // with a height of zero, the width is the length of the shorter side
   image_size crop;
   channel_values mean, deviation;
-  bool is_imagenet;
+  bool is_imagenet, keeps_size;
 } preprocessing;
 
-// Takes the channels, layout, dtype and default size from `wanted`. May change `picture`'s pixels.
-bool preprocess(const char *path, image *picture, const preprocessing *flags,
-                const wick_value *wanted, array *out);
+// Takes the channels, layout, dtype and default size from `input`. May change `picture`'s pixels.
+bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
+                array *out);
 
 #endif

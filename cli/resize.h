@@ -5,6 +5,7 @@
 
 // Resizes with an antialiased bilinear filter and keeps the centre, as torchvision's Resize and
 // CenterCrop do to a Pillow image. Only kept pixels are computed. `kept` must fit in `resized`.
-image resize_and_crop(const image *source, image_size resized, image_size kept);
+// May change the colours of a `source` that has transparency.
+image resize_and_crop(image *source, image_size resized, image_size kept);
 
 #endif

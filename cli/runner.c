@@ -57,7 +57,7 @@ void runner_report_wrong_call(const arguments *given, wick_session *session) {
 bool runner_find_runs(const arguments *given, runner *self, batch *runs) {
   self->method = runner_find_method(self->model, given->method);
   if (self->method && batch_fits(given, self->method))
-    return batch_open(given, self->model, self->method, runs);
+    return batch_open(given, self->model, runner_options(given), self->method, runs);
   runner_report_wrong_call(given, self->session);
   return false;
 }

@@ -97,3 +97,19 @@ wick_status wick_tools_watch(wick_session *session, const char *method, const wi
   session->observer = NULL;
   return self.is_stopped ? WICK_OK : status;
 }
+
+static wick_status stop_when_planned(void *context, int32_t block, const wick_plan *plan,
+                                     wick_error *error) {
+  (void)block, (void)plan;
+  *(bool *)context = true;
+  return WICK_FAIL_CANCELLED(error);
+}
+
+wick_status wick_tools_plan(wick_session *session, const char *method, const wick_value *inputs,
+                            size_t input_count) {
+  bool is_planned = false;
+  session->observer = &(wick_observer){stop_when_planned, &is_planned};
+  wick_status status = wick_session_run(session, method, inputs, input_count, NULL, 0, NULL);
+  session->observer = NULL;
+  return is_planned ? WICK_OK : status;
+}

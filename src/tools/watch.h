@@ -22,4 +22,8 @@ wick_status wick_tools_watch(wick_session *session, const char *method, const wi
                              size_t input_count, wick_result_watcher *watcher, void *context,
                              wick_error *error);
 
+// Whether the shape rules of a method's first block take these inputs. No step runs.
+wick_status wick_tools_plan(wick_session *session, const char *method, const wick_value *inputs,
+                            size_t input_count);
+
 #endif

@@ -49,6 +49,8 @@ def methods():
         "channels_last": echo(1, 3, 24, 32, layout=torch.channels_last),
         "wave": echo(1, 4000, bounded=[1]),
         "stereo": echo(1, 2, 8, dtype=torch.int16),
+        "precise_wave": echo(64, dtype=torch.float64),
+        "whole_wave": echo(1, 4000, dtype=torch.int16, bounded=[1]),
         "any_size": echo(1, 3, LARGEST_PICTURE, LARGEST_PICTURE, bounded=[2, 3]),
     }
 

@@ -32,11 +32,11 @@ def expected(picture, resize=MODEL_SIZE, crop=MODEL_SIZE, normalise=([0], [1])):
     return functional.normalize(functional.to_tensor(picture), *normalise).numpy()[np.newaxis]
 
 
-def png_file(width, height, rows, interlace=0):
+def png_file(width, height, rows, interlace=0, depth=8, colour=2):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
-    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, interlace)
+    header = struct.pack(">IIBBBBB", width, height, depth, colour, 0, 0, interlace)
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 
@@ -44,15 +44,17 @@ def png_file(width, height, rows, interlace=0):
 @pytest.mark.parametrize(
     ("flags", "resize", "crop", "normalise"),
     [
-        ("", [300, 300], 300, ([0], [1])),
+        ("", [101, 153], [101, 153], ([0], [1])),
+        ("--resize 40", 40, [40, 60], ([0], [1])),
+        ("--resize 9 --resize none", [101, 153], [101, 153], ([0], [1])),
         ("--resize 40 --crop 33", 40, 33, ([0], [1])),
         ("--resize 41 --crop 30x20", 41, [20, 30], ([0], [1])),
         ("--resize 50x7 --crop 50x7", [7, 50], [7, 50], ([0], [1])),
         ("--resize 400", 400, 300, ([0], [1])),
         ("--crop 64", [101, 153], 64, ([0], [1])),
-        ("--mean 0.5 --std 0.5,2,4", [300, 300], 300, ([0.5], [0.5, 2, 4])),
+        ("--mean 0.5 --std 0.5,2,4", [101, 153], [101, 153], ([0.5], [0.5, 2, 4])),
         ("--preset imagenet --crop 224", 256, 224, IMAGENET),
-        ("--preset imagenet", 342, 300, IMAGENET),
+        ("--preset imagenet", 256, 224, IMAGENET),
         ("--resize 64 --mean -1 --crop 64 --preset imagenet", 64, 64, ([-1], IMAGENET[1])),
     ],
 )
@@ -96,10 +98,61 @@ def test_encodings(read, photo, kind, mode, options):
     assert_array_equal(read("unnamed"), expected(Image.open("unnamed").convert("RGB")))
 
 
-def test_sixteen_bits(read, photo):
-    grey = photo.convert("L")
-    Image.fromarray(np.asarray(grey).astype(np.uint16) * 257).save("x.png")
-    assert_array_equal(read("x.png"), expected(grey.convert("RGB")))
+def write_deep_png(samples):
+    height, width, channels = samples.shape
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in samples)
+    colour = {1: 0, 2: 4, 3: 2, 4: 6}[channels]
+    Path("x.png").write_bytes(png_file(width, height, rows, depth=16, colour=colour))
+
+
+@pytest.mark.parametrize(
+    ("channels", "method", "picked"),
+    [
+        (1, "grey", [0]),
+        (1, "rgb", [0] * 3),
+        (2, "rgba", [0, 0, 0, 1]),
+        (3, "rgb", [0, 1, 2]),
+        (4, "rgba", [0, 1, 2, 3]),
+    ],
+)
+def test_sixteen_bit_samples_keep_their_bits(read, channels, method, picked):
+    samples = np.random.default_rng(0).integers(2**16, size=(*MODEL_SIZE, channels))
+    write_deep_png(samples)
+    wanted = samples[..., picked].transpose(2, 0, 1).astype("f4") / 65535
+    assert_array_equal(read("x.png", method=method).reshape(wanted.shape), wanted)
+
+
+@pytest.mark.parametrize("size", [(7, 9), (48, 64), (200, 35), (31, 170)])
+def test_sixteen_bits_are_resized_as_by_pillow(read, size):
+    samples = np.random.default_rng(0).integers(2**16, size=(*size, 3), dtype=np.uint16)
+    write_deep_png(samples)
+    planes = [Image.fromarray(samples[..., c].copy()) for c in range(3)]
+    wanted = np.stack([functional.resize(plane, MODEL_SIZE) for plane in planes]).astype("f4")
+    assert_array_equal(read("x.png")[0], wanted / 65535)
+    bytes_read = read("x.png", method="nhwc_bytes")[0].transpose(2, 0, 1)
+    assert_array_equal(bytes_read, np.round(wanted / 257))
+
+
+@pytest.mark.parametrize("kind", ["RGBA", "LA", "P", "RGB"])
+@pytest.mark.parametrize("size", [(32, 24), (32, 50), (11, 9), (90, 70)])
+def test_transparency_is_resized_as_by_pillow(read, kind, size):
+    noise = np.random.default_rng(0).integers(256, size=(*size[::-1], 4), dtype=np.uint8)
+    noise[:4, :4], noise[-4:, :, 3] = 7, 0
+    picture = Image.fromarray(noise)
+    picture = picture.quantize() if kind == "P" else picture.convert(kind)
+    picture.save("x.png", **({"transparency": (7, 7, 7)} if kind == "RGB" else {}))
+    wanted = expected(Image.open("x.png").convert("RGBA"))[0]
+    assert wanted[3].min() < 1
+    assert_array_equal(read("x.png", method="rgba"), wanted)
+
+
+def test_a_drawing_that_lies_in_the_alpha_is_not_read_as_blank(program, model, photo):
+    drawing = Image.new("RGBA", photo.size)
+    drawing.putalpha(photo.convert("L"))
+    drawing.save("x.png")
+    assert "blank but for its transparency" in program.refuses(
+        "run", model, "x.png", "--method=grey"
+    )
 
 
 def test_interlacing(read, photo):

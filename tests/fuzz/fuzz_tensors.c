@@ -1,4 +1,5 @@
-// The files that the program reads itself: .npy, .npz, safetensors, labels and EXIF blocks.
+// The files that the program reads itself: .npy, .npz, safetensors, labels, EXIF blocks and the
+// lengths in a WAV header.
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,7 @@
 #include "harness.h"
 #include "labels.h"
 #include "npy.h"
+#include "wav_length.h"
 
 static void use(const array *values) {
   wick_value value = array_value(values);
@@ -41,6 +43,14 @@ static void read_labels(const char *path) {
   labels_free(&names);
 }
 
+static void settle_wav(const char *path) {
+  file_contents file;
+  if (!file_read(path, &file)) return;
+  if (wav_settle_length(&file))
+    FUZZ_REQUIRE(wav_settle_length(&file), "a mended WAV header is refused");
+  free(file.bytes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const char *path = fuzz_write_file("input", (wick_bytes){data, size});
   wick_dtype expected = size % 2 ? WICK_FLOAT8_E5M2 : WICK_BFLOAT16;
@@ -50,6 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   } else {
     read_npy(path, expected);
     read_labels(path);
+    settle_wav(path);
     exif_orientation(data, size);
   }
   return 0;

@@ -77,6 +77,8 @@ def tensors(recorded, build):
     exif = Image.Exif()
     exif[0x112] = 6
     yield exif.tobytes().removeprefix(b"Exif\0\0")
+    yield b"RIFF\x1c\0\0\0WAVEdata\3\0\0\0abc\0LIST\4\0\0\0INFO"
+    yield b"RF64\xff\xff\xff\xffWAVEds64\x10\0\0\0" + bytes(16) + b"data\xff\xff\xff\xffab"
 
 
 def _shrunk(text):
