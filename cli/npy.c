@@ -61,12 +61,13 @@ wick_dtype npy_storable_dtype(wick_dtype dtype) {
   return dtype_is_complex(dtype) ? WICK_COMPLEX64 : WICK_FLOAT32;
 }
 
+enum { PREAMBLE = 10, ALIGNMENT = 64, LONGEST_HEADER = 512 };  // room for 16 sizes of 19 digits
+#define BEFORE_SHAPE "', 'fortran_order': False, 'shape': ("
+
 void npy_write(const array *values, FILE *stream) {
-  enum { PREAMBLE = 10, ALIGNMENT = 64 };
-  char text[512];  // room for 16 sizes of 19 digits
-  size_t length =
-      (size_t)snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                       native_order(), code_of(values->dtype));
+  char text[LONGEST_HEADER];
+  size_t length = (size_t)snprintf(text, sizeof text, "{'descr': '%c%s" BEFORE_SHAPE,
+                                   native_order(), code_of(values->dtype));
   for (size_t d = 0; d < values->rank; d++) {
     length +=
         (size_t)snprintf(text + length, sizeof text - length, "%" PRId64 ",", values->sizes[d]);
@@ -75,4 +76,18 @@ void npy_write(const array *values, FILE *stream) {
   int padded = (int)((PREAMBLE + length) / ALIGNMENT + 1) * ALIGNMENT - PREAMBLE;
   fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, padded % 256, padded / 256, padded - 1, text);
   fwrite(values->data, wick_dtype_size(values->dtype), array_count(values), stream);
+}
+
+bool npy_is_own(const char *path) {
+  char head[PREAMBLE + LONGEST_HEADER] = {0};
+  FILE *stream = fopen(path, "rb");
+  if (!stream) return false;
+  size_t size = fread(head, 1, sizeof head - 1, stream);
+  fclose(stream);
+  if (size < PREAMBLE || memcmp(head, NPY_MAGIC, strlen(NPY_MAGIC)) != 0) return false;
+  const char *shape = strstr(head + PREAMBLE, BEFORE_SHAPE);
+  if (!shape) return false;
+  shape += strlen(BEFORE_SHAPE);
+  const char *end = shape + strspn(shape, "0123456789,");
+  return (end == shape || end[-1] == ',') && strncmp(end, ")}", 2) == 0;
 }

@@ -19,4 +19,7 @@ wick_dtype npy_storable_dtype(wick_dtype dtype);
 // Writes a row-major array of a storable dtype. A failure shows in `ferror`.
 void npy_write(const array *values, FILE *stream);
 
+// Whether `npy_write` wrote a file's header. NumPy and others put spaces where it puts none.
+bool npy_is_own(const char *path);
+
 #endif

@@ -6,6 +6,7 @@
 #include "command.h"
 #include "describe.h"
 #include "json.h"
+#include "runner.h"
 #include "save.h"
 #include "support.h"
 #include "tools/etdump.h"

@@ -3,9 +3,9 @@
 
 #include "command.h"
 #include "describe.h"
+#include "output_folder.h"
 #include "progress.h"
 #include "ranking.h"
-#include "save.h"
 #include "step_log.h"
 #include "support.h"
 
@@ -16,7 +16,8 @@ typedef struct job {
   runner model;
   batch runs;
   labels names;
-  json_t *entries;  // NULL when the report is text
+  path_list saved, failed;  // the runs' output folders
+  json_t *entries;          // NULL when the report is text
 } job;
 
 // A run's own folder, if there are many runs. Its name may come from an archive.
@@ -28,21 +29,17 @@ static char *folder_for(const char *folder, const char *name) {
   return path;
 }
 
-static int compare_texts(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool check_folders_differ(const samples *list) {
-  char **folders = (char **)allocate_zeroed(list->count, sizeof *folders);
-  for (size_t i = 0; i < list->count; i++) folders[i] = folder_for("", list->at[i].name);
-  qsort((void *)folders, list->count, sizeof *folders, compare_texts);
+  path_list folders = {0};
+  for (size_t i = 0; i < list->count; i++)
+    path_list_add(&folders, folder_for("", list->at[i].name));
+  path_list_sort(&folders);
   bool differ = true;
-  for (size_t i = 1; differ && i < list->count; i++) {
-    differ = strcmp(folders[i - 1], folders[i]) != 0 ||
-             FAIL("two runs would write to the folder %s; rename their arrays", folders[i] + 1);
+  for (size_t i = 1; differ && i < folders.count; i++) {
+    differ = strcmp(folders.at[i - 1], folders.at[i]) != 0 ||
+             FAIL("two runs would write to the folder %s; rename their arrays", folders.at[i] + 1);
   }
-  for (size_t i = 0; i < list->count; i++) free(folders[i]);
-  free((void *)folders);
+  path_list_free(&folders);
   return differ;
 }
 
@@ -76,7 +73,8 @@ static bool run_one(job *self, size_t index, const char *name, json_t *entry) {
       batch_read(&self->runs, index, &model->inputs) &&
       (dump || given->stops_at_nan ? step_log_run(model, given, dump, entry) : runner_run(model)) &&
       (!ranks || ranking_check(wick_session_output(model->session, 0), &self->names)) &&
-      (!output || save_outputs(model, output, given));
+      (!output || output_folder_save(model, output, name != NULL, given));
+  if (output) path_list_add(is_done ? &self->saved : &self->failed, format_text("%s", output));
   if (is_done) publish(self, name, entry);
   free(dump);
   free(output);
@@ -121,6 +119,10 @@ static bool run_and_report(job *self) {
   if (given->wants_json) self->entries = json_array();
 #endif
   size_t failures = run_all(self);
+  path_list_sort(&self->saved);
+  path_list_sort(&self->failed);
+  // A command that has saved nothing leaves the folder as the last one did.
+  bool is_swept = self->saved.count == 0 || output_folder_sweep(&self->saved, &self->failed, given);
 #ifdef WICK_HAS_JSON
   if (self->entries &&
       !print_json(json_pack("{so so so}", "model", sanitized_json_string(given->model), "method",
@@ -129,7 +131,7 @@ static bool run_and_report(job *self) {
 #endif
   if (failures && self->runs.names)
     report("%zu of %zu runs failed", failures, self->runs.run_count);
-  return failures == 0;
+  return failures == 0 && is_swept;
 }
 
 static bool run(const arguments *given) {
@@ -139,6 +141,8 @@ static bool run(const arguments *given) {
   bool is_done =
       runner_load(given, &self.model) && runner_find_runs(given, &self.model, &self.runs) &&
       (!given->labels || labels_read(given->labels, &self.names)) && run_and_report(&self);
+  path_list_free(&self.saved);
+  path_list_free(&self.failed);
   labels_free(&self.names);
   batch_close(&self.runs);
   runner_close(&self.model);

@@ -1,13 +1,13 @@
 #include "samples.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "folder.h"
+#include "read_files.h"
 #include "support.h"
 
 static void add_sample(samples *self, sample added) {
@@ -49,33 +49,32 @@ static bool is_input_name(const char *name) {
   return false;
 }
 
-// Hidden ones, such as ._cat.jpg, are no inputs whatever their suffix.
-static int is_visible(const struct dirent *entry) { return entry->d_name[0] != '.'; }
-
 static bool list_folder(const char *path, samples *out) {
-  struct dirent **entries = NULL;
-  int count = scandir(path, &entries, is_visible, alphasort);
-  REQUIRE(count >= 0, "cannot read the folder %s: %s", path, strerror(errno));
-  for (int i = 0; i < count; i++) {
-    const char *name = entries[i]->d_name;
-    if (is_input_name(name))
-      add_sample(out,
-                 (sample){format_text("%s", name), format_text("%s/%s", path, name), NULL, -1});
-    free(entries[i]);
+  path_list entries;
+  if (!folder_list(path, &entries)) return false;
+  size_t count = 0;
+  for (size_t i = 0; i < entries.count; i++) {
+    const char *name = path_name(entries.at[i]);
+    if (name[0] == '.') continue;  // such as ._cat.jpg, which is no input whatever its suffix
+    count++;
+    if (!is_input_name(name)) continue;
+    add_sample(out, (sample){format_text("%s", name), format_text("%s", entries.at[i]), NULL, -1});
+    read_files_add(entries.at[i]);
   }
-  free((void *)entries);
+  path_list_free(&entries);
   out->is_folder = true;
   REQUIRE(out->count > 0, "the folder %s holds no .png, .jpg, .npy or .wav file", path);
-  if (out->count < (size_t)count)
+  if (out->count < count)
     report(
-        "warning: left out %zu of the %d entries of %s, which are no .png, .jpg, .npy or .wav "
+        "warning: left out %zu of the %zu entries of %s, which are no .png, .jpg, .npy or .wav "
         "files",
-        (size_t)count - out->count, count, path);
+        count - out->count, count, path);
   return true;
 }
 
 static bool list_archive(const char *path, const char *only, const wick_value *wanted,
                          samples *out) {
+  read_files_add(path);
   if (!archive_read(&(archive_request){path, only, wanted, 1}, &out->stored)) return false;
   for (size_t i = 0; i < out->stored.count; i++)
     samples_add_array(&out->stored.arrays[i], wanted, out);

@@ -1,12 +1,13 @@
 #include "step_log.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "describe.h"
+#include "folder.h"
 #include "save.h"
 #include "support.h"
 #include "tools/watch.h"
@@ -19,12 +20,12 @@ typedef struct step_log {
 } step_log;
 
 bool step_log_check_folder(const char *path) {
-  DIR *folder = opendir(path);
-  if (!folder) return true;
-  bool is_empty = true;
-  for (const struct dirent *entry; is_empty && (entry = readdir(folder));)
-    is_empty = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-  closedir(folder);
+  struct stat status;
+  if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)) return true;
+  path_list entries;
+  if (!folder_list(path, &entries)) return false;
+  bool is_empty = entries.count == 0;
+  path_list_free(&entries);
   return is_empty || FAIL("the folder %s is not empty; give --dump a new one", path);
 }
 

@@ -10,6 +10,7 @@
 #include "describe.h"
 #include "file.h"
 #include "flags.h"
+#include "folder.h"
 #include "print.h"
 #include "runner.h"
 #include "save.h"
@@ -124,6 +125,28 @@ static bool execute(const executor *self) {
       &error);
 }
 
+// Nothing in a raw file shows who wrote it, so one that would pass for an output is not removed.
+static bool check_no_older_outputs(const executor *self, const file_to_save *files, size_t count) {
+  const char *start = self->flags.output_file, *name = path_name(start);
+  char *folder = name == start ? format_text(".") : format_text("%.*s", (int)(name - start), start);
+  char *prefix = format_text("%s-", name);
+  path_list entries;
+  bool is_clear = folder_list(folder, &entries);
+  for (size_t i = 0; is_clear && i < entries.count; i++) {
+    const char *entry = path_name(entries.at[i]);
+    is_clear = !is_numbered_name(entry, prefix, ".bin") ||
+               !is_left_over(entries.at[i], files, count, &self->given) ||
+               FAIL(
+                   "%.*s%s would pass for an output of this run; remove it, or give another "
+                   "--output_file",
+                   (int)(name - start), start, entry);
+  }
+  path_list_free(&entries);
+  free(prefix);
+  free(folder);
+  return is_clear;
+}
+
 static bool write_outputs(const executor *self) {
   size_t total = *self->flags.output_file ? self->model.method->output_count : 0, count = 0;
   file_to_save *files = allocate_zeroed(total, sizeof *files);
@@ -132,11 +155,13 @@ static bool write_outputs(const executor *self) {
     int64_t elements = 0;
     if (output->kind != WICK_KIND_TENSOR) continue;
     in_memory_order(output, &elements);
-    files[count] = (file_to_save){format_text("%s-%zu.bin", self->flags.output_file, i),
-                                  output->data, (size_t)elements * wick_dtype_size(output->dtype)};
+    files[count] =
+        (file_to_save){format_text("%s-%zu.bin", self->flags.output_file, i), output->data,
+                       (size_t)elements * wick_dtype_size(output->dtype), NULL};
     log_line(self, 'I', "Writing output to file: %s", files[count++].path);
   }
-  bool is_saved = save_files(files, count, &self->given);
+  bool is_saved = (total == 0 || check_no_older_outputs(self, files, count)) &&
+                  save_files(files, count, &self->given);
   for (size_t i = 0; i < count; i++) free((void *)files[i].path);
   free(files);
   return is_saved;

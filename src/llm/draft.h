@@ -1,15 +1,13 @@
-// A file that is written under another name, and takes its place only when it is whole.
+// An atomic file for a saved state, which replaces no file of another kind.
 #ifndef WICK_LLM_DRAFT_H
 #define WICK_LLM_DRAFT_H
 
-#include <stdio.h>
-
 #include "base/platform.h"
+#include "tools/atomic_file.h"
 
 typedef struct wick_draft {
-  FILE *stream;
+  wick_atomic_file file;
   const char *path;
-  char *own_path;
   int problem;  // the errno of the first write that failed
 } wick_draft;
 

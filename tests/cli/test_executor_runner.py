@@ -76,3 +76,12 @@ def test_refusals(runner, model, flags, message):
     result = runner.call("--model_path", model, "--method_name=forward", "--output_file=out", flags)
     assert result.returncode == 1 and message in result.stderr
     assert not list(Path().glob("out*"))
+
+
+def test_an_older_output_does_not_pass_for_a_new_one(runner, model):
+    flags = ["--model_path", model, "--output_file=out"]
+    assert runner.call(*flags, "--method_name=forward").returncode == 0
+    before = Path("out-0.bin").read_bytes()
+    result = runner.call(*flags, "--method_name=rank0")
+    assert result.returncode == 1 and "out-1.bin would pass for an output" in result.stderr
+    assert Path("out-0.bin").read_bytes() == before and Path("out-1.bin").exists()
