@@ -7,7 +7,7 @@ WICK_INLINE void PER_ISA(depthwise_block)(const wick_depthwise *row, int width, 
                                           bool has_groups, int64_t first, int64_t count,
                                           uint32_t inside, int64_t c, int64_t lanes) {
   vf sums[SPAN];
-  UNROLL for (int o = 0; o < SPAN; o++) sums[o] = vf_load(row->bias + c);
+  UNROLL for (int o = 0; o < SPAN; o++) sums[o] = vf_set(0);
   const float *weights = row->weights + c;
   int64_t stride = row->input_stride, start = (first * step - row->pad_left) * stride + c;
   int64_t group_size = has_groups ? row->group_size : 1;
@@ -30,15 +30,16 @@ WICK_INLINE void PER_ISA(depthwise_block)(const wick_depthwise *row, int width, 
       }
     }
   }
-  vf min = vf_set(row->min), max = vf_set(row->max);
+  vf bias = vf_load(row->bias + c), min = vf_set(row->min), max = vf_set(row->max);
   int64_t output_stride = row->output_stride;
   float *output = row->output + first * output_stride + c;
   UNROLL for (int o = 0; o < SPAN; o++) {
     if (o >= count) break;
     if (o > 0) output += output_stride;
     OPAQUE(output);
-    if (lanes == LANES) vf_store(output, vf_clamp(sums[o], min, max));
-    if (lanes != LANES) vf_store_part(output, vf_clamp(sums[o], min, max), lanes);
+    vf y = vf_clamp(vf_add(sums[o], bias), min, max);
+    if (lanes == LANES) vf_store(output, y);
+    if (lanes != LANES) vf_store_part(output, y, lanes);
   }
 }
 
@@ -78,7 +79,7 @@ static void PER_ISA(depthwise_general)(const wick_depthwise *row) {
       vf sums[4];
       UNROLL for (int v = 0; v < 4; v++) {
         lanes[v] = wick_clamp(row->channels - c - v * LANES, 0, LANES);
-        sums[v] = lanes[v] ? vf_load(row->bias + c + v * LANES) : vf_set(0);
+        sums[v] = vf_set(0);
       }
       for (int64_t y = 0; y < row->row_count; y++) {
         for (int64_t k = begin; k < end; k++) {
@@ -94,8 +95,9 @@ static void PER_ISA(depthwise_general)(const wick_depthwise *row) {
       }
       UNROLL for (int v = 0; v < 4; v++) {
         if (!lanes[v]) break;
-        vf_store_part(row->output + o * row->output_stride + c + v * LANES,
-                      vf_clamp(sums[v], min, max), lanes[v]);
+        vf y = vf_add(sums[v], vf_load(row->bias + c + v * LANES));
+        vf_store_part(row->output + o * row->output_stride + c + v * LANES, vf_clamp(y, min, max),
+                      lanes[v]);
       }
     }
   }

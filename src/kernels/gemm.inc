@@ -22,16 +22,22 @@
 WICK_INLINE void PER_ISA(gemm_store)(const wick_gemm *gemm, int64_t first_row, int rows,
                                      int vectors, bool is_whole, vf sums[8][VECTORS]) {
   int64_t stride = gemm->c_stride, last_lanes = gemm->columns - (vectors - 1) * LANES;
-  const float *addend = gemm->addend ? gemm->addend + first_row * stride : NULL;
   float *c = gemm->c + first_row * stride;
-  UNROLL for (int r = 0; r < rows; r++) {
-    if (!addend) break;
-    if (r > 0) addend += stride;
-    OPAQUE(addend);
-    UNROLL for (int v = 0; v < vectors; v++) {
-      bool is_part = !is_whole && v == vectors - 1;
-      sums[r][v] = vf_add(sums[r][v], is_part ? vf_load_part(addend + v * LANES, last_lanes)
-                                              : vf_load(addend + v * LANES));
+  for (int turn = 0; turn < 2; turn++) {
+    KEEP_TURNS_APART(turn);
+    bool is_bias = turn == gemm->addend_is_partial;
+    const float *addend = is_bias ? gemm->bias : gemm->addend;
+    if (!addend) continue;
+    int64_t step = is_bias ? 0 : stride;
+    addend += first_row * step;
+    UNROLL for (int r = 0; r < rows; r++) {
+      if (r > 0) addend += step;
+      OPAQUE(addend);
+      UNROLL for (int v = 0; v < vectors; v++) {
+        bool is_part = !is_whole && v == vectors - 1;
+        sums[r][v] = vf_add(sums[r][v], is_part ? vf_load_part(addend + v * LANES, last_lanes)
+                                                : vf_load(addend + v * LANES));
+      }
     }
   }
   if (gemm->min > -INFINITY || gemm->max < INFINITY) {
@@ -85,10 +91,7 @@ WICK_INLINE void PER_ISA(gemm_tile)(const wick_gemm *gemm, gemm_cursor *cursor, 
     }
   }
   vf sums[8][VECTORS];
-  UNROLL for (int v = 0; v < vectors; v++) {
-    vf bias = gemm->bias ? vf_load(gemm->bias + v * LANES) : vf_set(0);
-    UNROLL for (int r = 0; r < rows; r++) sums[r][v] = bias;
-  }
+  UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = vf_set(0);
 
   const float *b = gemm->b;
   uintptr_t prefetch = cursor->prefetch;

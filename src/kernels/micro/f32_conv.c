@@ -2,7 +2,7 @@
 
 static void f32_three_by_four(const f32_tile *tile) {
   const float *x = tile->patches, *y = x + tile->depth, *z = y + tile->depth, *w = tile->weights;
-  f32_lanes first = f32_load(tile->biases), second = first, third = first;
+  f32_lanes first = f32_zeros(), second = first, third = first;
   for (const float *end = y; x != end; w += F32_PLAIN_CHANNELS) {
     f32_lanes weights = f32_load(w);
     first = f32_add_scaled(first, weights, *x++);
@@ -10,17 +10,17 @@ static void f32_three_by_four(const f32_tile *tile) {
     third = f32_add_scaled(third, weights, *z++);
   }
   ptrdiff_t stride = tile->output_stride;
-  f32_store_clamped(tile->output, first, tile->range, tile->channels);
-  f32_store_clamped(tile->output + stride, second, tile->range, tile->channels);
-  f32_store_clamped(tile->output + 2 * stride, third, tile->range, tile->channels);
+  f32_finish(tile->output, first, tile->biases, tile->range, tile->channels);
+  f32_finish(tile->output + stride, second, tile->biases, tile->range, tile->channels);
+  f32_finish(tile->output + 2 * stride, third, tile->biases, tile->range, tile->channels);
 }
 
 static void f32_one_by_four(const f32_tile *tile) {
   const float *x = tile->patches, *w = tile->weights;
-  f32_lanes sum = f32_load(tile->biases);
+  f32_lanes sum = f32_zeros();
   for (const float *end = x + tile->depth; x != end; w += F32_PLAIN_CHANNELS)
     sum = f32_add_scaled(sum, f32_load(w), *x++);
-  f32_store_clamped(tile->output, sum, tile->range, tile->channels);
+  f32_finish(tile->output, sum, tile->biases, tile->range, tile->channels);
 }
 
 WICK_MICRO void wick_f32_conv(const void *params, const wick_band *band) {

@@ -9,7 +9,7 @@ typedef struct f32_area {
 } f32_area;
 
 static void f32_filter_eight(f32_area area, int32_t c, const float *range, float *output) {
-  f32_lanes low = f32_load(range + 2 + c), high = f32_load(range + 6 + c);
+  f32_lanes low = f32_zeros(), high = low;
   for (int32_t ky = 0; ky < area.rows; ky++) {
     const float *x = area.input + ky * area.input_line + c;
     const float *w = area.weights + ky * area.weight_line + c;
@@ -19,19 +19,20 @@ static void f32_filter_eight(f32_area area, int32_t c, const float *range, float
       high = f32_add_product(high, f32_load(tap + 4), f32_load(weights + 4));
     }
   }
-  f32_store_clamped(output + c, low, range, 4);
-  f32_store_clamped(output + c + 4, high, range, 4);
+  f32_finish(output + c, low, range + 2 + c, range, 4);
+  f32_finish(output + c + 4, high, range + 6 + c, range, 4);
 }
 
 static void f32_filter_one(f32_area area, int32_t from, int32_t c, const float *range,
                            float *output) {
-  float sum = range[2 + c];
+  float sum = 0;
   for (int32_t ky = 0; ky < area.rows; ky++) {
     for (int32_t kx = 0; kx < area.columns; kx++) {
       sum += area.input[ky * area.input_line + kx * area.input_step + from] *
              area.weights[ky * area.weight_line + kx * area.weight_step + c];
     }
   }
+  sum += range[2 + c];
   output[c] = sum < range[0] ? range[0] : sum > range[1] ? range[1] : sum;
 }
 

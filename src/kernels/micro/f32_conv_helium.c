@@ -4,14 +4,14 @@
 MICRO_INLINE void f32_store_eight(const f32_tile *tile, int32_t pixel, f32_lanes low,
                                   f32_lanes high) {
   float *y = tile->output + pixel * tile->output_stride;
-  f32_store_clamped(y, low, tile->range, tile->channels);
-  if (tile->channels > 4) f32_store_clamped(y + 4, high, tile->range, tile->channels - 4);
+  f32_finish(y, low, tile->biases, tile->range, tile->channels);
+  if (tile->channels > 4)
+    f32_finish(y + 4, high, tile->biases + 4, tile->range, tile->channels - 4);
 }
 
 static void f32_three_by_eight(const f32_tile *tile) {
   const float *x = tile->patches, *y = x + tile->depth, *z = y + tile->depth, *w = tile->weights;
-  f32_lanes x0 = f32_load(tile->biases), x1 = f32_load(tile->biases + 4);
-  f32_lanes y0 = x0, y1 = x1, z0 = x0, z1 = x1;
+  f32_lanes x0 = f32_zeros(), x1 = x0, y0 = x0, y1 = x0, z0 = x0, z1 = x0;
   uint32_t factor;
   __asm__(
       "dls lr, %[depth]\n"
@@ -38,7 +38,7 @@ static void f32_three_by_eight(const f32_tile *tile) {
 
 static void f32_one_by_eight(const f32_tile *tile) {
   const float *x = tile->patches, *w = tile->weights;
-  f32_lanes low = f32_load(tile->biases), high = f32_load(tile->biases + 4);
+  f32_lanes low = f32_zeros(), high = low;
   uint32_t factor;
   __asm__(
       "dls lr, %[depth]\n"

@@ -7,6 +7,7 @@
 #if WICK_HAS_HELIUM_FLOAT
 typedef float32x4_t f32_lanes;
 
+MICRO_INLINE f32_lanes f32_zeros(void) { return vdupq_n_f32(0); }
 MICRO_INLINE f32_lanes f32_load(const float *x) { return vldrwq_f32(x); }
 MICRO_INLINE f32_lanes f32_add_product(f32_lanes sum, f32_lanes a, f32_lanes b) {
   return vfmaq_f32(sum, a, b);
@@ -15,9 +16,11 @@ MICRO_INLINE f32_lanes f32_add_scaled(f32_lanes sum, f32_lanes a, float factor) 
   return vfmaq_n_f32(sum, a, factor);
 }
 
-// Stores at most `count`, which is above 0. A NaN passes the range, which is a least and a
-// greatest.
-MICRO_INLINE void f32_store_clamped(float *y, f32_lanes x, const float *range, int32_t count) {
+// Adds four biases, and stores at most `count`, which is above 0. A NaN passes the range, which is
+// a least and a greatest.
+MICRO_INLINE void f32_finish(float *y, f32_lanes x, const float *biases, const float *range,
+                             int32_t count) {
+  x = vaddq_f32(x, f32_load(biases));
   float32x4_t min = vdupq_n_f32(range[0]), max = vdupq_n_f32(range[1]);
   x = vpselq_f32(min, x, vcmpgtq_f32(min, x));  // Helium's "less than" is true for a NaN
   x = vpselq_f32(max, x, vcmpgtq_f32(x, max));
@@ -36,6 +39,7 @@ MICRO_INLINE float f32_fused(float sum, float a, float b) {
 #endif
 }
 
+MICRO_INLINE f32_lanes f32_zeros(void) { return (f32_lanes){0, 0, 0, 0}; }
 MICRO_INLINE f32_lanes f32_load(const float *x) { return (f32_lanes){x[0], x[1], x[2], x[3]}; }
 MICRO_INLINE f32_lanes f32_add_product(f32_lanes sum, f32_lanes x, f32_lanes y) {
   return (f32_lanes){f32_fused(sum.a, x.a, y.a), f32_fused(sum.b, x.b, y.b),
@@ -45,8 +49,10 @@ MICRO_INLINE f32_lanes f32_add_scaled(f32_lanes sum, f32_lanes x, float factor) 
   return f32_add_product(sum, x, (f32_lanes){factor, factor, factor, factor});
 }
 
-static inline void f32_store_clamped(float *y, f32_lanes x, const float *range, int32_t count) {
-  const float lanes[4] = {x.a, x.b, x.c, x.d}, min = range[0], max = range[1];
+static inline void f32_finish(float *y, f32_lanes x, const float *biases, const float *range,
+                              int32_t count) {
+  const float lanes[4] = {x.a + biases[0], x.b + biases[1], x.c + biases[2], x.d + biases[3]};
+  const float min = range[0], max = range[1];
   for (int32_t i = 0; i < micro_min(count, 4); i++)
     y[i] = lanes[i] < min ? min : lanes[i] > max ? max : lanes[i];
 }

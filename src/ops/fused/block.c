@@ -27,7 +27,7 @@ typedef struct block_job {
   // A task is one step of `step_lines` output lines, for one slice of the channels.
   int64_t slice, slices, steps, step_lines;
   int64_t ring_lines, ring_floats, sum_floats, worker_bytes;
-  float *line_means;  // [image][line][channel], or NULL
+  float *line_sums;  // [image][line][channel], or NULL
 } block_job;
 
 // A worker's scratch: the ring, a line of an integer filter's sums, and the filtered lines of a
@@ -124,9 +124,9 @@ static void block_pack(const wick_call *call, void *packed) {
 
 static int64_t block_scratch_size(const wick_call *call) {
   block_job job = describe(call);
-  int64_t mean_floats =
+  int64_t sum_floats =
       call->step->outs.count > 1 ? wick_numel(wick_out(call, 1)) * job.window.axes[1].output : 0;
-  return wick_scratch_per_worker(call, job.worker_bytes) + mean_floats * (int64_t)sizeof(float);
+  return wick_scratch_per_worker(call, job.worker_bytes) + sum_floats * (int64_t)sizeof(float);
 }
 
 // One task's part of the work.
@@ -171,14 +171,14 @@ static void fill_ring(const block_job *job, const block_part *part, int64_t line
   }
 }
 
-static void average(wick_isa isa, int64_t count, int64_t stride, int64_t channels, const float *x,
-                    float *mean) {
+static void add_up(wick_isa isa, int64_t count, int64_t stride, int64_t channels, int64_t divisor,
+                   const float *x, float *y) {
   wick_pool_window window = {.channels = channels,
                              .rows = 1,
                              .columns = count,
                              .column_stride = stride,
-                             .divisor = (float)count};
-  wick_f32_pool[isa](&window, x, mean);
+                             .divisor = (float)divisor};
+  wick_f32_pool[isa](&window, x, y);
 }
 
 static void filter_lines(const block_job *job, const block_part *part) {
@@ -217,14 +217,14 @@ static void filter_lines(const block_job *job, const block_part *part) {
   }
 }
 
-static void average_lines(const block_job *job, const block_part *part) {
+static void sum_lines(const block_job *job, const block_part *part) {
   const wick_tensor *out = wick_out(job->call, 0);
   int64_t channels = out->sizes[1], width = out->sizes[3], first = part->image * out->sizes[2];
   for (int64_t line = first + part->line; line < first + part->line_end; line++) {
-    average(job->call->machine->isa, width, channels,
-            job->project.weight ? channels : part->channels,
-            wick_at(out, line * width * channels + part->channel),
-            job->line_means + line * channels + part->channel);
+    add_up(job->call->machine->isa, width, channels,
+           job->project.weight ? channels : part->channels, 1,
+           wick_at(out, line * width * channels + part->channel),
+           job->line_sums + line * channels + part->channel);
   }
 }
 
@@ -264,7 +264,7 @@ static void run_steps(const void *context, int64_t begin, int64_t end, size_t wo
     }
     filter_lines(job, &part);
     if (job->project.weight) project_lines(job, &part);
-    if (job->line_means) average_lines(job, &part);
+    if (job->line_sums) sum_lines(job, &part);
   }
 }
 
@@ -303,15 +303,14 @@ static wick_status block_run(const wick_call *call) {
     ((block_scratch *)wick_worker_scratch(call, job.worker_bytes, (size_t)worker))->next_task = -1;
   }
   if (call->step->outs.count > 1)
-    job.line_means = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
+    job.line_sums = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
   int64_t tasks = job.images * job.slices * job.steps, lines = job.window.axes[1].output;
   wick_parallel(&call->machine->threads, tasks, job_multiplies(&job, 2) / wick_max(24 * tasks, 1),
                 run_steps, &job);
-  for (int64_t image = 0; job.line_means && image < job.images; image++) {
+  for (int64_t image = 0; job.line_sums && image < job.images; image++) {
     int64_t channels = wick_out(call, 1)->sizes[1];
-    average(call->machine->isa, lines, channels, channels,
-            job.line_means + image * lines * channels,
-            wick_at(wick_out(call, 1), image * channels));
+    add_up(call->machine->isa, lines, channels, channels, lines * job.window.axes[2].output,
+           job.line_sums + image * lines * channels, wick_at(wick_out(call, 1), image * channels));
   }
   return WICK_OK;
 }

@@ -93,8 +93,8 @@ static int64_t product_depth(const wick_product *product) {
   return product->passes * product->whole.segments * product->whole.depth;
 }
 
-// A deep product is summed in pieces: the first takes the bias and the residual, and the last
-// clamps. Only the weights' shape decides the pieces.
+// A deep product is summed in pieces: the first takes the residual, whose memory the result may
+// have, and the last takes the bias and clamps. Only the weights' shape decides the pieces.
 static void float_block(const wick_product *product, int64_t row, int64_t rows, int64_t column,
                         void *c) {
   wick_isa isa = product->machine->isa;
@@ -108,8 +108,8 @@ static void float_block(const wick_product *product, int64_t row, int64_t rows, 
   if (whole->line) gemm.line_position = row % whole->line;
   gemm.rows = rows;
   gemm.columns = wick_min(whole->columns - column, width);
-  gemm.bias = product->b + column * (depth_left + 1);
-  gemm.b = gemm.bias + width;
+  const float *bias = product->b + column * (depth_left + 1);
+  gemm.b = bias + width;
   gemm.c = c;
   if (product->addend)
     gemm.addend = (const float *)product->addend + row * whole->c_stride + column;
@@ -125,14 +125,15 @@ static void float_block(const wick_product *product, int64_t row, int64_t rows, 
         gemm.depth = wick_min(whole->depth - k, piece);
         int64_t used = gemm.segments * gemm.depth;
         depth_left -= used;
+        gemm.bias = depth_left ? NULL : bias;
         gemm.min = depth_left ? -INFINITY : whole->min;
         gemm.max = depth_left ? INFINITY : whole->max;
         gemm.prefetch = (uintptr_t)(gemm.b + used * width);
         gemm.prefetch_bytes = used * width * (int64_t)sizeof(float);
         kernel->run(&gemm);
         gemm.b += used * width;
-        gemm.bias = NULL;
         gemm.addend = c;
+        gemm.addend_is_partial = true;
       }
     }
   }

@@ -52,6 +52,7 @@ static void check_gemm(const wick_gemm_kernel *kernel, wick_gemm gemm) {
   gemm.c = c;
   gemm.bias = random_bits() % 2 ? bias : NULL;
   gemm.addend = addends[random_bits() % 3];
+  gemm.addend_is_partial = random_bits() % 2;
   kernel->run(&gemm);
   for (int64_t i = 0; i < c_count; i++) {
     if (i % gemm.c_stride < gemm.columns) check_element(&gemm, width, before, i);
