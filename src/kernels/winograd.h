@@ -7,6 +7,16 @@
 
 #define WICK_WINOGRAD_MAX_POINTS 36
 
+// A transformed filter is the five taps of its middle row and column, and then its points. The
+// corner points are the other four taps, so a direct sum needs no further weights.
+#define WICK_WINOGRAD_KEPT_TAPS 5
+
+static inline int wick_winograd_tap_place(int size, int tap) {
+  int y = tap / 3, x = tap % 3;
+  if (y == 1 || x == 1) return y == 1 ? 1 + x : 2 * y;
+  return WICK_WINOGRAD_KEPT_TAPS + (y / 2 * (size + 2) + x / 2) * (size + 1);
+}
+
 // output = clamp(transform(products) + bias + residual)
 typedef struct wick_winograd_tile {
   int64_t size, channels;
@@ -20,15 +30,23 @@ typedef struct wick_winograd_tile {
   float min, max;
 } wick_winograd_tile;
 
+// Over a pixel's channels, each with a weight for either: the sum of magnitudes, and of squares.
+// The second is 0 only for a pixel of zeros.
+typedef struct wick_pixel_magnitude {
+  float sum, squares;
+} wick_pixel_magnitude;
+
 typedef struct wick_winograd_kernel {
-  // Turns nine taps, `stride` apart, into the points in the same place. `count` is whole vectors.
-  void (*filters)(int64_t size, int64_t count, const float *scales, float *points, int64_t stride);
+  // Turns nine taps into a transformed filter, in place. Each tap and point is `count` adjacent
+  // floats, which is whole vectors.
+  void (*filters)(int64_t size, int64_t count, float *filters);
   // `pixels` lists the tile's inputs row by row. Whole vectors are written.
   void (*input)(int64_t size, int64_t channels, const void *const *pixels, float *points,
                 int64_t stride);
-  // Goes on from channel `first`, and stops before a vector that is not all finite. Returns the
-  // channel that it reached, which is at least `channels` when it is done.
-  int64_t (*output)(const wick_winograd_tile *tile, int64_t first);
+  void (*output)(const wick_winograd_tile *tile);
+  // `weights` has those for the sums, and then those for the squares.
+  void (*measure)(int64_t pixels, int64_t channels, const float *x, const float *weights,
+                  wick_pixel_magnitude *magnitudes);
 } wick_winograd_kernel;
 
 extern const wick_winograd_kernel *const wick_f32_winograd[WICK_ISA_COUNT];

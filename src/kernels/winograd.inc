@@ -9,13 +9,12 @@ WICK_INLINE void PER_ISA(filter_pair)(const vf g[3], float p, float distances, v
 }
 
 WICK_INLINE void PER_ISA(filter_line)(int size, const vf g[3], vf u[6]) {
+  u[0] = g[0];
   u[size + 1] = g[2];
   if (size == 2) {
-    u[0] = g[0];
     PER_ISA(filter_pair)(g, 1, 2, &u[1], &u[2]);
     return;
   }
-  u[0] = vf_mul(g[0], vf_set(1 / (A * A * B * B)));
   PER_ISA(filter_pair)(g, A, 2 * A * A * (A * A - B * B), &u[1], &u[2]);
   PER_ISA(filter_pair)(g, B, 2 * B * B * (B * B - A * A), &u[3], &u[4]);
 }
@@ -47,32 +46,34 @@ WICK_INLINE void PER_ISA(output_line)(int size, const vf m[6], vf y[4]) {
     return;
   }
   vf even_b = vf_add(m[3], m[4]), odd_b = vf_sub(m[3], m[4]);
-  y[0] = vf_add(vf_add(m[0], even_a), even_b);
+  y[0] = vf_add(vf_fma(m[0], vf_set(1 / (A * A * B * B)), even_a), even_b);
   y[1] = vf_fma(odd_a, vf_set(A), vf_mul(odd_b, vf_set(B)));
   y[2] = vf_fma(even_a, vf_set(A * A), vf_mul(even_b, vf_set(B * B)));
   y[3] = vf_fma(odd_a, vf_set(A * A * A), vf_fma(odd_b, vf_set(B * B * B), m[5]));
 }
 
-WICK_INLINE void PER_ISA(filter_tile)(int size, vf scale, float *points, int64_t stride) {
-  vf half[6][3], line[6];
+WICK_INLINE void PER_ISA(filter_tile)(int size, float *filter, int64_t stride) {
+  vf taps[3][3], half[6][3], line[6];  // the first by columns
+  UNROLL for (int i = 0; i < 9; i++) taps[i % 3][i / 3] = vf_load(filter + i * stride);
+  UNROLL for (int i = 0; i < 9; i++) {
+    int place = wick_winograd_tap_place(size, i);
+    if (place < WICK_WINOGRAD_KEPT_TAPS) vf_store(filter + place * stride, taps[i % 3][i / 3]);
+  }
   UNROLL for (int x = 0; x < 3; x++) {
-    vf taps[3];
-    UNROLL for (int y = 0; y < 3; y++) taps[y] =
-        vf_mul(vf_load(points + (3 * y + x) * stride), scale);
-    PER_ISA(filter_line)(size, taps, line);
+    PER_ISA(filter_line)(size, taps[x], line);
     UNROLL for (int y = 0; y < size + 2; y++) half[y][x] = line[y];
   }
+  float *points = filter + WICK_WINOGRAD_KEPT_TAPS * stride;
   UNROLL for (int y = 0; y < size + 2; y++) {
     PER_ISA(filter_line)(size, half[y], line);
     UNROLL for (int x = 0; x < size + 2; x++, points += stride) vf_store(points, line[x]);
   }
 }
 
-static void PER_ISA(winograd_filters)(int64_t size, int64_t count, const float *scales,
-                                      float *points, int64_t stride) {
+static void PER_ISA(winograd_filters)(int64_t size, int64_t count, float *filters) {
   for (int64_t c = 0; c < count; c += LANES) {
-    if (size == 2) PER_ISA(filter_tile)(2, vf_load(scales + c), points + c, stride);
-    if (size == 4) PER_ISA(filter_tile)(4, vf_load(scales + c), points + c, stride);
+    if (size == 2) PER_ISA(filter_tile)(2, filters + c, count);
+    if (size == 4) PER_ISA(filter_tile)(4, filters + c, count);
   }
 }
 
@@ -108,9 +109,9 @@ static void PER_ISA(winograd_input)(int64_t size, int64_t channels, const void *
   if (size == 4) PER_ISA(input_channels)(4, channels, pixels, points, stride);
 }
 
-WICK_INLINE bool PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, int64_t c,
+WICK_INLINE void PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, int64_t c,
                                       int64_t lanes) {
-  vf half[4][6], outputs[4][4], check = vf_set(0);
+  vf half[4][6], outputs[4][4];
   UNROLL for (int x = 0; x < size + 2; x++) {
     vf column[6], line[4];
     UNROLL for (int y = 0; y < size + 2; y++) column[y] =
@@ -118,12 +119,7 @@ WICK_INLINE bool PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, 
     PER_ISA(output_line)(size, column, line);
     UNROLL for (int y = 0; y < size; y++) half[y][x] = line[y];
   }
-  // Every point counts towards a corner, so the corners show whether all are finite.
-  UNROLL for (int y = 0; y < size; y++) {
-    PER_ISA(output_line)(size, half[y], outputs[y]);
-    if (y == 0 || y == size - 1) check = vf_add(check, vf_add(outputs[y][0], outputs[y][size - 1]));
-  }
-  if (!isfinite(vf_sum(check))) return false;
+  UNROLL for (int y = 0; y < size; y++) PER_ISA(output_line)(size, half[y], outputs[y]);
 
   vf bias = vf_load(tile->bias + c), min = vf_set(tile->min), max = vf_set(tile->max);
   int64_t rows = tile->rows, columns = tile->columns, row_stride = tile->row_stride,
@@ -139,22 +135,52 @@ WICK_INLINE bool PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, 
     if (lanes == LANES) vf_store(output + at, vf_clamp(y, min, max));
     if (lanes != LANES) vf_store_part(output + at, vf_clamp(y, min, max), lanes);
   }
-  return true;
 }
 
-WICK_INLINE int64_t PER_ISA(output_channels)(int size, const wick_winograd_tile *tile, int64_t c) {
-  for (; tile->channels - c >= LANES; c += LANES) {
-    if (!PER_ISA(output_tile)(size, tile, c, LANES)) return c;
+WICK_INLINE void PER_ISA(output_channels)(int size, const wick_winograd_tile *tile) {
+  int64_t c = 0;
+  for (; tile->channels - c >= LANES; c += LANES) PER_ISA(output_tile)(size, tile, c, LANES);
+  if (c < tile->channels) PER_ISA(output_tile)(size, tile, c, tile->channels - c);
+}
+
+static void PER_ISA(winograd_output)(const wick_winograd_tile *tile) {
+  if (tile->size == 2) PER_ISA(output_channels)(2, tile);
+  if (tile->size == 4) PER_ISA(output_channels)(4, tile);
+}
+
+typedef struct PER_ISA(pixel_totals) {
+  vf sum, squares, largest;
+} PER_ISA(pixel_totals);
+
+WICK_INLINE void PER_ISA(measure_lanes)(vf x, vf for_sum, vf for_squares,
+                                        PER_ISA(pixel_totals) * totals) {
+  vf size = vf_abs(x), weighted = vf_mul(size, for_squares);
+  totals->sum = vf_fma(size, for_sum, totals->sum);
+  totals->squares = vf_fma(weighted, weighted, totals->squares);
+  totals->largest = vf_max(size, totals->largest);
+}
+
+static void PER_ISA(winograd_measure)(int64_t pixels, int64_t channels, const float *x,
+                                      const float *weights, wick_pixel_magnitude *magnitudes) {
+  const float smallest_square = 0x1p-100f;  // below which underflow may have hidden a value
+  int64_t tail = channels % LANES, whole = channels - tail;
+  for (int64_t i = 0; i < pixels; i++, x += channels) {
+    PER_ISA(pixel_totals) totals = {vf_set(0), vf_set(0), vf_set(0)};
+    for (int64_t c = 0; c < whole; c += LANES) {
+      PER_ISA(measure_lanes)
+      (vf_load(x + c), vf_load(weights + c), vf_load(weights + channels + c), &totals);
+    }
+    if (tail) {
+      PER_ISA(measure_lanes)
+      (vf_load_part(x + whole, tail), vf_load_part(weights + whole, tail),
+       vf_load_part(weights + channels + whole, tail), &totals);
+    }
+    float squares = vf_sum(totals.squares);
+    if (squares < smallest_square && vf_largest(totals.largest) > 0) squares = smallest_square;
+    magnitudes[i] = (wick_pixel_magnitude){vf_sum(totals.sum), squares};
   }
-  return c < tile->channels && !PER_ISA(output_tile)(size, tile, c, tile->channels - c)
-             ? c
-             : tile->channels;
-}
-
-static int64_t PER_ISA(winograd_output)(const wick_winograd_tile *tile, int64_t first) {
-  return tile->size == 2 ? PER_ISA(output_channels)(2, tile, first)
-                         : PER_ISA(output_channels)(4, tile, first);
 }
 
 static const wick_winograd_kernel PER_ISA(winograd_kernel) = {
-    PER_ISA(winograd_filters), PER_ISA(winograd_input), PER_ISA(winograd_output)};
+    PER_ISA(winograd_filters), PER_ISA(winograd_input), PER_ISA(winograd_output),
+    PER_ISA(winograd_measure)};

@@ -100,8 +100,6 @@ struct wick_op {
   uint32_t overwrites;   // a bit for each argument that may be the output's own memory
   uint32_t packed_args;  // a bit for each constant that `run` reads only through `packed`
 
-  bool rereads_packed_args;  // in rare cases `run` reads those too
-
   // It changes a part of the argument that it `overwrites`, and copies the rest only if the output
   // lies elsewhere. A method's state is then updated where it lies.
   bool updates_part;

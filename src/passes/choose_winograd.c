@@ -1,7 +1,9 @@
-// A 3x3 convolution goes by Winograd's method where an estimate of its cycles says that it wins.
+// A 3x3 convolution goes by Winograd's method where an estimate of its cycles says that it wins,
+// unless its weights would make that break the numerical contract.
 #include <math.h>
 
-#include "ops/fused/winograd.h"
+#include "ops/fused/winograd_guard.h"
+#include "passes/coarse_weights.h"
 #include "passes/layers.h"
 #include "passes/rewrites.h"
 
@@ -11,6 +13,21 @@ enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12 };
 // Weights are fetched while those before them are in use, so the slower of the two counts.
 static double product_cost(double weights, double rows) {
   return weights * fmax(rows + LOAD_COST, FETCH_COST);
+}
+
+// What guards a float layer's tiles, or NULL if it must stay direct.
+static wick_edge *channel_weights(wick_graph *graph, const wick_node *node) {
+  if (wick_count_filters(graph, node).coarse > 0) return NULL;
+  int64_t inputs = wick_edge_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT))->sizes[1];
+  wick_edge *weights = wick_graph_constant(
+      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {2 * inputs}});
+  wick_call call = wick_node_call(graph, node);
+  wick_layer layer = wick_conv_layer(&call, 0);
+  float *scratch =
+      wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(&layer), sizeof(float));
+  return scratch && wick_winograd_weigh_channels(&layer, scratch, wick_edge_tensor(weights)->data)
+             ? weights
+             : NULL;
 }
 
 void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
@@ -39,9 +56,11 @@ void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
     best = size;
   }
   if (!best) return;
-  wick_edge *args[WICK_LAYER_CONV_ARGS + 1];
+  wick_edge *args[WICK_WINOGRAD_ARGS];
   wick_conv_args(graph, node, args);
-  args[WICK_LAYER_CONV_ARGS] = wick_graph_int(graph, best);
+  args[WICK_WINOGRAD_TILE] = wick_graph_int(graph, best);
+  args[WICK_WINOGRAD_CHANNELS] =
+      layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
   wick_graph_replace(graph, wick_node_out(graph, node, 0),
                      wick_graph_add(graph, &wick_op_winograd, args, WICK_COUNT(args)));
 }

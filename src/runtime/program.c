@@ -60,8 +60,7 @@ static wick_status copy_steps(builder *self) {
   program->roles = keep(self, (size_t)program->inputs.count, sizeof(wick_input_role));
   for (int32_t i = 0; i < program->step_count; i++) {
     wick_step *step = &program->steps[i];
-    uint32_t packed = step->op->rereads_packed_args ? 0 : step->op->packed_args;
-    step->args = renumber(self, step->args, packed | step->op->shape_only);
+    step->args = renumber(self, step->args, step->op->packed_args | step->op->shape_only);
   }
   program->outputs = renumber(self, graph->outputs, 0);
   for (int32_t id = 0; id < program->operand_count; id++) {

@@ -42,6 +42,9 @@ struct wick_product {
 int64_t wick_product_packed_size(const wick_layer *layer);
 void wick_product_pack(const wick_layer *layer, float *packed);
 
+// Packs just the panel at `column`, of a float layer without groups.
+void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *panel);
+
 // Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
 bool wick_product_joins_taps(const wick_layer *layer);
 

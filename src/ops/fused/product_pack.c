@@ -23,8 +23,10 @@ int64_t wick_product_packed_size(const wick_layer *layer) {
   return layer->groups * describe(layer).group_floats;
 }
 
-static void pack_panel(const pack_job *job, int64_t channel, int64_t columns, int64_t width,
-                       float *panel) {
+static void pack_panel(const pack_job *job, int64_t group, int64_t column, float *panel) {
+  int64_t channel = group * job->columns + column,
+          width = wick_panel_width(wick_f32_gemm[job->isa], job->columns, column),
+          columns = wick_min(job->columns - column, width);
   const wick_tensor *weight = &job->weight;
   float scales[WICK_GEMM_MAX_PANEL];
   for (int64_t i = 0; i < width; i++) {
@@ -48,6 +50,11 @@ static void pack_panel(const pack_job *job, int64_t channel, int64_t columns, in
   }
 }
 
+void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *panel) {
+  pack_job job = describe(layer);
+  pack_panel(&job, 0, column, panel);
+}
+
 static void pack_panels(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const pack_job *job = context;
@@ -55,9 +62,7 @@ static void pack_panels(const void *context, int64_t begin, int64_t end, size_t 
   int64_t panels = wick_ceil_div(job->columns, kernel->panel_width);
   for (int64_t i = begin; i < end; i++) {
     int64_t group = i / panels, column = i % panels * kernel->panel_width;
-    pack_panel(job, group * job->columns + column,
-               wick_min(job->columns - column, kernel->panel_width),
-               wick_panel_width(kernel, job->columns, column),
+    pack_panel(job, group, column,
                job->packed + group * job->group_floats + column * (job->depth + 1));
   }
 }

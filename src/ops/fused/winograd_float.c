@@ -1,109 +1,77 @@
-// The transforms would spread a NaN or an infinity over a whole tile, so a tile that comes out with
-// one is summed again directly, from the weights in the file.
+// A panel is a row of biases and the transformed filters. Tiles that winograd_guard.h finds unsafe
+// are summed directly.
 #include <math.h>
 
-#include "kernels/gemm.h"
-#include "kernels/winograd.h"
+#include "ops/fused/product.h"
 #include "ops/fused/winograd.h"
 
-enum { PACK_DEPTH = 16 };
-
 static void pack_floats(const wick_winograd *job, int64_t column) {
-  const wick_gemm_kernel *kernel = wick_f32_gemm[job->isa];
-  const wick_tensor *weight = job->layer.weight;
-  int64_t width = wick_panel_width(kernel, job->outputs, column),
-          columns = wick_min(job->outputs - column, width);
-  float *panel = job->packed + wick_winograd_panel(job, column), scales[WICK_GEMM_MAX_PANEL];
-  for (int64_t i = 0; i < width; i++) {
-    panel[i] = i < columns ? wick_layer_bias(&job->layer, column + i) : 0;
-    scales[i] = i < columns ? wick_layer_scale(&job->layer, column + i) : 0;
-  }
-  // The nine taps go where the first nine points will be, and are transformed in place.
-  for (int64_t k = 0; k < job->inputs; k += PACK_DEPTH) {
-    float *rows = panel + (1 + k) * width;
-    int64_t depth = wick_min(job->inputs - k, PACK_DEPTH);
-    for (int64_t tap = 0; tap < 9; tap++) {
-      int64_t at = column * weight->strides[0] + k * weight->strides[1] +
-                   tap / 3 * weight->strides[2] + tap % 3 * weight->strides[3];
-      wick_panel_source source = {wick_at(weight, at), depth, weight->strides[1], columns,
-                                  weight->strides[0]};
-      wick_f32_pack_panel(job->isa, &source, width, rows + tap * job->inputs * width);
-    }
-    for (int64_t i = 0; i < depth; i++)
-      wick_f32_winograd[job->isa]->filters(job->size, width, scales, rows + i * width,
-                                           job->inputs * width);
-  }
+  int64_t width = wick_panel_width(wick_f32_gemm[job->isa], job->outputs, column);
+  float *panel = job->packed + wick_winograd_panel(job, column);
+  wick_product_pack_panel(&job->layer, column, panel);
+  wick_f32_winograd[job->isa]->filters(job->size, job->inputs * width, panel + width);
 }
 
 static void transform_floats(const wick_winograd *job, const void *const *pixels, float *points) {
   wick_f32_winograd[job->isa]->input(job->size, job->inputs, pixels, points, job->input_words);
 }
 
-// The input under tap (dy, dx) of that output, or NULL in the padding.
-static const float *input_pixel(const wick_winograd *job, wick_tile_place at, int64_t dy,
-                                int64_t dx) {
-  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
-  int64_t row = at.y + dy - y->pad_before, column = at.x + dx - x->pad_before;
-  if (row < 0 || row >= y->input || column < 0 || column >= x->input) return NULL;
-  return (const float *)wick_arg_tensor(job->layer.call, WICK_LAYER_INPUT)->data +
-         ((at.image * y->input + row) * x->input + column) * job->inputs;
+static const float *packed_panel(const wick_winograd *job, int64_t column) {
+  return (const float *)job->layer.call->step->packed + wick_winograd_panel(job, column);
 }
 
-static float sum_directly(const wick_winograd *job, wick_tile_place at, int64_t channel) {
-  const wick_tensor *weight = job->layer.weight;
-  double sum = 0;
-  for (int64_t tap = 0; tap < 9 && !isnan(sum); tap++) {
-    const float *x = input_pixel(job, at, tap / 3, tap % 3);
-    const float *w = wick_at(weight, channel * weight->strides[0] + tap / 3 * weight->strides[2] +
-                                         tap % 3 * weight->strides[3]);
-    for (int64_t k = 0; x && k < job->inputs && !isnan(sum); k++)
-      sum += (double)x[k] * w[k * weight->strides[1]];
-  }
-  return (float)(sum * wick_layer_scale(&job->layer, channel));
-}
-
-static void repair(const wick_winograd *job, wick_tile_place at, int64_t column,
-                   const wick_winograd_tile *tile, int64_t c) {
-  for (int64_t dy = 0; dy < tile->rows; dy++) {
-    for (int64_t dx = 0; dx < tile->columns; dx++) {
-      int64_t offset = dy * tile->row_stride + dx * tile->pixel_stride + c;
-      float y = sum_directly(job, (wick_tile_place){at.image, at.y + dy, at.x + dx}, column + c) +
-                tile->bias[c];
-      if (tile->residual) y += tile->residual[offset];
-      tile->output[offset] = y < tile->min ? tile->min : y > tile->max ? tile->max : y;
-    }
-  }
-}
-
-static void transform_output(const wick_winograd *job, wick_tile_place at, int64_t column,
-                             const float *products) {
+static wick_winograd_tile describe_tile(const wick_winograd *job, int64_t index, int64_t column,
+                                        const float *products) {
   const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
   const wick_tensor *out = wick_out(job->layer.call, 0);
-  const wick_gemm_kernel *kernel = wick_f32_gemm[job->isa];
-  const wick_activation *activation = &job->layer.activation;
+  wick_tile_place at = wick_winograd_place(job, index);
   int64_t pixel_stride = wick_pixel_stride(out),
           offset = ((at.image * y->output + at.y) * x->output + at.x) * pixel_stride + column;
-  wick_winograd_tile tile = {
+  return (wick_winograd_tile){
       .size = job->size,
-      .channels = wick_min(job->outputs - column, kernel->panel_width),
+      .channels = wick_min(job->outputs - column, job->panel_width),
       .products = products,
       .point_stride = job->product_words,
-      .bias = (const float *)job->layer.call->step->packed + wick_winograd_panel(job, column),
+      .bias = packed_panel(job, column),
       .residual = job->layer.residual ? wick_at(job->layer.residual, offset) : NULL,
       .output = wick_at(out, offset),
       .rows = wick_min(y->output - at.y, job->size),
       .columns = wick_min(x->output - at.x, job->size),
       .row_stride = x->output * pixel_stride,
       .pixel_stride = pixel_stride,
-      .min = activation->min,
-      .max = activation->max};
-  for (int64_t c = 0; (c = wick_f32_winograd[job->isa]->output(&tile, c)) < tile.channels;) {
-    for (int64_t end = wick_min(c + kernel->lanes, tile.channels); c < end; c++)
-      repair(job, at, column, &tile, c);
+      .min = job->layer.activation.min,
+      .max = job->layer.activation.max};
+}
+
+// `pixels` and `sums` hold a pixel where a transformed tile holds a point.
+static void convolve_directly(const wick_winograd *job, const wick_winograd_tile *tile,
+                              const float *pixels, float *sums) {
+  const wick_gemm_kernel *kernel = wick_f32_gemm[job->isa];
+  int64_t width = wick_round_up(tile->channels, kernel->lanes), side = job->size + 2;
+  wick_gemm gemm = {.rows = tile->rows * tile->columns,
+                    .columns = tile->channels,
+                    .a_stride = job->input_words,
+                    .line = tile->columns,
+                    .line_gap = (side - tile->columns) * job->input_words,
+                    .depth = job->inputs,
+                    .segments = 1,
+                    .addend_is_partial = true,
+                    .c = sums,
+                    .c_stride = job->product_words,
+                    .min = -INFINITY,
+                    .max = INFINITY};
+  for (int tap = 0; tap < 9; tap++, gemm.addend = sums) {
+    gemm.a = pixels + (tap / 3 * side + tap % 3) * job->input_words;
+    gemm.b = tile->bias + (1 + wick_winograd_tap_place((int)job->size, tap) * job->inputs) * width;
+    gemm.bias = tap == 8 ? tile->bias : NULL;
+    kernel->run(&gemm);
   }
-  for (int64_t row = 0; activation->function != WICK_UNARY_NONE && row < tile.rows; row++) {
-    float *line = tile.output + row * tile.row_stride;
-    wick_f32_activate[job->isa](activation, tile.columns, tile.channels, pixel_stride, line, line);
+  wick_activation clamp = {tile->min, tile->max, WICK_UNARY_NONE};
+  for (int64_t i = 0; i < tile->rows * tile->columns; i++, sums += job->product_words) {
+    int64_t at = i / tile->columns * tile->row_stride + i % tile->columns * tile->pixel_stride;
+    if (tile->residual)
+      wick_f32_binary[job->isa](WICK_BINARY_ADD, tile->channels, sums, tile->residual + at, sums);
+    wick_f32_activate[job->isa](&clamp, 1, tile->channels, 0, sums, tile->output + at);
   }
 }
 
@@ -111,31 +79,45 @@ static void multiply_points(const wick_winograd *job, int64_t tiles, int64_t col
                             const float *transformed, float *products) {
   const wick_gemm_kernel *kernel = wick_f32_gemm[job->isa];
   int64_t width = wick_panel_width(kernel, job->outputs, column), matrix = job->inputs * width;
-  wick_gemm gemm = {
-      .rows = tiles,
-      .columns = width,
-      .a_stride = job->input_pitch,
-      .depth = job->inputs,
-      .segments = 1,
-      .b = (const float *)job->layer.call->step->packed + wick_winograd_panel(job, column) + width,
-      .c_stride = kernel->panel_width,
-      .min = -INFINITY,
-      .max = INFINITY,
-      .prefetch_bytes = matrix * (int64_t)sizeof(float)};
+  wick_gemm gemm = {.rows = tiles,
+                    .columns = width,
+                    .a_stride = job->input_pitch,
+                    .depth = job->inputs,
+                    .segments = 1,
+                    .b = packed_panel(job, column) + job->header_rows * width,
+                    .c_stride = kernel->panel_width,
+                    .min = -INFINITY,
+                    .max = INFINITY,
+                    .prefetch_bytes = matrix * (int64_t)sizeof(float)};
   for (int64_t point = 0; point < job->points; point++, gemm.b += matrix) {
     gemm.a = transformed + point * job->input_words;
     gemm.c = products + point * job->product_words;
     gemm.prefetch = (uintptr_t)(gemm.b + matrix);
+    if (point == job->points - 1)  // past the next panel's header
+      gemm.prefetch += (uintptr_t)(job->header_rows * width) * sizeof(float);
     kernel->run(&gemm);
   }
 }
 
-static void finish_floats(const wick_winograd *job, int64_t first, int64_t tiles, int64_t column,
-                          const float *transformed, float *products) {
-  multiply_points(job, tiles, column, transformed, products);
-  for (int64_t t = 0; t < tiles; t++)
-    transform_output(job, wick_winograd_place(job, first + t), column,
-                     products + t * job->panel_width);
+static void finish_floats(const wick_winograd *job, const wick_winograd_block *block,
+                          int64_t column, const float *transformed, float *products) {
+  const wick_activation *activation = &job->layer.activation;
+  multiply_points(job, block->transformed_tiles, column, transformed, products);
+  for (int64_t slot = 0; slot < block->tiles; slot++) {
+    float *sums = products + slot * job->panel_width;
+    wick_winograd_tile tile = describe_tile(job, block->first + block->order[slot], column, sums);
+    if (slot < block->transformed_tiles) {
+      wick_f32_winograd[job->isa]->output(&tile);
+    } else {
+      convolve_directly(job, &tile, transformed + slot * job->input_pitch, sums);
+    }
+    for (int64_t row = 0; activation->function != WICK_UNARY_NONE && row < tile.rows; row++) {
+      float *line = tile.output + row * tile.row_stride;
+      wick_f32_activate[job->isa](activation, tile.columns, tile.channels, tile.pixel_stride, line,
+                                  line);
+    }
+  }
 }
 
-const wick_winograd_method wick_winograd_floats = {1, pack_floats, transform_floats, finish_floats};
+const wick_winograd_method wick_winograd_floats = {1, WICK_WINOGRAD_KEPT_TAPS, pack_floats,
+                                                   transform_floats, finish_floats};
