@@ -34,36 +34,54 @@ static void PER_ISA(wick_f32_log_softmax)(int64_t count, const float *x, float *
   PER_ISA(softmax_row)(true, count, x, y);
 }
 
-// The sum of x - center, or of its square.
-WICK_INLINE double PER_ISA(sum_about)(int64_t count, const float *x, float center, bool squares) {
+// The sums of x - center and of its square. One that is not wanted is 0.
+WICK_INLINE void PER_ISA(sums_about)(int64_t count, const float *x, float center, bool wants_sum,
+                                     bool wants_squares, double totals[2]) {
   vf shift = vf_set(center);
-  double total = 0;
+  totals[0] = totals[1] = 0;
   for (int64_t i = 0; i < count;) {
     int64_t end = wick_min(count, i + STRETCH);
-    vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
+    vf sums[2][4];
+    UNROLL for (int j = 0; j < 4; j++) sums[0][j] = sums[1][j] = vf_set(0);
     for (; end - i >= 4 * LANES; i += 4 * LANES) {
       UNROLL for (int j = 0; j < 4; j++) {
         vf d = vf_sub(vf_load(x + i + j * LANES), shift);
-        sums[j] = squares ? vf_fma(d, d, sums[j]) : vf_add(d, sums[j]);
+        sums[0][j] = vf_add(d, sums[0][j]);
+        sums[1][j] = vf_fma(d, d, sums[1][j]);
       }
     }
     while (i < end) {
       int64_t part = wick_min(end - i, LANES);
       vf d = vf_first(part, vf_sub(vf_load_part(x + i, part), shift), vf_set(0));
-      sums[0] = squares ? vf_fma(d, d, sums[0]) : vf_add(d, sums[0]);
+      sums[0][0] = vf_add(d, sums[0][0]);
+      sums[1][0] = vf_fma(d, d, sums[1][0]);
       i += part;
     }
-    total += vf_sum(vf_add(vf_add(sums[0], sums[1]), vf_add(sums[2], sums[3])));
+    UNROLL for (int k = 0; k < 2; k++) {
+      if (k == 0 ? wants_sum : wants_squares)
+        totals[k] += vf_sum(vf_add(vf_add(sums[k][0], sums[k][1]), vf_add(sums[k][2], sums[k][3])));
+    }
   }
-  return total;
 }
 
-// The variance is taken about the mean, so a large mean costs no precision.
+// The mean is estimated about the first element, which is exact for a constant row, and corrected
+// beside the variance, which is taken about that estimate. A large mean then costs no precision.
 static void PER_ISA(wick_f32_layer_norm)(wick_norm_row *row, const float *x, float *y) {
   int64_t count = row->count;
   const float *weight = row->weight, *bias = row->bias;
-  row->mean = row->is_rms ? 0 : (float)(PER_ISA(sum_about)(count, x, 0, false) / (double)count);
-  float variance = (float)(PER_ISA(sum_about)(count, x, row->mean, true) / (double)count);
+  double totals[2], share = 1 / (double)count;
+  float estimate = 0;
+  if (row->is_rms) {
+    PER_ISA(sums_about)(count, x, 0, false, true, totals);
+  } else {
+    float origin = isfinite(x[0]) ? x[0] : 0;
+    PER_ISA(sums_about)(count, x, origin, true, false, totals);
+    estimate = (float)(origin + totals[0] * share);
+    PER_ISA(sums_about)(count, x, estimate, true, true, totals);
+  }
+  double correction = totals[0] * share, spread = totals[1] * share - correction * correction;
+  float variance = spread < 0 ? 0 : (float)spread;
+  row->mean = isfinite(estimate) ? (float)(estimate + correction) : estimate;
   row->inverse_deviation = 1 / sqrtf(variance + row->epsilon);
   vf mean = vf_set(row->mean), scale = vf_set(row->inverse_deviation);
   int64_t i = 0;

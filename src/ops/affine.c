@@ -14,6 +14,17 @@ wick_status wick_scale_and_shift(const wick_call *call, const wick_tensor *out,
                           (wick_tensor[]){*input, *scale, *shift});
 }
 
+WICK_LOOP(centered_f32, float, (a - ((const float *)chunk->in[3])[i]) * b + c)
+WICK_LOOP(centered_f64, double, (a - ((const double *)chunk->in[3])[i]) * b + c)
+
+wick_status wick_center_and_scale(const wick_call *call, const wick_tensor *out,
+                                  const wick_tensor *input, const wick_tensor *mean,
+                                  const wick_tensor *scale, const wick_tensor *shift) {
+  static const wick_map centered = {.inputs = 4, WICK_FLOAT_LOOPS(centered)};
+  return wick_map_tensors(call, &centered, wick_dtype_compute(out->dtype), out,
+                          (wick_tensor[]){*input, *scale, *shift, *mean});
+}
+
 WICK_LOOP(affine_sum_f32, float, a + b)
 WICK_LOOP(affine_sum_f64, double, a + b)
 WICK_LOOP(affine_sum_i64, int64_t, (uint64_t)a + (uint64_t)b)

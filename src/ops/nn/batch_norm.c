@@ -62,35 +62,31 @@ static wick_status batch_norm_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-// Returns the inverse deviation.
-static double store_terms(const wick_call *call, int64_t c, double mean, double variance,
-                          const wick_tensor *scale, const wick_tensor *shift) {
-  double deviation = sqrt(variance + last_arg(call, EPSILON));
-  double gain = wick_arg_element_or(call, WEIGHT, c, 1) / deviation;
-  wick_store_real(scale, c, gain);
-  wick_store_real(shift, c, wick_arg_element_or(call, BIAS, c, 0) - mean * gain);
-  return 1 / deviation;
-}
-
 void wick_batch_norm_terms(const wick_call *call, const wick_tensor *scale,
                            const wick_tensor *shift) {
   for (int64_t c = 0; c < wick_numel(scale); c++) {
-    store_terms(call, c, wick_arg_element_or(call, MEAN, c, 0),
-                wick_arg_element_or(call, VARIANCE, c, 1), scale, shift);
+    double deviation = sqrt(wick_arg_element_or(call, VARIANCE, c, 1) + last_arg(call, EPSILON));
+    double gain = wick_arg_element_or(call, WEIGHT, c, 1) / deviation;
+    wick_store_real(scale, c, gain);
+    wick_store_real(
+        shift, c,
+        wick_arg_element_or(call, BIAS, c, 0) - wick_arg_element_or(call, MEAN, c, 0) * gain);
   }
 }
 
-// The terms are in float64, and hold the variances and the means on the way.
-static void measure_terms(const wick_call *call, const wick_tensor *scale,
+// The terms are in float64, and `scale` holds the variances on the way.
+static void measure_terms(const wick_call *call, const wick_tensor *means, const wick_tensor *scale,
                           const wick_tensor *shift) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
   double count = (double)wick_numel(input) / (double)input->sizes[1];
   double momentum = last_arg(call, MOMENTUM);
-  wick_moments(call, input, ~2u, 0, shift, scale);
+  wick_moments(call, input, ~2u, 0, means, scale);
   for (int64_t c = 0; c < input->sizes[1]; c++) {
-    double mean = wick_load_real(shift, c), variance = wick_load_real(scale, c);
-    double results[] = {mean, store_terms(call, c, mean, variance, scale, shift), mean,
-                        variance * count / (count - 1)};
+    double mean = wick_load_real(means, c), variance = wick_load_real(scale, c);
+    double deviation = sqrt(variance + last_arg(call, EPSILON));
+    double results[] = {mean, 1 / deviation, mean, variance * count / (count - 1)};
+    wick_store_real(scale, c, wick_arg_element_or(call, WEIGHT, c, 1) / deviation);
+    wick_store_real(shift, c, wick_arg_element_or(call, BIAS, c, 0));
     for (int i = OUT_MEAN; i < call->step->outs.count && i <= OUT_RUNNING_VARIANCE; i++) {
       double result = results[i - OUT_MEAN];
       if (i >= OUT_RUNNING_MEAN) {
@@ -103,7 +99,7 @@ static void measure_terms(const wick_call *call, const wick_tensor *scale,
 }
 
 static int64_t batch_norm_scratch(const wick_call *call) {
-  return 2 * wick_out(call, 0)->sizes[1] * (int64_t)sizeof(double);
+  return 3 * wick_out(call, 0)->sizes[1] * (int64_t)sizeof(double);
 }
 
 static wick_status batch_norm_run(const wick_call *call) {
@@ -113,13 +109,17 @@ static wick_status batch_norm_run(const wick_call *call) {
                        .rank = out->rank};
   for (int d = 0; d < scale.rank; d++) scale.sizes[d] = d == 1 ? out->sizes[1] : 1;
   wick_tensor_lay_out(&scale, NULL);
-  wick_tensor shift = scale;
+  wick_tensor shift = scale, means = scale;
+  means.data = wick_at(&scale, 2 * out->sizes[1]);
   shift.data = wick_at(&scale, out->sizes[1]);
-  (trains(call) ? measure_terms : wick_batch_norm_terms)(call, &scale, &shift);
+  if (trains(call)) measure_terms(call, &means, &scale, &shift);
+  if (!trains(call)) wick_batch_norm_terms(call, &scale, &shift);
   bool keeps_statistics = !trains(call) || wick_numel(out) == 0;
   for (int i = OUT_RUNNING_MEAN; keeps_statistics && i < call->step->outs.count; i++)
     wick_copy(call->machine, wick_out(call, i), wick_arg_tensor(call, MEAN + i - OUT_RUNNING_MEAN));
-  return wick_scale_and_shift(call, out, wick_arg_tensor(call, INPUT), &scale, &shift);
+  const wick_tensor *input = wick_arg_tensor(call, INPUT);
+  return trains(call) ? wick_center_and_scale(call, out, input, &means, &scale, &shift)
+                      : wick_scale_and_shift(call, out, input, &scale, &shift);
 }
 
 #define BATCH_NORM(name, arguments, extra)                                      \

@@ -49,23 +49,26 @@ static wick_status group_norm_shape(const wick_call *call) {
 
 static int64_t group_norm_scratch(const wick_call *call) {
   const int64_t *sizes = wick_arg_tensor(call, INPUT)->sizes;
-  return wick_size_mul(sizes[0] * sizes[1], 2 * sizeof(double));
+  return wick_size_mul(sizes[0] * sizes[1], 3 * sizeof(double));
 }
 
-// Turns the mean and variance of each channel of one group into that channel's shift and scale.
-static void settle_group(const wick_call *call, int64_t index, double *means, double *variances) {
+// Turns the mean and variance of each channel of one group into the group's mean and that channel's
+// scale, and gives its shift.
+static void settle_group(const wick_call *call, int64_t index, double *means, double *variances,
+                         double *shifts) {
   int64_t groups = wick_arg_int(call, GROUPS), size = wick_arg_int(call, CHANNELS) / groups;
-  double mean = 0, variance = 0;
   means += index * size;
   variances += index * size;
-  for (int64_t i = 0; i < size; i++) mean += means[i];
-  mean /= (double)size;
+  double origin = isfinite(means[0]) ? means[0] : 0, mean = 0, variance = 0;
+  for (int64_t i = 0; i < size; i++) mean += means[i] - origin;
+  mean = origin + mean / (double)size;
   for (int64_t i = 0; i < size; i++)
     variance += variances[i] + (means[i] - mean) * (means[i] - mean);
   double inverse = 1 / sqrt(variance / (double)size + wick_arg_real(call, EPSILON));
   for (int64_t i = 0, channel = index % groups * size; i < size; i++, channel++) {
     variances[i] = inverse * wick_arg_element_or(call, WEIGHT, channel, 1);
-    means[i] = wick_arg_element_or(call, BIAS, channel, 0) - mean * variances[i];
+    means[i] = mean;
+    shifts[index * size + i] = wick_arg_element_or(call, BIAS, channel, 0);
   }
   if (call->step->outs.count == 1) return;
   wick_store_real(wick_out(call, 1), index, mean);
@@ -79,12 +82,13 @@ static wick_status group_norm_run(const wick_call *call) {
   means.data = call->scratch;
   for (int d = 2; d < means.rank; d++) means.sizes[d] = 1;
   wick_tensor_lay_out(&means, NULL);
-  wick_tensor variances = means;
+  wick_tensor variances = means, shifts = means;
+  shifts.data = wick_at(&means, 2 * wick_numel(&means));
   variances.data = wick_at(&means, wick_numel(&means));
   wick_moments(call, input, ~3u, 0, &means, &variances);
   for (int64_t i = 0; i < input->sizes[0] * wick_arg_int(call, GROUPS); i++)
-    settle_group(call, i, means.data, variances.data);
-  return wick_scale_and_shift(call, wick_out(call, 0), input, &variances, &means);
+    settle_group(call, i, means.data, variances.data, shifts.data);
+  return wick_center_and_scale(call, wick_out(call, 0), input, &means, &variances, &shifts);
 }
 
 const wick_op wick_op_group_norm = {.names = {"aten::native_group_norm.out"},

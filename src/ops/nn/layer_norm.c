@@ -55,8 +55,12 @@ static void normalize_f64(const wick_call *call, int64_t count, const double *x,
                           double statistics[2]) {
   const double *weight = parameter(call, WEIGHT), *bias = parameter(call, BIAS);
   double sum = 0, squares = 0;
-  for (int64_t i = 0; i < count; i++) sum += x[i];
-  double mean = statistics[0] = sum / (double)count;
+  double mean = isfinite(x[0]) ? x[0] : 0;
+  for (int turn = 0; turn < 2 && isfinite(mean); turn++, sum = 0) {  // as in the kernel for float32
+    for (int64_t i = 0; i < count; i++) sum += x[i] - mean;
+    mean += sum / (double)count;
+  }
+  statistics[0] = mean;
   for (int64_t i = 0; i < count; i++) squares += (x[i] - mean) * (x[i] - mean);
   double scale = statistics[1] = 1 / sqrt(squares / (double)count + wick_arg_real(call, EPSILON));
   for (int64_t i = 0; i < count; i++)

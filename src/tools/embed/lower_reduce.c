@@ -41,6 +41,17 @@ static const char *mean_of(embed_lowering *self, double count) {
   return embed_format(self->arena, "sum / %s", embed_float(self->arena, (float)count));
 }
 
+// A first estimate is corrected by the mean distance from it, so that the mean of equal values is
+// that value.
+static void find_center(embed_lowering *self, const embed_value *mean, uint32_t dims,
+                        const embed_value *x) {
+  const char *mean_text = mean_of(self, (double)count_along(&x->tensor, dims));
+  embed_value estimate = new_statistic(self, &x->tensor, dims);
+  add_up(self, &estimate, dims, x, NULL, "$0", mean_text);
+  add_up(self, mean, dims, x, &estimate, "$0 - $1",
+         embed_format(self->arena, "sum == sum ? $1 + %s : $1", mean_text));
+}
+
 #define SQUARED_DISTANCE "($0 - $1) * ($0 - $1)"
 
 // The first NaN beats every number.
@@ -78,7 +89,7 @@ static void lower_variance(embed_lowering *self, const embed_value *x, uint32_t 
   embed_value variance = kept_result(self, 0, dims);
   embed_value mean = call->step->outs.count > 1 ? kept_result(self, 1, dims)
                                                 : new_statistic(self, &x->tensor, dims);
-  add_up(self, &mean, dims, x, NULL, "$0", mean_of(self, count));
+  find_center(self, &mean, dims, x);
   add_up(self, &variance, dims, x, &mean, SQUARED_DISTANCE,
          mean_of(self, fmax(count - wick_arg_real_or(call, 2, 1), 0)));
 }
@@ -167,7 +178,7 @@ static void normalize(embed_lowering *self, const embed_value *out, uint32_t dim
   const char *mean_text = mean_of(self, (double)count_along(&x->tensor, dims));
   embed_value mean = new_statistic(self, &x->tensor, dims);
   embed_value scale = new_statistic(self, &x->tensor, dims);
-  add_up(self, &mean, dims, x, NULL, "$0", mean_text);
+  find_center(self, &mean, dims, x);
   add_up(self, &scale, dims, x, &mean, SQUARED_DISTANCE,
          embed_format(self->arena, "1 / sqrtf(%s + %s)", mean_text,
                       embed_float(self->arena, (float)epsilon)));
