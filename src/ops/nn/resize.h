@@ -24,6 +24,12 @@ typedef struct wick_resize_axis {
   wick_dtype precision;  // of positions
 } wick_resize_axis;
 
+// Whether each output reads only its own pixel, as in PyTorch. A neighbour's weight would be 0, but
+// its NaN or infinity would still spread.
+static inline bool wick_resize_keeps_pixels(const wick_resize_axis *axis) {
+  return axis->to == axis->from && axis->filter >= WICK_LINEAR && axis->filter != WICK_CUBIC;
+}
+
 // Where an output position lies in the input, for a filter that is not antialiased. It lies inside,
 // but for the cubic one.
 static inline double wick_resize_source(const wick_resize_axis *axis, int64_t position) {

@@ -48,6 +48,10 @@ static void weigh_smoothly(const wick_resize_axis *axis, int64_t position, wick_
 }
 
 static void weigh(const wick_resize_axis *axis, int64_t position, wick_stencil *stencil) {
+  if (wick_resize_keeps_pixels(axis)) {
+    wick_stencil_add(stencil, position, 1);
+    return;
+  }
   if (axis->filter >= WICK_SMOOTH_LINEAR) {
     weigh_smoothly(axis, position, stencil);
     return;

@@ -18,7 +18,8 @@ static int64_t pixel_length(const wick_call *call) {
 static wick_neighbours neighbours_of(const wick_resize_axis *axis, int64_t stride,
                                      int64_t position) {
   double at = wick_resize_source(axis, position);
-  int64_t first = (int64_t)at, second = wick_min(first + 1, axis->from - 1);
+  int64_t first = (int64_t)at;
+  int64_t second = wick_resize_keeps_pixels(axis) ? first : wick_min(first + 1, axis->from - 1);
   return (wick_neighbours){first * stride, second * stride, at - (double)first};
 }
 
