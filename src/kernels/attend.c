@@ -2,12 +2,14 @@
 
 #include "base/minifloat.h"
 
-// c = a b, or c += a b. `a` is read an element at a time, and so may have any strides.
+// c = a b factor, or c = (c + a b) factor. `a` is read an element at a time, and so may have any
+// strides.
 typedef struct strided_product {
   const float *a, *b;
   float *c;
   int64_t a_row_stride, a_step, b_stride, c_stride;
   int64_t depth;
+  float factor;
   bool adds;
 } strided_product;
 

@@ -15,7 +15,8 @@
 typedef struct wick_attention_tile {
   int64_t queries, stride;
   int64_t depth, width;  // of a key and of a value
-  const float *q;        // already scaled
+  const float *q;
+  float scale;  // of each finished product, so that equal products stay equal
   float *scores;
   float *sums;  // of the weighted values, not yet divided by the weights' totals
   _Alignas(WICK_ALIGNMENT) float largest[WICK_TILE_QUERIES], totals[WICK_TILE_QUERIES];

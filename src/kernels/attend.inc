@@ -20,8 +20,10 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
       UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = vf_fma(x, columns[v], sums[r][v]);
     }
   }
+  vf factor = vf_set(p->factor);
   UNROLL for (int r = 0; r < rows; r++) {
-    UNROLL for (int v = 0; v < vectors; v++) vf_store(c + r * c_stride + v * LANES, sums[r][v]);
+    UNROLL for (int v = 0; v < vectors; v++)
+        vf_store(c + r * c_stride + v * LANES, vf_mul(sums[r][v], factor));
   }
 }
 
@@ -96,7 +98,8 @@ static void PER_ISA(attend_many)(wick_attention_tile *tile, const wick_attention
                      .b_stride = stride,
                      .c = tile->scores,
                      .c_stride = stride,
-                     .depth = tile->depth},
+                     .depth = tile->depth,
+                     .factor = tile->scale},
    keys, stride);
   for (int64_t i = 0; i < stride; i += LANES) {
     vf before = block->is_first ? vf_set(-INFINITY) : vf_load(tile->largest + i);
@@ -118,6 +121,7 @@ static void PER_ISA(attend_many)(wick_attention_tile *tile, const wick_attention
                      .c = tile->sums,
                      .c_stride = stride,
                      .depth = keys,
+                     .factor = 1,
                      .adds = !block->is_first},
    tile->width, stride);
 }
@@ -142,7 +146,8 @@ WICK_INLINE void PER_ISA(score_few)(const wick_attention_tile *tile,
       UNROLL for (int r = 0; r < queries; r++) sums[r] =
           vf_fma(vf_load(q + r * depth + i), part, sums[r]);
     }
-    UNROLL for (int r = 0; r < queries; r++) scores[r * WICK_BLOCK_KEYS + key] = vf_sum(sums[r]);
+    UNROLL for (int r = 0; r < queries; r++) scores[r * WICK_BLOCK_KEYS + key] =
+        vf_sum(sums[r]) * tile->scale;
   }
 }
 
@@ -175,6 +180,7 @@ static void PER_ISA(attend_few)(wick_attention_tile *tile, const wick_attention_
                      .c = tile->sums,
                      .c_stride = tile->width,
                      .depth = block->keys,
+                     .factor = 1,
                      .adds = !block->is_first},
    tile->queries, tile->width);
 }

@@ -144,11 +144,11 @@ static void read_row(const attention_job *job, const wick_tensor *t, const void 
 
 // `offsets` are the row's in the values, the zero points and the scales. It is padded with zeros.
 static void read_input(const attention_job *job, const wick_attention_input *input,
-                       const int64_t offsets[3], float scale, int64_t length, float *y) {
+                       const int64_t offsets[3], int64_t length, float *y) {
   const wick_tensor *t = &input->values;
   int64_t count = wick_size(t, -1);
   float zero = t->dtype == WICK_INT8 ? (float)((const int8_t *)input->zeros.data)[offsets[1]] : 0;
-  if (t->dtype == WICK_INT8) scale *= ((const float *)input->scales.data)[offsets[2]];
+  float scale = t->dtype == WICK_INT8 ? ((const float *)input->scales.data)[offsets[2]] : 1;
   // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): each of the rows has been listed
   read_row(job, t, wick_at(t, offsets[0]), count, zero, scale, y);
   for (; count < length; count++) y[count] = 0;
@@ -174,8 +174,7 @@ static void read_queries(const attention_job *job, tile_work *work) {
   if (is_quantized) list_rows(job, work, &input->scales, offsets[2]);
   for (int64_t r = 0; r < work->tile.queries; r++) {
     int64_t row[3] = {offsets[0][r], offsets[is_quantized][r], offsets[is_quantized ? 2 : 0][r]};
-    read_input(job, input, row, job->given->scale, job->depth,
-               (job->is_few ? work->q : work->rows) + r * job->depth);
+    read_input(job, input, row, job->depth, (job->is_few ? work->q : work->rows) + r * job->depth);
   }
   if (!job->is_few) transpose_rows(job, work, job->depth, job->depth, work->q);
 }
@@ -195,7 +194,7 @@ static wick_key_rows read_block(const attention_job *job, int which, int64_t hea
       (step == 1 || !job->is_few))
     return (wick_key_rows){wick_at(parts[0], offsets[0]), steps[0], step};
   for (int64_t row = 0; row < count; row++) {
-    read_input(job, input, offsets, 1, length, room + row * length);
+    read_input(job, input, offsets, length, room + row * length);
     for (int i = 0; i < 3; i++) offsets[i] += steps[i];
   }
   return (wick_key_rows){room, length, 1};
@@ -299,6 +298,7 @@ static tile_work *begin_tile(const attention_job *job, int64_t index, size_t wor
   work->first_row = (job->tiles - 1 - index % job->tiles) * job->tile_rows;
   tile->queries = wick_min(job->rows - work->first_row, job->tile_rows);
   tile->stride = wick_round_up(tile->queries, job->kernel->lanes);
+  tile->scale = job->given->scale;
   tile->depth = job->depth;
   tile->width = job->width;
   tile->q = work->q = work->floats;

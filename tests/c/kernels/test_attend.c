@@ -24,7 +24,8 @@ static float *mask_at(const problem *p, int64_t query, int64_t key) {
 static double weight_of(const problem *p, int64_t query, int64_t key) {
   double score = p->has_mask ? *mask_at(p, query, key) : 0;
   for (int64_t i = 0; i < p->tile.depth; i++)
-    score += (double)p->q[place(p, query, i, p->tile.depth)] * p->k[key * p->tile.depth + i];
+    score += (double)p->q[place(p, query, i, p->tile.depth)] * p->k[key * p->tile.depth + i] *
+             p->tile.scale;
   return exp(score);
 }
 
@@ -58,6 +59,7 @@ static void check_problem(const wick_attention_kernel *kernel, int64_t keys, boo
   problem p = {.keys = keys, .is_few = is_few, .has_mask = has_mask};
   wick_attention_tile *tile = &p.tile;
   int64_t unit = p.is_few ? kernel->lanes : 1, all = BLOCKS * p.keys;
+  tile->scale = 0.7f;
   tile->queries = random_between(1, p.is_few ? WICK_FEW_QUERIES : kernel->tile_queries);
   tile->stride = wick_round_up(tile->queries, p.is_few ? 1 : kernel->lanes);
   tile->depth = wick_round_up(random_between(1, 20), unit);
