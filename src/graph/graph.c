@@ -265,6 +265,7 @@ void wick_graph_replace(wick_graph *graph, wick_edge *old, wick_edge *edge) {
   old->uses = 0;
   graph->operands[old->id] = &edge->operand;
   edge->origin = old->origin;
+  if (!edge->symbols) edge->symbols = old->symbols;
   wick_node *heir = edge->producer, *buried = NULL;
   for (int i = 0; i < MOST_VIEWS_TO_HEIR && heir && heir->step.op->view; i++) {
     wick_edge *source = wick_node_arg(graph, heir, 0);

@@ -5,21 +5,24 @@
 
 #include "ops/rules.h"
 #include "passes/rewrites.h"
+#include "passes/symbols.h"
 
 static bool is_product(const wick_node *node) {
   return node && (node->step.op == &wick_op_bmm || node->step.op == &wick_op_matmul);
 }
 
 // Looks through the views that only regroup batch dimensions, or expand none. It stops early at the
-// shape `wanted`, unless that is NULL.
+// symbolic shape `wanted`, unless that is NULL.
 static wick_edge *skip_views_to(const wick_graph *graph, wick_edge *edge,
                                 const wick_tensor *wanted) {
   while (wick_is_reshape(edge->producer) || wick_made_by(graph, edge, &wick_op_expand)) {
     wick_edge *source = wick_node_arg(graph, edge->producer, 0);
-    const wick_tensor *from = wick_edge_tensor(source), *to = wick_edge_tensor(edge);
-    if (wanted && wick_same_shape(to, wanted)) break;
-    if (from->rank < 2 || to->rank < 2 || wick_numel(from) != wick_numel(to)) break;
-    if (wick_size(from, -1) != wick_size(to, -1) || wick_size(from, -2) != wick_size(to, -2)) break;
+    wick_tensor from = wick_symbolic_shape(source), to = wick_symbolic_shape(edge);
+    if (wanted && wick_same_shape(&to, wanted)) break;
+    if (from.rank < 2 || to.rank < 2 || wick_size(&from, -1) != wick_size(&to, -1) ||
+        wick_size(&from, -2) != wick_size(&to, -2) ||
+        wick_numel(wick_edge_tensor(source)) != wick_numel(wick_edge_tensor(edge)))
+      break;
     edge = source;
   }
   return edge;
@@ -79,7 +82,7 @@ static wick_edge *skip_guard(const wick_graph *graph, const wick_edge *weights) 
 
 typedef struct attention {
   wick_edge *operands[3], *mask;
-  const wick_tensor *scores;
+  const wick_edge *batch;  // whose leading dimensions the fused node's are to be
   double scale;
 } attention;
 
@@ -95,14 +98,14 @@ static bool match_product(const wick_graph *graph, wick_edge *scores, attention 
 
 static bool match_scores(const wick_graph *graph, wick_edge *scores, attention *found) {
   scores = skip_batch_views(graph, scores);
-  found->scores = wick_edge_tensor(scores);
+  found->batch = scores;
   const wick_node *sum = wick_made_by(graph, scores, &wick_op_add);
   if (!sum) return match_product(graph, scores, found);
   for (int side = 0; wick_is_number(wick_node_arg(graph, sum, 2), 1) && side < 2; side++) {
     wick_edge *product = wick_node_arg(graph, sum, side);
     found->mask = wick_node_arg(graph, sum, 1 - side);
     if (wick_is_f32(product) && wick_is_f32(found->mask) &&
-        wick_same_shape(wick_edge_tensor(product), found->scores) &&
+        wick_same_shape(wick_edge_tensor(product), wick_edge_tensor(scores)) &&
         match_product(graph, product, found)) {
       return true;
     }
@@ -110,10 +113,18 @@ static bool match_scores(const wick_graph *graph, wick_edge *scores, attention *
   return false;
 }
 
-static wick_tensor with_batch_of(const wick_tensor *batch, const wick_tensor *matrices) {
-  wick_tensor shape = *batch;
-  for (int d = -2; d < 0; d++) shape.sizes[shape.rank + d] = wick_size(matrices, d);
+// A symbolic shape.
+static wick_tensor with_batch_of(const wick_edge *batch, const wick_edge *matrices) {
+  wick_tensor shape = wick_symbolic_shape(batch);
+  for (int d = -2; d < 0; d++) shape.sizes[shape.rank + d] = wick_symbolic_size(matrices, d);
   return shape;
+}
+
+// At the bounds.
+static int64_t matrix_count(const wick_edge *edge) {
+  wick_tensor batch = *wick_edge_tensor(edge);
+  batch.rank -= 2;
+  return wick_numel(&batch);
 }
 
 // The half tensor that `edge` is a cast of, or else `edge`.
@@ -148,7 +159,7 @@ static wick_edge *skip_repeat(const wick_graph *graph, wick_edge *edge) {
 typedef struct operand {
   wick_edge *edge;
   bool is_transposed;
-  wick_tensor shape;  // that `edge` is to take
+  wick_tensor shape;  // the symbolic one that `edge` is to take
 } operand;
 
 // Goes back past what would copy a whole cache: a cast to float32, and the repeating of its heads.
@@ -164,15 +175,20 @@ static void find_source(const wick_graph *graph, operand *self) {
 }
 
 // Nothing may broadcast, but for heads that are repeated. Only static shapes can be regrouped.
-static bool fit_operand(const wick_graph *graph, const wick_tensor *scores, int64_t repeats,
+static bool fit_operand(const wick_graph *graph, const wick_edge *batch, int64_t repeats,
                         bool is_dynamic, operand *self) {
-  self->shape = with_batch_of(scores, wick_edge_tensor(self->edge));
-  if (repeats > 1 && (scores->rank < 3 || wick_size(scores, -3) % repeats != 0)) return false;
-  if (repeats > 1) self->shape.sizes[scores->rank - 3] /= repeats;
+  self->shape = with_batch_of(batch, self->edge);
+  if (repeats > 1) {
+    int heads = self->shape.rank - 3;
+    if (heads < 0 || !wick_size_is_fixed(batch, heads) || self->shape.sizes[heads] % repeats != 0)
+      return false;
+    self->shape.sizes[heads] /= repeats;
+  }
   self->edge = skip_views_to(graph, self->edge, is_dynamic ? &self->shape : NULL);
-  const wick_tensor *t = wick_edge_tensor(self->edge);
-  return wick_numel(t) > 0 && (is_dynamic ? wick_same_shape(t, &self->shape)
-                                          : wick_numel(t) == wick_numel(&self->shape));
+  wick_tensor shape = wick_symbolic_shape(self->edge);
+  return wick_numel(wick_edge_tensor(self->edge)) > 0 &&
+         (is_dynamic ? wick_same_shape(&shape, &self->shape)
+                     : wick_numel(&shape) == wick_numel(&self->shape));
 }
 
 static bool fit_operands(const wick_graph *graph, const attention *found, bool goes_back,
@@ -185,7 +201,7 @@ static bool fit_operands(const wick_graph *graph, const attention *found, bool g
       find_source(graph, &operands[i]);
       repeats[i] = count / wick_numel(wick_edge_tensor(operands[i].edge));
     }
-    if (!fit_operand(graph, found->scores, repeats[i], is_dynamic, &operands[i])) return false;
+    if (!fit_operand(graph, found->batch, repeats[i], is_dynamic, &operands[i])) return false;
   }
   return repeats[1] == repeats[2];
 }
@@ -193,7 +209,8 @@ static bool fit_operands(const wick_graph *graph, const attention *found, bool g
 static wick_edge *add_operand(wick_graph *graph, const operand *self) {
   int order[WICK_MAX_RANK];
   transposing_order(self->shape.rank, order);
-  wick_edge *edge = wick_graph_reshape(graph, self->edge, &self->shape);
+  wick_edge *edge =
+      self->edge->is_dynamic ? self->edge : wick_graph_reshape(graph, self->edge, &self->shape);
   return self->is_transposed ? wick_graph_permute(graph, edge, order) : edge;
 }
 
@@ -227,24 +244,22 @@ void wick_fuse_attention(wick_graph *graph, wick_node *node, void *context) {
   attention found = {.mask = NULL};
   if (weights->uses > 1 || !wick_is_f32(out) || !softmax || !is_last_dim(graph, softmax) ||
       !match_scores(graph, wick_node_arg(graph, softmax, 0), &found) ||
-      wick_numel(found.scores) == 0) {
+      wick_numel(wick_edge_tensor(found.batch)) == 0) {
     return;
   }
   found.operands[2] = wick_node_arg(graph, node, 1);
 
   // Without a mask the batch may be grouped as the queries' is, which keeps the heads apart.
-  wick_tensor by_queries =
-      with_batch_of(wick_edge_tensor(skip_batch_views(graph, found.operands[0])), found.scores);
-  if (!found.mask && wick_numel(&by_queries) == wick_numel(found.scores))
-    found.scores = &by_queries;
+  const wick_edge *queries = skip_batch_views(graph, found.operands[0]);
+  if (!found.mask && matrix_count(queries) == matrix_count(found.batch)) found.batch = queries;
 
-  wick_tensor result = with_batch_of(found.scores, wick_edge_tensor(out));
   operand operands[3];
-  if (wick_numel(&result) != wick_numel(wick_edge_tensor(out)) ||
+  if (matrix_count(found.batch) != matrix_count(out) ||
       !(fit_operands(graph, &found, true, out->is_dynamic, operands) ||
         fit_operands(graph, &found, false, out->is_dynamic, operands)))
     return;
-  bool flattens = !wick_same_shape(&result, wick_edge_tensor(out));
+  wick_tensor result = with_batch_of(found.batch, out), wanted = wick_symbolic_shape(out);
+  bool flattens = !wick_same_shape(&result, &wanted);
   if (flattens && out->is_dynamic && wick_edge_tensor(out)->rank != 3) return;
 
   bool reads_cache = is_cache(graph, operands[1].edge) && is_cache(graph, operands[2].edge);
@@ -255,7 +270,9 @@ void wick_fuse_attention(wick_graph *graph, wick_node *node, void *context) {
       WICK_ADD(graph, &wick_op_attention, found.operands[0], found.operands[1], found.operands[2],
                mask, wick_graph_real(graph, found.scale), wick_graph_int(graph, guarded != NULL),
                wick_graph_int(graph, reads_cache));
-  fused = flattens && out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
-                                      : wick_graph_reshape(graph, fused, wick_edge_tensor(out));
+  if (flattens) {
+    fused = out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
+                            : wick_graph_reshape(graph, fused, wick_edge_tensor(out));
+  }
   wick_graph_replace(graph, out, fused);
 }

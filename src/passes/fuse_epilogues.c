@@ -1,10 +1,20 @@
 // What follows a layer moves into it: batch norm and other constant factors and terms into its
 // weights, and a residual, a clamp and an activation into the loop that stores its result.
+// Each is left where moving it would round what eager gets exactly.
 #include <math.h>
 
+#include "passes/coarse_weights.h"
 #include "passes/layers.h"
 #include "passes/rewrites.h"
 #include "passes/route.h"
+#include "passes/symbols.h"
+
+// A term this large rounds the sum that it is added to, perhaps on purpose, so nothing moves past
+// it.
+#define LARGE_TERM 128
+
+// Weights times factors beyond this, or all below its inverse, may leave the range of float32.
+#define EXTREME_FACTOR 0x1p40
 
 // In the order in which a layer applies them. It can take one only if it has no later one yet.
 typedef enum stage { STAGE_AFFINE, STAGE_RESIDUAL, STAGE_CLAMP, STAGE_FUNCTION } stage;
@@ -31,7 +41,8 @@ static int channel_dim(const wick_graph *graph, const wick_route *route) {
   const wick_tensor *from = wick_edge_tensor(wick_node_out(graph, route->layer, 0));
   int dim = wick_is_linear_layer(route->layer) ? from->rank - 1 : 1;
   for (int i = route->view_count - 1; i >= 0 && dim >= 0; i--) {
-    const wick_tensor *to = wick_edge_tensor(wick_node_out(graph, route->views[i], 0));
+    const wick_edge *out = wick_node_out(graph, route->views[i], 0);
+    const wick_tensor *to = wick_edge_tensor(out);
     int order[WICK_MAX_RANK], moved = -1;
     bool is_permute = route->views[i]->step.op == &wick_op_permute;
     if (is_permute) wick_permute_order(graph, route->views[i], order);
@@ -44,17 +55,48 @@ static int channel_dim(const wick_graph *graph, const wick_route *route) {
               : after.sizes[d] == before.sizes[dim] && after.strides[d] == before.strides[dim])
         moved = d;
     }
+    // Bounds say nothing of a run's strides, but the last dimension's is always 1.
+    if (out->is_dynamic && route->views[i]->step.op == &wick_op_view &&
+        !(dim == from->rank - 1 && moved == to->rank - 1 && wick_size_is_fixed(out, -1)))
+      return -1;
     dim = moved;
     from = to;
   }
   return dim;
 }
 
+// Of a vector, or 0 for None.
+static double largest_magnitude(const wick_edge *vector) {
+  const wick_tensor *t = wick_operand_tensor(&vector->operand);
+  double largest = 0;
+  for (int64_t i = 0; t && i < t->sizes[0]; i++)
+    largest = fmax(largest, fabs(wick_load_real(t, i * t->strides[0])));
+  return largest;
+}
+
+// `shift` may be NULL.
+static bool can_scale(const wick_graph *graph, const wick_node *layer, const wick_edge *scale,
+                      const wick_edge *shift) {
+  const wick_edge *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS),
+                  *factors[] = {scale, wick_node_arg(graph, layer, WICK_LAYER_SCALE)};
+  for (int i = 0; i < 2; i++) {
+    double largest = largest_magnitude(factors[i]);
+    if (largest > EXTREME_FACTOR || (largest > 0 && largest < 1 / EXTREME_FACTOR)) return false;
+  }
+  double term = wick_is_f32(bias) ? largest_magnitude(bias) : 0;
+  return term == 0 || fmax(term, shift ? largest_magnitude(shift) : 0) < LARGE_TERM;
+}
+
+// Eager's batch norm rounds anyway, so a few coarse filters among trained ones do not stop it.
 static bool fuse_batch_norm(wick_graph *graph, const wick_node *node, wick_route *route) {
   wick_edge *scale = NULL, *shift = NULL;
-  return wick_is_constant_batch_norm(graph, node) &&
-         find_route(graph, node, 0, STAGE_AFFINE, route) && channel_dim(graph, route) == 1 &&
+  if (!wick_is_constant_batch_norm(graph, node) ||
+      !find_route(graph, node, 0, STAGE_AFFINE, route) || channel_dim(graph, route) != 1)
+    return false;
+  wick_filter_census filters = wick_count_filters(graph, route->layer);
+  return filters.coarse <= filters.fine &&
          wick_batch_norm_constants(graph, node, 1, &scale, &shift) &&
+         can_scale(graph, route->layer, scale, shift) &&
          wick_route_fold_affine(graph, route, scale, shift);
 }
 
@@ -71,15 +113,25 @@ static bool fuse_constant(wick_graph *graph, const wick_node *node, int side, wi
   int dim = channel_dim(graph, is_number ? &(wick_route){.layer = route->layer} : route);
   if (is_number) constant = wick_graph_real(graph, number);
   wick_edge *vector = dim < 0 ? NULL : wick_as_channel_vector(graph, constant, result, dim);
-  return vector && wick_route_fold_affine(graph, route, is_product ? vector : NULL,
-                                          is_product ? NULL : vector);
+  if (!vector) return false;
+  if (is_product) {
+    return wick_count_filters(graph, route->layer).coarse == 0 &&
+           can_scale(graph, route->layer, vector, NULL) &&
+           wick_route_fold_affine(graph, route, vector, NULL);
+  }
+  // Two terms are never summed first: that would undo x + 12582912 - 12582912.
+  return largest_magnitude(wick_node_arg(graph, route->layer, WICK_LAYER_BIAS)) == 0 &&
+         wick_route_fold_affine(graph, route, NULL, vector);
 }
 
 static bool fuse_residual(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
   if (!wick_is_plain_sum(graph, node) || !find_route(graph, node, side, STAGE_RESIDUAL, route))
     return false;
   wick_edge *residual = wick_node_arg(graph, node, 1 - side);
-  return wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
+  // A deep product adds its residual before the last of its terms.
+  return wick_is_f32(residual) && !residual->is_constant &&
+         wick_count_filters(graph, route->layer).coarse == 0 &&
+         wick_route_add_residual(graph, route, residual);
 }
 
 static bool fuse_clamp(wick_graph *graph, const wick_node *node, wick_route *route) {

@@ -69,11 +69,8 @@ wick_edge *wick_as_channel_vector(wick_graph *graph, wick_edge *edge, const wick
 }
 
 bool wick_is_constant_batch_norm(const wick_graph *graph, const wick_node *node) {
-  if (node->step.op != &wick_op_batch_norm || node->step.outs.count > 1) return false;
-  for (int i = 1; i < node->step.args.count; i++) {
-    if (!wick_node_arg(graph, node, i)->is_constant) return false;
-  }
-  return wick_is_f32(wick_node_arg(graph, node, 0));
+  return node->step.op == &wick_op_batch_norm && node->step.outs.count == 1 &&
+         wick_has_constant_options(graph, node) && wick_is_f32(wick_node_arg(graph, node, 0));
 }
 
 bool wick_batch_norm_constants(wick_graph *graph, const wick_node *node, int rank,

@@ -65,10 +65,15 @@ bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node) {
   return node && node->step.op == &wick_op_add && wick_is_number(wick_node_arg(graph, node, 2), 1);
 }
 
-wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node) {
+bool wick_has_constant_options(const wick_graph *graph, const wick_node *node) {
   for (int i = 1; i < node->step.args.count; i++) {
-    if (!wick_node_arg(graph, node, i)->is_constant) return WICK_UNARY_NONE;
+    if (!wick_node_arg(graph, node, i)->is_constant) return false;
   }
+  return true;
+}
+
+wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node) {
+  if (!wick_has_constant_options(graph, node)) return WICK_UNARY_NONE;
   wick_call call = wick_node_call(graph, node);
   return wick_unary_function(&call);
 }

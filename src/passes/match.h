@@ -29,6 +29,9 @@ wick_edge *wick_with_number(const wick_graph *graph, const wick_node *node, cons
 // Whether a node, which may be NULL, is an addition with an alpha of 1.
 bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node);
 
+// Whether all of a node's arguments but the first are constant.
+bool wick_has_constant_options(const wick_graph *graph, const wick_node *node);
+
 // The vector function of one input that a node computes in every run, or WICK_UNARY_NONE.
 wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node);
 

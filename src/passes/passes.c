@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "passes/rewrites.h"
+#include "passes/symbols.h"
 
 static void place_layouts(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
@@ -32,6 +33,7 @@ static const struct {
     {.visit = wick_recognize_gelu},
     {.visit = wick_recognize_norms, .is_for_hosts = true},
     {.visit = wick_recognize_rotary, .is_for_hosts = true},
+    {.visit = wick_infer_symbols, .is_for_hosts = true},
     {.visit = wick_recognize_rotary_pairs, .is_for_hosts = true},
     {.visit = wick_fuse_attention, .is_for_hosts = true},
     {.visit = wick_pack_linears},

@@ -4,10 +4,7 @@
 // x, if `edge` is this half of its last dimension.
 static wick_edge *half_of(const wick_graph *graph, const wick_edge *edge, int which) {
   const wick_node *slice = wick_made_by(graph, edge, &wick_op_slice);
-  for (int i = 1; slice && i < slice->step.args.count; i++) {
-    if (!wick_node_arg(graph, slice, i)->is_constant) return NULL;
-  }
-  if (!slice) return NULL;
+  if (!slice || !wick_has_constant_options(graph, slice)) return NULL;
   wick_call call = wick_node_call(graph, slice);
   const wick_tensor *x = wick_arg_tensor(&call, 0);
   int64_t half = wick_size(wick_edge_tensor(edge), -1);
@@ -49,7 +46,9 @@ void wick_recognize_rotary(wick_graph *graph, wick_node *node, void *context) {
     if (!wick_is_f32(x) || !is_table(sines, shape) || !is_table(cosines, shape) ||
         !wick_same_shape(shape, wick_edge_tensor(out)))
       return;
-    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_rotary, x, cosines, sines));
+    // A dynamic x may be narrower in a run, and is still cut at the same place.
+    wick_edge *cut = wick_graph_int(graph, wick_size(shape, -1) / 2);
+    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_rotary, x, cosines, sines, cut));
     return;
   }
 }

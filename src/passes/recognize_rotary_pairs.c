@@ -4,26 +4,21 @@
 #include "ops/fused/rotary.h"
 #include "ops/rules.h"
 #include "passes/rewrites.h"
-
-static bool has_constant_options(const wick_graph *graph, const wick_node *node) {
-  for (int i = 1; i < node->step.args.count; i++) {
-    if (!wick_node_arg(graph, node, i)->is_constant) return false;
-  }
-  return true;
-}
+#include "passes/symbols.h"
 
 // Whether `longer` has the shape of `shorter`, and then one more dimension of this size.
 static bool extends(const wick_edge *longer, const wick_edge *shorter, int64_t size) {
-  wick_tensor front = *wick_edge_tensor(longer);
-  return front.rank > 1 && front.sizes[--front.rank] == size &&
-         wick_same_shape(&front, wick_edge_tensor(shorter));
+  wick_tensor front = wick_symbolic_shape(longer), wanted = wick_symbolic_shape(shorter);
+  return front.rank-- > 1 && wick_size(wick_edge_tensor(longer), -1) == size &&
+         wick_same_shape(&front, &wanted);
 }
 
 // What `edge` is a reshape of, if no size of that reshape is computed.
 static wick_edge *before_reshape(const wick_graph *graph, const wick_edge *edge) {
   const wick_node *node = edge->producer;
-  return wick_is_reshape(node) && has_constant_options(graph, node) ? wick_node_arg(graph, node, 0)
-                                                                    : NULL;
+  return wick_is_reshape(node) && wick_has_constant_options(graph, node)
+             ? wick_node_arg(graph, node, 0)
+             : NULL;
 }
 
 // x, if `edge` is x[..., which].
@@ -32,7 +27,7 @@ static wick_edge *member_of(const wick_graph *graph, const wick_edge *edge, int 
   const wick_edge *column = before_reshape(graph, edge);
   const wick_node *pick = column ? wick_made_by(graph, column, &wick_op_slice)
                                  : wick_made_by(graph, edge, &wick_op_select);
-  if (!pick || !has_constant_options(graph, pick)) return NULL;
+  if (!pick || !wick_has_constant_options(graph, pick)) return NULL;
   wick_edge *x = wick_node_arg(graph, pick, 0);
   wick_call call = wick_node_call(graph, pick);
   int rank = wick_edge_tensor(x)->rank;
@@ -66,8 +61,10 @@ void wick_recognize_rotary_pairs(wick_graph *graph, wick_node *node, void *conte
   for (int i = 0; i < 2; i++) {
     const wick_edge *column = items.count == 2 ? wick_graph_edge(graph, items.at[i]) : NULL;
     parts[i] = column ? before_reshape(graph, column) : NULL;
-    if (!parts[i] || !extends(column, parts[i], 1) || !extends(out, parts[i], 2)) return;
+    if (!parts[i] || !extends(column, parts[i], 1)) return;
   }
+  // The parts stand side by side along their last dimension.
+  if (wick_size(wick_edge_tensor(out), -1) != 2) return;
   if (!wick_is_number(wick_arg_of(graph, parts[0], &wick_op_sub, 2), 1) ||
       !wick_is_plain_sum(graph, parts[1]->producer))
     return;

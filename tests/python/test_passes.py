@@ -167,7 +167,7 @@ def test_epilogues_are_fused(xnnpack):
         (nn.Sequential(conv(bias=False), batch_norm(4), nn.ReLU6()), image()),
         (nn.Sequential(conv(groups=4), batch_norm(4), nn.Hardswish()), image()),
         (After(nn.Sequential(conv(), norm), lambda y, z: (y + z).relu().tanh()), image(), image()),
-        (After(conv(), lambda y: (y * scale + 1) * 0.5 + scale), image()),
+        (After(conv(bias=False), lambda y: (y * scale + scale) * 0.5), image()),
         (After(nn.Linear(6, 6), lambda y, z: F.gelu(z + y)), image(), image()),
         (After(nn.Linear(6, 6), lambda y, z: y.mT + z), image(), image()),
     ]

@@ -1,4 +1,4 @@
-// rotary(x, cos, sin) is x * cos + cat(-x[half:], x[:half]) * sin along the last dimension, in
+// rotary(x, cos, sin, cut) is x * cos + cat(-x[cut:], x[:cut]) * sin along the last dimension, in
 // float32. `cos` and `sin` are as wide as x, and broadcast to it otherwise.
 #include "ops/fused/rotary.h"
 
@@ -13,8 +13,8 @@ static wick_status rotary_shape(const wick_call *call) {
   for (int i = 1; i < 3; i++) {
     const wick_tensor *table = wick_arg_tensor(call, i);
     WICK_TRY(wick_require_expands(call, table, out, "a table of angles"));
-    WICK_REQUIRE(call, wick_size(table, -1) == wick_size(out, -1) && wick_size(out, -1) % 2 == 0,
-                 "shapes %s and %s do not end in one even size", wick_shape(out).text,
+    WICK_REQUIRE(call, wick_size(table, -1) == wick_size(out, -1),
+                 "shapes %s and %s do not end in one size", wick_shape(out).text,
                  wick_shape(table).text);
   }
   // The rows keep their order in memory, and each is dense.
@@ -42,10 +42,17 @@ static wick_status pairs_shape(const wick_call *call) {
 }
 
 typedef struct rotary_job {
-  wick_f32_rotate_fn *kernel;
-  int64_t half;
+  wick_f32_rotate_fn *kernel;  // NULL if the cut is not in the middle
+  int64_t cut, width;
   wick_walk rows;
 } rotary_job;
+
+static void rotate_unevenly(const rotary_job *job, const float *x, const float *cosines,
+                            const float *sines, float *y) {
+  int64_t negated = wick_max(job->width - job->cut, 0);
+  for (int64_t i = 0; i < job->width; i++)
+    y[i] = x[i] * cosines[i] + (i < negated ? -x[job->cut + i] : x[i - negated]) * sines[i];
+}
 
 static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
@@ -56,7 +63,8 @@ static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t 
     for (int64_t row = 0; row < block.columns; row++) {
       float *at[4];
       for (int t = 0; t < 4; t++) at[t] = (float *)(block.data[t] + row * job->rows.strides[t][0]);
-      job->kernel(job->half, at[1], at[2], at[3], at[0]);
+      if (job->kernel) job->kernel(job->cut, at[1], at[2], at[3], at[0]);
+      if (!job->kernel) rotate_unevenly(job, at[1], at[2], at[3], at[0]);
     }
   }
 }
@@ -67,18 +75,20 @@ static wick_status rotary_run(const wick_call *call) {
   bool has_pairs = call->step->op == &wick_op_rotary_pairs;
   rotary_job job = {
       .kernel = (has_pairs ? wick_f32_rotate_pairs : wick_f32_rotate)[call->machine->isa],
-      .half = wick_size(&starts[2], -1) / (has_pairs ? 1 : 2)};
+      .cut = wick_arg_int_or(call, 3, wick_size(&starts[2], -1)),
+      .width = wick_size(&starts[2], -1)};
+  if (!has_pairs && job.width != 2 * job.cut) job.kernel = NULL;
   for (int t = 0; t < 4; t++) starts[t].rank -= has_pairs && t < 2 ? 2 : 1;
   wick_walk_init(&job.rows, (const wick_tensor *[]){&starts[0], &starts[1], &starts[2], &starts[3]},
                  4);
   job.rows.block_columns = wick_min(job.rows.block_columns, 64);
   wick_parallel(&call->machine->threads, wick_walk_block_count(&job.rows),
-                job.rows.block_columns * job.half, rotate_rows, &job);
+                job.rows.block_columns * job.cut, rotate_rows, &job);
   return WICK_OK;
 }
 
 const wick_op wick_op_rotary = {.names = {"wick::rotary"},
-                                .signature = "TTT",
+                                .signature = "TTTI",
                                 .layouts = "RRR",
                                 .shape = rotary_shape,
                                 .run = rotary_run};
