@@ -28,6 +28,18 @@ def pytest_addoption(parser):
     parser.addoption(
         "--seeds", type=Path, help="a folder in which to keep what the tests load and call"
     )
+    parser.addoption(
+        "--rounds",
+        default="0:2",
+        metavar="FIRST:END",
+        help="the seeds of the tests of structured values and dynamic sizes",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "round_seed" in metafunc.fixturenames:
+        first, end = map(int, metafunc.config.getoption("rounds").split(":"))
+        metafunc.parametrize("round_seed", range(first, end))
 
 
 def pytest_configure(config):

@@ -8,6 +8,7 @@ import torch
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
+import structured
 from harness import channels_last
 
 # The dynamic size n in successive runs. No static size equals these, so a line that works for each
@@ -102,11 +103,12 @@ class Recipe:
     state_shape: tuple
     lines: list
     results: list
+    values: str = "noise"  # the structured kind to try beside noise
 
-    def make_inputs(self, n):
-        generator = torch.Generator().manual_seed(n)
+    def make_inputs(self, n, kind=torch.randn):
+        torch.manual_seed(n)
         for shape, is_channels_last in self.inputs.values():
-            x = torch.randn([n if size == "n" else size for size in shape], generator=generator)
+            x = kind([n if size == "n" else size for size in shape])
             yield channels_last(x) if is_channels_last else x
 
     def dynamic_shapes(self):
@@ -179,4 +181,5 @@ def recipes(draw):
     source = " ".join(line.partition(" = ")[2] for line in recipe.lines)
     unread = [name for name in names[len(inputs) + 1 :] if not re.search(rf"\b{name}\b", source)]
     recipe.results = [*unread, draw(st.sampled_from(names[::-1]))]
+    recipe.values = draw(st.sampled_from([kind.__name__ for kind in structured.INPUTS]))
     return recipe

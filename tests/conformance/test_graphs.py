@@ -5,7 +5,9 @@ import torch
 from executorch.exir._serialize._program import deserialize_pte_binary
 from hypothesis import HealthCheck, given, reject, settings
 
+import structured
 import wick
+from contract import assert_kept, expectation
 from graphs import SIZES, Graph, recipes
 from harness import assert_close, export, to_torch
 
@@ -44,6 +46,16 @@ def check(recipe, xnnpack):
         assert_close(actual, list(map(to_torch, reference)), f"of the passes, n={n}", **TOLERANCES)
         # Inputs that were written to come first among the outputs.
         assert_close(reference[-len(expected) :], expected, f"with no passes, n={n}", **TOLERANCES)
+    check_structured(recipe, [plain, optimized])
+
+
+def check_structured(recipe, models):
+    inputs = list(recipe.make_inputs(SIZES[2], getattr(structured, recipe.values)))
+    # The graph writes to its inputs and its state, so each of the judge's runs gets its own.
+    expected = list(expectation(lambda *xs: Graph(recipe)(*map(torch.clone, xs)), inputs))
+    for model in models:
+        model.reset()
+        assert_kept(model.run(*inputs)[-len(expected) :], expected)
 
 
 @pytest.mark.parametrize("xnnpack", [False, True], ids=["plain", "xnnpack"])

@@ -2,13 +2,14 @@
 
 import random
 
-import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from harness import check_cases, sample
-from test_passes import batch_norm, both_kinds
+import structured
+from contract import check_contract
+from harness import Cases, check, sample
+from test_passes import batch_norm
 
 
 def make_layer(pick, x):
@@ -76,11 +77,13 @@ class RandomGraph(nn.Module):
         return [values[i].contiguous() for i in self.results]
 
 
-@both_kinds
-@pytest.mark.parametrize("seed", [0])
-def test_random_graphs(seed, xnnpack):
-    pick = random.Random(seed)
+def test_random_graphs(round_seed):
+    pick = random.Random(round_seed)
+    torch.manual_seed(round_seed)
     inputs = [sample(pick.randint(1, 2), pick.choice([4, 32]), 12, 12) for _ in range(20)]
-    cases = [(RandomGraph(pick, x), x) for x in inputs]
+    module = Cases([(RandomGraph(pick, x), x) for x in inputs])
     # Rounding adds up over a dozen nodes, so this is the bound for whole models.
-    check_cases(cases, xnnpack=xnnpack, rtol=0, atol=1e-4)
+    path = check(module, *inputs, xnnpack=round_seed % 2 == 1, rtol=0, atol=1e-4)
+    torch.manual_seed(round_seed)
+    kinds = pick.sample(structured.INPUTS, 4)
+    check_contract(path, module, [(k.__name__, [k(x.shape) for x in inputs]) for k in kinds])
