@@ -44,11 +44,19 @@ static int32_t pack_tap(const integer_pack_job *job, const int8_t *from, int64_t
   int64_t count = job->weight.sizes[1], stride = job->weight.strides[1];
   int32_t zero = job->weight_zero, sum = -zero * (int32_t)count;
   for (int64_t k = 0; k < count; k++) sum += from[k * stride];
+  int64_t k = 0;  // whole words go first, where the tap starts at one
   if (job->per_word == 2) {
-    for (int64_t k = 0; k < count; k++, at++)
+    for (; at % 2 == 0 && k + 2 <= count; k += 2, at += 2) {
+      int16_t pair[] = {(int16_t)(from[k * stride] - zero),
+                        (int16_t)(from[(k + 1) * stride] - zero)};
+      memcpy(segment + (at >> 1) * width, pair, sizeof pair);
+    }
+    for (; k < count; k++, at++)
       ((int16_t *)segment)[(at & ~1) * width + (at & 1)] = (int16_t)(from[k * stride] - zero);
   } else {
-    for (int64_t k = 0; k < count; k++, at++)
+    for (; stride == 1 && at % 4 == 0 && k + 4 <= count; k += 4, at += 4)
+      memcpy(segment + (at >> 2) * width, from + k, 4);
+    for (; k < count; k++, at++)
       ((int8_t *)segment)[(at & ~3) * width + (at & 3)] = from[k * stride];
   }
   return sum;
