@@ -53,6 +53,7 @@ typedef enum flag_id {
   THREADS,
   DATA,
   MEMORY_LIMIT,
+  MMAP,
   NO_OPTIMIZE,
   SEED,
   OPS,
@@ -124,6 +125,8 @@ static const struct flag {
               "a .ptd file of external weights; may be repeated"},
     [MEMORY_LIMIT] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "memory-limit", "MIB",
                       "refuse a model, or a run, that needs more"},
+    [MMAP] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "mmap", NULL,
+              "map the model's files, which must then not be written"},
     [NO_OPTIMIZE] = {MODEL_FLAGS | TEXT_FLAGS, "no-optimize", NULL,
                      "run the operators as they were exported"},
     [SEED] = {MODEL_FLAGS, "seed", "N", "seed for random operators (default: 0)"},
@@ -269,6 +272,7 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case DATA: self->data[self->data_count++].path = text; return true;
     case OPS: self->libraries[self->library_count++] = text; return true;
     case MEMORY_LIMIT: return parse_number(id, text, 1, SIZE_MAX >> 20, &self->memory_limit_mib);
+    case MMAP: self->maps_files = true; return true;
     case NO_OPTIMIZE: self->skips_passes = true; return true;
     case SEED: return parse_number(id, text, 0, UINT64_MAX, &self->seed);
     case RESIZE:

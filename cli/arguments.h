@@ -38,7 +38,7 @@ typedef struct arguments {
   wick_source *data;
   size_t data_count;
   uint64_t threads, seed, memory_limit_mib;
-  bool skips_passes;
+  bool skips_passes, maps_files;
 
   const char **libraries;
   size_t library_count;

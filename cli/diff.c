@@ -144,6 +144,14 @@ static bool publish(comparison *self, const runner *runs, const arguments *both)
   return agree || FAIL("the runs differ by more than --tolerance %g", self->tolerance);
 }
 
+static bool have_same_files(const wick_model *a, const wick_model *b) {
+  uint64_t digests[2];
+  for (size_t i = 0; wick_tools_digest(a, i, &digests[0]); i++) {
+    if (!wick_tools_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
+  }
+  return true;
+}
+
 // The library reads WICK_CPU at each load.
 static bool open_reference(arguments *flags, const runner *first, runner *out) {
   bool as_exported = strcmp(flags->against, "exported") == 0;
@@ -152,6 +160,8 @@ static bool open_reference(arguments *flags, const runner *first, runner *out) {
   flags->skips_passes |= as_exported;
   if (!as_exported) setenv("WICK_CPU", flags->against, 1);
   if (!runner_load(flags, out)) return false;
+  REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
+          flags->model);
   out->method = runner_find_method(out->model, flags->method);
   out->inputs = first->inputs;
   out->has_made_up_inputs = first->has_made_up_inputs;

@@ -114,12 +114,12 @@ static void find_parts(inspection *self) {
 
 // A file that Wick cannot run is still described, but one that it cannot read is a failure.
 static bool find_outlines(inspection *self, wick_error *error) {
-  wick_source source = {.path = self->given->model};
+  wick_source source = self->summary->contents;
   wick_options options = runner_options(self->given);
   self->refusal = self->summary->refusal;
   if (!self->refusal && wick_outline_open(&source, &options, &self->optimized, error) != WICK_OK)
     self->refusal = error->message;
-  options.flags = WICK_NO_OPTIMIZE;
+  options.flags |= WICK_NO_OPTIMIZE;
   if (!self->refusal && self->given->page &&
       wick_outline_open(&source, &options, &self->exported, error) != WICK_OK)
     self->refusal = error->message;
@@ -139,9 +139,10 @@ static bool inspect(const arguments *given) {
   if ((given->wants_json || given->page) && !check_json_support()) return false;
   inspection self = {.given = given};
   wick_error error = {0};
-  if (!succeeded(wick_summary_open(&(wick_source){.path = given->model}, given->op_lists,
-                                   &self.summary, &error),
-                 &error))
+  wick_options options = runner_options(given);
+  if (!succeeded(
+          wick_summary_open(&(wick_source){.path = given->model}, &options, &self.summary, &error),
+          &error))
     return false;
   find_parts(&self);
   bool is_done = find_outlines(&self, &error) && publish(&self);

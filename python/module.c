@@ -45,13 +45,17 @@ static void report_method(void *list, const wick_declared_method *method) {
                                      describe_declared(method->attributes)));
 }
 
-static PyObject *list_declarations(PyObject *module, PyObject *pair) {
+static PyObject *list_declarations(PyObject *module, PyObject *from) {
   (void)module;
   wick_source source;
   wick_error error;
-  PyObject *list = wick_py_read_source(pair, &source) ? PyList_New(0) : NULL;
-  if (list)
-    wick_py_succeeded(wick_tools_declarations(&source, report_method, list, &error), &error);
+  bool is_loaded = PyObject_TypeCheck(from, &wick_py_program_type);
+  PyObject *list = is_loaded || wick_py_read_source(from, &source) ? PyList_New(0) : NULL;
+  if (!list) return NULL;
+  wick_py_succeeded(
+      is_loaded ? wick_tools_model_declarations(wick_py_model(from), report_method, list, &error)
+                : wick_tools_declarations(&source, report_method, list, &error),
+      &error);
   if (PyErr_Occurred()) Py_CLEAR(list);
   return list;
 }

@@ -1,5 +1,6 @@
 // A loaded model, and a session for each run that overlaps another.
 #include "module.h"
+#include "tools/declared.h"
 #include "tools/tools.h"
 
 typedef struct pooled_session {
@@ -30,7 +31,8 @@ bool wick_py_read_source(PyObject *pair, wick_source *source) {
   return true;
 }
 
-static bool load_model(program *self, bool optimize, const wick_operator *const *const *op_lists) {
+static bool load_model(program *self, size_t flags, bool keeps_attributes,
+                       const wick_operator *const *const *op_lists) {
   size_t count = (size_t)PyTuple_Size(self->sources);
   wick_source *sources = PyMem_Calloc(count + 1, sizeof *sources);
   bool loaded = sources != NULL;
@@ -43,14 +45,15 @@ static bool load_model(program *self, bool optimize, const wick_operator *const 
                             .threads = self->threads,
                             .data = sources + 1,
                             .data_count = count > 0 ? count - 1 : 0,
-                            .flags = optimize ? 0 : WICK_NO_OPTIMIZE,
+                            .flags = flags,
                             .op_lists = op_lists,
                             .memory_limit = self->memory_limit};
     wick_error error;
     wick_py_watch watch;
     wick_py_watch_attach(&watch, &options);
     wick_py_watch_begin(&watch, Py_None);
-    wick_status status = wick_model_load(sources, &options, &self->model, &error);
+    wick_status status = (keeps_attributes ? wick_tools_load_with_attributes : wick_model_load)(
+        sources, &options, &self->model, &error);
     loaded = wick_py_watch_end(&watch, status, &error);
   }
   PyMem_Free(sources);
@@ -61,9 +64,10 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   (void)keywords;
   PyObject *sources = NULL, *libraries = NULL, *allocate = NULL;
   Py_ssize_t threads = 0, memory_limit = 0;
-  int optimize = 0;
-  if (!PyArg_ParseTuple(args, "O!npO!On", &PyTuple_Type, &sources, &threads, &optimize,
-                        &PyTuple_Type, &libraries, &allocate, &memory_limit)) {
+  int optimize = 0, maps = 0, keeps_attributes = 0;
+  if (!PyArg_ParseTuple(args, "O!npO!Onpp", &PyTuple_Type, &sources, &threads, &optimize,
+                        &PyTuple_Type, &libraries, &allocate, &memory_limit, &maps,
+                        &keeps_attributes)) {
     return NULL;
   }
   program *self = (program *)type->tp_alloc(type, 0);
@@ -73,7 +77,8 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->threads = (size_t)threads;
   self->memory_limit = (size_t)memory_limit;
   const wick_operator *const **op_lists = wick_py_open_libraries(libraries);
-  if (!op_lists || !load_model(self, optimize, op_lists)) Py_CLEAR(self);
+  size_t flags = (optimize ? 0 : WICK_NO_OPTIMIZE) | (maps ? WICK_MMAP : 0);
+  if (!op_lists || !load_model(self, flags, keeps_attributes, op_lists)) Py_CLEAR(self);
   PyMem_Free((void *)op_lists);
   return (PyObject *)self;
 }
@@ -208,6 +213,17 @@ static PyObject *program_has_state(PyObject *self, PyObject *unused) {
   return PyBool_FromLong(wick_tools_has_state(((program *)self)->model));
 }
 
+static PyObject *program_digest(PyObject *self, PyObject *args) {
+  Py_ssize_t index = 0;
+  if (!PyArg_ParseTuple(args, "n", &index)) return NULL;
+  uint64_t digest = 0;
+  PyThreadState *thread = PyEval_SaveThread();
+  bool exists = wick_tools_digest(((program *)self)->model, (size_t)index, &digest);
+  PyEval_RestoreThread(thread);
+  return exists ? PyLong_FromUnsignedLongLong(digest)
+                : PyErr_Format(PyExc_IndexError, "the model has no file %zd", index);
+}
+
 static PyObject *program_reset(PyObject *self, PyObject *unused) {
   (void)unused;
   for (pooled_session *idle = ((program *)self)->idle; idle; idle = idle->next)
@@ -220,6 +236,7 @@ static PyMethodDef program_functions[] = {{"run", program_run, METH_VARARGS, NUL
                                           {"methods", program_methods, METH_NOARGS, NULL},
                                           {"isa", program_isa, METH_NOARGS, NULL},
                                           {"has_state", program_has_state, METH_NOARGS, NULL},
+                                          {"digest", program_digest, METH_VARARGS, NULL},
                                           {"reset", program_reset, METH_NOARGS, NULL},
                                           {NULL, NULL, 0, NULL}};
 

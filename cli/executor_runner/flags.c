@@ -21,6 +21,7 @@ enum {
   RTOL,
   ATOL,
   SERVER_MODE,
+  MMAP,
   HELP,
   FLAG_COUNT
 };
@@ -40,6 +41,7 @@ static const struct {
     [RTOL] = {"bundleio_rtol", "0.01", "the relative tolerance for a bundle's first case"},
     [ATOL] = {"bundleio_atol", "0.01", "and the absolute one"},
     [SERVER_MODE] = {"server_mode", "false", "read the inputs and run once for each line of input"},
+    [MMAP] = {"mmap", "false", "map the model's files, which must then not be written"},
     [HELP] = {"help", "false", "print this text"},
 };
 
@@ -125,7 +127,7 @@ bool runner_flags_parse(int argc, char **argv, runner_flags *out) {
       !read_number(values, RTOL, 0, UINT32_MAX, &out->bundleio_rtol) ||
       !read_number(values, ATOL, 0, UINT32_MAX, &out->bundleio_atol) ||
       !read_switch(values, SERVER_MODE, &out->server_mode) ||
-      !read_switch(values, HELP, &out->help))
+      !read_switch(values, MMAP, &out->mmap) || !read_switch(values, HELP, &out->help))
     return false;
   out->num_executions = (uint64_t)executions;
   out->cpu_threads = (uint64_t)fmax(threads, 0);

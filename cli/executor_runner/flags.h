@@ -11,7 +11,7 @@ typedef struct runner_flags {
       *etdump_path;
   uint64_t num_executions, cpu_threads;  // 0 threads means one for each CPU
   double bundleio_rtol, bundleio_atol;
-  bool server_mode, help;
+  bool server_mode, mmap, help;
 } runner_flags;
 
 bool runner_flags_parse(int argc, char **argv, runner_flags *out);

@@ -52,7 +52,8 @@ static void translate_flags(executor *self) {
                   .inputs = (const char **)allocate_zeroed(strlen(flags->inputs), sizeof(char *)),
                   .data = &self->data,
                   .data_count = *flags->data_path != '\0',
-                  .threads = flags->cpu_threads};
+                  .threads = flags->cpu_threads,
+                  .maps_files = flags->mmap};
   char *rest = NULL;
   for (char *path = strtok_r(self->input_paths, ",", &rest); path;
        path = strtok_r(NULL, ",", &rest))

@@ -136,8 +136,8 @@ WICK_API const int32_t *wick_llm_tokens(const wick_llm *llm, size_t *count);
 WICK_API wick_status wick_llm_rewind(wick_llm *llm, size_t position, wick_error *error);
 
 // Writes the conversation and the part of the cache that it uses. The file appears whole or not at
-// all, and replaces only another saved state. The first save or restore of a wick_llm reads the
-// model's files once, to identify them.
+// all, and replaces only another saved state. It names the model's files as they were loaded; if
+// they are mapped or were given as bytes, the first save or restore of a wick_llm reads them once.
 WICK_API wick_status wick_llm_save(wick_llm *llm, const char *path, wick_error *error);
 
 // Replaces the conversation and the cache with saved ones, and cancels any answer. They may come

@@ -38,7 +38,7 @@ enum {
   WICK_BAD_FILE = 2,       // not a .pte file, or a damaged one
   WICK_UNSUPPORTED = 3,    // a sound file that needs an operator or a feature that Wick lacks
   WICK_OUT_OF_MEMORY = 4,  // the allocator refused, or the buffer or the limit is too small
-  WICK_IO_ERROR = 5,       // a file could not be opened or mapped
+  WICK_IO_ERROR = 5,       // a file could not be read, or changed meanwhile
   WICK_CANCELLED = 6,      // `should_cancel` said so
 };
 
@@ -102,9 +102,14 @@ typedef struct wick_value {
   double real;             // WICK_KIND_DOUBLE
 } wick_value;
 
-// A file: its path, or else its contents. A file is mapped and contents are not copied, so either
-// must stay as it is until the model is closed. Contents may lie at any address, but weights that
-// are misaligned as a result are copied; 16-byte alignment avoids that. A path is UTF-8 on Windows.
+// A file: its path, or else its contents. A path is UTF-8 on Windows.
+//
+// A file is read during the call, and may then be changed or removed. Its bytes lie in pages from
+// the system, never in a heap, a buffer or an allocator's blocks, and a weight's go back as soon as
+// it is packed.
+//
+// Contents are not copied, and must stay as they are until the model is closed. They may lie at any
+// address, but weights that are misaligned as a result are copied; 16-byte alignment avoids that.
 typedef struct wick_source {
   const char *path;
   const void *bytes;
@@ -136,6 +141,10 @@ typedef struct wick_thread_hook {
 
 enum {
   WICK_NO_OPTIMIZE = 1,  // run the operators as exported, and read weights where they lie
+  // Map files in place of reading them. Weights that no run reads then take no memory, and
+  // processes share those that are not packed. But a file must not be written until the model is
+  // closed, or runs give wrong answers or raise SIGBUS.
+  WICK_MMAP = 2,
 };
 
 struct wick_operator;
@@ -161,8 +170,8 @@ typedef struct wick_options {
   // For loading, or for opening a caller: operators of your own (op.h), which come before the
   // built-in ones and are tried in order. NULL ends each list, and the list of lists.
   const struct wick_operator *const *const *op_lists;
-  // The most bytes that this model, session or caller may hold at once; 0 sets no limit. Files that
-  // are mapped do not count. No tensor may be larger either, even one that repeats its elements.
+  // The most bytes that this model, session or caller may hold at once; 0 sets no limit. The files'
+  // own bytes do not count. No tensor may be larger either, even one that repeats its elements.
   size_t memory_limit;
   // Optional: returning nonzero ends the load or the run with WICK_CANCELLED. It is called on the
   // thread that called Wick, before each step and some 20 times a second within a long one.

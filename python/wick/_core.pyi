@@ -20,7 +20,7 @@ _Declared: TypeAlias = list[tuple[_Description, bool]]
 
 # Each method's name, inputs, outputs and named tensors. Nothing is compiled.
 def declarations(
-    source: tuple[bytes, bool], /
+    source: tuple[bytes, bool] | Program, /
 ) -> list[tuple[bytes, _Declared, _Declared, _Declared]]: ...
 
 @final
@@ -44,6 +44,8 @@ class Program:
         libraries: tuple[bytes, ...],
         allocate: _Allocate,
         memory_limit: int,
+        mmap: bool,
+        keeps_attributes: bool,
         /,
     ) -> Program: ...
     # An input is (array, dtype), a DLPack capsule, a number, a string or None.
@@ -54,6 +56,8 @@ class Program:
     def methods(self) -> list[tuple[bytes, list[_Description], list[_Description]]]: ...
     def isa(self) -> str: ...
     def has_state(self) -> bool: ...
+    # Of a source, as it was loaded.
+    def digest(self, index: int, /) -> int: ...
     def reset(self) -> None: ...
 
 @final

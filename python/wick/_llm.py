@@ -120,7 +120,8 @@ class LLM:
 
     `model` is a .pte file, or a `Model`, which any number of conversations may share. `tokenizer`
     is a file or its folder, by default that of the model's path; with neither path, prompts and
-    answers are tokens only. `chat_format` overrides the one in the tokenizer's files.
+    answers are tokens only. `chat_format` overrides the one in the tokenizer's files. `mmap` is
+    as for `load`.
     """
 
     def __init__(
@@ -130,11 +131,12 @@ class LLM:
         *,
         chat_format: str | None = None,
         threads: int | None = None,
+        mmap: bool = False,
     ) -> None:
         if tokenizer is None and isinstance(model, str | os.PathLike):
             tokenizer = os.path.dirname(model) or os.curdir
         if not isinstance(model, Model):
-            model = load(model, threads=threads)
+            model = load(model, threads=threads, mmap=mmap)
         self._chat_format = chat_format
         self._conversation = Conversation(
             model._program,

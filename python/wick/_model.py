@@ -34,15 +34,17 @@ class Model:
         optimize: bool,
         libraries: tuple[bytes, ...],
         memory_limit: int = 0,
+        mmap: bool = False,
+        keeps_attributes: bool = False,
     ) -> None:
         self._program = program = Program(
-            sources, threads, optimize, libraries, allocate, memory_limit
+            sources, threads, optimize, libraries, allocate, memory_limit, mmap, keeps_attributes
         )
         self._source, *self._data = (
             os.path.abspath(os.fsdecode(each)) if is_path else each for each, is_path in sources
         )
         ops = tuple(map(os.fsdecode, libraries))
-        self._options = threads or None, optimize, ops, memory_limit or None
+        self._options = threads or None, optimize, ops, memory_limit or None, mmap
         # Runs that never overlap all get the same session, and so the same state.
         self._turn = Turn() if program.has_state() else None
         self._methods = {
@@ -54,7 +56,20 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle is a call of `load`, so it opens in every later release. It has no state."""
-        return load, (self._source, self._data, *self._options)
+        return load, (self._source, self._data, *self._options), self._digests()
+
+    def __setstate__(self, digests: Mapping[str, int]) -> None:
+        """Refuses files that are not those of the model that was pickled."""
+        for path, digest in self._digests().items():
+            if digest != digests[path]:
+                raise Error(
+                    f"{path} has changed since the pickled model was loaded from it; "
+                    "load it again, or load from bytes, which a pickle holds"
+                )
+
+    def _digests(self) -> dict[str, int]:
+        sources = enumerate([self._source, *self._data])
+        return {each: self._program.digest(i) for i, each in sources if isinstance(each, str)}
 
     @property
     def methods(self) -> Mapping[str, Method]:
@@ -99,12 +114,14 @@ def load(
     optimize: bool = True,
     ops: Path | Iterable[Path] | None = None,
     memory_limit: int | None = None,
+    mmap: bool = False,
 ) -> Model:
     """Loads a .pte file and compiles it for this CPU.
 
-    A file given by its path is mapped, and must not change while the model lives. `data` is one or
-    several .ptd files with external weights. `threads` defaults to one for each CPU. `ops` is one
-    or several shared libraries of operators, which come before the built-in ones.
+    Files are read now, and may then be changed or removed. With `mmap` they are mapped instead,
+    and must not be written while the model lives. `data` is one or several .ptd files with
+    external weights. `threads` defaults to one for each CPU. `ops` is one or several shared
+    libraries of operators, which come before the built-in ones.
     `memory_limit` is the most bytes that the model may take, and as many each run.
     """
     if memory_limit is not None and not 1 <= memory_limit <= sys.maxsize:
@@ -112,7 +129,9 @@ def load(
     if isinstance(data, str | os.PathLike | bytes | bytearray | memoryview):
         data = [data]
     sources = tuple(map(read_source, [path_or_bytes, *(data or [])]))
-    return Model(sources, thread_count(threads), optimize, library_paths(ops), memory_limit or 0)
+    return Model(
+        sources, thread_count(threads), optimize, library_paths(ops), memory_limit or 0, mmap
+    )
 
 
 load.__module__ = "wick"  # what a pickle names

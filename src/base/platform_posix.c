@@ -23,9 +23,14 @@ enum { HUGE_PAGE = 2 << 20 };
 
 static size_t page_size(void) { return (size_t)sysconf(_SC_PAGESIZE); }
 
-static void *allocate(void *context, size_t bytes) {
-  (void)context;
-  if (bytes < HUGE_PAGE) return malloc(bytes);
+// The pages that lie wholly in `range`.
+static wick_bytes whole_pages(wick_bytes range) {
+  size_t page = page_size(), head = -(uintptr_t)range.data % page;
+  if (range.size < head + page) return (wick_bytes){range.data, 0};
+  return (wick_bytes){range.data + head, (range.size - head) / page * page};
+}
+
+void *wick_platform_take_pages(size_t bytes) {
   size_t length = (size_t)wick_round_up((int64_t)bytes, (int64_t)page_size());
   char *start =
       mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -37,6 +42,15 @@ static void *allocate(void *context, size_t bytes) {
   madvise(start + head, length, MADV_HUGEPAGE);
 #endif
   return start + head;
+}
+
+void wick_platform_free_pages(wick_bytes pages) {
+  if (pages.size) munmap((void *)pages.data, pages.size);
+}
+
+static void *allocate(void *context, size_t bytes) {
+  (void)context;
+  return bytes < HUGE_PAGE ? malloc(bytes) : wick_platform_take_pages(bytes);
 }
 
 static void release(void *context, void *block, size_t bytes) {
@@ -51,58 +65,116 @@ static void release(void *context, void *block, size_t bytes) {
 const wick_allocator wick_platform_allocator = {
     .size = sizeof(wick_allocator), .allocate = allocate, .release = release};
 
-static bool discard_pages(void *pages, size_t bytes) {
-#ifdef __linux__
-  madvise(pages, bytes, MADV_NOHUGEPAGE);  // or else one write would take 2 MiB
-  return madvise(pages, bytes, MADV_DONTNEED) == 0;
-#else  // where that advice need not zero them
-  return mmap(pages, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-              0) == pages;
+// Or else one write to a discarded part would take 2 MiB, and so would the kernel's own merging.
+void wick_platform_settle_pages(wick_bytes pages) {
+#ifdef MADV_NOHUGEPAGE
+  madvise((void *)pages.data, pages.size, MADV_NOHUGEPAGE);
+#else
+  (void)pages;
 #endif
 }
 
+static bool reset_pages(wick_bytes pages) {
+  void *start = (void *)pages.data;
+#ifdef __linux__
+  return madvise(start, pages.size, MADV_DONTNEED) == 0;
+#else  // where that advice need not zero them
+  return mmap(start, pages.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+              -1, 0) == start;
+#endif
+}
+
+void wick_platform_discard_pages(wick_bytes range) {
+  wick_bytes pages = whole_pages(range);
+  if (pages.size) reset_pages(pages);
+}
+
 void wick_platform_zero(void *data, size_t bytes) {
-  size_t head = -(uintptr_t)data % page_size(), tail = ((uintptr_t)data + bytes) % page_size();
-  char *pages = (char *)data + head;
-  if (bytes >= HUGE_PAGE && discard_pages(pages, bytes - head - tail)) {
-    memset(pages + bytes - head - tail, 0, tail);
+  wick_bytes pages = whole_pages((wick_bytes){data, bytes});
+  if (bytes >= HUGE_PAGE) wick_platform_settle_pages(pages);
+  if (bytes >= HUGE_PAGE && reset_pages(pages)) {
+    size_t head = (size_t)(pages.data - (uint8_t *)data);
+    memset((uint8_t *)data + head + pages.size, 0, bytes - head - pages.size);
     bytes = head;
   }
   memset(data, 0, bytes);
 }
 
-// Returns why the file cannot be mapped, or NULL.
-static const char *map_descriptor(int descriptor, wick_bytes *file) {
+static uint64_t written_at(const struct stat *status) {
+#if defined(__APPLE__) && defined(__MACH__)
+  struct timespec time = status->st_mtimespec;
+#else
+  struct timespec time = status->st_mtim;
+#endif
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+// Returns why the file cannot be used, or NULL.
+static const char *describe_file(wick_platform_file *file) {
   struct stat status;
-  if (fstat(descriptor, &status) != 0) return strerror(errno);
+  if (file->handle < 0 || fstat((int)file->handle, &status) != 0) return strerror(errno);
   if (S_ISDIR(status.st_mode)) return strerror(EISDIR);
   if (!S_ISREG(status.st_mode)) return "it is not a regular file";
   if ((uint64_t)status.st_size > PTRDIFF_MAX)
-    return "it has 2 GiB or more, which a 32-bit program cannot map";
-  if (status.st_size == 0) return NULL;
-  void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  if (data == MAP_FAILED) return strerror(errno);
-  *file = (wick_bytes){data, (size_t)status.st_size};
+    return "it has 2 GiB or more, which a 32-bit program cannot hold";
+  file->size = (size_t)status.st_size;
+  file->written_at = written_at(&status);
   return NULL;
 }
 
-wick_status wick_platform_map(const char *path, wick_bytes *file, wick_error *error) {
-  *file = (wick_bytes){0};
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);  // a FIFO must not block
-  const char *problem = descriptor < 0 ? strerror(errno) : map_descriptor(descriptor, file);
-  if (descriptor >= 0) close(descriptor);
+wick_status wick_platform_open(const char *path, wick_platform_file *file, wick_error *error) {
+  int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK;  // a FIFO must not block
+  *file = (wick_platform_file){.path = path, .handle = open(path, flags)};
+  const char *problem = describe_file(file);
+  if (problem && file->handle >= 0) wick_platform_close(file);
   WICK_CHECK(error, !problem, WICK_IO_ERROR, "cannot open %.800s: %s", path, problem);
   return WICK_OK;
 }
 
-void wick_platform_unmap(wick_bytes file) {
-  if (file.size) munmap((void *)file.data, file.size);
+void wick_platform_close(const wick_platform_file *file) { close((int)file->handle); }
+
+wick_file_problem wick_platform_read(const wick_platform_file *file, size_t offset, void *to,
+                                     size_t size) {
+  for (size_t done = 0; done < size;) {
+    ssize_t more = pread((int)file->handle, (char *)to + done, size - done, (off_t)(offset + done));
+    if (more == 0) return WICK_FILE_CHANGED;
+    if (more < 0 && errno != EINTR) return errno;
+    done += (size_t)wick_max(more, 0);
+  }
+  return 0;
 }
 
+wick_file_problem wick_platform_check(const wick_platform_file *file) {
+  struct stat status;
+  if (fstat((int)file->handle, &status) != 0) return errno;
+  bool is_same = (uint64_t)status.st_size == file->size && written_at(&status) == file->written_at;
+  return is_same ? 0 : WICK_FILE_CHANGED;
+}
+
+wick_status wick_platform_explain(const wick_platform_file *file, wick_file_problem problem,
+                                  wick_error *error) {
+  WICK_CHECK(error, !problem, WICK_IO_ERROR, "cannot read %.800s: %s", file->path,
+             problem == WICK_FILE_CHANGED ? WICK_FILE_CHANGED_WORDS : strerror(problem));
+  return WICK_OK;
+}
+
+wick_status wick_platform_map(const char *path, wick_bytes *file, wick_error *error) {
+  wick_platform_file opened;
+  *file = (wick_bytes){0};
+  WICK_TRY(wick_platform_open(path, &opened, error));
+  void *data =
+      opened.size ? mmap(NULL, opened.size, PROT_READ, MAP_PRIVATE, (int)opened.handle, 0) : NULL;
+  wick_file_problem problem = data == MAP_FAILED ? errno : 0;
+  wick_platform_close(&opened);
+  if (!problem) *file = (wick_bytes){data, opened.size};
+  return wick_platform_explain(&opened, problem, error);
+}
+
+void wick_platform_unmap(wick_bytes file) { wick_platform_free_pages(file); }
+
 void wick_platform_release_pages(wick_bytes range) {
-  size_t page = page_size(), head = -(uintptr_t)range.data % page;
-  if (range.size < head + page) return;
-  madvise((void *)(range.data + head), (range.size - head) / page * page, MADV_DONTNEED);
+  wick_bytes pages = whole_pages(range);
+  if (pages.size) madvise((void *)pages.data, pages.size, MADV_DONTNEED);
 }
 
 size_t wick_platform_cpu_count(void) {

@@ -75,8 +75,8 @@ wick_status wick_named_data_read(wick_reader *reader, wick_flat_vector tables,
 wick_status wick_ptd_read(wick_bytes file, wick_arena *arena, const wick_named_data **chain,
                           wick_error *error) {
   wick_reader reader = {.arena = arena, .error = error};
-  WICK_CHECK(error, wick_bytes_have(file, 4, "FT01") && wick_bytes_have(file, 8, "FH01"),
-             WICK_BAD_FILE, "this is not a .ptd file of external weights");
+  WICK_CHECK(error, wick_is_ptd(file) && wick_bytes_have(file, 8, "FH01"), WICK_BAD_FILE,
+             "this is not a .ptd file of external weights");
   WICK_TRY(wick_reader_need(&reader, file, 0, PTD_HEADER_END));
   uint64_t base = wick_read_le(file.data + PTD_SEGMENT_BASE_AT, 8);
   uint64_t size = wick_read_le(file.data + PTD_SEGMENT_SIZE_AT, 8);

@@ -24,6 +24,8 @@ typedef struct wick_named_data {
 wick_status wick_named_data_read(wick_reader *reader, wick_flat_vector tables,
                                  wick_named_data *data);
 
+static inline bool wick_is_ptd(wick_bytes file) { return wick_bytes_have(file, 4, "FT01"); }
+
 // Reads a .ptd file into the head of `*chain`. A key that an earlier file has too is an error.
 wick_status wick_ptd_read(wick_bytes file, wick_arena *arena, const wick_named_data **chain,
                           wick_error *error);

@@ -401,7 +401,7 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
 
 wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wick_error *error) {
   if (!WICK_DEVICE && wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &file, error));
-  if (!wick_bytes_have(file, 4, "ET12")) return refuse_other_file(file, error);
+  if (!wick_is_pte(file)) return refuse_other_file(file, error);
   pte_reader reader = {.base = {.arena = arena, .error = error},
                        .items_left = SPARE_ITEMS + (uint64_t)file.size};
   wick_reader *base = &reader.base;

@@ -112,6 +112,8 @@ typedef struct wick_pte {
   wick_named_data named_data;
 } wick_pte;
 
+static inline bool wick_is_pte(wick_bytes file) { return wick_bytes_have(file, 4, "ET12"); }
+
 // Takes a .bpte bundle too.
 wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wick_error *error);
 

@@ -7,11 +7,17 @@
 #include "base/error.h"
 #include "llm/tokenizer/buffer.h"
 
+enum { LONGEST_MAGIC = 16 };
+
 static wick_status check_target(const char *path, wick_bytes magic, wick_error *error) {
-  wick_bytes old;
-  WICK_TRY(wick_platform_map(path, &old, error));
-  bool is_ours = old.size == 0 || wick_bytes_start_with(old, magic);
-  wick_platform_unmap(old);
+  wick_platform_file old;
+  uint8_t start[LONGEST_MAGIC];
+  WICK_TRY(wick_platform_open(path, &old, error));
+  size_t size = (size_t)wick_min((int64_t)old.size, LONGEST_MAGIC);
+  wick_file_problem problem = wick_platform_read(&old, 0, start, size);
+  wick_platform_close(&old);
+  WICK_TRY(wick_platform_explain(&old, problem, error));
+  bool is_ours = size == 0 || wick_bytes_start_with((wick_bytes){start, size}, magic);
   WICK_CHECK(error, is_ours, WICK_BAD_ARGUMENT,
              "%.800s is not a saved state, and would be overwritten; give another name", path);
   return WICK_OK;

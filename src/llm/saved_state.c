@@ -2,10 +2,12 @@
 // every later release. Like a .pte file it is little-endian, as all hosts of Wick are.
 #include <stdlib.h>
 
+#include "base/digest.h"
+#include "base/file_copy.h"
 #include "llm/conversation.h"
-#include "llm/digest.h"
 #include "llm/draft.h"
 #include "llm/tokenizer/buffer.h"
+#include "tools/tools.h"
 
 #define MAGIC "\x89WickLM\n"
 enum { VERSION = 1 };
@@ -24,23 +26,12 @@ typedef struct record {
 
 typedef uint64_t checksum;
 
-static uint64_t digest_file(const wick_model *model, wick_bytes file) {
-  enum { PART = 64 * WICK_DIGEST_BLOCK };
-  uint64_t digest = 0;
-  for (size_t at = 0; at < file.size; at += PART) {
-    wick_bytes part = wick_bytes_part(file, at, file.size - at < PART ? file.size : at + PART);
-    digest = wick_digest(digest, part);
-    wick_tools_release(model, part);
-  }
-  return digest;
-}
-
-// Every byte counts, since a fine-tuned model may differ from its base in a few small tensors. So
-// this waits until a state needs it.
+// Every byte counts, since a fine-tuned model may differ from its base in a few small tensors.
 static const uint64_t *identity_of(wick_llm *self) {
-  const wick_model *model = self->network.model;
-  for (size_t i = 0; !self->knows_identity && wick_tools_file(model, i); i++)
-    self->identity[i > 0] += digest_file(model, *wick_tools_file(model, i));
+  uint64_t digest = 0;
+  for (size_t i = 0; !self->knows_identity && wick_tools_digest(self->network.model, i, &digest);
+       i++)
+    self->identity[i > 0] += digest;
   self->knows_identity = true;
   return self->identity;
 }
@@ -128,12 +119,13 @@ static bool take(wick_bytes *rest, void *to, uint64_t size) {
   return true;
 }
 
+static bool has_magic(wick_bytes file) { return wick_bytes_start_with(file, wick_bytes_of(MAGIC)); }
+
 // Gives what lies between the header and the checksum.
 static wick_status open_envelope(wick_bytes file, header *head, wick_bytes *body,
                                  wick_error *error) {
-  wick_bytes magic = wick_bytes_of(MAGIC);
   WICK_CHECK(error, file.size > 0, WICK_BAD_FILE, "the saved state is empty");
-  WICK_CHECK(error, wick_bytes_start_with(file, magic) || wick_bytes_start_with(magic, file),
+  WICK_CHECK(error, has_magic(file) || wick_bytes_start_with(wick_bytes_of(MAGIC), file),
              WICK_BAD_FILE, "this is not a saved state");
   *head = (header){.version = 0};
   memcpy(head, file.data, file.size < sizeof *head ? file.size : sizeof *head);
@@ -211,9 +203,9 @@ wick_status wick_llm_restore(wick_llm *self, const wick_source *source, wick_err
              "the source has neither a path nor bytes");
   if (!source->path) return restore(self, (wick_bytes){source->bytes, source->byte_count}, error);
   wick_bytes file;
-  WICK_TRY(wick_platform_map(source->path, &file, error));
+  WICK_TRY(wick_file_copy(source->path, (wick_copy_request){.accepts = has_magic}, &file, error));
   wick_status status = restore(self, file, error);
-  wick_platform_unmap(file);
+  wick_file_copy_free(file);
   if (status != WICK_OK) wick_error_prefix(error, "%s", source->path);
   return status;
 }

@@ -45,7 +45,9 @@ static wick_status place_state(wick_compiler *self, const wick_pte_tensor *decla
              "the model's mutable buffers exceed the limit of 128 GiB");
   if (wick_is_shared(declared))
     wick_table_set(&self->shared_state, key, (int32_t)(cell->state_offset / WICK_ALIGNMENT));
-  return wick_import_initial(&self->import, declared, &cell->initial, self->error);
+  WICK_TRY(wick_import_initial(&self->import, declared, &cell->initial, self->error));
+  wick_holds_change(&self->holds, cell->initial, bytes, WICK_HOLD);
+  return WICK_OK;
 }
 
 static wick_status describe_cell(wick_compiler *self, const wick_flow *flow, int32_t index,
@@ -90,12 +92,15 @@ static void assign_roles(const wick_compiled_method *compiled, size_t input_coun
 }
 
 static wick_status compile_block(wick_compiler *self, wick_importer *importer, wick_graph *graph,
-                                 wick_compiled_block *block) {
+                                 bool is_last, wick_compiled_block *block) {
   WICK_TRY(wick_import_block(importer, graph, &block->links));
   WICK_TRY(self->optimizes ? wick_passes_optimize(graph) : wick_passes_prepare(graph));
   if (!keep_ids(self->arena, &block->links.reads) || !keep_ids(self->arena, &block->links.writes))
     return out_of_memory(self);
-  return wick_program_build(graph, self->arena, self->files, self->file_count, &block->program);
+  WICK_TRY(wick_program_build(graph, self->arena, &self->holds, &block->program));
+  if (is_last)
+    wick_holds_change_method(&self->holds, &self->import, importer->flow->method, false, WICK_DROP);
+  return wick_program_pack(graph, self->arena, &self->holds, &block->program);
 }
 
 // The file gives any computed scalar as an integer.
@@ -120,6 +125,7 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     return out_of_memory(self);
   compiled->cell_count = flow.cell_count;
   compiled->block_count = flow.block_count;
+  compiled->instruction_count = method->instruction_count;
   compiled->holds_inputs = flow.block_count > 1 || flow.reads_elements;
   for (int32_t i = 0; i < flow.cell_count; i++)
     WICK_TRY(describe_cell(self, &flow, flow.cell_values[i], &compiled->cells[i]));
@@ -127,7 +133,8 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     wick_arena arena = wick_temporary_arena(scratch->memory);
     wick_graph graph = {
         .arena = &arena, .machine = &self->machine, .error = self->error, .instruction = -1};
-    wick_status status = compile_block(self, &importer, &graph, &compiled->blocks[i]);
+    wick_status status =
+        compile_block(self, &importer, &graph, i == flow.block_count - 1, &compiled->blocks[i]);
     wick_arena_free(&arena);
     WICK_TRY(status);
     assign_roles(compiled, method->inputs.count, &compiled->blocks[i], updates);

@@ -31,6 +31,7 @@ typedef struct wick_compiled_method {
   wick_cell *cells;  // the inputs come first
   wick_compiled_block *blocks;
   int32_t cell_count, block_count;
+  size_t instruction_count;  // in the file
   // Inputs are brought to their exported layouts before the first block. Otherwise there is only
   // one block, which does that in its workspace.
   bool holds_inputs;
@@ -41,9 +42,8 @@ typedef struct wick_compiler {
   wick_import import;
   wick_machine machine;
   bool optimizes;
-  wick_arena *arena;  // the model's
-  const wick_file *files;
-  size_t file_count;
+  wick_arena *arena;        // the model's
+  wick_file_holds holds;    // with one on each method's constants, which compiling it drops
   wick_table shared_state;  // from a place in the file to an offset, in units of WICK_ALIGNMENT
   int64_t state_bytes;
   wick_error *error;

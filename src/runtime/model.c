@@ -18,6 +18,17 @@ static wick_status out_of_memory(const loader *self) {
   return wick_memory_failure(self->scratch.memory, self->error);
 }
 
+static void hold_constants(loader *self) {
+  wick_compiler *compiler = &self->compiler;
+  compiler->holds = wick_holds_open(self->model->files, self->model->file_count);
+  for (size_t i = 0; i < self->pte.method_count; i++) {
+    const wick_pte_method *method = &self->pte.methods[i];
+    wick_holds_change_method(&compiler->holds, &compiler->import, method, false, WICK_HOLD);
+    if (self->model->keeps_named)
+      wick_holds_change_method(&compiler->holds, &compiler->import, method, true, WICK_HOLD);
+  }
+}
+
 static wick_status compile_methods(loader *self) {
   wick_model *model = self->model;
   WICK_TRY(wick_pte_read(model->files[0].bytes, &self->scratch, &self->pte, self->error));
@@ -28,8 +39,7 @@ static wick_status compile_methods(loader *self) {
   if (!model->methods || !wick_table_init(&self->compiler.shared_state, &self->scratch, values))
     return out_of_memory(self);
   model->method_count = self->pte.method_count;
-  self->compiler.files = model->files;
-  self->compiler.file_count = model->file_count;
+  hold_constants(self);
   for (size_t i = 0; i < model->method_count; i++) {
     const wick_pte_method *method = &self->pte.methods[i];
     wick_status status = wick_method_compile(&self->compiler, method, &model->methods[i]);
@@ -47,7 +57,10 @@ static wick_status open_files(loader *self, const wick_source *source) {
   model->files = data_count < SIZE_MAX ? WICK_NEW(model->arena, wick_file, data_count + 1) : NULL;
   if (!model->files) return out_of_memory(self);
   model->file_count = data_count + 1;
-  return wick_files_open(source, self->options, &self->scratch, model->files,
+  wick_file_access access = wick_file_access_of(self->options);
+  access.digests = !model->arena->memory->measuring;
+  access.threads = &self->compiler.machine.threads;
+  return wick_files_open(source, self->options, access, &self->scratch, model->files,
                          &self->compiler.import.external, self->error);
 }
 
@@ -58,17 +71,18 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   WICK_TRY(wick_op_lists_read(self->options->op_lists, self->model->arena,
                               &self->compiler.import.ops, self->error));
   self->model->ops = self->compiler.import.ops;
-  WICK_TRY(open_files(self, source));
   WICK_TRY(wick_threads_open(&self->compiler.machine.threads, self->options, &self->scratch,
                              self->error));
   wick_threads_begin(&self->compiler.machine.threads);
   // What is folded and packed outlasts this call, so the caller's present mode must not shape it.
   wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
-  wick_status status = compile_methods(self);
+  wick_status status = open_files(self, source);
+  if (status == WICK_OK) status = wick_file_blame(source, compile_methods(self), self->error);
+  wick_holds_close(&self->compiler.holds);
   wick_float_mode_swap(mode);
   wick_threads_end(&self->compiler.machine.threads);
   wick_threads_close(&self->compiler.machine.threads);
-  return wick_file_blame(source, status, self->error);
+  return status;
 }
 
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,
@@ -77,7 +91,8 @@ wick_status wick_model_start(const wick_source *source, const wick_options *opti
   WICK_TRY(wick_arena_open(options, &arena, error));
   arena->memory->measuring = measuring;
   wick_model *model = WICK_NEW(arena, wick_model, 1);  // the first block has room for it
-  *model = (wick_model){.arena = arena, .buffer = options->buffer};
+  *model = (wick_model){
+      .arena = arena, .buffer = options->buffer, .keeps_named = options->flags & WICK_KEEP_NAMED};
   loader self = {.model = model,
                  .options = options,
                  .scratch = wick_temporary_arena(arena->memory),

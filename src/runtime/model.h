@@ -9,6 +9,7 @@ struct wick_model {
   const char *buffer;
   wick_file *files;  // the .pte, and then the .ptd files
   size_t file_count;
+  bool keeps_named;           // see WICK_KEEP_NAMED
   const wick_op *const *ops;  // that the file's names were looked up in
   wick_isa isa;
   wick_dot dot;
@@ -16,6 +17,9 @@ struct wick_model {
   size_t method_count;
   int64_t state_bytes;  // of each session
 };
+
+// A flag of wick_model_start alone: constants that have a name stay readable in `files`.
+enum { WICK_KEEP_NAMED = 1 << 30 };
 
 // As wick_model_load and wick_session_open, with checked options. What is only measured cannot run.
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,

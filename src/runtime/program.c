@@ -120,42 +120,52 @@ static int64_t packed_size(const wick_call *call) {
                               : 0;
 }
 
-static void release_sources(const wick_call *call, const wick_file *files, size_t file_count) {
-  for (int i = 0; i < call->step->args.count && i < 32; i++) {
-    const wick_tensor *source =
-        call->step->op->packed_args >> i & 1 ? wick_arg_tensor_or_null(call, i) : NULL;
-    if (source)
-      wick_files_release(files, file_count,
-                         (wick_bytes){source->data, (size_t)wick_tensor_span(source)});
+static void change_holds(const wick_file_holds *holds, const wick_tensor *t, int change) {
+  if (t && t->data) wick_holds_change(holds, t->data, wick_tensor_span(t), change);
+}
+
+static void change_packed_holds(const wick_file_holds *holds, const wick_call *call, int change) {
+  for (int i = 0; call->step->op->pack && i < call->step->args.count && i < 32; i++) {
+    if (call->step->op->packed_args >> i & 1)
+      change_holds(holds, wick_arg_tensor_or_null(call, i), change);
+  }
+}
+
+static void hold_constants(const builder *self, const wick_file_holds *holds) {
+  for (wick_id id = 0; id < self->program->operand_count; id++)
+    change_holds(holds, wick_operand_tensor(&self->program->operands[id]), WICK_HOLD);
+  for (const wick_node *node = self->graph->first; node; node = node->next) {
+    wick_call call = wick_node_call(self->graph, node);
+    change_packed_holds(holds, &call, WICK_HOLD);
   }
 }
 
 // One block, in the order of the steps, so that fetching ahead runs from one layer into the next.
-static wick_status pack_weights(builder *self, const wick_file *files, size_t file_count) {
-  wick_graph *graph = self->graph;
+wick_status wick_program_pack(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
+                              wick_program *program) {
   int64_t total = 0;
   for (const wick_node *node = graph->first; node; node = node->next) {
     wick_call call = wick_node_call(graph, node);
     total = wick_size_add(total, packed_size(&call));
   }
   void *block = NULL;
-  if (total && !wick_arena_reserve(self->arena, total, &block))
-    return wick_memory_failure(self->arena->memory, graph->error);
+  if (total && !wick_arena_reserve(arena, total, &block))
+    return wick_memory_failure(arena->memory, graph->error);
   char *next = block;
-  wick_step *step = self->program->steps;
+  wick_step *step = program->steps;
   for (const wick_node *node = graph->first; next && node; node = node->next, step++) {
     wick_call call = wick_node_call(graph, node);
     if (!node->step.op->pack) continue;
     step->op->pack(&call, next);
     step->packed = next;
     next += packed_size(&call);
-    release_sources(&call, files, file_count);
+    change_packed_holds(holds, &call, WICK_DROP);
   }
   return WICK_OK;
 }
 
-wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file *files,
-                               size_t file_count, wick_program *program) {
+wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
+                               wick_program *program) {
   size_t edges = (size_t)graph->edge_count;
   builder self = {graph,
                   arena,
@@ -168,5 +178,6 @@ wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_
   WICK_TRY(copy_steps(&self));
   WICK_TRY(copy_operands(&self));
   WICK_TRY(find_followers(&self));
-  return pack_weights(&self, files, file_count);
+  hold_constants(&self, holds);
+  return WICK_OK;
 }

@@ -4,7 +4,7 @@
 #define WICK_RUNTIME_PROGRAM_H
 
 #include "graph/graph.h"
-#include "runtime/files.h"
+#include "runtime/file_holds.h"
 
 // How an input reaches a program.
 typedef struct wick_input_role {
@@ -35,9 +35,13 @@ typedef struct wick_program {
   bool can_refresh;
 } wick_program;
 
-// Copies what a graph needs in order to run into `arena`, and packs its weights there. The pages of
-// `files` that it has packed are released.
-wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file *files,
-                               size_t file_count, wick_program *program);
+// Copies what a graph needs in order to run into `arena`, and holds the constants that stay in a
+// file.
+wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
+                               wick_program *program);
+
+// Then packs its weights there, and drops each one's hold.
+wick_status wick_program_pack(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
+                              wick_program *program);
 
 #endif

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "graph/import_values.h"
+#include "runtime/options.h"
 #include "runtime/session.h"
 #include "runtime/values.h"
+#include "tools/reread.h"
 
 static const char *name_of(const wick_pte_value *value) {
   return value->kind == WICK_PTE_TENSOR ? value->tensor->name : NULL;
@@ -57,10 +59,23 @@ static wick_status report_methods(wick_bytes file, wick_declared_report *report,
 wick_status wick_tools_declarations(const wick_source *source, wick_declared_report *report,
                                     void *context, wick_error *error) {
   wick_file file;
-  WICK_TRY(wick_file_open(source, &file, error));
+  WICK_TRY(wick_file_open(source, (wick_file_access){0}, &file, error));
   wick_status status = report_methods(file.bytes, report, context, error);
   wick_file_close(&file);
   return wick_file_blame(source, status, error);
+}
+
+wick_status wick_tools_model_declarations(const wick_model *model, wick_declared_report *report,
+                                          void *context, wick_error *error) {
+  return report_methods(model->files[0].bytes, report, context, error);
+}
+
+wick_status wick_tools_load_with_attributes(const wick_source *source, const wick_options *options,
+                                            wick_model **model, wick_error *error) {
+  wick_options checked;
+  WICK_TRY(wick_options_read(options, &checked, error));
+  checked.flags |= WICK_KEEP_NAMED;
+  return wick_model_start(source, &checked, false, model, error);
 }
 
 // The files are read again, since a model keeps no names.
@@ -68,18 +83,16 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
                                   wick_arena *arena, wick_tensor *tensor, bool *is_state,
                                   wick_error *error) {
   const wick_model *model = session->model;
-  wick_pte pte;
-  wick_flow flow;
-  wick_import import = {.pte = &pte, .ops = model->ops};
-  WICK_TRY(wick_pte_read(model->files[0].bytes, arena, &pte, error));
-  const wick_pte_method *declared = &pte.methods[method];
+  wick_reread file;
+  WICK_TRY(wick_reread_method(model, method, arena, &file, error));
+  const wick_flow flow = file.flow;
+  const wick_pte_method *declared = flow.method;
   const wick_pte_value *value = declared->values, *end = value + declared->value_count;
   while (value < end && !(name_of(value) && strcmp(name_of(value), name) == 0)) value++;
   WICK_CHECK(error, value < end, WICK_BAD_ARGUMENT,
              "%.100s has no tensor named \"%.200s\"; buffers are named if exported with "
              "emit_mutable_buffer_names=True",
              declared->name, name);
-  WICK_TRY(wick_flow_find(&import, declared, arena, &flow, error));
   *tensor = value->tensor->tensor;
   int32_t base = flow.values[value - declared->values].base;
   *is_state = base >= 0 && flow.values[base].is_state && flow.values[base].cell >= 0;
@@ -90,9 +103,10 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
     return WICK_OK;
   }
   const void *stored = NULL;
+  WICK_CHECK(error, model->keeps_named, WICK_UNSUPPORTED, "the model keeps no constants by name");
   for (size_t i = 1; i < model->file_count; i++)
-    WICK_TRY(wick_ptd_read(model->files[i].bytes, arena, &import.external, error));
-  WICK_TRY(wick_import_initial(&import, value->tensor, &stored, error));
+    WICK_TRY(wick_ptd_read(model->files[i].bytes, arena, &file.import.external, error));
+  WICK_TRY(wick_import_initial(&file.import, value->tensor, &stored, error));
   WICK_CHECK(error, stored || wick_numel(tensor) == 0, WICK_UNSUPPORTED,
              "\"%.200s\" is not kept, since no run of %.100s reads what another has left in it",
              name, declared->name);

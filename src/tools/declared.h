@@ -26,6 +26,15 @@ typedef void wick_declared_report(void *context, const wick_declared_method *met
 wick_status wick_tools_declarations(const wick_source *source, wick_declared_report *report,
                                     void *context, wick_error *error);
 
+// The same for the file that a model was loaded from, as it was then.
+wick_status wick_tools_model_declarations(const wick_model *model, wick_declared_report *report,
+                                          void *context, wick_error *error);
+
+// As wick_model_load. Constants that have a name are kept, for wick_tools_attribute, even if
+// packed.
+wick_status wick_tools_load_with_attributes(const wick_source *source, const wick_options *options,
+                                            wick_model **model, wick_error *error);
+
 // Reports a method's tensor of that name. The elements of state are the session's own, and may be
 // changed between runs. Those of a constant lie in a file, at any alignment.
 typedef void wick_attribute_report(void *context, const wick_value *tensor, bool is_state);

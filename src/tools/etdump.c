@@ -11,6 +11,7 @@
 #include "ops/copy.h"
 #include "runtime/session.h"
 #include "tools/flat_writer.h"
+#include "tools/reread.h"
 
 // Field numbers and tags of ExecuTorch's etdump_schema_flatcc.fbs.
 enum { DUMP_VERSION, DUMP_RUNS, DUMP_FIELDS };
@@ -306,7 +307,7 @@ wick_status wick_etdump_open(wick_session *session, int64_t load_nanoseconds, si
   event_list list = add_run(self, "Default", 1);
   add_span(&list, SPAN_NAME, "Program::load_method", -1,
            (span){self->epoch, load_nanoseconds, true});
-  wick_status status = wick_pte_read(session->model->files[0].bytes, arena, &self->pte, error);
+  wick_status status = wick_reread_pte(session->model, arena, &self->pte, error);
   if (status != WICK_OK) wick_etdump_close(self);
   if (status == WICK_OK) *etdump = self;
   return status;

@@ -219,7 +219,8 @@ static void survey_files(const wick_source *source, const wick_options *options,
   if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
   wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
   if (files &&
-      wick_files_open(source, options, self.arena, files, &self.import.external, NULL) == WICK_OK &&
+      wick_files_open(source, options, wick_file_access_of(options), self.arena, files,
+                      &self.import.external, NULL) == WICK_OK &&
       wick_op_lists_read(options->op_lists, self.arena, &self.import.ops, NULL) == WICK_OK &&
       wick_pte_read(files[0].bytes, self.arena, &pte, NULL) == WICK_OK)
     find(&self);

@@ -3,6 +3,7 @@
 #include "runtime/options.h"
 #include "runtime/session.h"
 #include "tools/positions.h"
+#include "tools/reread.h"
 
 static wick_state_tensor describe(const wick_session *session, const wick_cell *cell,
                                   wick_position_use use) {
@@ -26,18 +27,15 @@ static wick_state_tensor describe(const wick_session *session, const wick_cell *
 static wick_status list_state(wick_session *session, size_t method, wick_arena *scratch,
                               wick_state_list *list, wick_error *error) {
   const wick_model *model = session->model;
-  wick_pte pte;
-  wick_flow flow;
-  wick_import import = {.pte = &pte, .ops = model->ops};
-  WICK_TRY(wick_pte_read(model->files[0].bytes, scratch, &pte, error));
-  WICK_TRY(wick_flow_find(&import, &pte.methods[method], scratch, &flow, error));
-  const wick_position_use *uses = wick_positions_follow(&flow, scratch);
+  wick_reread file;
+  WICK_TRY(wick_reread_method(model, method, scratch, &file, error));
+  const wick_position_use *uses = wick_positions_follow(&file.flow, scratch);
   if (!uses) return wick_memory_failure(scratch->memory, error);
-  for (int32_t i = 0; i < flow.cell_count; i++) {
+  for (int32_t i = 0; i < file.flow.cell_count; i++) {
     const wick_cell *cell = &model->methods[method].cells[i];
     if (!cell->is_state) continue;
     list->tensors[list->count] = describe(session, cell, uses[i]);
-    list->tensors[list->count++].value = (uint32_t)flow.cell_values[i];
+    list->tensors[list->count++].value = (uint32_t)file.flow.cell_values[i];
   }
   return WICK_OK;
 }
@@ -55,14 +53,6 @@ wick_status wick_tools_state(wick_session *session, size_t method, wick_arena *a
 
 bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input) {
   return model->methods[method].cells[input].port.is_dynamic;
-}
-
-const wick_bytes *wick_tools_file(const wick_model *model, size_t index) {
-  return index < model->file_count ? &model->files[index].bytes : NULL;
-}
-
-void wick_tools_release(const wick_model *model, wick_bytes range) {
-  wick_files_release(model->files, model->file_count, range);
 }
 
 wick_status wick_tools_check_size(const void *given, size_t known, const char *name,

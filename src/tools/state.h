@@ -37,12 +37,6 @@ wick_status wick_tools_state(wick_session *session, size_t method, wick_arena *a
 // Whether a tensor input may be smaller than it was exported.
 bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input);
 
-// The .pte file, then the .ptd files, then NULL.
-const wick_bytes *wick_tools_file(const wick_model *model, size_t index);
-
-// Lets the system take back a part of one of those that has been read.
-void wick_tools_release(const wick_model *model, wick_bytes range);
-
 // Checks a struct that begins with its size, of which this release knows `known` bytes.
 wick_status wick_tools_check_size(const void *given, size_t known, const char *name,
                                   wick_error *error);

@@ -108,7 +108,8 @@ static wick_status summarize(owned_summary *self, wick_error *error) {
   wick_status support = wick_import_check(&import, self->arena, &self->refusal);
   wick_bytes file = self->file.bytes, program = file;
   if (wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &program, error));
-  self->summary = (wick_summary){.file_bytes = file.size,
+  self->summary = (wick_summary){.contents = {.bytes = file.data, .byte_count = file.size},
+                                 .file_bytes = file.size,
                                  .test_case_bytes = file.size - program.size,
                                  .methods = methods,
                                  .method_count = pte.method_count,
@@ -117,18 +118,18 @@ static wick_status summarize(owned_summary *self, wick_error *error) {
   return self->summary.weights ? WICK_OK : wick_memory_failure(self->arena->memory, error);
 }
 
-wick_status wick_summary_open(const wick_source *source,
-                              const wick_operator *const *const *op_lists,
+wick_status wick_summary_open(const wick_source *source, const wick_options *options,
                               const wick_summary **summary, wick_error *error) {
   wick_arena *arena = NULL;
   *summary = NULL;
   WICK_TRY(wick_heap_arena_open(&arena, error));
   owned_summary *self = WICK_NEW(arena, owned_summary, 1);
   wick_status status =
-      self ? wick_file_open(source, &self->file, error) : wick_memory_failure(arena->memory, error);
+      self ? wick_file_open(source, wick_file_access_of(options), &self->file, error)
+           : wick_memory_failure(arena->memory, error);
   if (status == WICK_OK) {
     self->arena = arena;
-    status = wick_op_lists_read(op_lists, arena, &self->ops, error);
+    status = wick_op_lists_read(options->op_lists, arena, &self->ops, error);
   }
   if (status == WICK_OK) status = wick_file_blame(source, summarize(self, error), error);
   if (status == WICK_OK) {

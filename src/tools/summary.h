@@ -35,6 +35,7 @@ typedef struct wick_weight {
 } wick_weight;
 
 typedef struct wick_summary {
+  wick_source contents;  // of the file that is described
   size_t file_bytes, test_case_bytes;
   const wick_weight *weights;  // the largest first
   size_t weight_count;
@@ -44,8 +45,7 @@ typedef struct wick_summary {
 } wick_summary;
 
 // Describes a file without compiling it, so also one that Wick cannot run.
-wick_status wick_summary_open(const wick_source *source,
-                              const wick_operator *const *const *op_lists,
+wick_status wick_summary_open(const wick_source *source, const wick_options *options,
                               const wick_summary **summary, wick_error *error);
 void wick_summary_close(const wick_summary *summary);
 

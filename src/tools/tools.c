@@ -17,3 +17,9 @@ size_t wick_tools_threads(const wick_session *session) {
 }
 
 bool wick_tools_has_state(const wick_model *model) { return model->state_bytes > 0; }
+
+bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest) {
+  if (index >= model->file_count) return false;
+  *digest = wick_file_digest(&model->files[index]);
+  return true;
+}

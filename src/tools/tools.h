@@ -26,6 +26,10 @@ size_t wick_tools_threads(const wick_session *session);
 // Whether a session's runs depend on those before.
 bool wick_tools_has_state(const wick_model *model);
 
+// Gives the digest of the .pte file that was loaded, or from index 1 of a .ptd file. False after
+// the last. It is known already, unless the file is mapped or was given as bytes.
+bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest);
+
 // Reports each overload of each built-in operator. ops/op.h explains the signature's letters.
 typedef void wick_operator_report(void *context, const char *name, const char *signature,
                                   size_t output_count);

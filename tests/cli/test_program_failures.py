@@ -8,7 +8,7 @@ import listings
 import numpy as np
 import pytest
 
-OPENS, READS = ["openat", "newfstatat"], ["read", "mmap"]
+OPENS, READS = ["openat", "newfstatat"], ["read", "pread64", "mmap"]
 WRITES, STARTS = ["write", "fsync", "close", "rename", "mkdir"], ["clone3"]
 ERRORS = {"mmap": "ENOMEM", "clone3": "EAGAIN"} | dict.fromkeys(WRITES, "ENOSPC")
 
@@ -57,7 +57,7 @@ def test_outputs_are_whole_or_absent_and_a_loss_is_reported(program, digits, com
     outcomes = list(fail_each(program, words, OPENS + READS + WRITES))
     assert all(is_whole or result.returncode == 1 for _, result, is_whole in outcomes)
     refused = {call for call, result, _ in outcomes if result.returncode == 1}
-    assert refused >= {"openat", "mmap", "write", "fsync", "close", "rename"}
+    assert refused >= {"openat", "pread64", "mmap", "write", "fsync", "close", "rename"}
 
 
 def test_the_other_threads_do_the_work_of_one_that_does_not_start(program):
@@ -68,3 +68,12 @@ def test_the_other_threads_do_the_work_of_one_that_does_not_start(program):
     outcomes = list(fail_each(program, [*words, "--threads", 4], STARTS))
     assert len(outcomes) >= 3
     assert all(is_whole and result.returncode == 0 for _, result, is_whole in outcomes)
+
+
+@pytest.mark.parametrize("command", ["run", "bench --runs 1", "check", "diff", "inspect"])
+def test_a_model_is_mapped_only_on_request(program, digits, command):
+    operands = digits if command == "run" else digits[:1]
+    for flags in ([], ["--mmap"]):
+        result, _ = traced(program, [*command.split(), *operands, *flags], "-y", "-e", "mmap")
+        assert result.returncode == 0, result.stderr
+        assert ("digits.pte" in (program.folder / "trace").read_text()) == bool(flags)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digest.h"
 #include "harness.h"
-#include "llm/digest.h"
 #include "wick/llm.h"
 
 enum { FILE_BYTES_AT = 16, SHORTEST = 32 };

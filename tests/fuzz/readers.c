@@ -26,7 +26,7 @@ void fuzz_inspect(const wick_source *source, fuzz_setup *setup) {
   const wick_summary *summary = NULL;
   wick_outline outline;
   size_t length = 0;
-  if (fuzz_succeeded(wick_summary_open(source, NULL, &summary, &fuzz_error)))
+  if (fuzz_succeeded(wick_summary_open(source, &setup->options, &summary, &fuzz_error)))
     wick_summary_close(summary);
   fuzz_succeeded(wick_tools_declarations(source, read_declaration, &length, &fuzz_error));
   wick_tools_problems(source, &setup->options, read_problem, &length);

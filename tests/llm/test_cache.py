@@ -110,6 +110,31 @@ def test_the_file_is_as_the_manual_says_and_holds_only_the_positions_in_use(tmp_
     assert data[-8:] == struct.pack("<Q", digest(data[:-8]))
 
 
+def test_a_state_names_the_model_that_ran_whatever_became_of_its_files(tmp_path):
+    model = toy_models.path("static")
+    originals = [model, *model.parent.glob("*.ptd")]
+    # Long enough to be read in several rounds.
+    contents = [
+        model.read_bytes() + random.Random(0).randbytes(9_000_001),
+        originals[1].read_bytes(),
+    ]
+    files = [tmp_path / "m.pte", tmp_path / "m.ptd"]
+    for file, data in zip(files, contents, strict=True):
+        file.write_bytes(data)
+    mapped = wick.LLM(wick.load(*files, mmap=True))
+    run(mapped, b"0123")
+    mapped.save(tmp_path / "mapped")
+    llm = wick.LLM(wick.load(*files, threads=3))
+    for file in files:
+        file.write_bytes(b"gone")
+    run(llm, b"0123")
+    llm.save(tmp_path / "state")
+    assert (tmp_path / "state").read_bytes() == (tmp_path / "mapped").read_bytes()
+    wick.LLM(wick.load(*contents)).restore(tmp_path / "state")
+    with pytest.raises(wick.Error, match="another model"):
+        wick.LLM(wick.load(*originals)).restore(tmp_path / "state")
+
+
 def test_the_checksum_spans_blocks(tmp_path):
     llm = open_llm("parrot")
     run(llm, [65] * 12_000)

@@ -1,5 +1,6 @@
-"""Files and tensors past 2 GiB and 4 GiB. Their zeros take no disk, and little memory."""
+"""Files and tensors past 2 GiB and 4 GiB. Their zeros take no disk."""
 
+import itertools
 import struct
 
 import listings
@@ -13,9 +14,11 @@ from harness import export, sample
 HEADER_SEGMENT_BASE_AT = 24
 
 
-@pytest.mark.parametrize("xnnpack", [False, True])
-@pytest.mark.parametrize("gap", [2**31, 2**32])
-def test_weights_that_lie_far_into_a_file(gap, xnnpack, tmp_path):
+@pytest.mark.parametrize(
+    ("gap", "xnnpack", "mmap"),
+    [*itertools.product([2**31, 2**32], [False, True], [True]), (2**32, False, False)],
+)
+def test_weights_that_lie_far_into_a_file(gap, xnnpack, mmap, tmp_path):
     layer, x = torch.nn.Linear(8, 4), sample(3, 8)
     contents = bytearray(export(layer, x, xnnpack=xnnpack).read_bytes())
     (base,) = struct.unpack_from("<Q", contents, HEADER_SEGMENT_BASE_AT)
@@ -24,9 +27,8 @@ def test_weights_that_lie_far_into_a_file(gap, xnnpack, tmp_path):
         file.write(contents[:base])
         file.seek(base + gap)
         file.write(contents[base:])
-    np.testing.assert_allclose(
-        wick.load(tmp_path / "far.pte").run(x)[0], layer(x).detach(), atol=1e-6
-    )
+    model = wick.load(tmp_path / "far.pte", mmap=mmap)
+    np.testing.assert_allclose(model.run(x)[0], layer(x).detach(), atol=1e-6)
 
 
 @pytest.mark.parametrize("optimize", [False, True])

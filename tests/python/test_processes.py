@@ -55,7 +55,7 @@ def test_a_pickle_holds_the_path_and_the_options(tmp_path, monkeypatch):
     copy = pickle.loads(pickled)
     assert len(pickled) < 500
     assert_array_equal(copy.run(IMAGE), model.run(IMAGE))
-    assert copy.__reduce__() == (wick.load, (str(tmp_path / "ä b.pte"), [], 3, False, (), None))
+    assert copy.__reduce__()[1] == (str(tmp_path / "ä b.pte"), [], 3, False, (), None, False)
     listed = copy._program.steps("forward", copy._convert((IMAGE,), "forward"))
     assert listed == steps(DIGITS, IMAGE, optimize=False) != steps(DIGITS, IMAGE)
 
@@ -68,6 +68,27 @@ def test_a_pickle_holds_contents_and_weights_but_no_state(counter):
     model, one = wick.load(*counter), np.ones(1, np.float32)
     assert [model.run(one)[0].item() for _ in range(2)] == [3, 6]
     assert pickle.loads(pickle.dumps(model)).run(one) == [3]
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+@pytest.mark.parametrize("replaced", ["m.pte", "m.ptd"])
+def test_a_pickle_refuses_files_that_are_no_longer_the_models(counter, replaced, mmap, tmp_path):
+    def put(name, contents):
+        (tmp_path / "new").write_bytes(contents)
+        (tmp_path / "new").rename(tmp_path / name)
+
+    files = {"m.pte": counter[0], "m.ptd": counter[1].read_bytes()}
+    for name, contents in files.items():
+        put(name, contents)
+    model = wick.load(tmp_path / "m.pte", tmp_path / "m.ptd", mmap=mmap)
+    earlier = pickle.dumps(model)
+    put(replaced, files[replaced] + b"\0")
+    later = pickle.dumps(model)
+    for pickled in (earlier, later):
+        with pytest.raises(wick.Error, match=f"{replaced} has changed"):
+            pickle.loads(pickled)
+    put(replaced, files[replaced])
+    assert pickle.loads(later).run(np.ones(1, np.float32)) == [3]
 
 
 def run_in_child(model, results):

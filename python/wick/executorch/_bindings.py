@@ -159,7 +159,9 @@ def _load_program(
     data_path: Path | None = None,
     backend_options: Mapping[str, object] | None = None,
 ) -> ExecuTorchProgram:
-    return ExecuTorchProgram(Engine(path, data_path, enable_etdump, debug_buffer_size))
+    return ExecuTorchProgram(
+        Engine(path, data_path, enable_etdump, debug_buffer_size, keeps_attributes=True)
+    )
 
 
 def _load_program_from_buffer(
@@ -170,7 +172,9 @@ def _load_program_from_buffer(
     data_path: Path | None = None,
     backend_options: Mapping[str, object] | None = None,
 ) -> ExecuTorchProgram:
-    return ExecuTorchProgram(Engine(buffer, data_path, enable_etdump, debug_buffer_size))
+    return ExecuTorchProgram(
+        Engine(buffer, data_path, enable_etdump, debug_buffer_size, keeps_attributes=True)
+    )
 
 
 def _get_operator_names() -> list[str]:

@@ -35,29 +35,31 @@ class Engine:
     """A missing operator or weight is refused at the first use, as in ExecuTorch."""
 
     def __init__(
-        self, source: Source, data: Source | None, etdump: bool = False, debug_bytes: int = 0
+        self,
+        source: Source,
+        data: Source | None,
+        etdump: bool = False,
+        debug_bytes: int = 0,
+        keeps_attributes: bool = False,
     ) -> None:
         if debug_bytes < 0:
             raise Error(f"debug_buffer_size is {debug_bytes}, but must not be negative")
         sources = (read_source(source), *([] if data is None else [read_source(data)]))
-        metas = (
-            MethodMeta(name.decode(errors="replace"), *lists)
-            for name, *lists in declarations(sources[0])
-        )
-        self.methods = {meta.name(): meta for meta in metas}
         self.has_etdump = etdump
         self._turn = Turn()
         self._loaded: tuple[Model, Session] | str
         start = time.perf_counter_ns()
         try:
-            model = Model(sources, _threads, True, ())
+            model = Model(sources, _threads, True, (), keeps_attributes=keeps_attributes)
             session = Session(model._program, _threads, allocate)
+            self._loaded = model, session
         except Error as refusal:
             self._loaded = str(refusal)
-            return
-        if etdump:
+        if etdump and not isinstance(self._loaded, str):
             session.record(time.perf_counter_ns() - start, debug_bytes)
-        self._loaded = model, session
+        declared = declarations(sources[0] if isinstance(self._loaded, str) else model._program)
+        metas = (MethodMeta(name.decode(errors="replace"), *lists) for name, *lists in declared)
+        self.methods = {meta.name(): meta for meta in metas}
 
     def meta(self, method: str) -> MethodMeta:
         return find_method(self.methods, method)

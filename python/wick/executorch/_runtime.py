@@ -81,4 +81,6 @@ class Runtime:
         backend_options: Mapping[str, object] | None = None,
     ) -> Program:
         source = data.read() if hasattr(data, "read") else data
-        return Program(Engine(source, data_path, enable_etdump, debug_buffer_size))
+        return Program(
+            Engine(source, data_path, enable_etdump, debug_buffer_size, keeps_attributes=True)
+        )

@@ -1,6 +1,7 @@
 // Finds a tokenizer's files, tells their kind, and completes what the readers leave.
 #include <sys/stat.h>
 
+#include "base/file_copy.h"
 #include "llm/tokenizer/parts.h"
 
 typedef wick_status file_reader(wick_tokenizer *self, wick_bytes file, wick_error *error);
@@ -73,9 +74,9 @@ static wick_status read_template(wick_tokenizer *self, wick_bytes file, wick_err
 static wick_status read_path(wick_tokenizer *self, const char *path, file_reader *reader,
                              wick_error *error) {
   wick_bytes file;
-  WICK_TRY(wick_platform_map(path, &file, error));
+  WICK_TRY(wick_file_copy(path, (wick_copy_request){0}, &file, error));
   wick_status status = reader(self, without_bom(file), error);
-  wick_platform_unmap(file);
+  wick_file_copy_free(file);
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);
   return status;
 }

@@ -195,8 +195,8 @@ wick_status wick_embed(const wick_embed_request *request, wick_embedded *result,
   wick_status status =
       wick_op_lists_read(options->op_lists, result->arena, &self.import.ops, error);
   if (status == WICK_OK)
-    status = wick_files_open(&request->source, options, result->arena, self.files,
-                             &self.import.external, error);
+    status = wick_files_open(&request->source, options, wick_file_access_of(options), result->arena,
+                             self.files, &self.import.external, error);
   if (status == WICK_OK) status = wick_file_blame(&request->source, embed_file(&self), error);
   for (size_t i = 0; i <= options->data_count; i++) wick_file_close(&self.files[i]);
   return status;

@@ -1,6 +1,10 @@
 #include <stdio.h>
+#ifndef _WIN32
+#include <utime.h>
+#endif
 
-#include "base/platform.h"
+#include "base/digest.h"
+#include "base/file_copy.h"
 #include "support/fixture.h"
 
 // In the working folder.
@@ -49,6 +53,59 @@ TEST(a_mapped_file_of_any_name_outlasts_the_release_of_its_pages) {
 #endif
 }
 
+enum { LONG_FILE = (17 << 20) + 5 };
+
+static uint8_t *write_long_file(void) {
+  uint8_t *bytes = malloc(LONG_FILE);
+  REQUIRE(bytes);
+  for (size_t i = 0; i < LONG_FILE; i++) bytes[i] = (uint8_t)(i ^ i >> 9 ^ i >> 17);
+  write_file(bytes, LONG_FILE);
+  return bytes;
+}
+
+TEST(a_copy_outlasts_its_file_and_loses_only_what_is_discarded) {
+  uint8_t *bytes = write_long_file();
+  wick_bytes copy;
+  uint64_t digest = 1;
+  assert_ok(wick_file_copy(NAME, (wick_copy_request){.digest = &digest}, &copy, &error));
+  write_file(bytes, 1);
+  remove_file();
+  assert_int_equal(copy.size, LONG_FILE);
+  assert_true(memcmp(copy.data, bytes, LONG_FILE) == 0);
+  assert_true(digest == wick_digest(0, copy));
+  wick_platform_discard_pages((wick_bytes){copy.data + 5, LONG_FILE - 105});
+  assert_memory_equal(copy.data, bytes, 5);
+  assert_memory_equal(copy.data + LONG_FILE - 100, bytes + LONG_FILE - 100, 100);
+  wick_file_copy_free(copy);
+  free(bytes);
+}
+
+#ifndef _WIN32  // where nothing can write to a file that is being read
+static int rewrite_file(void *size) {
+  static uint8_t zeros[LONG_FILE + 1];
+  if (*(size_t *)size) write_file(zeros, *(size_t *)size);
+  *(size_t *)size = 0;
+  return 0;
+}
+
+TEST(a_file_that_changes_while_it_is_copied_is_refused) {
+  static const size_t sizes[] = {1, LONG_FILE, LONG_FILE + 1};
+  for (size_t i = 0; i < WICK_COUNT(sizes); i++) {
+    free(write_long_file());
+    assert_int_equal(utime(NAME, &(struct utimbuf){1, 1}), 0);  // a file system's clock is coarse
+    size_t size = sizes[i];
+    wick_threads threads = {
+        .hook.workers = 1,
+        .cancel = &(wick_cancel){.should_cancel = rewrite_file, .context = &size}};
+    wick_bytes copy;
+    assert_fails(wick_file_copy(NAME, (wick_copy_request){.threads = &threads}, &copy, &error),
+                 WICK_IO_ERROR, NAME ": it changed while it was being read");
+    assert_null(copy.data);
+  }
+  remove_file();
+}
+#endif
+
 TEST(zeroing_keeps_to_its_range) {
   enum { SIZE = 3 << 20, HEAD = 77, TAIL = 5001 };
   uint8_t *block = wick_platform_allocator.allocate(NULL, SIZE);
@@ -64,6 +121,10 @@ TEST(zeroing_keeps_to_its_range) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_mapped_file_of_any_name_outlasts_the_release_of_its_pages),
+      cmocka_unit_test(a_copy_outlasts_its_file_and_loses_only_what_is_discarded),
+#ifndef _WIN32
+      cmocka_unit_test(a_file_that_changes_while_it_is_copied_is_refused),
+#endif
       cmocka_unit_test(zeroing_keeps_to_its_range),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/error.h"
-#include "llm/digest.h"
 #include "support/fixture.h"
 #include "support/heap.h"
 #include "support/refusal.h"

@@ -37,6 +37,7 @@ static void paths_load_and_match_eager(void **state) {
     assert_true(answers_right(self, &fixtures[i]));
     runner_close(self);
     check_answers((wick_source){.path = fixtures[i].path}, OPTIONS(.flags = WICK_NO_OPTIMIZE), i);
+    check_answers((wick_source){.path = fixtures[i].path}, OPTIONS(.flags = WICK_MMAP), i);
   }
   unsetenv("WICK_CPU");
 }

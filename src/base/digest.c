@@ -1,4 +1,4 @@
-#include "llm/digest.h"
+#include "base/digest.h"
 
 #include <string.h>
 
