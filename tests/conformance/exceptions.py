@@ -19,6 +19,7 @@ TESTED_ELSEWHERE = {
     "aten::_native_batch_norm_legit_functional.out": "operators/test_windows.py",
     "aten::_upsample_bicubic2d_aa.out": "operators/test_windows.py",
     "aten::_upsample_lanczos2d_aa.out": "operators/test_windows.py",
+    "aten::*avg_pool?d_backward.*": "operators/test_windows.py",
     "aten::col2im.out": "operators/test_windows.py",
     "aten::convolution_backward.out": "operators/test_windows.py",
     "aten::max_pool3d_with_indices_backward.*": "operators/test_windows.py",

@@ -143,6 +143,25 @@ def test_pooling_of_volumes_on_every_instruction_set():
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=name_of)
 @pytest.mark.parametrize("rank", [2, 3])
+def test_gradients_of_average_pooling(rank, dtype):
+    pool = getattr(aten, f"avg_pool{rank}d")
+    sliding = getattr(aten, f"avg_pool{rank}d_backward").grad_input
+    adaptive = getattr(aten, f"_adaptive_avg_pool{rank}d_backward").out
+    for batch, rounds_up, counts_padding, divisor in itertools.product(
+        [(), (2,), (0,)], [False, True], [False, True], [None, -3]
+    ):
+        x = sample(*batch, 3, *pick(rank, 5, 9), dtype=dtype)
+        stride = random.choice([[], pick(rank, 1, 4)])
+        window = (pick(rank, 2, 4), stride, pick(rank, 0, 1), rounds_up, counts_padding, divisor)
+        for gradient in layouts(sample(*pool(x.double(), *window).shape, dtype=dtype)):
+            args = (gradient, x, *window)
+            check(sliding, *args, expected=rounded_once(sliding, *args))
+        args = (sample(*batch, 3, *pick(rank, 1, 12), dtype=dtype), x)
+        check(adaptive, *args, expected=rounded_once(adaptive, *args))
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=name_of)
+@pytest.mark.parametrize("rank", [2, 3])
 def test_unpooling(rank, dtype):
     pool = getattr(aten, f"max_pool{rank}d_with_indices")
     backward = getattr(aten, f"max_pool{rank}d_with_indices_backward").grad_input
@@ -277,6 +296,7 @@ def test_absurd_integers_are_refused_or_harmless():
         "convolution_backward.out": (x[..., :2, :2], x, *convolution, [True] * 3),
         "max_pool2d_with_indices.out": (x, *pool),
         "max_pool2d_with_indices_backward.grad_input": (x, x, *pool, INDICES - 1),
+        "avg_pool2d_backward.grad_input": (x, x, ONE, ONE, [0, 0], False, True, 2),
         "adaptive_max_pool2d.out": (x, pair),
         "fractional_max_pool2d.output": (x, pair, pair, GRID[:, 0, :2] * 1e30),
         "max_unpool2d.out": (x, INDICES - 1, [4, 4]),
@@ -334,6 +354,9 @@ def test_bad_arguments_that_eager_does_not_check():
         pool, IMAGE, IMAGE, ONE, ONE, [0, 0], ONE, False, INDICES, match="index 16 is out"
     )
     check_refused(pool, IMAGE, IMAGE, [2], ONE, [0, 0], ONE, False, INDICES, match="pooling gives")
+    average = aten.avg_pool2d_backward.grad_input
+    check_refused(average, IMAGE, IMAGE, [2], ONE, [0, 0], False, True, None, match="pooling gives")
+    check_refused(aten._adaptive_avg_pool2d_backward.out, IMAGE[0], IMAGE, match="pooling gives")
     args = (IMAGE, IMAGE, torch.ones(2, 2, 3, 3), [2], *PLAIN_WINDOW, [True] * 3)
     with pytest.raises(wick.Error, match="the convolution gives"):
         wick.call("aten::convolution_backward.out", *args)

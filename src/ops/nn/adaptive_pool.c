@@ -60,6 +60,21 @@ static wick_status read_fractional(const wick_call *call, wick_pooling *pooling)
   return WICK_OK;
 }
 
+wick_pooling wick_pool_adapt(const wick_call *call, int rank, const int64_t sizes[3]) {
+  wick_pooling pooling = {.call = call,
+                          .window.rank = rank,
+                          .is_max = call->step->op->extra_outputs > 0,
+                          .place = place_adaptive};
+  for (int i = 0; i < 3; i++) {
+    int64_t input = i < 3 - rank ? 1 : wick_size(wick_arg_tensor(call, INPUT), i - 3);
+    pooling.window.axes[i] = (wick_axis){.input = input,
+                                         .output = sizes[i],
+                                         .kernel = wick_ceil_div(input, wick_max(sizes[i], 1)),
+                                         .dilation = 1};
+  }
+  return pooling;
+}
+
 wick_status wick_pool_read_adaptive(const wick_call *call, wick_pooling *pooling) {
   const wick_op *op = call->step->op;
   bool is_3d = op == &wick_op_adaptive_avg_pool3d || op == &wick_op_adaptive_max_pool3d ||
@@ -67,19 +82,11 @@ wick_status wick_pool_read_adaptive(const wick_call *call, wick_pooling *pooling
   bool is_fractional = call->step->args.count > FRACTIONAL_SAMPLES;
   int rank = is_3d ? 3 : 2, size_arg = is_fractional ? FRACTIONAL_SIZE : SIZE;
   int64_t sizes[3] = {1, 1, 1};
-  *pooling = (wick_pooling){
-      .call = call, .window.rank = rank, .is_max = op->extra_outputs > 0, .place = place_adaptive};
   WICK_TRY(wick_pool_check(call, rank, WICK_FLOATS));
   WICK_REQUIRE(call, wick_arg_length(call, size_arg) == rank,
                "the size needs %d values, but has %d", rank, wick_arg_length(call, size_arg));
   WICK_TRY(wick_window_list(call, size_arg, "the size", rank, 0, sizes));
-  for (int i = 0; i < 3; i++) {
-    int64_t input = i < 3 - rank ? 1 : wick_size(wick_arg_tensor(call, INPUT), i - 3);
-    pooling->window.axes[i] = (wick_axis){.input = input,
-                                          .output = sizes[i],
-                                          .kernel = wick_ceil_div(input, wick_max(sizes[i], 1)),
-                                          .dilation = 1};
-  }
+  *pooling = wick_pool_adapt(call, rank, sizes);
   return is_fractional ? read_fractional(call, pooling) : WICK_OK;
 }
 

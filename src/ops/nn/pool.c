@@ -18,6 +18,14 @@ wick_status wick_pool_check(const wick_call *call, int rank, uint32_t dtypes) {
   return WICK_OK;
 }
 
+wick_status wick_pool_check_gradient(const wick_call *call, const wick_tensor *gradient,
+                                     const wick_tensor *pooled) {
+  WICK_REQUIRE(call, wick_same_shape(gradient, pooled),
+               "the gradient has shape %s, but the pooling gives %s", wick_shape(gradient).text,
+               wick_shape(pooled).text);
+  return WICK_OK;
+}
+
 wick_status wick_pool_shape_indices(const wick_call *call) {
   if (wick_pools_levels(call)) wick_tensor_set_channels_last(wick_out(call, 0));
   if (call->step->outs.count > 1) {

@@ -29,6 +29,13 @@ wick_status wick_pool_shape_indices(const wick_call *call);
 wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling);
 wick_status wick_pool_read_adaptive(const wick_call *call, wick_pooling *pooling);
 
+// Adaptive pooling of a call's checked input to these sizes.
+wick_pooling wick_pool_adapt(const wick_call *call, int rank, const int64_t sizes[3]);
+
+// Checks that a gradient has the shape of what the pooling gives.
+wick_status wick_pool_check_gradient(const wick_call *call, const wick_tensor *gradient,
+                                     const wick_tensor *pooled);
+
 WICK_INLINE wick_taps wick_pool_taps(const wick_pooling *pooling, int axis, int64_t position,
                                      int64_t plane) {
   return pooling->place ? pooling->place(pooling, axis, position, plane)

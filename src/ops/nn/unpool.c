@@ -56,9 +56,7 @@ static wick_status backward_shape(const wick_call *call) {
   WICK_TRY(step.op->shape(&forward));
   WICK_TRY(check_values(call));
   WICK_TRY(wick_require_same_dtype(call, out, values, "the gradient"));
-  WICK_REQUIRE(call, wick_same_shape(values, out),
-               "the gradient has shape %s, but the pooling gives %s", wick_shape(values).text,
-               wick_shape(out).text);
+  WICK_TRY(wick_pool_check_gradient(call, values, out));
   *out = *wick_arg_tensor(call, BACKWARD_INPUT);
   wick_tensor_lay_out(out, NULL);
   return WICK_OK;
