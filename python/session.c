@@ -4,6 +4,7 @@
 #include "tools/bundle.h"
 #include "tools/declared.h"
 #include "tools/etdump.h"
+#include "tools/training.h"
 
 typedef struct session {
   PyObject base;
@@ -113,6 +114,35 @@ static PyObject *session_attribute(PyObject *object, PyObject *args) {
   return view;
 }
 
+static void append_view(void *list, const wick_value *tensor, bool is_state) {
+  if (PyErr_Occurred()) return;
+  PyObject *view = is_state ? NULL : Py_NewRef(Py_None);
+  if (is_state) view_attribute((void *)&view, tensor, true);
+  wick_py_append(list, view);
+}
+
+static PyObject *session_state_outputs(PyObject *object, PyObject *args) {
+  Py_ssize_t method = 0;
+  wick_error error;
+  PyObject *list = PyArg_ParseTuple(args, "n", &method) ? PyList_New(0) : NULL;
+  if (!list) return NULL;
+  wick_py_succeeded(wick_tools_state_outputs(((session *)object)->handle, (size_t)method,
+                                             append_view, list, &error),
+                    &error);
+  if (PyErr_Occurred()) Py_CLEAR(list);
+  return list;
+}
+
+static PyObject *session_check_training(PyObject *object, PyObject *args) {
+  Py_ssize_t method = 0, first = 0, count = 0;
+  if (!PyArg_ParseTuple(args, "nnn", &method, &first, &count)) return NULL;
+  wick_error error;
+  wick_status status =
+      wick_tools_check_training(wick_py_model(((session *)object)->program), (size_t)method,
+                                (size_t)first, (size_t)count, &error);
+  return wick_py_succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *session_record(PyObject *object, PyObject *args) {
   session *self = (session *)object;
   long long load_nanoseconds = 0;
@@ -138,12 +168,15 @@ static PyObject *session_etdump(PyObject *object, PyObject *unused) {
       PyBytes_FromStringAndSize(files.debug_buffer, (Py_ssize_t)files.debug_bytes));
 }
 
-static PyMethodDef session_functions[] = {{"run", session_run, METH_VARARGS, NULL},
-                                          {"verify", session_verify, METH_VARARGS, NULL},
-                                          {"attribute", session_attribute, METH_VARARGS, NULL},
-                                          {"record", session_record, METH_VARARGS, NULL},
-                                          {"etdump", session_etdump, METH_NOARGS, NULL},
-                                          {NULL, NULL, 0, NULL}};
+static PyMethodDef session_functions[] = {
+    {"run", session_run, METH_VARARGS, NULL},
+    {"verify", session_verify, METH_VARARGS, NULL},
+    {"attribute", session_attribute, METH_VARARGS, NULL},
+    {"state_outputs", session_state_outputs, METH_VARARGS, NULL},
+    {"check_training", session_check_training, METH_VARARGS, NULL},
+    {"record", session_record, METH_VARARGS, NULL},
+    {"etdump", session_etdump, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL}};
 
 PyTypeObject wick_py_session_type = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},

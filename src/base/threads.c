@@ -9,6 +9,12 @@
 // Several tasks for each worker let a fast one take over from a slow one.
 enum { SMALLEST_TASK_CYCLES = 4000, TASKS_PER_WORKER = 16, ROUND_CYCLES = 1 << 27 };
 
+#if WICK_HAS_SYSTEM
+size_t wick_threads_default_count(void) {
+  return (size_t)wick_min((int64_t)wick_platform_cpu_count(), WICK_MAX_WORKERS);
+}
+#endif
+
 wick_status wick_threads_open(wick_threads *threads, const wick_options *options, wick_arena *arena,
                               wick_error *error) {
   *threads = (wick_threads){.hook.workers = 1};
@@ -24,9 +30,7 @@ wick_status wick_threads_open(wick_threads *threads, const wick_options *options
     return WICK_OK;
   }
 #if WICK_HAS_SYSTEM
-  size_t workers = options->threads;
-  if (workers == 0)
-    workers = (size_t)wick_min((int64_t)wick_platform_cpu_count(), WICK_MAX_WORKERS);
+  size_t workers = options->threads ? options->threads : wick_threads_default_count();
   if (workers == 1) return WICK_OK;
   threads->pool = wick_pool_open(arena, workers, &threads->hook);
   return threads->pool ? WICK_OK : wick_memory_failure(arena->memory, error);

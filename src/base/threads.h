@@ -14,6 +14,9 @@ typedef struct wick_threads {
   wick_cancel *cancel;     // NULL if the caller never cancels
 } wick_threads;
 
+// What `threads = 0` stands for. It needs WICK_HAS_SYSTEM.
+size_t wick_threads_default_count(void);
+
 wick_status wick_threads_open(wick_threads *threads, const wick_options *options, wick_arena *arena,
                               wick_error *error);
 void wick_threads_close(wick_threads *threads);

@@ -78,6 +78,45 @@ wick_status wick_tools_load_with_attributes(const wick_source *source, const wic
   return wick_model_start(source, &checked, false, model, error);
 }
 
+// The cell of the state that a value lies in, or NULL.
+static const wick_cell *state_of(const wick_compiled_method *method, const wick_flow *flow,
+                                 int32_t value) {
+  int32_t base = flow->values[value].base;
+  bool is_state = base >= 0 && flow->values[base].is_state && flow->values[base].cell >= 0;
+  return is_state ? &method->cells[flow->values[base].cell] : NULL;
+}
+
+static bool is_reshape(const wick_tensor *view, const wick_tensor *whole) {
+  if (view->dtype != whole->dtype || wick_numel(view) != wick_numel(whole)) return false;
+  return wick_same_shape(view, whole)
+             ? wick_same_layout(view, whole)
+             : wick_tensor_is_contiguous(view) && wick_tensor_is_contiguous(whole);
+}
+
+wick_status wick_tools_state_outputs(const wick_session *session, size_t method,
+                                     wick_attribute_report *report, void *context,
+                                     wick_error *error) {
+  wick_arena arena = wick_temporary_arena(session->arena->memory);
+  wick_reread file;
+  wick_status status = wick_reread_method(session->model, method, &arena, &file, error);
+  for (size_t i = 0; status == WICK_OK && i < file.flow.method->outputs.count; i++) {
+    int32_t index = file.flow.method->outputs.at[i];
+    const wick_cell *cell = state_of(&session->model->methods[method], &file.flow, index);
+    const wick_pte_tensor *declared = wick_flow_tensor(&file.flow, index);
+    bool is_state = cell && declared && is_reshape(&declared->tensor, cell->first.tensor);
+    wick_value value = {.kind = WICK_KIND_NONE};
+    wick_tensor tensor;
+    if (is_state) {
+      tensor = declared->tensor;
+      tensor.data = session->state + cell->state_offset;
+      value = wick_value_of(&(wick_operand){.kind = WICK_TENSOR, .tensor = &tensor});
+    }
+    report(context, &value, is_state);
+  }
+  wick_arena_free(&arena);
+  return status;
+}
+
 // The files are read again, since a model keeps no names.
 static wick_status find_attribute(const wick_session *session, size_t method, const char *name,
                                   wick_arena *arena, wick_tensor *tensor, bool *is_state,
@@ -85,8 +124,7 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
   const wick_model *model = session->model;
   wick_reread file;
   WICK_TRY(wick_reread_method(model, method, arena, &file, error));
-  const wick_flow flow = file.flow;
-  const wick_pte_method *declared = flow.method;
+  const wick_pte_method *declared = file.flow.method;
   const wick_pte_value *value = declared->values, *end = value + declared->value_count;
   while (value < end && !(name_of(value) && strcmp(name_of(value), name) == 0)) value++;
   WICK_CHECK(error, value < end, WICK_BAD_ARGUMENT,
@@ -94,10 +132,10 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
              "emit_mutable_buffer_names=True",
              declared->name, name);
   *tensor = value->tensor->tensor;
-  int32_t base = flow.values[value - declared->values].base;
-  *is_state = base >= 0 && flow.values[base].is_state && flow.values[base].cell >= 0;
-  if (*is_state) {
-    const wick_cell *cell = &model->methods[method].cells[flow.values[base].cell];
+  const wick_cell *cell =
+      state_of(&model->methods[method], &file.flow, (int32_t)(value - declared->values));
+  *is_state = cell != NULL;
+  if (cell) {
     *tensor = *cell->first.tensor;
     tensor->data = session->state + cell->state_offset;
     return WICK_OK;

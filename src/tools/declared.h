@@ -41,4 +41,10 @@ typedef void wick_attribute_report(void *context, const wick_value *tensor, bool
 wick_status wick_tools_attribute(const wick_session *session, size_t method, const char *name,
                                  wick_attribute_report *report, void *context, wick_error *error);
 
+// Reports each of a method's outputs in turn: as the session's own state if it is that, such as a
+// weight under training, and otherwise as None.
+wick_status wick_tools_state_outputs(const wick_session *session, size_t method,
+                                     wick_attribute_report *report, void *context,
+                                     wick_error *error);
+
 #endif

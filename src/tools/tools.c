@@ -16,6 +16,8 @@ size_t wick_tools_threads(const wick_session *session) {
   return session->machine.threads.hook.workers;
 }
 
+size_t wick_tools_default_threads(void) { return wick_threads_default_count(); }
+
 bool wick_tools_has_state(const wick_model *model) { return model->state_bytes > 0; }
 
 bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest) {

@@ -23,6 +23,9 @@ void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dt
 const char *wick_tools_isa(const wick_model *model);
 size_t wick_tools_threads(const wick_session *session);
 
+// What `threads = 0` stands for.
+size_t wick_tools_default_threads(void);
+
 // Whether a session's runs depend on those before.
 bool wick_tools_has_state(const wick_model *model);
 

@@ -1,7 +1,7 @@
 """The classes and functions of ExecuTorch's `portable_lib`.
 
-Outputs are always new tensors and files are always checked whole, so `clone_outputs` and
-`program_verification` change nothing. Neither do options for back ends, which Wick does not use.
+Files are always checked whole, so `program_verification` changes nothing. Neither do options for
+back ends, which Wick does not use.
 """
 
 import enum
@@ -45,10 +45,11 @@ class ExecuTorchModule(_Loaded):
     def run_method(
         self, method_name: str, inputs: Any = (), clone_outputs: bool = True
     ) -> list[Any]:
-        return self._engine.run(method_name, inputs)
+        outputs = self._engine.run(method_name, inputs)
+        return self._engine.hand_out(method_name, outputs, clone_outputs)
 
     def forward(self, inputs: Any = (), clone_outputs: bool = True) -> list[Any]:
-        return self._engine.run("forward", inputs)
+        return self.run_method("forward", inputs, clone_outputs)
 
     __call__ = forward
 
@@ -73,11 +74,11 @@ class ExecuTorchMethod:
     def get_outputs(self, clone_outputs: bool = True) -> list[Any]:
         if self._outputs is None:
             raise Error(f"{self._name} has no outputs before it has run")
-        return list(self._outputs)
+        return self._engine.hand_out(self._name, self._outputs, clone_outputs)
 
     def call(self, inputs: Any = (), clone_outputs: bool = True) -> list[Any]:
         outputs = self._outputs = self._engine.run(self._name, inputs)
-        return list(outputs)
+        return self._engine.hand_out(self._name, outputs, clone_outputs)
 
     __call__ = call
 

@@ -1,18 +1,19 @@
 """The model and the session behind each of ExecuTorch's objects."""
 
 import os
+import shutil
 import time
 from pathlib import Path as FilePath
 from typing import Any
 
-import numpy as np
 import torch
 
-from wick._core import Error, Session, declarations
+from wick._core import Error, Session, cpu_count, declarations
 from wick._model import Model, Path, Source, read_source, thread_count
 from wick._turns import Turn
-from wick._values import allocate, describe, to_torch
+from wick._values import allocate, to_torch
 from wick.executorch._metadata import MethodMeta, find_method
+from wick.executorch._shared import SharedMemory
 
 _threads = 0  # one for each CPU
 
@@ -24,11 +25,7 @@ def _unsafe_reset_threadpool(num_threads: int) -> None:
 
 
 def _threadpool_get_thread_count() -> int:
-    return _threads or os.cpu_count() or 1
-
-
-class _StateView(np.ndarray[Any, Any]):
-    owner: Session  # whose memory this is
+    return _threads or cpu_count()
 
 
 class Engine:
@@ -47,6 +44,7 @@ class Engine:
         sources = (read_source(source), *([] if data is None else [read_source(data)]))
         self.has_etdump = etdump
         self._turn = Turn()
+        self._shared = SharedMemory()
         self._loaded: tuple[Model, Session] | str
         start = time.perf_counter_ns()
         try:
@@ -71,13 +69,27 @@ class Engine:
 
     def convert(self, method: str, inputs: object) -> tuple[object, ...]:
         values = tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)
-        return self.load()[0]._convert(values, method)
+        return self.load()[0]._convert(tuple(map(self._shared.set_apart, values)), method)
 
     def run(self, method: str, inputs: object) -> list[Any]:
         converted = self.convert(method, inputs)
         session = self.load()[1]
         with self._turn:
-            return list(map(to_torch, session.run(method, converted)))
+            outputs = list(map(to_torch, session.run(method, converted)))
+            self._shared.renew_gradients(method, outputs)
+        return outputs
+
+    def hand_out(self, method: str, outputs: list[Any], clone: bool) -> list[Any]:
+        """A run's outputs as `clone_outputs` asks for them."""
+        if clone:
+            return list(outputs)
+        model, session = self.load()
+        with self._turn:
+            if not self._shared.knows(method):
+                index = list(self.methods).index(method)
+                gradients = _find_gradients(model, session, method, index)
+                self._shared.add(method, session, index, gradients, outputs)
+            return self._shared.substitute(method, outputs)
 
     def verify(self, method: str, case: int, rtol: float, atol: float) -> list[Any]:
         session = self.load()[1]
@@ -88,13 +100,8 @@ class Engine:
         """A mutable buffer itself, or a copy of a constant."""
         session = self.load()[1]
         with self._turn:
-            description, memory = session.attribute(list(self.methods).index(method), name)
-        info: Any = describe(description)
-        buffer = bytearray(memory) if memory.readonly else memory
-        view = _StateView(info.shape, info.dtype, buffer, 0, description[2])
-        view.owner = session
-        tensor: torch.Tensor = to_torch(view)
-        return tensor
+            found = session.attribute(list(self.methods).index(method), name)
+            return self._shared.view(session, *found)
 
     def write_etdump(self, path: Path, debug_buffer_path: Path | None) -> None:
         session = self.load()[1]
@@ -105,10 +112,24 @@ class Engine:
             _write_whole(FilePath(debug_buffer_path), debug_buffer)
 
 
+def _find_gradients(model: Model, session: Session, method: str, index: int) -> range:
+    """The exporter adds methods that name a training method's weights and divide its outputs."""
+    parts = ("fqn", "gradients_index", "parameters_index")
+    names, *bounds = helpers = [f"__et_training_{part}_{method}" for part in parts]
+    if not all(helper in model.methods for helper in helpers):
+        return range(0)
+    gradients = range(*(session.run(bound, ())[0] for bound in bounds))
+    session.check_training(index, gradients.stop, len(model.methods[names].outputs))
+    return gradients
+
+
 def _write_whole(path: FilePath, contents: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(contents)
+        with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)  # a private file stays private
+            file.write(contents)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -20,7 +20,7 @@ class Method:
         return self._method.method_meta()
 
     def execute(self, inputs: Sequence[Any], clone_outputs: bool = True) -> Sequence[Any]:
-        return self._method.call(inputs)
+        return self._method.call(inputs, clone_outputs)
 
 
 class Program:
