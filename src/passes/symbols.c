@@ -155,7 +155,7 @@ static void infer_rearranged(wick_graph *graph, const wick_node *node, wick_edge
   const wick_tensor *from = wick_edge_tensor(in), *to = wick_edge_tensor(out);
   if (!wick_node_arg(graph, node, 1)->is_constant) return;
   wick_call call = wick_node_call(graph, node);
-  int order[WICK_MAX_RANK];
+  int order[WICK_MAX_RANK] = {0};
   uint32_t named = 0;
   if (op == &wick_op_permute) {
     wick_permute_order(graph, node, order);

@@ -21,6 +21,10 @@ def attend(q, k, v):
     return (q @ k.mT).softmax(-1) @ v
 
 
+def batched_products(q, k):
+    return torch.bmm(torch.bmm(q, k).softmax(-1), k.mT)
+
+
 def rotate(x, cut=BOUND // 2):
     return x * x.cos() + torch.cat([-x[..., cut:], x[..., :cut]], -1) * x.sin()
 
@@ -61,7 +65,7 @@ PATTERNS = [
     (rotate_pairs, [("n", "m", 2), ("n", "m")], "wick::rotary_pairs"),
     (attend, [("n", "m", 8), ("n", 5, 8), ("n", 5, "m")], "wick::attention"),
     (lambda q, k: attend(q, k, k), [(2, "n", 8), (2, "m", 8)], "wick::attention"),
-    (lambda q, k: torch.bmm(torch.bmm(q, k).softmax(-1), k.mT), [("n", "m", 8), ("n", 8, 4)], "wick::attention"),
+    (batched_products, [("n", "m", 8), ("n", 8, 4)], "wick::attention"),
     (shared_heads, [(2, 6, "n", 8), (2, 2, "m", 8)], "wick::attention"),
     (swapped_scores, [(2, "n", 8), (2, "m", 8)], None),
     (swapped_weights, [(2, "n", 8), (2, "m", 8)], None),
@@ -72,7 +76,7 @@ PATTERNS = [
     (lambda x: NORM(CONV(x).flatten(2)), [(2, 4, "n", 3)], None),
     (lambda x, y: LINEAR(x).reshape(y.shape) + y, [("n", "m", BOUND), ("m", "n", BOUND)], None),
     (lambda x: x.reshape(x.shape[1], -1).tanh() + x.T, [("n", "m")], None),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize("index", range(len(PATTERNS)))
