@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #endif
 
+#include "base/cpu.h"
 #include "base/float_mode.h"
 #include "base/threads.h"
 #include "support/fixture.h"
@@ -70,12 +71,18 @@ TEST(every_item_is_visited_once_under_stress) {
 typedef struct meeting {
   atomic_int arrived, faults;
   int expected;
-  float sum;  // as the caller rounds it
+  float sum;     // as the caller rounds it
+  bool flushes;  // as the caller does
 } meeting;
 
 static float inexact_sum(void) {
   volatile float one = 1, little = 1e-10F;
   return one + little;
+}
+
+static bool flushes_subnormals(void) {
+  volatile float tiny = 1e-20F, square = tiny * tiny;
+  return square == 0;
 }
 
 // Returns only once every worker is inside, or never if one fails to come.
@@ -91,13 +98,15 @@ static void meet(const void *job, int64_t begin, int64_t end, size_t worker) {
   for (size_t i = 0; i < WICK_COUNT(crashes); i++)
     self->faults += sigismember(&blocked, crashes[i]);
 #endif
-  self->faults += inexact_sum() != self->sum;
+  self->faults += inexact_sum() != self->sum || flushes_subnormals() != self->flushes;
   self->arrived += (int)(end - begin);
   while (self->arrived < self->expected) usleep(100);
 }
 
 static bool all_take_part(const wick_threads *threads) {
-  meeting self = {.expected = (int)threads->hook.workers, .sum = inexact_sum()};
+  meeting self = {.expected = (int)threads->hook.workers,
+                  .sum = inexact_sum(),
+                  .flushes = flushes_subnormals()};
   alarm(120);  // turns a hang into a failure
   wick_threads_begin(threads);
   wick_parallel(threads, self.expected, EXPENSIVE, meet, &self);
@@ -113,6 +122,21 @@ TEST(sleeping_workers_wake_and_take_no_signals_but_crashes) {
     usleep(2000);
   }
   team_close(&self);
+}
+
+TEST(workers_flush_subnormals_when_the_caller_does) {
+#if defined(__x86_64__) || defined(__aarch64__) || defined(__ARM_FP)
+  wick_float_mode flushing = WICK_X86 ? 1 << 15 : 1 << 24;
+  team self = team_open(3);
+  for (int i = 0; i < 4; i++) {
+    wick_float_mode_swap(i % 2 ? WICK_FLOAT_MODE_IEEE : flushing);
+    assert_true(flushes_subnormals() == (i % 2 == 0));
+    assert_true(all_take_part(&self.threads));
+  }
+  team_close(&self);
+#else
+  skip();
+#endif
 }
 
 #ifdef FE_UPWARD
@@ -178,6 +202,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_item_is_visited_once_under_stress),
       cmocka_unit_test(sleeping_workers_wake_and_take_no_signals_but_crashes),
+      cmocka_unit_test(workers_flush_subnormals_when_the_caller_does),
 #ifdef FE_UPWARD
       cmocka_unit_test(workers_round_as_the_caller_does_at_each_job),
       cmocka_unit_test(a_hooks_threads_get_the_callers_mode_and_then_their_own),
