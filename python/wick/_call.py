@@ -39,7 +39,8 @@ def call(
     dtypes = dtype if isinstance(dtype, list | tuple) else [] if dtype is None else [dtype]
     codes = [None if each is None else dtype_code(each) for each in dtypes]
     libraries = library_paths(ops)
-    idle = _idle_callers(threads, libraries, os.environ.get("WICK_CPU"))
+    builds = tuple(os.stat(path).st_ino for path in libraries if os.path.exists(path))
+    idle = _idle_callers(threads, libraries, builds, os.environ.get("WICK_CPU"))
     try:
         caller = idle.pop()
     except IndexError:

@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import subprocess
+import sys
 from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 
@@ -285,3 +286,29 @@ def test_state_and_control_flow(library):
         np.testing.assert_equal(*(model.run(*inputs, method=method) for model in (replaced, plain)))
     assert set(runs) == set(names)
     assert runs["aten::neg.out"] == 4
+
+
+CONSTANT_NEG = """
+#include <wick/op.h>
+static wick_status run(const wick_operator_call *call) {
+  *(float *)call->output(call, 0).data = ANSWER;
+  return WICK_OK;
+}
+static const wick_operator neg = {.size = sizeof neg, .schema = "aten::neg.out", .run = run};
+const wick_operator *const *wick_operators(void) {
+  static const wick_operator *const list[] = {&neg, NULL};
+  return list;
+}
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it rests on how dlopen compares names")
+def test_a_rebuilt_library_serves_the_loads_and_calls_that_follow(tmp_path):
+    library, x, models = tmp_path / "neg.so", torch.zeros(1), []
+    include = Path(__file__).parents[2] / "include"
+    for answer in range(3):
+        command = ["cc", "-shared", "-fPIC", f"-I{include}", f"-DANSWER={answer}", "-xc", "-"]
+        subprocess.run([*command, "-o", library], input=CONSTANT_NEG, text=True, check=True)
+        models.append(wick.load(export(torch.neg, x), ops=library))
+        assert wick.call("aten::neg.out", x, ops=library) == [answer]
+    assert [model.run(x)[0].item() for model in models] == [0, 1, 2]
