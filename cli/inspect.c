@@ -66,7 +66,7 @@ static void print_sizes(const inspection *self) {
   for (size_t i = 0; i < summary->weight_count && i < LISTED_WEIGHTS; i++)
     print_weight(&summary->weights[i]);
   if (self->refusal) return;
-  print_line("memory beside the mapped file, at the largest shapes");
+  print_line("memory beside the file's own bytes, at the largest shapes");
   print_line("  %10s  to load the model, with its packed weights",
              describe_bytes(self->optimized.model_bytes).text);
   print_line("  %10s  for each session, of which %s is state",
