@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/minifloat.h"
+#include "kernels/simd/names.h"
 
 // How far ahead of a lone tile its weights are fetched.
 enum { LOWBIT_PREFETCH_BYTES = 2048 };
@@ -31,12 +32,43 @@ WICK_INLINE int32_t lowbit_word(const char *p) {
 
 WICK_INLINE float lowbit_float(const void *p) { return wick_bits_float((uint32_t)lowbit_word(p)); }
 
+static const uint32_t lowbit_ones[WICK_LOWBIT_RUN / 4] = {
+    0x01010101, 0x01010101, 0x01010101, 0x01010101, 0x01010101, 0x01010101, 0x01010101, 0x01010101};
+
+// By how much a group's stored weights exceed their sum. The zeros that fill its last word count
+// too.
+WICK_INLINE int32_t lowbit_offsets(const wick_lowbit_format *format) {
+  int64_t size = format->group_size;
+  return (int32_t)(format->bits == 4 ? 8 * wick_round_up(size, 8) : 128 * wick_round_up(size, 4));
+}
+
+WICK_INLINE char *lowbit_known_groups(const wick_lowbit_job *job, int64_t width) {
+  return (char *)(job->weight_sums + job->format->groups * width);
+}
+
+WICK_INLINE bool lowbit_any_shifted(const char *const *a, int rows, int64_t at) {
+  int32_t any = 0;
+  OPAQUE(at);  // so that the starts are loaded again, straight into vectors
+  UNROLL for (int r = 0; r < rows; r++) any |= lowbit_word(a[r] + at);
+  return any & WICK_LOWBIT_SHIFTED;
+}
+
+WICK_INLINE void lowbit_begin_job(const wick_lowbit_job *job, int64_t width) {
+  bool has_one_group = job->format->groups == 1;
+  memset(lowbit_known_groups(job, width), has_one_group, (size_t)job->format->groups);
+  if (has_one_group) memcpy(job->weight_sums, job->panel, (size_t)width * sizeof(int32_t));
+}
+
 #define WICK_KERNEL_FILE "kernels/lowbit_dot.inc"
 #define WICK_ARM_KERNEL_FILE "kernels/arm/lowbit_tiles.inc"
 #include "kernels/simd/each_dot.h"
 
 const wick_lowbit_kernel *const wick_lowbit_kernels[WICK_DOT_COUNT] = {
     WICK_EACH_DOT(&lowbit_kernel)};
+
+WICK_INLINE float lowbit_in_int8(float x) {
+  return x < INT8_MIN ? INT8_MIN : x > INT8_MAX ? INT8_MAX : x;
+}
 
 #define WICK_KERNEL_FILE "kernels/lowbit_float.inc"
 #include "kernels/simd/each_isa.h"
@@ -75,23 +107,25 @@ static int32_t *group_head(const wick_lowbit_packer *packer, int64_t group) {
          group * wick_lowbit_group_words(packer->format, packer->width);
 }
 
-void wick_lowbit_pack_weights(wick_lowbit_packer *packer, int64_t group, int64_t first,
+void wick_lowbit_pack_weights(const wick_lowbit_packer *packer, int64_t group, int64_t first,
                               int64_t count, const int8_t *weights) {
   int bits = packer->format->bits, size = packer->level_size;
   int64_t width = packer->width;
   int32_t *words = group_head(packer, group) + wick_lowbit_head_words(packer->format, width) +
                    first * bits / 32 * width + packer->column;
-  packer->sum += bits == 4 && size ? pack_words(4, 1, weights, count, width, words)
-                 : bits == 4       ? pack_words(4, 0, weights, count, width, words)
-                 : size == 2       ? pack_words(8, 2, weights, count, width, words)
-                 : size == 1       ? pack_words(8, 1, weights, count, width, words)
-                                   : pack_words(8, 0, weights, count, width, words);
+  int64_t sum = bits == 4 && size ? pack_words(4, 1, weights, count, width, words)
+                : bits == 4       ? pack_words(4, 0, weights, count, width, words)
+                : size == 2       ? pack_words(8, 2, weights, count, width, words)
+                : size == 1       ? pack_words(8, 1, weights, count, width, words)
+                                  : pack_words(8, 0, weights, count, width, words);
+  if (size && packer->format->groups == 1) packer->panel[packer->column] += (int32_t)sum;
 }
 
-void wick_lowbit_end_group(wick_lowbit_packer *packer, int64_t group, float scale, float zero) {
+void wick_lowbit_end_group(const wick_lowbit_packer *packer, int64_t group, float scale,
+                           float zero) {
   const wick_lowbit_format *format = packer->format;
   int64_t width = packer->width, column = packer->column;
-  int32_t *head = group_head(packer, group), *total = packer->panel + column;
+  int32_t *head = group_head(packer, group);
   if (format->has_short_scales && column < width / 2) {
     head[column] |= (int32_t)(wick_float_bits(scale) >> 16);
   } else {
@@ -99,6 +133,4 @@ void wick_lowbit_end_group(wick_lowbit_packer *packer, int64_t group, float scal
   }
   if (format->has_zeros)
     head[wick_lowbit_head_words(format, width) - width + column] = (int32_t)wick_float_bits(zero);
-  *total = (int32_t)wick_float_bits(lowbit_float(total) + (float)packer->sum * scale);
-  packer->sum = 0;
 }

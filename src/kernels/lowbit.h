@@ -2,7 +2,7 @@
 // scale for each group of its depth. The result is float32.
 //
 // A panel holds the weights of `width` columns as rows of words, a word for each column:
-//   1 row        for integer products, each column's sum of its scaled weights, as a float
+//   1 row        each column's sum of its weights, if there is one group
 //   each group:
 //     1 row      scales; or half a row of bfloat16, with column i below column i + width / 2
 //     1 row      zero points as floats, if there are any
@@ -33,13 +33,18 @@ static inline int64_t wick_lowbit_panel_words(const wick_lowbit_format *format, 
   return width + format->groups * wick_lowbit_group_words(format, width);
 }
 
-// Integer products. A row of the left side holds its scale and its zero point as floats, and then
-// for each group an int32 that starts its sum, and its padded levels from -128 to 127.
-//
+// Integer products. A row of the left side holds its scale as a float and minus its zero point as
+// an int32, and then for each group an int32 that starts its sum, and its padded levels as int8.
 // The weights have no zero points and are stored plus 2^(bits - 1), which the starts take off
-// again. A group's sum is exact, and the floats are multiplied and added apart and in order, so all
-// variants give the same bytes:
-//   c = (-zero * column's sum + sum over the groups of (levels . weights) * their scale) * scale
+// again.
+//
+// The zero point comes off in integers, so a group's sum is exact and a zero adds nothing. Floats
+// are multiplied and added apart and in order, so all variants give the same bytes:
+//   c = (sum over the groups of ((levels - zero) . weights) * their scale) * scale
+// Most groups are stored less the zero point. One that int8 cannot hold so, or a row's only one, is
+// left shifted by it: its sum also starts with -zero times the sum of the column's weights.
+#define WICK_LOWBIT_SHIFTED 1  // set in such a group's start, which is otherwise even
+
 typedef struct wick_lowbit_job {
   const wick_lowbit_format *format;
   int64_t rows;
@@ -48,8 +53,14 @@ typedef struct wick_lowbit_job {
   const int32_t *panel;
   float *c;  // the panel's whole width is written
   int64_t c_stride;
-  int32_t *room;  // NULL, or scratch of twice the panel's size, which speeds up many rows
+  int32_t *room;         // NULL, or scratch of twice the panel's size, which speeds up many rows
+  int32_t *weight_sums;  // scratch of wick_lowbit_sum_words
 } wick_lowbit_job;
+
+// A row of sums for each group, and then a byte for each that says whether they are known yet.
+static inline int64_t wick_lowbit_sum_words(const wick_lowbit_format *format, int64_t width) {
+  return format->groups * width + wick_ceil_div(format->groups, 4);
+}
 
 typedef struct wick_lowbit_kernel {
   void (*run)(const wick_lowbit_job *job);
@@ -95,13 +106,13 @@ typedef struct wick_lowbit_packer {
   int level_size;  // 0 for products with floats
   int64_t width, column;
   int32_t *panel;
-  int64_t sum;  // of the group's weights so far
 } wick_lowbit_packer;
 
 // `first` is a multiple of 8, and counts from the group's start. The weights fit the bits.
-void wick_lowbit_pack_weights(wick_lowbit_packer *packer, int64_t group, int64_t first,
+void wick_lowbit_pack_weights(const wick_lowbit_packer *packer, int64_t group, int64_t first,
                               int64_t count, const int8_t *weights);
-void wick_lowbit_end_group(wick_lowbit_packer *packer, int64_t group, float scale, float zero);
+void wick_lowbit_end_group(const wick_lowbit_packer *packer, int64_t group, float scale,
+                           float zero);
 
 // Widens the range from `low` to `high` to hold `count` floats. A NaN ends up in `high`.
 typedef void wick_f32_range_fn(int64_t count, const float *x, float *low, float *high);

@@ -22,15 +22,23 @@ static void PER_ISA(range)(int64_t count, const float *x, float *low, float *hig
   }
 }
 
+// Stores each group less the zero point, and once more without that if a level then lies at an end
+// of int8, where it may have been cut off.
 WICK_INLINE void PER_ISA(lowbit_quantize_as)(const wick_lowbit_format *format, wick_dtype dtype,
                                              const wick_lowbit_rounding *rounding, const float *x,
                                              char *row) {
-  vf inverse = vf_set(rounding->inverse), before = vf_set(rounding->before),
-     after = vf_set(rounding->after), min = vf_set(rounding->min), max = vf_set(rounding->max);
   int64_t size = format->group_size, padded = wick_round_up(size, WICK_LOWBIT_RUN);
   int level_size = dtype == WICK_INT16 ? 2 : 1, flip = dtype == WICK_INT16 ? 0 : 128;
-  for (int64_t group = 0; group < format->groups; group++, x += size) {
-    vf sum = vf_set(0);  // exact, since it stays within 2^23
+  float zero = rounding->zero;
+  const float bounds[2][3] = {{rounding->after - zero, lowbit_in_int8(rounding->min - zero),
+                               lowbit_in_int8(rounding->max - zero)},
+                              {rounding->after, rounding->min, rounding->max}};
+  vf inverse = vf_set(rounding->inverse), before = vf_set(rounding->before);
+  bool starts_shifted = format->groups == 1 && zero != 0, is_shifted = starts_shifted;
+  for (int64_t group = 0; group < format->groups;) {
+    vf after = vf_set(bounds[is_shifted][0]), min = vf_set(bounds[is_shifted][1]),
+       max = vf_set(bounds[is_shifted][2]);
+    vf sum = vf_set(0), largest = vf_set(0);  // the sum is exact, since it stays within 2^23
     for (int64_t k = 0; k < padded; k += 2 * LANES) {
       vf levels[2];
       UNROLL for (int i = 0; i < 2; i++) {
@@ -41,19 +49,29 @@ WICK_INLINE void PER_ISA(lowbit_quantize_as)(const wick_lowbit_format *format, w
         levels[i] = count >= LANES ? v : vf_first(count, v, vf_set(0));
       }
       sum = vf_add(sum, vf_add(levels[0], levels[1]));
+      largest = vf_max(largest, vf_max(vf_abs(levels[0]), vf_abs(levels[1])));
       vf_store_pair_as(dtype, row + 4 + k * level_size, levels[0], levels[1], flip, flip);
     }
-    int32_t start = (int32_t)vf_sum(sum) * -(1 << (format->bits - 1));
+    // One sum across the lanes answers both questions.
+    vf limit = vf_set(is_shifted || zero == 0 ? INFINITY : INT8_MAX);
+    float total = vf_sum(vf_if_less(largest, limit, sum, vf_set(INFINITY)));
+    if (total == INFINITY) {
+      is_shifted = true;
+      continue;
+    }
+    int32_t start = (int32_t)total * -(1 << (format->bits - 1)) + is_shifted * WICK_LOWBIT_SHIFTED;
     memcpy(row, &start, sizeof start);
-    row += 4 + padded * level_size;
+    group++, x += size, row += 4 + padded * level_size;
+    is_shifted = starts_shifted;
   }
 }
 
 static void PER_ISA(lowbit_quantize)(const wick_lowbit_format *format, int level_size,
                                      const wick_lowbit_rounding *rounding, const float *x,
                                      char *row) {
-  float head[2] = {rounding->scale, rounding->zero};
-  memcpy(row, head, sizeof head);
+  int32_t minus_zero = -(int32_t)rounding->zero;
+  memcpy(row, &rounding->scale, 4);
+  memcpy(row + 4, &minus_zero, 4);
   if (level_size == 2) PER_ISA(lowbit_quantize_as)(format, WICK_INT16, rounding, x, row + 8);
   if (level_size == 1) PER_ISA(lowbit_quantize_as)(format, WICK_UINT8, rounding, x, row + 8);
 }

@@ -7,6 +7,7 @@
 #define IS_BLOCKS(rows) (DOT_BLOCKS && (rows) == MOST_ROWS)
 
 #include "kernels/arm/lowbit_runs.inc"
+#include "kernels/lowbit_shift.inc"
 
 WICK_INLINE void PER_DOT(lowbit_swap_blocks)(int rows, vi *floats) {
   for (int r = 0; IS_BLOCKS(rows) && r < rows; r += 2) {
@@ -35,14 +36,28 @@ WICK_INLINE void PER_DOT(lowbit_add_group)(bool has_short_scales, const int32_t 
   }
 }
 
+// `b` is the group's weights in the panel.
+WICK_INLINE void PER_DOT(lowbit_start_group)(const wick_lowbit_job *job, const char *const *a,
+                                             int64_t group, int64_t at, const int32_t *b, int rows,
+                                             int bits, vi sums[MOST_ROWS][VECTORS]) {
+  int32_t mask = USES_STARTS(bits) && !IS_BLOCKS(rows) ? -1 : 0;
+  if (!lowbit_any_shifted(a, rows, at)) {
+    UNROLL for (int r = 0; r < rows; r++) {
+      vi start = vi_set(lowbit_word(a[r] + at) & mask);
+      UNROLL for (int v = 0; v < VECTORS; v++) sums[r][v] = start;
+    }
+    return;
+  }
+  vi starts[MOST_ROWS * VECTORS];
+  PER_DOT(lowbit_shifted_starts)(job, a[0], rows, group, at, b, mask, (int32_t *)starts);
+  PER_DOT(lowbit_swap_blocks)(rows, starts);
+  UNROLL for (int i = 0; i < rows * VECTORS; i++) sums[i / VECTORS][i % VECTORS] = starts[i];
+}
+
 // Gives the weights after the group's.
 WICK_INLINE const int32_t *PER_DOT(lowbit_sum_group)(const char *const *a, int64_t at, int64_t end,
                                                      const int32_t *b, int rows, int bits,
                                                      vi sums[MOST_ROWS][VECTORS]) {
-  UNROLL for (int r = 0; r < rows; r++) {
-    vi start = vi_set(USES_STARTS(bits) && !IS_BLOCKS(rows) ? lowbit_word(a[r] + at) : 0);
-    UNROLL for (int v = 0; v < VECTORS; v++) sums[r][v] = start;
-  }
   at += 4;
 #if DOT_BLOCKS
   if (IS_BLOCKS(rows)) {
@@ -69,20 +84,18 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, int64_t row, i
   const char *a[MOST_ROWS];
   UNROLL for (int r = 0; r < rows; r++) {
     a[r] = job->a + (row + r) * job->a_stride;
-    UNROLL for (int v = 0; v < VECTORS; v++) {
-      vf column_sums = vi_bits_as_float(vi_load(job->panel + v * LANES));
-      floats[r * VECTORS + v] = (vi)vf_mul(column_sums, vf_set(-lowbit_float(a[r] + 4)));
-    }
+    UNROLL for (int v = 0; v < VECTORS; v++) floats[r * VECTORS + v] = vi_set(0);
   }
-  PER_DOT(lowbit_swap_blocks)(rows, floats);
 
   wick_lowbit_format format = *job->format;
   int64_t head_words = wick_lowbit_head_words(&format, WIDTH),
           group_words = wick_lowbit_group_words(&format, WIDTH);
   int64_t group_bytes = 4 + wick_round_up(format.group_size, WICK_LOWBIT_RUN);
   const int32_t *head = job->panel + WIDTH, *b = job->room;
-  for (int64_t at = 8; format.groups > 0; format.groups--, at += group_bytes, head += group_words) {
+  for (int64_t group = 0, at = 8; group < format.groups;
+       group++, at += group_bytes, head += group_words) {
     vi sums[MOST_ROWS][VECTORS];
+    PER_DOT(lowbit_start_group)(job, a, group, at, head + head_words, rows, bits, sums);
     b = PER_DOT(lowbit_sum_group)(a, at, at + group_bytes, IS_BLOCKS(rows) ? b : head + head_words,
                                   rows, bits, sums);
     PER_DOT(lowbit_add_group)(format.has_short_scales, head, rows, sums, floats);
@@ -100,13 +113,12 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, int64_t row, i
 
 // Each takes as many tiles as the rows from `row` on can fill, and gives the row after them.
 #define TILES(rows, bits) PER_DOT(lowbit_##rows##_##bits)
-#define DEFINE_TILES(height, bits)                                                         \
-  __attribute__((noinline)) static int64_t TILES(height, bits)(const wick_lowbit_job *job, \
-                                                               int64_t row) {              \
-    if ((height) > DIRECT_ROWS && !IS_BLOCKS(height)) return row;                          \
-    for (; job->rows - row >= (height); row += (height))                                   \
-      PER_DOT(lowbit_tile)(job, row, height, bits);                                        \
-    return row;                                                                            \
+#define DEFINE_TILES(height, bits)                                                       \
+  NOINLINE static int64_t TILES(height, bits)(const wick_lowbit_job *job, int64_t row) { \
+    if ((height) > DIRECT_ROWS && !IS_BLOCKS(height)) return row;                        \
+    for (; job->rows - row >= (height); row += (height))                                 \
+      PER_DOT(lowbit_tile)(job, row, height, bits);                                      \
+    return row;                                                                          \
   }
 #define EACH_HEIGHT(X, bits) X(1, bits) X(2, bits) X(4, bits)
 
@@ -119,6 +131,7 @@ DEFINE_TILES(6, 8)
 static void PER_DOT(lowbit_run)(const wick_lowbit_job *job) {
   bool is_four = job->format->bits == 4;
   int64_t row = 0;
+  lowbit_begin_job(job, WIDTH);
 #if DOT_BLOCKS
   if (job->room && job->rows >= 2 * MOST_ROWS) {
     if (is_four) PER_DOT(lowbit_unpack)(job, 4);

@@ -21,6 +21,7 @@
 #define vi_load PER_ISA(wick_vi_load)
 #define vi_store PER_ISA(wick_vi_store)
 #define vi_add PER_ISA(wick_vi_add)
+#define vi_mul PER_ISA(wick_vi_mul)
 #define vi_and PER_ISA(wick_vi_and)
 #define vi_shift_left PER_ISA(wick_vi_shift_left)
 #define vi_shift_right PER_ISA(wick_vi_shift_right)  // zeros come in

@@ -11,6 +11,7 @@ WICK_INLINE vi vi_set(int32_t x) { return _mm256_set1_epi32(x); }
 WICK_INLINE vi vi_load(const int32_t *p) { return _mm256_loadu_si256((const vi *)p); }
 WICK_INLINE void vi_store(int32_t *p, vi x) { _mm256_storeu_si256((vi *)p, x); }
 WICK_INLINE vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
+WICK_INLINE vi vi_mul(vi a, vi b) { return _mm256_mullo_epi32(a, b); }
 WICK_INLINE vi vi_and(vi a, vi b) { return _mm256_and_si256(a, b); }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return _mm256_slli_epi32(x, bits); }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return _mm256_srli_epi32(x, bits); }

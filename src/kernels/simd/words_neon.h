@@ -8,6 +8,8 @@ typedef int32x4_t vi;
 WICK_INLINE vi vi_set(int32_t x) { return vdupq_n_s32(x); }
 WICK_INLINE vi vi_load(const int32_t *p) { return vld1q_s32(p); }
 WICK_INLINE void vi_store(int32_t *p, vi x) { vst1q_s32(p, x); }
+WICK_INLINE vi vi_add(vi a, vi b) { return (vi)((uint32x4_t)a + (uint32x4_t)b); }
+WICK_INLINE vi vi_mul(vi a, vi b) { return vmulq_s32(a, b); }
 WICK_INLINE vi vi_and(vi a, vi b) { return vandq_s32(a, b); }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return (vi)((uint32x4_t)x << bits); }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return (vi)((uint32x4_t)x >> bits); }

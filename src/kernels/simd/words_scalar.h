@@ -8,6 +8,7 @@ WICK_INLINE vi vi_set(int32_t x) { return (vi)x; }
 WICK_INLINE vi vi_load(const int32_t *p) { return (vi)*p; }
 WICK_INLINE void vi_store(int32_t *p, vi x) { *p = (int32_t)x; }
 WICK_INLINE vi vi_add(vi a, vi b) { return a + b; }
+WICK_INLINE vi vi_mul(vi a, vi b) { return a * b; }
 WICK_INLINE vi vi_and(vi a, vi b) { return a & b; }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return x << bits; }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return x >> bits; }

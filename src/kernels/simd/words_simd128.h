@@ -8,6 +8,7 @@ WICK_INLINE vi vi_set(int32_t x) { return wasm_i32x4_splat(x); }
 WICK_INLINE vi vi_load(const int32_t *p) { return wasm_v128_load(p); }
 WICK_INLINE void vi_store(int32_t *p, vi x) { wasm_v128_store(p, x); }
 WICK_INLINE vi vi_add(vi a, vi b) { return wasm_i32x4_add(a, b); }
+WICK_INLINE vi vi_mul(vi a, vi b) { return wasm_i32x4_mul(a, b); }
 WICK_INLINE vi vi_and(vi a, vi b) { return a & b; }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return wasm_i32x4_shl(x, (uint32_t)bits); }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return wasm_u32x4_shr(x, (uint32_t)bits); }

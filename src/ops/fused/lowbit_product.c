@@ -1,5 +1,6 @@
 #include "ops/fused/lowbit_product.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -72,8 +73,8 @@ static void read_weights(const wick_lowbit_layer *layer, int64_t column, int64_t
 
 static void pack_column(const wick_lowbit_layer *layer, int64_t column, int32_t *panel) {
   int8_t values[PACKED_AT_ONCE];
-  wick_lowbit_packer packer = {
-      &layer->format, layer->level_size, layer->width, column % layer->width, panel, 0};
+  wick_lowbit_packer packer = {&layer->format, layer->level_size, layer->width,
+                               column % layer->width, panel};
   int64_t size = layer->format.group_size;
   for (int64_t group = 0; group < layer->format.groups; group++) {
     for (int64_t k = 0; k < size; k += PACKED_AT_ONCE) {
@@ -118,11 +119,12 @@ void wick_lowbit_pack_layer(const wick_lowbit_layer *layer, void *packed) {
 typedef struct lowbit_job {
   const wick_lowbit_product *product;
   int64_t row_bytes, block_rows, span, spans;
-  int64_t room_offset, rows_offset, worker_bytes;
+  int64_t room_offset, weight_sums_offset, rows_offset, worker_bytes;
   bool keeps_halves;
 } lowbit_job;
 
-// A worker's scratch: a task's sums, room for expanded weights or a row, and the rows that it made.
+// A worker's scratch: a task's sums, room for expanded weights or a row, the sums of a panel's
+// weights, and the rows that it made.
 typedef struct lowbit_scratch {
   int64_t made_block;
   _Alignas(WICK_ALIGNMENT) float sums[];
@@ -152,7 +154,9 @@ static lowbit_job divide_product(const wick_lowbit_product *product) {
                                       : wick_max(job.keeps_halves ? room_words : 0,
                                                  product->make_rows ? layer->depth : 0);
   job.room_offset = (int64_t)sizeof(lowbit_scratch) + job.block_rows * job.span * 4;
-  job.rows_offset = job.room_offset + wick_round_up(floats * 4, WICK_ALIGNMENT);
+  int64_t sum_words = layer->level_size ? wick_lowbit_sum_words(&layer->format, layer->width) : 0;
+  job.weight_sums_offset = job.room_offset + wick_round_up(floats * 4, WICK_ALIGNMENT);
+  job.rows_offset = job.weight_sums_offset + wick_round_up(sum_words * 4, WICK_ALIGNMENT);
   job.worker_bytes = job.rows_offset + (product->make_rows ? job.block_rows * job.row_bytes : 0);
   return job;
 }
@@ -161,16 +165,24 @@ int64_t wick_lowbit_scratch_size(const wick_lowbit_product *product) {
   return wick_scratch_per_worker(product->call, divide_product(product).worker_bytes);
 }
 
+static bool are_finite(const float *x, int64_t count) {
+  int found = 0;
+  for (int64_t i = 0; i < count; i++) found |= !(fabsf(x[i]) <= FLT_MAX);
+  return !found;
+}
+
 static void multiply_floats(const lowbit_job *job, const wick_lowbit_layer *layer,
                             const wick_lowbit_job *task, float *expanded) {
   wick_isa isa = job->product->call->machine->isa;
   const float *a = (const float *)task->a;
-  if (job->product->rows <= MOST_DIRECT_ROWS) {
-    for (int64_t r = 0; r < task->rows; r++)
-      wick_lowbit_row[isa](task->format, a + r * layer->depth, task->panel,
-                           task->c + r * job->span);
-    return;
+  // Sums that take their scales last may overflow where the real ones do not.
+  bool is_done = job->product->rows <= MOST_DIRECT_ROWS;
+  for (int64_t r = 0; is_done && r < task->rows; r++) {
+    float *c = task->c + r * job->span;
+    wick_lowbit_row[isa](task->format, a + r * layer->depth, task->panel, c);
+    is_done = are_finite(c, layer->width);
   }
+  if (is_done) return;
   int64_t panel_bytes = wick_lowbit_panel_words(task->format, layer->width) * 4;
   wick_gemm gemm = {.rows = task->rows,
                     .columns = layer->width,
@@ -216,7 +228,8 @@ static void run_task(const lowbit_job *job, int64_t block, int64_t span, lowbit_
                           .a_stride = job->row_bytes,
                           .panel = (const int32_t *)packed + panel_offset(layer, column),
                           .c_stride = job->span,
-                          .room = job->keeps_halves ? room : NULL};
+                          .room = job->keeps_halves ? room : NULL,
+                          .weight_sums = (void *)((char *)scratch + job->weight_sums_offset)};
   for (task.c = scratch->sums; task.c < scratch->sums + columns; task.c += layer->width) {
     if (layer->level_size) wick_lowbit_kernels[call->machine->dot]->run(&task);
     if (!layer->level_size) multiply_floats(job, layer, &task, room);

@@ -1,6 +1,7 @@
 #include "kernels/lowbit.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "tables/tables.h"
 
@@ -25,7 +26,7 @@ static test_panel random_panel(wick_lowbit_format format, int level_size, int64_
                       table_new(width * format.groups * 4),
                       table_new(wick_lowbit_panel_words(&format, width) * 4)};
   for (int64_t column = 0; column < width; column++) {
-    wick_lowbit_packer packer = {&format, level_size, width, column, panel.packed, 0};
+    wick_lowbit_packer packer = {&format, level_size, width, column, panel.packed};
     for (int64_t group = 0; group < format.groups; group++) {
       int64_t at = column * format.groups + group, first = size / 16 * 8;
       int8_t *weights = panel.weights + at * size;
@@ -50,25 +51,23 @@ static float integer_product(const test_panel *panel, const int8_t *levels, int6
   float total = 0;
   for (int64_t group = 0; group < groups; group++) {
     int32_t sum = 0;
-    for (int64_t k = group * size; k < (group + 1) * size; k++) sum += weights[k];
-    total += (float)sum * scales[group];
-  }
-  total *= -rounding->zero;
-  for (int64_t group = 0; group < groups; group++) {
-    int32_t sum = 0;
-    for (int64_t k = group * size; k < (group + 1) * size; k++) sum += levels[k] * weights[k];
+    for (int64_t k = group * size; k < (group + 1) * size; k++)
+      sum += (levels[k] - (int32_t)rounding->zero) * weights[k];
     total += (float)sum * scales[group];
   }
   return total * rounding->scale;
 }
 
-// Elements are often halves, which tie, and go beyond the range.
+// Elements are often halves, which tie, and go beyond the range. Half of the rows stay near zero
+// but for a few elements, so that only some of their groups are shifted.
 static wick_lowbit_rounding random_row(int64_t depth, float extreme, float *x, int8_t *levels) {
   float zero = (float)table_between(-128, 127);
   wick_lowbit_rounding rounding = {0.37f, zero, 0.5f, 0, zero, -128, 127};
   if (table_between(0, 1)) rounding = (wick_lowbit_rounding){2.7f, zero, 0.5f, zero, 0, -128, 127};
+  bool is_calm = table_between(0, 1);
   for (int64_t k = 0; k < depth; k++) {
-    int32_t n = table_between(-270, 270);
+    int32_t n = is_calm && table_between(0, 80) ? 2 * (int32_t)zero + table_between(-252, 252)
+                                                : table_between(-270, 270);
     x[k] = extreme != 0 ? extreme
            : n == 0     ? NAN
                         : (float)n - 2 * zero + (n % 4 ? 0 : table_float());
@@ -94,7 +93,10 @@ static int check_integers(const table_variant *variant, wick_lowbit_format forma
     wick_lowbit_quantize[variant->isa](&format, level_size, &roundings[r], x, a + r * row_bytes);
   }
   int32_t *room = table_new(2 * wick_lowbit_panel_words(&format, panel.width) * 4);
-  kernel->run(&(wick_lowbit_job){&format, rows, a, row_bytes, panel.packed, c, stride, room});
+  int32_t *sums = table_new(wick_lowbit_sum_words(&format, panel.width) * 4);
+  wick_lowbit_job job = {&format, rows, a, row_bytes, panel.packed, c, stride, room, sums};
+  memset(sums, 1, (size_t)wick_lowbit_sum_words(&format, panel.width) * 4);
+  kernel->run(&job);
   for (int64_t i = 0; i < rows * stride; i++) {
     int64_t r = i / stride, column = i % stride;
     float wanted = column == panel.width
