@@ -174,7 +174,7 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *co
   if (!wick_graph_note(graph, wick_call_check(&call))) return NULL;
   bool is_deferred = wick_graph_must_defer(graph, node, is_dynamic);
   if (!is_deferred && !wick_graph_shape(graph, node)) return NULL;
-  if (!is_deferred && op->check_constants &&
+  if (!is_deferred && !graph->is_direct_call && op->check_constants &&
       !wick_graph_note(graph, wick_call_blame(&call, op->check_constants(&call))))
     return NULL;
   for (size_t i = 0; i < arg_count; i++) wick_graph_retain(graph, args[i]);

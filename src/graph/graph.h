@@ -51,6 +51,7 @@ typedef struct wick_graph {
   int32_t instruction;
   const wick_pte_tensor *const *declared;  // the outputs of the call being imported, or NULL
   bool folds_constants;  // a new node whose arguments are all constant runs at once
+  bool is_direct_call;   // its arguments have data, but are a run's and no file's constants
 } wick_graph;
 
 static inline wick_edge *wick_graph_edge(const wick_graph *graph, wick_id id) {

@@ -1,7 +1,5 @@
 #include "graph/import_quantized.h"
 
-#include <float.h>
-
 #include "graph/build.h"
 #include "graph/import_constant.h"
 #include "ops/ops.h"
@@ -47,8 +45,11 @@ static integer_args integers_of(wick_graph *graph, wick_dtype dtype, bool is_4bi
 }
 
 // Quantizes slices over the last `dims` dimensions by their own ranges, as torchao does, and back.
+// XNNPACK gives a scale no floor, and torchao only the least normal number.
 static wick_edge *through_dynamic_int8(wick_graph *graph, wick_edge *edge, int32_t dims) {
   int64_t sizes[WICK_MAX_RANK];
+  edge = wick_graph_cast(graph, edge, WICK_FLOAT32);
+  if (!edge) return NULL;
   const wick_tensor *real = wick_edge_tensor(edge);
   for (int d = 0; d < real->rank; d++) sizes[d] = real->rank - d > dims ? 1 : WICK_WHOLE_DIM;
   wick_edge *block = wick_graph_ints(graph, sizes, (size_t)real->rank), *chosen[2] = {NULL};
@@ -60,7 +61,7 @@ static wick_edge *through_dynamic_int8(wick_graph *graph, wick_edge *edge, int32
       q.dtype,
       q.min,
       q.max,
-      wick_graph_real(graph, FLT_EPSILON),
+      wick_graph_none(graph),
       wick_graph_int(graph, WICK_FLOAT32),
       q.dtype,
       wick_graph_int(graph, false)};

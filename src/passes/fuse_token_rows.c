@@ -4,9 +4,11 @@
 
 #include "ops/fused/token_rows.h"
 #include "passes/layers.h"
+#include "passes/lowbit.h"
 #include "passes/rewrites.h"
 
 enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
+enum { CHOOSER_BLOCK = 2 };
 enum { MOST_RESHAPES = 16 };
 
 static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
@@ -14,7 +16,7 @@ static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
          dtype == WICK_FLOAT64;
 }
 
-// What `edge` is a reshape of, as long as that has rows of the same length.
+// What `edge` is a reshape of, as long as that has rows of the same length at the sizes' bounds.
 static wick_edge *same_rows(const wick_graph *graph, wick_edge *edge, bool must_be_sole) {
   for (int i = 0;
        i < MOST_RESHAPES && wick_is_reshape(edge->producer) && !(must_be_sole && edge->uses > 1);
@@ -40,6 +42,10 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
   for (int i = 1; i < chooser->step.args.count; i++) {
     if (!wick_node_arg(graph, chooser, i)->is_constant) return false;
   }
+  bool has_fixed_rows =
+      !x->is_dynamic || (chooser->step.op == &wick_op_choose_for_blocks &&
+                         wick_names_its_sizes(graph, wick_node_arg(graph, chooser, CHOOSER_BLOCK)));
+  if (!has_fixed_rows && wick_node_arg(graph, chooser, 0) != x) return false;
   wick_call call = wick_node_call(graph, chooser), rows = wick_node_call(graph, node);
   wick_quantization how;
   recipe->rule = wick_quantize_rows_rule(&rows);
@@ -77,6 +83,11 @@ static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
   return wick_node_arg(graph, node, NORM_EPSILON)->is_constant;
 }
 
+static bool has_fixed_length(const wick_graph *graph, const wick_node *norm) {
+  return wick_node_arg(graph, norm, NORM_SHAPE)->is_constant ||
+         wick_node_arg(graph, norm, NORM_WEIGHT)->operand.kind != WICK_NONE;
+}
+
 // Whether a product's factors have one shape in every run.
 static bool is_gate(const wick_graph *graph, const wick_node *node) {
   if (node->step.op != &wick_op_mul) return false;
@@ -101,7 +112,9 @@ static void take_in_producer(wick_graph *graph, const wick_node *node) {
   wick_edge *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
   const wick_edge *rows = same_rows(graph, input, true);
   const wick_node *source = rows->producer;
-  if (!source || rows->uses > 1 || !(is_row_norm(graph, source) || is_gate(graph, source))) return;
+  if (!source || rows->uses > 1) return;
+  bool is_norm = is_row_norm(graph, source) && (rows == input || has_fixed_length(graph, source));
+  if (!is_norm && !is_gate(graph, source)) return;
   wick_edge *args[WICK_TOKENS_ARGS];
   for (int i = 0; i < WICK_TOKENS_ARGS; i++) args[i] = wick_node_arg(graph, node, i);
   args[WICK_TOKENS_INPUT] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 0));

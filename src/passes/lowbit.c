@@ -6,6 +6,7 @@
 #include "base/minifloat.h"
 #include "ops/fused/lowbit_product.h"
 #include "ops/fused/lowbit_rows.h"
+#include "ops/quantized/choose.h"
 #include "passes/levels.h"
 #include "passes/rewrites.h"
 
@@ -145,8 +146,10 @@ static bool gather_scales(wick_graph *graph, const stored_weight *stored, int ou
          group++, at += stored->scales.strides[input_dim]) {
       *next = (float)wick_load_real(&how->scales, at);
       bits |= wick_float_bits(*next++);
-      if (made->has_zeros)
-        *next++ = (float)(wick_load_real(&how->zero_points, zero_count > 1 ? at : 0) - offset);
+      if (!made->has_zeros) continue;
+      double zero = (float)wick_load_real(&how->zero_points, zero_count > 1 ? at : 0) - offset;
+      *next = (float)zero;
+      if (*next++ != zero) return false;  // the weights next to it would lose their digits
     }
   }
   made->facts[WICK_LOWBIT_SHORT_SCALES] = (bits & 0xFFFF) == 0;
@@ -187,6 +190,13 @@ int wick_scale_arg(const wick_node *node) {
   return op == &wick_op_quantize_blocks || op == &wick_op_dequantize_blocks ? 2 : WICK_Q_SCALE;
 }
 
+bool wick_names_its_sizes(const wick_graph *graph, const wick_edge *block) {
+  bool names = block->is_constant;
+  for (int d = 0; names && d < block->operand.items.count; d++)
+    names = !wick_is_number(wick_graph_edge(graph, block->operand.items.at[d]), WICK_WHOLE_DIM);
+  return names;
+}
+
 // The elements in a block, if blocks follow each other in row-major order. Otherwise 0.
 static int64_t run_of_block(const wick_quantization *how, const wick_tensor *t) {
   int64_t run = 1;
@@ -198,8 +208,10 @@ static int64_t run_of_block(const wick_quantization *how, const wick_tensor *t) 
   return run;
 }
 
-// A fraction would be cut off when a level is stored, where the kernels round it.
-static bool are_whole_numbers(const wick_graph *graph, const wick_edge *zero_points) {
+// The kernels take a zero point off in integers, so one that is a float must be one of the levels.
+// Those that are integers are checked in each run.
+static bool are_levels(const wick_graph *graph, const wick_edge *zero_points,
+                       const wick_quantization *how) {
   for (int i = 0;
        i < LONGEST_VIEW_CHAIN && zero_points->producer && zero_points->producer->step.op->view &&
        wick_dtype_is_float(wick_edge_tensor(zero_points)->dtype);
@@ -208,13 +220,44 @@ static bool are_whole_numbers(const wick_graph *graph, const wick_edge *zero_poi
   const wick_tensor *t = wick_operand_tensor(&zero_points->operand);
   const wick_node *maker = zero_points->producer;
   if (!t || wick_dtype_category(t->dtype) <= WICK_CATEGORY_INTEGER) return true;
-  if (maker)
+  if (maker) {
+    wick_call call = wick_node_call(graph, maker);
+    wick_choice choice;
+    wick_quantization chosen;
     return maker->step.op == &wick_op_choose_for_blocks &&
-           wick_node_out(graph, maker, 1) == zero_points;
-  bool are_whole = zero_points->is_constant;
-  for (int64_t i = 0; are_whole && i < wick_numel(t); i++)
-    are_whole = fmod(wick_load_real(t, wick_offset_of(t, i)), 1) == 0;
-  return are_whole;
+           wick_node_out(graph, maker, 1) == zero_points &&
+           wick_choice_read(&call, &choice, &chosen) == WICK_OK && chosen.stored == how->stored;
+  }
+  double least = how->stored == WICK_INT8 ? INT8_MIN : 0;
+  bool fit = zero_points->is_constant;
+  for (int64_t i = 0; fit && i < wick_numel(t); i++) {
+    double zero = wick_load_real(t, wick_offset_of(t, i));
+    fit = fmod(zero, 1) == 0 && zero >= least && zero <= least + UINT8_MAX;
+  }
+  return fit;
+}
+
+// Whether views that keep each block together at the sizes' bounds do so at smaller sizes too. A
+// view may cut rows anew, so it must be the only change of order, and the blocks must have one
+// size: the file gives it, or else the view merely joins the dimensions before the last, as a
+// linear layer's.
+static bool keeps_blocks_in_every_run(const wick_graph *graph, const dequantized *from,
+                                      bool is_image) {
+  const wick_edge *integers = wick_node_arg(graph, from->node, 0);
+  bool has_view = false, has_permute = false, keeps_rows = true;
+  for (int i = 0; i < from->view_count; i++) {
+    has_permute |= from->views[i]->step.op == &wick_op_permute;
+    if (from->views[i]->step.op != &wick_op_view) continue;
+    has_view = true;
+    wick_call call = wick_node_call(graph, from->views[i]);
+    const wick_tensor *in = wick_arg_tensor(&call, 0), *out = wick_out(&call, 0);
+    keeps_rows &= in->rank > 0 && out->rank > 0 && wick_size(in, -1) == wick_size(out, -1);
+    for (int d = 0; d < out->rank; d++) keeps_rows &= wick_arg_int_at(&call, 1, d) >= 0;
+  }
+  if (!integers->is_dynamic || !has_view) return true;
+  bool names_block = from->node->step.op == &wick_op_dequantize_blocks &&
+                     wick_names_its_sizes(graph, wick_node_arg(graph, from->node, 1));
+  return !has_permute && !is_image && (names_block || keeps_rows);
 }
 
 // If `input` was quantized and dequantized with one scale for each `unit` elements or a multiple:
@@ -229,6 +272,8 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
   wick_call call = wick_node_call(graph, quantize);
   wick_quantization how;
   if (!wick_is_f32(x) || wick_quantization_read(&call, &how) != WICK_OK) return NULL;
+  // PyTorch rounds their inverse to that type too.
+  if (!how.is_per_tensor && wick_is_half(how.scales.dtype)) return NULL;
   int64_t run = run_of_block(&how, wick_edge_tensor(x)), scales = wick_numel(&how.scales);
   if (run == 0 || unit == 0 || run % unit != 0 ||
       run != run_of_block(&from.how, wick_edge_tensor(x)))
@@ -242,7 +287,9 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
                       wick_node_arg(graph, from.node, wick_scale_arg(from.node) + i)))
       return NULL;
   }
-  if (!are_whole_numbers(graph, args[WICK_ROWS_ZERO_POINTS])) return NULL;
+  if (!are_levels(graph, args[WICK_ROWS_ZERO_POINTS], &how) ||
+      (scales > 1 && !keeps_blocks_in_every_run(graph, &from, pads)))
+    return NULL;
   for (int i = 0; i < from.view_count && scales > 1; i++) {
     int order[WICK_MAX_RANK];
     if (wick_is_reshape(from.views[i])) continue;

@@ -8,6 +8,10 @@
 // Which argument of a node that quantizes or dequantizes is its scales. The zero points follow.
 int wick_scale_arg(const wick_node *node);
 
+// Whether a list of a block's sizes gives the same numbers in every run, whatever the tensor's
+// shape.
+bool wick_names_its_sizes(const wick_graph *graph, const wick_edge *block);
+
 // Whether an edge is such a weight, or a view of one.
 bool wick_is_lowbit_weight(const wick_graph *graph, const wick_edge *edge);
 

@@ -84,6 +84,7 @@ static wick_status read_list(wick_direct *self, const wick_value *list, size_t i
 }
 
 wick_status wick_direct_read_args(wick_direct *self, wick_edge **edges) {
+  self->graph.is_direct_call = !is_constant(self, 1);
   for (size_t i = 0; i < self->arg_count; i++) {
     const wick_value *arg = &self->args[i];
     WICK_TRY((arg->kind == WICK_KIND_LIST ? read_list : read_item)(self, arg, i, &edges[i]));

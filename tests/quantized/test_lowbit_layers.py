@@ -11,102 +11,24 @@ from torch.nn import functional
 import harness
 import wick
 from harness import Cases, sample
-from quantized_harness import INT8, convert, decomposed, is_left_to_kernels
-
-affine = torch.ops.torchao
-INTEGER, FLOAT = ["quantize_rows", "lowbit_linear"], ["lowbit_linear"]
-FAKE = ["quantize", "dequantize"]
-
-
-class Weight(nn.Module):
-    """Random integers with a scale for each block, unless `integers` are given."""
-
-    def __init__(self, shape, block, bits=8, zeros=False, dtype=torch.int8, integers=None):
-        super().__init__()
-        low = 0 if dtype == torch.uint8 else -(2 ** (bits - 1))
-        grid = [size // each for size, each in zip(shape, block, strict=True)]
-        levels = functools.partial(torch.randint, low, low + 2**bits, dtype=dtype)
-        middle = torch.full(grid, low + 2 ** (bits - 1), dtype=dtype)
-        self.block, self.range = block, (low, low + 2**bits - 1)
-        self.register_buffer("integers", levels(shape) if integers is None else integers)
-        self.register_buffer("scales", (torch.rand(grid) + 0.5) / 2**bits)
-        self.register_buffer("zero_points", levels(grid) if zeros else middle)
-
-    def forward(self):
-        return affine.dequantize_affine(
-            self.integers,
-            self.block,
-            self.scales,
-            self.zero_points,
-            self.integers.dtype,
-            *self.range,
-        )
-
-
-def per_block(x, block, dtype=torch.int8):
-    ends = torch.iinfo(dtype).min, torch.iinfo(dtype).max
-    scale, zero = affine.choose_qparams_affine(
-        x, "ASYMMETRIC", block, dtype, *ends, torch.finfo().eps, torch.float32, dtype
-    )
-    integers = affine.quantize_affine(x, block, scale, zero, dtype, *ends)
-    return affine.dequantize_affine(integers, block, scale, zero, dtype, *ends)
-
-
-def per_row(x, dtype=torch.int8):
-    return per_block(x, [*[1] * (x.dim() - 1), x.shape[-1]], dtype)
-
-
-def per_image(x):
-    return per_block(x, [1, *x.shape[1:]])
-
-
-def per_token(x):
-    """Its scales are doubles, and it adds the zero point before it rounds."""
-    both = decomposed.choose_qparams_per_token_asymmetric(x, torch.int8)
-    integers = decomposed.quantize_per_token(x, *both, *INT8)
-    return decomposed.dequantize_per_token(integers, *both, *INT8, torch.float32)
-
-
-def per_tensor(x):
-    both = decomposed.choose_qparams.tensor(x, -128, 127, 2**-12, torch.int8)
-    integers = decomposed.quantize_per_tensor.tensor(x, *both, *INT8)
-    return decomposed.dequantize_per_tensor.tensor(integers, *both, *INT8)
-
-
-def other_scale(x):
-    scale, zero = decomposed.choose_qparams.tensor(x, -128, 127, 2**-12, torch.int8)
-    integers = decomposed.quantize_per_tensor.tensor(x, scale, zero, *INT8)
-    return decomposed.dequantize_per_tensor.tensor(integers, scale * 2, zero, *INT8)
-
-
-class Product(nn.Module):
-    def __init__(self, weight, prepare=None, function=functional.linear, bias=True):
-        super().__init__()
-        self.weight, self.prepare, self.function = weight, prepare, function
-        has_bias = bias and function is not torch.matmul
-        self.biases = nn.ParameterList([sample(weight.integers.shape[0])] * has_bias)
-
-    def forward(self, x):
-        return self.function(self.prepare(x) if self.prepare else x, self.weight(), *self.biases)
-
-
-def linear(shape, outputs, prepare=None, group=None, **options):
-    weight = Weight((outputs, shape[-1]), (1, group or shape[-1]), **options)
-    return Product(weight, prepare), sample(*shape)
-
-
-def conv(shape, filter_shape, prepare, bits=8, **options):
-    weight = Weight(filter_shape, (1, *filter_shape[1:]), bits)
-    function = functional.conv1d if len(shape) == 3 else functional.conv2d
-    return Product(weight, prepare, functools.partial(function, **options)), sample(*shape)
-
-
-def kernels(path, inputs):
-    """The steps that multiply or quantize, by short names."""
-    names = [name.split("::")[1].split(".")[0] for name in harness.steps(path, *inputs)]
-    names = [name.removesuffix("_affine").removesuffix("_per_tensor") for name in names]
-    names = ["quantize_rows" if name == "token_rows" else name for name in names]
-    return [x for x in names if not x.startswith(("choose", "layout", "pad", "mul", "chain"))]
+from lowbit_models import (
+    FAKE,
+    FLOAT,
+    INTEGER,
+    Product,
+    Weight,
+    conv,
+    given,
+    kernels,
+    linear,
+    other_scale,
+    per_block,
+    per_image,
+    per_row,
+    per_tensor,
+    per_token,
+)
+from quantized_harness import convert, is_left_to_kernels
 
 
 def check(cases, same_bytes=False, **options):
@@ -160,6 +82,11 @@ def test_weights_stay_narrow_beside_floats_and_near_misses_stay_right():
             (FAKE + FLOAT, linear((3, 32), 5, lambda x: per_block(x, [1, 16]))),
             (FAKE + FLOAT, linear((4, 4), 5, lambda x: per_row(x).T)),
             (FAKE + FLOAT, linear((3, 32), 5, other_scale)),
+            (FAKE + FLOAT, linear((3, 32), 5, given(torch.tensor(0.01), torch.tensor(200.0)))),
+            (
+                FAKE + FLOAT,
+                linear((3, 32), 5, given(torch.tensor(0.03).bfloat16(), torch.tensor(3))),
+            ),
             # Weights that become floats at load.
             (["linear"], linear((3, 32), 5, group=4)),
             ([*FAKE, "conv"], conv((1, 6, 4, 4), (4, 3, 1, 1), per_image, groups=2)),
@@ -260,8 +187,7 @@ def test_an_encoder_keeps_its_fusions(xnnpack):
     assert is_left_to_kernels(path, "addmm") != xnnpack
 
     x[0, 4, 7] = torch.nan
-    with pytest.raises(wick.Error, match="a scale is nan"):
-        wick.load(path).run(x)
+    harness.assert_close(wick.load(path).run(x), module(x))
 
 
 class Gated(nn.Module):

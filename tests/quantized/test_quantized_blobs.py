@@ -130,11 +130,11 @@ def refused(source, message):
             wick.load(source, optimize=optimize)
 
 
-def refuses_bad_scales(source, layout, where):
+def refuses_bad_scales(source, layout, where, *others):
     old = struct.pack(layout, SCALE)
     assert old in source
     wick.load(source)
-    for scale in (0, -1, math.inf, math.nan):
+    for scale in (-1, math.inf, math.nan, *others):
         refused(source.replace(old, struct.pack(layout, scale)), f"{where}.*a scale is {scale},")
 
 
@@ -147,7 +147,9 @@ def test_a_blobs_bad_scales_are_refused_at_load():
     ]:
         refuses_bad_scales(source, "<f", "XNNFullyConnected")
     activation = xnn.PerTensorQuant(SCALE, 0)
-    refuses_bad_scales(one_layer("qint8", xnn.PerTensorQuant(1, 0), activation), "<f", "XNNConvert")
+    refuses_bad_scales(
+        one_layer("qint8", xnn.PerTensorQuant(1, 0), activation), "<f", "XNNConvert", 0
+    )
 
 
 ONES = torch.ones(6)
@@ -174,7 +176,7 @@ def test_a_plain_files_bad_scales_are_refused_at_load():
     layer.scales[1], layer.zero_points[2] = SCALE, 77
     module = nn.Sequential(harness.Function(lambda x: through_int8(x, SCALE, 99)), layer)
     source = harness.export(module, sample(2, 4)).read_bytes()
-    refuses_bad_scales(source, "<d", "quantize_per_tensor")
+    refuses_bad_scales(source, "<d", "quantize_per_tensor", 0)
     refuses_bad_scales(
         source.replace(struct.pack("<d", SCALE), struct.pack("<d", 1)), "<f", "channel"
     )

@@ -168,8 +168,54 @@ X, Q, IDS = torch.ones(2, 6), torch.ones(2, 6, dtype=torch.int8), torch.tensor([
 ONES, ZEROS = torch.ones(2), torch.zeros(2, dtype=torch.int64)
 
 
-@pytest.mark.parametrize("scale", [0.0, -0.5, math.inf, math.nan, 1e-60])
-def test_bad_scales_are_refused(scale):
+@pytest.mark.parametrize("scale", [0.0, 1e-40, math.inf, math.nan])
+def test_scales_at_the_ends_of_float32_give_what_eager_gives(scale):
+    scales, q = torch.tensor([1, scale]), torch.arange(-6, 6, dtype=torch.int8).view(2, 6) - 3
+    agree("dequantize_per_tensor", q, scale, 0, *INT8, None, keywords=1)
+    agree("dequantize_per_channel", q, scales, None, 0, *INT8, None, keywords=1)
+    agree("dequantize_per_token", q, scales[:, None], ZEROS[:, None], *INT8, torch.float32)
+    agree("dequantize_per_channel_group", q, scales[:, None], None, *INT8, 6, torch.float32)
+    agree("dequantize_affine", q, [1, 6], scales, None, torch.int8, None, None, torch.float32)
+    for kind, high in (("byte", 127), ("4bit", 7), ("2bit", 1)):
+        for each in (scales, torch.stack([scales, scales.flip(0)], 1)):
+            table = q.view(torch.uint8)
+            agree(f"embedding_{kind}", table, each, None, -high - 1, high, torch.tensor([1, 0]))
+    if not math.isnan(scale):  # whose cast is undefined
+        agree("quantize_per_channel", q.float(), scales.roll(1), ZEROS, 0, *INT8)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32], ids=name_of)
+def test_choosing_and_quantizing_round_as_the_dtype_does(dtype):
+    """The rows reach from below each floor of a scale to near the largest float16."""
+    x = (sample(60, 300) + sample(60, 1)) * torch.logspace(-9, 3.5, 60)[:, None]
+    x[::7], x[1::7], x[2] = x[::7].abs(), x[1::7, :1], 0
+    x = x.to(dtype)
+    for mapping in ("ASYMMETRIC", "SYMMETRIC", "SYMMETRIC_NO_CLIPPING_ERR"):
+        for options in ((None, None, torch.int8), (1e-5, torch.float32, torch.int32)):
+            stored = torch.int8, -128, 127
+            chosen = agree("choose_qparams_affine", x, mapping, (1, 300), *stored, *options, False)
+            for each in (x, x.float()):
+                (q,) = agree("quantize_affine", each, (1, 300), *chosen, *stored)
+            agree("dequantize_affine", q, (1, 300), *chosen, *stored, dtype)
+    chosen = agree("choose_qparams_per_token_asymmetric", x, torch.int8)
+    agree("quantize_per_token", x, *chosen, *INT8)
+    scales, zeros = chosen[0].clamp(min=1e-4).to(dtype), chosen[1]
+    for each in (zeros, zeros.to(dtype), zeros.float()):
+        agree("quantize_per_token", x, scales, each, *INT8)
+        agree("quantize_per_channel_group", x, scales, each, *INT8, 300)
+    agree("quantize_per_channel", x, scales[:, 0], zeros[:, 0], 0, *INT8)
+    for row in x:
+        agree("choose_qparams.Tensor_out", row, -128, 127, 2**-12, torch.int8)
+
+
+@pytest.mark.parametrize("scale", [0.0, 1e-60])
+def test_a_whole_tensor_is_not_divided_by_zero(scale):
+    with pytest.raises(wick.Error, match=f"a scale is {scale:g}, but must be positive"):
+        call("quantize_per_tensor", X, scale, 0, *INT8)
+
+
+def test_negative_scales_are_refused():
+    scale = -0.5
     scales = torch.tensor([1, scale], dtype=torch.float64)
     for name, *args in [
         ("quantize_per_tensor", X, scale, 0, *INT8),
@@ -178,11 +224,11 @@ def test_bad_scales_are_refused(scale):
         ("dequantize_per_channel", Q, scales, None, 0, *INT8, None),
         ("quantize_per_token", X, scales, ZEROS, *INT8),
         ("dequantize_affine", Q, [1, 6], scales, None, torch.int8, None, None, torch.float32),
-        ("embedding_byte", Q, scales, None, -128, 127, IDS),
+        ("embedding_byte", Q, scales, None, -128, 127, IDS + 1),
         ("mixed_linear", X, Q, scales, None, None),
         ("add", Q, 1.0, 0, -128, 127, Q, 1.0, 0, -128, 127, scale, 0, -128, 127),
     ]:
-        with pytest.raises(wick.Error, match=f"{name}.*a scale is -?{abs(scale):g}, but must be"):
+        with pytest.raises(wick.Error, match=f"{name}.*a scale is -0.5, but must be"):
             call(name, *args)
 
 

@@ -1,5 +1,7 @@
 #include "ops/fused/lowbit_rows.h"
 
+#include <math.h>
+
 #include "ops/ops.h"
 
 enum { DEPTH = 1 + WICK_ROWS_ARGS, BITS, LEVEL_SIZE, GROUPS };
@@ -22,6 +24,7 @@ wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_
   read_rule(call, first_arg, &quantizer->rule);
   wick_quantization_read_parameters(call, first_arg + WICK_ROWS_SCALES, how);
   how->stored = quantizer->rule.stored;
+  how->needs_inverse = quantizer->rule.is_per_tensor;
   quantizer->row_end = 0;
   quantizer->isa = call->machine->isa;
   int64_t scales = wick_numel(&how->scales), zero_points = wick_numel(&how->zero_points);
@@ -34,10 +37,11 @@ wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_
   return checks_values ? wick_quantization_check(call, how) : WICK_OK;
 }
 
+// With an infinite scale, each finite element becomes 0 times infinity, and so each sum is NaN.
 wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double zero) {
   float shift = rule->stored == WICK_UINT8 ? -128 : 0;
   double before = rule->adds_then_rounds ? zero : 0;
-  return (wick_row_scale){.rounding = {.scale = (float)scale,
+  return (wick_row_scale){.rounding = {.scale = isinf((float)scale) ? NAN : (float)scale,
                                        .zero = (float)zero + shift,
                                        .inverse = rule->rounds_doubles  ? 1
                                                   : rule->is_per_tensor ? (float)(1 / scale)

@@ -1,8 +1,5 @@
 #include "ops/fused/token_rows.h"
 
-#include <float.h>
-#include <string.h>
-
 #include "kernels/elementwise.h"
 #include "kernels/rows.h"
 
@@ -85,15 +82,9 @@ static void quantize_tokens(const void *context, int64_t begin, int64_t end, siz
 
 static wick_status tokens_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  int64_t row_bytes = wick_size(out, -1), rows = wick_numel(out) / row_bytes;
+  int64_t rows = wick_numel(out) / wick_size(out, -1);
   wick_parallel(&call->machine->threads, rows, depth_of(recipe_of(call)) + 200, quantize_tokens,
                 call);
-  for (int64_t row = 0; row < rows; row++) {
-    float scale = 0;
-    memcpy(&scale, wick_at(out, row * row_bytes), sizeof scale);
-    WICK_REQUIRE(call, scale > 0 && scale <= FLT_MAX,
-                 "a scale is %g, but must be positive and finite in float32", scale);
-  }
   return WICK_OK;
 }
 

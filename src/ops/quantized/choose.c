@@ -50,7 +50,9 @@ static wick_status read_choice(const wick_call *call, choose_call *self) {
                                          .zero_points.dtype = WICK_INT64,
                                          .min = INT8_MIN,
                                          .max = INT8_MAX},
-                        .rule.least_scale = FLT_EPSILON,
+                        .rule = {.least_scale = FLT_EPSILON,
+                                 .range_dtype = input->dtype,
+                                 .scale_dtype = input->dtype},
                         .input = input};
   wick_quantization *how = &self->quantization;
   const wick_op *op = wick_op_builtin(call->step->op);
@@ -61,6 +63,7 @@ static wick_status read_choice(const wick_call *call, choose_call *self) {
     how->scales.rank = 1;
     how->scales.sizes[0] = 1;
     self->rule.least_scale = (float)wick_arg_real(call, 3);
+    self->rule.scale_dtype = WICK_FLOAT32;
     WICK_TRY(wick_read_dtype(call, 4, &how->stored));
     return wick_quantization_read_range(call, 1, how);
   }
@@ -110,22 +113,31 @@ static void find_range(wick_isa isa, const wick_tensor *block, float *low, float
   }
 }
 
+static float rounded(wick_dtype dtype, float x) {
+  wick_round_to_half(dtype, &x, 1);
+  return x;
+}
+
 float wick_choose_scale(const wick_choice *choice, float low, float high) {
   float min = choice->min, max = choice->max;
-  float scale = (high - low) / (max - min);
+  float scale = rounded(choice->range_dtype, high - low) / (max - min);
   if (choice->mapping == WICK_SYMMETRIC) scale = (-low > high ? -low : high) / ((max - min) / 2);
   if (choice->mapping == WICK_SYMMETRIC_NO_CLIPPING)
     scale = low / min > high / max ? low / min : high / max;
-  return scale < choice->least_scale ? choice->least_scale : scale;
+  scale = rounded(choice->range_dtype, scale);
+  return scale < choice->least_scale ? rounded(choice->scale_dtype, choice->least_scale) : scale;
 }
 
 float wick_choose_zero_point(const wick_choice *choice, float low, float high, float scale) {
   float min = choice->min, max = choice->max;
   float zero = truncf((min + max + 1) / 2);
-  if (choice->mapping == WICK_ASYMMETRIC) zero = min - rintf(low / scale);
+  wick_dtype dtype = choice->scale_dtype;
+  low = rounded(dtype, low / scale);
+  if (choice->mapping == WICK_ASYMMETRIC) zero = rounded(dtype, min - rintf(low));
   if (choice->mapping == WICK_FROM_NEARER_END) {
-    bool from_low = (min + low / scale) + (max + high / scale) > 0;
-    zero = rintf(from_low ? min - low / scale : max - high / scale);
+    high = rounded(dtype, high / scale);
+    bool from_low = rounded(dtype, min + low) + rounded(dtype, max + high) > 0;
+    zero = rintf(rounded(dtype, from_low ? min - low : max - high));
   }
   return fminf(fmaxf(zero, min), max);
 }

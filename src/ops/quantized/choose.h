@@ -15,6 +15,8 @@ typedef struct wick_choice {
   wick_mapping mapping;
   float min, max;  // of the integers
   float least_scale;
+  // PyTorch rounds each operation to these: before the scale meets its floor, and from then on.
+  wick_dtype range_dtype, scale_dtype;
 } wick_choice;
 
 // Reads a call of a choose_qparams operator, whose outputs are the scales and zero points of

@@ -53,7 +53,7 @@ static wick_status quantized_embedding_shape(const wick_call *call) {
 
 static wick_status quantized_embedding_check(const wick_call *call) {
   wick_quantization quantization = table_quantization(call);
-  return wick_quantization_check(call, &quantization);
+  return wick_quantization_check_constants(call, &quantization);
 }
 
 static void unpack_row(const uint8_t *bytes, int64_t per_byte, int64_t count, int8_t *values) {

@@ -8,6 +8,8 @@
 enum {
   STORED_DTYPES = (WICK_INTEGERS & ~WICK_DTYPE_BIT(WICK_INT64)) | WICK_DTYPE_BIT(WICK_UINT16),
   CHECKED_AT_ONCE = 64,
+  ROUNDED_AT_ONCE = 256,
+  LAST_INT32_FLOAT = INT32_MAX - 127,
 };
 
 static int64_t highest(wick_dtype dtype) { return (int64_t)wick_dtypes[dtype].largest; }
@@ -83,7 +85,7 @@ wick_status wick_quantization_count_groups(const wick_call *call,
   return wick_quantization_check_count(call, quantization, matrix->sizes[0] * *groups, matrix);
 }
 
-// Whether an element lies outside a range or is NaN, and which.
+// Whether an element lies outside a range, and which. A NaN lies in a range that has no upper end.
 static bool find_outside(const wick_tensor *t, double low, double high, double *found) {
   double values[CHECKED_AT_ONCE];
   bool is_contiguous = wick_tensor_is_contiguous(t);
@@ -94,16 +96,18 @@ static bool find_outside(const wick_tensor *t, double low, double high, double *
                  count);
     for (int64_t i = 0; i < count; i++) {
       *found = values[i];
-      if (!(low <= values[i] && values[i] <= high)) return true;
+      if (values[i] < low || (high != INFINITY && !(values[i] <= high))) return true;
     }
   }
   return false;
 }
 
-wick_status wick_quantization_check(const wick_call *call, const wick_quantization *quantization) {
-  double found = 0;
-  WICK_REQUIRE(call, !find_outside(&quantization->scales, FLT_TRUE_MIN, FLT_MAX, &found),
-               "a scale is %g, but must be positive and finite in float32", found);
+static wick_status check_values(const wick_call *call, const wick_quantization *quantization,
+                                double largest_scale) {
+  double found = 0, least_scale = quantization->needs_inverse ? FLT_TRUE_MIN : 0;
+  WICK_REQUIRE(call, !find_outside(&quantization->scales, least_scale, largest_scale, &found),
+               "a scale is %g, but must be %s and finite in float32", found,
+               quantization->needs_inverse ? "positive" : "at least 0");
   // A zero point that is a float is an offset, which need not be one of the integers.
   bool is_offset = wick_dtype_is_float(quantization->zero_points.dtype);
   double low = is_offset ? -FLT_MAX : (double)lowest(quantization->stored);
@@ -112,6 +116,24 @@ wick_status wick_quantization_check(const wick_call *call, const wick_quantizati
                "a zero point is %.10g, which is out of range for %s", found,
                wick_dtypes[quantization->stored].name);
   return WICK_OK;
+}
+
+wick_status wick_quantization_check(const wick_call *call, const wick_quantization *quantization) {
+  return check_values(call, quantization, INFINITY);
+}
+
+wick_status wick_quantization_check_constants(const wick_call *call,
+                                              const wick_quantization *quantization) {
+  return check_values(call, quantization, FLT_MAX);
+}
+
+void wick_round_to_half(wick_dtype dtype, float *x, int64_t count) {
+  uint16_t halves[ROUNDED_AT_ONCE];
+  for (int64_t at = 0; wick_is_half(dtype) && at < count; at += ROUNDED_AT_ONCE) {
+    wick_row narrow = wick_dense_row(halves, dtype), wide = wick_dense_row(x + at, WICK_FLOAT32);
+    wick_convert(narrow, wide, wick_min(count - at, ROUNDED_AT_ONCE));
+    wick_convert(wide, narrow, wick_min(count - at, ROUNDED_AT_ONCE));
+  }
 }
 
 // The loops find their quantization behind the call that the iterator hands them.
@@ -134,8 +156,34 @@ typedef struct quantizing_call {
       out[i] = q < min ? min : q > max ? max : q;                                        \
     }                                                                                    \
   }
-QUANTIZE_LOOP(quantize_f32, float, rintf, INT32_MAX - 127)  // the last int32 that is a float
+QUANTIZE_LOOP(quantize_f32, float, rintf, LAST_INT32_FLOAT)
 QUANTIZE_LOOP(quantize_f64, double, rint, INT32_MAX)
+
+// Scales of a half type have an inverse of that type. So has all that follows, as long as the input
+// and any zero points that are floats have it too.
+static void quantize_halves(wick_chunk *chunk) {
+  const wick_quantization *how = ((const quantizing_call *)chunk->call)->quantization;
+  const float *x = chunk->in[0], *scale = chunk->in[1], *zero = chunk->in[2];
+  float *out = chunk->out, min = (float)how->min, max = (float)wick_min(how->max, LAST_INT32_FLOAT);
+  wick_dtype half = how->scales.dtype, zeros = how->zero_points.dtype;
+  wick_dtype product = how->real == half && !how->widens_input ? half : WICK_FLOAT32;
+  wick_dtype sum = zeros == half || !wick_dtype_is_float(zeros) ? product : WICK_FLOAT32;
+  float q[ROUNDED_AT_ONCE];
+  for (int64_t at = 0, count = 0; at < chunk->count; at += count) {
+    count = wick_min(chunk->count - at, ROUNDED_AT_ONCE);
+    for (int64_t i = 0; i < count; i++) q[i] = 1 / scale[at + i];
+    wick_round_to_half(half, q, count);
+    for (int64_t i = 0; i < count; i++) q[i] *= x[at + i];
+    wick_round_to_half(product, q, count);
+    for (int64_t i = 0; i < count; i++)
+      q[i] = (how->adds_then_rounds ? q[i] : rintf(q[i])) + zero[at + i];
+    wick_round_to_half(sum, q, count);
+    for (int64_t i = 0; i < count; i++) {
+      float level = how->adds_then_rounds ? rintf(q[i]) : q[i];
+      out[at + i] = level < min ? min : level > max ? max : level;
+    }
+  }
+}
 
 WICK_LOOP(dequantize_f32, float, (a - c) * b)
 WICK_LOOP(dequantize_f64, double, (a - c) * b)
@@ -176,7 +224,10 @@ static void map_blocks_of(const wick_call *call, const wick_map *map,
 void wick_quantize(const wick_call *call, const wick_quantization *quantization,
                    const wick_tensor *out, const wick_tensor *input) {
   static const wick_map map = {.inputs = 3, .passes = 2, WICK_FLOAT_LOOPS(quantize)};
-  map_blocks_of(call, &map, quantization, *out, input);
+  static const wick_map halves = {
+      .inputs = 3, .passes = 8, .loops = {.f32 = quantize_halves, .f64 = quantize_f64}};
+  bool has_halves = wick_is_half(quantization->scales.dtype) && !quantization->is_per_tensor;
+  map_blocks_of(call, has_halves ? &halves : &map, quantization, *out, input);
 }
 
 void wick_dequantize(const wick_call *call, const wick_quantization *quantization,

@@ -35,6 +35,8 @@ typedef struct wick_quantization {
   wick_dtype stored, real;
   bool is_per_tensor;     // the scale is a number, inverted before it is rounded to float32
   bool adds_then_rounds;  // the zero point, so that ties fall otherwise if it is odd
+  bool widens_input;      // to float32, before it meets scales of a half type
+  bool needs_inverse;     // PyTorch raises if the scale is 0
 } wick_quantization;
 
 // The same as wick_op_quantize. It tells the passes that the operator before it is a blob's integer
@@ -71,8 +73,18 @@ wick_status wick_quantization_count_groups(const wick_call *call,
                                            const wick_quantization *quantization,
                                            const wick_tensor *matrix, int64_t *groups);
 
-// Checks the values of those scales and zero points that have data.
+// Check the values of those scales and zero points that have data. A run may compute a scale that
+// is NaN or infinite, from such an input, and passes it on. In a file it is a fault.
 wick_status wick_quantization_check(const wick_call *call, const wick_quantization *quantization);
+wick_status wick_quantization_check_constants(const wick_call *call,
+                                              const wick_quantization *quantization);
+
+static inline bool wick_is_half(wick_dtype dtype) {
+  return dtype == WICK_FLOAT16 || dtype == WICK_BFLOAT16;
+}
+
+// Rounds the result of an operation as PyTorch does, if `dtype` is float16 or bfloat16.
+void wick_round_to_half(wick_dtype dtype, float *x, int64_t count);
 
 // With PyTorch's arithmetic. The scales and zero points are contiguous.
 void wick_quantize(const wick_call *call, const wick_quantization *quantization,

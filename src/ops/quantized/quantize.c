@@ -75,7 +75,9 @@ wick_status wick_quantization_read(const wick_call *call, wick_quantization *qua
   const wick_tensor *input = wick_arg_tensor(call, 0);
   *quantization =
       (wick_quantization){.is_per_tensor = form->kind == PER_TENSOR,
-                          .adds_then_rounds = form->kind == PER_TOKEN || form->kind == PER_GROUP};
+                          .adds_then_rounds = form->kind == PER_TOKEN || form->kind == PER_GROUP,
+                          .widens_input = form->kind == PER_CHANNEL,
+                          .needs_inverse = form->kind == PER_TENSOR && op == form->quantize};
   wick_quantization_read_parameters(call, form->scale_arg, quantization);
   WICK_TRY(read_dtypes(call, form, op == form->quantize, quantization));
   WICK_TRY(wick_quantization_read_range(call, form->min_arg, quantization));
@@ -89,7 +91,7 @@ wick_status wick_quantization_read(const wick_call *call, wick_quantization *qua
 static wick_status quantize_check(const wick_call *call) {
   wick_quantization quantization;
   WICK_TRY(wick_quantization_read(call, &quantization));
-  return wick_quantization_check(call, &quantization);
+  return wick_quantization_check_constants(call, &quantization);
 }
 
 static wick_status quantize_shape(const wick_call *call) {
