@@ -53,7 +53,14 @@ WICK_INLINE bool lowbit_any_shifted(const char *const *a, int rows, int64_t at) 
   return any & WICK_LOWBIT_SHIFTED;
 }
 
+// Any line of a panel that is left out stalls a lone tile. Wide panels pass twice as fast.
+WICK_INLINE void lowbit_prefetch_beyond(const int32_t *words, int64_t count, int64_t width) {
+  uintptr_t ahead = width > 16 ? 2 * LOWBIT_PREFETCH_BYTES : LOWBIT_PREFETCH_BYTES;
+  for (int64_t i = 0; i < count; i += 16) PREFETCH((uintptr_t)(words + i) + ahead);
+}
+
 WICK_INLINE void lowbit_begin_job(const wick_lowbit_job *job, int64_t width) {
+  lowbit_prefetch_beyond(job->panel, width, width);
   bool has_one_group = job->format->groups == 1;
   memset(lowbit_known_groups(job, width), has_one_group, (size_t)job->format->groups);
   if (has_one_group) memcpy(job->weight_sums, job->panel, (size_t)width * sizeof(int32_t));

@@ -119,9 +119,9 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, lowbit_cursor 
   bool mends_rows = bits == 4 && shape.use == REUSES_HALVES;
   const int32_t *weight_sums = job->weight_sums;
   uintptr_t prefetch = cursor->prefetch;
-  int lines = rows <= 2 ? WIDTH / 16 : LANES > 1;  // fetched ahead for each row of words
   for (int64_t groups = job->format->groups; groups > 0; groups--, weight_sums += WIDTH) {
     const int32_t *head = b;
+    if (rows <= 2) lowbit_prefetch_beyond(head, head_words, WIDTH);
     b += head_words;
     int64_t start = at;
     at += 4;
@@ -137,10 +137,8 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, lowbit_cursor 
       for (int64_t word = 0; word < words;
            word += STEPS, at += 4 * STEPS * HALVES(bits), b += STEPS * WIDTH) {
         UNROLL for (int i = 0; i < STEPS; i++) {
-          UNROLL for (int line = 0; line < lines; line++) {
-            PREFETCH(rows <= 2 ? (uintptr_t)(b + i * WIDTH + 16 * line) + LOWBIT_PREFETCH_BYTES
-                               : (prefetch += cursor->prefetch_step));
-          }
+          if (LANES > 1 && rows <= 2) lowbit_prefetch_beyond(b + i * WIDTH, WIDTH, WIDTH);
+          if (LANES > 1 && rows > 2) PREFETCH(prefetch += cursor->prefetch_step);
           PER_DOT(lowbit_step)
           (a, at + 4 * HALVES(bits) * i, b + i * WIDTH, kept, shape, i == 0, sums);
           if (shape.use != DROPS_HALVES) kept += 2 * WIDTH;
@@ -179,8 +177,7 @@ WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, const int32_t *b,
   vi sums[DOT_ROWS][VECTORS];
   UNROLL for (int i = 0; i < rows * VECTORS; i++) sums[i / VECTORS][i % VECTORS] = vi_set(0);
   UNROLL for (int i = 0; i < 4; i++) {
-    UNROLL for (int line = 0; line < WIDTH / 16; line++)
-        PREFETCH((uintptr_t)(b + i * WIDTH + 16 * line) + LOWBIT_PREFETCH_BYTES);
+    lowbit_prefetch_beyond(b + i * WIDTH, WIDTH, WIDTH);
     PER_DOT(lowbit_step)
     (a, 8 * i, b + i * WIDTH, NULL, (lowbit_shape){rows, 4, DROPS_HALVES}, i == 0, sums);
   }
@@ -206,6 +203,7 @@ WICK_INLINE void PER_DOT(lowbit_lone_row)(const wick_lowbit_job *job, const lowb
   UNROLL for (int v = 0; v < VECTORS; v++) floats[v] = vf_set(0);
   for (int64_t groups = format.groups; groups > 0; groups--, head += group_words) {
     const int32_t *b = head + head_words;
+    lowbit_prefetch_beyond(head, head_words, WIDTH);
     int32_t start = lowbit_word(a[0]);
     a[0] += 4;
     vi totals[2][VECTORS];

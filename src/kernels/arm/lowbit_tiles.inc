@@ -95,6 +95,7 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, int64_t row, i
   for (int64_t group = 0, at = 8; group < format.groups;
        group++, at += group_bytes, head += group_words) {
     vi sums[MOST_ROWS][VECTORS];
+    if (rows <= 2) lowbit_prefetch_beyond(head, head_words, WIDTH);
     PER_DOT(lowbit_start_group)(job, a, group, at, head + head_words, rows, bits, sums);
     b = PER_DOT(lowbit_sum_group)(a, at, at + group_bytes, IS_BLOCKS(rows) ? b : head + head_words,
                                   rows, bits, sums);
