@@ -1,6 +1,6 @@
 """Weights whose scales are 0 or subnormal, as exporters write them for dead rows and groups.
 
-test_contract.py has such weights in dynamic and weight-only layers.
+test_quantized_contract.py has such weights in dynamic and weight-only layers.
 """
 
 import numpy as np
