@@ -19,7 +19,9 @@ from harness import isas, load
 
 aten = torch.ops.aten
 
-ALLOWED = 64 * 2.0**-23  # of an element's terms
+# Of an element's terms. A sum of 768 equal ones loses up to 96 of these steps, and eager's of 1,700
+# up to 208.
+ALLOWED = 128 * 2.0**-23
 UNDERFLOW = 1e-30
 TRIALS = 5  # each of which is tried with both signs
 
@@ -89,11 +91,15 @@ class InFloat64(TorchFunctionMode):
 
 
 class Rounding(TorchDispatchMode):
-    """Moves each result up or down by half to all of its allowed error, times `sign`."""
+    """Moves each result up or down by half to all of its allowed error, times `sign`.
+
+    With seed 0 all move the same way, so that the errors of a chain cannot cancel in every trial.
+    """
 
     def __init__(self, seed=0, sign=0):
         super().__init__()
-        self.generator, self.sign = torch.Generator().manual_seed(seed), sign
+        self.generator = torch.Generator().manual_seed(seed) if seed else None
+        self.sign = sign
 
     def __torch_dispatch__(self, op, types, args=(), kwargs=None):
         kwargs = kwargs or {}
@@ -105,9 +111,12 @@ class Rounding(TorchDispatchMode):
         results = op(*args, **kwargs)
         y = tree_leaves(results)[0]
         if self.sign and torch.is_tensor(y) and y.is_floating_point():
-            draws = torch.rand(y.shape, generator=self.generator) - 0.5
+            share = 1
+            if self.generator:
+                draws = torch.rand(y.shape, generator=self.generator) - 0.5
+                share = draws + draws.sign() / 2
             terms = _terms(op, before, kwargs, y).nan_to_num(0, 0, 0)
-            y.add_(terms * (draws + draws.sign() / 2) * (self.sign * ALLOWED))
+            y.add_(terms * share * (self.sign * ALLOWED))
         return results
 
 
@@ -122,7 +131,7 @@ def expectation(function, inputs):
     moved = [run(seed, sign) for seed in range(TRIALS) for sign in (1, -1)]
     for i, y in enumerate(exact):
         farthest = torch.stack([(trial[i] - y).abs() for trial in moved]).nan_to_num(0).amax(0)
-        yield y, 2 * farthest + UNDERFLOW * (y != 0)
+        yield y, farthest + UNDERFLOW * (y != 0)
 
 
 def assert_kept(outputs, expected, where=""):
