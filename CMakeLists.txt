@@ -70,8 +70,14 @@ list(FILTER outer_sources EXCLUDE REGEX "/format/flat\\.c$")
 foreach(name cgroup_linux cores_linux cpu error file_copy platform_posix platform_windows)
   list(APPEND outer_sources src/base/${name}.c)
 endforeach()
-list(APPEND outer_sources src/ops/nn/avg_pool_backward.c)
+foreach(name nn/avg_pool_backward nn/window prim/scalar rules)
+  list(APPEND outer_sources src/ops/${name}.c)
+endforeach()
+# The loops of these are too short or too scattered to gain from being vectorised.
+set(scalar_sources src/base/tensor.c src/ops/fused/winograd_guard.c src/ops/order/histogram.c
+  src/ops/vision/roi_align.c src/ops/walk.c)
 if(NOT MSVC)
+  set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
 

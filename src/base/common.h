@@ -16,6 +16,14 @@
 #define WICK_INLINE static inline
 #endif
 
+#if defined(__clang__)
+#define WICK_NOINLINE __attribute__((noinline))
+#elif defined(__GNUC__)
+#define WICK_NOINLINE __attribute__((noinline, noclone))
+#else
+#define WICK_NOINLINE
+#endif
+
 // MinGW would check a format against old Windows' printf, not the one that it links.
 #if defined(__GNUC__) && !defined(__MINGW32__)
 #define WICK_PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))

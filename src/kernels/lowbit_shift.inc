@@ -33,10 +33,10 @@ WICK_INLINE void PER_DOT(lowbit_sum_weights)(const wick_lowbit_format *format, c
 // Writes a panel's width of starts for each of `rows` rows, whose group begins at `a` + `at`. Its
 // weights are at `b`, and a job sums them when it first needs that. `start_mask` is 0 for a tile
 // that multiplies signed weights.
-NOINLINE static void PER_DOT(lowbit_shifted_starts)(const wick_lowbit_job *job, const char *a,
-                                                    int rows, int64_t group, int64_t at,
-                                                    const int32_t *b, int32_t start_mask,
-                                                    int32_t *starts) {
+WICK_NOINLINE static void PER_DOT(lowbit_shifted_starts)(const wick_lowbit_job *job, const char *a,
+                                                         int rows, int64_t group, int64_t at,
+                                                         const int32_t *b, int32_t start_mask,
+                                                         int32_t *starts) {
   int32_t *weight_sums = job->weight_sums + group * VECTORS * LANES;
   char *is_known = lowbit_known_groups(job, VECTORS * LANES) + group;
   if (!*is_known) {

@@ -114,12 +114,12 @@ WICK_INLINE void PER_DOT(lowbit_tile)(const wick_lowbit_job *job, int64_t row, i
 
 // Each takes as many tiles as the rows from `row` on can fill, and gives the row after them.
 #define TILES(rows, bits) PER_DOT(lowbit_##rows##_##bits)
-#define DEFINE_TILES(height, bits)                                                       \
-  NOINLINE static int64_t TILES(height, bits)(const wick_lowbit_job *job, int64_t row) { \
-    if ((height) > DIRECT_ROWS && !IS_BLOCKS(height)) return row;                        \
-    for (; job->rows - row >= (height); row += (height))                                 \
-      PER_DOT(lowbit_tile)(job, row, height, bits);                                      \
-    return row;                                                                          \
+#define DEFINE_TILES(height, bits)                                                            \
+  WICK_NOINLINE static int64_t TILES(height, bits)(const wick_lowbit_job *job, int64_t row) { \
+    if ((height) > DIRECT_ROWS && !IS_BLOCKS(height)) return row;                             \
+    for (; job->rows - row >= (height); row += (height))                                      \
+      PER_DOT(lowbit_tile)(job, row, height, bits);                                           \
+    return row;                                                                               \
   }
 #define EACH_HEIGHT(X, bits) X(1, bits) X(2, bits) X(4, bits)
 

@@ -56,13 +56,7 @@
 #define PREFETCH(address) __builtin_prefetch((const void *)(address), 0, 2)
 // Keeps the compiler from working out, and spilling, every address that a pointer will take.
 #define OPAQUE(pointer) __asm__("" : "+r"(pointer))
-#if defined(__clang__)
-#define NOINLINE __attribute__((noinline))
 #else
-#define NOINLINE __attribute__((noinline, noclone))
-#endif
-#else
-#define NOINLINE
 #define OPAQUE(pointer) ((void)0)
 #define UNROLL
 #define KEEP_LOOP

@@ -3,6 +3,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/simd/names.h"
+
 // A window's sum must be this many times the tile's norm. It then has at least four terms that
 // matter, which are unlikely all to meet small weights.
 #define WINDOW_MARGIN 2.0f
@@ -40,7 +42,7 @@ static float weigh_filter(const wick_tensor *weight, int64_t filter, float *rest
   float taps[9] = {0}, total = 0, faintest = INFINITY;
   for (int64_t c = 0; c < inputs; c++, w += weight->strides[1]) {
     float sum = 0, least = INFINITY;
-    for (int tap = 0; tap < 9; tap++) {
+    UNROLL for (int tap = 0; tap < 9; tap++) {
       float size = fabsf(w[tap / 3 * row + tap % 3 * column]);
       taps[tap] += size;
       sum += size;
@@ -49,7 +51,8 @@ static float weigh_filter(const wick_tensor *weight, int64_t filter, float *rest
     kernels[c] = sum;
     floors[c] = least > sum * ZERO_WEIGHT ? sum : 0;
   }
-  for (int tap = 0; tap < 9; tap++) total += taps[tap], faintest = fminf(faintest, taps[tap]);
+  UNROLL for (int tap = 0; tap < 9; tap++) total += taps[tap],
+      faintest = fminf(faintest, taps[tap]);
   return faintest >= total / 9 * FAINTEST_TAP ? total / (float)inputs : NAN;
 }
 
@@ -148,7 +151,7 @@ bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at) {
           columns = wick_min(x->output - at.x, job->size);
   for (int64_t row = 0; row < rows; row++) {
     float tall[6];
-    for (int i = 0; i < 6; i++) tall[i] = sums[row][i] + sums[row + 1][i] + sums[row + 2][i];
+    UNROLL for (int i = 0; i < 6; i++) tall[i] = sums[row][i] + sums[row + 1][i] + sums[row + 2][i];
     for (int64_t i = 0; i < columns && i < 4; i++) {
       float window = tall[i] + tall[i + 1] + tall[i + 2];
       least = least < window ? least : window;

@@ -25,7 +25,8 @@ typedef struct channel_sums {
   double sums[ADJACENT_CHANNELS];
 } channel_sums;
 
-static void add_taps(channel_sums *self, int dim, int64_t offset, double weight) {
+// Inlined into itself, it would take ten times the code.
+WICK_NOINLINE static void add_taps(channel_sums *self, int dim, int64_t offset, double weight) {
   const wick_tensor *input = self->input;
   const wick_stencil *stencil = &self->stencils[dim - 2];
   int64_t count = self->count, step = input->strides[1];
