@@ -1,13 +1,11 @@
 #include "program/arguments.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-#include "base/convert.h"
-#include "base/table.h"
+#include "program/elements.h"
 
 // A larger tensor is declared, but has no elements here.
-enum { LARGEST_FILLED = 1 << 18, MOST_NUMBERS = 64, SHARED_MEMORY = 2 };
+enum { LARGEST_FILLED = 1 << 18, SHARED_MEMORY = 2 };
 
 const char *words_take(words *self) {
   const char *taken = self->next;
@@ -108,26 +106,17 @@ static wick_value read_number(const char *word) {
   return (wick_value){.kind = WICK_KIND_INT, .integer = integer, .real = (double)integer};
 }
 
-// Booleans are given as bytes, since a file may hold any.
-static void fill(const wick_tensor *t, void *data, const wick_value *numbers, size_t count,
-                 bool is_range, uint64_t seed) {
-  wick_dtype dtype =
-      t->dtype == WICK_BOOL && !is_range ? WICK_UINT8 : wick_dtypes[t->dtype].component;
-  int64_t size = wick_dtypes[dtype].size, total = wick_tensor_bytes(t) / size;
-  bool is_whole = wick_dtype_category(dtype) <= WICK_CATEGORY_INTEGER;
-  for (int64_t i = 0; i < total; i++) {
-    wick_value number = numbers[(size_t)i % count];
-    if (is_range) {
-      double share = (double)(wick_mix(seed << 32 | (uint64_t)i) >> 11) * 0x1p-53;
-      double real =
-          numbers[0].real + share * (numbers[count - 1].real - numbers[0].real + is_whole);
-      number = (wick_value){.kind = WICK_KIND_DOUBLE, .real = is_whole ? floor(real) : real};
-    }
-    wick_convert(wick_dense_row((char *)data + i * size, dtype),
-                 number.kind == WICK_KIND_INT ? wick_dense_row(&number.integer, WICK_INT64)
-                                              : wick_dense_row(&number.real, WICK_FLOAT64),
-                 1);
+static void read_elements(words *line, elements *found) {
+  found->is_range = words_skip(line, "~") || !words_skip(line, "=");
+  while (*line->next && !words_skip(line, "}")) {
+    const char *word = words_take(line);
+    uint32_t pattern = elements_pattern(word);
+    found->patterns |= pattern;
+    if (!pattern)
+      found->numbers[found->count < ELEMENTS_MOST_NUMBERS ? found->count++ : 0] = read_number(word);
   }
+  for (; found->count < (found->is_range ? 2 : 1); found->count++)
+    found->numbers[found->count] = read_number(found->count ? "1" : "0");
 }
 
 static void read_shape(words *line, wick_pte_tensor *declared) {
@@ -151,15 +140,10 @@ static int32_t read_tensor(listing *self, words *line) {
   const char *role = words_take(line);
   wick_pte_tensor *declared = LISTING_NEW(self, wick_pte_tensor, 1);
   read_shape(line, declared);
-  wick_value numbers[MOST_NUMBERS];
-  size_t count = 0;
-  bool is_range = words_skip(line, "~") || !words_skip(line, "=");
-  while (*line->next && !words_skip(line, "}"))
-    numbers[count < MOST_NUMBERS ? count++ : 0] = read_number(words_take(line));
-  while (count < 2 && (is_range || count == 0))
-    numbers[count] = read_number(count ? "1" : "0"), count++;
+  elements given = {.seed = self->method.value_count};
+  read_elements(line, &given);
   void *data = take_elements(self, &declared->tensor);
-  if (data) fill(&declared->tensor, data, numbers, count, is_range, self->method.value_count);
+  if (data) elements_fill(&given, &declared->tensor, data);
   declared->is_dynamic = strcmp(role, "dynamic") == 0;
   declared->memory_id = strcmp(role, "shared") == 0 ? SHARED_MEMORY : 0;
   bool is_state = declared->memory_id || strcmp(role, "state") == 0;

@@ -140,6 +140,28 @@ static void read_call(listing *self, words *line, const wick_op *op, const char 
 
 static int64_t read_integer(words *line) { return strtoll(words_take(line), NULL, 10); }
 
+static void read_resize(words *line, listing_resize *resize) {
+  for (resize->count = 0; *line->next && resize->count < LISTING_MOST_CHANGES; resize->count++) {
+    struct listing_change *change = &resize->changes[resize->count];
+    change->from = read_integer(line);
+    change->to = read_integer(line);
+    change->input = *line->next ? read_integer(line) : -1;
+    change->dim = *line->next ? read_integer(line) : -1;
+  }
+}
+
+int64_t listing_resized(const listing *self, size_t turn, size_t input, int dim, int64_t size) {
+  if (turn == 0 || turn > self->resize_count) return size;
+  const listing_resize *resize = &self->resizes[turn - 1];
+  for (size_t i = 0; i < resize->count; i++) {
+    const struct listing_change *change = &resize->changes[i];
+    if (change->from == size && (change->input < 0 || change->input == (int64_t)input) &&
+        (change->dim < 0 || change->dim == dim))
+      return change->to;
+  }
+  return size;
+}
+
 static void read_statement(listing *self, words *line) {
   const char *name = NULL;
   if (words_skip(line, "let")) {
@@ -154,9 +176,8 @@ static void read_statement(listing *self, words *line) {
   } else if (words_skip(line, "return")) {
     while (*line->next) add_output(self, listing_read_argument(self, line));
   } else if (words_skip(line, "resize")) {
-    int64_t *sizes =
-        self->resizes[self->resize_count < LISTING_MOST_RUNS ? self->resize_count++ : 0];
-    for (int i = 0; i < 2; i++) sizes[i] = read_integer(line);
+    read_resize(line,
+                &self->resizes[self->resize_count < LISTING_MOST_RUNS ? self->resize_count++ : 0]);
   } else if (words_skip(line, "machine")) {
     self->isa = words_take(line);
     self->workers = (size_t)wick_clamp(read_integer(line), 1, 17);

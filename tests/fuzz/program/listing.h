@@ -4,15 +4,17 @@
 //   aten::add.out ARG... -> OUTPUT...   a call; the arrow is optional
 //   let ARG                             names a value
 //   move ARG ARG | free ARG | jump ARG INSTRUCTION | return ARG...
-//   resize FROM TO                      one more run, with that size of dynamic inputs changed
+//   resize FROM TO INPUT DIM ...        one more run, with those sizes of dynamic inputs changed;
+//                                       an INPUT or DIM that is negative or left off means each
 //   machine ISA WORKERS POLLS           POLLS picks where one more run is cancelled
 //
 //   ARG      3 | 0.5 | nan | True | None | 'text | [ ARG... ] | TENSOR
 //            %N       the Nth latest result or `let`, from 0
 //            ?3       an integer input
-//   TENSOR   { ROLE DTYPE ^ORDER SIZE... ~ LOW HIGH }, or with = VALUE... for the elements in turn
-//   ROLE     input | dynamic | constant | state | shared
-//   OUTPUT   DTYPE | ^ORDER | @OFFSET, which hold for the outputs that follow;
+//   TENSOR   { ROLE DTYPE ^ORDER SIZE... ~ LOW HIGH PATTERN... }, or = VALUE... for the elements in
+//   turn PATTERN  hole | sparse | outlier | and the others of elements.h ROLE     input | dynamic |
+//   constant | state | shared OUTPUT   DTYPE | ^ORDER | @OFFSET, which hold for the outputs that
+//   follow;
 //            %N, to write to that value; or a TENSOR, to declare just that
 //   ORDER    the number of a permutation, where 0 is row-major
 //
@@ -25,7 +27,14 @@
 #include "ops/op.h"
 #include "wick/op.h"
 
-enum { LISTING_MOST_RUNS = 4 };
+enum { LISTING_MOST_RUNS = 4, LISTING_MOST_CHANGES = 4 };
+
+typedef struct listing_resize {
+  struct listing_change {
+    int64_t from, to, input, dim;
+  } changes[LISTING_MOST_CHANGES];
+  size_t count;
+} listing_resize;
 
 typedef struct listing_value {
   wick_value now;  // as the calls by name left it; a tensor may lack its data
@@ -38,7 +47,7 @@ typedef struct listing {
   wick_pte_method method;
   listing_value *values;  // beside the method's
   wick_pte_indices named;
-  int64_t resizes[LISTING_MOST_RUNS][2];
+  listing_resize resizes[LISTING_MOST_RUNS];
   size_t resize_count, workers;
   int64_t polls;
   const char *isa;
@@ -48,6 +57,9 @@ typedef struct listing {
 // The method has no instructions if the text has no call that can be made.
 void listing_read(listing *self, wick_bytes text);
 void listing_close(listing *self);
+
+// What a declared size of a dynamic input, or an integer input, is in run `turn`.
+int64_t listing_resized(const listing *self, size_t turn, size_t input, int dim, int64_t size);
 
 // How many of a call's outputs have a slot of their own in a file.
 size_t listing_result_count(const wick_op *op, const char *name);

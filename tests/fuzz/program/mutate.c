@@ -4,6 +4,7 @@
 
 #include "ops/ops.h"
 #include "program/draft.h"
+#include "program/elements.h"
 #include "program/listing.h"
 
 #define ONE_OF(self, ...) \
@@ -47,6 +48,10 @@ static const char *any_dtype(draft *self) {
 static const char *any_role(draft *self) {
   return ONE_OF(self, "input", "input", "dynamic", "dynamic", "constant", "constant", "constant",
                 "state", "shared");
+}
+
+static const char *any_pattern(draft *self) {
+  return elements_pattern_names[draft_pick(self, ELEMENTS_PATTERNS)];
 }
 
 static const char *any_name(draft *self, const char *signature) {
@@ -110,6 +115,8 @@ static bool change_word(draft *self, size_t at) {
     draft_insert(self, at, "%s", any_name(self, op->signature));
   } else if (listing_dtype(word) >= 0) {
     draft_insert(self, at, "%s", any_dtype(self));
+  } else if (elements_pattern(word)) {
+    draft_insert(self, at, "%s", any_pattern(self));
   } else if (draft_is(self, at - 1, "{")) {
     draft_insert(self, at, "%s", any_role(self));
   } else if (is_number(word) && strpbrk(word, ".en")) {
@@ -201,9 +208,45 @@ static const char *usual_line(draft *self) {
                 "machine avx512 1 2", "machine scalar 2 5", "machine avxvnni 2 1");
 }
 
+static size_t next_tensor(const draft *self, size_t at) {
+  while (at < self->count && !draft_is(self, at, "{")) at++;
+  return at;
+}
+
+// The place after the sizes of the tensor that opens at `at`.
+static size_t end_of_sizes(const draft *self, size_t at) {
+  while (at < self->count && !strchr("~=}\n", *self->words[at])) at++;
+  return at;
+}
+
+// Gives a tensor one more pattern, or masks, pixel levels or small integers in place of its range.
+static bool change_elements(draft *self, size_t at) {
+  at = next_tensor(self, at);
+  size_t begin = end_of_sizes(self, at), end = draft_skip(self, at) - 1;
+  if (!draft_is(self, end, "}") || begin > end) return false;
+  if (draft_is(self, begin, "~") && draft_pick(self, 2))
+    return draft_insert(self, end, "%s", any_pattern(self));
+  draft_erase(self, begin, end);
+  at = draft_insert(self, begin, "~ %s",
+                    ONE_OF(self, "-1 1", "-1 1", "1 1", "0 1 whole", "0 255 whole", "-3 3 whole"));
+  return draft_pick(self, 3) == 0 || draft_insert(self, at, "%s", any_pattern(self));
+}
+
+// One more run, with a size that some tensor has lowered: everywhere, or in one input or dimension.
+static bool insert_resize(draft *self, size_t at) {
+  at = next_tensor(self, at);
+  size_t first = at + 3, end = end_of_sizes(self, at);
+  if (first >= end || !draft_is(self, at + 1, "dynamic")) return false;
+  size_t dim = draft_pick(self, end - first), bound = strtoull(self->words[first + dim], NULL, 10);
+  size_t size = draft_pick(self, bound);
+  int input = draft_pick(self, 2) ? -1 : (int)draft_pick(self, 3);
+  return draft_insert(self, self->count, "resize %zu %zu %d %d\n", bound, size, input,
+                      draft_pick(self, 2) ? -1 : (int)dim);
+}
+
 // Makes the tensor at `at` a view of another, which gives the call that reads it strides.
 static bool make_view(draft *self, size_t at) {
-  while (at < self->count && !draft_is(self, at, "{")) at++;
+  at = next_tensor(self, at);
   if (at == self->count) return false;
   size_t start = draft_line_start(self, at), end = draft_skip(self, at);
   char tensor[256];
@@ -236,7 +279,7 @@ static bool change_outputs(draft *self, size_t at) {
 }
 
 static bool change(draft *self) {
-  size_t at = draft_pick(self, self->count), kind = draft_pick(self, 32);
+  size_t at = draft_pick(self, self->count), kind = draft_pick(self, 38);
   if (kind < 15) return change_words(self, at);
   if (kind < 19) return change_length(self, at);
   if (kind < 22) return change_argument(self, at);
@@ -244,6 +287,8 @@ static bool change(draft *self) {
   if (kind < 28) return draft_insert(self, draft_next_line(self, at), "%s\n", usual_line(self));
   if (kind < 29) return make_view(self, draft_line_start(self, at));
   if (kind < 30) return change_outputs(self, at);
+  if (kind < 34) return change_elements(self, draft_line_start(self, at));
+  if (kind < 36) return insert_resize(self, draft_line_start(self, at));
   draft_erase(self, draft_line_start(self, at), draft_next_line(self, at));
   return true;
 }
