@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import fast_paths
 import numpy as np
 
 TESTS = Path(__file__).parents[1]
@@ -47,6 +48,7 @@ def program(recorded, build):
     yield from map(
         bytes.lstrip, (Path(__file__).parent / "rare_calls.txt").read_bytes().split(b"\n\n")
     )
+    yield from map(str.encode, fast_paths.listings())
 
 
 def state(recorded, build):
