@@ -5,10 +5,12 @@
 
 #include "runtime/session.h"
 
+typedef void fuzz_step_hook(const wick_call *call, void *context);
+
 typedef struct fuzz_guard {
   wick_observer observer;
   wick_session *session;
-  void (*after_step)(const wick_call *call, void *context);  // optional
+  fuzz_step_hook *after_step;  // optional
   void *context;
 } fuzz_guard;
 

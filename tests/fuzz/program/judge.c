@@ -73,37 +73,20 @@ static bool noise_explains(const doubt *self, const wick_value *wanted, const wi
 }
 
 // Makes the run again, and those before it if they may have left state. Gives whether all succeed.
-static bool repeat(judged_run run, contender *again, noise *shaker) {
+// `again` must be closed either way.
+static bool repeat(judged_run run, contender *again, fuzz_step_hook *after_step, void *context,
+                   noise *shaker) {
+  if (contender_open(again, run.program, run.file, false) != WICK_OK) return false;
+  again->guard.after_step = after_step;
+  again->guard.context = context;
   const wick_compiled_method *method = again->session->methods->method;
   bool has_state = (size_t)method->cell_count > method->info.input_count;
-  wick_session_reset(again->session);
   for (size_t turn = has_state ? 0 : run.turn; turn <= run.turn; turn++) {
     fuzz_setup_renew(&again->setup);
     again->setup.deadline += SLOWDOWN_NANOSECONDS;
     if (contender_run(again, run.program, turn, shaker) != WICK_OK) return false;
   }
   return true;
-}
-
-// These two give false if nothing can be told, since the run fails or meets extremes.
-static bool open_and_survey(judged_run run, contender *again, survey *found) {
-  if (contender_open(again, run.program, run.file, false) != WICK_OK) return false;
-  again->guard.after_step = survey_after_step;
-  again->guard.context = found;
-  return repeat(run, again, NULL) && !found->has_met_extremes;
-}
-
-static bool repeat_with_noise(judged_run run, contender *again, int trial) {
-  noise shaker = {.kind = trial == 2       ? NOISE_COARSE
-                          : trial % 4 == 3 ? NOISE_FAINT
-                                           : NOISE_RANDOM,
-                  .draws = (uint64_t)trial << 32};
-  again->guard.after_step = noise_after_step;
-  again->guard.context = &shaker;
-  bool succeeds = repeat(run, again, &shaker);
-  again->guard.after_step = NULL;
-  again->guard.context = NULL;
-  return succeeds;
 }
 
 // Keeps the doubts that are more than an element's own rounding, and that `noisy` does not explain,
@@ -120,17 +103,38 @@ static void sift(doubts *self, const contender *plain, const contender *noisy) {
   self->count = kept;
 }
 
-static bool rounding_explains(judged_run run, const contender *plain, doubts *left) {
+// These two give false if nothing can be told, since the run fails or meets extremes.
+static bool take_survey(judged_run run, survey *found) {
   contender again;
-  survey found = {0};
-  bool can_tell = open_and_survey(run, &again, &found);
-  if (found.may_round) sift(left, plain, NULL);
-  for (int trial = 0; can_tell && found.may_round && left->count && trial < MOST_TRIALS; trial++) {
-    can_tell = repeat_with_noise(run, &again, trial);
-    if (can_tell) sift(left, plain, &again);
-  }
+  bool succeeds = repeat(run, &again, survey_after_step, found, NULL);
   contender_close(&again);
-  return !can_tell || left->count == 0;
+  return succeeds && !found->has_met_extremes;
+}
+
+static bool try_noise(judged_run run, int trial, const contender *plain, doubts *left) {
+  noise shaker = {.kind = trial == 2       ? NOISE_COARSE
+                          : trial % 4 == 3 ? NOISE_FAINT
+                                           : NOISE_RANDOM,
+                  .draws = (uint64_t)trial << 32};
+  wick_source file = noise_write_file(&shaker, &run.program->method);
+  run.file = &file;
+  contender noisy;
+  bool succeeds = repeat(run, &noisy, noise_after_step, &shaker, &shaker);
+  if (succeeds && left) sift(left, plain, &noisy);
+  contender_close(&noisy);
+  free((void *)file.bytes);
+  return succeeds;
+}
+
+static bool rounding_explains(judged_run run, const contender *plain, doubts *left) {
+  survey found = {0};
+  if (!take_survey(run, &found)) return true;
+  if (!found.may_round) return false;
+  sift(left, plain, NULL);
+  for (int trial = 0; left->count > 0 && trial < MOST_TRIALS; trial++) {
+    if (!try_noise(run, trial, plain, left)) return true;
+  }
+  return left->count == 0;
 }
 
 void judge_outputs(judged_run run, const contender *plain, const wick_value *got,
@@ -150,11 +154,8 @@ void judge_outputs(judged_run run, const contender *plain, const wick_value *got
 }
 
 bool judge_excuses_failure(judged_run run) {
-  contender again;
-  survey found = {0};
-  bool can_tell = open_and_survey(run, &again, &found);
+  bool can_tell = take_survey(run, &(survey){0});
   for (int trial = 0; can_tell && trial < MOST_TRIALS; trial++)
-    can_tell = repeat_with_noise(run, &again, trial);
-  contender_close(&again);
+    can_tell = try_noise(run, trial, NULL, NULL);
   return !can_tell;
 }

@@ -1,6 +1,7 @@
 // Tells a wrong result from one that rounding explains. Passes reorder sums, and a random program
 // may magnify that without bound. So where two runs differ, the plain one is repeated with a little
-// noise on every input and result. How far an element then moves is what rounding can do to it.
+// noise on every input, constant and result. How far an element then moves is what rounding can do
+// to it.
 #ifndef WICK_FUZZ_JUDGE_H
 #define WICK_FUZZ_JUDGE_H
 

@@ -5,6 +5,8 @@
 
 #include "base/table.h"
 #include "ops/rules.h"
+#include "program/arguments.h"
+#include "program/pte_writer.h"
 #include "program/survey.h"
 
 #define SMALLEST_NORMAL_HALF 0x1p-14  // below which its steps no longer shrink
@@ -32,6 +34,30 @@ void noise_add(noise *self, const wick_tensor *t, double hidden) {
     wick_tensor part = wick_complex_part(t, i);
     add_to_part(self, &part, hidden);
   }
+}
+
+static void *duplicate(wick_arena *arena, const void *data, size_t bytes) {
+  void *copy = listing_require_memory(wick_arena_data(arena, (int64_t)bytes));
+  return bytes ? memcpy(copy, data, bytes) : copy;
+}
+
+wick_source noise_write_file(noise *self, const wick_pte_method *method) {
+  wick_arena *arena = NULL;
+  FUZZ_REQUIRE(wick_heap_arena_open(&arena, NULL) == WICK_OK, "the harness is out of memory");
+  wick_pte_method noisy = *method;
+  noisy.values = duplicate(arena, method->values, method->value_count * sizeof *method->values);
+  for (size_t i = 0; i < noisy.value_count; i++) {
+    wick_pte_value *value = &noisy.values[i];
+    if (value->kind != WICK_PTE_TENSOR || !value->tensor->tensor.data) continue;
+    wick_pte_tensor *constant = duplicate(arena, value->tensor, sizeof *constant);
+    wick_tensor *t = &constant->tensor;
+    t->data = duplicate(arena, t->data, (size_t)wick_tensor_bytes(t));
+    noise_add(self, t, 0);
+    value->tensor = constant;
+  }
+  wick_source file = pte_write(&noisy);
+  wick_arena_free(arena);
+  return file;
 }
 
 // A lowbit layer rounds its sums before it takes the zero point off, so its error follows the

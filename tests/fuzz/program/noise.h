@@ -3,6 +3,7 @@
 #ifndef WICK_FUZZ_NOISE_H
 #define WICK_FUZZ_NOISE_H
 
+#include "format/pte.h"
 #include "ops/op.h"
 
 typedef enum noise_kind {
@@ -18,6 +19,9 @@ typedef struct noise {
 
 // An element smaller than `hidden` moves as if it were that large.
 void noise_add(noise *self, const wick_tensor *t, double hidden);
+
+// The method's file with noise on its constants. The caller frees its bytes.
+wick_source noise_write_file(noise *self, const wick_pte_method *method);
 
 // For a guard's `after_step`.
 void noise_after_step(const wick_call *call, void *self);
