@@ -7,7 +7,6 @@
 #include "ops/rules.h"
 #include "program/arguments.h"
 #include "program/pte_writer.h"
-#include "program/survey.h"
 
 #define SMALLEST_NORMAL_HALF 0x1p-14  // below which its steps no longer shrink
 
@@ -17,22 +16,21 @@ static double moved(noise *self, double x, double step) {
   return x + ((double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1) * step;
 }
 
-static void add_to_part(noise *self, const wick_tensor *t, double hidden) {
+static void add_to_part(noise *self, const wick_tensor *t) {
   double share = (wick_item_size(t) < 4 ? 2e-2 : 2e-5) / (self->kind == NOISE_FAINT ? 100 : 1);
   double least = t->dtype == WICK_FLOAT16 ? SMALLEST_NORMAL_HALF : 0;
   for (int64_t i = 0, count = wick_numel(t); i < count; i++) {
     int64_t at = wick_offset_of(t, i);
-    double x = wick_load_real(t, at), magnitude = fmax(fabs(x), hidden);
-    if (magnitude > 0 && isfinite(x))
-      wick_store_real(t, at, moved(self, x, share * fmax(magnitude, least)));
+    double x = wick_load_real(t, at);
+    if (x != 0 && isfinite(x)) wick_store_real(t, at, moved(self, x, share * fmax(fabs(x), least)));
   }
 }
 
-void noise_add(noise *self, const wick_tensor *t, double hidden) {
+void noise_add(noise *self, const wick_tensor *t) {
   if (wick_dtype_category(t->dtype) < WICK_CATEGORY_FLOAT) return;
   for (int i = 0; i <= wick_dtype_is_complex(t->dtype); i++) {
     wick_tensor part = wick_complex_part(t, i);
-    add_to_part(self, &part, hidden);
+    add_to_part(self, &part);
   }
 }
 
@@ -52,7 +50,7 @@ wick_source noise_write_file(noise *self, const wick_pte_method *method) {
     wick_pte_tensor *constant = duplicate(arena, value->tensor, sizeof *constant);
     wick_tensor *t = &constant->tensor;
     t->data = duplicate(arena, t->data, (size_t)wick_tensor_bytes(t));
-    noise_add(self, t, 0);
+    noise_add(self, t);
     value->tensor = constant;
   }
   wick_source file = pte_write(&noisy);
@@ -60,18 +58,9 @@ wick_source noise_write_file(noise *self, const wick_pte_method *method) {
   return file;
 }
 
-// A lowbit layer rounds its sums before it takes the zero point off, so its error follows the
-// levels times their scale, however near they lie to that zero point.
-static double hidden_magnitude(const wick_call *call) {
-  if (!strstr(call->step->op->names[0], "::dequantize")) return 0;
-  int scale_arg = wick_arg(call, 1)->kind == WICK_LIST ? 2 : 1;
-  wick_tensor scales = wick_as_tensor(wick_arg(call, scale_arg));
-  return survey_numbers(wick_arg_tensor(call, 0)).largest * survey_numbers(&scales).largest;
-}
-
 void noise_after_step(const wick_call *call, void *self) {
   for (int i = 0; i < call->step->outs.count; i++) {
     const wick_tensor *out = wick_operand_tensor(call->operands[call->step->outs.at[i]]);
-    if (out) noise_add(self, out, hidden_magnitude(call));
+    if (out) noise_add(self, out);
   }
 }

@@ -9,7 +9,12 @@
 #define LARGEST_EXACT_SUM 0x1p24
 #define LARGEST_SMALL_WHOLE 0x1p16
 
-number_summary survey_numbers(const wick_tensor *t) {
+typedef struct number_summary {
+  double largest;  // magnitude, among the finite ones
+  bool has_fraction, has_minus_infinity, has_nan_or_plus_infinity;
+} number_summary;
+
+static number_summary summarize(const wick_tensor *t) {
   number_summary found = {0};
   for (int p = 0; p <= wick_dtype_is_complex(t->dtype); p++) {
     wick_tensor part = wick_complex_part(t, p);
@@ -34,7 +39,7 @@ typedef struct operand_summary {
 static void note_operand(survey *self, const wick_operand *operand, operand_summary *all) {
   wick_tensor t = wick_as_tensor(operand);
   if (wick_dtype_category(t.dtype) < WICK_CATEGORY_FLOAT) return;
-  number_summary found = survey_numbers(&t);
+  number_summary found = summarize(&t);
   double most = t.dtype == WICK_FLOAT16 ? LARGEST_TAME_HALF : SURVEY_LARGEST_TAME;
   bool is_open_bound = operand->kind == WICK_DOUBLE && isinf(operand->real);
   self->has_met_extremes |= (found.has_nan_or_plus_infinity && !is_open_bound) ||

@@ -16,13 +16,6 @@ typedef struct survey {
 // For a guard's `after_step`.
 void survey_after_step(const wick_call *call, void *self);
 
-typedef struct number_summary {
-  double largest;  // magnitude, among the finite ones
-  bool has_fraction, has_minus_infinity, has_nan_or_plus_infinity;
-} number_summary;
-
-number_summary survey_numbers(const wick_tensor *t);
-
 // Whether the last run, which succeeded, broadcast a dynamic size because it was 1. torch.export
 // requires sizes that meet to be equal, and the passes may rely on that.
 bool survey_broadcast_by_chance(const wick_session *session);
