@@ -7,12 +7,14 @@
 #include "ops/rules.h"
 #include "program/arguments.h"
 #include "program/pte_writer.h"
+#include "program/survey.h"
 
 #define SMALLEST_NORMAL_HALF 0x1p-14  // below which its steps no longer shrink
 
 // By `step` at most.
 static double moved(noise *self, double x, double step) {
-  if (self->kind == NOISE_COARSE) return isnormal(step) ? x - remainder(x, exp2(logb(step))) : x;
+  if (self->kind == NOISE_COARSE)
+    return fabs(x) < SURVEY_SMALLEST_TAME ? 0 : x - remainder(x, exp2(logb(step)));
   return x + ((double)(wick_mix(++self->draws) >> 11) * 0x1p-52 - 1) * step;
 }
 

@@ -8,7 +8,7 @@
 
 typedef enum noise_kind {
   NOISE_RANDOM,
-  NOISE_COARSE,  // rounds to fewer digits, so that a near tie becomes an exact one
+  NOISE_COARSE,  // to fewer digits, so that near ties become exact and tiny numbers underflow
   NOISE_FAINT    // of the last digit, so that a sum which nearly cancels may do so wholly
 } noise_kind;
 
