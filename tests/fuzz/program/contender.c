@@ -44,7 +44,7 @@ wick_status contender_run(contender *self, const listing *program, size_t turn, 
     *t = program->method.values[index].tensor->tensor;
     t->data = inputs[i].data =
         fuzz_copy((wick_bytes){inputs[i].data, (size_t)wick_tensor_bytes(t)});
-    if (shaker) noise_add(shaker, t);
+    if (shaker) noise_add(shaker, t, 0);
     for (int d = 0; d < t->rank && program->values[index].is_dynamic; d++)
       t->sizes[d] = listing_resized(program, turn, i, d, t->sizes[d]);
     inputs[i].sizes = t->sizes;

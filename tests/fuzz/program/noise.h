@@ -17,7 +17,8 @@ typedef struct noise {
   uint64_t draws;
 } noise;
 
-void noise_add(noise *self, const wick_tensor *t);
+// An element smaller than `hidden` moves as if it were that large.
+void noise_add(noise *self, const wick_tensor *t, double hidden);
 
 // The method's file with noise on its constants. The caller frees its bytes.
 wick_source noise_write_file(noise *self, const wick_pte_method *method);
