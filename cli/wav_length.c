@@ -61,6 +61,18 @@ static bool has_samples_at(const file_contents *file, size_t at) {
          length > UINT16_MAX;  // else only tags are cut off
 }
 
+// The end of samples of unknown length. GStreamer follows them with its tags, in a chunk that ends
+// with the file.
+static size_t end_of_samples(const file_contents *file, size_t data) {
+  for (size_t tail = CHUNK_HEAD; tail <= file->size - data && tail <= UINT16_MAX; tail++) {
+    size_t at = file->size - tail;
+    if (memcmp(file->bytes + at, "LIST", ID_BYTES) != 0) continue;
+    uint64_t length = get(file, (field){at + ID_BYTES, 4});
+    if (length == tail - CHUNK_HEAD || length + length % 2 == tail - CHUNK_HEAD) return at;
+  }
+  return file->size;
+}
+
 bool wav_settle_length(file_contents *file) {
   size_t data = find_chunk(file, "data"), ds64 = find_chunk(file, "ds64");
   if (!data) return true;                            // libsndfile says what is wrong
@@ -73,7 +85,7 @@ bool wav_settle_length(file_contents *file) {
                         : stated > held && is_placeholder(stated);
   if (is_unknown) {
     set(file, whole, file->size - CHUNK_HEAD);
-    set(file, samples, held);
+    set(file, samples, end_of_samples(file, data) - data);
     return true;
   }
   REQUIRE(stated <= held,

@@ -88,6 +88,7 @@ def wav(data=None, length=None, whole=None, after=b"", kind=b"RIFF", bits=16):
         *[wav(length=0, whole=n) for n in (0, 8, 2**32 - 1, None)],
         *[wav(kind=kind, length=n) for kind in (b"RIFX", b"RF64") for n in (None, 0)],
         wav(after=TAGS),
+        wav(length=0x7FFF0000, after=TAGS),
         wav(after=TAGS)[:-3],
         wav(whole=0),
         wav() + b"ID3\3" + bytes(40),
