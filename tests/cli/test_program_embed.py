@@ -36,6 +36,19 @@ def test_float_operators_and_a_transformer(tmp_path):
     run_methods(models.operators(), tmp_path, ["forward", "encoder"])
 
 
+def test_long_sums_and_constant_rows_keep_the_contract(tmp_path):
+    export = models.long_sums()
+    model = Model(export.path, tmp_path, HOST)
+    ([result],) = firmware.run(HOST, [(model, [export.methods["forward"][0]])], level="-O0")
+    mean, softmax, linear, product, norm, variance = result.outputs
+    tenth, share = float(np.float32(0.1)), 1 / (1 + 29999 * np.exp(-17.0))
+    for got, wanted in [(mean, tenth), (softmax[0], share), (product, 4096 * 0.3**2)]:
+        np.testing.assert_allclose(got, wanted, rtol=128 * 2**-23)
+    np.testing.assert_allclose(linear, 16384 * tenth**2, rtol=128 * 2**-23)
+    assert not norm.any()
+    assert not variance.any()
+
+
 def test_layers_in_bands_and_chains(tmp_path):
     made = run_methods(models.stacks(), tmp_path, list(models.stacks().methods))
     stages = re.findall(

@@ -101,6 +101,24 @@ def operators():
 
 
 @exported
+def long_sums():
+    """Equal terms, whose rounding errors all lean the same way."""
+    layer = nn.Linear(16384, 5, bias=False)
+    nn.init.constant_(layer.weight, 0.1)
+    rows = (torch.rand(6, 1) * 100).expand(6, 768).contiguous()
+    module = harness.Cases(
+        [
+            (torch.mean, torch.full((224, 224), 0.1)),
+            (lambda x: x.softmax(0), 17.0 * (torch.arange(30000) == 0)),
+            (layer, torch.full((4, 16384), 0.1)),
+            (lambda x: x @ x.T, torch.full((2, 4096), 0.3)),
+            (lambda x: (F.layer_norm(x, (768,), eps=1e-12), x.var(1) * 1e12), rows),
+        ]
+    )
+    return {"forward": (module, module.inputs)}, {"xnnpack": False}
+
+
+@exported
 def stacks():
     """Random layers that widen and narrow, so that most run in bands and many in chains."""
     draw = random.Random(0)

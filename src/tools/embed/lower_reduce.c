@@ -25,16 +25,32 @@ static embed_value new_statistic(embed_lowering *self, const wick_tensor *input,
   return embed_new_value(self->firmware, &like);
 }
 
+// Makes a loop add up `count` terms in `sum`, and then do `after`. A long sum goes by parts of
+// about the square root of that many, so that its error grows only as fast.
+static void sum_in_loop(embed_lowering *self, int64_t count, const char *term, const char *after,
+                        embed_loop *loop) {
+  enum { LONGEST_PLAIN_SUM = 256 };
+  if (count <= LONGEST_PLAIN_SUM) {
+    loop->before = "float sum = 0;";
+    loop->body = embed_format(self->arena, "sum += %s;", term);
+    loop->after = after;
+    return;
+  }
+  loop->before = "float sum = 0, part = 0;\nint32_t terms = 0;";
+  loop->body =
+      embed_format(self->arena, "part += %s;\nif (++terms == %d) sum += part, part = 0, terms = 0;",
+                   term, (int)sqrt((double)count));
+  loop->after = embed_format(self->arena, "sum += part;\n%s", after);
+}
+
 // out = finish, where `sum` is that of `term`. `other` is $1, and may be NULL.
 static void add_up(embed_lowering *self, const embed_value *out, uint32_t dims,
                    const embed_value *x, const embed_value *other, const char *term,
                    const char *finish) {
-  fold(self, out, dims,
-       (embed_loop){.in = {*x, other ? *other : *x},
-                    .count = other ? 2 : 1,
-                    .before = "float sum = 0;",
-                    .body = embed_format(self->arena, "sum += %s;", term),
-                    .after = embed_format(self->arena, "$y = %s;", finish)});
+  embed_loop loop = {.in = {*x, other ? *other : *x}, .count = other ? 2 : 1};
+  sum_in_loop(self, count_along(&x->tensor, dims), term,
+              embed_format(self->arena, "$y = %s;", finish), &loop);
+  fold(self, out, dims, loop);
 }
 
 static const char *mean_of(embed_lowering *self, double count) {
@@ -243,8 +259,6 @@ static bool lower_product(embed_lowering *self) {
     return false;
   if (is_linear) wick_tensor_swap_dims(&b.tensor, 0, 1);
   embed_loop loop = embed_product_loop(&out, &a, &b);
-  loop.before = "float sum = 0;";
-  loop.body = "sum += $0 * $1;";
   const char *alpha = embed_float(self->arena, adds ? (float)wick_arg_real(call, ALPHA) : 1);
   double beta = adds ? wick_arg_real(call, BETA) : is_linear && wick_arg_given(call, 2);
   loop.after = embed_format(self->arena, "$y = sum * %s;", alpha);
@@ -255,6 +269,7 @@ static bool lower_product(embed_lowering *self) {
     *addend = embed_arg(self, adds ? 0 : 2);
     wick_tensor_insert_dim(&addend->tensor, addend->tensor.rank, 1, 0);
   }
+  sum_in_loop(self, wick_size(&a.tensor, -1), "$0 * $1", loop.after, &loop);
   embed_add_loop(self, &loop);
   return true;
 }
