@@ -12,7 +12,7 @@
 // Trained filters weigh a channel this much less or more than their mean does, and that is left
 // out.
 #define USUAL_SHORTFALL 16.0f
-#define USUAL_EXCESS 8.0f
+#define USUAL_EXCESS 5.0f
 
 #define FAINTEST_TAP (1.0f / 8)    // of a filter's mean tap, over all channels
 #define ZERO_WEIGHT 0x1p-22f       // of its 3x3 kernel
@@ -21,7 +21,11 @@
 
 // The filters are cut into a fixed number of parts, so that no sum depends on the threads.
 enum { PARTS = 8 };
-enum { TOTAL, LEAST, GREATEST, KERNELS, FLOORS, ROWS };
+enum { TOTAL, LEAST, GREATEST, HOLES, KERNELS, FLOORS, ROWS };
+
+// More kernels with a hole than chance gives are a mask, whose pixels may not even move the last
+// bit.
+enum { CHANCE_HOLES = 4, KERNELS_PER_CHANCE_HOLE = 8192 };
 
 typedef struct weighing {
   const wick_layer *layer;
@@ -60,8 +64,8 @@ static int64_t weigh_part(const wick_layer *layer, int64_t part, float *restrict
   int64_t outputs = layer->weight->sizes[0], inputs = layer->weight->sizes[1], live = 0;
   float *total = rows + TOTAL * inputs, *least = rows + LEAST * inputs,
         *greatest = rows + GREATEST * inputs, *kernels = rows + KERNELS * inputs,
-        *floors = rows + FLOORS * inputs;
-  for (int64_t c = 0; c < inputs; c++) total[c] = greatest[c] = 0, least[c] = INFINITY;
+        *floors = rows + FLOORS * inputs, *holes = rows + HOLES * inputs;
+  for (int64_t c = 0; c < inputs; c++) total[c] = greatest[c] = holes[c] = 0, least[c] = INFINITY;
   for (int64_t filter = outputs * part / PARTS; filter < outputs * (part + 1) / PARTS; filter++) {
     float mean = weigh_filter(layer->weight, filter, kernels, floors);
     if (!(mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT)) return -1;
@@ -70,6 +74,7 @@ static int64_t weigh_part(const wick_layer *layer, int64_t part, float *restrict
     for (int64_t c = 0; c < inputs; c++) {
       float share = kernels[c] / mean, floor_share = floors[c] / mean;
       total[c] += share;
+      holes[c] += (float)(floors[c] == 0);
       least[c] = least[c] < floor_share ? least[c] : floor_share;
       greatest[c] = greatest[c] > share ? greatest[c] : share;
     }
@@ -97,21 +102,24 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float
     if (live_filters[part] < 0) return false;
     live += live_filters[part];
   }
-  float evenness = 0;
+  float evenness = 0, all_holes = 0;
   for (int64_t c = 0; live > 0 && c < inputs; c++) {
-    float total = 0, least = INFINITY, greatest = 0;
+    float total = 0, least = INFINITY, greatest = 0, holes = 0;
     for (int part = 0; part < PARTS; part++) {
       const float *rows = scratch + part * inputs * ROWS + c;
       total += rows[TOTAL * inputs];
+      holes += rows[HOLES * inputs];
       least = fminf(least, rows[LEAST * inputs]);
       greatest = fmaxf(greatest, rows[GREATEST * inputs]);
     }
+    if (total > 0) all_holes += holes;  // a channel that no filter reads hides nothing
     float mean = total / (float)live;
     weights[c] = fminf(mean, least * USUAL_SHORTFALL);
     weights[inputs + c] = fmaxf(fmaxf(mean, greatest / USUAL_EXCESS), FAINTEST_CHANNEL);
     evenness += weights[c] / weights[inputs + c];
   }
-  return evenness >= (float)inputs / 4;
+  int64_t chance_holes = CHANCE_HOLES + live * inputs / KERNELS_PER_CHANCE_HOLE;
+  return evenness >= (float)inputs / 4 && all_holes <= (float)chance_holes;
 }
 
 typedef struct measuring {
