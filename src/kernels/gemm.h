@@ -10,8 +10,8 @@
 
 #define WICK_GEMM_MAX_PANEL 64
 
-// c = clamp(a * b + bias + addend), for one panel. The products are summed first, since a large
-// bias would swallow them one by one.
+// c = clamp(a * b + partial + bias + addend), for one panel, and in that order: a large bias or
+// residual would swallow the products one by one.
 typedef struct wick_gemm {
   int64_t rows, columns;
 
@@ -25,9 +25,10 @@ typedef struct wick_gemm {
   int64_t depth, segments, segment_stride;
 
   const float *b;
-  const float *bias;       // NULL, or as wide as the panel
-  const float *addend;     // NULL, or a matrix with c's stride, which may be c itself
-  bool addend_is_partial;  // it holds earlier products, and so comes before the bias
+  const float *bias;  // NULL, or as wide as the panel
+  // Each is NULL, or a matrix with c's stride, which may be c itself. The first holds earlier
+  // products.
+  const float *partial, *addend;
   float *c;
   int64_t c_stride;
   float min, max;

@@ -23,10 +23,10 @@ WICK_INLINE void PER_ISA(gemm_store)(const wick_gemm *gemm, int64_t first_row, i
                                      int vectors, bool is_whole, vf sums[8][VECTORS]) {
   int64_t stride = gemm->c_stride, last_lanes = gemm->columns - (vectors - 1) * LANES;
   float *c = gemm->c + first_row * stride;
-  for (int turn = 0; turn < 2; turn++) {
+  for (int turn = 0; turn < 3; turn++) {
     KEEP_TURNS_APART(turn);
-    bool is_bias = turn == gemm->addend_is_partial;
-    const float *addend = is_bias ? gemm->bias : gemm->addend;
+    bool is_bias = turn == 1;
+    const float *addend = turn == 0 ? gemm->partial : is_bias ? gemm->bias : gemm->addend;
     if (!addend) continue;
     int64_t step = is_bias ? 0 : stride;
     addend += first_row * step;

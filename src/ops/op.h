@@ -100,6 +100,10 @@ struct wick_op {
   uint32_t overwrites;   // a bit for each argument that may be the output's own memory
   uint32_t packed_args;  // a bit for each constant that `run` reads only through `packed`
 
+  // Whether this call writes its output before it reads what it `overwrites`, which must then lie
+  // elsewhere. NULL means never.
+  bool (*writes_early)(const wick_call *call);
+
   // It changes a part of the argument that it `overwrites`, and copies the rest only if the output
   // lies elsewhere. A method's state is then updated where it lies.
   bool updates_part;

@@ -128,10 +128,7 @@ static bool fuse_residual(wick_graph *graph, const wick_node *node, int side, wi
   if (!wick_is_plain_sum(graph, node) || !find_route(graph, node, side, STAGE_RESIDUAL, route))
     return false;
   wick_edge *residual = wick_node_arg(graph, node, 1 - side);
-  // A deep product adds its residual before the last of its terms.
-  return wick_is_f32(residual) && !residual->is_constant &&
-         wick_count_filters(graph, route->layer).coarse == 0 &&
-         wick_route_add_residual(graph, route, residual);
+  return wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
 }
 
 static bool fuse_clamp(wick_graph *graph, const wick_node *node, wick_route *route) {

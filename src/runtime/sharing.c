@@ -90,6 +90,8 @@ static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
 static void overwrite_dead_argument(wick_plan *plan, int32_t index) {
   const wick_step *step = &plan->program->steps[index];
   wick_id out = step->outs.at[0];
+  wick_call call = wick_plan_call(plan, index, NULL);
+  if (step->op->writes_early && step->op->writes_early(&call)) return;
   for (int i = 0; i < step->args.count && i < 32 && plan->places[out].owner == out; i++) {
     wick_id owner = final_place(plan, step->args.at[i]).owner;
     bool is_own = is_variable(plan, owner) && plan->slots.needs[owner].first > 0;  // and no input

@@ -24,11 +24,18 @@ def holed(x):
     return x
 
 
+def one_masked_channel(shape):
+    weight = structured.trained(shape)
+    weight[:, 7, 2] = 0
+    return weight
+
+
 def test_winograd_declines_structured_weights():
     kinds = [torch.ones, structured.small_integers, structured.one_counting_filter]
     kinds += [structured.pruned, structured.masked_taps, structured.faint_taps]
     kinds += [lambda shape: 2.0 ** -torch.randint(24, shape)]
     kinds += [lambda shape: torch.randint(1, 30000, shape).float()]
+    kinds += [lambda shape: torch.randint(1, 30000, shape) / 32768, one_masked_channel]
     cases = [(conv3x3(kind), structured.mask((1, 64, 24, 24))) for kind in kinds]
     assert computed(cases, rtol=1e-5, atol=2e-5) == ["conv"] * len(kinds)
 
@@ -40,8 +47,9 @@ def test_winograd_takes_trained_weights_of_16_bits_and_dead_filters():
         return weight
 
     kinds = [lambda shape: structured.trained(shape).bfloat16().float(), with_dead_parts]
+    kinds += [lambda shape: structured.trained(shape).half().float()]
     cases = [(conv3x3(kind), sample(1, 64, 24, 24)) for kind in kinds]
-    assert computed(cases, rtol=1e-5, atol=2e-5) == ["winograd"] * 2
+    assert computed(cases, rtol=1e-5, atol=2e-5) == ["winograd"] * 3
 
 
 @both_kinds
@@ -77,6 +85,23 @@ def test_a_large_constant_still_rounds(xnnpack):
     ]
     cases = [(After(layer, form), sample(*shape) * 5) for layer, shape in layers for form in forms]
     check_cases(cases, xnnpack=xnnpack, **EXACT)
+
+
+def test_a_residual_comes_after_all_of_a_deep_product():
+    layers = [
+        (nn.Linear(4096, 20), (9, 4096)),
+        (nn.Conv2d(256, 20, 3, stride=2), (1, 256, 7, 7)),
+        (nn.Conv2d(8, 20, 3, dilation=2), (1, 8, 7, 7)),
+        (nn.ConvTranspose2d(500, 20, 4, stride=2), (1, 500, 3, 3)),
+        (nn.Sequential(nn.Conv2d(800, 800, 3, groups=800), nn.Conv2d(800, 20, 1)), (1, 800, 14, 4)),
+    ]
+    cases = []
+    for layer, shape in layers:
+        x = sample(*shape) * 5
+        half = torch.full_like(layer(x).detach(), MAGIC / 2)
+        # The doubled one dies in the layer, whose result could take its memory.
+        cases.append((After(layer, lambda y, half: y + half * 2 - half - half), x, half))
+    assert "add" not in computed(cases, **EXACT)
 
 
 def test_extreme_factors_stay_out_of_the_weights():

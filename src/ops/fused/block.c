@@ -315,6 +315,11 @@ static wick_status block_run(const wick_call *call) {
   return WICK_OK;
 }
 
+static bool block_writes_early(const wick_call *call) {
+  wick_layer project = optional_layer(call, WICK_BLOCK_PROJECT);
+  return project.weight && wick_product_has_pieces(&project);
+}
+
 #define OPTIONAL_LAYER "tttttffidllli"
 
 const wick_op wick_op_depthwise_block = {
@@ -326,6 +331,7 @@ const wick_op wick_op_depthwise_block = {
         "----L",
     .packed_args = WICK_LAYER_PACKED * (1u | 1u << WICK_BLOCK_FILTER | 1u << WICK_BLOCK_PROJECT),
     .overwrites = 1u << (WICK_BLOCK_PROJECT + WICK_LAYER_RESIDUAL),
+    .writes_early = block_writes_early,
     .shape = block_shape,
     .packed_size = block_packed_size,
     .pack = block_pack,

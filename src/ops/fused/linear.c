@@ -71,8 +71,11 @@ static wick_status linear_run(const wick_call *call) {
   .layouts = "C---C", .shape = linear_shape, .packed_size = linear_packed_size, \
   .pack = linear_pack, .multiplies = linear_multiplies, .run = linear_run
 
-const wick_op wick_op_packed_linear = {
-    .names = {"wick::linear"}, .signature = WICK_LINEAR_SIGNATURE, WICK_LAYER_FIELDS, LINEAR};
+const wick_op wick_op_packed_linear = {.names = {"wick::linear"},
+                                       .signature = WICK_LINEAR_SIGNATURE,
+                                       WICK_LAYER_FIELDS,
+                                       .writes_early = wick_linear_writes_early,
+                                       LINEAR};
 
 // It has a set of arguments and an output for each layer, and no residuals.
 const wick_op wick_op_packed_linears = {

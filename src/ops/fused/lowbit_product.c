@@ -200,7 +200,7 @@ static void multiply_floats(const lowbit_job *job, const wick_lowbit_layer *laye
     gemm.depth = wick_min(layer->depth - k, PIECE_DEPTH);
     wick_lowbit_expand[isa](task->format, task->panel, k, gemm.depth, expanded);
     wick_f32_gemm[isa]->run(&gemm);
-    gemm.addend = task->c;
+    gemm.partial = task->c;
     gemm.prefetch += (uintptr_t)gemm.prefetch_bytes;
   }
 }

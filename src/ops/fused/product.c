@@ -93,8 +93,24 @@ static int64_t product_depth(const wick_product *product) {
   return product->passes * product->whole.segments * product->whole.depth;
 }
 
-// A deep product is summed in pieces: the first takes the residual, whose memory the result may
-// have, and the last takes the bias and clamps. Only the weights' shape decides the pieces.
+bool wick_product_has_pieces(const wick_layer *layer) {
+  int64_t depth = wick_numel(layer->weight) / layer->weight->sizes[0];
+  return !layer->is_integer && (depth > wick_f32_gemm[layer->call->machine->isa]->block_depth ||
+                                !wick_product_joins_taps(layer));
+}
+
+bool wick_linear_writes_early(const wick_call *call) {
+  wick_layer layer = wick_linear_layer(call, 0);
+  return wick_product_has_pieces(&layer);
+}
+
+bool wick_conv_writes_early(const wick_call *call) {
+  wick_layer layer = wick_conv_layer(call, 0);
+  return wick_product_has_pieces(&layer);
+}
+
+// A deep product is summed in pieces, of which the last takes the bias and the residual, and
+// clamps. Only the weights' shape decides the pieces.
 static void float_block(const wick_product *product, int64_t row, int64_t rows, int64_t column,
                         void *c) {
   wick_isa isa = product->machine->isa;
@@ -111,8 +127,8 @@ static void float_block(const wick_product *product, int64_t row, int64_t rows, 
   const float *bias = product->b + column * (depth_left + 1);
   gemm.b = bias + width;
   gemm.c = c;
-  if (product->addend)
-    gemm.addend = (const float *)product->addend + row * whole->c_stride + column;
+  const float *residual =
+      product->addend ? (const float *)product->addend + row * whole->c_stride + column : NULL;
   if (whole->segments * whole->depth > kernel->block_depth) {
     gemm.segments = 1;
     piece = wick_ceil_div(whole->depth, wick_ceil_div(whole->depth, kernel->block_depth));
@@ -126,14 +142,14 @@ static void float_block(const wick_product *product, int64_t row, int64_t rows, 
         int64_t used = gemm.segments * gemm.depth;
         depth_left -= used;
         gemm.bias = depth_left ? NULL : bias;
+        gemm.addend = depth_left ? NULL : residual;
         gemm.min = depth_left ? -INFINITY : whole->min;
         gemm.max = depth_left ? INFINITY : whole->max;
         gemm.prefetch = (uintptr_t)(gemm.b + used * width);
         gemm.prefetch_bytes = used * width * (int64_t)sizeof(float);
         kernel->run(&gemm);
         gemm.b += used * width;
-        gemm.addend = c;
-        gemm.addend_is_partial = true;
+        gemm.partial = c;
       }
     }
   }

@@ -48,6 +48,12 @@ void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *pan
 // Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
 bool wick_product_joins_taps(const wick_layer *layer);
 
+// Whether partial sums may pass through the output, which then cannot have the residual's memory.
+// The other two are that for an op's `writes_early`.
+bool wick_product_has_pieces(const wick_layer *layer);
+bool wick_linear_writes_early(const wick_call *call);
+bool wick_conv_writes_early(const wick_call *call);
+
 // A layer's product over plain rows, and a convolution's over an input that comes padded. Each
 // writes a dense result to `c`.
 wick_product wick_linear_product(const wick_layer *layer, const float *packed, int64_t rows,

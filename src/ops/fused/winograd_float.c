@@ -55,12 +55,11 @@ static void convolve_directly(const wick_winograd *job, const wick_winograd_tile
                     .line_gap = (side - tile->columns) * job->input_words,
                     .depth = job->inputs,
                     .segments = 1,
-                    .addend_is_partial = true,
                     .c = sums,
                     .c_stride = job->product_words,
                     .min = -INFINITY,
                     .max = INFINITY};
-  for (int tap = 0; tap < 9; tap++, gemm.addend = sums) {
+  for (int tap = 0; tap < 9; tap++, gemm.partial = sums) {
     gemm.a = pixels + (tap / 3 * side + tap % 3) * job->input_words;
     gemm.b = tile->bias + (1 + wick_winograd_tap_place((int)job->size, tap) * job->inputs) * width;
     gemm.bias = tap == 8 ? tile->bias : NULL;

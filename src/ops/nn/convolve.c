@@ -66,7 +66,7 @@ static void multiply(const convolve_job *job, const product *p) {
                     .segments = p->a_depth == 1 ? 1 : p->depth,
                     .segment_stride = p->a_depth,
                     .b = p->b,
-                    .addend = c,
+                    .partial = c,
                     .c = c,
                     .c_stride = p->c_row,
                     .min = -INFINITY,

@@ -107,7 +107,7 @@ static void multiply_f32(const matmul_job *job, const matmul_block *block, float
                         panel);
     gemm.a = wick_at(&job->a, block->a + k);
     gemm.depth = source.rows;
-    gemm.addend = k || block->adds ? gemm.c : NULL;
+    gemm.partial = k || block->adds ? gemm.c : NULL;
     wick_f32_gemm[isa]->run(&gemm);
   }
 }

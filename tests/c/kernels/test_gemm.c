@@ -8,7 +8,8 @@ static int64_t row_offset(const wick_gemm *gemm, int64_t row) {
 
 static void check_element(const wick_gemm *gemm, int64_t width, const float *addend, int64_t at) {
   int64_t row = at / gemm->c_stride, column = at % gemm->c_stride;
-  double bias = gemm->bias ? gemm->bias[column] : 0, extra = gemm->addend ? addend[at] : 0;
+  double bias = gemm->bias ? gemm->bias[column] : 0,
+         extra = (double)addend[at] * (!!gemm->addend + !!gemm->partial);
   double sum = bias + extra, magnitude = fabs(bias) + fabs(extra);
   for (int64_t k = 0; k < gemm->segments * gemm->depth; k++) {
     int64_t offset = k / gemm->depth * gemm->segment_stride + k % gemm->depth;
@@ -52,7 +53,7 @@ static void check_gemm(const wick_gemm_kernel *kernel, wick_gemm gemm) {
   gemm.c = c;
   gemm.bias = random_bits() % 2 ? bias : NULL;
   gemm.addend = addends[random_bits() % 3];
-  gemm.addend_is_partial = random_bits() % 2;
+  gemm.partial = addends[random_bits() % 3];
   kernel->run(&gemm);
   for (int64_t i = 0; i < c_count; i++) {
     if (i % gemm.c_stride < gemm.columns) check_element(&gemm, width, before, i);
