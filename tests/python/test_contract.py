@@ -72,7 +72,9 @@ def fused_layers(pick):
         layers = nn.Conv2d(8, 48, 1), nn.ReLU(), nn.Conv2d(48, 48, 3, padding=1, groups=48)
         return some(nn.Sequential(*layers))
 
-    dense = some(nn.Sequential(nn.Conv2d(48, 48, 3, padding=1, bias=False), batch_norm(48)))
+    # No whole weights here: XNNPACK's exporter multiplies a batch norm into them.
+    kind = pick.choice([structured.trained, structured.scaled_lines, structured.masked_taps])
+    dense = weighted(nn.Sequential(nn.Conv2d(48, 48, 3, 1, 1, bias=False), batch_norm(48)), kind)
     deep, project = some(nn.Linear(900, 900)), some(nn.Conv2d(48, 8, 1))
     first, second, third = block(), block(), block()
     gated = nn.Sequential(third, SqueezeExcite(48), nn.Conv2d(48, 8, 1))

@@ -68,6 +68,14 @@ def test_counts_and_zeros(xnnpack):
     check_cases(cases, xnnpack=xnnpack, **EXACT)
 
 
+def test_a_batch_norm_leaves_whole_weights_alone():
+    edges = weighted(nn.Conv2d(64, 8, 3, bias=False), structured.small_integers)
+    edges.weight.data[:, 32:] = -edges.weight.data[:, :32]
+    norm = nn.BatchNorm2d(8).eval()
+    nn.init.uniform_(norm.running_var, 0.5, 2)
+    check_cases([(nn.Sequential(edges, norm), torch.full((1, 64, 9, 9), 201.0))], **EXACT)
+
+
 @both_kinds
 def test_a_large_constant_still_rounds(xnnpack):
     layers = [
