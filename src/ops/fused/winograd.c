@@ -99,8 +99,8 @@ static void read_block(const wick_winograd *job, int64_t index, const void *zero
   block->first = job->tiles * index / job->blocks;
   block->tiles = job->tiles * (index + 1) / job->blocks - block->first;
   block->transformed_tiles = 0;
+  const void *pixels[WICK_WINOGRAD_MAX_POINTS];
   for (int64_t t = 0, last = block->tiles; t < block->tiles; t++) {
-    const void *pixels[WICK_WINOGRAD_MAX_POINTS];
     wick_tile_place at = wick_winograd_place(job, block->first + t);
     bool is_safe = !job->magnitudes || wick_winograd_tile_is_safe(job, at);
     int64_t slot = is_safe ? block->transformed_tiles++ : --last;
@@ -109,6 +109,7 @@ static void read_block(const wick_winograd *job, int64_t index, const void *zero
     list_pixels(job, at, zeros, pixels);
     if (is_safe) job->method->input(job, pixels, points);
     for (int64_t i = 0; !is_safe && i < job->points; i++)
+      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): there is a pixel for each point
       memcpy(points + i * job->input_words, pixels[i], (size_t)job->inputs * sizeof(float));
   }
 }

@@ -54,9 +54,10 @@ static const void *parameter(const wick_call *call, int arg) {
 static void normalize_f64(const wick_call *call, int64_t count, const double *x, double *y,
                           double statistics[2]) {
   const double *weight = parameter(call, WEIGHT), *bias = parameter(call, BIAS);
-  double sum = 0, squares = 0;
+  double squares = 0;
   double mean = isfinite(x[0]) ? x[0] : 0;
-  for (int turn = 0; turn < 2 && isfinite(mean); turn++, sum = 0) {  // as in the kernel for float32
+  for (int turn = 0; turn < 2 && isfinite(mean); turn++) {  // as in the kernel for float32
+    double sum = 0;
     for (int64_t i = 0; i < count; i++) sum += x[i] - mean;
     mean += sum / (double)count;
   }
