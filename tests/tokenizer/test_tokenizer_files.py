@@ -73,7 +73,7 @@ def test_the_config_may_turn_off_the_bos_of_a_sentencepiece_model(tmp_path):
         ("pre_tokenizer", {"type": "Whitespace"}, UNSUPPORTED, "pre_tokenizer Whitespace"),
         ("pre_tokenizer.pretokenizers", [split("a")] * 33, UNSUPPORTED, "more than 32 steps"),
         ("pre_tokenizer", split("(a"), BAD_FILE, "missing closing parenthesis"),
-        ("post_processor", {"type": "BertProcessing"}, UNSUPPORTED, "BertProcessing"),
+        ("post_processor", {"type": "Other"}, UNSUPPORTED, "post_processor Other"),
         ("decoder", {"type": "CTC"}, UNSUPPORTED, "decoder CTC"),
         ("decoder", None, UNSUPPORTED, "without a decoder"),
         ("model.vocab.huge", 2**40, BAD_FILE, 'id of the token "huge"'),

@@ -12,6 +12,15 @@ wick_bytes wick_token_bytes(const wick_tokenizer *tokenizer, int32_t id) {
   return token ? token->text : wick_bytes_of("");
 }
 
+wick_bytes wick_token_name(const wick_tokenizer *tokenizer, int32_t id) {
+  const wick_token *token = token_of(tokenizer, id);
+  return token ? token->name : (wick_bytes){0};
+}
+
+int32_t wick_token_find(const wick_tokenizer *tokenizer, wick_bytes name) {
+  return wick_vocabulary_find(&tokenizer->vocabulary, name);
+}
+
 bool wick_token_is_control(const wick_tokenizer *tokenizer, int32_t id) {
   const wick_token *token = token_of(tokenizer, id);
   return token && token->flags & WICK_TOKEN_CONTROL;
@@ -74,4 +83,17 @@ size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text) {
     }
   }
   return size;
+}
+
+wick_status wick_tokens_decode(const wick_tokenizer *tokenizer, const int32_t *ids, size_t count,
+                               bool keeps_special, wick_buffer *text, wick_error *error) {
+  unsigned flags = WICK_DECODING_START | (keeps_special ? WICK_DECODING_CONTROL : 0);
+  wick_decoder decoder = wick_decoder_begin(tokenizer, flags);
+  for (size_t i = 0; i <= count; i++) {
+    char *end = wick_buffer_reserve(text, tokenizer->facts.decoded_room);
+    WICK_CHECK_MEMORY(error, end);
+    text->size +=
+        i < count ? wick_decoder_push(&decoder, ids[i], end) : wick_decoder_end(&decoder, end);
+  }
+  return WICK_OK;
 }

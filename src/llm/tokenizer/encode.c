@@ -201,9 +201,14 @@ static wick_status encode_added(encoder *self, wick_bytes text, bool is_raw) {
   return encode_between(self, wick_bytes_part(text, done, text.size), is_raw);
 }
 
-static wick_status add_frame(encoder *self, const wick_frame *frame) {
+static wick_status encode_framed(encoder *self, wick_bytes text) {
+  const wick_frame *frame = &self->tokenizer->layout.single;
   for (size_t i = 0; i < frame->count; i++) {
-    WICK_CHECK_MEMORY(self->error, wick_tokens_push(self->ids, frame->ids[i]));
+    if (frame->items[i].id == WICK_FRAME_FIRST) {
+      WICK_TRY(encode_added(self, text, true));
+    } else {
+      WICK_CHECK_MEMORY(self->error, wick_tokens_push(self->ids, frame->items[i].id));
+    }
   }
   return WICK_OK;
 }
@@ -214,9 +219,8 @@ static wick_status encode_whole(encoder *self, const char *data, size_t size, bo
   wick_bytes text = {(const uint8_t *)(size ? data : ""), size};
   size_t old_count = self->ids->count;
   wick_status status = wick_utf8_check(text, "the text", self->error);
-  if (status == WICK_OK && is_framed) status = add_frame(self, &self->tokenizer->before);
-  if (status == WICK_OK) status = encode_added(self, text, true);
-  if (status == WICK_OK && is_framed) status = add_frame(self, &self->tokenizer->after);
+  if (status == WICK_OK)
+    status = is_framed ? encode_framed(self, text) : encode_added(self, text, true);
   if (status != WICK_OK) self->ids->count = old_count;
   encoder_free(self);
   return status;

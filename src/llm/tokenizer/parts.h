@@ -57,22 +57,17 @@ typedef enum wick_tokenizer_kind {
   WICK_TOKENIZER_SENTENCEPIECE,  // characters merge by the rank of the result
 } wick_tokenizer_kind;
 
-typedef struct wick_frame {
-  int32_t ids[8];
-  size_t count;
-} wick_frame;
-
 struct wick_tokenizer {
   wick_arena *arena;
   wick_tokenizer_kind kind;
   wick_tokenizer_facts facts;
+  wick_tokenizer_layout layout;
   wick_vocabulary vocabulary;
 
   wick_text_step steps[WICK_MAX_TEXT_STEPS];  // the normalising ones first
   size_t step_count, normalizer_count;
   wick_trie raw_tokens, normalized_tokens;
   wick_trie mixed_tokens;  // the raw ones and all control tokens
-  wick_frame before, after;
 
   wick_table merge_ranks;  // by wick_merge_key
   int32_t *merge_results;  // by rank
@@ -97,6 +92,11 @@ wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes f
 
 // Takes BOS, EOS and the chat template from tokenizer_config.json.
 wick_status wick_tokenizer_configure(wick_tokenizer *self, wick_bytes file, wick_error *error);
+
+// These set both frames. `before` and `after` may be -1.
+void wick_frame_each_text(wick_tokenizer *self, int32_t before, int32_t after);
+void wick_frame_like_bert(wick_tokenizer *self, int32_t cls, int32_t sep);
+void wick_frame_like_roberta(wick_tokenizer *self, int32_t cls, int32_t sep);
 
 // Whether chat models mark turns with this name. Some files leave such a token unflagged.
 bool wick_is_turn_marker(wick_bytes name);

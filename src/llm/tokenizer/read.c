@@ -194,7 +194,8 @@ static wick_status read_source(wick_arena *arena, const wick_source *source, wic
   wick_tokenizer *self = *out = WICK_NEW(arena, wick_tokenizer, 1);
   WICK_CHECK_MEMORY(error, self);
   self->arena = arena;
-  self->facts.bos = self->facts.eos = self->unknown = -1;
+  self->facts.bos = self->facts.eos = self->layout.pad = self->unknown = -1;
+  wick_frame_each_text(self, -1, -1);
   for (int byte = 0; byte < 256; byte++) self->byte_ids[byte] = -1;
   wick_bytes bytes = {source->bytes, source->byte_count};
   WICK_TRY(source->path ? read_files(self, source->path, error)
@@ -227,4 +228,8 @@ void wick_tokenizer_free(wick_tokenizer *tokenizer) {
 
 const wick_tokenizer_facts *wick_tokenizer_about(const wick_tokenizer *tokenizer) {
   return &tokenizer->facts;
+}
+
+const wick_tokenizer_layout *wick_tokenizer_input_layout(const wick_tokenizer *tokenizer) {
+  return &tokenizer->layout;
 }

@@ -164,46 +164,6 @@ static wick_status read_unknowns(wick_tokenizer *self, const json_t *model, wick
   return WICK_OK;
 }
 
-static wick_status extend_frame(wick_tokenizer *self, wick_frame *frame, const json_t *ids,
-                                wick_error *error) {
-  WICK_CHECK(error, json_is_array(ids), WICK_BAD_FILE, "a special token has no ids");
-  for (size_t i = 0; i < json_array_size(ids); i++) {
-    const json_t *value = json_array_get(ids, i);
-    int64_t id = json_is_integer(value) ? json_integer_value(value) : -1;
-    WICK_CHECK(error,
-               id >= 0 && id < self->vocabulary.size && self->vocabulary.tokens[id].name.data,
-               WICK_BAD_FILE, "a special token's id is not in the vocabulary");
-    WICK_CHECK(error, frame->count < WICK_COUNT(frame->ids), WICK_UNSUPPORTED,
-               "more than %zu tokens on one side of the text are not supported", frame->count);
-    frame->ids[frame->count++] = (int32_t)id;
-  }
-  return WICK_OK;
-}
-
-static wick_status read_processor(void *context, const json_t *part, wick_error *error) {
-  wick_tokenizer *self = context;
-  if (wick_json_field_is(part, "type", "ByteLevel")) return WICK_OK;  // it only moves offsets
-  if (!wick_json_field_is(part, "type", "TemplateProcessing")) return WICK_UNKNOWN_PART(error);
-  WICK_CHECK(error, !self->before.count && !self->after.count, WICK_UNSUPPORTED,
-             "a second template is not supported");
-  const json_t *items = json_object_get(part, "single");
-  size_t text_count = 0;
-  for (size_t i = 0; i < json_array_size(items); i++) {
-    const json_t *item = json_array_get(items, i);
-    if (json_object_get(item, "Sequence")) {
-      text_count++;
-      continue;
-    }
-    wick_bytes name = wick_json_field(json_object_get(item, "SpecialToken"), "id");
-    const json_t *token =
-        json_object_get(json_object_get(part, "special_tokens"), (const char *)name.data);
-    WICK_TRY(extend_frame(self, text_count ? &self->after : &self->before,
-                          json_object_get(token, "ids"), error));
-  }
-  WICK_CHECK(error, text_count == 1, WICK_UNSUPPORTED, "the template must hold the text once");
-  return WICK_OK;
-}
-
 // The file does not say which tokens these are, though a tokenizer_config.json may.
 static void guess_ends(wick_tokenizer *self) {
   static const char *const names[][2] = {{"<|begin_of_text|>", "<|end_of_text|>"},
@@ -211,7 +171,7 @@ static void guess_ends(wick_tokenizer *self) {
                                          {NULL, "<|endoftext|>"},
                                          {"<s>", "</s>"}};
   wick_tokenizer_facts *facts = &self->facts;
-  if (self->before.count) facts->bos = self->before.ids[0];
+  if (self->layout.single.items[0].id >= 0) facts->bos = self->layout.single.items[0].id;
   for (size_t i = 0; i < WICK_COUNT(names); i++) {
     if (facts->bos < 0 && names[i][0]) facts->bos = wick_control_token(self, names[i][0]);
     if (facts->eos < 0) facts->eos = wick_control_token(self, names[i][1]);
@@ -229,8 +189,7 @@ static wick_status read_root(wick_tokenizer *self, const json_t *root, wick_erro
   WICK_TRY(read_merges(self, json_object_get(model, "merges"), error));
   WICK_TRY(read_unknowns(self, model, error));
   WICK_TRY(read_added(self, added, (int32_t)json_object_size(vocab), error));
-  WICK_TRY(
-      wick_json_read_section(root, "post_processor", "processors", read_processor, self, error));
+  WICK_TRY(wick_json_read_layout(self, root, error));
   self->takes_whole_words = wick_json_flag(model, "ignore_merges", false);
   guess_ends(self);
   return wick_json_read_decoder(self, root, error);
@@ -274,8 +233,14 @@ static wick_status read_config(wick_tokenizer *self, const json_t *root, wick_er
   configure_end(self, json_object_get(root, "eos_token"), &self->facts.eos);
   if (self->kind != WICK_TOKENIZER_JSON) {  // which has its post-processor
     bool adds_bos = self->facts.bos >= 0 && wick_json_flag(root, "add_bos_token", true);
-    self->before = (wick_frame){{self->facts.bos}, adds_bos};
+    wick_frame_each_text(self, adds_bos ? self->facts.bos : -1, -1);
   }
+  wick_tokenizer_layout *layout = &self->layout;
+  configure_end(self, json_object_get(root, "pad_token"), &layout->pad);
+  double length = json_number_value(json_object_get(root, "model_max_length"));
+  if (length >= 1 && length <= INT32_MAX) layout->model_max_length = (int32_t)length;
+  layout->pads_left |= wick_json_field_is(root, "padding_side", "left");
+  layout->truncates_left |= wick_json_field_is(root, "truncation_side", "left");
   const json_t *templates = json_object_get(root, "chat_template");
   wick_bytes text = wick_json_text(templates);
   for (size_t i = 0; i < json_array_size(templates); i++) {

@@ -37,6 +37,9 @@ wick_status wick_json_read_section(const json_t *root, const char *key, const ch
 // The normalizer and the pre-tokenizer.
 wick_status wick_json_read_steps(wick_tokenizer *self, const json_t *root, wick_error *error);
 
+// The post-processor, the truncation and the padding.
+wick_status wick_json_read_layout(wick_tokenizer *self, const json_t *root, wick_error *error);
+
 // Gives each token its text.
 wick_status wick_json_read_decoder(wick_tokenizer *self, const json_t *root, wick_error *error);
 

@@ -162,6 +162,6 @@ wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes f
   }
   self->facts.bos = find_control_piece(self, trainer[TRAINER_BOS].bytes);
   self->facts.eos = find_control_piece(self, trainer[TRAINER_EOS].bytes);
-  self->before = (wick_frame){{self->facts.bos}, self->facts.bos >= 0};
+  wick_frame_each_text(self, self->facts.bos, -1);
   return WICK_OK;
 }

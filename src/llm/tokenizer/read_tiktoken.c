@@ -94,7 +94,7 @@ wick_status wick_tokenizer_from_tiktoken(wick_tokenizer *self, wick_bytes file, 
   self->takes_whole_words = true;
   self->facts.bos = (int32_t)count;
   self->facts.eos = (int32_t)count + 1;
-  self->before = (wick_frame){{self->facts.bos}, 1};
+  wick_frame_each_text(self, self->facts.bos, -1);
   self->steps[self->step_count++].kind = WICK_TEXT_SPLIT;
   return wick_pattern_compile(wick_bytes_of(llama_pattern), &self->steps[0].pattern, error);
 }

@@ -6,6 +6,7 @@
 #define WICK_LLM_TOKENIZER_H
 
 #include "base/platform.h"
+#include "llm/tokenizer/buffer.h"
 
 #define WICK_MAX_TOKENS (1 << 22)  // every id is below this
 #define WICK_MAX_TOKEN_BYTES 4096
@@ -30,6 +31,47 @@ typedef struct wick_tokenizer_facts {
 } wick_tokenizer_facts;
 
 const wick_tokenizer_facts *wick_tokenizer_about(const wick_tokenizer *tokenizer);
+
+enum { WICK_FRAME_FIRST = -1, WICK_FRAME_SECOND = -2 };
+
+typedef struct wick_frame_item {
+  int32_t id;    // a special token, or WICK_FRAME_FIRST or _SECOND for the ids of that text
+  int32_t type;  // its type id
+} wick_frame_item;
+
+// How texts and special tokens make one input. Each text is in it once. Without special tokens,
+// the texts keep their order and types.
+typedef struct wick_frame {
+  wick_frame_item items[24];
+  size_t count;
+} wick_frame;
+
+// Which text of a pair loses ids.
+typedef enum wick_cut { WICK_CUT_LONGEST, WICK_CUT_FIRST, WICK_CUT_SECOND } wick_cut;
+
+// What the files say of a model's input. Encoding itself neither truncates nor pads.
+typedef struct wick_tokenizer_layout {
+  wick_frame single, pair;
+  int32_t model_max_length;  // from tokenizer_config.json; 0 if there is no limit
+  int32_t pad, pad_type;     // the first is -1 if there is no pad token
+  bool pads_left, truncates_left;
+
+  // As stored in tokenizer.json, which the tokenizers package applies unasked.
+  int32_t truncated_length;  // with the special tokens; 0 for no truncation
+  wick_cut truncation;
+  bool pads;
+  int32_t padded_length;  // 0 for that of the longest input
+  int32_t pad_multiple;   // or 0
+} wick_tokenizer_layout;
+
+const wick_tokenizer_layout *wick_tokenizer_input_layout(const wick_tokenizer *tokenizer);
+
+// A token's name in the vocabulary, such as "##ing", with a NUL after it. No data for an id without
+// a token. The names of a tiktoken file are its bytes, which need not be UTF-8.
+wick_bytes wick_token_name(const wick_tokenizer *tokenizer, int32_t id);
+
+// The id of the token with this name, or -1.
+int32_t wick_token_find(const wick_tokenizer *tokenizer, wick_bytes name);
 
 // What a token adds to a text, which may be a part of a character. A control token gives its name,
 // and an id without a token gives no bytes.
@@ -89,5 +131,10 @@ static inline wick_decoder wick_decoder_begin(const wick_tokenizer *tokenizer, u
 // its size. Bytes that make no character become U+FFFD.
 size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text);
 size_t wick_decoder_end(wick_decoder *decoder, char *text);
+
+// Appends the text of a whole list as the tokenizers package gives it: valid UTF-8, with no
+// terminator. Ids without a token give nothing.
+wick_status wick_tokens_decode(const wick_tokenizer *tokenizer, const int32_t *ids, size_t count,
+                               bool keeps_special, wick_buffer *text, wick_error *error);
 
 #endif
