@@ -34,6 +34,8 @@ typedef enum flag_id {
   RTOL,
   ATOL,
   TOKENIZER,
+  TEXT_METHOD,
+  CONTEXT,
   PROMPT,
   CONTROL_TOKENS,
   SYSTEM,
@@ -97,6 +99,10 @@ static const struct flag {
     [RTOL] = {CHECK_FLAGS, "rtol", "X", "let a float be off by X times its value (default: 0.01)"},
     [ATOL] = {CHECK_FLAGS, "atol", "X", "and by X more (default: 0.01)"},
     [TOKENIZER] = {TEXT_FLAGS, "tokenizer", "FILE", "or its folder (default: the model's folder)"},
+    [TEXT_METHOD] = {TEXT_FLAGS, "method", "NAME",
+                     "the method that answers, such as a LoRA adapter's"},
+    [CONTEXT] = {TEXT_FLAGS, "context", "N",
+                 "hold at most N tokens (default: as many as the model)"},
     [PROMPT] = {PROMPT_FLAGS, "prompt", "TEXT", "the text to continue"},
     [CONTROL_TOKENS] = {PROMPT_FLAGS, "control-tokens", NULL,
                         "read names such as <s> in it as tokens"},
@@ -220,6 +226,8 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
   self->has_seed |= id == TEXT_SEED;
   switch (id) {
     case TOKENIZER: self->tokenizer = text; return true;
+    case TEXT_METHOD: self->llm_method = text; return true;
+    case CONTEXT: return parse_number(id, text, 1, INT32_MAX, &self->context);
     case PROMPT: self->prompt = text; return true;
     case CONTROL_TOKENS: answer->flags |= WICK_ANSWER_CONTROL_TOKENS; return true;
     case SYSTEM: self->system = text; return true;

@@ -65,6 +65,9 @@ typedef struct arguments {
 
   double rtol, atol;
 
+  const char *llm_method;
+  uint64_t context;
+
   const char *tokenizer, *prompt, *system;
   wick_answer_options answer;
   const char **stops;

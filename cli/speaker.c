@@ -46,8 +46,10 @@ static bool open_llm(const arguments *given, const wick_options *options, speake
   wick_error error, unread;
   wick_status status = wick_tokenizer_load(&source, &self->tokenizer, &unread);
   free(folder);
+  wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context};
   // What is wrong with the model comes before what is wrong with its tokenizer.
-  REQUIRE(wick_llm_open(self->model, self->tokenizer, options, &self->llm, &error) == WICK_OK,
+  REQUIRE(wick_llm_open_with(self->model, self->tokenizer, options, &choice, &self->llm, &error) ==
+              WICK_OK,
           "%s: %s", given->model, error.message);
   REQUIRE(status == WICK_OK, "%s%s", unread.message,
           given->tokenizer ? "" : "; name a tokenizer with --tokenizer");

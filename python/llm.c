@@ -35,20 +35,24 @@ static bool leave(conversation *self, PyThreadState *thread, wick_status status,
 }
 
 static wick_status open_llm(conversation *self, const wick_model *model,
-                            const wick_source *tokenizer, size_t threads, wick_error *error) {
+                            const wick_source *tokenizer, size_t threads,
+                            const wick_llm_options *choice, wick_error *error) {
   wick_options options = {.size = sizeof options, .threads = threads};
   wick_status read = tokenizer ? wick_tokenizer_load(tokenizer, &self->tokenizer, error) : WICK_OK;
   // What is wrong with the model comes before what is wrong with its tokenizer.
-  wick_status opened = wick_llm_open(model, self->tokenizer, &options, &self->llm, error);
+  wick_status opened =
+      wick_llm_open_with(model, self->tokenizer, &options, choice, &self->llm, error);
   return opened == WICK_OK ? read : opened;
 }
 
 static PyObject *conversation_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
   PyObject *program = NULL, *tokenizer = NULL;
-  Py_ssize_t threads = 0;
+  Py_ssize_t threads = 0, context = 0;
+  const char *method = NULL;
   wick_source source;
-  if (!PyArg_ParseTuple(args, "O!On", &wick_py_program_type, &program, &tokenizer, &threads) ||
+  if (!PyArg_ParseTuple(args, "O!Onzn", &wick_py_program_type, &program, &tokenizer, &threads,
+                        &method, &context) ||
       (tokenizer != Py_None && !wick_py_read_source(tokenizer, &source)))
     return NULL;
   conversation *self = (conversation *)type->tp_alloc(type, 0);
@@ -56,9 +60,10 @@ static PyObject *conversation_new(PyTypeObject *type, PyObject *args, PyObject *
   self->program = Py_NewRef(program);
   const wick_model *model = wick_py_model(program);
   const wick_source *given = tokenizer == Py_None ? NULL : &source;
+  wick_llm_options choice = {sizeof choice, method, (size_t)context};
   wick_error error;
   PyThreadState *thread = enter(self);
-  if (!leave(self, thread, open_llm(self, model, given, (size_t)threads, &error), &error))
+  if (!leave(self, thread, open_llm(self, model, given, (size_t)threads, &choice, &error), &error))
     Py_CLEAR(self);
   return (PyObject *)self;
 }

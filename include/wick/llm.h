@@ -38,6 +38,22 @@ typedef struct wick_llm wick_llm;
 WICK_API wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokenizer,
                                    const wick_options *options, wick_llm **llm, wick_error *error);
 
+typedef struct wick_llm_options {
+  size_t size;
+  // The method that answers, such as one adapter's in a LoRA export. NULL takes prefill and decode,
+  // or else forward.
+  const char *method;
+  // The most tokens of the conversation. 0 takes what the file states, or else what its cache has
+  // rows for. More than that gives WICK_BAD_ARGUMENT.
+  size_t context;
+} wick_llm_options;
+
+// The same, with a choice of method and context. `llm_options` may be NULL.
+WICK_API wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *tokenizer,
+                                        const wick_options *options,
+                                        const wick_llm_options *llm_options, wick_llm **llm,
+                                        wick_error *error);
+
 // NULL is ignored.
 WICK_API void wick_llm_close(wick_llm *llm);
 
@@ -141,7 +157,7 @@ WICK_API wick_status wick_llm_rewind(wick_llm *llm, size_t position, wick_error 
 WICK_API wick_status wick_llm_save(wick_llm *llm, const char *path, wick_error *error);
 
 // Replaces the conversation and the cache with saved ones, and cancels any answer. They may come
-// from any machine and any earlier release, but must be of the same model files.
+// from any machine and any earlier release, but must be of the same model files and method.
 WICK_API wick_status wick_llm_restore(wick_llm *llm, const wick_source *source, wick_error *error);
 
 #ifdef __cplusplus

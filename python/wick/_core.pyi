@@ -86,7 +86,13 @@ _Step: TypeAlias = tuple[str, int, int, int, int, float, float]
 @final
 class Conversation:
     def __new__(
-        cls, program: Program, tokenizer: tuple[bytes, bool] | None, threads: int, /
+        cls,
+        program: Program,
+        tokenizer: tuple[bytes, bool] | None,
+        threads: int,
+        method: str | None,
+        context: int,
+        /,
     ) -> Conversation: ...
     # The prompt is `tokens` if there are no texts, else one text, or roles and texts in turn.
     def begin(

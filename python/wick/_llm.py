@@ -121,7 +121,8 @@ class LLM:
     `model` is a .pte file, or a `Model`, which any number of conversations may share. `tokenizer`
     is a file or its folder, by default that of the model's path; with neither path, prompts and
     answers are tokens only. `chat_format` overrides the one in the tokenizer's files. `mmap` is
-    as for `load`.
+    as for `load`. `method` is the one that answers, such as a LoRA adapter's. `context` is the
+    most tokens to hold, by default as many as the model can.
     """
 
     def __init__(
@@ -132,6 +133,8 @@ class LLM:
         chat_format: str | None = None,
         threads: int | None = None,
         mmap: bool = False,
+        method: str | None = None,
+        context: int | None = None,
     ) -> None:
         if tokenizer is None and isinstance(model, str | os.PathLike):
             tokenizer = os.path.dirname(model) or os.curdir
@@ -142,6 +145,8 @@ class LLM:
             model._program,
             None if tokenizer is None else read_source(tokenizer),
             thread_count(threads),
+            method,
+            0 if context is None else _whole("context", context, 1, sys.maxsize),
         )
 
     def chat(

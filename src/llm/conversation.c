@@ -28,9 +28,9 @@ static wick_status fit_vocabulary(const wick_llm *self, size_t *vocabulary, wick
 }
 
 static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_options *options,
-                            wick_error *error) {
+                            const wick_llm_options *llm_options, wick_error *error) {
   size_t vocabulary = 0;
-  WICK_TRY(wick_network_open(&self->network, model, options, self->arena, error));
+  WICK_TRY(wick_network_open(&self->network, model, options, llm_options, self->arena, error));
   WICK_TRY(fit_vocabulary(self, &vocabulary, error));
   int64_t bytes = (int64_t)(self->network.context * sizeof(int32_t));
   self->tokens = wick_arena_data(self->arena, bytes);
@@ -43,6 +43,12 @@ static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_
 
 wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokenizer,
                           const wick_options *options, wick_llm **llm, wick_error *error) {
+  return wick_llm_open_with(model, tokenizer, options, NULL, llm, error);
+}
+
+wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *tokenizer,
+                               const wick_options *options, const wick_llm_options *llm_options,
+                               wick_llm **llm, wick_error *error) {
   WICK_CHECK(error, llm, WICK_BAD_ARGUMENT, "the place for the wick_llm is NULL");
   *llm = NULL;
   WICK_CHECK(error, model, WICK_BAD_ARGUMENT, "the model is NULL");
@@ -56,7 +62,7 @@ wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokeniz
   self->arena = arena;
   self->tokenizer = tokenizer;
   atomic_init(&self->is_cancelled, false);
-  wick_status status = fill_llm(self, model, options, error);
+  wick_status status = fill_llm(self, model, options, llm_options, error);
   if (status != WICK_OK) wick_llm_close(self);
   *llm = status == WICK_OK ? self : NULL;
   return status;

@@ -1,5 +1,6 @@
 #include "llm/network.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/convert.h"
@@ -56,13 +57,30 @@ static size_t vocabulary_of(const wick_method *method) {
   return (size_t)method->outputs->sizes[method->outputs->rank - 1];
 }
 
-static wick_status choose_entries(wick_network *self, wick_error *error) {
+// Methods without inputs are metadata, and are left out.
+static wick_status refuse_method(const wick_model *model, const char *name, wick_error *error) {
+  char names[sizeof error->message] = "";
+  const wick_method *method = NULL;
+  for (size_t i = 0; (method = wick_model_method(model, i)) != NULL; i++) {
+    size_t size = strlen(names);
+    if (method->input_count > 0)
+      snprintf(names + size, sizeof names - size, "%s%s", size ? ", " : "", method->name);
+  }
+  if (!*names) return REFUSE(error, "it has no method that takes an input");
+  WICK_CHECK(error, name, WICK_UNSUPPORTED,
+             "the model has no method forward, nor prefill and decode; choose one of %s", names);
+  return WICK_FAIL(error, WICK_BAD_ARGUMENT,
+                   "the model has no method \"%s\" that takes tokens; choose one of %s", name,
+                   names);
+}
+
+static wick_status choose_entries(wick_network *self, const char *name, wick_error *error) {
   self->decode = find_method(self->model, "decode");
   self->prefill = find_method(self->model, "prefill");
-  if (!self->decode.method || !self->prefill.method)
-    self->decode = self->prefill = find_method(self->model, "forward");
-  if (!self->decode.method)
-    return REFUSE(error, "it has no method forward, nor prefill and decode");
+  if (!self->decode.method || !self->prefill.method || (name && strcmp(name, "decode") != 0))
+    self->decode = self->prefill = find_method(self->model, name ? name : "forward");
+  if (!self->decode.method || self->decode.method->input_count == 0)
+    return refuse_method(self->model, name, error);
   WICK_TRY(check_entry(self->model, &self->decode, error));
   WICK_TRY(check_entry(self->model, &self->prefill, error));
   const wick_method *decode = self->decode.method, *prefill = self->prefill.method;
@@ -118,25 +136,48 @@ static wick_status read_number(wick_network *self, const char *name, wick_arena 
   return WICK_OK;
 }
 
-static wick_status read_limits(wick_network *self, wick_arena *arena, wick_error *error) {
-  int64_t sequence = 0, is_dynamic = true;
-  WICK_CHECK(error, find_method(self->model, "get_max_seq_len").method, WICK_UNSUPPORTED,
-             "the model does not say how long its context is; export it with get_max_seq_len among "
-             "its constant_methods");
-  WICK_TRY(read_number(self, "get_max_seq_len", arena, &sequence, error));
-  int64_t context = sequence;
-  WICK_TRY(read_number(self, "get_max_context_len", arena, &context, error));
-  WICK_TRY(read_number(self, "enable_dynamic_shape", arena, &is_dynamic, error));
-  WICK_CHECK(error, sequence > 0 && context > 0 && context <= MOST_CONTEXT, WICK_UNSUPPORTED,
-             "the model states a context of %" PRId64 " tokens and a sequence of %" PRId64
-             ", but both must be from 1 to %d",
-             context, sequence, MOST_CONTEXT);
-  if (!self->has_cache) {
-    self->context = (size_t)wick_min(context, (int64_t)self->decode.most_tokens);
-    return WICK_OK;
+// The positions that the cache has rows for, or 0 if its writes do not tell.
+static int64_t cache_rows(wick_state_list state) {
+  size_t rows = 0;
+  for (const wick_state_tensor *x = state.tensors; x < state.tensors + state.count; x++) {
+    if (x->kind == WICK_STATE_ROWS && !x->wraps && (rows == 0 || x->row_limit < rows))
+      rows = x->row_limit;
   }
+  return (int64_t)rows;
+}
+
+static wick_status read_length(wick_network *self, const char *name, wick_arena *arena,
+                               int64_t *length, wick_error *error) {
+  WICK_TRY(read_number(self, name, arena, length, error));
+  WICK_CHECK(error, *length > 0, WICK_UNSUPPORTED,
+             "the model's method %s gives %" PRId64 ", which is no length", name, *length);
+  return WICK_OK;
+}
+
+// `*is_known` tells whether the file vouches for the context.
+static wick_status read_limits(wick_network *self, size_t asked, wick_arena *arena, bool *is_known,
+                               wick_error *error) {
+  int64_t sequence = INT64_MAX, is_dynamic = true;
+  WICK_TRY(read_length(self, "get_max_seq_len", arena, &sequence, error));
+  int64_t stated = sequence;
+  WICK_TRY(read_length(self, "get_max_context_len", arena, &stated, error));
+  WICK_TRY(read_number(self, "enable_dynamic_shape", arena, &is_dynamic, error));
+  int64_t held = self->has_cache ? cache_rows(self->state) : (int64_t)self->decode.most_tokens;
+  int64_t most = held ? wick_min(stated, held) : stated;
+  *is_known = most < INT64_MAX;
+  WICK_CHECK(error, *is_known || asked, WICK_UNSUPPORTED,
+             "neither get_max_seq_len nor the shape of the model's cache tells how long its "
+             "context is; give it with --context, or the option context");
+  WICK_CHECK(error, asked <= (uint64_t)most, WICK_BAD_ARGUMENT,
+             "a context of %zu tokens was asked for, but the model holds only %" PRId64, asked,
+             most);
+  uint64_t context = asked ? asked : (uint64_t)most;
+  WICK_CHECK(error, context <= MOST_CONTEXT, asked ? WICK_BAD_ARGUMENT : WICK_UNSUPPORTED,
+             "a context of %" PRIu64 " tokens is above the limit of %d; ask for a smaller one",
+             context, MOST_CONTEXT);
   self->context = (size_t)context;
   int64_t chunk = is_dynamic ? wick_min(sequence, PREFILL_CHUNK) : 1;
+  if (!self->has_cache) chunk = (int64_t)context;
   if (self->decode.is_dynamic)
     self->decode.most_tokens = (size_t)wick_min((int64_t)self->decode.most_tokens, chunk);
   if (self->prefill.is_dynamic)
@@ -154,6 +195,7 @@ static bool covers(wick_state_list list, wick_state_list other) {
       if (b->kind != WICK_STATE_UNUSED) return false;
     } else if (a->kind == b->kind && a->stretches == b->stretches && a->row_bytes == b->row_bytes) {
       a->row_limit = a->row_limit < b->row_limit ? a->row_limit : b->row_limit;
+      a->wraps &= b->wraps;
     } else {
       a->kind = WICK_STATE_OPAQUE;
     }
@@ -170,26 +212,6 @@ static wick_status find_state(wick_network *self, wick_arena *arena, wick_error 
   if (!covers(other, self->state) || !covers(self->state, other)) self->prefill = self->decode;
   return WICK_OK;
 }
-
-wick_status wick_network_open(wick_network *self, const wick_model *model,
-                              const wick_options *options, wick_arena *arena, wick_error *error) {
-  *self = (wick_network){.model = model};
-  WICK_TRY(choose_entries(self, error));
-  WICK_TRY(wick_session_open(model, options, &self->session, error));
-  WICK_TRY(read_limits(self, arena, error));
-  const char *ends = find_method(model, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
-  WICK_TRY(read_metadata(self, ends, arena, &self->end_tokens, &self->end_token_count, error));
-  WICK_TRY(find_state(self, arena, error));
-  if (self->has_cache && self->state.count == 0)
-    return REFUSE(error, "it takes positions, but has no cache to keep the tokens before them");
-  size_t room =
-      (size_t)wick_max((int64_t)self->decode.most_tokens, (int64_t)self->prefill.most_tokens);
-  self->tokens = WICK_NEW(arena, int64_t, room);
-  self->positions = WICK_NEW(arena, int64_t, room);
-  return self->tokens && self->positions ? WICK_OK : wick_memory_failure(arena->memory, error);
-}
-
-void wick_network_close(wick_network *self) { wick_session_close(self->session); }
 
 static void put_integer(void *data, wick_dtype dtype, size_t index, int64_t number) {
   if (dtype == WICK_INT64) {
@@ -229,6 +251,45 @@ static wick_status run_entry(wick_network *self, const wick_entry *entry, const 
                           output->strides[output->rank - 1]};
   return WICK_OK;
 }
+
+// Where only the caller vouches for the context, the model must take a token at its last position.
+static wick_status try_context(wick_network *self, wick_error *error) {
+  wick_logits logits;
+  wick_status status =
+      run_entry(self, &self->decode, &(int32_t){0}, 1, self->context - 1, &logits, error);
+  wick_session_reset(self->session);
+  if (status == WICK_BAD_ARGUMENT)
+    wick_error_prefix(error, "the model does not hold a context of %zu tokens", self->context);
+  return status;
+}
+
+wick_status wick_network_open(wick_network *self, const wick_model *model,
+                              const wick_options *options, const wick_llm_options *llm_options,
+                              wick_arena *arena, wick_error *error) {
+  *self = (wick_network){.model = model};
+  wick_llm_options asked = {.size = sizeof asked};
+  if (llm_options) {
+    WICK_TRY(wick_tools_check_size(llm_options, sizeof asked, "wick_llm_options", error));
+    asked = *llm_options;
+  }
+  WICK_TRY(choose_entries(self, asked.method, error));
+  WICK_TRY(wick_session_open(model, options, &self->session, error));
+  const char *ends = find_method(model, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
+  WICK_TRY(read_metadata(self, ends, arena, &self->end_tokens, &self->end_token_count, error));
+  WICK_TRY(find_state(self, arena, error));
+  if (self->has_cache && self->state.count == 0)
+    return REFUSE(error, "it takes positions, but has no cache to keep the tokens before them");
+  bool is_known = false;
+  WICK_TRY(read_limits(self, asked.context, arena, &is_known, error));
+  size_t room =
+      (size_t)wick_max((int64_t)self->decode.most_tokens, (int64_t)self->prefill.most_tokens);
+  self->tokens = WICK_NEW(arena, int64_t, room);
+  self->positions = WICK_NEW(arena, int64_t, room);
+  if (!self->tokens || !self->positions) return wick_memory_failure(arena->memory, error);
+  return is_known ? WICK_OK : try_context(self, error);
+}
+
+void wick_network_close(wick_network *self) { wick_session_close(self->session); }
 
 wick_status wick_network_run(wick_network *self, const int32_t *tokens, size_t count, size_t *done,
                              wick_logits *logits, wick_error *error) {

@@ -3,6 +3,7 @@
 #define WICK_LLM_NETWORK_H
 
 #include "tools/state.h"
+#include "wick/llm.h"
 
 // A method that takes tokens.
 typedef struct wick_entry {
@@ -26,7 +27,8 @@ typedef struct wick_network {
 
 // Call wick_network_close after a failure too.
 wick_status wick_network_open(wick_network *network, const wick_model *model,
-                              const wick_options *options, wick_arena *arena, wick_error *error);
+                              const wick_options *options, const wick_llm_options *llm_options,
+                              wick_arena *arena, wick_error *error);
 void wick_network_close(wick_network *network);
 
 // One row of a model's output. It lives until the next run.

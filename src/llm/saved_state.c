@@ -164,9 +164,7 @@ static wick_status read_tensor(const wick_state_tensor *tensor, wick_bytes *rest
 static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest, bool applies,
                              wick_error *error) {
   const wick_network *network = &self->network;
-  REQUIRE_SOUND(head->version > 0 && head->token_count <= network->context &&
-                    head->cached_count <= head->token_count &&
-                    head->method == network->decode.index &&
+  REQUIRE_SOUND(head->version > 0 && head->cached_count <= head->token_count &&
                     head->tensor_count == network->state.count,
                 "its header does not fit the model");
   for (size_t i = 0; i < head->token_count; i++) {
@@ -183,12 +181,28 @@ static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest
   return WICK_OK;
 }
 
+// Another method has other weights, so the cache would be wrong even where its shape is the same.
+static wick_status check_fit(const wick_network *network, const header *head, wick_error *error) {
+  const wick_method *method =
+      head->method <= INT32_MAX ? wick_model_method(network->model, (size_t)head->method) : NULL;
+  REQUIRE_SOUND(method && head->token_count <= head->file_bytes / sizeof(int32_t),
+                "its header does not fit the model");
+  WICK_CHECK(error, method == network->decode.method, WICK_BAD_ARGUMENT,
+             "the state was saved from the method %s, but this conversation runs %s", method->name,
+             network->decode.method->name);
+  WICK_CHECK(error, head->token_count <= network->context, WICK_BAD_ARGUMENT,
+             "the saved state has %" PRIu64 " tokens, but the context holds only %zu",
+             head->token_count, network->context);
+  return WICK_OK;
+}
+
 static wick_status restore(wick_llm *self, wick_bytes file, wick_error *error) {
   header head;
   wick_bytes body;
   WICK_TRY(open_envelope(file, &head, &body, error));
   WICK_CHECK(error, memcmp(head.identity, identity_of(self), sizeof head.identity) == 0,
              WICK_BAD_ARGUMENT, "the state was saved from another model");
+  WICK_TRY(check_fit(&self->network, &head, error));
   WICK_TRY(read_body(self, &head, body, false, error));
   wick_answer_abandon(self);
   wick_cache_clear(&self->cache);

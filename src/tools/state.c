@@ -20,6 +20,7 @@ static wick_state_tensor describe(const wick_session *session, const wick_cell *
   state.stretch_bytes = bytes / state.stretches;
   state.row_bytes = state.stretch_bytes / (size_t)tensor->sizes[use.axis];
   state.row_limit = (size_t)wick_min(use.limit, tensor->sizes[use.axis]);
+  state.wraps = use.limit <= tensor->sizes[use.axis];
   return state;
 }
 

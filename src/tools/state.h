@@ -22,6 +22,7 @@ typedef struct wick_state_tensor {
   const uint8_t *initial;  // NULL means zeros
   size_t stretches, stretch_bytes, row_bytes;
   size_t row_limit;  // later positions may go to any row, as in a ring
+  bool wraps;        // or else there is no row for a later position
 } wick_state_tensor;
 
 typedef struct wick_state_list {
