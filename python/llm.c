@@ -7,8 +7,7 @@
 // The GIL guards `is_busy`, which keeps other threads out while one has released the GIL.
 typedef struct conversation {
   PyObject base;
-  PyObject *program;
-  wick_tokenizer *tokenizer;
+  PyObject *program, *tokenizer;
   wick_llm *llm;
   bool is_busy;
   PyObject *steps;     // the list of the answer under way, or NULL
@@ -34,44 +33,34 @@ static bool leave(conversation *self, PyThreadState *thread, wick_status status,
   return wick_py_succeeded(status, error);
 }
 
-static wick_status open_llm(conversation *self, const wick_model *model,
-                            const wick_source *tokenizer, size_t threads,
-                            const wick_llm_options *choice, wick_error *error) {
-  wick_options options = {.size = sizeof options, .threads = threads};
-  wick_status read = tokenizer ? wick_tokenizer_load(tokenizer, &self->tokenizer, error) : WICK_OK;
-  // What is wrong with the model comes before what is wrong with its tokenizer.
-  wick_status opened =
-      wick_llm_open_with(model, self->tokenizer, &options, choice, &self->llm, error);
-  return opened == WICK_OK ? read : opened;
-}
-
 static PyObject *conversation_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
   PyObject *program = NULL, *tokenizer = NULL;
   Py_ssize_t threads = 0, context = 0;
   const char *method = NULL;
-  wick_source source;
   if (!PyArg_ParseTuple(args, "O!Onzn", &wick_py_program_type, &program, &tokenizer, &threads,
-                        &method, &context) ||
-      (tokenizer != Py_None && !wick_py_read_source(tokenizer, &source)))
+                        &method, &context))
     return NULL;
   conversation *self = (conversation *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   self->program = Py_NewRef(program);
+  self->tokenizer = Py_NewRef(tokenizer);
   const wick_model *model = wick_py_model(program);
-  const wick_source *given = tokenizer == Py_None ? NULL : &source;
+  const wick_tokenizer *loaded =
+      Py_IS_TYPE(tokenizer, &wick_py_tokenizer_type) ? wick_py_tokenizer(tokenizer) : NULL;
+  wick_options options = {.size = sizeof options, .threads = (size_t)threads};
   wick_llm_options choice = {sizeof choice, method, (size_t)context};
   wick_error error;
   PyThreadState *thread = enter(self);
-  if (!leave(self, thread, open_llm(self, model, given, (size_t)threads, &choice, &error), &error))
-    Py_CLEAR(self);
+  wick_status status = wick_llm_open_with(model, loaded, &options, &choice, &self->llm, &error);
+  if (!leave(self, thread, status, &error)) Py_CLEAR(self);
   return (PyObject *)self;
 }
 
 static void conversation_dealloc(PyObject *object) {
   conversation *self = (conversation *)object;
   wick_llm_close(self->llm);
-  wick_tokenizer_close(self->tokenizer);
+  Py_DECREF(self->tokenizer);
   Py_XDECREF(self->steps);
   Py_DECREF(self->program);
   Py_TYPE(object)->tp_free(object);
@@ -237,19 +226,12 @@ PyTypeObject wick_py_conversation_type = {
 
 #else
 
-#include "tools/tools.h"
-
-static PyObject *refuse(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-  (void)type, (void)args, (void)keywords;
-  return PyErr_Format(wick_py_error, WICK_TOOLS_WITHOUT_TEXT);
-}
-
 PyTypeObject wick_py_conversation_type = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},
     .tp_name = "wick._core.Conversation",
     .tp_basicsize = sizeof(PyObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = refuse,
+    .tp_new = wick_py_refuse_text,
 };
 
 #endif

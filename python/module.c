@@ -75,7 +75,8 @@ static bool fill_module(PyObject *module) {
                 PyModule_AddType(module, &wick_py_caller_type) == 0 &&
                 PyModule_AddType(module, &wick_py_conversation_type) == 0 &&
                 PyModule_AddType(module, &wick_py_program_type) == 0 &&
-                PyModule_AddType(module, &wick_py_session_type) == 0;
+                PyModule_AddType(module, &wick_py_session_type) == 0 &&
+                PyModule_AddType(module, &wick_py_tokenizer_type) == 0;
   Py_XDECREF(names);
   return filled;
 }

@@ -1,5 +1,5 @@
-// Text from language models. Link with -lwick_llm in place of -lwick. wick.h states the rules for
-// errors and for structs that begin with `size`.
+// Tokenizers and language models. Link with -lwick_llm in place of -lwick. wick.h states the rules
+// for errors and for structs that begin with `size`.
 //
 // Load a model and its tokenizer once, and open a wick_llm for each conversation. Begin an answer
 // with wick_llm_chat or wick_llm_generate, and call wick_llm_next until it ends.
@@ -28,6 +28,97 @@ WICK_API wick_status wick_tokenizer_load(const wick_source *source, wick_tokeniz
 
 // Close the conversations that use it first. NULL is ignored.
 WICK_API void wick_tokenizer_close(wick_tokenizer *tokenizer);
+
+// UTF-8, which may hold NULs and need not end in one.
+typedef struct wick_text {
+  const char *data;
+  size_t size;
+} wick_text;
+
+// The paths of the files that were read, then NULL. `digest`, unless it is NULL, gets a hash of the
+// file's bytes as they were then, which is the same in every release.
+WICK_API const char *wick_tokenizer_file(const wick_tokenizer *tokenizer, size_t index,
+                                         uint64_t *digest);
+
+// The highest id plus one, added tokens included.
+WICK_API size_t wick_tokenizer_size(const wick_tokenizer *tokenizer);
+
+// The id of the token with this name, such as "##ing", or -1.
+WICK_API int32_t wick_tokenizer_find(const wick_tokenizer *tokenizer, wick_text name);
+
+// A token's name, which lives as long as the tokenizer, or NULL data if no token has this id. The
+// names of a tiktoken file are its bytes, which need not be UTF-8.
+WICK_API wick_text wick_tokenizer_name(const wick_tokenizer *tokenizer, int32_t id);
+
+enum {
+  WICK_ENCODE_NO_SPECIAL_TOKENS = 1,  // leave out those that go around a text, such as [CLS]
+  WICK_ENCODE_CONTROL_TOKENS = 2,     // names such as [SEP] in a text become those tokens
+  WICK_ENCODE_INT64 = 4,              // the encoding's `inputs` are int64, and not int32
+};
+
+typedef int32_t wick_truncation;
+enum {
+  WICK_TRUNCATE_AS_STORED = 0,  // as tokenizer.json says, or longest first to a `max_length`
+  WICK_TRUNCATE_NEVER = 1,      // a text beyond a `max_length` gives WICK_BAD_ARGUMENT
+  WICK_TRUNCATE_LONGEST_FIRST = 2,
+  WICK_TRUNCATE_ONLY_FIRST = 3,
+  WICK_TRUNCATE_ONLY_SECOND = 4,
+};
+
+typedef int32_t wick_padding;
+enum {
+  WICK_PAD_AS_STORED = 0,  // as tokenizer.json says, and at least to the longest text
+  WICK_PAD_NEVER = 1,      // texts of different lengths give WICK_BAD_ARGUMENT
+  WICK_PAD_LONGEST = 2,
+  WICK_PAD_MAX_LENGTH = 3,
+};
+
+typedef int32_t wick_side;
+enum { WICK_SIDE_AS_STORED = 0, WICK_SIDE_RIGHT = 1, WICK_SIDE_LEFT = 2 };
+
+// NULL gives the ids of the tokenizers package, but control tokens spelled in a text stay text.
+typedef struct wick_encode_options {
+  size_t size;
+  size_t flags;
+  // The most ids of a text or a pair, with the special tokens. If it is 0 and `truncation` or
+  // `padding` needs it, it is model_max_length, or else the length in tokenizer.json.
+  size_t max_length;
+  size_t pad_multiple;    // rounds the padded length up to a multiple of this
+  const char *pad_token;  // its name; NULL takes the tokenizer's
+  wick_truncation truncation;
+  wick_padding padding;
+  wick_side truncation_side, padding_side;
+} wick_encode_options;
+
+// Later releases may add fields at the end.
+typedef struct wick_encoding {
+  size_t count, length;  // each array has a row of `length` for each of `count` texts
+  const int32_t *ids;
+  const int32_t *mask;      // 0 for padding, and otherwise 1
+  const int32_t *type_ids;  // which text of a pair a token belongs to
+  wick_value inputs[3];     // those three in that order, as tensors for wick_session_run
+} wick_encoding;
+
+// Encodes `count` texts as one batch. `pairs` is NULL, or has the second text of each, with NULL
+// data where there is none. On failure `*encoding` is NULL.
+WICK_API wick_status wick_tokenizer_encode(const wick_tokenizer *tokenizer, const wick_text *texts,
+                                           const wick_text *pairs, size_t count,
+                                           const wick_encode_options *options,
+                                           wick_encoding **encoding, wick_error *error);
+
+// NULL is ignored.
+WICK_API void wick_encoding_free(wick_encoding *encoding);
+
+enum { WICK_DECODE_SPECIAL_TOKENS = 1 };  // write their names, in place of skipping them
+
+// Gives valid UTF-8 with a NUL after it, or NULL data on failure. An id outside the vocabulary
+// gives WICK_BAD_ARGUMENT.
+WICK_API wick_status wick_tokenizer_decode(const wick_tokenizer *tokenizer, const int32_t *ids,
+                                           size_t count, size_t flags, wick_text *text,
+                                           wick_error *error);
+
+// For a text from wick_tokenizer_decode. NULL data is ignored.
+WICK_API void wick_text_free(wick_text text);
 
 // One conversation and its cache. It belongs to one thread at a time, but for wick_llm_cancel.
 typedef struct wick_llm wick_llm;

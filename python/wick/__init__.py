@@ -10,16 +10,19 @@ from wick._compare import Difference, compare
 from wick._core import Error
 from wick._llm import LLM, Answer
 from wick._model import Method, Model, load
+from wick._tokenizer import Batch, Tokenizer
 from wick._values import TensorInfo
 
 __all__ = [
     "LLM",
     "Answer",
+    "Batch",
     "Difference",
     "Error",
     "Method",
     "Model",
     "TensorInfo",
+    "Tokenizer",
     "call",
     "compare",
     "load",

@@ -1,7 +1,7 @@
 from array import array
 from collections.abc import Callable
 from threading import Event
-from typing import Any, TypeAlias, final
+from typing import Any, SupportsIndex, TypeAlias, final
 
 # A scalar, or a tensor's dtype, shape and strides in bytes.
 _Description: TypeAlias = tuple[int, tuple[int, ...], tuple[int, ...]] | int | float | str | None
@@ -80,6 +80,24 @@ class Session:
     # The profile and the debug buffer.
     def etdump(self) -> tuple[bytes, bytes]: ...
 
+@final
+class Tokenizer:
+    def __new__(cls, source: tuple[bytes, bool], /) -> Tokenizer: ...
+    # A pair may be None. `options` are the fields of wick_encode_options after its size, or none.
+    def encode(
+        self, text: tuple[str], pair: tuple[str | None], /, *options: object
+    ) -> list[int]: ...
+    # The length of a row, and the ids, masks and type ids as int32.
+    def encode_batch(
+        self, texts: tuple[object, ...], pairs: tuple[object, ...], /, *options: object
+    ) -> tuple[int, tuple[bytes, bytes, bytes]]: ...
+    def decode(self, ids: array[int], keeps_special: bool, /) -> str: ...
+    def size(self) -> int: ...
+    def find(self, name: bytes, /) -> int: ...
+    def name(self, id: SupportsIndex, /) -> bytes | None: ...
+    # The path and the digest of each that was read.
+    def files(self) -> list[tuple[bytes, int]]: ...
+
 # Text, a new token or -1, then wick_answer's end, token counts and seconds.
 _Step: TypeAlias = tuple[str, int, int, int, int, float, float]
 
@@ -88,7 +106,7 @@ class Conversation:
     def __new__(
         cls,
         program: Program,
-        tokenizer: tuple[bytes, bool] | None,
+        tokenizer: Tokenizer | None,
         threads: int,
         method: str | None,
         context: int,

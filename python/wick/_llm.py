@@ -1,6 +1,5 @@
 """Text from language models."""
 
-import operator
 import os
 import secrets
 import sys
@@ -9,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
 
 from wick._core import Conversation, Error
-from wick._model import Model, Path, Source, encode_path, load, read_source, thread_count
+from wick._model import Model, Path, Source, encode_path, load, read_source, thread_count, whole
+from wick._tokenizer import Tokenizer
 
 End: TypeAlias = Literal["model", "stop", "max_tokens", "context", "cancelled"]
 
@@ -119,7 +119,7 @@ class LLM:
     """One conversation with a language model. Use it on one thread at a time, but for `cancel`.
 
     `model` is a .pte file, or a `Model`, which any number of conversations may share. `tokenizer`
-    is a file or its folder, by default that of the model's path; with neither path, prompts and
+    is a `Tokenizer`, a file or its folder, by default the model's folder; with none, prompts and
     answers are tokens only. `chat_format` overrides the one in the tokenizer's files. `mmap` is
     as for `load`. `method` is the one that answers, such as a LoRA adapter's. `context` is the
     most tokens to hold, by default as many as the model can.
@@ -128,7 +128,7 @@ class LLM:
     def __init__(
         self,
         model: Source | Model,
-        tokenizer: Source | None = None,
+        tokenizer: Source | Tokenizer | None = None,
         *,
         chat_format: str | None = None,
         threads: int | None = None,
@@ -141,13 +141,17 @@ class LLM:
         if not isinstance(model, Model):
             model = load(model, threads=threads, mmap=mmap)
         self._chat_format = chat_format
-        self._conversation = Conversation(
-            model._program,
-            None if tokenizer is None else read_source(tokenizer),
-            thread_count(threads),
-            method,
-            0 if context is None else _whole("context", context, 1, sys.maxsize),
-        )
+        context = 0 if context is None else whole("context", context, 1, sys.maxsize)
+        settings = thread_count(threads), method, context
+        if tokenizer is not None and not isinstance(tokenizer, Tokenizer):
+            try:
+                tokenizer = Tokenizer(tokenizer)
+            except Error:  # what is wrong with the model comes first
+                Conversation(model._program, None, *settings)
+                raise
+        self._tokenizer = tokenizer
+        loaded = None if tokenizer is None else tokenizer._loaded
+        self._conversation = Conversation(model._program, loaded, *settings)
 
     def chat(
         self, messages: str | Iterable[Mapping[str, str]], **options: Unpack[Options]
@@ -185,6 +189,10 @@ class LLM:
         self._conversation.cancel()
 
     @property
+    def tokenizer(self) -> Tokenizer | None:
+        return self._tokenizer
+
+    @property
     def context(self) -> int:
         """The most tokens that the conversation can hold."""
         return self._conversation.context()
@@ -196,7 +204,7 @@ class LLM:
 
     def rewind(self, position: int = 0) -> None:
         """Keeps only the first `position` tokens."""
-        self._conversation.rewind(_whole("position", position, 0, sys.maxsize))
+        self._conversation.rewind(whole("position", position, 0, sys.maxsize))
 
     def save(self, path: Path) -> None:
         """Writes the conversation and its cache, whole or not at all."""
@@ -221,25 +229,19 @@ class LLM:
         self._conversation.begin(
             answer._steps,
             tuple(map(_encode, texts)),
-            array("i", [_whole("a token", token, 0, 2**31 - 1) for token in tokens]),
-            0 if max_tokens is None else _whole("max_tokens", max_tokens, 1, sys.maxsize),
+            array("i", [whole("a token", token, 0, 2**31 - 1) for token in tokens]),
+            0 if max_tokens is None else whole("max_tokens", max_tokens, 1, sys.maxsize),
             penalty or 0,
             float(bool(top_k or top_p or min_p)) if temperature is None else temperature,
-            _whole("top_k", top_k or 0, 0, sys.maxsize),
+            whole("top_k", top_k or 0, 0, sys.maxsize),
             top_p or 0,
             min_p or 0,
-            secrets.randbits(64) if seed is None else _whole("seed", seed, 0, 2**64 - 1),
+            secrets.randbits(64) if seed is None else whole("seed", seed, 0, 2**64 - 1),
             tuple(map(_encode, [stop] if isinstance(stop, str) else stop or ())),
             self._chat_format,
             flags | _IGNORE_END * bool(options.get("ignore_end")),
         )
         return answer
-
-
-def _whole(name: str, value: int, least: int, most: int) -> int:
-    if not least <= operator.index(value) <= most:
-        raise Error(f"{name} is {value}, but must be from {least} to {most}")
-    return operator.index(value)
 
 
 def _encode(text: str) -> bytes:

@@ -1,5 +1,6 @@
 """Loading and running."""
 
+import operator
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -148,6 +149,12 @@ def thread_count(threads: int | None) -> int:
             f"threads is {threads}, but must be from 1 to 256, or None for one for each CPU"
         )
     return threads or 0
+
+
+def whole(name: str, value: int, least: int, most: int) -> int:
+    if not least <= operator.index(value) <= most:
+        raise Error(f"{name} is {value}, but must be from {least} to {most}")
+    return operator.index(value)
 
 
 def encode_path(path: Path) -> bytes:

@@ -1,14 +1,6 @@
 // Opening and closing conversations, and their tokens.
 #include "llm/conversation.h"
 
-wick_status wick_tokenizer_load(const wick_source *source, wick_tokenizer **tokenizer,
-                                wick_error *error) {
-  WICK_CHECK(error, tokenizer, WICK_BAD_ARGUMENT, "the place for the tokenizer is NULL");
-  return wick_tokenizer_read(source, tokenizer, error);
-}
-
-void wick_tokenizer_close(wick_tokenizer *tokenizer) { wick_tokenizer_free(tokenizer); }
-
 // Models round their vocabulary up or keep room in it, by a few percent at most. Some tokenizers
 // end in control tokens for images, which a text model lacks.
 static wick_status fit_vocabulary(const wick_llm *self, size_t *vocabulary, wick_error *error) {

@@ -176,6 +176,7 @@ static wick_status read_limits(wick_network *self, size_t asked, wick_arena *are
              "a context of %" PRIu64 " tokens is above the limit of %d; ask for a smaller one",
              context, MOST_CONTEXT);
   self->context = (size_t)context;
+  self->most_context = (size_t)wick_min(most, MOST_CONTEXT);
   int64_t chunk = is_dynamic ? wick_min(sequence, PREFILL_CHUNK) : 1;
   if (!self->has_cache) chunk = (int64_t)context;
   if (self->decode.is_dynamic)

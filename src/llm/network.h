@@ -19,6 +19,7 @@ typedef struct wick_network {
   wick_entry decode, prefill;  // the same, unless the model has a method for each
   bool has_cache;              // or else each run is given all tokens
   size_t context, vocabulary;
+  size_t most_context;  // that could have been asked for
   wick_state_list state;
   int64_t *end_tokens;  // that the model's metadata names
   size_t end_token_count;

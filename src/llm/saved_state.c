@@ -185,11 +185,11 @@ static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest
 static wick_status check_fit(const wick_network *network, const header *head, wick_error *error) {
   const wick_method *method =
       head->method <= INT32_MAX ? wick_model_method(network->model, (size_t)head->method) : NULL;
-  REQUIRE_SOUND(method && head->token_count <= head->file_bytes / sizeof(int32_t),
-                "its header does not fit the model");
+  REQUIRE_SOUND(method && method->input_count > 0, "its header does not fit the model");
   WICK_CHECK(error, method == network->decode.method, WICK_BAD_ARGUMENT,
              "the state was saved from the method %s, but this conversation runs %s", method->name,
              network->decode.method->name);
+  REQUIRE_SOUND(head->token_count <= network->most_context, "its header does not fit the model");
   WICK_CHECK(error, head->token_count <= network->context, WICK_BAD_ARGUMENT,
              "the saved state has %" PRIu64 " tokens, but the context holds only %zu",
              head->token_count, network->context);

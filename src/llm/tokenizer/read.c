@@ -1,6 +1,7 @@
 // Finds a tokenizer's files, tells their kind, and completes what the readers leave.
 #include <sys/stat.h>
 
+#include "base/digest.h"
 #include "base/file_copy.h"
 #include "llm/tokenizer/parts.h"
 
@@ -73,8 +74,13 @@ static wick_status read_template(wick_tokenizer *self, wick_bytes file, wick_err
 
 static wick_status read_path(wick_tokenizer *self, const char *path, file_reader *reader,
                              wick_error *error) {
+  wick_file_note *note = WICK_NEW(self->arena, wick_file_note, 1);
+  const char *kept = (const char *)wick_bytes_keep(self->arena, wick_bytes_of(path)).data;
+  WICK_CHECK_MEMORY(error, note && kept);
   wick_bytes file;
   WICK_TRY(wick_file_copy(path, (wick_copy_request){0}, &file, error));
+  *note = (wick_file_note){kept, wick_digest(0, file), self->facts.files};
+  self->facts.files = note;
   wick_status status = reader(self, without_bom(file), error);
   wick_file_copy_free(file);
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);

@@ -23,7 +23,16 @@ wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **toke
 // NULL is ignored.
 void wick_tokenizer_free(wick_tokenizer *tokenizer);
 
+// A file that was read, so that a later load can be told from this one.
+typedef struct wick_file_note {
+  const char *path;
+  uint64_t digest;
+  const struct wick_file_note *next;
+} wick_file_note;
+
 typedef struct wick_tokenizer_facts {
+  const wick_file_note *files;
+
   int32_t vocabulary_size;    // the highest id plus one
   int32_t bos, eos;           // -1 if there is none
   size_t decoded_room;        // the most that one call of a decoder writes
