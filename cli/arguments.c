@@ -33,6 +33,9 @@ typedef enum flag_id {
   RUNS,
   RTOL,
   ATOL,
+  TEXT,
+  TRUNCATE,
+  TEXT_INPUTS,
   TOKENIZER,
   TEXT_METHOD,
   CONTEXT,
@@ -98,14 +101,19 @@ static const struct flag {
     [RUNS] = {TIMING_FLAGS, "runs", "N", "time N runs (default: one second's worth, at least 10)"},
     [RTOL] = {CHECK_FLAGS, "rtol", "X", "let a float be off by X times its value (default: 0.01)"},
     [ATOL] = {CHECK_FLAGS, "atol", "X", "and by X more (default: 0.01)"},
-    [TOKENIZER] = {TEXT_FLAGS, "tokenizer", "FILE", "or its folder (default: the model's folder)"},
+    [TEXT] = {CALL_FLAGS, "text", "TEXT", "give a text model its ids and mask; twice for a pair"},
+    [TRUNCATE] = {CALL_FLAGS, "truncate", NULL, "cut a text that is too long for the model"},
+    [TEXT_INPUTS] = {CALL_FLAGS, "text-inputs", "LIST",
+                     "their order, as in ids,types,mask (default: found by trying)"},
+    [TOKENIZER] = {TEXT_FLAGS | CALL_FLAGS, "tokenizer", "FILE",
+                   "or its folder (default: the model's folder)"},
     [TEXT_METHOD] = {TEXT_FLAGS, "method", "NAME",
                      "the method that answers, such as a LoRA adapter's"},
     [CONTEXT] = {TEXT_FLAGS, "context", "N",
                  "hold at most N tokens (default: as many as the model)"},
     [PROMPT] = {PROMPT_FLAGS, "prompt", "TEXT", "the text to continue"},
-    [CONTROL_TOKENS] = {PROMPT_FLAGS, "control-tokens", NULL,
-                        "read names such as <s> in it as tokens"},
+    [CONTROL_TOKENS] = {PROMPT_FLAGS | CALL_FLAGS, "control-tokens", NULL,
+                        "read names such as <s> in the text as tokens"},
     [SYSTEM] = {CHAT_FLAGS, "system", "TEXT", "the system message"},
     [CHAT_FORMAT] = {CHAT_FLAGS, "chat-format", "NAME",
                      "chatml, llama3, gemma, phi3, phi4 or phi4-mini (default: the tokenizer's)"},
@@ -271,6 +279,13 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case RUNS: return parse_number(id, text, 1, MAX_RUNS, &self->runs);
     case RTOL: return parse_amount(id, text, &self->rtol);
     case ATOL: return parse_amount(id, text, &self->atol);
+    case TEXT:
+      REQUIRE(self->text_count < COUNT_OF(self->texts),
+              "--text may be given once, or twice for a pair");
+      self->texts[self->text_count++] = text;
+      return true;
+    case TRUNCATE: self->truncates = true; return true;
+    case TEXT_INPUTS: return text_roles_parse(text, &self->text_roles);
     case JSON: self->wants_json = true; return true;
     case TRACE: self->trace = text; return true;
     case EMBEDDED_METHOD:
@@ -363,6 +378,11 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
           "embed needs --target and --output; see wick embed --help");
   REQUIRE(out->input_count == 0 || groups & CALL_FLAGS, "%s takes one file, but also got %s",
           argv[0], out->inputs[0]);
+  REQUIRE(!out->text_count || !out->input_count,
+          "--text gives all the inputs, but %s was given too", out->inputs[0]);
+  REQUIRE(out->text_count || !(groups & CALL_FLAGS) ||
+              !(out->tokenizer || out->truncates || out->text_roles.count || out->answer.flags),
+          "--tokenizer, --truncate, --text-inputs and --control-tokens need --text");
   REQUIRE(out->prompt || !(groups & PROMPT_FLAGS), "%s needs --prompt TEXT", argv[0]);
   return true;
 }

@@ -3,6 +3,7 @@
 #define WICK_CLI_ARGUMENTS_H
 
 #include "preprocess.h"
+#include "text_roles.h"
 #include "tools/embed/embed.h"
 #include "wick/llm.h"
 #include "wick/op.h"
@@ -64,6 +65,11 @@ typedef struct arguments {
   const char *trace, *etdump;
 
   double rtol, atol;
+
+  const char *texts[2];
+  size_t text_count;
+  text_roles text_roles;
+  bool truncates;
 
   const char *llm_method;
   uint64_t context;

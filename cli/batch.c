@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "support.h"
+#include "text_inputs.h"
 
 bool batch_fits(const arguments *given, const wick_method *method) {
-  return given->input_count == method->input_count ||
+  return given->text_count || given->input_count == method->input_count ||
          (given->input_count == 1 && method->input_count > 1 && archive_kind_of(given->inputs[0]));
 }
 
@@ -32,6 +33,11 @@ bool batch_open(const arguments *given, const wick_model *model, wick_options op
                  allocate_zeroed(method->input_count, sizeof(input_shape)), .run_count = 1};
   for (size_t i = 0; i < method->input_count; i++)
     out->shapes[i] = input_shape_of(model, options, method, i);
+  if (given->text_count) {
+    REQUIRE(method->input_count > 0, "%s takes no inputs, so it has no use for --text",
+            method->name);
+    return true;
+  }
   bool shares = given->input_count != method->input_count;
   if (shares && !share_archive(out, given->inputs[0])) return false;
   for (size_t i = 0; i < method->input_count; i++) {
@@ -51,7 +57,9 @@ bool batch_open(const arguments *given, const wick_model *model, wick_options op
 bool batch_read(const batch *self, size_t run, inputs *out) {
   const wick_method *method = self->method;
   *out = inputs_allocate(method->input_count);
-  for (size_t i = 0; i < method->input_count; i++) {
+  bool is_text = self->given->text_count > 0;
+  if (is_text && !text_inputs_read(self->given, self->shapes, out)) return false;
+  for (size_t i = 0; !is_text && i < method->input_count; i++) {
     const sample *chosen = &self->lists[i].at[self->lists[i].count > 1 ? run : 0];
     if (chosen->values) {
       out->arrays[i] = sample_values(chosen, &method->inputs[i]);

@@ -16,7 +16,7 @@ typedef struct batch {
   const samples *names;  // the list that names the runs, or NULL if there is just one
 } batch;
 
-// Whether there is an operand for each input, or one archive for them all.
+// Whether there is an operand for each input, or one archive or --text for them all.
 bool batch_fits(const arguments *given, const wick_method *method);
 
 // Call `batch_close` after a failure too, and `inputs_free` after any `batch_read`.

@@ -155,7 +155,8 @@ const command run_command = {
     .summary = "Run a model and print its outputs",
     .details =
         "An INPUT is a .npy, PNG, JPEG or WAV file, or a scalar such as 3, 0.5 or true. A folder,\n"
-        "an .npz or a safetensors file gives one for each of many runs, and FILE:NAME one array.",
+        "an .npz or a safetensors file gives one for each of many runs, and FILE:NAME one array.\n"
+        "A text model takes --text in their place.",
     .example = "wick run resnet18.pte cat.jpg --preset imagenet --labels labels.txt --top 5",
     .flag_groups = MODEL_FLAGS | OPS_FLAGS | IMAGE_FLAGS | OUTPUT_FLAGS,
     .run = run,

@@ -79,7 +79,8 @@ static bool may_make_up_inputs(const arguments *given, const wick_method *method
 bool runner_open(const arguments *given, runner *out) {
   if (!runner_load(given, out)) return false;
   out->method = runner_find_method(out->model, given->method);
-  if (out->method && given->input_count == 0 && out->method->input_count > 0) {
+  if (out->method && given->input_count == 0 && given->text_count == 0 &&
+      out->method->input_count > 0) {
     if (!may_make_up_inputs(given, out->method)) return false;
     out->inputs = inputs_make_up(out->method, true);
     out->has_made_up_inputs = true;

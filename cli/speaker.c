@@ -11,6 +11,7 @@
 
 #include "runner.h"
 #include "support.h"
+#include "text_inputs.h"
 #include "tools/tools.h"
 
 static atomic_bool is_interrupted;
@@ -39,21 +40,14 @@ static wick_answer_options read_options(const arguments *given) {
 }
 
 static bool open_llm(const arguments *given, const wick_options *options, speaker *self) {
-  const char *slash = strrchr(given->model, '/');
-  char *folder =
-      format_text("%.*s", slash ? (int)(slash - given->model) + 1 : 1, slash ? given->model : ".");
-  wick_source source = {.path = given->tokenizer ? given->tokenizer : folder};
   wick_error error, unread;
-  wick_status status = wick_tokenizer_load(&source, &self->tokenizer, &unread);
-  free(folder);
+  wick_status status = text_load_tokenizer(given, &self->tokenizer, &unread);
   wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context};
   // What is wrong with the model comes before what is wrong with its tokenizer.
   REQUIRE(wick_llm_open_with(self->model, self->tokenizer, options, &choice, &self->llm, &error) ==
               WICK_OK,
           "%s: %s", given->model, error.message);
-  REQUIRE(status == WICK_OK, "%s%s", unread.message,
-          given->tokenizer ? "" : "; name a tokenizer with --tokenizer");
-  return true;
+  return succeeded(status, &unread);
 }
 
 bool speaker_open(const arguments *given, speaker *self) {
