@@ -1,5 +1,6 @@
 // A tokenizer's file, then optionally tokenizer_config.json, a chat template and a text, each after
-// a line of five dashes.
+// a line of five dashes. In the config, added_tokens.json and special_tokens_map.json may follow,
+// each after a line of five equals signs.
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,6 +32,21 @@ static void decode(const wick_tokenizer *tokenizer, wick_tokens ids, unsigned fl
     require_utf8(text, wick_decoder_push(&decoder, id, text));
   require_utf8(text, wick_decoder_end(&decoder, text));
   free(text);
+  wick_buffer whole = {0};
+  if (fuzz_succeeded(wick_tokens_decode(tokenizer, ids.items, ids.count,
+                                        flags & WICK_DECODING_CONTROL, &whole, &fuzz_error))) {
+    require_utf8((const char *)wick_buffer_bytes(&whole).data, whole.size);
+  }
+  wick_buffer_free(&whole);
+}
+
+static void write_configs(wick_bytes rest) {
+  static const char *const names[] = {"tokenizer_config.json", "added_tokens.json",
+                                      "special_tokens_map.json"};
+  for (size_t i = 0; i < WICK_COUNT(names); i++) {
+    wick_bytes file = fuzz_take_until(&rest, "\n=====\n");
+    fuzz_write_file(names[i], file.size ? file : wick_bytes_of("{}"));
+  }
 }
 
 static void use(const wick_tokenizer *tokenizer, wick_bytes given) {
@@ -56,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   uint8_t *copy = fuzz_copy(file);
   wick_source source = {.bytes = copy, .byte_count = file.size};
   if (config.size || template.size) {
-    fuzz_write_file("tokenizer_config.json", config);
+    write_configs(config);
     fuzz_write_file("chat_template.jinja", template);
     source.path = fuzz_write_file("tokenizer", file);
   }

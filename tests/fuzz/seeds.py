@@ -86,13 +86,20 @@ def tensors(recorded, build):
 def _shrunk(text):
     """A fuzzer is quicker with few tokens."""
     whole = json.loads(text)
-    vocab, merges = whole["model"]["vocab"], whole["model"]["merges"][:MERGES_KEPT]
-    kept = {name for pair in merges for name in (*pair, "".join(pair))}
-    kept |= {name for name in vocab if name.startswith("<") or (len(name) == 1 and name < "\u0144")}
-    whole["model"] |= {
-        "vocab": {name: i for name, i in vocab.items() if name in kept},
-        "merges": merges,
-    }
+    model = whole["model"]
+    vocab = model["vocab"]
+    if model["type"] == "Unigram":
+        model["vocab"] = vocab[:100]
+    elif model["type"] == "WordPiece":
+        model["vocab"] = {name: i for name, i in vocab.items() if i < 60 or len(name) == 3}
+    else:
+        model["merges"] = model["merges"][:MERGES_KEPT]
+        kept = {name for pair in model["merges"] for name in (*pair, "".join(pair))}
+        kept |= {x for x in vocab if x.startswith("<") or (len(x) == 1 and x < "\u0144")}
+        model["vocab"] = {name: i for name, i in vocab.items() if name in kept}
+    for step in (whole["normalizer"] or {}).get("normalizers", []):
+        if step["type"] == "Precompiled":  # one rule, which turns the byte 1 into a space
+            step["precompiled_charsmap"] = "DAAAAP8AAAABDQAAAAAAgCAA"
     return json.dumps(whole, separators=(",", ":"), ensure_ascii=False).encode()
 
 
@@ -125,6 +132,16 @@ def tokenizer(recorded, build):
         yield shapes.sentencepiece_file(
             vocab_size=600, normalization_rule_name="identity", byte_fallback=True, **options
         )
+        unigram = shapes.sentencepiece_file(
+            model_type="unigram", vocab_size=330, normalization_rule_tsv=rules.name, **options
+        )
+    yield unigram
+    listed = b'"added_tokens_decoder":{"9":{"content":"caf","lstrip":true}},"pad_token":"<p>"'
+    for name in (b"T5", b"XLMRoberta"):
+        config = b'{"tokenizer_class":"%sTokenizer","extra_ids":2,%s}' % (name, listed)
+        yield MARKER.join([unigram, config])
+    older = [b'{"do_lower_case":true}', b'{"at":9}', b'{"additional_special_tokens":["<s>"]}']
+    yield MARKER.join([b"[UNK]\n[CLS]\n[SEP]\nhe\n'\ns\nca\n##fe\n", b"\n=====\n".join(older)])
 
 
 MAKERS = {each.__name__: each for each in (model, program, state, tensors, tokenizer)}

@@ -16,7 +16,9 @@ def struct(**fields):
 
 Error = struct(status=INT, message=c.c_char * 1020)
 Source = struct(path=TEXT, bytes=TEXT, size=SIZE)
-Facts = struct(vocabulary_size=INT, bos=INT, eos=INT, decoded_room=SIZE, chat_template=TEXT)
+Facts = struct(
+    files=POINTER, vocabulary_size=INT, bos=INT, eos=INT, decoded_room=SIZE, chat_template=TEXT
+)
 Tokens = struct(items=c.POINTER(INT), count=SIZE, capacity=SIZE)
 Decoder = struct(tokenizer=POINTER, flags=INT, held=c.c_uint8 * 5)
 Turn = struct(role=TEXT, text=TEXT, size=SIZE)

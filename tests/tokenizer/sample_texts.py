@@ -1,9 +1,8 @@
 """Texts to encode, fixed and drawn."""
 
 import functools
-import unicodedata
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 SPACES = "\t\n\v\f\r\x1c\x1f \x85\xa0\u1680\u180e\u2003\u200b\u2028\u2029\u202f\u205f\u3000\ufeff"
@@ -45,12 +44,11 @@ QUICK = settings(
 
 
 @functools.cache
-def settled_characters():
-    """Those whose category has not changed since Unicode 3.2, so every library agrees on them."""
-    old, new = unicodedata.ucd_3_2_0.category, unicodedata.category
-    codes = [*range(0x3500), *range(0x9F00, 0xAD00), *range(0xF8F0, 0x20100)]
-    found = [c for c in map(chr, codes) if old(c) == new(c) and new(c) not in ("Cn", "Cs")]
-    return "".join(found).replace("\u0295", "")  # which Unicode 17 moves from Ll to Lo
+def all_characters():
+    """Without the planes that are empty or private, and with a sample of the ideographs."""
+    codes = [*range(0x3500), *range(0x4D00, 0x4E10), *range(0x9F00, 0xAD00), *range(0xD700, 0xD800)]
+    codes += [*range(0xF8F0, 0x20100), *range(0x20100, 0x34000, 31), *range(0xE0000, 0xE0200)]
+    return "".join(map(chr, codes))
 
 
 def texts(*names):
@@ -65,7 +63,13 @@ def texts(*names):
         " the",
         "123",
     ]
-    parts = [st.sampled_from(common), st.sampled_from(settled_characters())]
+    parts = [st.sampled_from(common), st.sampled_from(all_characters())]
     if names:
         parts.append(st.sampled_from([*names, *(name[:-1] for name in names)]))
     return st.lists(st.one_of(parts), max_size=24).map("".join)
+
+
+def on_all_texts(check, names=()):
+    for text in [*TEXTS, *(f"{name} a{name}\n{name}{name} b " for name in names)]:
+        check(text)
+    QUICK(given(texts(*names))(check))()

@@ -10,29 +10,22 @@ import pytest
 import sentencepiece
 import tiktoken
 import tokenizers
-from hypothesis import given
 from probe import Tokenizer
-from published_files import LLAMA3_FILE, MISTRAL_FILE, hub_folder, packaged
-from sample_texts import QUICK, TEXTS, settled_characters, texts
+from published_files import LLAMA3_FILE, LLAMA4_FILE, MISTRAL_FILE, hub_folder, packaged
+from sample_texts import TEXTS, all_characters, on_all_texts
 from tokenizer_shapes import (
     LLAMA3,
     MARK,
+    PHI4_MINI,
     SHAPES,
     byte_level,
     sentencepiece_file,
     shape,
-    tiktoken_file,
 )
 from tokenizers import Regex
 from tokenizers import pre_tokenizers as pre
 
 REAL = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
-
-
-def on_all_texts(check, names=()):
-    for text in [*TEXTS, *(f"{name} a{name}\n{name}{name} b " for name in names)]:
-        check(text)
-    QUICK(given(texts(*names))(check))()
 
 
 @functools.cache
@@ -58,7 +51,7 @@ def test_tokenizer_json(name):
         assert ours.encode(text, framed=True, control=True) == wanted
         plain, wanted = ours.encode(text), expected(theirs, text)
         assert not special & set(plain)
-        if not special & set(wanted):  # which their merges may make
+        if not special & set(wanted) and "<unk>" not in text:  # which their models may make
             assert plain == wanted
         assert ours.decode(plain) == theirs.decode(plain)
 
@@ -66,9 +59,9 @@ def test_tokenizer_json(name):
 
 
 @pytest.mark.parametrize("name", ["qwen", "deepseek3", "phi4-mini", "metaspace", "added"])
-def test_every_settled_character(name):
+def test_every_character(name):
     ours, theirs = pair(name)
-    characters = random.Random(0).sample(settled_characters(), len(settled_characters()))
+    characters = random.Random(0).sample(all_characters(), len(all_characters()))
     text = "".join(c + ["", "", " ", "the", "1"][i % 5] for i, c in enumerate(characters))
     assert ours.encode(text) == expected(theirs, text)
 
@@ -108,13 +101,21 @@ def test_split_behaviors(behavior, invert):
             assert ours.encode(text) == expected(theirs, text)
 
 
-@pytest.mark.parametrize("name", ["small", "llama3"])
-def test_tiktoken(name):
-    file = tiktoken_file() if name == "small" else packaged(LLAMA3_FILE).read_bytes()
+LLAMA3_CONTROLS = {"<|eot_id|>": 9, "<|reserved_special_token_246|>": 255}
+LLAMA4_CONTROLS = {"<|eot|>": 8, "<|image_start|>": 80, "<|patch|>": 92}
+LLAMA4_CONTROLS |= {"<|reasoning_thinking_end|>": 1143, "<|reserved_special_token_903|>": 2047}
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern", "offsets"),
+    [(LLAMA3_FILE, LLAMA3, LLAMA3_CONTROLS), (LLAMA4_FILE, PHI4_MINI, LLAMA4_CONTROLS)],
+    ids=["llama3", "llama4"],
+)
+def test_tiktoken(path, pattern, offsets):
+    file = packaged(path).read_bytes()
     ranks = {base64.b64decode(word): int(n) for word, n in map(bytes.split, file.splitlines())}
-    offsets = {"<|begin_of_text|>": 0, "<|eot_id|>": 9, "<|reserved_special_token_246|>": 255}
     special = {name: len(ranks) + offset for name, offset in offsets.items()}
-    theirs = tiktoken.Encoding("", pat_str=LLAMA3, mergeable_ranks=ranks, special_tokens=special)
+    theirs = tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens=special)
     ours = Tokenizer(file)
     assert (ours.facts.bos, ours.facts.eos) == (len(ranks), len(ranks) + 1)
     assert ours.facts.vocabulary_size == theirs.n_vocab
@@ -140,6 +141,8 @@ SENTENCEPIECE = {
     },
     "nfkc": {"user_defined_symbols": ["\ufb01n"], "split_by_whitespace": False},
     "suffix": {"treat_whitespace_as_suffix": True, "normalization_rule_name": "identity"},
+    "unigram": {"model_type": "unigram", "user_defined_symbols": ["<b>"]},
+    "unigram-bytes": LLAMA2 | {"model_type": "unigram", "byte_fallback": True},
 }
 
 

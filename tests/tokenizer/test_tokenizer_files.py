@@ -6,6 +6,7 @@ import struct
 
 import pytest
 from probe import BAD_ARGUMENT, BAD_FILE, IO_ERROR, UNSUPPORTED, Refusal, Tokenizer
+from published_files import LLAMA3_FILE, packaged
 from sample_texts import TEXTS
 from tokenizer_shapes import sentencepiece_file, shape, tiktoken_file
 
@@ -39,7 +40,13 @@ def test_a_bom_and_crlf_change_nothing(tmp_path):
     folder = tmp_path / "mes modèles"
     folder.mkdir()
     pretty = json.dumps(json.loads(shape("qwen")), indent=1).encode()
-    for name, file in [("tokenizer.model", tiktoken_file()), ("tokenizer.json", pretty)]:
+    pieces = "\n".join(["[UNK]", "[CLS]", "[SEP]", "a", "##a", "the", ""]).encode()
+    ranks = packaged(LLAMA3_FILE).read_bytes()
+    for name, file in {
+        "vocab.txt": pieces,
+        "tokenizer.model": ranks,
+        "tokenizer.json": pretty,
+    }.items():
         (folder / name).write_bytes(b"\xef\xbb\xbf" + file.replace(b"\n", b"\r\n") + b"\r\n")
         assert Tokenizer(folder).encode(TEXT) == Tokenizer(file).encode(TEXT)
 
@@ -64,18 +71,28 @@ def test_the_config_may_turn_off_the_bos_of_a_sentencepiece_model(tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "status", "words"),
     [
-        ("model.type", "Unigram", UNSUPPORTED, "Unigram tokenizers"),
-        ("model", {"vocab": {}}, UNSUPPORTED, "WordPiece tokenizers"),
+        ("model.type", "Unigram", BAD_FILE, "needs a list vocab"),
+        ("model.type", "WordPiece", BAD_FILE, "max_input_chars_per_word"),
+        ("model", {"vocab": {}, "max_input_chars_per_word": 9}, BAD_FILE, "unk_token"),
+        ("model", {"vocab": [["a"]]}, BAD_FILE, "token 0 of the vocabulary is not a name and a"),
+        ("model", {"vocab": [["a", 0]], "unk_id": 1}, BAD_FILE, "unk_id is not in"),
+        ("model", {"vocab": {}}, UNSUPPORTED, "WordLevel tokenizers"),
+        ("truncation", {"max_length": -1}, BAD_FILE, "max_length is not a whole number"),
         ("model.dropout", 0.1, UNSUPPORTED, "dropout"),
         ("model.end_of_word_suffix", "</w>", UNSUPPORTED, "end_of_word_suffix"),
-        ("normalizer", {"type": "Precompiled"}, UNSUPPORTED, "normalizer Precompiled"),
+        ("normalizer", {"type": "Other"}, UNSUPPORTED, "normalizer Other"),
+        (
+            "normalizer",
+            {"type": "Precompiled", "precompiled_charsmap": "AAAA"},
+            BAD_FILE,
+            "damaged",
+        ),
         ("normalizer", nested(9), UNSUPPORTED, "nests more than 8"),
-        ("pre_tokenizer", {"type": "Whitespace"}, UNSUPPORTED, "pre_tokenizer Whitespace"),
+        ("pre_tokenizer", {"type": "UnicodeScripts"}, UNSUPPORTED, "pre_tokenizer UnicodeScripts"),
         ("pre_tokenizer.pretokenizers", [split("a")] * 33, UNSUPPORTED, "more than 32 steps"),
         ("pre_tokenizer", split("(a"), BAD_FILE, "missing closing parenthesis"),
         ("post_processor", {"type": "Other"}, UNSUPPORTED, "post_processor Other"),
         ("decoder", {"type": "CTC"}, UNSUPPORTED, "decoder CTC"),
-        ("decoder", None, UNSUPPORTED, "without a decoder"),
         ("model.vocab.huge", 2**40, BAD_FILE, 'id of the token "huge"'),
         ("model.vocab.twin", 5, BAD_FILE, "two tokens have id 5"),
         ("model.merges", ["a b c"], BAD_FILE, "merge 1 is not a pair"),
@@ -99,7 +116,7 @@ def test_syntax_that_pcre2_reads_otherwise_is_refused(pattern):
 
 def test_other_files():
     ranks, pieces = tiktoken_file(), sentencepiece_file(normalization_rule_name="identity")
-    unigram = sentencepiece_file(model_type="unigram", normalization_rule_name="identity")
+    by_word = sentencepiece_file(model_type="word", normalization_rule_name="identity")
     for file, status, words in [
         (b"", BAD_FILE, "empty"),
         (b"hello, world", BAD_FILE, "not a tokenizer.json, a tiktoken file or"),
@@ -115,7 +132,10 @@ def test_other_files():
         (ranks + b"QQ== %d" % ranks.count(b"\n"), BAD_FILE, '"A" is listed twice'),
         (b"QQ== 0\n", BAD_FILE, "no token for the byte 0x00"),
         (pieces[:-3], BAD_FILE, "cut short"),
-        (unigram, UNSUPPORTED, "SentencePiece Unigram"),
+        (by_word, UNSUPPORTED, "SentencePiece word"),
+        (ranks, UNSUPPORTED, "is not Llama 3's or Llama 4's"),
+        (b"[UNK]\n[CLS]\n", BAD_FILE, 'sep_token "[SEP]" is not in'),
+        (b"[UNK]\n\xff\n", BAD_FILE, "not valid UTF-8"),
     ]:
         refused(status, words, Tokenizer, file)
 

@@ -8,6 +8,7 @@ import json
 import sentencepiece
 import tokenizers
 from sample_texts import CORPUS
+from sentencepiece import sentencepiece_model_pb2
 from tokenizers import AddedToken, Regex, decoders, models, processors, trainers
 from tokenizers import normalizers as norm
 from tokenizers import pre_tokenizers as pre
@@ -99,7 +100,59 @@ def raw(name, **options):
     return AddedToken(name, normalized=False, **options)
 
 
+def with_model(kind, **parts):
+    """WordPiece or Unigram. The trainers are not repeatable, so the tokens are those of BPE."""
+    names = [*dict.fromkeys(["<unk>", "<s>", "</s>", *learned(False)[0]])]
+    if kind == "wordpiece":
+        names += [f"##{name}" for name in names[3::2]]
+        vocab = {name: i for i, name in enumerate(names)}
+        model = models.WordPiece(vocab, unk_token="<unk>", max_input_chars_per_word=12)
+    else:
+        has_bytes = kind == "unigram-bytes"
+        names += [f"<0x{byte:02X}>" for byte in range(0xF0 * has_bytes)]
+        model = models.Unigram([(x, -1 - i % 7 / 3) for i, x in enumerate(names)], 0, has_bytes)
+    tokenizer = tokenizers.Tokenizer(model)
+    for name, part in parts.items():
+        setattr(tokenizer, name, part)
+    tokenizer.add_special_tokens(["<unk>", "<s>", "</s>"])
+    tokenizer.add_tokens(["Fluß"])
+    return tokenizer
+
+
+def precompiled(rule):
+    model = sentencepiece_model_pb2.ModelProto()
+    model.ParseFromString(sentencepiece_file(normalization_rule_name=rule))
+    return norm.Precompiled(model.normalizer_spec.precompiled_charsmap)
+
+
 SHAPES = {
+    "bert": lambda: with_model(
+        "wordpiece",
+        normalizer=norm.BertNormalizer(),
+        pre_tokenizer=pre.BertPreTokenizer(),
+        post_processor=processors.BertProcessing(("</s>", 2), ("<s>", 1)),
+        decoder=decoders.WordPiece(),
+    ),
+    "wordpiece": lambda: with_model(
+        "wordpiece",
+        normalizer=norm.Sequence([norm.NFD(), norm.Lowercase(), norm.StripAccents()]),
+        pre_tokenizer=pre.Whitespace(),
+    ),
+    "unigram": lambda: with_model(
+        "unigram",
+        normalizer=norm.Sequence(
+            [precompiled("nmt_nfkc"), norm.Strip(left=False), norm.Replace(Regex(" {2,}"), MARK)]
+        ),
+        pre_tokenizer=pre.Metaspace(prepend_scheme="first"),
+        post_processor=processors.RobertaProcessing(("</s>", 2), ("<s>", 1)),
+        decoder=decoders.Metaspace(prepend_scheme="first"),
+    ),
+    "unigram-bytes": lambda: with_model(
+        "unigram-bytes",
+        normalizer=norm.Sequence([norm.Nmt(), norm.Strip()]),
+        pre_tokenizer=pre.Sequence([pre.Punctuation("contiguous"), pre.CharDelimiterSplit("e")]),
+        decoder=decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()]),
+    ),
     "llama3": lambda: byte_level(
         isolate(LLAMA3),
         ["<|begin_of_text|>", "<|end_of_text|>", *HEADERS],

@@ -41,6 +41,26 @@ size_t wick_bytes_find(wick_bytes bytes, size_t from, wick_bytes part) {
   return SIZE_MAX;
 }
 
+size_t wick_bytes_skip(wick_bytes bytes, size_t at, const char *set) {
+  while (at < bytes.size && bytes.data[at] && strchr(set, bytes.data[at])) at++;
+  return at;
+}
+
+size_t wick_base64_decode(wick_bytes text, uint8_t *out, size_t room) {
+  static const char digits[] = WICK_BASE64_DIGITS;
+  if (!text.size || text.size % 4 || text.size / 4 * 3 > room) return 0;
+  for (int i = 0; i < 2 && text.data[text.size - 1] == '='; i++) text.size--;
+  size_t size = 0;
+  uint32_t bits = 0;
+  for (size_t i = 0; i < text.size; i++) {
+    const char *digit = memchr(digits, text.data[i], sizeof digits - 1);
+    if (!digit) return 0;
+    bits = bits << 6 | (uint32_t)(digit - digits);
+    if (i % 4) out[size++] = (uint8_t)(bits >> (6 - 2 * (i % 4)));
+  }
+  return size;
+}
+
 void wick_buffer_replace(wick_buffer *buffer, wick_bytes bytes, wick_bytes from, wick_bytes to) {
   size_t done = 0;
   for (size_t at = 0; (at = wick_bytes_find(bytes, done, from)) != SIZE_MAX;) {

@@ -19,6 +19,10 @@ void *wick_buffer_reserve(wick_buffer *buffer, size_t bytes);
 void wick_buffer_append(wick_buffer *buffer, wick_bytes bytes);
 void wick_buffer_free(wick_buffer *buffer);
 
+// For a buffer that is an array of the type that `item` points to.
+#define WICK_BUFFER_PUSH(buffer, item) \
+  wick_buffer_append(buffer, (wick_bytes){(const uint8_t *)(item), sizeof *(item)})
+
 static inline wick_bytes wick_buffer_bytes(const wick_buffer *buffer) {
   return (wick_bytes){buffer->data ? buffer->data : (const uint8_t *)"", buffer->size};
 }
@@ -45,6 +49,14 @@ static inline uint32_t wick_little_u32(const uint8_t *at) {
 
 // Where `part`, which is not empty, first occurs at or after `from`, or SIZE_MAX.
 size_t wick_bytes_find(wick_bytes bytes, size_t from, wick_bytes part);
+
+// The first place at or after `at` whose byte is not one of `set`.
+size_t wick_bytes_skip(wick_bytes bytes, size_t at, const char *set);
+
+#define WICK_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+
+// Returns the size, or 0 if the text is not base 64 or too long.
+size_t wick_base64_decode(wick_bytes text, uint8_t *out, size_t room);
 
 // Appends `bytes` with `to` in place of each `from`.
 void wick_buffer_replace(wick_buffer *buffer, wick_bytes bytes, wick_bytes from, wick_bytes to);

@@ -60,17 +60,10 @@ size_t wick_decoder_end(wick_decoder *decoder, char *text) {
   return sizeof replacement;
 }
 
-size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text) {
-  const wick_token *token = token_of(decoder->tokenizer, id);
-  if (!token || (token->flags & WICK_TOKEN_CONTROL && !(decoder->flags & WICK_DECODING_CONTROL))) {
-    return 0;
-  }
-  size_t at = decoder->flags & WICK_DECODING_START ? token->indent : 0, size = 0;
-  if (at < token->text.size || !decoder->tokenizer->drops_all_indents) {
-    decoder->flags &= ~(unsigned)WICK_DECODING_START;
-  }
-  for (; at < token->text.size; at++) {
-    uint8_t byte = token->text.data[at];
+size_t wick_decoder_push_bytes(wick_decoder *decoder, wick_bytes bytes, char *text) {
+  size_t size = 0;
+  for (size_t at = 0; at < bytes.size; at++) {
+    uint8_t byte = bytes.data[at];
     if (!continues_held(decoder, byte)) size += wick_decoder_end(decoder, text + size);
     decoder->held[decoder->held_count++] = byte;
     size_t whole = size_by_lead(decoder->held[0]);
@@ -85,15 +78,14 @@ size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text) {
   return size;
 }
 
-wick_status wick_tokens_decode(const wick_tokenizer *tokenizer, const int32_t *ids, size_t count,
-                               bool keeps_special, wick_buffer *text, wick_error *error) {
-  unsigned flags = WICK_DECODING_START | (keeps_special ? WICK_DECODING_CONTROL : 0);
-  wick_decoder decoder = wick_decoder_begin(tokenizer, flags);
-  for (size_t i = 0; i <= count; i++) {
-    char *end = wick_buffer_reserve(text, tokenizer->facts.decoded_room);
-    WICK_CHECK_MEMORY(error, end);
-    text->size +=
-        i < count ? wick_decoder_push(&decoder, ids[i], end) : wick_decoder_end(&decoder, end);
+size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text) {
+  const wick_token *token = token_of(decoder->tokenizer, id);
+  if (!token || (token->flags & WICK_TOKEN_CONTROL && !(decoder->flags & WICK_DECODING_CONTROL))) {
+    return 0;
   }
-  return WICK_OK;
+  size_t at = decoder->flags & WICK_DECODING_START ? token->indent : 0;
+  if (at < token->text.size || !decoder->tokenizer->drops_all_indents) {
+    decoder->flags &= ~(unsigned)WICK_DECODING_START;
+  }
+  return wick_decoder_push_bytes(decoder, wick_bytes_part(token->text, at, token->text.size), text);
 }

@@ -1,4 +1,5 @@
-// Takes a text through added tokens and the tokenizer's steps, to the words that are merged.
+// Takes a text through added tokens and the tokenizer's steps, to the words that its model
+// turns into tokens.
 #include "llm/tokenizer/parts.h"
 
 // Real tokenizers stay far below these: NFKC and then spelling bytes give 22 bytes for one at most.
@@ -15,6 +16,7 @@ typedef struct encoder {
   size_t size_limit;
   wick_matcher matcher;
   wick_merger merger;
+  wick_buffer paths;
   wick_buffer results[WICK_MAX_TEXT_STEPS];
 } encoder;
 
@@ -31,6 +33,7 @@ static void encoder_free(encoder *self) {
   for (size_t i = 0; i < self->tokenizer->step_count; i++) wick_buffer_free(&self->results[i]);
   wick_buffer_free(&self->merger.symbols);
   wick_buffer_free(&self->merger.queue);
+  wick_buffer_free(&self->paths);
   wick_matcher_free(&self->matcher);
 }
 
@@ -69,6 +72,15 @@ static wick_status rewrite_text(encoder *self, size_t index, wick_bytes *text) {
     WICK_TRY(replace_matches(self, step, *text, out));
   } else if (step->kind == WICK_TEXT_SPELL_BYTES) {
     wick_bytes_spell(*text, out);
+  } else if (step->kind == WICK_TEXT_MAP) {
+    wick_characters_map(*text, (wick_character_map)step->mode, out);
+  } else if (step->kind == WICK_TEXT_STRIP) {
+    size_t begin = step->mode & WICK_STRIP_LEFT ? wick_spaces_end(*text, 0) : 0;
+    size_t end =
+        step->mode & WICK_STRIP_RIGHT ? wick_spaces_begin(*text, text->size, begin) : text->size;
+    wick_buffer_append(out, wick_bytes_part(*text, begin, end));
+  } else if (step->kind == WICK_TEXT_PRECOMPILED) {
+    wick_precompiled_normalize(step->text, *text, self->size_limit, out);
   } else {
     wick_sentencepiece_normalize(self->tokenizer, step, *text, self->size_limit, out);
   }
@@ -128,8 +140,13 @@ static wick_status encode_from_step(encoder *self, size_t index, wick_bytes text
     if (tokenizer->steps[index].kind == WICK_TEXT_SPLIT) return split_text(self, index, text);
     WICK_TRY(rewrite_text(self, index, &text));
   }
-  WICK_CHECK_MEMORY(self->error,
-                    !text.size || wick_word_merge(tokenizer, &self->merger, text, self->ids));
+  if (!text.size) return WICK_OK;
+  if (tokenizer->model == WICK_MODEL_UNIGRAM) {
+    return wick_unigram_encode(tokenizer, &self->paths, text, self->ids, self->error);
+  }
+  WICK_CHECK_MEMORY(self->error, tokenizer->model == WICK_MODEL_WORDPIECE
+                                     ? wick_wordpiece_encode(tokenizer, text, self->ids)
+                                     : wick_word_merge(tokenizer, &self->merger, text, self->ids));
   return WICK_OK;
 }
 
@@ -152,21 +169,6 @@ static bool touches_word(wick_bytes text, wick_span name) {
          (name.end < text.size && wick_is_word(wick_character_at(text, name.end).code));
 }
 
-static size_t spaces_begin(wick_bytes text, size_t at, size_t lowest) {
-  for (wick_character c;
-       at > lowest && wick_is_space((c = wick_character_before(text, at)).code);) {
-    at -= c.size;
-  }
-  return at;
-}
-
-static size_t spaces_end(wick_bytes text, size_t at) {
-  for (wick_character c; at < text.size && wick_is_space((c = wick_character_at(text, at)).code);) {
-    at += c.size;
-  }
-  return at;
-}
-
 static wick_status encode_added(encoder *self, wick_bytes text, bool is_raw);
 
 static wick_status encode_between(encoder *self, wick_bytes text, bool is_raw) {
@@ -183,19 +185,20 @@ static wick_status encode_added(encoder *self, wick_bytes text, bool is_raw) {
   size_t done = 0, stripped = 0;
   for (wick_span name = {0}; name.end < text.size;) {
     name.begin = name.end++;
-    int32_t id = wick_trie_match(trie, text, name.begin, &name.end);
+    int32_t id = wick_trie_match(trie, 0, text, name.begin, &name.end);
     if (id < 0) continue;
     unsigned flags = tokenizer->vocabulary.tokens[id].flags;
     if (flags & WICK_TOKEN_CONTROL && !may_be_control(self, name, is_raw)) continue;
     if (flags & WICK_TOKEN_SINGLE_WORD && touches_word(text, name)) continue;
-    size_t begin = flags & WICK_TOKEN_LSTRIP ? spaces_begin(text, name.begin, done) : name.begin;
+    size_t begin =
+        flags & WICK_TOKEN_LSTRIP ? wick_spaces_begin(text, name.begin, done) : name.begin;
     // NOLINTNEXTLINE(readability-suspicious-call-argument): the text before the name
     if (done < begin) WICK_TRY(encode_between(self, wick_bytes_part(text, done, begin), is_raw));
     WICK_CHECK_MEMORY(self->error, wick_tokens_push(self->ids, id));
     self->is_at_start = false;
     done = name.end;
     if (flags & WICK_TOKEN_RSTRIP) {
-      done = stripped = spaces_end(text, done > stripped ? done : stripped);
+      done = stripped = wick_spaces_end(text, done > stripped ? done : stripped);
     }
   }
   return encode_between(self, wick_bytes_part(text, done, text.size), is_raw);

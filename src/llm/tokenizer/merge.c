@@ -74,20 +74,13 @@ static void emit_id(merging *self, int32_t id) {
   self->has_failed |= !wick_tokens_push(self->ids, id);
 }
 
-static bool has_byte_tokens(const wick_tokenizer *tokenizer, wick_bytes character) {
-  for (size_t i = 0; i < character.size; i++) {
-    if (tokenizer->byte_ids[character.data[i]] < 0) return false;
-  }
-  return true;
-}
-
 // SentencePiece deals with unknown characters after merging.
 static void emit_symbol(merging *self, const symbol *item) {
   const wick_tokenizer *tokenizer = self->tokenizer;
   wick_bytes text = wick_bytes_part(self->word, item->begin, item->end);
   if (item->id >= 0) {
     emit_id(self, item->id);
-  } else if (has_byte_tokens(tokenizer, text)) {
+  } else if (wick_has_byte_tokens(tokenizer, text)) {
     for (size_t i = 0; i < text.size; i++) emit_id(self, tokenizer->byte_ids[text.data[i]]);
   } else if (!self->follows_unknown) {
     emit_id(self, tokenizer->unknown);
@@ -158,7 +151,7 @@ bool wick_word_merge(const wick_tokenizer *self, wick_merger *merger, wick_bytes
       if (owes_unknown) add_symbol(&job, self->unknown, at, at);
       owes_unknown = false;
       add_symbol(&job, id, at, end);
-    } else if (has_byte_tokens(self, name)) {
+    } else if (wick_has_byte_tokens(self, name)) {
       for (size_t i = at; i < end; i++) add_symbol(&job, self->byte_ids[word.data[i]], at, at);
     } else if (self->unknown >= 0) {
       if (owes_unknown && !self->fuses_unknown) add_symbol(&job, self->unknown, at, at);

@@ -13,8 +13,18 @@ static uint32_t unit_at(wick_bytes array, uint32_t index) {
 
 static uint32_t unit_offset(uint32_t unit) { return unit >> 10 << (unit & 0x200 ? 8 : 0); }
 
-// Applies the longest rule that fits at `at`, if any does.
-static void apply_map(wick_bytes map, wick_bytes text, size_t at, wick_bytes *result, size_t *end) {
+bool wick_precompiled_is_sound(wick_bytes map) {
+  if (map.size <= 8 || wick_little_u32(map.data) < 4 || wick_little_u32(map.data) > map.size - 4) {
+    return false;
+  }
+  wick_bytes replacements = wick_bytes_part(map, 4 + (size_t)wick_little_u32(map.data), map.size);
+  return wick_utf8_check(replacements, "", NULL) == WICK_OK;
+}
+
+// Applies the longest or the shortest rule that fits at `at`, if any does. A rule that would cut a
+// character is passed over.
+static void apply_map(wick_bytes map, wick_bytes text, size_t at, bool takes_shortest,
+                      wick_bytes *result, size_t *end) {
   wick_bytes array = {map.data + 4, wick_little_u32(map.data)};
   wick_bytes replacements = wick_bytes_part(map, 4 + array.size, map.size);
   uint32_t node = unit_offset(unit_at(array, 0));
@@ -28,9 +38,34 @@ static void apply_map(wick_bytes map, wick_bytes text, size_t at, wick_bytes *re
     const uint8_t *start = replacements.data + offset;
     const uint8_t *stop =
         memchr(start, 0, (size_t)wick_min((int64_t)replacements.size - offset, LONGEST_RULE));
-    if (!stop) continue;
+    bool ends_character = i + 1 == text.size || !wick_is_continuation(text.data[i + 1]);
+    if (!stop || wick_is_continuation(*start) || !ends_character) continue;
     *result = (wick_bytes){start, (size_t)(stop - start)};
     *end = i + 1;
+    if (takes_shortest) return;
+  }
+}
+
+// False if no rule fits the start of `part`. The first that does replaces all of it.
+static bool replace_whole(wick_bytes map, wick_bytes part, wick_buffer *out) {
+  size_t end = 0;
+  apply_map(map, part, 0, true, &part, &end);
+  if (end) wick_buffer_append(out, part);
+  return end != 0;
+}
+
+// The tokenizers package tries a short grapheme cluster as a whole, and then each character of it.
+void wick_precompiled_normalize(wick_bytes map, wick_bytes text, size_t limit, wick_buffer *out) {
+  enum { LONGEST_CLUSTER = 5 };
+  for (size_t at = 0, end = 0; at < text.size && out->size <= limit; at = end) {
+    end = wick_grapheme_end(text, at);
+    bool is_short = end - at <= LONGEST_CLUSTER && end - at > wick_character_at(text, at).size;
+    if (is_short && replace_whole(map, wick_bytes_part(text, at, end), out)) continue;
+    while (at < end && out->size <= limit) {
+      wick_bytes character = {text.data + at, wick_character_at(text, at).size};
+      if (!replace_whole(map, character, out)) wick_buffer_append(out, character);
+      at += character.size;
+    }
   }
 }
 
@@ -39,9 +74,9 @@ static wick_bytes take_normalized(const wick_tokenizer *self, wick_bytes map, wi
                                   size_t *at) {
   size_t begin = *at;
   *at += wick_character_at(text, begin).size;
-  bool is_piece = wick_trie_match(&self->normalized_tokens, text, begin, at) >= 0;
+  bool is_piece = wick_trie_match(&self->normalized_tokens, 0, text, begin, at) >= 0;
   wick_bytes result = wick_bytes_part(text, begin, *at);
-  if (!is_piece && map.size) apply_map(map, text, begin, &result, at);
+  if (!is_piece && map.size) apply_map(map, text, begin, false, &result, at);
   return result;
 }
 

@@ -1,16 +1,16 @@
 // What a tokenizer is made of, whichever kind of file it came from.
 //
 // Encoding cuts raw added tokens out of the text, normalises what lies between, cuts out normalised
-// added tokens, splits the rest into words, and merges each word's characters or bytes into tokens.
+// added tokens, splits the rest into words, and has the model turn each word into tokens.
 #ifndef WICK_LLM_TOKENIZER_PARTS_H
 #define WICK_LLM_TOKENIZER_PARTS_H
 
 #include "llm/tokenizer/pattern.h"
+#include "llm/tokenizer/trie.h"
 #include "llm/tokenizer/unicode.h"
 #include "llm/tokenizer/vocabulary.h"
 
 #define WICK_MAX_TEXT_STEPS 32
-#define WICK_BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 typedef enum wick_text_step_kind {
   WICK_TEXT_UNICODE,        // to the normal form `mode`
@@ -19,7 +19,21 @@ typedef enum wick_text_step_kind {
   WICK_TEXT_SPLIT,          // at matches, by a wick_split_mode
   WICK_TEXT_SPELL_BYTES,    // see wick_bytes_spell
   WICK_TEXT_SENTENCEPIECE,  // with the WICK_SPACES flags `mode` and the character map `text`
+  WICK_TEXT_PRECOMPILED,    // with the character map `text`, as the tokenizers package applies it
+  WICK_TEXT_MAP,            // each character, by a wick_character_map
+  WICK_TEXT_STRIP,          // the white space at the WICK_STRIP ends `mode`
 } wick_text_step_kind;
+
+typedef enum wick_character_map {
+  WICK_MAP_CLEAN,  // BERT's: drops controls, and makes all white space a space
+  WICK_MAP_NMT,    // much the same, by SentencePiece's list
+  WICK_MAP_SPACE_CJK,
+  WICK_MAP_LOWERCASE,
+  WICK_MAP_DROP_MARKS,
+  WICK_MAP_DROP_NONSPACING,
+} wick_character_map;
+
+enum { WICK_STRIP_LEFT = 1, WICK_STRIP_RIGHT = 2 };
 
 typedef enum wick_prepend_mode {
   WICK_PREPEND_ALWAYS,
@@ -51,15 +65,35 @@ typedef struct wick_text_step {
   wick_pattern pattern;
 } wick_text_step;
 
+// Whose rules are followed, and what they mean for BPE.
 typedef enum wick_tokenizer_kind {
   WICK_TOKENIZER_JSON,           // characters merge by a list of pairs
   WICK_TOKENIZER_TIKTOKEN,       // bytes merge by the rank of the result
   WICK_TOKENIZER_SENTENCEPIECE,  // characters merge by the rank of the result
 } wick_tokenizer_kind;
 
+typedef enum wick_token_model {
+  WICK_MODEL_BPE,
+  WICK_MODEL_WORDPIECE,
+  WICK_MODEL_UNIGRAM
+} wick_token_model;
+
+// How names become text, as a tokenizer.json's decoder says.
+typedef struct wick_decoder_plan {
+  bool exists;       // else the reader has given each token its text
+  wick_bytes mark;   // stands for a space
+  bool drops_marks;  // of the first token
+  bool drops_space;  // one, at the start
+  bool unspells, has_fallback;
+  bool adds_spaces;   // between tokens
+  wick_bytes joiner;  // unless they begin with this, if it has data
+  bool cleans_up;     // takes away the space before punctuation and in contractions
+} wick_decoder_plan;
+
 struct wick_tokenizer {
   wick_arena *arena;
   wick_tokenizer_kind kind;
+  wick_token_model model;
   wick_tokenizer_facts facts;
   wick_tokenizer_layout layout;
   wick_vocabulary vocabulary;
@@ -77,6 +111,12 @@ struct wick_tokenizer {
   bool fuses_unknown;
   int32_t low_code_ids[WICK_BYTE_CODES];  // the tokens of single characters, or of bytes
 
+  wick_trie pieces;  // for WordPiece and Unigram
+  wick_bytes subword_prefix;
+  size_t longest_word;  // in characters; WordPiece takes a longer one as unknown
+  double unknown_score;
+
+  wick_decoder_plan decoding;
   bool drops_all_indents;  // until there is text, not only that of the first token
 };
 
@@ -84,14 +124,17 @@ static inline uint64_t wick_merge_key(const wick_tokenizer *self, int32_t left, 
   return self->vocabulary.seed ^ ((uint64_t)left << 32 | (uint32_t)right);
 }
 
+static inline bool wick_has_byte_tokens(const wick_tokenizer *self, wick_bytes text) {
+  for (size_t i = 0; i < text.size; i++) {
+    if (self->byte_ids[text.data[i]] < 0) return false;
+  }
+  return true;
+}
+
 // The readers fill a tokenizer whose ids start as -1.
 wick_status wick_tokenizer_from_json(wick_tokenizer *self, wick_bytes file, wick_error *error);
-wick_status wick_tokenizer_from_tiktoken(wick_tokenizer *self, wick_bytes file, wick_error *error);
 wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes file,
                                               wick_error *error);
-
-// Takes BOS, EOS and the chat template from tokenizer_config.json.
-wick_status wick_tokenizer_configure(wick_tokenizer *self, wick_bytes file, wick_error *error);
 
 // These set both frames. `before` and `after` may be -1.
 void wick_frame_each_text(wick_tokenizer *self, int32_t before, int32_t after);
@@ -109,7 +152,19 @@ wick_status wick_token_set_text(wick_tokenizer *self, wick_token *token, const w
 wick_status wick_text_normalize(const wick_tokenizer *tokenizer, wick_bytes text, wick_buffer *out,
                                 wick_error *error);
 
-// Stops early once `out` has more than `limit` bytes.
+// As wick_decoder_push. `text` has room for three times the bytes, and nine more.
+size_t wick_decoder_push_bytes(wick_decoder *decoder, wick_bytes bytes, char *text);
+
+// Gives each token its text, if there is a decoder's plan.
+wick_status wick_tokens_set_texts(wick_tokenizer *self, wick_error *error);
+
+void wick_characters_map(wick_bytes text, wick_character_map map, wick_buffer *out);
+
+// Whether the two below can take this as a step's character map.
+bool wick_precompiled_is_sound(wick_bytes map);
+
+// Both stop early once `out` has more than `limit` bytes.
+void wick_precompiled_normalize(wick_bytes map, wick_bytes text, size_t limit, wick_buffer *out);
 void wick_sentencepiece_normalize(const wick_tokenizer *self, const wick_text_step *step,
                                   wick_bytes text, size_t limit, wick_buffer *out);
 
@@ -118,8 +173,11 @@ typedef struct wick_merger {
   wick_buffer symbols, queue;
 } wick_merger;
 
-// Appends the tokens of one word. False when memory runs out.
+// Each model appends the tokens of one word. The first two give false when memory runs out.
 bool wick_word_merge(const wick_tokenizer *self, wick_merger *merger, wick_bytes word,
                      wick_tokens *ids);
+bool wick_wordpiece_encode(const wick_tokenizer *self, wick_bytes word, wick_tokens *ids);
+wick_status wick_unigram_encode(const wick_tokenizer *self, wick_buffer *memory, wick_bytes word,
+                                wick_tokens *ids, wick_error *error);
 
 #endif

@@ -84,6 +84,14 @@ wick_status wick_pattern_next(const wick_pattern *pattern, wick_matcher *matcher
                               wick_span *match, wick_error *error) {
   size_t last_end = match->end, at = last_end == SIZE_MAX ? 0 : last_end;
   *match = WICK_NO_MATCH;
+  if (pattern->is_in_class) {
+    while (at < text.size && match->end == SIZE_MAX) {
+      wick_character character = wick_character_at(text, at);
+      if (pattern->is_in_class(character.code)) *match = (wick_span){at, at + character.size};
+      at += character.size;
+    }
+    return WICK_OK;
+  }
   if (!pattern->expression) {
     at = wick_bytes_find(text, at, pattern->literal);
     if (at != SIZE_MAX) *match = (wick_span){at, at + pattern->literal.size};

@@ -1,4 +1,4 @@
-// A fixed text or a regular expression, and the search for its matches.
+// A fixed text, a class of characters or a regular expression, and the search for its matches.
 #ifndef WICK_LLM_TOKENIZER_PATTERN_H
 #define WICK_LLM_TOKENIZER_PATTERN_H
 
@@ -6,7 +6,8 @@
 #include "llm/tokenizer/tokenizer.h"
 
 typedef struct wick_pattern {
-  wick_bytes literal;  // not empty, unless there is an expression
+  wick_bytes literal;                 // not empty, unless there is one of the others
+  bool (*is_in_class)(int32_t code);  // each such character is a match
   struct pcre2_real_code_8 *expression;
 } wick_pattern;
 

@@ -35,6 +35,17 @@ static bool swap_syntax(translator *self, size_t size, const char *text) {
   return true;
 }
 
+// Takes `size` bytes that name a category, and adds the characters that PCRE2's Unicode may lack.
+// Within a class they cannot be taken away, and PCRE2 counts them as unassigned, in C.
+static bool translate_category(translator *self, size_t size, wick_bytes name, bool is_negated) {
+  if (name.data[0] == 'C' || (is_negated && self->is_in_class)) return keep_syntax(self, size);
+  swap_syntax(self, size, self->is_in_class ? "" : is_negated ? "[^" : "[");
+  wick_category_spell_recent(name, self->out);
+  swap_syntax(self, 0, "\\p{");
+  wick_buffer_append(self->out, name);
+  return swap_syntax(self, 0, self->is_in_class ? "}" : "}]");
+}
+
 static bool translate_escape(translator *self) {
   static const char hex[] = "0123456789ABCDEFabcdef";
   const char *rest = self->at + 2;
@@ -43,7 +54,8 @@ static bool translate_escape(translator *self) {
   if (!c || self->caseless_depth) return false;
   if (c == 's') return swap_syntax(self, 2, self->is_in_class ? SPACES : "[" SPACES "]");
   if (c == 'S') return swap_syntax(self, 2, self->is_in_class ? NON_SPACES : "[^" SPACES "]");
-  if (is_one_of(c, self->is_in_class ? "dD" : "dDAz")) return keep_syntax(self, 2);
+  if (is_one_of(c, "dD")) return translate_category(self, 2, wick_bytes_of("Nd"), c == 'D');
+  if (!self->is_in_class && is_one_of(c, "Az")) return keep_syntax(self, 2);
   if (c == 'u' && strspn(rest, hex) >= 4) {
     return swap_syntax(self, 2, "\\x{") && keep_syntax(self, 4) && swap_syntax(self, 0, "}");
   }
@@ -56,7 +68,10 @@ static bool translate_escape(translator *self) {
   if (is_one_of(c, "pP") && is_one_of(rest[1], "CLMNPSZ")) {
     name = rest[2] >= 'a' && rest[2] <= 'z' ? 2 : 1;
   }
-  return name && rest[name + 1] == '}' && keep_syntax(self, name + 4);
+  if (!name || rest[name + 1] != '}') return false;
+  if (c == 'x') return keep_syntax(self, name + 4);
+  return translate_category(self, name + 4, (wick_bytes){(const uint8_t *)rest + 1, name},
+                            c == 'P');
 }
 
 static bool translate_group(translator *self) {

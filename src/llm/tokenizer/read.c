@@ -1,9 +1,10 @@
 // Finds a tokenizer's files, tells their kind, and completes what the readers leave.
+#include <float.h>
 #include <sys/stat.h>
 
 #include "base/digest.h"
 #include "base/file_copy.h"
-#include "llm/tokenizer/parts.h"
+#include "llm/tokenizer/read_json.h"
 
 typedef wick_status file_reader(wick_tokenizer *self, wick_bytes file, wick_error *error);
 
@@ -33,32 +34,40 @@ static wick_bytes without_bom(wick_bytes file) {
   return wick_bytes_part(file, has_bom ? 3 : 0, file.size);
 }
 
-static size_t skip_bytes(wick_bytes text, size_t at, const char *set) {
-  while (at < text.size && text.data[at] && strchr(set, text.data[at])) at++;
-  return at;
+// Each line of a vocab.txt is a token, and one of them is the unknown token.
+static bool is_wordpiece_list(wick_bytes file, const wick_settings *settings) {
+  if (settings->file_name && !strcmp(settings->file_name, "vocab.txt")) return true;
+  size_t at = wick_bytes_find(file, 0, wick_bytes_of("[UNK]"));
+  return at != SIZE_MAX && file.data[0] != '\n' && (!at || strchr("\r\n", file.data[at - 1])) &&
+         !memchr(file.data, 0, file.size);
 }
 
-static wick_status read_by_kind(wick_tokenizer *self, wick_bytes file, wick_error *error) {
-  size_t start = skip_bytes(file, 0, " \t\r\n");
+static wick_status read_by_kind(wick_tokenizer *self, wick_bytes file,
+                                const wick_settings *settings, wick_error *error) {
+  size_t start = wick_bytes_skip(file, 0, " \t\r\n");
   WICK_CHECK(error, start < file.size, WICK_BAD_FILE, "the file is empty");
   if (file.data[start] == '{') return wick_tokenizer_from_json(self, file, error);
   WICK_CHECK(error, !wick_bytes_start_with(file, wick_bytes_of("version https://git-lfs")),
              WICK_BAD_FILE, "this is a Git LFS pointer; run git lfs pull to get the tokenizer");
-  size_t name_end = skip_bytes(file, start, WICK_BASE64_DIGITS "=");
-  size_t rank = skip_bytes(file, name_end, " \t");
-  if (start < name_end && name_end < rank && rank < skip_bytes(file, rank, "0123456789")) {
-    return wick_tokenizer_from_tiktoken(self, file, error);
+  size_t name_end = wick_bytes_skip(file, start, WICK_BASE64_DIGITS "=");
+  size_t rank = wick_bytes_skip(file, name_end, " \t");
+  if (start < name_end && name_end < rank && rank < wick_bytes_skip(file, rank, "0123456789")) {
+    return wick_tokenizer_from_tiktoken(self, file, settings, error);
   }
   WICK_CHECK(error, !wick_bytes_start_with(file, wick_bytes_of("\xFF\xFE")), WICK_BAD_FILE,
              "the file is in UTF-16; save it as UTF-8");
+  if (is_wordpiece_list(file, settings))
+    return wick_tokenizer_from_wordpieces(self, file, settings, error);
   // That format begins with a count of 32 bits, and a .pte file has its name next.
   bool is_llama2c = file.size > 8 && file.data[3] == 0 && file.data[4] != 'E';
   WICK_CHECK(error, !is_llama2c, WICK_UNSUPPORTED,
              "this looks like a llama2.c tokenizer, which is not supported; use the "
              "tokenizer.model that it was made from");
-  WICK_CHECK(error, file.data[0] == '\n', WICK_BAD_FILE,
-             "this is not a tokenizer.json, a tiktoken file or a SentencePiece model");
-  return wick_tokenizer_from_sentencepiece(self, file, error);
+  WICK_CHECK(
+      error, file.data[0] == '\n', WICK_BAD_FILE,
+      "this is not a tokenizer.json, a tiktoken file or a SentencePiece model, nor a vocab.txt");
+  WICK_TRY(wick_tokenizer_from_sentencepiece(self, file, error));
+  return wick_sentencepiece_follow_class(self, settings, error);
 }
 
 static wick_status read_template(wick_tokenizer *self, wick_bytes file, wick_error *error) {
@@ -72,15 +81,22 @@ static wick_status read_template(wick_tokenizer *self, wick_bytes file, wick_err
   return WICK_OK;
 }
 
-static wick_status read_path(wick_tokenizer *self, const char *path, file_reader *reader,
-                             wick_error *error) {
+// Reads a file, and notes its digest.
+static wick_status copy_noted(wick_tokenizer *self, const char *path, wick_bytes *file,
+                              wick_error *error) {
   wick_file_note *note = WICK_NEW(self->arena, wick_file_note, 1);
   const char *kept = (const char *)wick_bytes_keep(self->arena, wick_bytes_of(path)).data;
   WICK_CHECK_MEMORY(error, note && kept);
-  wick_bytes file;
-  WICK_TRY(wick_file_copy(path, (wick_copy_request){0}, &file, error));
-  *note = (wick_file_note){kept, wick_digest(0, file), self->facts.files};
+  WICK_TRY(wick_file_copy(path, (wick_copy_request){0}, file, error));
+  *note = (wick_file_note){kept, wick_digest(0, *file), self->facts.files};
   self->facts.files = note;
+  return WICK_OK;
+}
+
+static wick_status read_path(wick_tokenizer *self, const char *path, file_reader *reader,
+                             wick_error *error) {
+  wick_bytes file;
+  WICK_TRY(copy_noted(self, path, &file, error));
   wick_status status = reader(self, without_bom(file), error);
   wick_file_copy_free(file);
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);
@@ -107,59 +123,119 @@ static bool is_separator(uint8_t c) {
   return c == '/';
 }
 
-static wick_status read_files(wick_tokenizer *self, const char *given, wick_error *error) {
-  wick_bytes folder = wick_bytes_of(given);
-  const char *path = given;
-  struct stat found;
-  if (stat(given, &found) == 0 && (found.st_mode & S_IFMT) == S_IFDIR) {
-    WICK_TRY(find_file(self, folder, "tokenizer.json", &path, error));
-    if (!path) WICK_TRY(find_file(self, folder, "tokenizer.model", &path, error));
-    WICK_CHECK(error, path, WICK_IO_ERROR, "%.800s holds no tokenizer.json or tokenizer.model",
-               given);
-  } else {
-    while (folder.size && !is_separator(folder.data[folder.size - 1])) folder.size--;
+// Leaves `*object` NULL if the folder has no such file.
+static wick_status read_object(wick_tokenizer *self, wick_bytes folder, const char *name,
+                               json_t **object, wick_error *error) {
+  const char *path = NULL;
+  WICK_TRY(find_file(self, folder, name, &path, error));
+  if (!path) return WICK_OK;
+  wick_bytes file;
+  WICK_TRY(copy_noted(self, path, &file, error));
+  // model_max_length is often a whole number of 31 digits.
+  wick_status status = wick_json_parse(without_bom(file), JSON_DECODE_INT_AS_REAL, object, error);
+  wick_file_copy_free(file);
+  if (status == WICK_OK && !json_is_object(*object))
+    status = WICK_FAIL(error, WICK_BAD_FILE, "it is not a JSON object");
+  if (status != WICK_OK) wick_error_prefix(error, "%s", path);
+  return status;
+}
+
+static wick_status read_settings(wick_tokenizer *self, wick_bytes folder, wick_settings *settings,
+                                 wick_error *error) {
+  // It may name the tokenizer's class. Python also writes Infinity there, which is no JSON.
+  wick_status status = read_object(self, folder, "config.json", &settings->model_config, NULL);
+  WICK_CHECK_MEMORY(error, status != WICK_OUT_OF_MEMORY);
+  WICK_TRY(read_object(self, folder, "tokenizer_config.json", &settings->config, error));
+  // transformers reads the two older files only if the config does not list the added tokens.
+  if (json_object_get(settings->config, "added_tokens_decoder")) return WICK_OK;
+  WICK_TRY(read_object(self, folder, "added_tokens.json", &settings->added_tokens, error));
+  if (!settings->config) settings->config = json_object();
+  WICK_CHECK_MEMORY(error, settings->config);
+  json_t *special_tokens = NULL;
+  status = read_object(self, folder, "special_tokens_map.json", &special_tokens, error);
+  if (status == WICK_OK && special_tokens && json_object_update(settings->config, special_tokens)) {
+    status = WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
   }
-  WICK_TRY(read_path(self, path, read_by_kind, error));
-  WICK_TRY(find_file(self, folder, "tokenizer_config.json", &path, error));
-  if (path) WICK_TRY(read_path(self, path, wick_tokenizer_configure, error));
+  json_decref(special_tokens);
+  return status;
+}
+
+static wick_bytes folder_of(const char *path) {
+  wick_bytes folder = wick_bytes_of(path);
+  while (folder.size && !is_separator(folder.data[folder.size - 1])) folder.size--;
+  return folder;
+}
+
+// Sets `*path` to the file that was given, or to the tokenizer in the folder that was.
+static wick_status find_tokenizer(wick_tokenizer *self, const char *given, const char **path,
+                                  wick_error *error) {
+  static const char *const names[] = {"tokenizer.json", "tokenizer.model", "spiece.model",
+                                      "sentencepiece.bpe.model", "vocab.txt"};
+  struct stat found;
+  *path = stat(given, &found) == 0 && (found.st_mode & S_IFMT) == S_IFDIR ? NULL : given;
+  for (size_t i = 0; i < WICK_COUNT(names) && !*path; i++) {
+    WICK_TRY(find_file(self, wick_bytes_of(given), names[i], path, error));
+  }
+  WICK_CHECK(error, *path, WICK_IO_ERROR,
+             "%.800s holds no tokenizer.json or tokenizer.model, and no spiece.model, "
+             "sentencepiece.bpe.model or vocab.txt",
+             given);
+  return WICK_OK;
+}
+
+static wick_status read_configured(wick_tokenizer *self, wick_bytes file,
+                                   const wick_settings *settings, wick_error *error) {
+  WICK_TRY(read_by_kind(self, without_bom(file), settings, error));
+  return wick_settings_apply(self, settings, error);
+}
+
+static wick_status read_files(wick_tokenizer *self, const char *given, wick_settings *settings,
+                              wick_error *error) {
+  const char *path = NULL;
+  WICK_TRY(find_tokenizer(self, given, &path, error));
+  wick_bytes folder = folder_of(path), file;
+  settings->file_name = path + folder.size;
+  WICK_TRY(read_settings(self, folder, settings, error));
+  WICK_TRY(copy_noted(self, path, &file, error));
+  wick_status status = read_configured(self, file, settings, error);
+  wick_file_copy_free(file);
+  if (status != WICK_OK) wick_error_prefix(error, "%s", path);
+  WICK_TRY(status);
+  WICK_TRY(wick_tokenizer_configure(self, settings->config, error));
   WICK_TRY(find_file(self, folder, "chat_template.jinja", &path, error));
   return path ? read_path(self, path, read_template, error) : WICK_OK;
 }
 
-// Adds the normalised added tokens to their trie, and counts the bytes of their names there.
-static wick_status list_normalized(wick_tokenizer *self, wick_trie *trie, size_t *bytes,
-                                   wick_error *error) {
-  wick_buffer name = {0};
-  wick_status status = WICK_OK;
-  for (int32_t id = 0; id < self->vocabulary.size && status == WICK_OK; id++) {
-    const wick_token *token = &self->vocabulary.tokens[id];
-    if (!(token->flags & WICK_TOKEN_NORMALIZED)) continue;
-    name.size = 0;
-    if (self->kind == WICK_TOKENIZER_JSON) {
-      status = wick_text_normalize(self, token->name, &name, error);
-    } else {
-      wick_buffer_append(&name, token->name);
-    }
-    if (name.has_failed) status = WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
-    if (status != WICK_OK) wick_error_prefix(error, "added token %d", (int)id);
-    if (trie) wick_trie_add(trie, wick_buffer_bytes(&name), id);
-    *bytes += name.size;
-  }
-  wick_buffer_free(&name);
-  return status;
+// The name by which a normalised added token is found.
+static wick_status normalize_name(wick_tokenizer *self, wick_bytes *name, wick_error *error) {
+  if (self->kind != WICK_TOKENIZER_JSON || !self->normalizer_count) return WICK_OK;
+  wick_buffer text = {0};
+  wick_status status = wick_text_normalize(self, *name, &text, error);
+  *name = wick_bytes_keep(self->arena, wick_buffer_bytes(&text));
+  wick_buffer_free(&text);
+  WICK_TRY(status);
+  WICK_CHECK_MEMORY(error, name->data);
+  return WICK_OK;
 }
 
-static wick_status list_added(wick_tokenizer *self, wick_trie *trie, unsigned flags,
-                              wick_error *error) {
-  const wick_token *tokens = self->vocabulary.tokens;
-  size_t bytes = 0;
+// Takes the tokens that have one of the flags `wanted` and none of `unwanted`.
+static wick_status build_trie(wick_tokenizer *self, wick_trie *trie, unsigned wanted,
+                              unsigned unwanted, wick_error *error) {
+  wick_buffer entries = {0};
   for (int32_t id = 0; id < self->vocabulary.size; id++) {
-    if (tokens[id].flags & flags) bytes += tokens[id].name.size;
+    const wick_token *token = &self->vocabulary.tokens[id];
+    if (!(token->flags & wanted) || token->flags & unwanted) continue;
+    wick_bytes name = token->name;
+    wick_status status =
+        wanted == WICK_TOKEN_NORMALIZED ? normalize_name(self, &name, error) : WICK_OK;
+    if (status != WICK_OK) {
+      wick_error_prefix(error, "added token %d", (int)id);
+      wick_buffer_free(&entries);
+      return status;
+    }
+    WICK_BUFFER_PUSH(&entries, &((wick_trie_entry){name.data, (uint32_t)name.size, id}));
   }
-  WICK_CHECK_MEMORY(error, wick_trie_init(trie, self->arena, bytes));
-  for (int32_t id = 0; id < self->vocabulary.size; id++) {
-    if (tokens[id].flags & flags) wick_trie_add(trie, tokens[id].name, id);
-  }
+  WICK_CHECK_MEMORY(error, wick_trie_build(trie, self->arena, &entries));
   return WICK_OK;
 }
 
@@ -174,21 +250,27 @@ static void list_low_codes(wick_tokenizer *self) {
 }
 
 static wick_status complete_tokenizer(wick_tokenizer *self, wick_error *error) {
-  size_t bytes = 0, longest = 0;
-  WICK_TRY(list_normalized(self, NULL, &bytes, error));
-  WICK_CHECK_MEMORY(error, wick_trie_init(&self->normalized_tokens, self->arena, bytes));
-  WICK_TRY(list_normalized(self, &self->normalized_tokens, &bytes, error));
-  WICK_TRY(list_added(self, &self->raw_tokens, WICK_TOKEN_RAW, error));
-  WICK_TRY(list_added(self, &self->mixed_tokens, WICK_TOKEN_RAW | WICK_TOKEN_CONTROL, error));
+  enum { UNKNOWN_PENALTY = 10 };
+  size_t longest = 0;
+  double lowest_score = DBL_MAX;
+  WICK_TRY(build_trie(self, &self->normalized_tokens, WICK_TOKEN_NORMALIZED, 0, error));
+  WICK_TRY(build_trie(self, &self->raw_tokens, WICK_TOKEN_RAW, 0, error));
+  WICK_TRY(build_trie(self, &self->mixed_tokens, WICK_TOKEN_RAW | WICK_TOKEN_CONTROL, 0, error));
+  if (self->model != WICK_MODEL_BPE) {
+    WICK_TRY(build_trie(self, &self->pieces, WICK_TOKEN_PIECE, WICK_TOKEN_CONTROL, error));
+  }
+  WICK_TRY(wick_tokens_set_texts(self, error));
   list_low_codes(self);
   for (int byte = 0; byte < 256; byte++) {
     if (wick_token_is_control(self, self->byte_ids[byte])) self->byte_ids[byte] = -1;
   }
   for (int32_t id = 0; id < self->vocabulary.size; id++) {
     const wick_token *token = &self->vocabulary.tokens[id];
-    if (token->name.data) self->facts.vocabulary_size = id + 1;
+    if (token->flags & WICK_TOKEN_PIECE && token->score < lowest_score) lowest_score = token->score;
     if (token->text.size > longest) longest = token->text.size;
   }
+  self->unknown_score = lowest_score - UNKNOWN_PENALTY;
+  self->facts.vocabulary_size = self->vocabulary.size;
   WICK_CHECK(error, self->facts.vocabulary_size, WICK_BAD_FILE, "the vocabulary is empty");
   // Each byte may become U+FFFD, and so may those held from before.
   self->facts.decoded_room = 3 * longest + 3;
@@ -204,8 +286,13 @@ static wick_status read_source(wick_arena *arena, const wick_source *source, wic
   wick_frame_each_text(self, -1, -1);
   for (int byte = 0; byte < 256; byte++) self->byte_ids[byte] = -1;
   wick_bytes bytes = {source->bytes, source->byte_count};
-  WICK_TRY(source->path ? read_files(self, source->path, error)
-                        : read_by_kind(self, without_bom(bytes), error));
+  wick_settings settings = {0};
+  wick_status status = source->path ? read_files(self, source->path, &settings, error)
+                                    : read_configured(self, bytes, &settings, error);
+  json_decref(settings.config);
+  json_decref(settings.added_tokens);
+  json_decref(settings.model_config);
+  WICK_TRY(status);
   return complete_tokenizer(self, error);
 }
 

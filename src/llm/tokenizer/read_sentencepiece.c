@@ -67,16 +67,22 @@ static wick_status add_piece(wick_tokenizer *self, wick_bytes message, int32_t i
   wick_bytes name = fields[PIECE_NAME].bytes, mark = wick_bytes_of(WICK_SPACE_MARK);
   uint64_t type = fields[PIECE_TYPE].value;
   CHECK_SOUND(name.size && type >= TYPE_NORMAL && type <= TYPE_BYTE);
+  CHECK_SOUND(wick_utf8_check(name, "", NULL) == WICK_OK);
   WICK_CHECK(error, type != TYPE_UNUSED, WICK_UNSUPPORTED,
              "SentencePiece models with unused pieces are not supported");
   if (type == TYPE_USER_DEFINED && wick_is_turn_marker(name)) type = TYPE_CONTROL;
+  enum { SPECIAL = WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW };
   static const uint8_t flags[TYPE_BYTE + 1] = {[TYPE_NORMAL] = WICK_TOKEN_PIECE,
-                                               [TYPE_UNKNOWN] = WICK_TOKEN_CONTROL | WICK_TOKEN_RAW,
-                                               [TYPE_CONTROL] = WICK_TOKEN_CONTROL | WICK_TOKEN_RAW,
+                                               [TYPE_UNKNOWN] = SPECIAL,
+                                               [TYPE_CONTROL] = SPECIAL,
                                                [TYPE_USER_DEFINED] = WICK_TOKEN_NORMALIZED};
   WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena, name, id, flags[type], error));
   wick_token *token = &self->vocabulary.tokens[id];
-  token->rank = rank_of_score((uint32_t)fields[PIECE_SCORE].value);
+  uint32_t bits = (uint32_t)fields[PIECE_SCORE].value;
+  float score = 0;
+  memcpy(&score, &bits, sizeof score);
+  token->score = (double)score;
+  token->rank = rank_of_score(bits);
   if (type == TYPE_UNKNOWN) self->unknown = id;
   text->size = 0;
   if (type == TYPE_BYTE) {
@@ -112,8 +118,7 @@ static wick_status add_normalizer(wick_tokenizer *self, wick_bytes message, bool
       [NORMALIZER_ADD].value = 1, [NORMALIZER_SQUEEZE].value = 1, [NORMALIZER_MARK].value = 1};
   WICK_TRY(read_message(message, fields, WICK_COUNT(fields), error));
   wick_bytes map = fields[NORMALIZER_MAP].bytes;
-  CHECK_SOUND(!map.size || (map.size > 8 && wick_little_u32(map.data) >= 4 &&
-                            wick_little_u32(map.data) <= map.size - 4));
+  CHECK_SOUND(!map.size || wick_precompiled_is_sound(map));
   self->steps[0] =
       (wick_text_step){.kind = WICK_TEXT_SENTENCEPIECE,
                        .mode = (fields[NORMALIZER_ADD].value ? WICK_SPACES_ADD : 0) |
@@ -145,14 +150,14 @@ wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes f
       read_message(model[MODEL_DENORMALIZER].bytes, denormalizer, WICK_COUNT(denormalizer), error));
   uint64_t kind = trainer[TRAINER_KIND].value;
   CHECK_SOUND(kind >= KIND_UNIGRAM && kind <= KIND_CHARACTER);
-  static const char *const kinds[] = {
-      [KIND_UNIGRAM] = "Unigram", [KIND_WORD] = "word", [KIND_CHARACTER] = "character"};
-  WICK_CHECK(error, kind == KIND_BPE, WICK_UNSUPPORTED,
-             "SentencePiece %s models are not supported, only BPE", kinds[kind]);
+  WICK_CHECK(error, kind <= KIND_BPE, WICK_UNSUPPORTED,
+             "SentencePiece %s models are not supported, only BPE and Unigram",
+             kind == KIND_WORD ? "word" : "character");
   WICK_CHECK(error, !denormalizer[NORMALIZER_MAP].bytes.size, WICK_UNSUPPORTED,
              "SentencePiece models with denormalization rules are not supported");
 
   self->kind = WICK_TOKENIZER_SENTENCEPIECE;
+  self->model = kind == KIND_BPE ? WICK_MODEL_BPE : WICK_MODEL_UNIGRAM;
   WICK_TRY(
       add_normalizer(self, model[MODEL_NORMALIZER].bytes, trainer[TRAINER_SUFFIX].value, error));
   WICK_TRY(add_pieces(self, file, error));
@@ -162,6 +167,5 @@ wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes f
   }
   self->facts.bos = find_control_piece(self, trainer[TRAINER_BOS].bytes);
   self->facts.eos = find_control_piece(self, trainer[TRAINER_EOS].bytes);
-  wick_frame_each_text(self, self->facts.bos, -1);
   return WICK_OK;
 }

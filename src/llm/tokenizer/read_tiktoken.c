@@ -1,20 +1,54 @@
-// A tiktoken file: on each line a token in base 64 and its rank, which is also its id. It holds
-// neither a pattern nor control tokens, so these are Llama 3's, as in ExecuTorch's runner.
+// A tiktoken file: a token in base 64 and its rank on each line. Its pattern and its control tokens
+// are in its model's code, so only the files of known models can be read.
 #include <stdio.h>
 
-#include "llm/tokenizer/parts.h"
+#include "llm/tokenizer/read_json.h"
 
-enum { LLAMA_CONTROL_COUNT = 256 };
+#define CONTRACTIONS "(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+#define LEAD "[^\\r\\n\\p{L}\\p{N}]?"
+#define UPPER "[\\p{Lu}\\p{Lt}\\p{Lm}\\p{Lo}\\p{M}]"
+#define LOWER "[\\p{Ll}\\p{Lm}\\p{Lo}\\p{M}]"
+#define NON_WORDS(ends) \
+  "|\\p{N}{1,3}| ?[^\\s\\p{L}\\p{N}]+[" ends "]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+"
 
-static const char llama_pattern[] =
-    "(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\\r\\n\\p{L}\\p{N}]?\\p{L}+|\\p{N}{1,3}|"
-    " ?[^\\s\\p{L}\\p{N}]+[\\r\\n]*|\\s*[\\r\\n]+|\\s+(?!\\S)|\\s+";
+// The token <|name|>, or if there is a count, as many of <|namereserved_special_token_N|>.
+typedef struct control_run {
+  const char *name;
+  int first, count;
+} control_run;
 
-// The others are reserved, and numbered in order.
-static const char *const llama_control_names[LLAMA_CONTROL_COUNT] = {
-    [0] = "<|begin_of_text|>", [1] = "<|end_of_text|>",     [4] = "<|finetune_right_pad_id|>",
-    [5] = "<|step_id|>",       [6] = "<|start_header_id|>", [7] = "<|end_header_id|>",
-    [8] = "<|eom_id|>",        [9] = "<|eot_id|>",          [10] = "<|python_tag|>"};
+// clang-format off
+static const control_run llama3_controls[] = {
+    {.name = "begin_of_text"}, {.name = "end_of_text"}, {"", 0, 2},
+    {.name = "finetune_right_pad_id"}, {.name = "step_id"}, {.name = "start_header_id"},
+    {.name = "end_header_id"}, {.name = "eom_id"}, {.name = "eot_id"}, {.name = "python_tag"},
+    {"", 2, 245}, {0}};
+
+static const control_run llama4_controls[] = {
+    {.name = "begin_of_text"}, {.name = "end_of_text"}, {.name = "fim_prefix"},
+    {.name = "fim_middle"}, {.name = "fim_suffix"}, {.name = "header_start"},
+    {.name = "header_end"}, {.name = "eom"}, {.name = "eot"}, {.name = "step"},
+    {"text_post_train_", 0, 6}, {.name = "python_start"}, {.name = "python_end"},
+    {.name = "finetune_right_pad"}, {"text_post_train_", 8, 61}, {.name = "image_start"},
+    {.name = "image_end"}, {"vision_", 0, 2}, {.name = "tile_x_separator"},
+    {.name = "tile_y_separator"}, {"vision_", 2, 4}, {.name = "image"}, {"vision_", 6, 1},
+    {.name = "patch"}, {"vision_", 7, 1041}, {"reasoning_", 0, 8},
+    {.name = "reasoning_thinking_start"}, {.name = "reasoning_thinking_end"}, {"", 0, 904}, {0}};
+// clang-format on
+
+// A file is known by the number of its tokens and by the last of them.
+typedef struct known_file {
+  int32_t count;
+  const char *last_token, *pattern;
+  const control_run *controls;
+} known_file;
+
+static const known_file known_files[] = {
+    {128000, "\xE9\x94\xA6", CONTRACTIONS "|" LEAD "\\p{L}+" NON_WORDS("\\r\\n"), llama3_controls},
+    {200000, "(ge",
+     LEAD UPPER "*" LOWER "+" CONTRACTIONS "?|" LEAD UPPER "+" LOWER "*" CONTRACTIONS
+                "?" NON_WORDS("\\r\\n/"),
+     llama4_controls}};
 
 static bool is_blank(uint8_t c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
@@ -24,22 +58,6 @@ static wick_bytes next_word(wick_bytes file, size_t *at) {
   size_t begin = *at;
   while (*at < file.size && !is_blank(file.data[*at])) ++*at;
   return wick_bytes_part(file, begin, *at);
-}
-
-// Returns the size, or 0 if the word is not base 64 or too long.
-static size_t decode_base64(wick_bytes word, uint8_t *out, size_t room) {
-  static const char digits[] = WICK_BASE64_DIGITS;
-  if (word.size % 4 || word.size / 4 * 3 > room) return 0;
-  for (int i = 0; i < 2 && word.data[word.size - 1] == '='; i++) word.size--;
-  size_t size = 0;
-  uint32_t bits = 0;
-  for (size_t i = 0; i < word.size; i++) {
-    const char *digit = memchr(digits, word.data[i], sizeof digits - 1);
-    if (!digit) return 0;
-    bits = bits << 6 | (uint32_t)(digit - digits);
-    if (i % 4) out[size++] = (uint8_t)(bits >> (6 - 2 * (i % 4)));
-  }
-  return size;
 }
 
 // -1 if it is no number.
@@ -56,7 +74,7 @@ static wick_status add_ranks(wick_tokenizer *self, wick_bytes file, size_t count
                              wick_error *error) {
   uint8_t name[WICK_MAX_TOKEN_BYTES + 2];
   for (size_t entry = 0, at = 0; entry < count; entry++) {
-    size_t size = decode_base64(next_word(file, &at), name, sizeof name);
+    size_t size = wick_base64_decode(next_word(file, &at), name, sizeof name);
     int64_t rank = parse_rank(next_word(file, &at));
     WICK_CHECK(error, size && rank >= 0, WICK_BAD_FILE,
                "entry %zu of the tiktoken file is not a token in base 64 and a rank", entry + 1);
@@ -74,27 +92,58 @@ static wick_status add_ranks(wick_tokenizer *self, wick_bytes file, size_t count
   return WICK_OK;
 }
 
-wick_status wick_tokenizer_from_tiktoken(wick_tokenizer *self, wick_bytes file, wick_error *error) {
+// Later models of a family rename reserved tokens, which their configs then list.
+static wick_status add_control(wick_tokenizer *self, const json_t *listed, int32_t id,
+                               const char *usual, wick_error *error) {
+  char key[16];
+  snprintf(key, sizeof key, "%d", (int)id);
+  wick_bytes name = wick_json_field(json_object_get(listed, key), "content");
+  unsigned flags = name.size ? 0 : WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW;
+  if (!name.size) name = wick_bytes_of(usual);
+  return wick_vocabulary_append(&self->vocabulary, self->arena, name, flags, error);
+}
+
+static wick_status add_controls(wick_tokenizer *self, const control_run *run, const json_t *listed,
+                                wick_error *error) {
+  for (; run->name; run++) {
+    for (int i = 0; i < run->count || !i; i++) {
+      char name[64];
+      if (run->count) {
+        snprintf(name, sizeof name, "<|%sreserved_special_token_%d|>", run->name, run->first + i);
+      } else {
+        snprintf(name, sizeof name, "<|%s|>", run->name);
+      }
+      WICK_TRY(add_control(self, listed, self->vocabulary.size, name, error));
+    }
+  }
+  return WICK_OK;
+}
+
+wick_status wick_tokenizer_from_tiktoken(wick_tokenizer *self, wick_bytes file,
+                                         const wick_settings *settings, wick_error *error) {
   size_t words = 0;
   for (size_t at = 0; next_word(file, &at).size;) words++;
   size_t count = (words + 1) / 2;
-  WICK_TRY(
-      wick_vocabulary_init(&self->vocabulary, self->arena, count + LLAMA_CONTROL_COUNT, error));
+  WICK_TRY(wick_vocabulary_init(&self->vocabulary, self->arena, count, error));
   WICK_TRY(add_ranks(self, file, count, error));
-  for (int i = 0, reserved_count = 0; i < LLAMA_CONTROL_COUNT; i++) {
-    char reserved[48];
-    const char *name = llama_control_names[i];
-    if (!name)
-      snprintf(reserved, sizeof reserved, "<|reserved_special_token_%d|>", reserved_count++);
-    WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena,
-                                 wick_bytes_of(name ? name : reserved), (int64_t)count + i,
-                                 WICK_TOKEN_CONTROL | WICK_TOKEN_RAW, error));
+  const known_file *known = NULL;
+  for (size_t i = 0; i < WICK_COUNT(known_files); i++) {
+    int32_t last =
+        wick_vocabulary_find(&self->vocabulary, wick_bytes_of(known_files[i].last_token));
+    if (self->vocabulary.size == known_files[i].count && last == known_files[i].count - 1)
+      known = &known_files[i];
   }
+  WICK_CHECK(
+      error, known, WICK_UNSUPPORTED,
+      "this tiktoken file of %zu tokens is not Llama 3's or Llama 4's, and does not hold its "
+      "pattern and control tokens; use the model's tokenizer.json",
+      count);
+  WICK_TRY(add_controls(self, known->controls,
+                        json_object_get(settings->config, "added_tokens_decoder"), error));
   self->kind = WICK_TOKENIZER_TIKTOKEN;
   self->takes_whole_words = true;
-  self->facts.bos = (int32_t)count;
-  self->facts.eos = (int32_t)count + 1;
-  wick_frame_each_text(self, self->facts.bos, -1);
+  self->facts.bos = known->count;
+  self->facts.eos = known->count + 1;
   self->steps[self->step_count++].kind = WICK_TEXT_SPLIT;
-  return wick_pattern_compile(wick_bytes_of(llama_pattern), &self->steps[0].pattern, error);
+  return wick_pattern_compile(wick_bytes_of(known->pattern), &self->steps[0].pattern, error);
 }

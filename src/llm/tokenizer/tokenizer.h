@@ -1,4 +1,4 @@
-// Text to token ids and back, for tokenizer.json, tiktoken and SentencePiece files.
+// Text to token ids and back, for tokenizer.json, tiktoken, SentencePiece and vocab.txt files.
 //
 // A loaded tokenizer never changes, so any number of threads may use it at once. Memory comes from
 // the system's heap, as that of the libraries below it does.
@@ -14,8 +14,9 @@
 
 typedef struct wick_tokenizer wick_tokenizer;
 
-// The path names a file, whose kind is told from its contents, or a folder with tokenizer.json or
-// tokenizer.model. tokenizer_config.json and chat_template.jinja beside the file are read too.
+// The path names a file, whose kind is told from its contents, or a folder with tokenizer.json,
+// tokenizer.model, spiece.model, sentencepiece.bpe.model or vocab.txt. The files that transformers
+// saves beside it are read too.
 // Nothing of `source` is kept. On failure `*tokenizer` is NULL.
 wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **tokenizer,
                                 wick_error *error);

@@ -1,9 +1,11 @@
 #include "llm/tokenizer/unicode.h"
 
+#include <stdio.h>
 #include <utf8proc.h>
 
-wick_character wick_character_at(wick_bytes text, size_t at) {
-  if (text.data[at] < 0x80) return (wick_character){text.data[at], 1};
+#include "llm/tokenizer/unicode_differences.h"
+
+wick_character wick_long_character_at(wick_bytes text, size_t at) {
   int32_t code = -1;
   utf8proc_ssize_t size =
       utf8proc_iterate(text.data + at, (utf8proc_ssize_t)(text.size - at), &code);
@@ -25,19 +27,106 @@ wick_status wick_utf8_check(wick_bytes text, const char *what, wick_error *error
   return WICK_OK;
 }
 
+static const wick_code_range *find_difference(int32_t code, wick_unicode_version version) {
+  static const struct {
+    const wick_code_range *ranges;
+    size_t count;
+  } tables[] = {[WICK_UNICODE_8] = {in_unicode_8, WICK_COUNT(in_unicode_8)},
+                [WICK_UNICODE_9] = {in_unicode_9, WICK_COUNT(in_unicode_9)},
+                [WICK_UNICODE_16] = {in_unicode_16, WICK_COUNT(in_unicode_16)}};
+  const wick_code_range *range = tables[version].ranges;
+  if (code < range->first) return NULL;
+  for (size_t count = tables[version].count; count > 1; count -= count / 2) {
+    if (range[count / 2].first <= code) range += count / 2;
+  }
+  return code <= range->last ? range : NULL;
+}
+
+int wick_category(int32_t code, wick_unicode_version version) {
+  const wick_code_range *range = find_difference(code, version);
+  return range ? range->category : (int)utf8proc_category(code);
+}
+
+bool wick_is_mark(int category) {
+  return category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME;
+}
+
+void wick_category_spell_recent(wick_bytes name, wick_buffer *out) {
+  static const char names[] = "CnLuLlLtLmLoMnMcMeNdNlNoPcPdPsPePiPfPoSmScSkSoZsZlZpCcCfCsCo";
+  for (size_t i = 0; i < WICK_COUNT(in_unicode_16); i++) {
+    const wick_code_range *range = &in_unicode_16[i];
+    if (memcmp(names + 2 * (size_t)range->category, name.data, name.size) != 0) continue;
+    char text[32];
+    snprintf(text, sizeof text, "\\x{%X}-\\x{%X}", (unsigned)range->first, (unsigned)range->last);
+    wick_buffer_append(out, wick_bytes_of(text));
+  }
+}
+
+bool wick_is_punctuation(int32_t code) {
+  if (code < 0x80)
+    return code > ' ' && code < 0x7F && !(code >= '0' && code <= '9') &&
+           !((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
+  int category = wick_category(code, WICK_UNICODE_8);
+  return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
+}
+
+bool wick_is_numeral(int32_t code) {
+  int category = wick_category(code, WICK_UNICODE_16);
+  bool is_in_unicode_17 =
+      (code >= 0x11DE0 && code <= 0x11DE9) || (code >= 0x16FF4 && code <= 0x16FF6);
+  return (category >= UTF8PROC_CATEGORY_ND && category <= UTF8PROC_CATEGORY_NO) || is_in_unicode_17;
+}
+
 bool wick_is_space(int32_t code) {
+  if (code < 0xA0) return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85;
   utf8proc_category_t category = utf8proc_category(code);
-  return (code >= '\t' && code <= '\r') || code == 0x85 ||
-         (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+  return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP;
 }
 
 bool wick_is_word(int32_t code) {
-  utf8proc_category_t category = utf8proc_category(code);
+  int category = wick_category(code, WICK_UNICODE_16);
   bool is_joiner = code == 0x200C || code == 0x200D;
   bool is_framed_letter = (code >= 0x24B6 && code <= 0x24E9) ||
                           (code >= 0x1F130 && code <= 0x1F189 && (code - 0x1F130) % 32 < 26);
   return (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NL) ||
          category == UTF8PROC_CATEGORY_PC || is_joiner || is_framed_letter;
+}
+
+size_t wick_spaces_begin(wick_bytes text, size_t at, size_t lowest) {
+  for (wick_character c;
+       at > lowest && wick_is_space((c = wick_character_before(text, at)).code);) {
+    at -= c.size;
+  }
+  return at;
+}
+
+size_t wick_spaces_end(wick_bytes text, size_t at) {
+  for (wick_character c; at < text.size && wick_is_space((c = wick_character_at(text, at)).code);) {
+    at += c.size;
+  }
+  return at;
+}
+
+// A mark that utf8proc may lack joins its neighbour as an old one does. The second range is that of
+// Unicode 17's accents.
+static int32_t with_known_breaks(int32_t code) {
+  enum { GRAVE_ACCENT = 0x300 };
+  const wick_code_range *range = find_difference(code, WICK_UNICODE_16);
+  bool is_accent = (code >= 0x1ACF && code <= 0x1ADD) || (code >= 0x1AE0 && code <= 0x1AEB);
+  return is_accent || (range && wick_is_mark(range->category)) ? GRAVE_ACCENT : code;
+}
+
+size_t wick_grapheme_end(wick_bytes text, size_t at) {
+  wick_character last = wick_character_at(text, at);
+  int32_t state = 0;
+  for (at += last.size; at < text.size; at += last.size) {
+    wick_character next = wick_character_at(text, at);
+    if (last.code < 0x80 && next.code < 0x80 && last.code != '\r') break;
+    next.code = with_known_breaks(next.code);
+    if (utf8proc_grapheme_break_stateful(last.code, next.code, &state)) break;
+    last = next;
+  }
+  return at;
 }
 
 static int combining_class(int32_t code) { return utf8proc_get_property(code)->combining_class; }
@@ -80,12 +169,16 @@ void wick_unicode_normalize(wick_bytes text, unsigned form, wick_buffer *out) {
   wick_buffer pending = {0};
   for (size_t at = 0; at < text.size;) {
     wick_character character = wick_character_at(text, at);
+    size_t begin = at;
     at += character.size;
-    if (pending.size && (character.code < 0x80 || character.code == HANGUL_O_YAE)) {
+    const wick_code_range *range = find_difference(character.code, WICK_UNICODE_9);
+    bool is_new = range && range->category == UTF8PROC_CATEGORY_CN;
+    if (pending.size && (character.code < 0x80 || character.code == HANGUL_O_YAE || is_new)) {
       flush_codes(&pending, form, out);
     }
-    if (character.code < 0x80 && (at == text.size || text.data[at] < 0x80)) {
-      wick_buffer_append(out, wick_bytes_part(text, at - 1, at));
+    if (is_new || (character.code < 0x80 && (at == text.size || text.data[at] < 0x80))) {
+      while (at + 1 < text.size && (text.data[at] | text.data[at + 1]) < 0x80) at++;
+      wick_buffer_append(out, wick_bytes_part(text, begin, at));
       continue;
     }
     int32_t *codes = wick_buffer_reserve(&pending, LONGEST_DECOMPOSITION * sizeof *codes);

@@ -12,17 +12,6 @@ wick_bytes wick_bytes_keep(wick_arena *arena, wick_bytes bytes) {
   return (wick_bytes){copy, bytes.size};
 }
 
-wick_status wick_vocabulary_init(wick_vocabulary *self, wick_arena *arena, size_t size,
-                                 wick_error *error) {
-  WICK_CHECK(error, size <= WICK_MAX_TOKENS, WICK_UNSUPPORTED,
-             "the vocabulary has %zu ids, and at most %d are supported", size, WICK_MAX_TOKENS);
-  self->tokens = WICK_NEW(arena, wick_token, size);
-  WICK_CHECK_MEMORY(error, self->tokens && wick_table_init(&self->ids, arena, size));
-  self->size = (int32_t)size;
-  self->seed = unforeseen_seed(self);
-  return WICK_OK;
-}
-
 // Names with one hash take the keys after it in turn.
 static int32_t probe_name(const wick_vocabulary *self, wick_bytes name, uint64_t *key) {
   uint64_t hash = self->seed + name.size;
@@ -37,26 +26,70 @@ static int32_t probe_name(const wick_vocabulary *self, wick_bytes name, uint64_t
   }
 }
 
-wick_status wick_vocabulary_add(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
-                                int64_t id, unsigned flags, wick_error *error) {
+static wick_status make_room(wick_vocabulary *self, wick_arena *arena, size_t size, size_t spare,
+                             wick_error *error) {
+  WICK_CHECK(error, size <= WICK_MAX_TOKENS, WICK_UNSUPPORTED,
+             "the vocabulary has %zu ids, and at most %d are supported", size, WICK_MAX_TOKENS);
+  size_t capacity = (size_t)wick_min((int64_t)(size + spare), WICK_MAX_TOKENS);
+  wick_token *tokens = WICK_NEW(arena, wick_token, capacity);
+  WICK_CHECK_MEMORY(error, tokens && wick_table_init(&self->ids, arena, capacity));
+  if (self->size) memcpy(tokens, self->tokens, (size_t)self->size * sizeof *tokens);
+  self->tokens = tokens;
+  self->capacity = (int32_t)capacity;
+  for (int32_t id = 0; id < self->size; id++) {
+    if (!tokens[id].name.data) continue;
+    uint64_t key = 0;
+    probe_name(self, tokens[id].name, &key);
+    wick_table_set(&self->ids, key, id);
+  }
+  return WICK_OK;
+}
+
+wick_status wick_vocabulary_init(wick_vocabulary *self, wick_arena *arena, size_t size,
+                                 wick_error *error) {
+  self->seed = unforeseen_seed(self);
+  return make_room(self, arena, size, size / 16, error);  // for added tokens
+}
+
+// Sets `*twin` to the token that had this name, or -1.
+static wick_status put_token(wick_vocabulary *self, wick_arena *arena, wick_token token, int64_t id,
+                             int32_t *twin, wick_error *error) {
+  wick_bytes name = token.name;
   WICK_CHECK(error, name.size <= WICK_MAX_TOKEN_BYTES, WICK_UNSUPPORTED,
              "token %" PRId64 " has %zu bytes, and at most %d are supported", id, name.size,
              WICK_MAX_TOKEN_BYTES);
-  WICK_CHECK(error, id >= 0 && id < self->size, WICK_BAD_FILE,
-             "the token \"%.*s\" has id %" PRId64 ", which is outside the vocabulary",
-             WICK_SHOWN(name), id);
+  if (id >= self->capacity) WICK_TRY(make_room(self, arena, (size_t)id + 1, (size_t)id, error));
   WICK_CHECK(error, !self->tokens[id].name.data, WICK_BAD_FILE, "two tokens have id %" PRId64, id);
   uint64_t key = 0;
-  WICK_CHECK(error, probe_name(self, name, &key) < 0, WICK_BAD_FILE,
-             "the token \"%.*s\" is listed twice", WICK_SHOWN(name));
-  wick_bytes kept = wick_bytes_keep(arena, name);
-  WICK_CHECK_MEMORY(error, kept.data);
-  self->tokens[id] = (wick_token){.name = kept, .text = kept, .flags = (uint8_t)flags};
+  *twin = probe_name(self, name, &key);
+  token.name = token.text = wick_bytes_keep(arena, name);
+  WICK_CHECK_MEMORY(error, token.name.data);
+  self->tokens[id] = token;
   wick_table_set(&self->ids, key, (int32_t)id);
+  if (id >= self->size) self->size = (int32_t)id + 1;
   if (name.size > self->longest_name) self->longest_name = name.size;
   for (size_t i = 1; i < name.size; i++) {
     self->neighbours[name.data[i - 1]][name.data[i] / 8] |= 1 << name.data[i] % 8;
   }
+  return WICK_OK;
+}
+
+wick_status wick_vocabulary_add(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
+                                int64_t id, unsigned flags, wick_error *error) {
+  int32_t twin = -1;
+  wick_token token = {.name = name, .flags = (uint8_t)flags};
+  WICK_TRY(put_token(self, arena, token, id, &twin, error));
+  WICK_CHECK(error, twin < 0, WICK_BAD_FILE, "the token \"%.*s\" is listed twice",
+             WICK_SHOWN(name));
+  return WICK_OK;
+}
+
+wick_status wick_vocabulary_append(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
+                                   unsigned flags, wick_error *error) {
+  int32_t twin = -1;
+  wick_token token = {.name = name, .flags = (uint8_t)flags};
+  WICK_TRY(put_token(self, arena, token, self->size, &twin, error));
+  if (twin >= 0) self->tokens[twin].flags = 0;
   return WICK_OK;
 }
 
@@ -77,43 +110,4 @@ int wick_fallback_byte(wick_bytes name) {
   const char *high = memchr(digits, name.data[3], sizeof digits - 1);
   const char *low = memchr(digits, name.data[4], sizeof digits - 1);
   return high && low ? (int)((high - digits) * 16 + (low - digits)) : -1;
-}
-
-// An edge by a byte leads to a node, and the edge NAME_END to a token.
-enum { NAME_END = 256 };
-
-static uint64_t edge_key(const wick_trie *trie, int32_t node, unsigned label) {
-  return trie->seed ^ ((uint64_t)node << 9 | label);
-}
-
-bool wick_trie_init(wick_trie *trie, wick_arena *arena, size_t bytes) {
-  trie->seed = unforeseen_seed(trie);
-  return bytes < INT32_MAX / 2 && wick_table_init(&trie->edges, arena, 2 * bytes);
-}
-
-void wick_trie_add(wick_trie *trie, wick_bytes name, int32_t id) {
-  if (!name.size) return;
-  trie->begins_name[name.data[0]] = true;
-  int32_t node = 0;
-  for (size_t i = 0; i <= name.size; i++) {
-    uint64_t key = edge_key(trie, node, i < name.size ? name.data[i] : NAME_END);
-    node = wick_table_get(&trie->edges, key);
-    if (node >= 0) continue;
-    node = i < name.size ? ++trie->node_count : id;
-    wick_table_set(&trie->edges, key, node);
-  }
-}
-
-int32_t wick_trie_match(const wick_trie *trie, wick_bytes text, size_t at, size_t *end) {
-  int32_t found = -1, node = 0;
-  if (!trie->begins_name[text.data[at]]) return -1;
-  while (at < text.size) {
-    node = wick_table_get(&trie->edges, edge_key(trie, node, text.data[at++]));
-    if (node < 0) break;
-    int32_t id = wick_table_get(&trie->edges, edge_key(trie, node, NAME_END));
-    if (id < 0) continue;
-    found = id;
-    *end = at;
-  }
-  return found;
 }

@@ -1,7 +1,5 @@
 // Small files of each kind: whole, damaged, and with each allocation refused. tests/tokenizer
 // compares ids with the reference packages.
-#include <stdio.h>
-
 #include "llm/chat_format.h"
 #include "llm/tokenizer/parts.h"
 #include "support/fixture.h"
@@ -45,18 +43,18 @@ static const char fallback_json[] =
     "'model':{'type':'BPE','unk_token':'?','byte_fallback':true,'vocab':{'a':0,'b':1,'▁':2,'ab':3,"
     "'▁ab':4,'<0xC3>':5,'<0xA9>':6,'?':7},'merges':['a b','▁ ab']}}";
 
+static const char wordpieces[] = "[UNK]\n[CLS]\n[SEP]\na\n##b\né\ne\n";
+
+static const char unigram_json[] =
+    "{'normalizer':{'type':'Precompiled','precompiled_charsmap':'DAAAAP8AAAABDQAAAAAAgCAA'},"
+    "'pre_tokenizer':{'type':'Metaspace','replacement':'▁'},"
+    "'post_processor':{'type':'RobertaProcessing','cls':['<s>',1],'sep':['<s>',1]},"
+    "'added_tokens':[{'content':'<s>','special':true}],"
+    "'decoder':{'type':'Metaspace','replacement':'▁'},'model':{'unk_id':0,'vocab':"
+    "[['?',0],['<s>',0],['▁',-1.5],['▁a',-2],['b',-2],['ab',-2.25],['é',-3e0]]}}";
+
 static void put_json(wick_buffer *file, const char *text) {
   wick_buffer_replace(file, wick_bytes_of(text), wick_bytes_of("'"), wick_bytes_of("\""));
-}
-
-static void put_tiktoken(wick_buffer *file) {
-  static const char digits[] = WICK_BASE64_DIGITS;
-  for (int byte = 0; byte < 256; byte++) {
-    char line[32];
-    snprintf(line, sizeof line, "%c%c== %d\n", digits[byte / 4], digits[byte % 4 * 16], byte);
-    wick_buffer_append(file, wick_bytes_of(line));
-  }
-  wick_buffer_append(file, wick_bytes_of("YWI= 256\nIGFi 257\n"));  // "ab" and " ab"
 }
 
 #define PUT(file, ...) \
@@ -77,12 +75,13 @@ static void put_sentencepiece(wick_buffer *file) {
   PUT(file, 0x1A, 20, 0x12, 18, 12, 0, 0, 0, 0xFF, 0, 0, 0, 1, 0x0D, 0, 0, 0, 0, 0, 0x80, ' ', 0);
 }
 
-enum { BYTE_LEVEL, FALLBACK, TIKTOKEN, SENTENCEPIECE, KIND_COUNT };
+enum { BYTE_LEVEL, FALLBACK, UNIGRAM, SENTENCEPIECE, WORDPIECES, KIND_COUNT };
 
 static wick_buffer file_of(int kind) {
   wick_buffer file = {0};
   if (kind <= FALLBACK) put_json(&file, kind == FALLBACK ? fallback_json : byte_level_json);
-  if (kind == TIKTOKEN) put_tiktoken(&file);
+  if (kind == UNIGRAM) put_json(&file, unigram_json);
+  if (kind == WORDPIECES) wick_buffer_append(&file, wick_bytes_of(wordpieces));
   if (kind == SENTENCEPIECE) put_sentencepiece(&file);
   REQUIRE(file.data && !file.has_failed);
   return file;
@@ -127,16 +126,21 @@ static wick_status use_file(wick_bytes file, wick_tokens *ids) {
   for (size_t i = 0; i < ids->count; i++) {
     assert_in_range(ids->items[i], 0, wick_tokenizer_about(tokenizer)->vocabulary_size - 1);
   }
+  wick_buffer whole = {0};
+  if (status == WICK_OK)
+    status = wick_tokens_decode(tokenizer, ids->items, ids->count, true, &whole, &error);
+  wick_buffer_free(&whole);
   if (status == WICK_OK) decode_all(tokenizer, ids, NULL);  // which clears the error
   wick_tokenizer_free(tokenizer);
   return status;
 }
 
 TEST(text_becomes_ids_and_text_again) {
-  static const int32_t wanted[KIND_COUNT][7] = {{3, 4, 2, 5, 6, -1},
+  static const int32_t wanted[KIND_COUNT][9] = {{3, 4, 2, 5, 6, -1},
                                                 {8, 4, 4, 2, 5, 6, -1},
-                                                {258, 256, 257, ' ', 0xC3, 0xA9, -1},
-                                                {7, 4, 4, 2, 5, -1}};
+                                                {1, 2, 5, 2, 5, 2, 6, 1, -1},
+                                                {7, 4, 4, 2, 5, -1},
+                                                {1, 3, 4, 3, 4, 6, 2, -1}};
   for (int kind = 0; kind < KIND_COUNT; kind++) {
     wick_buffer file = file_of(kind);
     wick_tokenizer *tokenizer = NULL;
@@ -145,11 +149,11 @@ TEST(text_becomes_ids_and_text_again) {
     const char *text = kind == SENTENCEPIECE ? "ab\x01 ab é" : "ab ab é";
     wick_tokens ids = {0};
     assert_ok(wick_text_encode(tokenizer, text, strlen(text), WICK_ENCODING_FRAMED, &ids, &error));
-    REQUIRE(ids.count < 7 && wanted[kind][ids.count] == -1);
+    REQUIRE(ids.count < 9 && wanted[kind][ids.count] == -1);
     assert_memory_equal(ids.items, wanted[kind], ids.count * sizeof(int32_t));
     char decoded[32] = {0};
     decode_all(tokenizer, &ids, decoded);
-    assert_string_equal(decoded, "ab ab é");
+    assert_string_equal(decoded, kind == WORDPIECES ? "ab ab e" : "ab ab é");
     wick_tokens_free(&ids);
     wick_tokenizer_free(tokenizer);
     wick_buffer_free(&file);
@@ -159,9 +163,9 @@ TEST(text_becomes_ids_and_text_again) {
 TEST(a_file_cut_short_is_refused) {
   for (int kind = 0; kind < KIND_COUNT; kind++) {
     wick_buffer file = file_of(kind);
-    // Without its last lines a tiktoken file is still one.
-    size_t end = kind == TIKTOKEN ? file.size - 20 : file.size;
-    for (size_t size = 0; size < end; size += kind == TIKTOKEN ? 7 : 1) {
+    // Without its last lines a vocab.txt is still one.
+    size_t end = kind == WORDPIECES ? strlen("[UNK]\n[CLS]\n[SEP]") : file.size;
+    for (size_t size = 0; size < end; size++) {
       wick_tokens ids = {0};
       assert_int_equal(use_file((wick_bytes){file.data, size}, &ids), WICK_BAD_FILE);
     }
@@ -172,7 +176,7 @@ TEST(a_file_cut_short_is_refused) {
 TEST(a_damaged_file_works_or_is_refused) {
   for (int kind = 0; kind < KIND_COUNT; kind++) {
     wick_buffer file = file_of(kind);
-    int loaded = 0, rounds = kind == TIKTOKEN ? 100 : 1000;
+    int loaded = 0, rounds = 1000;
     for (int round = 0; round < rounds; round++) {
       uint8_t *byte = &file.data[random_bits() % file.size], old = *byte;
       *byte = round % 2 ? (uint8_t)random_bits() : file.data[random_bits() % file.size];
