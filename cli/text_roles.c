@@ -103,10 +103,14 @@ bool text_roles_find(const input_shape *input, const int64_t *sizes, size_t voca
           method->name, out->count == TEXT_ROLE_COUNT ? ",types" : "");
   bool is_taken[TEXT_ROLE_COUNT] = {counts[LONG_TABLE] > 0, others > 0, counts[SHORT_TABLE] > 0};
   for (size_t i = 0; i < out->count; i++) {
-    text_role role = tables[i] == SHORT_TABLE           ? TEXT_TYPES
-                     : may_be_index(&method->inputs[i]) ? TEXT_IDS
-                                                        : TEXT_MASK;
-    while (tables[i] == NO_TABLE && may_be_index(&method->inputs[i]) && is_taken[role]) role++;
+    text_role role = TEXT_IDS;
+    if (tables[i] == SHORT_TABLE) {
+      role = TEXT_TYPES;
+    } else if (!may_be_index(&method->inputs[i])) {
+      role = TEXT_MASK;
+    } else if (tables[i] == NO_TABLE) {
+      while (role < TEXT_TYPES && is_taken[role]) role++;
+    }
     is_taken[out->at[i] = role] = true;
   }
   if (out->count == TEXT_ROLE_COUNT && counts[NO_TABLE] - others > 1)

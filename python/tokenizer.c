@@ -124,22 +124,47 @@ static PyObject *tokenizer_encode_batch(PyObject *self, PyObject *args) {
   return encode(self, args, true);
 }
 
-static PyObject *tokenizer_decode(PyObject *self, PyObject *args) {
-  Py_buffer ids;
-  int keeps_special = 0;
-  if (!PyArg_ParseTuple(args, "y*p", &ids, &keeps_special)) return NULL;
-  size_t count = (size_t)ids.len / sizeof(int32_t);
+static bool read_id(PyObject *self, PyObject *item, int32_t *id) {
+  if (!PyIndex_Check(item)) {
+    PyErr_Format(PyExc_TypeError, "decode takes one flat list of integer ids, but it holds a %s",
+                 Py_TYPE(item)->tp_name);
+    return false;
+  }
+  Py_ssize_t number = PyNumber_AsSsize_t(item, NULL);
+  *id = (int32_t)number;
+  if (*id == number) return number != -1 || !PyErr_Occurred();
+  PyErr_Format(wick_py_error, "the id %S is outside the vocabulary of %zu", item,
+               wick_tokenizer_size(wick_py_tokenizer(self)));
+  return false;
+}
+
+static PyObject *decode(PyObject *self, const int32_t *ids, size_t count, size_t flags) {
   wick_text text;
   wick_error error;
   PyThreadState *thread = begin_work(count);
   wick_status status =
-      wick_tokenizer_decode(wick_py_tokenizer(self), ids.buf, count,
-                            keeps_special ? WICK_DECODE_SPECIAL_TOKENS : 0, &text, &error);
-  PyObject *result = end_work(thread, status, &error)
-                         ? PyUnicode_FromStringAndSize(text.data, (Py_ssize_t)text.size)
-                         : NULL;
+      wick_tokenizer_decode(wick_py_tokenizer(self), ids, count, flags, &text, &error);
+  if (!end_work(thread, status, &error)) return NULL;
+  PyObject *result = PyUnicode_FromStringAndSize(text.data, (Py_ssize_t)text.size);
   wick_text_free(text);
-  PyBuffer_Release(&ids);
+  return result;
+}
+
+static PyObject *tokenizer_decode(PyObject *self, PyObject *args) {
+  PyObject *list = NULL;
+  int skips_special = 0;
+  if (!PyArg_ParseTuple(args, "O!p", &PyList_Type, &list, &skips_special)) return NULL;
+  PyObject *items = PyList_AsTuple(list);  // an item's __index__ could change the list
+  if (!items) return NULL;
+  Py_ssize_t count = PyTuple_Size(items);
+  int32_t *ids = PyMem_Calloc((size_t)count + 1, sizeof *ids);
+  bool is_read = ids || PyErr_NoMemory();
+  for (Py_ssize_t i = 0; ids && is_read && i < count; i++)
+    is_read = read_id(self, PyTuple_GetItem(items, i), &ids[i]);
+  size_t flags = skips_special ? 0 : WICK_DECODE_SPECIAL_TOKENS;
+  PyObject *result = is_read ? decode(self, ids, (size_t)count, flags) : NULL;
+  PyMem_Free(ids);
+  Py_DECREF(items);
   return result;
 }
 

@@ -1,9 +1,9 @@
 """Text to token ids and back."""
 
+import functools
 import operator
 import os
 import sys
-from array import array
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeAlias, TypedDict, Unpack
 
@@ -91,7 +91,7 @@ class Tokenizer:
         self, text: str, pair: str | None = None, **options: Unpack[EncodeOptions]
     ) -> list[int]:
         """The ids of a text, or of a pair of texts."""
-        return self._loaded.encode((text,), (pair,), *_read_options(options))
+        return self._loaded.encode((text,), (pair,), *_read_options(**options))
 
     def encode_batch(
         self,
@@ -107,24 +107,14 @@ class Tokenizer:
             raise Error(f"dtype is {np.dtype(dtype)}, but must be int64 or int32")
         rows = [x if isinstance(x, tuple | list) and len(x) == 2 else (x, None) for x in texts]
         length, arrays = self._loaded.encode_batch(
-            tuple(row[0] for row in rows), tuple(row[1] for row in rows), *_read_options(options)
+            tuple(row[0] for row in rows), tuple(row[1] for row in rows), *_read_options(**options)
         )
         shape = len(rows), length
         return Batch(*(np.frombuffer(x, np.int32).reshape(shape).astype(dtype) for x in arrays))
 
     def decode(self, ids: Iterable[SupportsIndex], skip_special_tokens: bool = True) -> str:
         """The text of a list or an array of ids."""
-        if isinstance(ids, str | bytes | bytearray) or not isinstance(ids, Iterable):
-            raise TypeError(f"decode takes a list of ids, not {type(ids).__name__}")
-        numbers: list[Any] = ids.tolist() if hasattr(ids, "tolist") else list(ids)
-        try:
-            packed = array("i", numbers)
-        except OverflowError:
-            worst = max(numbers, key=abs)
-            raise Error(f"the id {worst} is outside the vocabulary of {self.vocab_size}") from None
-        except TypeError as cause:
-            raise TypeError(f"decode takes one flat list of integer ids: {cause}") from None
-        return self._loaded.decode(packed, not skip_special_tokens)
+        return self._loaded.decode(ids if type(ids) is list else _listed(ids), skip_special_tokens)
 
     @property
     def vocab_size(self) -> int:
@@ -142,7 +132,14 @@ class Tokenizer:
         return None if name is None else name.decode(errors="surrogateescape")
 
 
-def _read_options(options: Mapping[str, Any]) -> tuple[Any, ...]:
+def _listed(ids: Iterable[SupportsIndex]) -> list[SupportsIndex]:
+    if isinstance(ids, str | bytes | bytearray) or not isinstance(ids, Iterable):
+        raise TypeError(f"decode takes a list of ids, not {type(ids).__name__}")
+    return list(ids.tolist() if hasattr(ids, "tolist") else ids)
+
+
+@functools.lru_cache(typed=True)  # the checks take longer than encoding a short text
+def _read_options(**options: Any) -> tuple[Any, ...]:
     if not options:
         return ()
     for name in options.keys() - EncodeOptions.__annotations__.keys():
