@@ -111,4 +111,5 @@ def test_a_build_without_libraries_names_them(program, build_folder, examples, d
     assert "libminizip-dev" in program.refuses("run", digits[0], "a.npz")
     assert "libpcre2-dev and libutf8proc-dev" in program.refuses("chat", digits[0])
     assert "libpcre2-dev" in program.refuses("generate", digits[0], "--prompt", "Hi")
+    assert "libpcre2-dev" in program.refuses("run", digits[0], "--text", "Hi")
     assert "median" in program.prints("bench", digits[0], "--runs", 1)

@@ -8,6 +8,7 @@
 #include "llm/chat_format.h"
 #include "llm/tokenizer/tokenizer.h"
 #include "llm/tokenizer/unicode.h"
+#include "wick/llm.h"
 
 #define MARKER "\n-----\n"
 #define SAMPLE \
@@ -49,6 +50,21 @@ static void write_configs(wick_bytes rest) {
   }
 }
 
+// The length bounds what the file's own padding could ask for.
+static void encode_batch(const wick_tokenizer *tokenizer, const char *text, size_t size) {
+  if (wick_tokenizer_input_layout(tokenizer)->pad_multiple > 1 << 16) return;
+  wick_text texts[] = {{text, size}, {"a b", 3}}, pairs[] = {{"c", 1}, {0}}, decoded = {0};
+  wick_encode_options options = {.size = sizeof options, .flags = size % 8, .max_length = 12};
+  wick_encoding *batch = NULL;
+  if (fuzz_succeeded(
+          wick_tokenizer_encode(tokenizer, texts, pairs, 2, &options, &batch, &fuzz_error)) &&
+      fuzz_succeeded(wick_tokenizer_decode(tokenizer, batch->ids, 2 * batch->length, size % 2,
+                                           &decoded, &fuzz_error)))
+    require_utf8(decoded.data, decoded.size);
+  wick_text_free(decoded);
+  wick_encoding_free(batch);
+}
+
 static void use(const wick_tokenizer *tokenizer, wick_bytes given) {
   size_t size = given.size ? given.size : strlen(SAMPLE);
   char *text = (char *)fuzz_copy(given.size ? given : (wick_bytes){(const uint8_t *)SAMPLE, size});
@@ -62,6 +78,7 @@ static void use(const wick_tokenizer *tokenizer, wick_bytes given) {
     fuzz_succeeded(wick_chat_format_encode(&format, turns + size % 2, 2, true, &ids, &fuzz_error));
   }
   decode(tokenizer, ids, size % 4);
+  encode_batch(tokenizer, text, size);
   wick_tokens_free(&ids);
   free(text);
 }
