@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import tiny_models
 import torch
 from executorch import exir
 
-import tiny_models
 import toy_models
 import wick
 from bench.export import CACHE, cached, recipe_hash
