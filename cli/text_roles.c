@@ -88,7 +88,7 @@ bool text_roles_find(const input_shape *input, const int64_t *sizes, size_t voca
   const wick_method *method = wick_model_method(input->model, input->method);
   *out = (text_roles){{TEXT_IDS}, method->input_count};
   if (out->count == 1) return true;
-  table tables[TEXT_ROLE_COUNT];
+  table tables[TEXT_ROLE_COUNT] = {NO_TABLE};
   if (!find_tables(input, method, sizes, vocabulary, tables)) return false;
   size_t counts[TABLE_COUNT] = {0}, others = 0;
   for (size_t i = 0; i < out->count; i++) {
