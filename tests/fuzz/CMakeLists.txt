@@ -7,7 +7,7 @@ target_link_libraries(fuzz_support PUBLIC wick_commands ${CMAKE_DL_LIBS})
 
 set(harnesses program)
 if(TARGET wick_llm_static)
-  list(APPEND harnesses model state tensors tokenizer)
+  list(APPEND harnesses model state template tensors tokenizer)
 endif()
 foreach(harness ${harnesses})
   add_executable(fuzz_${harness} fuzz_${harness}.c)
@@ -24,6 +24,10 @@ foreach(harness ${harnesses})
     endif()
   endif()
 endforeach()
+
+if(TARGET fuzz_template)
+  target_include_directories(fuzz_template SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
+endif()
 
 target_sources(fuzz_program PRIVATE quick_strcmp.c)
 if(NOT WICK_FUZZ)
@@ -44,6 +48,9 @@ if(WICK_FUZZ)
   set_property(SOURCE ${parsers}
     DIRECTORY ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/llm ${PROJECT_SOURCE_DIR}/cli
     APPEND PROPERTY COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
+  if(TARGET fuzz_template)
+    target_compile_definitions(wick_llm_objects PRIVATE WICK_TEMPLATE_STEPS=200000)
+  endif()
   set_property(SOURCE quick_strcmp.c PROPERTY COMPILE_OPTIONS -fno-sanitize=all -fno-builtin
     -fno-sanitize-coverage=inline-8bit-counters,pc-table)
   target_link_options(fuzz_program PRIVATE LINKER:--wrap=strcmp)

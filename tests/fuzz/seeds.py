@@ -103,6 +103,15 @@ def _shrunk(text):
     return json.dumps(whole, separators=(",", ":"), ensure_ascii=False).encode()
 
 
+def template(recorded, build):
+    sys.path.append(str(TESTS / "template"))
+    import cases
+
+    for source in (*cases.RENDERED, *(source for source, _ in cases.REFUSED)):
+        yield source.encode()
+        yield source.encode() + MARKER + json.dumps(cases.VARIABLES).encode()
+
+
 def tokenizer(recorded, build):
     sys.path.append(str(TESTS / "tokenizer"))
     import tokenizer_shapes as shapes
@@ -144,7 +153,7 @@ def tokenizer(recorded, build):
     yield MARKER.join([b"[UNK]\n[CLS]\n[SEP]\nhe\n'\ns\nca\n##fe\n", b"\n=====\n".join(older)])
 
 
-MAKERS = {each.__name__: each for each in (model, program, state, tensors, tokenizer)}
+MAKERS = {each.__name__: each for each in (model, program, state, template, tensors, tokenizer)}
 
 
 def write(name, folder, recorded, build):

@@ -1,6 +1,16 @@
 // Hands the renderer, which no library exports, to the tests in Python.
 #include "llm/template/template.h"
 
+// Each call of realloc counts this down, and the one that makes it zero is refused.
+WICK_API int probe_countdown;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+void *__real_realloc(void *block, size_t bytes);
+void *__wrap_realloc(void *block, size_t bytes) {
+  return probe_countdown && !--probe_countdown ? NULL : __real_realloc(block, bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
 // The variables are JSON. The caller frees both buffers with probe_free.
 WICK_API wick_status probe_render(const uint8_t *source, size_t size, const char *trusted,
                                   const char *untrusted, wick_buffer *text, wick_buffer *plain,

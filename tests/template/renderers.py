@@ -11,7 +11,7 @@ from transformers.utils.chat_template_utils import _compile_jinja_template
 
 BUILD = Path(os.environ.get("WICK_BUILD", Path(__file__).parents[2] / "build" / "release"))
 LIBRARY = c.CDLL(BUILD / "tests" / "libtemplate_probe.so")
-BAD_ARGUMENT, BAD_FILE, UNSUPPORTED = 1, 2, 3
+BAD_ARGUMENT, BAD_FILE, UNSUPPORTED, OUT_OF_MEMORY = 1, 2, 3, 4
 Variables = dict[str, Any]
 
 
@@ -40,9 +40,10 @@ def stretches(source: str | bytes, trusted: Variables, untrusted: Variables) -> 
     text, plain, error = Buffer(), Buffer(), Error()
     variables = json.dumps(trusted).encode(), json.dumps(untrusted).encode()
     outputs = map(c.byref, (text, plain, error))
-    if LIBRARY.probe_render(raw, c.c_size_t(len(raw)), *variables, *outputs):
-        raise Refusal(error)
+    status = LIBRARY.probe_render(raw, c.c_size_t(len(raw)), *variables, *outputs)
     whole, cuts = text.take(), memoryview(plain.take()).cast("N").tolist()
+    if status:
+        raise Refusal(error)
     return [whole[a:b].decode() for a, b in zip([0, *cuts], [*cuts, len(whole)], strict=True)]
 
 

@@ -3,14 +3,10 @@
 #include "llm/template/render.h"
 
 static value look_up(renderer *r, value name) {
-  for (const object *scope = r->scope; scope; scope = scope->parent) {
-    value found = wick_dict_get(r, scope, name);
-    if (found.kind != V_ABSENT) return wick_render_hold(r, found);
-  }
+  value found = wick_scope_find(r, name);
+  if (found.kind != V_ABSENT) return wick_render_hold(r, found);
   const builtin *function = wick_function_find(name);
-  if (function) return (value){.kind = V_FUNCTION, .builtin = function};
-  name.kind = V_UNDEFINED;
-  return name;
+  return function ? (value){.kind = V_FUNCTION, .builtin = function} : undefined_name(name);
 }
 
 static value evaluate_items(renderer *r, const node *n) {
@@ -62,8 +58,8 @@ static arguments evaluate_arguments(renderer *r, const node *n) {
 // Gives the scope `varargs`, `kwargs` and `caller`, if the macro reads them.
 WICK_NOINLINE static void bind_extras(renderer *r, const node *macro, const arguments *given,
                                       size_t count) {
-  value extras = macro->flags & USES_KWARGS ? wick_dict_new(r) : NONE, caller = literal("caller");
-  caller.kind = V_UNDEFINED;
+  value extras = macro->flags & USES_KWARGS ? wick_dict_new(r) : NONE;
+  value caller = undefined_name(literal("caller"));
   for (size_t i = 0; i < dict_size(given->named) && !r->status; i++) {
     const value *pair = given->named->items + 2 * i;
     size_t index = 0;
@@ -100,10 +96,8 @@ WICK_NOINLINE static void bind_parameters(renderer *r, const node *macro, const 
     for (const node *each = macro->a; each && !r->status; each = each->next, i++) {
       value v = i < given->positional.size ? given->positional.items[i]
                                            : wick_dict_get(r, given->named, each->value);
-      value undefined = each->value;
-      undefined.kind = V_UNDEFINED;
       if (!pass)
-        wick_dict_set(r, r->scope, each->value, given_or(v, undefined));
+        wick_dict_set(r, r->scope, each->value, given_or(v, undefined_name(each->value)));
       else if (v.kind == V_ABSENT && each->a)
         wick_dict_set(r, r->scope, each->value, wick_render_expression(r, each->a));
     }

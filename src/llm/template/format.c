@@ -111,6 +111,7 @@ value wick_py_percent(renderer *r, value format, value arguments) {
   value out = EMPTY_STRING;
   const value *items = arguments.kind == V_TUPLE ? arguments.items : &arguments;
   size_t count = arguments.kind == V_TUPLE ? arguments.size : 1, used = 0;
+  spend(r, format.size / 4);
   while (format.size && spend(r, 1)) {
     wick_str_add(r, &out, take_until(&format, "%"));
     if (!take(&format, "%")) break;
@@ -135,7 +136,6 @@ value wick_py_percent(renderer *r, value format, value arguments) {
     }
     if (f.type == 'd' && v.kind == V_FLOAT) v = wick_py_truncate(r, v.real);
     add_field(r, &out, v, f);
-    spend(r, (percent.size - format.size) / 4);
   }
   // Python lets whatever has subscripts go unused.
   bool may_be_unused = arguments.kind == V_DICT || arguments.kind == V_LIST ||

@@ -17,6 +17,11 @@ static void update(renderer *r, object *dict, const object *from) {
     wick_dict_set(r, dict, from->items[2 * i], from->items[2 * i + 1]);
 }
 
+void wick_namespace_check(renderer *r, value name) {
+  if (name.kind == V_STRING && name.size && name.text[0] == '_')
+    FAIL(r, "a namespace's attribute '%.*s' starts with an underscore", WICK_SHOWN(bytes_of(name)));
+}
+
 // A dict or a namespace.
 static value make_dict(renderer *r, const call *c) {
   value dict = wick_dict_new(r), from = c->rest.size ? c->rest.items[0] : EMPTY(V_LIST);
@@ -31,12 +36,16 @@ static value make_dict(renderer *r, const call *c) {
     wick_dict_set(r, dict.owner, pair.items[0], pair.items[1]);
   }
   update(r, dict.owner, c->named);
+  for (size_t i = 0; c->variant == V_NAMESPACE && i < dict_size(dict.owner); i++)
+    wick_namespace_check(r, fields_of(dict)[2 * i]);
   dict.kind = (uint8_t)c->variant;
   return dict;
 }
 
 static value raise_exception(renderer *r, const call *c) {
-  value message = wick_py_str(r, c->arg[0]);
+  value lines = wick_str_lines(r, wick_py_str(r, c->arg[0]), false);
+  value message = wick_py_join(r, literal(" "), lines);  // an error has one line
+  if (!message.size || !message.text[0]) return FAIL(r, "raise_exception gives no reason");
   if (!r->status)
     r->status = WICK_FAIL(r->error, WICK_BAD_ARGUMENT, "%.*s",
                           (int)wick_min(message.size, sizeof r->error->message), message.text);
@@ -44,7 +53,8 @@ static value raise_exception(renderer *r, const call *c) {
 }
 
 // The names of days and months are English, as they are in a Python that has set no locale.
-static void add_time(renderer *r, value *out, const struct tm *now, int code, bool is_padded) {
+static void add_time(renderer *r, value *out, const struct tm *now, int code, bool is_padded,
+                     bool is_user) {
   static const char *const days[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
                                      "Thursday", "Friday", "Saturday"};
   static const char *const months[] = {"January",   "February", "March",    "April",
@@ -53,14 +63,15 @@ static void add_time(renderer *r, value *out, const struct tm *now, int code, bo
   char format[] = {'%', (char)code, 0}, text[64] = "";
   if (code && strchr("aAbB", code)) {
     value name = literal((code | 32) == 'a' ? days[now->tm_wday] : months[now->tm_mon]);
+    name.is_user = is_user;
     wick_str_add(r, out, code & 32 ? substring(name, 0, 3) : name);
   } else if (code == 'p') {
-    wick_str_put(r, out, now->tm_hour < 12 ? "AM" : "PM", false);
+    wick_str_put(r, out, now->tm_hour < 12 ? "AM" : "PM", is_user);
   } else if (code && strchr("CdDeFgGHIjmMnRStTuUVwWyY%", code)) {
     strftime(text, sizeof text, format, now);
     const char *start = text;
     while (!is_padded && (*start == '0' || *start == ' ') && digit_value(start[1]) < 10) start++;
-    wick_str_put(r, out, start, false);
+    wick_str_put(r, out, start, is_user);
   } else if (code != 'z' && code != 'Z') {  // Python's now() has no time zone
     REFUSE(r, "Wick's strftime_now lacks '%s'", format);
   }
@@ -80,13 +91,8 @@ static value strftime_now(renderer *r, const call *c) {
                       at + 1 < format.size && spend(r, 16);) {
     bool is_padded = format.text[at + 1] != '-' || at + 2 == format.size;
     size_t end = at + 3 - is_padded;
-    value piece = EMPTY_STRING;
-    add_time(r, &piece, &now, format.text[end - 1], is_padded);
-    if (piece.owner && is_user_at(format, at))
-      memset(piece.owner->text + piece.owner->capacity, true, piece.owner->capacity);
-    piece.is_user = is_user_at(format, at);
     wick_str_add(r, &out, substring(format, 0, at));
-    wick_str_add(r, &out, piece);
+    add_time(r, &out, &now, format.text[end - 1], is_padded, is_user_at(format, at));
     format = substring(format, end, format.size);
   }
   wick_str_add(r, &out, format);

@@ -273,6 +273,7 @@ wick_status wick_template_parse(wick_bytes source, wick_template **out, wick_err
     parser p = {.r = r, .token = (const token *)tokens.data, .spare = &spare};
     self->body = parse_statements(&p);
     refuse_unknown(&p);
+    wick_parser_bind_names(&p, &self->body);
   }
   wick_buffer_free(&tokens);
   wick_status status = r->status;

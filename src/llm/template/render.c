@@ -16,6 +16,14 @@ object *wick_scope_open(renderer *r, object *parent) {
   return outer;
 }
 
+value wick_scope_find(renderer *r, value name) {
+  value found = EMPTY(V_ABSENT);
+  for (const object *scope = r->scope; scope && found.kind == V_ABSENT && spend(r, 1);
+       scope = scope->parent)
+    found = wick_dict_get(r, scope, name);
+  return found;
+}
+
 value wick_capture_begin(renderer *r) {
   value outer = r->output;
   r->output = EMPTY_STRING;
@@ -35,6 +43,7 @@ void wick_render_assign(renderer *r, const node *target, value v) {
   } else if (target->kind == N_ATTRIBUTE) {
     value holder = wick_render_expression(r, target->a);
     if (holder.kind != V_NAMESPACE) FAIL(r, "only a namespace's attributes can be set");
+    wick_namespace_check(r, target->value);
     wick_dict_set(r, holder.owner, target->value, v);
   } else {
     value items = wick_py_list(r, v);

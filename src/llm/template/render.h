@@ -13,6 +13,7 @@ value wick_render_unknown(renderer *r, const node *n);
 
 // Opens a scope within `parent`, and gives the one that the caller must put back.
 object *wick_scope_open(renderer *r, object *parent);
+value wick_scope_find(renderer *r, value name);  // V_ABSENT if no open scope has it
 
 // Output goes to a new string, until the second is given what the first gave. It gives that string.
 value wick_capture_begin(renderer *r);

@@ -144,6 +144,7 @@ static value zfill(renderer *r, const call *c) {
   int64_t width = wick_max(wick_py_index(r, c->arg[0], 0), 0) - (int64_t)sign;
   value out = substring(s, 0, sign);
   wick_str_add(r, &out, wick_str_pad(r, substring(s, sign, s.size), width, literal("0"), LEFT));
+  out.is_markup = s.is_markup;
   return out;
 }
 

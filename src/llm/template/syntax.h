@@ -108,5 +108,6 @@ bool wick_parser_descend(parser *p);
 node *wick_parse_expression(parser *p);
 node *wick_parse_tuple(parser *p, bool allows_conditional);  // or one expression
 node *wick_parse_filter(parser *p, node *operand);
+void wick_parser_bind_names(parser *p, node **body);
 
 #endif

@@ -75,13 +75,17 @@ void wick_str_repeat(renderer *r, value *s, value piece, int64_t count) {
 
 size_t wick_str_length(renderer *r, value s) {
   object *owner = s.owner;
-  uint32_t begin = owner ? (uint32_t)(s.text - owner->text) : 0, done = 0, count = 0;
-  if (owner && owner->counted.begin == begin && owner->counted.size <= s.size) {
-    done = owner->counted.size;
+  uint32_t begin = owner ? (uint32_t)(s.text - owner->text) : 0, known = 0, known_end = 0,
+           count = 0;
+  if (owner && owner->counted.begin >= begin &&
+      owner->counted.begin + owner->counted.size <= begin + s.size) {
+    known = owner->counted.begin - begin;
+    known_end = known + owner->counted.size;
     count = owner->counted.characters;
   }
-  if (!spend(r, (s.size - done) / BYTES_PER_STEP)) return 0;
-  for (size_t i = done; i < s.size; i++) count += !wick_is_continuation(s.text[i]);
+  if (!spend(r, (known + s.size - known_end) / BYTES_PER_STEP)) return 0;
+  for (size_t i = 0; i < known; i++) count += !wick_is_continuation(s.text[i]);
+  for (size_t i = known_end; i < s.size; i++) count += !wick_is_continuation(s.text[i]);
   if (owner) {
     owner->counted.begin = begin;
     owner->counted.size = s.size;
@@ -143,6 +147,7 @@ value wick_str_pad(renderer *r, value s, int64_t width, value fill, int sides) {
   wick_str_repeat(r, &padded, fill, left);
   wick_str_add(r, &padded, s);
   wick_str_repeat(r, &padded, fill, missing - left);
+  padded.is_markup = s.is_markup;
   return padded;
 }
 

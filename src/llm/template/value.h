@@ -109,6 +109,10 @@ static inline value *fields_of(value v) { return v.owner->items; }
 static inline value given_or(value v, value otherwise) {
   return v.kind == V_ABSENT ? otherwise : v;
 }
+static inline value undefined_name(value name) {
+  name.kind = V_UNDEFINED;
+  return name;
+}
 static inline bool spells(value v, const char *text) {
   return v.kind == V_STRING && wick_bytes_equal(bytes_of(v), wick_bytes_of(text));
 }
