@@ -1,4 +1,5 @@
-"""Small templates for each construct, one a line, in which ¶ is a newline. The fuzzer's seeds too."""
+"""Small templates, one a line, in which ¶ is a newline. They are the fuzzer's seeds too."""
+# ruff: noqa: E501
 
 VARIABLES = {
     "s": " He's <b>é世😀\n",

@@ -1,5 +1,6 @@
 """Wick's renderer through ctypes, and Jinja as transformers configures it."""
 
+import copy
 import ctypes as c
 import functools
 import json
@@ -55,7 +56,7 @@ compiled = functools.lru_cache(maxsize=4)(_compile_jinja_template)
 
 
 def jinja(source: str, /, **variables: Any) -> str:
-    return compiled(source).render(**variables)
+    return compiled(source).render(**copy.deepcopy(variables))  # `indent` changes a list
 
 
 def both(source: str, variables: Variables) -> tuple[str | Refusal, str | Exception]:

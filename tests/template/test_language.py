@@ -5,6 +5,7 @@ from cases import REFUSED, RENDERED, VARIABLES
 from renderers import BAD_ARGUMENT, BAD_FILE, UNSUPPORTED, Refusal, both, jinja, stretches, wick
 
 
+@pytest.mark.filterwarnings("ignore:invalid escape sequence")
 @pytest.mark.parametrize("source", RENDERED)
 def test_a_construct_renders_as_in_jinja(source: str) -> None:
     assert wick(source, **VARIABLES) == jinja(source, **VARIABLES)

@@ -3,7 +3,7 @@
 import conversations
 import pytest
 from published_files import packaged
-from renderers import assert_same, stretches
+from renderers import assert_same, stretches, wick
 
 TEMPLATES = {
     each.name: each.read_text(encoding="utf-8")
@@ -22,3 +22,8 @@ def test_a_template_gives_jinjas_text_and_keeps_the_users_apart(name: str) -> No
     assert rendered
     for variables in rendered:
         assert "§" not in "".join(stretches(TEMPLATES[name], {}, variables)[::2])
+
+
+def test_a_template_that_is_quadratic_in_the_messages_takes_thousands() -> None:
+    messages = [conversations.ASK, conversations.ANSWER] * 2500
+    assert wick(TEMPLATES["gemma4.jinja"], messages=messages).count(conversations.MARK) == 5000

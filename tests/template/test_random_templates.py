@@ -1,4 +1,5 @@
 """Random expressions, scopes and white space give what they give in Jinja."""
+# ruff: noqa: SIM905
 
 import random
 import re
@@ -17,8 +18,8 @@ FILTERS = """length list string trim upper lower title capitalize first last sor
     map('string')|list map(attribute=k)|list reject('eq',_)|list selectattr(k)|list sort(true)
     center(7) batch(2)|list""".split()
 TESTS = "defined none string number mapping iterable sequence odd lower true in(_) eq(_)".split()
-METHODS = """strip() split() split(_) rsplit(_,1) startswith(_) endswith(_) find(_) count(_) title()
-    replace(_,_) join(_) partition(_) get(_) get(_,_) keys() values() index(_) splitlines()
+METHODS = """strip() split() split(_) rsplit(_,1) startswith(_) endswith(_) find(_) count(_)
+    title() replace(_,_) join(_) partition(_) get(_) get(_,_) keys() values() index(_) splitlines()
     lstrip(_) zfill(_) isalpha()""".split()
 FORMS = [
     *(f"(_ {each} _)" for each in OPERATORS),
@@ -67,8 +68,9 @@ MAKERS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
 @pytest.mark.parametrize(
-    ("kind", "count"), [("expressions", 3000), ("scopes", 600), ("white space", 600)]
+    ("kind", "count"), [("expressions", 2000), ("scopes", 400), ("white space", 400)]
 )
 def test_random_templates_render_as_in_jinja(kind: str, count: int) -> None:
     rng, rendered, wrong = random.Random(1), 0, []

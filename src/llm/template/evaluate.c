@@ -35,7 +35,7 @@ WICK_NOINLINE static void spread(renderer *r, arguments *given, int op, value v)
   value items = wick_py_list(r, v);
   for (size_t i = 0; i < items.size && !r->status; i++) {
     if (op == OP_POWER)
-      add_named(r, given, items.items[i], fields_of(v)[2 * i + 1]);
+      add_named(r, given, items.items[i], wick_dict_get(r, v.owner, items.items[i]));
     else
       wick_list_push(r, &given->positional, items.items[i]);
   }

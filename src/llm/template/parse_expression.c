@@ -61,22 +61,27 @@ bool wick_parser_has_item(parser *p, const char *close, bool is_first) {
   return !wick_parser_take(p, close) && !p->r->status;
 }
 
+static node *parse_argument(parser *p) {
+  node *n = NULL;
+  bool is_list = wick_parser_take(p, "*");
+  if (is_list || wick_parser_take(p, "**")) {
+    n = wick_node_new(p, N_SPREAD, NULL, NULL);
+    n->op = is_list ? OP_MULTIPLY : OP_POWER;
+  } else if (next_kind(p) == T_NAME && p->token[1].kind == T_SYMBOL &&
+             spells(p->token[1].value, "=")) {
+    n = named(p, N_KEYWORD, NULL);
+    p->token++;
+  } else {
+    return wick_parse_expression(p);
+  }
+  n->a = wick_parse_expression(p);
+  return n;
+}
+
 static node *parse_arguments(parser *p) {
   node *first = NULL;
-  for (node **end = &first; wick_parser_has_item(p, ")", !first); end = &(*end)->next) {
-    bool is_list = wick_parser_take(p, "*");
-    if (is_list || wick_parser_take(p, "**")) {
-      *end = wick_node_new(p, N_SPREAD, wick_parse_expression(p), NULL);
-      (*end)->op = is_list ? OP_MULTIPLY : OP_POWER;
-    } else if (next_kind(p) == T_NAME && p->token[1].kind == T_SYMBOL &&
-               spells(p->token[1].value, "=")) {
-      *end = named(p, N_KEYWORD, NULL);
-      p->token++;
-      (*end)->a = wick_parse_expression(p);
-    } else {
-      *end = wick_parse_expression(p);
-    }
-  }
+  for (node **end = &first; wick_parser_has_item(p, ")", end == &first); end = &(*end)->next)
+    *end = parse_argument(p);
   return first;
 }
 

@@ -151,6 +151,10 @@ static value import_value(renderer *r, const json_t *json, bool is_user, const j
   import_members(r, v.owner, json, is_user, exempt);
   for (size_t i = 0; i < json_array_size(json) && !r->status; i++)
     wick_list_push(r, &v, import_value(r, json_array_get(json, i), is_user, exempt));
+  // Some templates look at every message for each message.
+  int64_t pairs = wick_min((int64_t)v.size * v.size, MAX_PAIRS - r->pairs);
+  r->pairs += pairs;
+  r->step_limit += pairs * STEPS_PER_INPUT_BYTE;
   r->depth--;
   return v;
 }

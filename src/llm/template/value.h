@@ -11,8 +11,9 @@
 #define WICK_TEMPLATE_STEPS (1 << 27)
 #endif
 #define STEPS_PER_INPUT_BYTE 32
-#define BYTES_PER_STEP 32  // of a copy or a comparison
-#define MAX_DEPTH 1000
+#define MAX_PAIRS (1 << 26)  // each counts as a byte of input
+#define BYTES_PER_STEP 32    // of a copy or a comparison
+#define MAX_DEPTH 500        // which takes under 384 KiB of stack
 #define MAX_STRING_BYTES (1 << 27)
 #define MAX_MEMORY_BYTES (1 << 30)
 
@@ -79,6 +80,7 @@ typedef struct renderer {
   wick_error *error;
   uint32_t line, depth;
   int64_t steps, step_limit;
+  int64_t pairs;  // of items in the variables' lists, which have raised the limit
   size_t memory;
   object *objects;   // all of them, so that cycles are freed too
   wick_buffer held;  // objects that live at least until their statement ends
