@@ -122,5 +122,5 @@ STEPS = {
 @pytest.mark.parametrize("name", STEPS)
 def test_a_step_on_every_character(name):
     """Also those that the versions of Unicode here and in that package disagree on."""
-    contexts = (f"a{c}\u0334|\xaa{c}" for c in all_characters())
+    contexts = (f"a{c}\u0334|\xaa{c}|\u2003\u0301{c}" for c in all_characters())
     assert_same_ids(*STEPS[name](), "|".join(contexts))

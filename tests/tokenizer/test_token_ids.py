@@ -2,16 +2,19 @@
 
 import base64
 import functools
+import itertools
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import sentencepiece
 import tiktoken
 import tokenizers
+from huggingface_hub import hf_hub_download
 from probe import Tokenizer
-from published_files import LLAMA3_FILE, LLAMA4_FILE, MISTRAL_FILE, hub_folder, packaged
+from published_files import LLAMA3_FILE, LLAMA4_FILE, MISTRAL_FILE, T5, hub_folder, packaged
 from sample_texts import TEXTS, all_characters, on_all_texts
 from tokenizer_shapes import (
     LLAMA3,
@@ -164,6 +167,13 @@ def test_sentencepiece(name):
     on_all_texts(check, ["<s>", "<c>", "<b>b", "<0x41>", "\ufb01n"])
 
 
+def test_sentencepiece_breaks_ties_as_floats_also_in_a_long_text():
+    file = Path(hf_hub_download(T5, "spiece.model")).read_bytes()
+    ours, theirs = Tokenizer(file), sentencepiece.SentencePieceProcessor(model_proto=file)
+    for text in ["\u024f\u0579 xxx \u04d6xxx", "".join(TEXTS) * 60]:
+        assert ours.encode(text) == theirs.encode(text)
+
+
 def test_streaming_holds_back_parts_of_characters_and_replaces_what_is_none():
     ours, theirs = pair("llama2")
     ids = [theirs.token_to_id(f"<0x{byte:02X}>") for byte in range(256)]
@@ -189,6 +199,24 @@ def test_a_megabyte_of_one_word(unit):
         ids, short = ours.encode(unit * count), expected(theirs, unit * 1024)
         assert (ids[:20], ids[-20:]) == (short[:20], short[-20:])
         assert len(ids) == pytest.approx(len(short) * count / 1024, rel=0.03)
+
+
+def test_a_long_word_is_merged_in_windows_as_if_whole():
+    ours, theirs = pair(REAL[0])
+    for letters in ["ab", "etaoinshrdlu", "-=", " \n"]:
+        word = "".join(random.Random(0).choices(letters, k=20_000))
+        assert ours.encode(word) == expected(theirs, word)
+
+
+@pytest.mark.parametrize("count", [3000, 3001])
+def test_the_end_of_a_long_word_may_decide_its_start(count):
+    """Each pair ranks before the one on its left, so no window gives the right tokens."""
+    letters = [chr(0x4E00 + i) for i in range(count)]
+    merges = list(itertools.pairwise(letters))[::-1]
+    vocab = {name: i for i, name in enumerate(letters + list(map("".join, merges)))}
+    theirs = tokenizers.Tokenizer(tokenizers.models.BPE(vocab, merges))
+    word = "".join(letters)
+    assert Tokenizer(theirs.to_str()).encode(word) == expected(theirs, word)
 
 
 def test_threads_share_a_tokenizer():

@@ -31,6 +31,7 @@ static encoder encoder_begin(const wick_tokenizer *tokenizer, size_t size, wick_
 
 static void encoder_free(encoder *self) {
   for (size_t i = 0; i < self->tokenizer->step_count; i++) wick_buffer_free(&self->results[i]);
+  wick_buffer_free(&self->merger.letters);
   wick_buffer_free(&self->merger.symbols);
   wick_buffer_free(&self->merger.queue);
   wick_buffer_free(&self->paths);

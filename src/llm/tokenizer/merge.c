@@ -2,6 +2,12 @@
 // none can.
 #include "llm/tokenizer/parts.h"
 
+// A character or a byte before merging.
+typedef struct letter {
+  int32_t id;
+  uint32_t begin, end;
+} letter;
+
 typedef struct symbol {
   int32_t id;              // -1 for a character that is no token
   int32_t previous, next;  // -1 at the ends
@@ -88,15 +94,18 @@ static void emit_symbol(merging *self, const symbol *item) {
   self->follows_unknown = item->id < 0;
 }
 
-static void merge_symbols(merging *self) {
-  int32_t count = (int32_t)(self->memory->symbols.size / sizeof(symbol));
-  if (!count) return;
-  self->memory->symbols.size = 0;
+// Leaves the result in `self->symbols`.
+static void merge_letters(merging *self, const letter *given, int32_t count) {
   // Each merge takes one entry and adds at most two.
   self->queue = wick_buffer_reserve(&self->memory->queue, 2 * (size_t)count * sizeof(uint64_t));
-  self->has_failed |= !self->queue;
+  symbol *symbols = self->symbols =
+      wick_buffer_reserve(&self->memory->symbols, (size_t)count * sizeof(symbol));
+  self->has_failed |= !self->queue || !symbols;
   if (self->has_failed) return;
-  symbol *symbols = self->symbols = (symbol *)self->memory->symbols.data;
+  for (int32_t place = 0; place < count; place++) {
+    const letter *item = &given[place];
+    symbols[place] = (symbol){item->id, place - 1, place + 1, -1, 0, item->begin, item->end};
+  }
   symbols[count - 1].next = -1;
   for (int32_t place = 0; place < count; place++) find_merge(self, place);
   while (self->queued) {
@@ -113,24 +122,59 @@ static void merge_symbols(merging *self) {
     if (left->previous >= 0) find_merge(self, left->previous);
     find_merge(self, place);
   }
-  for (int32_t at = 0; at >= 0; at = symbols[at].next) emit_symbol(self, &symbols[at]);
+}
+
+// Tokens are the result for a whole run if each two neighbours are the result for their own text.
+// So a long run is merged in windows, which keeps the time linear: each begins at a token well
+// inside the one before, and must make that token again. False if one does not.
+static bool merge_in_windows(merging *self, const letter *letters, int32_t count, int32_t window) {
+  for (int32_t shared_size = 0;;) {
+    bool is_last = count <= window;
+    merge_letters(self, letters, is_last ? count : window);
+    if (self->has_failed) return true;
+    const symbol *symbols = self->symbols;
+    if (shared_size && symbols[0].next != shared_size) return false;
+    int32_t at = 0;
+    for (; at >= 0 && (is_last || (symbols[at].next >= 0 && symbols[at].next <= window / 8 * 7));
+         at = symbols[at].next) {
+      emit_symbol(self, &symbols[at]);
+    }
+    if (is_last) return true;
+    if (!at || symbols[at].next < 0) return false;
+    shared_size = symbols[at].next - at;
+    letters += at;
+    count -= at;
+  }
+}
+
+static void merge_run(merging *self) {
+  enum { FIRST_WINDOW = 1024 };
+  const letter *letters = (const letter *)self->memory->letters.data;
+  int32_t count = (int32_t)(self->memory->letters.size / sizeof *letters);
+  self->memory->letters.size = 0;
+  size_t old_count = self->ids->count;
+  bool followed_unknown = self->follows_unknown;
+  for (int64_t window = FIRST_WINDOW;
+       count && !merge_in_windows(self, letters, count, (int32_t)wick_min(window, count));
+       window *= 16) {
+    self->ids->count = old_count;
+    self->follows_unknown = followed_unknown;
+  }
 }
 
 // No merge crosses two bytes that meet in no token, so a long word is merged in short runs.
-static void add_symbol(merging *self, int32_t id, size_t begin, size_t end) {
+static void add_letter(merging *self, int32_t id, size_t begin, size_t end) {
   const wick_vocabulary *vocabulary = &self->tokenizer->vocabulary;
   wick_bytes name =
       begin < end ? wick_bytes_part(self->word, begin, end) : vocabulary->tokens[id].name;
   uint8_t first = name.data[0];
-  if (!(vocabulary->neighbours[self->last_byte][first / 8] >> first % 8 & 1)) merge_symbols(self);
+  if (!(vocabulary->neighbours[self->last_byte][first / 8] >> first % 8 & 1)) merge_run(self);
   self->last_byte = name.data[name.size - 1];
-  wick_buffer *symbols = &self->memory->symbols;
-  symbol *item = wick_buffer_reserve(symbols, sizeof *item);
+  letter *item = wick_buffer_reserve(&self->memory->letters, sizeof *item);
   self->has_failed |= !item;
   if (!item) return;
-  int32_t place = (int32_t)(symbols->size / sizeof *item);
-  *item = (symbol){id, place - 1, place + 1, -1, 0, (uint32_t)begin, (uint32_t)end};
-  symbols->size += sizeof *item;
+  *item = (letter){id, (uint32_t)begin, (uint32_t)end};
+  self->memory->letters.size += sizeof *item;
 }
 
 bool wick_word_merge(const wick_tokenizer *self, wick_merger *merger, wick_bytes word,
@@ -148,17 +192,17 @@ bool wick_word_merge(const wick_tokenizer *self, wick_merger *merger, wick_bytes
                      ? self->low_code_ids[unit.code]
                      : wick_vocabulary_piece(&self->vocabulary, name);
     if (id >= 0 || self->kind != WICK_TOKENIZER_JSON) {
-      if (owes_unknown) add_symbol(&job, self->unknown, at, at);
+      if (owes_unknown) add_letter(&job, self->unknown, at, at);
       owes_unknown = false;
-      add_symbol(&job, id, at, end);
+      add_letter(&job, id, at, end);
     } else if (wick_has_byte_tokens(self, name)) {
-      for (size_t i = at; i < end; i++) add_symbol(&job, self->byte_ids[word.data[i]], at, at);
+      for (size_t i = at; i < end; i++) add_letter(&job, self->byte_ids[word.data[i]], at, at);
     } else if (self->unknown >= 0) {
-      if (owes_unknown && !self->fuses_unknown) add_symbol(&job, self->unknown, at, at);
+      if (owes_unknown && !self->fuses_unknown) add_letter(&job, self->unknown, at, at);
       owes_unknown = true;
     }
   }
-  if (owes_unknown) add_symbol(&job, self->unknown, word.size, word.size);
-  merge_symbols(&job);
+  if (owes_unknown) add_letter(&job, self->unknown, word.size, word.size);
+  merge_run(&job);
   return !job.has_failed;
 }

@@ -170,7 +170,7 @@ void wick_sentencepiece_normalize(const wick_tokenizer *self, const wick_text_st
 
 // The memory that merging reuses from word to word. It starts zeroed.
 typedef struct wick_merger {
-  wick_buffer symbols, queue;
+  wick_buffer letters, symbols, queue;
 } wick_merger;
 
 // Each model appends the tokens of one word. The first two give false when memory runs out.

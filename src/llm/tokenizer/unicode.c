@@ -107,13 +107,18 @@ size_t wick_spaces_end(wick_bytes text, size_t at) {
   return at;
 }
 
-// A mark that utf8proc may lack joins its neighbour as an old one does. The second range is that of
-// Unicode 17's accents.
+// A mark that utf8proc may lack joins its neighbour as an old one does. The tokenizers package
+// finds graphemes by Unicode 17.
 static int32_t with_known_breaks(int32_t code) {
   enum { GRAVE_ACCENT = 0x300 };
+  static const int32_t newest[][2] = {{0x1ACF, 0x1ADD},   {0x1AE0, 0x1AEB},   {0x10EFA, 0x10EFB},
+                                      {0x11B60, 0x11B67}, {0x1E6E3, 0x1E6E3}, {0x1E6E6, 0x1E6E6},
+                                      {0x1E6EE, 0x1E6EF}, {0x1E6F5, 0x1E6F5}};
+  for (size_t i = 0; i < WICK_COUNT(newest) && code >= newest[i][0]; i++) {
+    if (code <= newest[i][1]) return GRAVE_ACCENT;
+  }
   const wick_code_range *range = find_difference(code, WICK_UNICODE_16);
-  bool is_accent = (code >= 0x1ACF && code <= 0x1ADD) || (code >= 0x1AE0 && code <= 0x1AEB);
-  return is_accent || (range && wick_is_mark(range->category)) ? GRAVE_ACCENT : code;
+  return range && wick_is_mark(range->category) ? GRAVE_ACCENT : code;
 }
 
 size_t wick_grapheme_end(wick_bytes text, size_t at) {

@@ -1,5 +1,7 @@
 // Unigram: of all ways to cut a word into tokens, the one whose scores have the highest sum, by
 // Viterbi's algorithm.
+#include <math.h>
+
 #include "llm/tokenizer/parts.h"
 
 // The best way to a place in the word, by its last token.
@@ -10,26 +12,40 @@ typedef struct path {
 } path;
 
 // Rounding decides between equal sums, and SentencePiece keeps them as floats.
+static double rounded(const wick_tokenizer *self, double score) {
+  return self->kind == WICK_TOKENIZER_SENTENCEPIECE ? (double)(float)score : score;
+}
+
 static void offer_token(const wick_tokenizer *self, path *paths, size_t begin, size_t end,
                         int32_t id) {
-  double score =
-      paths[begin].score + (id < 0 ? self->unknown_score : self->vocabulary.tokens[id].score);
-  if (self->kind == WICK_TOKENIZER_SENTENCEPIECE) score = (double)(float)score;
+  double score = id < 0 ? self->unknown_score : self->vocabulary.tokens[id].score;
+  score = rounded(self, paths[begin].score + rounded(self, score));
   if (!paths[end].size || score > paths[end].score) {
     paths[end] = (path){score, id, (uint32_t)(end - begin)};
   }
 }
 
+// To keep its floats precise, SentencePiece counts from 0 again whenever a sum grows large.
+static void restart_scores(const wick_tokenizer *self, path *paths, size_t count) {
+  enum { LARGEST_SUM = 100000 };
+  double origin = paths[0].score;
+  if (self->kind != WICK_TOKENIZER_SENTENCEPIECE || fabs(origin) <= LARGEST_SUM) return;
+  for (size_t i = 0; i < count; i++) paths[i].score = rounded(self, paths[i].score - origin);
+}
+
 static void find_paths(const wick_tokenizer *self, wick_bytes word, path *paths) {
   const wick_trie *trie = &self->pieces;
-  for (size_t begin = 0, next = 0; begin < word.size; begin = next) {
+  for (size_t begin = 0, next = 0, reach = 0; begin < word.size; begin = next) {
     for (next++; next < word.size && wick_is_continuation(word.data[next]);) next++;
+    if (reach < begin) reach = begin;
+    restart_scores(self, paths + begin, reach - begin + 1);
     bool is_known = false;
     uint32_t node = 0;
     for (size_t end = begin;
          end < word.size && (node = wick_trie_child(trie, node, word.data[end++])) != 0;) {
       if (trie->nodes[node].id < 0) continue;
       offer_token(self, paths, begin, end, trie->nodes[node].id);
+      if (end > reach) reach = end;
       is_known |= end == next;
     }
     if (!is_known) offer_token(self, paths, begin, next, -1);
