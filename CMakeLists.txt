@@ -53,7 +53,7 @@ endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(tools|tools/embed|device)/[^/]*$")
-list(FILTER core_sources EXCLUDE REGEX "/src/llm/(template/|tokenizer/)?[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/llm/(chat/|template/|tokenizer/)?[^/]*$")
 if(WICK_DEVICE)
   include(src/device/device.cmake)
   return()

@@ -43,6 +43,7 @@ typedef enum flag_id {
   CONTROL_TOKENS,
   SYSTEM,
   CHAT_FORMAT,
+  VARIABLE,
   MAX_TOKENS,
   TEMPERATURE,
   TOP_K,
@@ -116,10 +117,12 @@ static const struct flag {
                         "read names such as <s> in the text as tokens"},
     [SYSTEM] = {CHAT_FLAGS, "system", "TEXT", "the system message"},
     [CHAT_FORMAT] = {CHAT_FLAGS, "chat-format", "NAME",
-                     "chatml, llama3, gemma, phi3, phi4 or phi4-mini (default: the tokenizer's)"},
+                     "chatml, llama3, gemma, phi3, phi4 or phi4-mini (default: its template)"},
+    [VARIABLE] = {CHAT_FLAGS, "variable", "NAME=X",
+                  "for the template, as in enable_thinking=false; may be repeated"},
     [MAX_TOKENS] = {TEXT_FLAGS, "max-tokens", "N", "end an answer after N tokens"},
     [TEMPERATURE] = {TEXT_FLAGS, "temperature", "T",
-                     "default: 0, the likeliest token; 1 with any of the next three"},
+                     "0 takes the likeliest token (default: generation_config.json's, or 0)"},
     [TOP_K] = {TEXT_FLAGS, "top-k", "K", "draw from the K likeliest tokens"},
     [TOP_P] = {TEXT_FLAGS, "top-p", "P", "and from the fewest whose chances add up to P"},
     [MIN_P] = {TEXT_FLAGS, "min-p", "P", "and from those with P of the best one's chance"},
@@ -218,7 +221,7 @@ static bool parse_amount(flag_id id, const char *text, double *amount) {
   return true;
 }
 
-// The library would read 0 as leaving these out.
+// The library would read 0 as the default.
 static bool parse_factor(flag_id id, const char *text, double most, double *factor) {
   char *end = NULL;
   *factor = strtod(text, &end);
@@ -231,6 +234,8 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
   wick_answer_options *answer = &self->answer;
   uint64_t count = 0;
   self->has_temperature |= id == TEMPERATURE;
+  self->has_top_k |= id == TOP_K;
+  self->has_min_p |= id == MIN_P;
   self->has_seed |= id == TEXT_SEED;
   switch (id) {
     case TOKENIZER: self->tokenizer = text; return true;
@@ -240,6 +245,10 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
     case CONTROL_TOKENS: answer->flags |= WICK_ANSWER_CONTROL_TOKENS; return true;
     case SYSTEM: self->system = text; return true;
     case CHAT_FORMAT: answer->chat_format = text; return true;
+    case VARIABLE:
+      self->variables[self->variable_count++] = text;
+      return (*text != '=' && strchr(text, '=')) ||
+             FAIL("--variable needs NAME=VALUE, not \"%s\"", text);
     case TEMPERATURE: return parse_amount(id, text, &answer->temperature);
     case TOP_K: return parse_number(id, text, 0, INT32_MAX, &answer->top_k);
     case TOP_P: return parse_factor(id, text, 1, &answer->top_p);
@@ -367,6 +376,7 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
                   .atol = 0.01,
                   .inputs = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
                   .libraries = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+                  .variables = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
                   .stops = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
                   .data = allocate_zeroed((size_t)argc, sizeof(wick_source))};
   struct option options[FLAG_COUNT + 2] = {{0}};
@@ -402,6 +412,7 @@ void arguments_free(arguments *self) {
   free((void *)self->op_lists);
   free((void *)self->inputs);
   free((void *)self->stops);
+  free((void *)self->variables);
   free(self->data);
 }
 

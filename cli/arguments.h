@@ -76,8 +76,9 @@ typedef struct arguments {
 
   const char *tokenizer, *prompt, *system;
   wick_answer_options answer;
-  const char **stops;
-  bool has_temperature, has_seed;
+  const char **stops, **variables;
+  size_t variable_count;
+  bool has_temperature, has_top_k, has_min_p, has_seed;
 } arguments;
 
 // `argv` starts at the command's name. Call `arguments_free` after a failure too.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "json.h"
 #include "speaker.h"
 #include "support.h"
 #include "tools/tools.h"
@@ -53,7 +54,7 @@ static bool take_line(chat *self, char *line, size_t size) {
 
 static bool converse(chat *self) {
   // A trial, which runs nothing, so that wrong flags are refused before anything is typed.
-  if (!begin_reply(self, "")) return false;
+  if (!begin_reply(self, "a")) return false;
   wick_llm_rewind(self->model.llm, 0, NULL);
   if (self->is_typed)
     fputs("Ctrl-C stops an answer, " NEW_CHAT " starts a new chat, and Ctrl-D leaves.\n", stderr);
@@ -74,10 +75,42 @@ static bool converse(chat *self) {
   return is_well;
 }
 
+#ifdef WICK_HAS_JSON
+// JSON, or else a string. Python's spellings count too, since the string "False" would be true.
+static json_t *read_value(const char *text) {
+  if (strcmp(text, "True") == 0 || strcmp(text, "False") == 0) return json_boolean(*text == 'T');
+  if (strcmp(text, "None") == 0) return json_null();
+  json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+  return value ? value : json_string(text);
+}
+#endif
+
+// Gives the flags' variables as a JSON object, which the caller frees.
+static bool write_variables(const arguments *given, char **text) {
+  if (given->variable_count == 0) return true;
+  if (!check_json_support()) return false;
+#ifdef WICK_HAS_JSON
+  json_t *variables = json_object();
+  bool is_read = true;
+  for (size_t i = 0; is_read && i < given->variable_count; i++) {
+    const char *name = given->variables[i], *value = strchr(name, '=') + 1;
+    is_read = !json_object_setn_new(variables, name, (size_t)(value - name - 1), read_value(value));
+  }
+  *text = is_read ? json_dumps(variables, 0) : NULL;
+  json_decref(variables);
+#endif
+  return *text || FAIL("--variable needs UTF-8");
+}
+
 static bool run(const arguments *given) {
+  char *variables = NULL;
+  if (!write_variables(given, &variables)) return false;
   chat self = {.system = given->system, .is_typed = isatty(STDIN_FILENO)};
-  bool is_done = speaker_open(given, &self.model) && converse(&self);
+  bool is_open = speaker_open(given, &self.model);
+  self.model.options.variables = variables;
+  bool is_done = is_open && converse(&self);
   speaker_close(&self.model);
+  free(variables);
   return is_done;
 }
 

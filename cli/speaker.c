@@ -34,7 +34,10 @@ static wick_answer_options read_options(const arguments *given) {
   options.size = sizeof options;
   options.stops = given->stops;
   if (!given->has_temperature && (options.top_k || options.top_p > 0 || options.min_p > 0))
-    options.temperature = 1;
+    options.sampling |= WICK_SAMPLING_DRAW;
+  if (given->has_temperature && options.temperature == 0) options.sampling |= WICK_SAMPLING_GREEDY;
+  if (given->has_top_k && options.top_k == 0) options.sampling |= WICK_SAMPLING_NO_TOP_K;
+  if (given->has_min_p && options.min_p == 0) options.sampling |= WICK_SAMPLING_NO_MIN_P;
   if (!given->has_seed) options.seed = (uint64_t)(now_ms() * 1e6) ^ (uint64_t)getpid() << 48;
   return options;
 }

@@ -78,55 +78,66 @@ static const char **read_texts(PyObject *tuple) {
   return NULL;
 }
 
-// The prompt is the tokens if there are no texts, else one text, or a role and a text in turn.
-static bool begin(conversation *self, const char **texts, size_t count, const Py_buffer *tokens,
-                  const wick_answer_options *options) {
-  wick_message *messages = PyMem_Calloc(count / 2 + 1, sizeof *messages);
-  for (size_t i = 0; messages && i < count / 2; i++)
-    messages[i] = (wick_message){texts[2 * i], texts[2 * i + 1]};
-  if (!messages) PyErr_NoMemory();
-  PyThreadState *thread = messages ? enter(self) : NULL;
-  bool has_begun = false;
-  if (thread) {
-    wick_error error;
-    size_t token_count = (size_t)tokens->len / sizeof(int32_t);
-    wick_status status =
-        count == 0 ? wick_llm_generate_tokens(self->llm, tokens->buf, token_count, options, &error)
-        : count == 1 ? wick_llm_generate(self->llm, texts[0], options, &error)
-                     : wick_llm_chat(self->llm, messages, count / 2, options, &error);
-    has_begun = leave(self, thread, status, &error);
-  }
-  PyMem_Free(messages);
-  return has_begun;
+// The prompt is a JSON list of messages, or else a user's message, or else a text, or else tokens.
+typedef struct prompt {
+  const char *messages, *message, *text;
+  Py_buffer tokens;
+} prompt;
+
+static wick_status begin(wick_llm *llm, const prompt *given, const wick_answer_options *options,
+                         wick_error *error) {
+  if (given->messages) return wick_llm_chat_json(llm, given->messages, options, error);
+  if (given->message)
+    return wick_llm_chat(llm, &(wick_message){"user", given->message}, 1, options, error);
+  if (given->text) return wick_llm_generate(llm, given->text, options, error);
+  size_t count = (size_t)given->tokens.len / sizeof(int32_t);
+  return wick_llm_generate_tokens(llm, given->tokens.buf, count, options, error);
 }
 
-static PyObject *conversation_begin(PyObject *object, PyObject *args) {
+static int read_optional_text(PyObject *object, void *text) {
+  return object == Py_None || PyArg_Parse(object, "y", text);
+}
+
+static PyObject *conversation_begin(PyObject *object, PyObject *args, PyObject *keywords) {
+  static char *names[] = {"steps",       "max_tokens",  "repetition_penalty",
+                          "temperature", "top_k",       "top_p",
+                          "min_p",       "seed",        "sampling",
+                          "stops",       "chat_format", "flags",
+                          "tokens",      "messages",    "message",
+                          "text",        "tools",       "variables",
+                          NULL};
   conversation *self = (conversation *)object;
-  PyObject *steps = NULL, *prompt = NULL, *stops = NULL;
-  Py_buffer tokens;
+  PyObject *steps = NULL, *stops = NULL;
+  prompt given = {0};
   wick_answer_options options = {.size = sizeof options};
-  Py_ssize_t max_tokens = 0, flags = 0;
+  Py_ssize_t max_tokens = 0, sampling = 0, flags = 0;
   unsigned long long top_k = 0, seed = 0;
-  if (!PyArg_ParseTuple(args, "O!O!y*nddKddKO!zn", &PyList_Type, &steps, &PyTuple_Type, &prompt,
-                        &tokens, &max_tokens, &options.repetition_penalty, &options.temperature,
-                        &top_k, &options.top_p, &options.min_p, &seed, &PyTuple_Type, &stops,
-                        &options.chat_format, &flags))
+  if (!PyArg_ParseTupleAndKeywords(
+          args, keywords, "O!nddKddKnO!zny*|O&O&O&O&O&", names, &PyList_Type, &steps, &max_tokens,
+          &options.repetition_penalty, &options.temperature, &top_k, &options.top_p, &options.min_p,
+          &seed, &sampling, &PyTuple_Type, &stops, &options.chat_format, &flags, &given.tokens,
+          read_optional_text, &given.messages, read_optional_text, &given.message,
+          read_optional_text, &given.text, read_optional_text, &options.tools, read_optional_text,
+          &options.variables))
     return NULL;
-  const char **stop_texts = read_texts(stops), **texts = stop_texts ? read_texts(prompt) : NULL;
+  const char **stop_texts = read_texts(stops);
   options.max_tokens = (size_t)max_tokens;
   options.top_k = top_k;
   options.seed = seed;
+  options.sampling = (size_t)sampling;
   options.stops = stop_texts;
   options.stop_count = (size_t)PyTuple_Size(stops);
   options.flags = (size_t)flags;
-  bool has_begun = texts && begin(self, texts, (size_t)PyTuple_Size(prompt), &tokens, &options);
+  wick_error error;
+  PyThreadState *thread = stop_texts ? enter(self) : NULL;
+  bool has_begun =
+      thread && leave(self, thread, begin(self->llm, &given, &options, &error), &error);
   if (has_begun) {
     self->token_count = 0;
     Py_XSETREF(self->steps, Py_NewRef(steps));
   }
-  PyMem_Free((void *)texts);
   PyMem_Free((void *)stop_texts);
-  PyBuffer_Release(&tokens);
+  PyBuffer_Release(&given.tokens);
   return has_begun ? Py_NewRef(Py_None) : NULL;
 }
 
@@ -204,15 +215,16 @@ static PyObject *conversation_restore(PyObject *object, PyObject *pair) {
   Py_RETURN_NONE;
 }
 
-static PyMethodDef conversation_functions[] = {{"begin", conversation_begin, METH_VARARGS, NULL},
-                                               {"next", conversation_next, METH_O, NULL},
-                                               {"cancel", conversation_cancel, METH_NOARGS, NULL},
-                                               {"context", conversation_context, METH_NOARGS, NULL},
-                                               {"tokens", conversation_tokens, METH_NOARGS, NULL},
-                                               {"rewind", conversation_rewind, METH_O, NULL},
-                                               {"save", conversation_save, METH_O, NULL},
-                                               {"restore", conversation_restore, METH_O, NULL},
-                                               {NULL, NULL, 0, NULL}};
+static PyMethodDef conversation_functions[] = {
+    {"begin", (PyCFunction)(void (*)(void))conversation_begin, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"next", conversation_next, METH_O, NULL},
+    {"cancel", conversation_cancel, METH_NOARGS, NULL},
+    {"context", conversation_context, METH_NOARGS, NULL},
+    {"tokens", conversation_tokens, METH_NOARGS, NULL},
+    {"rewind", conversation_rewind, METH_O, NULL},
+    {"save", conversation_save, METH_O, NULL},
+    {"restore", conversation_restore, METH_O, NULL},
+    {NULL, NULL, 0, NULL}};
 
 PyTypeObject wick_py_conversation_type = {
     .ob_base = {PyObject_HEAD_INIT(NULL) 0},

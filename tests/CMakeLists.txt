@@ -44,6 +44,7 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 if(TARGET wick_llm_static)
   target_link_options(llm_conversation PRIVATE ${REFUSAL_WRAPS})
   target_link_options(llm_encoding PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
+  target_include_directories(llm_conversation SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
   target_link_options(llm_tokenizer PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
   target_link_options(llm_saving PRIVATE
     LINKER:--wrap=fopen,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=fclose,--wrap=rename)

@@ -157,43 +157,64 @@ enum {
   WICK_ANSWER_CONTROL_TOKENS = 4,  // wick_llm_generate: names such as <s> become control tokens
 };
 
-// NULL gives all the defaults: the likeliest token each time, until the model or the context ends.
+// Since 0 takes a default, these ask for what no number can.
+enum {
+  WICK_SAMPLING_GREEDY = 1,  // take the likeliest token, whatever the temperature
+  WICK_SAMPLING_DRAW = 2,    // draw even without a temperature: at the model's, or else at 1
+  WICK_SAMPLING_NO_TOP_K = 4,
+  WICK_SAMPLING_NO_MIN_P = 8,
+};
+
+// NULL gives all the defaults: the sampling of the tokenizer's generation_config.json, or else the
+// likeliest token each time, until the model or the context ends.
 // Nothing here need outlive the call that takes it.
 typedef struct wick_answer_options {
   size_t size;
   size_t max_tokens;
 
-  // These act in this order, as in transformers, and 0 leaves each out. Without a temperature the
-  // likeliest token is taken, so only the penalty counts.
+  // These act in this order, as in transformers, and 0 takes the default. Without a temperature
+  // the likeliest token is taken, so only the penalty counts.
   double repetition_penalty;  // above 1 it lowers every token that the conversation holds
   double temperature;
   uint64_t top_k;
   double top_p, min_p;  // from 0 to 1
   uint64_t seed;        // a draw depends only on this, on its position, and on the logits
 
-  // The text ends before the first of these. At most 64, of 1 to 1,024 bytes each.
+  // The text ends before the first of these. At most 64, of 1 to 1,024 bytes each. One may
+  // hold the name of a control token.
   const char *const *stops;
   size_t stop_count;
 
-  // "chatml", "llama3", "gemma", "phi3", "phi4" or "phi4-mini". NULL takes the tokenizer's.
+  // "chatml", "llama3", "gemma", "phi3", "phi4" or "phi4-mini". NULL takes the model's template.
   const char *chat_format;
   size_t flags;
+  size_t sampling;  // WICK_SAMPLING flags
+
+  // For the chat template, as JSON text: a list of the tools' schemas, and an object of variables
+  // such as {"enable_thinking": false}. They hold for the chat's later turns too, until replaced.
+  const char *tools, *variables;
 } wick_answer_options;
 
 typedef struct wick_message {
-  const char *role;  // "user", "assistant", or "system" at the start of a conversation
+  const char *role;  // "system", "user", "assistant", "tool", or one that the template names
   const char *text;  // never becomes a control token
 } wick_message;
 
-// Each of these three begins an answer, in place of any that is under way, and runs nothing yet. A
+// Each of these four begins an answer, in place of any that is under way, and runs nothing yet. A
 // prompt that exceeds the context gives WICK_BAD_ARGUMENT.
 
-// Adds messages to the conversation. The model's reply to them joins it too.
+// Adds messages to the conversation. The model's reply to them joins it too. The prompt is
+// what the chat template gives for all messages so far. A last one of the assistant is continued.
 WICK_API wick_status wick_llm_chat(wick_llm *llm, const wick_message *messages, size_t count,
                                    const wick_answer_options *options, wick_error *error);
 
+// The same for a JSON list of messages as transformers takes them, which may have content in parts,
+// tool_calls and other fields.
+WICK_API wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
+                                        const wick_answer_options *options, wick_error *error);
+
 // Makes `prompt` the conversation, to be continued as it is. It gets only what the tokenizer puts
-// around any text, such as a first token.
+// around any text, such as a first token that it does not spell itself.
 WICK_API wick_status wick_llm_generate(wick_llm *llm, const char *prompt,
                                        const wick_answer_options *options, wick_error *error);
 
@@ -239,7 +260,8 @@ WICK_API void wick_llm_cancel(wick_llm *llm);
 // The conversation. It lives until the next call that changes `llm`.
 WICK_API const int32_t *wick_llm_tokens(const wick_llm *llm, size_t *count);
 
-// Keeps only the first `position` tokens, and cancels any answer.
+// Keeps only the first `position` tokens, and cancels any answer. A length that the chat had before
+// one of its turns takes it back to exactly then, even if the template has since rewritten tokens.
 WICK_API wick_status wick_llm_rewind(wick_llm *llm, size_t position, wick_error *error);
 
 // Writes the conversation and the part of the cache that it uses. The file appears whole or not at

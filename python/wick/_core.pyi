@@ -112,12 +112,10 @@ class Conversation:
         context: int,
         /,
     ) -> Conversation: ...
-    # The prompt is `tokens` if there are no texts, else one text, or roles and texts in turn.
+    # The prompt is the first of `messages` (JSON), `message`, `text` and `tokens` that is given.
     def begin(
         self,
         steps: list[_Step],
-        texts: tuple[bytes, ...],
-        tokens: array[int],
         max_tokens: int,
         repetition_penalty: float,
         temperature: float,
@@ -125,10 +123,16 @@ class Conversation:
         top_p: float,
         min_p: float,
         seed: int,
+        sampling: int,
         stops: tuple[bytes, ...],
         chat_format: str | None,
         flags: int,
-        /,
+        tokens: array[int],
+        messages: bytes | None = None,
+        message: bytes | None = None,
+        text: bytes | None = None,
+        tools: bytes | None = None,
+        variables: bytes | None = None,
     ) -> None: ...
     # Appends a step. False if `steps` is not the list of the answer under way.
     def next(self, steps: list[_Step], /) -> bool: ...

@@ -1,13 +1,22 @@
 """Text from language models."""
 
+import difflib
 import os
 import secrets
 import sys
 from array import array
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, cast
 
 from wick._core import Conversation, Error
+from wick._messages import (
+    Message,
+    Tool,
+    encode_messages,
+    encode_tools,
+    encode_variables,
+    is_message,
+)
 from wick._model import Model, Path, Source, encode_path, load, read_source, thread_count, whole
 from wick._tokenizer import Tokenizer
 
@@ -16,14 +25,15 @@ End: TypeAlias = Literal["model", "stop", "max_tokens", "context", "cancelled"]
 # As include/wick/llm.h numbers them.
 _ENDS: tuple[End | None, ...] = (None, "model", "stop", "max_tokens", "context", "cancelled")
 _IGNORE_END, _NEW_CHAT, _CONTROL_TOKENS = 1, 2, 4
+_GREEDY, _DRAW, _NO_TOP_K, _NO_MIN_P = 1, 2, 4, 8
 
 
 class Options(TypedDict, total=False):
-    """How to answer. Leaving one out, or None, gives its default."""
+    """How to answer. Leaving one out, or None, gives the default of generation_config.json."""
 
     max_tokens: int | None  # default: until the model or the context ends
     repetition_penalty: float | None
-    temperature: float | None  # default: 0, the likeliest token; 1 if one of the next three is set
+    temperature: float | None  # else 0, the likeliest token; 1 if one of the next three is set
     top_k: int | None
     top_p: float | None
     min_p: float | None
@@ -154,18 +164,37 @@ class LLM:
         self._conversation = Conversation(model._program, loaded, *settings)
 
     def chat(
-        self, messages: str | Iterable[Mapping[str, str]], **options: Unpack[Options]
+        self,
+        messages: str | Message | Iterable[Message],
+        *,
+        tools: Iterable[Tool] | None = None,
+        variables: Mapping[str, Any] | None = None,
+        append: bool = False,
+        continue_final_message: bool | None = None,
+        **options: Any,
     ) -> Answer:
-        """Adds a user's message to the conversation, and begins the reply.
+        """Adds a user's text or one message to the conversation, and begins the reply.
 
-        A list of {"role": ..., "content": ...} replaces the conversation instead.
+        A list of {"role": ..., "content": ...} replaces the conversation, unless `append` is true.
+        A last message of the assistant is continued, unless `continue_final_message` is false.
+        `tools` are JSON schemas or functions. The keywords are `Options`; any others, such as
+        `enable_thinking`, are variables of the chat template, as those in `variables` are. Tools
+        and variables hold for later turns too.
         """
+        named = {name: options.pop(name) for name in list(options) if _is_variable(name)}
+        named |= variables or {}
+        if continue_final_message is False:
+            named.setdefault("add_generation_prompt", True)
+        prompt = {
+            "tools": None if tools is None else encode_tools(tools),
+            "variables": encode_variables(named),
+        }
         if isinstance(messages, str):
-            return self._begin(("user", messages), (), 0, options)
-        texts = [message[key] for message in messages for key in ("role", "content")]
-        if not texts:
-            raise Error("a chat needs a message")
-        return self._begin(texts, (), _NEW_CHAT, options)
+            prompt["message"] = _encode(messages)
+        else:
+            prompt["messages"] = encode_messages(messages)
+        replaces = not append and not isinstance(messages, str) and not is_message(messages)
+        return self._begin(prompt, (), _NEW_CHAT * replaces, cast(Options, options))
 
     def generate(
         self,
@@ -181,8 +210,10 @@ class LLM:
         if isinstance(prompt, bytes | bytearray):
             raise TypeError("a prompt is a str or token ids, not bytes")
         if isinstance(prompt, str):
-            return self._begin((prompt,), (), _CONTROL_TOKENS * control_tokens, options)
-        return self._begin((), prompt, 0, options)
+            return self._begin(
+                {"text": _encode(prompt)}, (), _CONTROL_TOKENS * control_tokens, options
+            )
+        return self._begin({}, prompt, 0, options)
 
     def cancel(self) -> None:
         """Ends the answer under way after the model's present run. Any thread may call it."""
@@ -215,7 +246,7 @@ class LLM:
         self._conversation.restore(read_source(path_or_bytes))
 
     def _begin(
-        self, texts: Iterable[str], tokens: Iterable[int], flags: int, options: Options
+        self, texts: Mapping[str, bytes | None], tokens: Iterable[int], flags: int, options: Options
     ) -> Answer:
         for name in options.keys() - Options.__annotations__.keys():
             raise TypeError(f"there is no option {name!r}")
@@ -223,29 +254,45 @@ class LLM:
         top_k, top_p, min_p = options.get("top_k"), options.get("top_p"), options.get("min_p")
         temperature, penalty = options.get("temperature"), options.get("repetition_penalty")
         for name, value in (("top_p", top_p), ("repetition_penalty", penalty)):
-            if value == 0:  # which in C would leave it out
+            if value == 0:  # which in C would take the default
                 raise Error(f"{name} must be above 0")
+        sampling = (
+            _GREEDY * (temperature == 0) | _NO_TOP_K * (top_k == 0) | _NO_MIN_P * (min_p == 0)
+        )
+        if temperature is None and (top_k or top_p or min_p):
+            sampling |= _DRAW
         answer = Answer(self._conversation)
         self._conversation.begin(
             answer._steps,
-            tuple(map(_encode, texts)),
-            array("i", [whole("a token", token, 0, 2**31 - 1) for token in tokens]),
             0 if max_tokens is None else whole("max_tokens", max_tokens, 1, sys.maxsize),
             penalty or 0,
-            float(bool(top_k or top_p or min_p)) if temperature is None else temperature,
+            temperature or 0,
             whole("top_k", top_k or 0, 0, sys.maxsize),
             top_p or 0,
             min_p or 0,
             secrets.randbits(64) if seed is None else whole("seed", seed, 0, 2**64 - 1),
+            sampling,
             tuple(map(_encode, [stop] if isinstance(stop, str) else stop or ())),
             self._chat_format,
             flags | _IGNORE_END * bool(options.get("ignore_end")),
+            array("i", [whole("a token", token, 0, 2**31 - 1) for token in tokens]),
+            **texts,
         )
         return answer
 
 
+def _is_variable(keyword: str) -> bool:
+    """A template ignores what it does not know, so a near miss must stay an option, and fail."""
+    options = [*Options.__annotations__, "tools", "control_tokens", "chat_format", "do_sample"]
+    is_start = len(keyword) > 3 and any(option.startswith(keyword) for option in options)
+    return not is_start and not difflib.get_close_matches(keyword, options, cutoff=0.8)
+
+
 def _encode(text: str) -> bytes:
-    encoded = str.encode(text)
+    try:
+        encoded = str.encode(text)
+    except UnicodeEncodeError as problem:
+        raise Error(f"the text is not valid Unicode: {problem}") from None
     if b"\0" in encoded:
         raise Error("text may not hold a null character")
     return encoded

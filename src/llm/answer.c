@@ -7,21 +7,31 @@ wick_status wick_answer_options_read(const wick_llm *self, const wick_answer_opt
                                      wick_answer_options *options, wick_error *error) {
   *options = (wick_answer_options){.size = sizeof *options};
   WICK_CHECK_LLM(self, error);
-  if (!given) return WICK_OK;
-  WICK_TRY(wick_tools_check_size(given, sizeof *given, "wick_answer_options", error));
-  *options = *given;
+  if (given) {
+    bool is_earlier = given->size == offsetof(wick_answer_options, sampling);
+    size_t known = is_earlier ? given->size : sizeof *given;
+    WICK_TRY(wick_tools_check_size(given, known, "wick_answer_options", error));
+    memcpy(options, given, known);
+  }
   WICK_CHECK(error, (options->flags & ~(size_t)ALL_FLAGS) == 0, WICK_UNSUPPORTED,
              "the flags 0x%zx are unknown", options->flags);
   WICK_TRY(wick_sampling_check(options, error));
+  wick_sampling_complete(options, self->generation);
   return wick_stops_check(&self->stream, options, error);
 }
 
-void wick_answer_begin(wick_llm *self, const wick_answer_options *options, int32_t end_of_turn) {
+void wick_answer_begin(wick_llm *self, wick_prompt prompt, const wick_answer_options *options,
+                       bool is_chat, int32_t end_of_turn) {
+  memmove(self->tokens + prompt.kept, prompt.added, prompt.added_count * sizeof *prompt.added);
+  self->count = prompt.kept + prompt.added_count;
   self->options = *options;
+  self->is_chat = is_chat;
   self->end_of_turn = end_of_turn;
   self->answer = (wick_answer){.tokens = self->tokens + self->count, .prompt_tokens = self->count};
   self->has_run = false;
-  wick_stream_begin(&self->stream, options, self->tokens, end_of_turn < 0 ? self->count : 0);
+  self->history.now.unsaid = 0;
+  bool is_own_text = is_chat && !self->history.now.begun;
+  wick_stream_begin(&self->stream, options, self->tokens, is_own_text ? 0 : self->count);
   atomic_store(&self->is_cancelled, false);
 }
 
@@ -32,11 +42,14 @@ void wick_answer_abandon(wick_llm *self) {
 
 // The model's metadata comes before the tokenizer's word, as in ExecuTorch's runner. A chat ends
 // at either, since metadata often names only the end of a plain text.
-bool wick_is_end_token(const wick_llm *self, int32_t token, int32_t end_of_turn) {
+bool wick_is_end_token(const wick_llm *self, int32_t token, bool is_chat, int32_t end_of_turn) {
   for (size_t i = 0; i < self->network.end_token_count; i++) {
     if (token == self->network.end_tokens[i]) return true;
   }
-  bool asks_tokenizer = self->tokenizer && (end_of_turn >= 0 || !self->network.end_token_count);
+  for (size_t i = 0; i < self->generation->end_count; i++) {
+    if (token == self->generation->ends[i]) return true;
+  }
+  bool asks_tokenizer = self->tokenizer && (is_chat || !self->network.end_token_count);
   return token == end_of_turn ||
          (asks_tokenizer && token == wick_tokenizer_about(self->tokenizer)->eos);
 }
@@ -49,10 +62,11 @@ static void accept(wick_llm *self, int32_t token) {
   self->tokens[self->count++] = token;
   self->answer.token_count++;
   if (!(self->options.flags & WICK_ANSWER_IGNORE_END) &&
-      wick_is_end_token(self, token, self->end_of_turn)) {
+      wick_is_end_token(self, token, self->is_chat, self->end_of_turn)) {
     finish(self, WICK_END_MODEL);
   } else if (wick_stream_push(&self->stream, token)) {
     self->answer.end = WICK_END_STOP;
+    self->history.now.unsaid = self->stream.unsaid;
   } else if (self->answer.token_count == self->options.max_tokens) {
     finish(self, WICK_END_MAX_TOKENS);
   } else if (self->count == self->network.context) {

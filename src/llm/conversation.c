@@ -19,16 +19,37 @@ static wick_status fit_vocabulary(const wick_llm *self, size_t *vocabulary, wick
   return WICK_OK;
 }
 
+static bool ends_text(const wick_llm *self, size_t id) {
+  return wick_is_end_token(self, (int32_t)id, false, -1);
+}
+
+// Logits past the tokenizer's `vocabulary` are padding, unless they end a text.
+static bool open_sampler(wick_llm *self, size_t vocabulary) {
+  size_t drawn = self->network.vocabulary;
+  while (drawn > vocabulary && !ends_text(self, drawn - 1)) drawn--;
+  int32_t *padding = WICK_NEW(self->arena, int32_t, drawn - vocabulary + 1);
+  if (!padding || !wick_sampler_init(&self->sampler, drawn, self->arena)) return false;
+  self->sampler.padding = padding;
+  for (size_t id = vocabulary; id < drawn; id++) {
+    if (!ends_text(self, id)) padding[self->sampler.padding_count++] = (int32_t)id;
+  }
+  return true;
+}
+
 static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_options *options,
                             const wick_llm_options *llm_options, wick_error *error) {
   size_t vocabulary = 0;
   WICK_TRY(wick_network_open(&self->network, model, options, llm_options, self->arena, error));
   WICK_TRY(fit_vocabulary(self, &vocabulary, error));
+  static const wick_generation_config none;
+  self->generation =
+      self->tokenizer ? &wick_tokenizer_chat_files(self->tokenizer)->generation : &none;
+  const wick_error *problem = &self->generation->problem;
+  WICK_CHECK(error, problem->status == WICK_OK, problem->status, "%s", problem->message);
   int64_t bytes = (int64_t)(self->network.context * sizeof(int32_t));
   self->tokens = wick_arena_data(self->arena, bytes);
   self->cache = (wick_cache){&self->network, wick_arena_data(self->arena, bytes), 0};
-  bool has_room = self->tokens && self->cache.tokens &&
-                  wick_sampler_init(&self->sampler, vocabulary, self->arena) &&
+  bool has_room = self->tokens && self->cache.tokens && open_sampler(self, vocabulary) &&
                   wick_stream_init(&self->stream, self->tokenizer, self->arena);
   return has_room ? WICK_OK : wick_memory_failure(self->arena->memory, error);
 }
@@ -62,6 +83,7 @@ wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *to
 
 void wick_llm_close(wick_llm *self) {
   if (!self) return;
+  wick_history_free(&self->history);
   wick_network_close(&self->network);
   wick_arena_free(self->arena);
 }
@@ -75,10 +97,10 @@ const int32_t *wick_llm_tokens(const wick_llm *self, size_t *count) {
 
 wick_status wick_llm_rewind(wick_llm *self, size_t position, wick_error *error) {
   WICK_CHECK_LLM(self, error);
-  WICK_CHECK(error, position <= self->count, WICK_BAD_ARGUMENT,
+  WICK_CHECK(error, wick_history_rewind(&self->history, self->tokens, &self->count, position),
+             WICK_BAD_ARGUMENT,
              "cannot rewind to position %zu, since the conversation has only %zu tokens", position,
              self->count);
   wick_answer_abandon(self);
-  self->count = position;
   return WICK_OK;
 }

@@ -6,20 +6,24 @@
 
 #include "base/error.h"
 #include "llm/cache.h"
+#include "llm/chat/history.h"
 #include "llm/sampler.h"
 #include "llm/stream.h"
 
 struct wick_llm {
   wick_arena *arena;  // holds this struct too
   const wick_tokenizer *tokenizer;
+  const wick_generation_config *generation;  // never NULL
   wick_network network;
   wick_cache cache;
   int32_t *tokens;  // room for the context
   size_t count;
+  wick_history history;
 
   wick_answer answer;  // `tokens` is NULL if there is none
   wick_answer_options options;
-  int32_t end_of_turn;  // or -1 outside a chat
+  bool is_chat;
+  int32_t end_of_turn;  // or -1
   wick_sampler sampler;
   wick_stream stream;
   atomic_bool is_cancelled;
@@ -29,18 +33,28 @@ struct wick_llm {
   uint64_t identity[2];
 };
 
-// Checks an answer's options, and gives them at this release's size.
+// Checks an answer's options, and gives them at this release's size, with the model's defaults.
 wick_status wick_answer_options_read(const wick_llm *llm, const wick_answer_options *given,
                                      wick_answer_options *options, wick_error *error);
 
-// The conversation is now the prompt.
-void wick_answer_begin(wick_llm *llm, const wick_answer_options *options, int32_t end_of_turn);
+// The first `kept` tokens of the conversation, and then some more.
+typedef struct wick_prompt {
+  size_t kept;
+  const int32_t *added;
+  size_t added_count;
+} wick_prompt;
+
+wick_status wick_prompt_check(const wick_llm *llm, wick_prompt prompt, wick_error *error);
+
+// Makes a checked prompt the conversation. The history must already be that of the prompt.
+void wick_answer_begin(wick_llm *llm, wick_prompt prompt, const wick_answer_options *options,
+                       bool is_chat, int32_t end_of_turn);
 
 // Ends the answer under way, if there is one, without the text that it holds back.
 void wick_answer_abandon(wick_llm *llm);
 
-// Whether the model ends a text with this token, or a turn if `end_of_turn` is not -1.
-bool wick_is_end_token(const wick_llm *llm, int32_t token, int32_t end_of_turn);
+// Whether the model ends a text with this token, or in a chat a turn.
+bool wick_is_end_token(const wick_llm *llm, int32_t token, bool is_chat, int32_t end_of_turn);
 
 #define WICK_CHECK_LLM(llm, error) WICK_CHECK(error, llm, WICK_BAD_ARGUMENT, "the wick_llm is NULL")
 

@@ -26,20 +26,39 @@ static wick_status check_range(const char *name, double value, double most, wick
 }
 
 wick_status wick_sampling_check(const wick_answer_options *options, wick_error *error) {
+  enum { BOTH = WICK_SAMPLING_GREEDY | WICK_SAMPLING_DRAW };
+  size_t known = BOTH | WICK_SAMPLING_NO_TOP_K | WICK_SAMPLING_NO_MIN_P;
+  WICK_CHECK(error, (options->sampling & ~known) == 0, WICK_UNSUPPORTED,
+             "the sampling flags 0x%zx are unknown", options->sampling);
+  WICK_CHECK(error, (options->sampling & BOTH) != BOTH, WICK_BAD_ARGUMENT,
+             "sampling has both WICK_SAMPLING_GREEDY and WICK_SAMPLING_DRAW");
   WICK_TRY(check_range("repetition_penalty", options->repetition_penalty, 1e6, error));
   WICK_TRY(check_range("temperature", options->temperature, 1e6, error));
   WICK_TRY(check_range("top_p", options->top_p, 1, error));
   return check_range("min_p", options->min_p, 1, error);
 }
 
+void wick_sampling_complete(wick_answer_options *options, const wick_generation_config *defaults) {
+  if (options->repetition_penalty == 0) options->repetition_penalty = defaults->repetition_penalty;
+  if (options->temperature == 0 && (defaults->samples || options->sampling & WICK_SAMPLING_DRAW))
+    options->temperature = defaults->temperature > 0 ? defaults->temperature : 1;
+  if (options->top_k == 0) options->top_k = (uint64_t)defaults->top_k;
+  if (options->top_p == 0) options->top_p = defaults->top_p;
+  if (options->min_p == 0) options->min_p = defaults->min_p;
+  if (options->sampling & WICK_SAMPLING_GREEDY) options->temperature = 0;
+  if (options->sampling & WICK_SAMPLING_NO_TOP_K) options->top_k = 0;
+  if (options->sampling & WICK_SAMPLING_NO_MIN_P) options->min_p = 0;
+}
+
 // The logits where they lie, if they are dense float32 and need no change.
 static const float *read_scores(wick_sampler *self, wick_logits logits, float penalty,
                                 const int32_t *history, size_t history_count) {
   const float *plain = logits.data;
-  if (logits.dtype != WICK_FLOAT32 || logits.stride != 1) {
+  if (logits.dtype != WICK_FLOAT32 || logits.stride != 1 || self->padding_count) {
     wick_row row = wick_dense_row(logits.data, logits.dtype);
     row.stride_bytes *= logits.stride;
     wick_convert(wick_dense_row(self->scores, WICK_FLOAT32), row, (int64_t)self->vocabulary);
+    for (size_t i = 0; i < self->padding_count; i++) self->scores[self->padding[i]] = -INFINITY;
     plain = self->scores;
   }
   if (penalty == 0 || penalty == 1) return plain;

@@ -3,10 +3,13 @@
 #define WICK_LLM_SAMPLER_H
 
 #include "llm/network.h"
+#include "llm/tokenizer/chat_files.h"
 #include "wick/llm.h"
 
 typedef struct wick_sampler {
-  size_t vocabulary;  // logits past this are padding
+  size_t vocabulary;       // logits past this are padding
+  const int32_t *padding;  // and so are these
+  size_t padding_count;
   // The tokens that may be drawn, in the order of their ids, and their relative chances.
   int32_t *ids;
   float *weights;
@@ -17,6 +20,9 @@ typedef struct wick_sampler {
 bool wick_sampler_init(wick_sampler *sampler, size_t vocabulary, wick_arena *arena);
 
 wick_status wick_sampling_check(const wick_answer_options *options, wick_error *error);
+
+// Fills in what checked options leave to the model's defaults.
+void wick_sampling_complete(wick_answer_options *options, const wick_generation_config *defaults);
 
 // Picks the token that follows `history`, whose ids lie within the vocabulary. Time is linear in
 // that and in the history.

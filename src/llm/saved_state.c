@@ -10,7 +10,7 @@
 #include "tools/tools.h"
 
 #define MAGIC "\x89WickLM\n"
-enum { VERSION = 1 };
+enum { VERSION = 2 };
 
 typedef struct header {
   char magic[8];
@@ -38,6 +38,7 @@ static const uint64_t *identity_of(wick_llm *self) {
 
 typedef struct writer {
   wick_draft draft;
+  wick_buffer chat;
   checksum sum;
   size_t size;
   uint8_t block[WICK_DIGEST_BLOCK];
@@ -64,8 +65,7 @@ static record record_of(const wick_state_tensor *tensor, size_t cached_count) {
 
 static header header_of(wick_llm *self) {
   const wick_state_list *state = &self->network.state;
-  header head = {.version = VERSION,
-                 .file_bytes = sizeof head + self->count * sizeof(int32_t) + sizeof(checksum),
+  header head = {.file_bytes = sizeof head + self->count * sizeof(int32_t) + sizeof(checksum),
                  .token_count = self->count,
                  .cached_count = wick_cache_reusable(&self->cache, self->tokens, self->count),
                  .method = self->network.decode.index,
@@ -81,6 +81,8 @@ static header header_of(wick_llm *self) {
 
 static void write_state(wick_llm *self, writer *out) {
   header head = header_of(self);
+  head.version = out->chat.size ? VERSION : 1;  // which differ only in the chat
+  head.file_bytes += out->chat.size;
   put(out, &head, sizeof head);
   put(out, self->tokens, self->count * sizeof(int32_t));
   for (size_t i = 0; i < head.tensor_count; i++) {
@@ -90,6 +92,7 @@ static void write_state(wick_llm *self, writer *out) {
     for (size_t j = 0; j < tensor->stretches; j++)
       put(out, tensor->data + j * tensor->stretch_bytes, (size_t)part.kept_bytes);
   }
+  put(out, out->chat.data, out->chat.size);
   flush(out);
   wick_draft_write(&out->draft, (wick_bytes){(const uint8_t *)&out->sum, sizeof out->sum});
 }
@@ -99,11 +102,14 @@ wick_status wick_llm_save(wick_llm *self, const char *path, wick_error *error) {
   WICK_CHECK(error, path && *path, WICK_BAD_ARGUMENT, "the path is empty");
   writer *out = calloc(1, sizeof *out);
   WICK_CHECK_MEMORY(error, out);
-  wick_status status = wick_draft_open(&out->draft, path, wick_bytes_of(MAGIC), error);
+  wick_status status = wick_history_write(&self->history, &out->chat)
+                           ? wick_draft_open(&out->draft, path, wick_bytes_of(MAGIC), error)
+                           : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
   if (status == WICK_OK) {
     write_state(self, out);
     status = wick_draft_commit(&out->draft, error);
   }
+  wick_buffer_free(&out->chat);
   free(out);
   return status;
 }
@@ -160,9 +166,9 @@ static wick_status read_tensor(const wick_state_tensor *tensor, wick_bytes *rest
   return WICK_OK;
 }
 
-// It is read twice: to check all of it, and then to apply it.
+// It is read twice: to check all of it, and then to apply it. `chat` gets what follows the tensors.
 static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest, bool applies,
-                             wick_error *error) {
+                             wick_bytes *chat, wick_error *error) {
   const wick_network *network = &self->network;
   REQUIRE_SOUND(head->version > 0 && head->cached_count <= head->token_count &&
                     head->tensor_count == network->state.count,
@@ -177,7 +183,8 @@ static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest
   }
   for (size_t i = 0; i < network->state.count; i++)
     WICK_TRY(read_tensor(&network->state.tensors[i], &rest, applies, error));
-  REQUIRE_SOUND(rest.size == 0, "there are bytes after its last tensor");
+  REQUIRE_SOUND(rest.size == 0 || head->version > 1, "there are bytes after its last tensor");
+  *chat = rest;
   return WICK_OK;
 }
 
@@ -198,17 +205,24 @@ static wick_status check_fit(const wick_network *network, const header *head, wi
 
 static wick_status restore(wick_llm *self, wick_bytes file, wick_error *error) {
   header head;
-  wick_bytes body;
+  wick_bytes body, chat;
   WICK_TRY(open_envelope(file, &head, &body, error));
   WICK_CHECK(error, memcmp(head.identity, identity_of(self), sizeof head.identity) == 0,
              WICK_BAD_ARGUMENT, "the state was saved from another model");
   WICK_TRY(check_fit(&self->network, &head, error));
-  WICK_TRY(read_body(self, &head, body, false, error));
+  WICK_TRY(read_body(self, &head, body, false, &chat, error));
+  wick_history history;
+  wick_history_bounds bounds = {(size_t)head.token_count, self->network.context,
+                                self->sampler.vocabulary};
+  wick_status status = wick_history_read(&history, chat, bounds, error);
+  wick_history_free(status == WICK_OK ? &self->history : &history);
+  WICK_TRY(status);
+  self->history = history;
   wick_answer_abandon(self);
   wick_cache_clear(&self->cache);
   self->count = (size_t)head.token_count;
   self->cache.count = (size_t)head.cached_count;
-  return read_body(self, &head, body, true, error);
+  return read_body(self, &head, body, true, &chat, error);
 }
 
 wick_status wick_llm_restore(wick_llm *self, const wick_source *source, wick_error *error) {

@@ -14,8 +14,9 @@ bool wick_stream_init(wick_stream *self, const wick_tokenizer *tokenizer, wick_a
   *self = (wick_stream){.decoder = wick_decoder_begin(tokenizer, 0),
                         .stops = WICK_NEW(arena, char, WICK_MOST_STOPS *(WICK_MOST_STOP_BYTES + 1)),
                         .held = WICK_NEW(arena, char, room),
+                        .is_name = WICK_NEW(arena, bool, room),
                         .piece = WICK_NEW(arena, char, room)};
-  return self->stops && self->held && self->piece;
+  return self->stops && self->held && self->is_name && self->piece;
 }
 
 wick_status wick_stops_check(const wick_stream *self, const wick_answer_options *options,
@@ -74,21 +75,45 @@ static bool release(wick_stream *self, bool is_last) {
   size_t size = find_stop(self, false);
   bool has_stopped = size < self->held_size;
   if (!has_stopped && !is_last) size = find_stop(self, true);
-  memcpy(self->piece + self->piece_size, self->held, size);
-  self->piece[self->piece_size += size] = '\0';
+  for (size_t i = 0; i < size; i++) {
+    if (!self->is_name[i]) self->piece[self->piece_size++] = self->held[i];
+  }
+  self->piece[self->piece_size] = '\0';
+  self->unsaid = self->held_size - size;
   self->held_size = has_stopped ? 0 : self->held_size - size;
   memmove(self->held, self->held + size, self->held_size);
+  memmove(self->is_name, self->is_name + size, self->held_size * sizeof *self->is_name);
   return has_stopped;
 }
 
+static void hold(wick_stream *self, size_t size, bool is_name) {
+  for (size_t i = 0; i < size; i++) self->is_name[self->held_size++] = is_name;
+}
+
+static bool is_named_by_stop(const wick_stream *self, wick_bytes name) {
+  const char *stop = self->stops;
+  for (size_t i = 0; name.size && i < self->stop_count; i++, stop += strlen(stop) + 1) {
+    if (wick_bytes_find(wick_bytes_of(stop), 0, name) != SIZE_MAX) return true;
+  }
+  return false;
+}
+
 bool wick_stream_push(wick_stream *self, int32_t token) {
-  if (!self->decoder.tokenizer) return false;
-  self->held_size += wick_decoder_push(&self->decoder, token, self->held + self->held_size);
+  const wick_tokenizer *tokenizer = self->decoder.tokenizer;
+  if (!tokenizer) return false;
+  wick_bytes name = wick_token_bytes(tokenizer, token);
+  if (wick_token_is_control(tokenizer, token) && is_named_by_stop(self, name)) {
+    hold(self, wick_decoder_end(&self->decoder, self->held + self->held_size), false);
+    memcpy(self->held + self->held_size, name.data, name.size);
+    hold(self, name.size, true);
+  } else {
+    hold(self, wick_decoder_push(&self->decoder, token, self->held + self->held_size), false);
+  }
   return release(self, false);
 }
 
 bool wick_stream_end(wick_stream *self) {
   if (!self->decoder.tokenizer) return false;
-  self->held_size += wick_decoder_end(&self->decoder, self->held + self->held_size);
+  hold(self, wick_decoder_end(&self->decoder, self->held + self->held_size), false);
   return release(self, true);
 }

@@ -14,8 +14,10 @@ typedef struct wick_stream {
   char *stops;           // one after the other, each with its NUL
   size_t stop_count;
   char *held;
+  bool *is_name;  // for each held byte: it is of a control token, which only stop strings see
   size_t held_size;
-  char *piece;  // what has been released, and a NUL
+  size_t unsaid;  // the bytes from the stop string on, once one is reached
+  char *piece;    // what has been released, and a NUL
   size_t piece_size;
 } wick_stream;
 

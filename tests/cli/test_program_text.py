@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 
+import chat_models
 import pytest
 
 import toy_models
@@ -170,3 +171,13 @@ def test_the_example_in_c(build_folder, parrot):
     command = [build_folder / "examples/chat", parrot, parrot.with_name("tokenizer.json")]
     printed = subprocess.check_output(command, input=f"{FIRST}\n{SECOND}\n", encoding="utf-8")
     assert printed == f"{FIRST[-19:]}\n{SECOND[-19:]}\n"
+
+
+def test_template_variables_and_the_models_sampling(program, tmp_path):
+    chat_models.write_folder(tmp_path, "{{ 'a' if thinks else letter }}")
+    (tmp_path / "generation_config.json").write_text('{"do_sample": true, "temperature": 50}')
+    command = ["chat", chat_models.model_path(), "--tokenizer", tmp_path, "--temperature=0"]
+    for thinks, text in [("true", "<think>H</think>YZ"), ("false", "Z"), ("False", "Z")]:
+        flags = [f"--variable=thinks={thinks}", "--variable=letter=Y"]
+        assert program.call(*command, *flags, input="Hi\n").stdout == f"{text}\n"
+    assert "NAME=VALUE" in program.call(*command, "--variable=thinks", input="").stderr

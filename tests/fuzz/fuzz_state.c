@@ -11,10 +11,13 @@ enum { FILE_BYTES_AT = 16, SHORTEST = 32 };
 static wick_llm *open_toy(const char *path) {
   wick_options options = {.size = sizeof options, .threads = 1};
   wick_model *model = NULL;
+  wick_tokenizer *tokenizer = NULL;
   wick_llm *llm = NULL;
   FUZZ_REQUIRE(
       wick_model_load(&(wick_source){.path = path}, &options, &model, &fuzz_error) == WICK_OK &&
-          wick_llm_open(model, NULL, &options, &llm, &fuzz_error) == WICK_OK,
+          wick_tokenizer_load(&(wick_source){.path = FIXTURES "text"}, &tokenizer, &fuzz_error) ==
+              WICK_OK &&
+          wick_llm_open(model, tokenizer, &options, &llm, &fuzz_error) == WICK_OK,
       "%s", fuzz_error.message);
   return llm;
 }
@@ -34,6 +37,9 @@ static void restore(wick_llm *llm, const uint8_t *bytes, size_t size) {
       fuzz_succeeded(wick_llm_generate_tokens(llm, tokens, count, &options, &fuzz_error));
   while (goes_on)
     goes_on = fuzz_succeeded(wick_llm_next(llm, &answer, &fuzz_error)) && !answer->end;
+  fuzz_succeeded(wick_llm_chat(llm, &(wick_message){"user", "a"}, 1, &options, &fuzz_error));
+  for (wick_llm_tokens(llm, &count); count > 0; count--)
+    fuzz_succeeded(wick_llm_rewind(llm, count - 1, &fuzz_error));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "llm/chat_format.h"
+#include "llm/chat/transcript.h"
 #include "llm/tokenizer/tokenizer.h"
 #include "llm/tokenizer/unicode.h"
 #include "wick/llm.h"
@@ -65,18 +65,31 @@ static void encode_batch(const wick_tokenizer *tokenizer, const char *text, size
   wick_encoding_free(batch);
 }
 
+// The text is a JSON list of messages, or else a user's message.
+static void chat(const wick_tokenizer *tokenizer, wick_bytes text, wick_tokens *ids) {
+  json_t *messages = NULL;
+  if (!fuzz_succeeded(wick_chat_parse(text, "the messages", &messages, &fuzz_error)))
+    messages = json_pack("[{s:s, s:s%}]", "role", "user", "content", text.data, text.size);
+  wick_chat_format format;
+  wick_chat_request request = {.messages = messages, .follows_tokens = text.size % 2};
+  int32_t end = -1;
+  if (fuzz_succeeded(wick_chat_format_open(&format, tokenizer, NULL, text.size % 3, &fuzz_error)) &&
+      fuzz_succeeded(wick_messages_normalize(&format, messages, &fuzz_error)) &&
+      fuzz_succeeded(wick_chat_end_of_turn(&format, &end, &fuzz_error))) {
+    fuzz_succeeded(wick_chat_encode(&format, request, ids, &fuzz_error));
+  }
+  wick_chat_format_close(&format);
+  json_decref(messages);
+}
+
 static void use(const wick_tokenizer *tokenizer, wick_bytes given) {
   size_t size = given.size ? given.size : strlen(SAMPLE);
   char *text = (char *)fuzz_copy(given.size ? given : (wick_bytes){(const uint8_t *)SAMPLE, size});
   wick_tokens ids = {0};
-  wick_chat_format format;
   fuzz_succeeded(wick_text_encode(tokenizer, text, size, 0, &ids, &fuzz_error));
   fuzz_succeeded(wick_text_encode(tokenizer, text, size,
                                   WICK_ENCODING_FRAMED | WICK_ENCODING_CONTROL, &ids, &fuzz_error));
-  if (fuzz_succeeded(wick_chat_format_choose(tokenizer, NULL, &format, &fuzz_error))) {
-    wick_chat_turn turns[] = {{"system", "a", 1}, {"user", text, size}, {"assistant", " b ", 3}};
-    fuzz_succeeded(wick_chat_format_encode(&format, turns + size % 2, 2, true, &ids, &fuzz_error));
-  }
+  chat(tokenizer, (wick_bytes){(const uint8_t *)text, size}, &ids);
   decode(tokenizer, ids, size % 4);
   encode_batch(tokenizer, text, size);
   wick_tokens_free(&ids);
@@ -90,6 +103,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   wick_source source = {.bytes = copy, .byte_count = file.size};
   if (config.size || template.size) {
     write_configs(config);
+    fuzz_write_file("generation_config.json", config);
     fuzz_write_file("chat_template.jinja", template);
     source.path = fuzz_write_file("tokenizer", file);
   }

@@ -172,7 +172,7 @@ def test_a_state_that_is_refused_changes_nothing(saved, tmp_path):
         (tmp_path / "absent", "cannot open .*absent"),
         (data + b"\0", "longer than its header says"),
         (data[:-20] + b"\1" + data[-19:], "checksum is wrong"),
-        (resealed(data, 8, 2), "format version 2, but .* only up to 1"),
+        (resealed(data, 8, 3), "format version 3, but .* only up to 2"),
         (resealed(data, 40, CONTEXT + 1), "header does not fit"),
         (resealed(data, 48, 12), "header does not fit"),
         (resealed(data, HEADER.size, 259), "token 259, outside the vocabulary"),

@@ -137,7 +137,7 @@ def test_a_message_that_does_not_fit_leaves_the_chat():
     llm = toy_models.open_llm("start")
     llm.chat("Hi", max_tokens=2).read()
     before = llm.tokens
-    with pytest.raises(wick.Error, match=r"needs 91 tokens, but the chat has taken 23 of the 96"):
+    with pytest.raises(wick.Error, match=r"needs 93 tokens, but the chat has taken 23 of the 96"):
         llm.chat("a" * 70)
     assert llm.tokens == before
 

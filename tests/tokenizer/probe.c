@@ -1,5 +1,5 @@
 // Hands the tokenizer's functions, which no library exports, to the tests in Python.
-#include "llm/chat_format.h"
+#include "llm/tokenizer/tokenizer.h"
 
 #define ENTRY(function) \
   { #function, (void (*)(void))(function) }
@@ -7,14 +7,7 @@
 WICK_API const struct {
   const char *name;
   void (*function)(void);
-} probe_entries[] = {ENTRY(wick_tokenizer_read),
-                     ENTRY(wick_tokenizer_free),
-                     ENTRY(wick_tokenizer_about),
-                     ENTRY(wick_text_encode),
-                     ENTRY(wick_tokens_free),
-                     ENTRY(wick_token_is_control),
-                     ENTRY(wick_decoder_push),
-                     ENTRY(wick_decoder_end),
-                     ENTRY(wick_chat_format_choose),
-                     ENTRY(wick_chat_format_encode),
-                     {NULL, NULL}};
+} probe_entries[] = {
+    ENTRY(wick_tokenizer_read), ENTRY(wick_tokenizer_free), ENTRY(wick_tokenizer_about),
+    ENTRY(wick_text_encode),    ENTRY(wick_tokens_free),    ENTRY(wick_token_is_control),
+    ENTRY(wick_decoder_push),   ENTRY(wick_decoder_end),    {NULL, NULL}};

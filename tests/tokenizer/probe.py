@@ -16,15 +16,9 @@ def struct(**fields):
 
 Error = struct(status=INT, message=c.c_char * 1020)
 Source = struct(path=TEXT, bytes=TEXT, size=SIZE)
-Facts = struct(
-    files=POINTER, vocabulary_size=INT, bos=INT, eos=INT, decoded_room=SIZE, chat_template=TEXT
-)
+Facts = struct(files=POINTER, vocabulary_size=INT, bos=INT, eos=INT, decoded_room=SIZE)
 Tokens = struct(items=c.POINTER(INT), count=SIZE, capacity=SIZE)
 Decoder = struct(tokenizer=POINTER, flags=INT, held=c.c_uint8 * 5)
-Turn = struct(role=TEXT, text=TEXT, size=SIZE)
-Format = struct(
-    tokenizer=POINTER, style=POINTER, name=TEXT, end_of_turn=INT, system=SIZE * 2, habits=INT
-)
 Entry = struct(name=TEXT, function=POINTER)
 
 LIBRARY = c.CDLL(BUILD / "tests" / "libtokenizer_probe.so")
@@ -95,14 +89,3 @@ class Tokenizer:
 
     def decode(self, ids, **flags):
         return "".join(self.stream(ids, **flags))
-
-    def chat_format(self, name=None):
-        chosen = Format()
-        checked("chat_format_choose", self.handle, name and name.encode(), c.byref(chosen))
-        return chosen
-
-    def chat(self, messages, name=None, open_answer=True):
-        pairs = [(m["role"].encode(), as_bytes(m["content"])) for m in messages]
-        turns = (Turn * len(pairs))(*[Turn(role, text, len(text)) for role, text in pairs])
-        chosen = c.byref(self.chat_format(name))
-        return encoded("chat_format_encode", chosen, turns, SIZE(len(pairs)), open_answer)

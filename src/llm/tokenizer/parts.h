@@ -5,6 +5,7 @@
 #ifndef WICK_LLM_TOKENIZER_PARTS_H
 #define WICK_LLM_TOKENIZER_PARTS_H
 
+#include "llm/tokenizer/chat_files.h"
 #include "llm/tokenizer/pattern.h"
 #include "llm/tokenizer/trie.h"
 #include "llm/tokenizer/unicode.h"
@@ -96,6 +97,7 @@ struct wick_tokenizer {
   wick_token_model model;
   wick_tokenizer_facts facts;
   wick_tokenizer_layout layout;
+  wick_chat_files chat;
   wick_vocabulary vocabulary;
 
   wick_text_step steps[WICK_MAX_TEXT_STEPS];  // the normalising ones first

@@ -6,8 +6,6 @@
 #include "base/file_copy.h"
 #include "llm/tokenizer/read_json.h"
 
-typedef wick_status file_reader(wick_tokenizer *self, wick_bytes file, wick_error *error);
-
 bool wick_is_turn_marker(wick_bytes name) {
   static const char *const markers[] = {
       "<|im_start|>",      "<|im_sep|>", "<|im_end|>",      "<|start_header_id|>",
@@ -70,17 +68,6 @@ static wick_status read_by_kind(wick_tokenizer *self, wick_bytes file,
   return wick_sentencepiece_follow_class(self, settings, error);
 }
 
-static wick_status read_template(wick_tokenizer *self, wick_bytes file, wick_error *error) {
-  wick_buffer text = {0};
-  wick_buffer_replace(&text, file, wick_bytes_of("\r\n"), wick_bytes_of("\n"));
-  self->facts.chat_template =
-      text.has_failed ? NULL
-                      : (const char *)wick_bytes_keep(self->arena, wick_buffer_bytes(&text)).data;
-  wick_buffer_free(&text);
-  WICK_CHECK_MEMORY(error, self->facts.chat_template);
-  return WICK_OK;
-}
-
 // Reads a file, and notes its digest.
 static wick_status copy_noted(wick_tokenizer *self, const char *path, wick_bytes *file,
                               wick_error *error) {
@@ -91,16 +78,6 @@ static wick_status copy_noted(wick_tokenizer *self, const char *path, wick_bytes
   *note = (wick_file_note){kept, wick_digest(0, *file), self->facts.files};
   self->facts.files = note;
   return WICK_OK;
-}
-
-static wick_status read_path(wick_tokenizer *self, const char *path, file_reader *reader,
-                             wick_error *error) {
-  wick_bytes file;
-  WICK_TRY(copy_noted(self, path, &file, error));
-  wick_status status = reader(self, without_bom(file), error);
-  wick_file_copy_free(file);
-  if (status != WICK_OK) wick_error_prefix(error, "%s", path);
-  return status;
 }
 
 // Sets `*path` to that of a file in the folder, or to NULL if there is no such file.
@@ -160,6 +137,56 @@ static wick_status read_settings(wick_tokenizer *self, wick_bytes folder, wick_s
   return status;
 }
 
+// Leaves `*source` as it is if the folder has no such file.
+static wick_status read_template(wick_tokenizer *self, wick_bytes folder, const char *name,
+                                 wick_bytes *source, wick_error *error) {
+  const char *path = NULL;
+  WICK_TRY(find_file(self, folder, name, &path, error));
+  if (!path) return WICK_OK;
+  wick_bytes file;
+  WICK_TRY(copy_noted(self, path, &file, error));
+  *source = wick_bytes_keep(self->arena, without_bom(file));
+  wick_file_copy_free(file);
+  WICK_CHECK_MEMORY(error, source->data);
+  return WICK_OK;
+}
+
+// As in transformers, template files take the place of all templates in the config.
+static wick_status read_templates(wick_tokenizer *self, wick_bytes folder, const json_t *config,
+                                  wick_error *error) {
+  wick_chat_files *chat = &self->chat;
+  WICK_TRY(read_template(self, folder, "chat_template.jinja", &chat->chat_template, error));
+  WICK_TRY(read_template(self, folder, "additional_chat_templates/default.jinja",
+                         &chat->chat_template, error));
+  if (!chat->chat_template.data)
+    WICK_TRY(wick_chat_files_read_templates(chat, self->arena, config, error));
+  if (!chat->chat_template.data) {  // a processor's, in the folders of multimodal models
+    json_t *object = NULL;
+    wick_status status = read_object(self, folder, "chat_template.json", &object, &chat->problem);
+    if (status == WICK_OK)
+      status = wick_chat_files_read_templates(chat, self->arena, object, error);
+    json_decref(object);
+    WICK_CHECK_MEMORY(error, status != WICK_OUT_OF_MEMORY);
+  }
+  return read_template(self, folder, "additional_chat_templates/tool_use.jinja",
+                       &chat->tool_template, error);
+}
+
+static wick_status read_generation_config(wick_tokenizer *self, wick_bytes folder,
+                                          wick_error *error) {
+  wick_generation_config *config = &self->chat.generation;
+  json_t *object = NULL;
+  wick_status status =
+      read_object(self, folder, "generation_config.json", &object, &config->problem);
+  if (status == WICK_OK && object) {
+    status = wick_generation_config_read(config, object, &config->problem);
+    if (status != WICK_OK) wick_error_prefix(&config->problem, "%s", self->facts.files->path);
+  }
+  json_decref(object);
+  WICK_CHECK_MEMORY(error, status != WICK_OUT_OF_MEMORY);
+  return WICK_OK;
+}
+
 static wick_bytes folder_of(const char *path) {
   wick_bytes folder = wick_bytes_of(path);
   while (folder.size && !is_separator(folder.data[folder.size - 1])) folder.size--;
@@ -201,9 +228,9 @@ static wick_status read_files(wick_tokenizer *self, const char *given, wick_sett
   wick_file_copy_free(file);
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);
   WICK_TRY(status);
-  WICK_TRY(wick_tokenizer_configure(self, settings->config, error));
-  WICK_TRY(find_file(self, folder, "chat_template.jinja", &path, error));
-  return path ? read_path(self, path, read_template, error) : WICK_OK;
+  WICK_TRY(wick_chat_files_read_special_tokens(&self->chat, settings->config, error));
+  WICK_TRY(read_templates(self, folder, settings->config, error));
+  return read_generation_config(self, folder, error);
 }
 
 // The name by which a normalised added token is found.
@@ -316,11 +343,16 @@ void wick_tokenizer_free(wick_tokenizer *tokenizer) {
   for (size_t i = 0; i < tokenizer->step_count; i++) {
     wick_pattern_free(&tokenizer->steps[i].pattern);
   }
+  json_decref(tokenizer->chat.special_tokens);
   wick_arena_free(tokenizer->arena);
 }
 
 const wick_tokenizer_facts *wick_tokenizer_about(const wick_tokenizer *tokenizer) {
   return &tokenizer->facts;
+}
+
+const wick_chat_files *wick_tokenizer_chat_files(const wick_tokenizer *tokenizer) {
+  return &tokenizer->chat;
 }
 
 const wick_tokenizer_layout *wick_tokenizer_input_layout(const wick_tokenizer *tokenizer) {

@@ -100,16 +100,3 @@ wick_status wick_tokenizer_from_json(wick_tokenizer *self, wick_bytes file, wick
   json_decref(root);
   return status;
 }
-
-wick_status wick_tokenizer_configure(wick_tokenizer *self, const json_t *root, wick_error *error) {
-  const json_t *templates = json_object_get(root, "chat_template");
-  wick_bytes text = wick_json_text(templates);
-  for (size_t i = 0; i < json_array_size(templates); i++) {
-    const json_t *entry = json_array_get(templates, i);
-    if (wick_json_field_is(entry, "name", "default")) text = wick_json_field(entry, "template");
-  }
-  if (!text.size) return WICK_OK;
-  self->facts.chat_template = (const char *)wick_bytes_keep(self->arena, text).data;
-  WICK_CHECK_MEMORY(error, self->facts.chat_template);
-  return WICK_OK;
-}

@@ -82,7 +82,4 @@ wick_status wick_sentencepiece_follow_class(wick_tokenizer *self, const wick_set
 wick_status wick_settings_apply(wick_tokenizer *self, const wick_settings *settings,
                                 wick_error *error);
 
-// Takes the chat template from tokenizer_config.json.
-wick_status wick_tokenizer_configure(wick_tokenizer *self, const json_t *root, wick_error *error);
-
 #endif

@@ -34,10 +34,9 @@ typedef struct wick_file_note {
 typedef struct wick_tokenizer_facts {
   const wick_file_note *files;
 
-  int32_t vocabulary_size;    // the highest id plus one
-  int32_t bos, eos;           // -1 if there is none
-  size_t decoded_room;        // the most that one call of a decoder writes
-  const char *chat_template;  // NULL if the files hold none
+  int32_t vocabulary_size;  // the highest id plus one
+  int32_t bos, eos;         // -1 if there is none
+  size_t decoded_room;      // the most that one call of a decoder writes
 } wick_tokenizer_facts;
 
 const wick_tokenizer_facts *wick_tokenizer_about(const wick_tokenizer *tokenizer);

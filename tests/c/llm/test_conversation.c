@@ -1,4 +1,5 @@
 // llm.h on the toy models "start" and "recurrent" of tests/python/toy_models.py.
+#include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -228,13 +229,126 @@ TEST(wrong_calls_are_refused) {
   runner_close(other);
 }
 
+static size_t count_tokens(const wick_llm *llm) {
+  size_t count = 0;
+  wick_llm_tokens(llm, &count);
+  return count;
+}
+
+// `text` has < for <|im_start|> and > for <|im_end|>.
+static void assert_holds(const wick_llm *llm, const char *text) {
+  enum { TURN_START = 257, TURN_END };
+  assert_int_equal(count_tokens(llm), strlen(text));
+  const int32_t *tokens = wick_llm_tokens(llm, NULL);
+  for (size_t i = 0; text[i]; i++)
+    assert_int_equal(tokens[i], text[i] == '<' ? TURN_START : text[i] == '>' ? TURN_END : text[i]);
+}
+
+TEST(a_chat_goes_on_from_a_state_of_version_1) {
+  talk self = open_talk(toys, NULL);
+  assert_ok(wick_llm_restore(self.llm, &(wick_source){.path = toys->state}, &error));
+  assert_ok(wick_llm_chat(self.llm, &(wick_message){"user", "Why?"}, 1, &eight, &error));
+  assert_holds(self.llm, PROMPT ">\n<user\nWhy?>\n<assistant\n");
+  assert_int_equal(finish(self.llm)->reused_tokens, PROMPT_SIZE - 1);
+  close_talk(self);
+}
+
+// This state too stands for users' files. In its second turn the model has run on the prompt.
+#define CHAT_STATE TEXT "attention.2.state"
+#define FIRST_TURN "<user\nA>\n<assistant\n"
+#define SECOND_TURN FIRST_TURN ">\n<user\nB>\n<assistant\nC"
+
+TEST(a_state_of_version_2_opens_with_its_turns) {
+  talk self = open_talk(toys, NULL);
+  assert_ok(wick_llm_restore(self.llm, &(wick_source){.path = CHAT_STATE}, &error));
+  assert_holds(self.llm, SECOND_TURN);
+  assert_ok(wick_llm_chat_json(self.llm, "[{\"role\": \"tool\", \"content\": 1}]", &eight, &error));
+  assert_holds(self.llm, SECOND_TURN ">\n<tool\n1>\n<assistant\n");
+  assert_int_equal(finish(self.llm)->reused_tokens, strlen(SECOND_TURN));
+  assert_ok(wick_llm_rewind(self.llm, strlen(FIRST_TURN), &error));
+  assert_holds(self.llm, FIRST_TURN);
+  // The state's tools are still there, and a built-in format has no place for them.
+  wick_answer_options options = {.size = sizeof options, .chat_format = "chatml"};
+  assert_fails(wick_llm_chat(self.llm, &(wick_message){"user", "D"}, 1, &options, &error),
+               WICK_BAD_ARGUMENT, "no tools");
+  close_talk(self);
+}
+
+TEST(no_number_in_a_saved_chat_reaches_outside_it) {
+  talk self = open_talk(toys, NULL);
+  size_t size = 0, refused = 0;
+  uint8_t *bytes = read_file(CHAT_STATE, &size);
+  size_t end = size - sizeof(uint64_t);
+  for (size_t at = end - 1; memcmp(bytes + at, "{\"messages\":[", 13) != 0; at--) {
+    uint8_t sound = bytes[at];
+    for (const char *other = "019"; *other; other++) {
+      bytes[at] = (uint8_t)*other;
+      uint64_t sum = wick_digest(0, (wick_bytes){bytes, end});
+      memcpy(bytes + end, &sum, sizeof sum);
+      refused +=
+          !!wick_llm_restore(self.llm, &(wick_source){.bytes = bytes, .byte_count = size}, NULL);
+      wick_llm_chat(self.llm, &(wick_message){"user", "D"}, 1, NULL, NULL);
+      while (count_tokens(self.llm))
+        assert_ok(wick_llm_rewind(self.llm, count_tokens(self.llm) - 1, &error));
+    }
+    bytes[at] = sound;
+  }
+  assert_true(refused > 100);
+  free(bytes);
+  close_talk(self);
+}
+
+static size_t json_allocations, refused_json_allocation;
+
+static void *allocate_json(size_t size) {
+  return ++json_allocations == refused_json_allocation ? NULL : malloc(size);
+}
+
+TEST(a_turn_that_runs_out_of_memory_leaves_the_chat) {
+  talk self = open_talk(toys, NULL);
+  assert_ok(wick_llm_restore(self.llm, &(wick_source){.path = CHAT_STATE}, &error));
+  json_set_alloc_funcs(allocate_json, free);
+  for (refused_json_allocation = 1;; refused_json_allocation++) {
+    json_allocations = 0;
+    wick_status status = wick_llm_chat(self.llm, &(wick_message){"user", "D"}, 1, NULL, &error);
+    if (status == WICK_OK) break;
+    assert_int_equal(status, WICK_OUT_OF_MEMORY);
+    assert_holds(self.llm, SECOND_TURN);
+  }
+  json_set_alloc_funcs(malloc, free);
+  assert_true(refused_json_allocation > json_allocations);
+  assert_holds(self.llm, SECOND_TURN ">\n<user\nD>\n<assistant\n");
+  close_talk(self);
+}
+
+TEST(options_may_end_before_their_later_fields) {
+  talk self = open_talk(toys, NULL);
+  wick_answer_options options = {.size = offsetof(wick_answer_options, sampling),
+                                 .sampling = WICK_SAMPLING_GREEDY | WICK_SAMPLING_DRAW,
+                                 .tools = "["};
+  const wick_message message = {"user", "A"};
+  assert_ok(wick_llm_chat(self.llm, &message, 1, &options, &error));
+  options.size = sizeof options;
+  assert_fails(wick_llm_chat(self.llm, &message, 1, &options, &error), WICK_BAD_ARGUMENT, "both");
+  options.sampling = 0;
+  assert_fails(wick_llm_chat(self.llm, &message, 1, &options, &error), WICK_BAD_ARGUMENT,
+               "the tools: bad JSON");
+  close_talk(self);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(states_of_version_1_open),
-                                     cmocka_unit_test(a_rewound_state_is_saved_and_restored),
-                                     cmocka_unit_test(no_damage_reaches_outside_the_state),
-                                     cmocka_unit_test(a_decode_step_allocates_nothing),
-                                     cmocka_unit_test(each_refused_allocation_is_survived),
-                                     cmocka_unit_test(a_cancelled_prefill_is_taken_up_again),
-                                     cmocka_unit_test(wrong_calls_are_refused)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(states_of_version_1_open),
+      cmocka_unit_test(a_rewound_state_is_saved_and_restored),
+      cmocka_unit_test(no_damage_reaches_outside_the_state),
+      cmocka_unit_test(a_decode_step_allocates_nothing),
+      cmocka_unit_test(each_refused_allocation_is_survived),
+      cmocka_unit_test(a_cancelled_prefill_is_taken_up_again),
+      cmocka_unit_test(wrong_calls_are_refused),
+      cmocka_unit_test(a_chat_goes_on_from_a_state_of_version_1),
+      cmocka_unit_test(a_state_of_version_2_opens_with_its_turns),
+      cmocka_unit_test(no_number_in_a_saved_chat_reaches_outside_it),
+      cmocka_unit_test(a_turn_that_runs_out_of_memory_leaves_the_chat),
+      cmocka_unit_test(options_may_end_before_their_later_fields)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

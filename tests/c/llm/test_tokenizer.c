@@ -1,6 +1,5 @@
 // Small files of each kind: whole, damaged, and with each allocation refused. tests/tokenizer
 // compares ids with the reference packages.
-#include "llm/chat_format.h"
 #include "llm/tokenizer/parts.h"
 #include "support/fixture.h"
 
@@ -118,11 +117,6 @@ static wick_status use_file(wick_bytes file, wick_tokens *ids) {
   status = wick_text_encode(tokenizer, text, sizeof text - 1,
                             WICK_ENCODING_FRAMED | WICK_ENCODING_CONTROL, ids, &error);
   if (status != WICK_OK) assert_int_equal(ids->count, 0);
-  wick_chat_format format;
-  if (status == WICK_OK && wick_chat_format_choose(tokenizer, NULL, &format, NULL) == WICK_OK) {
-    wick_chat_turn turns[] = {{"system", NULL, 0}, {"user", text, sizeof text - 1}};
-    status = wick_chat_format_encode(&format, turns, WICK_COUNT(turns), true, ids, &error);
-  }
   for (size_t i = 0; i < ids->count; i++) {
     assert_in_range(ids->items[i], 0, wick_tokenizer_about(tokenizer)->vocabulary_size - 1);
   }

@@ -1,0 +1,299 @@
+// A chat's next turn: the last reply becomes a message, and the template writes them all again.
+#include <stdio.h>
+
+#include "llm/chat/transcript.h"
+#include "llm/conversation.h"
+#include "llm/tokenizer/unicode.h"
+
+// The turn that is being made. Nothing of the conversation changes until it is whole.
+typedef struct next_turn {
+  wick_llm *llm;
+  wick_answer_options options;
+  bool is_new;
+  wick_chat_format format;
+  int32_t end_of_turn;
+  json_t *added, *entries;
+  wick_turn turn;
+  bool is_reply_odd;  // it is empty or has control tokens, and some templates refuse either
+  wick_tokens ids;    // those after the base
+} next_turn;
+
+// The conversation's length without a last token that ended the text.
+static size_t count_said(const next_turn *self) {
+  const wick_llm *llm = self->llm;
+  return llm->count -
+         (llm->count > llm->history.now.reply &&
+          wick_is_end_token(llm, llm->tokens[llm->count - 1], true, self->end_of_turn));
+}
+
+// The reply as its caller was given it, but with the names of its control tokens.
+typedef struct reply {
+  wick_buffer text;
+  wick_tokens controls, control_ends;  // their ids, and where their names end in the text
+} reply;
+
+static void drop_unsaid(reply *self, size_t unsaid) {
+  wick_buffer *text = &self->text;
+  if (!unsaid || !text->size) return;
+  text->size -= unsaid < text->size ? unsaid : text->size;
+  while (text->size && (text->data[text->size] & 0xC0) == 0x80) text->size--;
+  size_t *count = &self->controls.count;
+  while (*count && (size_t)self->control_ends.items[*count - 1] > text->size) --*count;
+}
+
+static wick_status decode_reply(const next_turn *self, reply *out, wick_error *error) {
+  const wick_llm *llm = self->llm;
+  const wick_turn *now = &llm->history.now;
+  size_t room = wick_tokenizer_about(llm->tokenizer)->decoded_room;
+  size_t end = now->unsaid ? llm->count : count_said(self);
+  wick_decoder decoder = wick_decoder_begin(llm->tokenizer, now->begun ? 0 : WICK_DECODING_START);
+  wick_buffer *text = &out->text;
+  for (const int32_t *id = llm->tokens + now->reply; id < llm->tokens + end; id++) {
+    char *place = wick_buffer_reserve(text, room);
+    WICK_CHECK_MEMORY(error, place);
+    bool is_control = wick_token_is_control(llm->tokenizer, *id);
+    text->size +=
+        is_control ? wick_decoder_end(&decoder, place) : wick_decoder_push(&decoder, *id, place);
+    if (!is_control) continue;
+    wick_buffer_append(text, wick_token_bytes(llm->tokenizer, *id));
+    WICK_CHECK_MEMORY(error, wick_tokens_push(&out->control_ends, (int32_t)text->size) &&
+                                 wick_tokens_push(&out->controls, *id));
+  }
+  char *place = wick_buffer_reserve(text, room);
+  WICK_CHECK_MEMORY(error, place);
+  if (!now->unsaid) text->size += wick_decoder_end(&decoder, place);
+  drop_unsaid(out, now->unsaid);
+  return WICK_OK;
+}
+
+// Whether the text spells just the control tokens that the model gave, and none with plain pieces.
+static wick_status check_spelling(const wick_tokenizer *tokenizer, const reply *given,
+                                  bool *is_exact, wick_error *error) {
+  wick_tokens ids = {0};
+  wick_status status = wick_mixed_text_encode(tokenizer, (const char *)given->text.data,
+                                              given->text.size, NULL, 0, &ids, error);
+  size_t count = 0;
+  for (size_t i = 0; i < ids.count; i++) {
+    if (wick_token_is_control(tokenizer, ids.items[i])) ids.items[count++] = ids.items[i];
+  }
+  *is_exact = count && count == given->controls.count &&
+              memcmp(ids.items, given->controls.items, count * sizeof *ids.items) == 0;
+  wick_tokens_free(&ids);
+  return status;
+}
+
+// From here on the tokens so far stay as they are.
+static void freeze(next_turn *self, size_t message_count) {
+  self->turn.first = message_count;
+  self->turn.base = count_said(self);
+}
+
+static wick_status add_reply(next_turn *self, reply *given, wick_error *error) {
+  const wick_turn *now = &self->llm->history.now;
+  WICK_TRY(decode_reply(self, given, error));
+  wick_bytes said = wick_buffer_bytes(&given->text);
+  // The caller's own version, such as one with the tool calls parsed, takes the reply's place.
+  const json_t *next = json_array_get(self->added, 0);
+  if (wick_has_role(next, "assistant") &&
+      (json_object_get(next, "tool_calls") || (!said.size && !now->begun)))
+    return WICK_OK;
+  // A content's control tokens are honoured all or not at all, so it must be the model's alone.
+  bool has_controls = given->controls.count, is_own = false;
+  if (has_controls && !now->begun)
+    WICK_TRY(check_spelling(self->llm->tokenizer, given, &is_own, error));
+  json_t *message =
+      now->begun ? wick_message_extend(now->begun, said)
+                 : json_pack("{s:s, s:s%}", "role", "assistant", "content", said.data, said.size);
+  WICK_CHECK_MEMORY(error,
+                    !json_array_append_new(self->entries, json_pack("[o, b]", message, is_own)));
+  self->is_reply_odd = has_controls || !said.size;
+  if (has_controls && !is_own) freeze(self, json_array_size(self->entries));
+  return WICK_OK;
+}
+
+static wick_status take_up_history(next_turn *self, wick_error *error) {
+  const wick_history *history = &self->llm->history;
+  WICK_CHECK_MEMORY(error,
+                    !history->entries || !json_array_extend(self->entries, history->entries));
+  self->turn.first = history->now.first;
+  self->turn.base = history->now.base;
+  if (!history->now.reply) {
+    freeze(self, json_array_size(self->entries));
+    return WICK_OK;
+  }
+  reply given = {.text.size = 0};
+  wick_status status = add_reply(self, &given, error);
+  wick_buffer_free(&given.text);
+  wick_tokens_free(&given.controls);
+  wick_tokens_free(&given.control_ends);
+  return status;
+}
+
+static wick_status encode(next_turn *self, wick_error *error) {
+  wick_chat_request request = {.messages = json_array(),
+                               .variables = self->turn.variables,
+                               .exempt = json_array(),
+                               .begun = self->turn.begun,
+                               .follows_tokens = self->turn.base > 0};
+  bool is_ready = request.messages && request.exempt;
+  for (size_t i = self->turn.first; is_ready && i < json_array_size(self->entries); i++) {
+    json_t *entry = json_array_get(self->entries, i), *message = wick_entry_message(entry);
+    json_t *own =
+        json_is_true(json_array_get(entry, 1)) ? json_object_get(message, "content") : NULL;
+    is_ready = !json_array_append(request.messages, message) &&
+               (!own || !json_array_append(request.exempt, own));
+  }
+  wick_status status = is_ready ? wick_chat_encode(&self->format, request, &self->ids, error)
+                                : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
+  json_decref(request.messages);
+  json_decref(request.exempt);
+  return status;
+}
+
+// Tokens that were cut or written by hand may end with some of what closes a reply.
+static void drop_overlap(next_turn *self) {
+  enum { LONGEST_CLOSING = 4 };
+  for (size_t size = LONGEST_CLOSING; size > 1; size--) {
+    if (size >= self->turn.base || size > self->ids.count) continue;
+    const int32_t *end = self->llm->tokens + self->turn.base - size;
+    if (memcmp(end, self->ids.items, size * sizeof *end) != 0) continue;
+    self->turn.base -= size;
+    return;
+  }
+}
+
+static wick_status write_turn(next_turn *self, wick_error *error) {
+  WICK_TRY(wick_chat_end_of_turn(&self->format, &self->end_of_turn, error));
+  self->entries = json_array();
+  WICK_CHECK_MEMORY(error, self->entries);
+  if (!self->is_new) WICK_TRY(take_up_history(self, error));
+  size_t earlier_count = json_array_size(self->entries), last = json_array_size(self->added) - 1;
+  if (wick_message_can_go_on(json_array_get(self->added, last)) &&
+      !json_object_get(self->turn.variables, "add_generation_prompt")) {
+    self->turn.begun = json_incref(json_array_get(self->added, last));
+    json_array_remove(self->added, last);
+  }
+  WICK_CHECK_MEMORY(error, !json_array_extend(self->entries, self->added));
+  self->turn.message_count = json_array_size(self->entries);
+  wick_status status = encode(self, error);
+  if (status == WICK_BAD_ARGUMENT && self->is_reply_odd) {
+    freeze(self, earlier_count);
+    wick_status second = encode(self, NULL);
+    WICK_CHECK_MEMORY(error, second != WICK_OUT_OF_MEMORY);
+    if (second == WICK_OK) status = WICK_OK;
+  }
+  if (status == WICK_OK && !self->llm->history.now.reply) drop_overlap(self);
+  return status;
+}
+
+// Whether a whole conversation goes on from the present one, so that it can be rewound to that.
+static bool extends_history(const next_turn *self) {
+  const wick_history *history = &self->llm->history;
+  size_t count = history->now.message_count;
+  if (!history->now.reply || self->turn.message_count <= count) return false;
+  for (size_t i = 0; i < count; i++) {
+    json_t *old = json_array_get(history->entries, i), *given = json_array_get(self->entries, i);
+    if (json_is_array(old) ? !wick_has_role(given, "assistant") : !json_equal(old, given))
+      return false;
+  }
+  return true;
+}
+
+static wick_status commit(next_turn *self, wick_error *error) {
+  wick_llm *llm = self->llm;
+  wick_history *history = &llm->history;
+  wick_prompt prompt = {self->turn.base, self->ids.items, self->ids.count};
+  size_t count = self->turn.reply = prompt.kept + prompt.added_count, common = prompt.kept;
+  WICK_CHECK(error, self->is_new || count <= llm->network.context, WICK_BAD_ARGUMENT,
+             "the message needs %zu tokens, but the chat has taken %zu of the %zu that the model's "
+             "context holds",
+             count - llm->count, llm->count, llm->network.context);
+  WICK_TRY(wick_prompt_check(llm, prompt, error));
+  while (common < count && common < llm->count &&
+         llm->tokens[common] == prompt.added[common - prompt.kept])
+    common++;
+  if (json_equal(self->turn.variables, history->now.variables)) {  // so that they are saved once
+    json_decref(self->turn.variables);
+    self->turn.variables = json_incref(history->now.variables);
+  }
+  if (self->is_new && !extends_history(self)) {
+    wick_history_free(history);
+  } else {
+    WICK_CHECK_MEMORY(error, wick_history_push(history, llm->tokens, llm->count, common));
+  }
+  json_decref(history->entries);
+  history->entries = json_incref(self->entries);
+  history->now = self->turn;
+  self->turn = (wick_turn){0};
+  wick_answer_begin(llm, prompt, &self->options, true, self->end_of_turn);
+  return WICK_OK;
+}
+
+static wick_status open_turn(next_turn *self, const wick_answer_options *options,
+                             wick_error *error) {
+  wick_llm *llm = self->llm;
+  WICK_TRY(wick_answer_options_read(llm, options, &self->options, error));
+  WICK_CHECK(error, llm->tokenizer, WICK_BAD_ARGUMENT, "a chat needs a tokenizer");
+  self->is_new = llm->count == 0 || self->options.flags & WICK_ANSWER_NEW_CHAT;
+  WICK_TRY(wick_variables_read(self->is_new ? NULL : llm->history.now.variables,
+                               self->options.tools, self->options.variables, &self->turn.variables,
+                               error));
+  bool has_tools = json_is_array(json_object_get(self->turn.variables, "tools"));
+  return wick_chat_format_open(&self->format, llm->tokenizer, self->options.chat_format, has_tools,
+                               error);
+}
+
+// Goes on from `status`, and frees the turn.
+static wick_status finish_turn(next_turn *self, wick_status status, wick_error *error) {
+  if (status == WICK_OK) status = wick_messages_normalize(&self->format, self->added, error);
+  if (status == WICK_OK) status = write_turn(self, error);
+  if (status == WICK_OK) status = commit(self, error);
+  wick_chat_format_close(&self->format);
+  json_decref(self->added);
+  json_decref(self->entries);
+  wick_turn_free(&self->turn);
+  wick_tokens_free(&self->ids);
+  return status;
+}
+
+// These have no form of their own, so a chat that begins with them takes the template's.
+static wick_status list_messages(next_turn *self, const wick_message *messages, size_t count,
+                                 wick_error *error) {
+  bool needs_parts = false;
+  if (self->is_new) WICK_TRY(wick_chat_needs_parts(&self->format, &needs_parts, error));
+  self->added = json_array();
+  WICK_CHECK_MEMORY(error, self->added);
+  for (size_t i = 0, bytes = 0; messages && i < count; i++) {
+    char what[40];
+    snprintf(what, sizeof what, "message %zu", i + 1);
+    WICK_CHECK(error, messages[i].role && messages[i].text, WICK_BAD_ARGUMENT,
+               "the role or the text of %s is NULL", what);
+    wick_bytes text = wick_bytes_of(messages[i].text);
+    WICK_CHECK(error, (bytes += text.size) <= WICK_MAX_TEXT_BYTES, WICK_BAD_ARGUMENT,
+               "the messages have more than %d bytes", WICK_MAX_TEXT_BYTES);
+    WICK_TRY(wick_utf8_check(wick_bytes_of(messages[i].role), what, error));
+    WICK_TRY(wick_utf8_check(text, what, error));
+    json_t *content = needs_parts ? wick_content_wrap(text) : json_string(messages[i].text);
+    json_t *message = json_pack("{s:s, s:o}", "role", messages[i].role, "content", content);
+    WICK_CHECK_MEMORY(error, !json_array_append_new(self->added, message));
+  }
+  return WICK_OK;
+}
+
+wick_status wick_llm_chat(wick_llm *llm, const wick_message *messages, size_t count,
+                          const wick_answer_options *options, wick_error *error) {
+  next_turn self = {.llm = llm};
+  wick_status status = open_turn(&self, options, error);
+  if (status == WICK_OK) status = list_messages(&self, messages, count, error);
+  return finish_turn(&self, status, error);
+}
+
+wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
+                               const wick_answer_options *options, wick_error *error) {
+  WICK_CHECK(error, messages, WICK_BAD_ARGUMENT, "the messages are NULL");
+  next_turn self = {.llm = llm};
+  wick_status status = open_turn(&self, options, error);
+  if (status == WICK_OK)
+    status = wick_chat_parse(wick_bytes_of(messages), "the messages", &self.added, error);
+  return finish_turn(&self, status, error);
+}

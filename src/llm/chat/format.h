@@ -1,0 +1,24 @@
+// The template that writes a chat: the model's own, or a built-in one.
+#ifndef WICK_LLM_CHAT_FORMAT_H
+#define WICK_LLM_CHAT_FORMAT_H
+
+#include "llm/template/template.h"
+#include "llm/tokenizer/tokenizer.h"
+
+typedef struct wick_chat_format {
+  const wick_tokenizer *tokenizer;
+  wick_bytes source;
+  wick_template *parsed;
+  json_t *special_tokens;  // the variables that come from the model's files
+} wick_chat_format;
+
+// `name` is that of a built-in format. NULL takes the tokenizer's template, or if it has none the
+// format of its control tokens. Call wick_chat_format_close after a failure too.
+wick_status wick_chat_format_open(wick_chat_format *format, const wick_tokenizer *tokenizer,
+                                  const char *name, bool has_tools, wick_error *error);
+void wick_chat_format_close(wick_chat_format *format);
+
+// Whether the template has `word` in quotes.
+bool wick_chat_format_quotes(const wick_chat_format *format, wick_bytes word);
+
+#endif
