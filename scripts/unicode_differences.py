@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import regex
+import regex  # type: ignore[import-untyped]
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 HEADER = Path(__file__).parents[1] / "src/llm/tokenizer/unicode_differences.h"
@@ -75,7 +75,7 @@ def for_normal_forms() -> Iterator[Range]:
 def for_patterns() -> Iterator[Range]:
     unassigned = normalizers.Replace(Regex(r"\p{Cn}"), "")
     new = set(unassigned.normalize_str("".join(c for c in TEXT if unicodedata.category(c) == "Cn")))
-    wanted = {}
+    wanted: dict[str, str] = {}
     for name in sorted(set(map(unicodedata.category, TEXT))):
         others = normalizers.Replace(Regex(rf"\P{{{name}}}"), "")
         wanted |= dict.fromkeys(others.normalize_str("".join(new)), name.upper())

@@ -20,9 +20,9 @@ extern "C" {
 // It never changes, so any number of conversations and threads may use it at once.
 typedef struct wick_tokenizer wick_tokenizer;
 
-// Reads a tokenizer.json, tiktoken or SentencePiece file. A path may also name the folder that
-// holds it, and the chat template is read from the files beside it. `source` need not outlive the
-// call. On failure `*tokenizer` is NULL.
+// Reads a tokenizer.json, tiktoken, SentencePiece or vocab.txt file. A path may also name the
+// folder that holds it, and the chat template is read from the files beside it. `source` need not
+// outlive the call. On failure `*tokenizer` is NULL.
 WICK_API wick_status wick_tokenizer_load(const wick_source *source, wick_tokenizer **tokenizer,
                                          wick_error *error);
 

@@ -57,7 +57,7 @@ class Batch(NamedTuple):
 
 
 class Tokenizer:
-    """Reads a tokenizer.json, tiktoken or SentencePiece file, or the folder that holds it.
+    """Reads a tokenizer.json, tiktoken, SentencePiece or vocab.txt file, or its folder.
 
     It never changes, so any number of threads and conversations may use it at once.
     """

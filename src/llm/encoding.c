@@ -156,6 +156,8 @@ static bool adds_special(const plan *self) {
 static wick_status encode_row(const plan *self, wick_text text, wick_text pair, wick_tokens *ids,
                               row *item, wick_error *error) {
   *item = (row){.frame = pair.data ? &self->layout->pair : &self->layout->single};
+  WICK_CHECK(error, item->frame->count, WICK_UNSUPPORTED,
+             "the tokenizer's template for pairs does not hold each text once");
   WICK_TRY(encode_text(self, text, ids, &item->first, error));
   if (pair.data) WICK_TRY(encode_text(self, pair, ids, &item->second, error));
   item->length = size_of(item->first) + size_of(item->second);

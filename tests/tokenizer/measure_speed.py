@@ -78,7 +78,7 @@ def measure(name, file, load):
         assert got == wanted
         ratios.append(their_time / our_time)
         growths.append(timed(encode, [long])[1] / our_time)
-    print("", name, *cells, f"{min(ratios):.1f}x", f"{max(growths):.1f}", "", sep=" | ", flush=True)
+    print(f"| {name}", *cells, f"{min(ratios):.1f}x", f"{max(growths):.1f} |", sep=" | ")
 
 
 def main():

@@ -127,3 +127,14 @@ def test_refusals(tmp_path, file, files, words):
     write(tmp_path, **files)
     with pytest.raises(wick.Error, match=words):
         wick.Tokenizer(tmp_path)
+
+
+def test_what_is_not_needed_may_be_odd(tmp_path):
+    file = json.loads(shape("llama3"))
+    template = file["post_processor"]["processors"][1]
+    template["pair"] = template["single"]
+    write(tmp_path, tokenizer=file, config={"limit": float("inf")})
+    ours = wick.Tokenizer(tmp_path)
+    assert ours.encode("a") == wick.Tokenizer(shape("llama3").encode()).encode("a")
+    with pytest.raises(wick.Error, match="template for pairs does not hold each text"):
+        ours.encode("a", "b")

@@ -40,10 +40,11 @@ static bool swap_syntax(translator *self, size_t size, const char *text) {
 static bool translate_category(translator *self, size_t size, wick_bytes name, bool is_negated) {
   if (name.data[0] == 'C' || (is_negated && self->is_in_class)) return keep_syntax(self, size);
   swap_syntax(self, size, self->is_in_class ? "" : is_negated ? "[^" : "[");
-  wick_category_spell_recent(name, self->out);
   swap_syntax(self, 0, "\\p{");
   wick_buffer_append(self->out, name);
-  return swap_syntax(self, 0, self->is_in_class ? "}" : "}]");
+  swap_syntax(self, 0, "}");
+  wick_category_spell_recent(name, self->out);
+  return swap_syntax(self, 0, self->is_in_class ? "" : "]");
 }
 
 static bool translate_escape(translator *self) {

@@ -167,15 +167,17 @@ static wick_status add_tokens(wick_tokenizer *self, const wick_settings *setting
   return add_named(self, specials->extras, error);
 }
 
-static void set_role(wick_tokenizer *self, const json_t *config, const char *key, int32_t *role) {
+// False if the config does not name it.
+static bool set_role(wick_tokenizer *self, const json_t *config, const char *key, int32_t *role) {
   wick_bytes name = wick_json_token_name(json_object_get(config, key));
-  if (name.size) *role = wick_vocabulary_find(&self->vocabulary, name);
+  int32_t id = name.size ? wick_vocabulary_find(&self->vocabulary, name) : -1;
+  if (id >= 0) *role = id;
+  return id >= 0;
 }
 
 // A user's text never begins or ends a text, even if the files leave these tokens unflagged.
 static void set_end(wick_tokenizer *self, const json_t *config, const char *key, int32_t *role) {
-  set_role(self, config, key, role);
-  if (*role >= 0) self->vocabulary.tokens[*role].flags |= WICK_TOKEN_CONTROL;
+  if (set_role(self, config, key, role)) self->vocabulary.tokens[*role].flags |= WICK_TOKEN_CONTROL;
 }
 
 static void read_layout(wick_tokenizer *self, const json_t *config) {
@@ -185,9 +187,6 @@ static void read_layout(wick_tokenizer *self, const json_t *config) {
                          wick_json_flag(config, "add_eos_token", false) ? self->facts.eos : -1);
   }
   set_role(self, config, "pad_token", &layout->pad);
-  // Where no file names it, transformers knows it from the class, as one of these.
-  if (layout->pad < 0) layout->pad = wick_control_token(self, "[PAD]");
-  if (layout->pad < 0) layout->pad = wick_control_token(self, "<pad>");
   const json_t *limit = json_object_get(config, "model_max_length");
   double length = json_number_value(limit ? limit : json_object_get(config, "max_len"));
   if (length >= 1 && length <= INT32_MAX) layout->model_max_length = (int32_t)length;

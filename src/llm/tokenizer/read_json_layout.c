@@ -55,10 +55,11 @@ static wick_status read_template_frame(wick_tokenizer *self, const json_t *part,
     WICK_TRY(read_template_item(self, json_array_get(items, i),
                                 json_object_get(part, "special_tokens"), frame, error));
   }
-  WICK_CHECK(error,
-             count_items(frame, WICK_FRAME_FIRST) == 1 &&
-                 count_items(frame, WICK_FRAME_SECOND) == (size_t)is_pair,
-             WICK_UNSUPPORTED, "the template must hold each text once");
+  bool holds_texts = count_items(frame, WICK_FRAME_FIRST) == 1 &&
+                     count_items(frame, WICK_FRAME_SECOND) == (size_t)is_pair;
+  WICK_CHECK(error, holds_texts || is_pair, WICK_UNSUPPORTED,
+             "the template must hold the text once");
+  if (!holds_texts) frame->count = 0;  // single texts still work
   return WICK_OK;
 }
 

@@ -51,7 +51,7 @@ typedef struct wick_frame_item {
 // How texts and special tokens make one input. Each text is in it once. Without special tokens,
 // the texts keep their order and types.
 typedef struct wick_frame {
-  wick_frame_item items[24];
+  wick_frame_item items[40];
   size_t count;
 } wick_frame;
 
@@ -60,7 +60,7 @@ typedef enum wick_cut { WICK_CUT_LONGEST, WICK_CUT_FIRST, WICK_CUT_SECOND } wick
 
 // What the files say of a model's input. Encoding itself neither truncates nor pads.
 typedef struct wick_tokenizer_layout {
-  wick_frame single, pair;
+  wick_frame single, pair;   // the second is empty if pairs are not supported
   int32_t model_max_length;  // from tokenizer_config.json; 0 if there is no limit
   int32_t pad, pad_type;     // the first is -1 if there is no pad token
   bool pads_left, truncates_left;
