@@ -46,6 +46,9 @@ typedef struct wick_prompt {
 
 wick_status wick_prompt_check(const wick_llm *llm, wick_prompt prompt, wick_error *error);
 
+// How many of its first tokens are the conversation's.
+size_t wick_prompt_common(const wick_llm *llm, wick_prompt prompt);
+
 // Makes a checked prompt the conversation. The history must already be that of the prompt.
 void wick_answer_begin(wick_llm *llm, wick_prompt prompt, const wick_answer_options *options,
                        bool is_chat, int32_t end_of_turn);

@@ -14,13 +14,20 @@ wick_status wick_prompt_check(const wick_llm *self, wick_prompt prompt, wick_err
   return WICK_OK;
 }
 
+size_t wick_prompt_common(const wick_llm *self, wick_prompt prompt) {
+  size_t i = 0;
+  while (i < prompt.added_count && prompt.kept + i < self->count &&
+         prompt.added[i] == self->tokens[prompt.kept + i])
+    i++;
+  return prompt.kept + i;
+}
+
 static wick_status begin(wick_llm *self, wick_prompt prompt, const wick_answer_options *options,
                          wick_error *error) {
   WICK_TRY(wick_prompt_check(self, prompt, error));
   // A chat's own tokens go on with its last reply.
-  size_t count = prompt.added_count;
-  if (count < self->history.now.reply || count > self->count ||
-      memcmp(prompt.added, self->tokens, count * sizeof *self->tokens) != 0)
+  size_t common = wick_prompt_common(self, prompt);
+  if (common < prompt.added_count || common < self->history.now.reply)
     wick_history_free(&self->history);
   wick_answer_begin(self, prompt, options, false, -1);
   return WICK_OK;

@@ -119,6 +119,15 @@ def tokenizer(recorded, build):
     text = FIXTURES / "text"
     config = (text / "tokenizer_config.json").read_bytes()
     yield MARKER.join([(text / "tokenizer.json").read_bytes(), config, b"", b"Once upon a time"])
+    call = {"function": {"name": "f", "arguments": {"a": 1}}}
+    messages = [
+        {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
+        {"role": "assistant", "content": None, "reasoning": "Hm", "tool_calls": [call]},
+        {"role": "tool", "content": {"b": [2]}},
+    ]
+    settings = {"eos_token_id": [1, 2], "do_sample": True, "top_k": 5, "top_p": 0.5}
+    parts = json.dumps(settings), json.loads(config)["chat_template"], json.dumps(messages)
+    yield MARKER.join([(text / "tokenizer.json").read_bytes(), *map(str.encode, parts)])
     for name in shapes.SHAPES:
         small = _shrunk(shapes.shape(name))
         names = "".join(each["content"] for each in json.loads(small)["added_tokens"])

@@ -203,15 +203,13 @@ static wick_status commit(next_turn *self, wick_error *error) {
   wick_llm *llm = self->llm;
   wick_history *history = &llm->history;
   wick_prompt prompt = {self->turn.base, self->ids.items, self->ids.count};
-  size_t count = self->turn.reply = prompt.kept + prompt.added_count, common = prompt.kept;
+  size_t count = self->turn.reply = prompt.kept + prompt.added_count;
   WICK_CHECK(error, self->is_new || count <= llm->network.context, WICK_BAD_ARGUMENT,
              "the message needs %zu tokens, but the chat has taken %zu of the %zu that the model's "
              "context holds",
              count - llm->count, llm->count, llm->network.context);
   WICK_TRY(wick_prompt_check(llm, prompt, error));
-  while (common < count && common < llm->count &&
-         llm->tokens[common] == prompt.added[common - prompt.kept])
-    common++;
+  size_t common = wick_prompt_common(llm, prompt);
   if (json_equal(self->turn.variables, history->now.variables)) {  // so that they are saved once
     json_decref(self->turn.variables);
     self->turn.variables = json_incref(history->now.variables);

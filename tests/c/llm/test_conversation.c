@@ -5,6 +5,7 @@
 
 #include "base/digest.h"
 #include "base/error.h"
+#include "llm/tokenizer/buffer.h"
 #include "support/fixture.h"
 #include "support/heap.h"
 #include "support/refusal.h"
@@ -279,7 +280,8 @@ TEST(no_number_in_a_saved_chat_reaches_outside_it) {
   size_t size = 0, refused = 0;
   uint8_t *bytes = read_file(CHAT_STATE, &size);
   size_t end = size - sizeof(uint64_t);
-  for (size_t at = end - 1; memcmp(bytes + at, "{\"messages\":[", 13) != 0; at--) {
+  size_t begin = wick_bytes_find((wick_bytes){bytes, end}, 0, wick_bytes_of("{\"messages\""));
+  for (size_t at = begin; at < end; at++) {
     uint8_t sound = bytes[at];
     for (const char *other = "019"; *other; other++) {
       bytes[at] = (uint8_t)*other;
