@@ -176,18 +176,20 @@ class LLM:
         """Adds a user's text or one message to the conversation, and begins the reply.
 
         A list of {"role": ..., "content": ...} replaces the conversation, unless `append` is true.
-        A last message of the assistant is continued, unless `continue_final_message` is false.
+        A last message of the assistant is continued, unless `continue_final_message` is false;
+        if that is true, any other last message is refused.
         `tools` are JSON schemas or functions. The keywords are `Options`; any others, such as
         `enable_thinking`, are variables of the chat template, as those in `variables` are. Tools
         and variables hold for later turns too.
         """
         named = {name: options.pop(name) for name in list(options) if _is_variable(name)}
-        named |= variables or {}
         if continue_final_message is False:
             named.setdefault("add_generation_prompt", True)
+        elif continue_final_message is not None:
+            named["continue_final_message"] = continue_final_message
         prompt = {
             "tools": None if tools is None else encode_tools(tools),
-            "variables": encode_variables(named),
+            "variables": encode_variables(named, variables),
         }
         if isinstance(messages, str):
             prompt["message"] = _encode(messages)

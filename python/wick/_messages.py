@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -26,8 +27,12 @@ def encode_tools(tools: Iterable[Tool]) -> bytes:
     return _join(_encode(schema, f"tools: tool {i}") for i, schema in enumerate(schemas, 1))
 
 
-def encode_variables(variables: Mapping[str, Any]) -> bytes:
-    return _encode(variables, "the variables")
+def encode_variables(keywords: dict[str, Any], variables: object) -> bytes:
+    if variables is None:
+        variables = {}
+    if not isinstance(variables, Mapping):
+        raise Error(f"variables must be a mapping, not {type(variables).__name__}")
+    return _encode(keywords | dict(variables), "the variables")
 
 
 def _listed(items: object, name: str) -> list[Any]:
@@ -71,9 +76,17 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a value of type {type(value).__name__} has no form in JSON")
 
 
+def _check_integer(digits: str) -> None:
+    if not -(2**63) <= int(digits) < 2**63:
+        raise ValueError(f"the integer {digits:.40} is beyond 64 signed bits; give it as a string")
+
+
 def _encode(value: object, where: str) -> bytes:
     try:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain).encode()
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_plain)
+        if re.search("[0-9]{19}", text):
+            json.loads(text, parse_int=_check_integer)
+        return text.encode()
     except RecursionError:
         raise Error(f"{where}: it is nested too deeply") from None
     except (TypeError, ValueError) as problem:

@@ -6,7 +6,7 @@ import json
 import re
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from wick._core import Error
@@ -28,8 +28,7 @@ def _describe(function: Callable[..., Any]) -> dict[str, Any]:
         raise ValueError("it has no docstring")
     description, *rest = re.split(r"(?m)^\s*(Args|Returns|Raises):", text)
     sections = dict(zip(rest[::2], rest[1::2], strict=True))
-    _, *rest = re.split(r"(?m)^\s*(\w+)\s*(?:\([^)]*\))?:", sections.get("Args", ""))
-    meanings = dict(zip(rest[::2], rest[1::2], strict=True))
+    meanings = _meanings(sections.get("Args", ""), inspect.signature(function).parameters)
     hints, parameters = typing.get_type_hints(function), inspect.signature(function).parameters
     properties = {}
     for name in parameters:
@@ -55,6 +54,22 @@ def _describe(function: Callable[..., Any]) -> dict[str, Any]:
     if "Returns" in sections:
         result["description"] = sections["Returns"].strip()
     return described | {"return": result}
+
+
+def _meanings(section: str, names: Container[str]) -> dict[str, str]:
+    """A line that is indented deeper than an argument's name goes on with its description."""
+    meanings: dict[str, str] = {}
+    name, depth = "", 0
+    for line in section.splitlines():
+        start = re.match(r"(\s*)(\w+)\s*(?:\([^)]*\))?:", line)
+        # The first may be on the line of "Args:", where its indent says nothing.
+        follows_heading = start and depth <= 1 and start[2] in names and start[2] not in meanings
+        if start and (not name or len(start[1]) <= depth or follows_heading):
+            name, depth = start[2], len(start[1])
+            meanings[name] = line[start.end() :]
+        elif name:
+            meanings[name] += "\n" + line
+    return meanings
 
 
 def _schema(hint: Any) -> dict[str, Any]:

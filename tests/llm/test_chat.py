@@ -128,6 +128,28 @@ def test_a_reply_that_the_template_refuses_stays_as_tokens(tmp_path):
     assert llm.tokens == ids + REPLY
 
 
+def test_tools_reach_the_template_after_a_reply_that_stays_as_tokens(tmp_path):
+    template = "{{ tools | tojson }}" + CHATML
+    llm = open_llm(write_folder(tmp_path, template, hides_thoughts=True))
+    llm.chat(talk("A", "Well,"), continue_final_message="content").read()
+    llm.chat("B").read()
+    llm.save(tmp_path / "state")
+    later = open_llm(tmp_path)
+    later.restore(tmp_path / "state")
+    later.chat("C", tools=[TOOL])
+    messages = talk("A", "Well," + SAID, "B", SAID, "C")
+    assert later.tokens == wanted(reference(tmp_path), messages, tools=[TOOL])
+
+
+def test_tools_that_belong_among_tokens_without_messages_are_refused(tmp_path):
+    llm = open_llm(write_folder(tmp_path, "{{ tools | tojson }}" + CHATML + "{{ mood }}"))
+    llm.generate("Y").read()
+    with pytest.raises(wick.Error, match="known only as tokens"):
+        llm.chat("Hi", tools=[TOOL])
+    llm.chat("Hi", mood="!")
+    assert llm.tokens[-1] == ord("!")
+
+
 def test_only_the_models_control_tokens_are_honoured(tmp_path):
     template = CHATML + "{{ tools | tojson }}{{ mood | lower }}"
     llm = open_llm(write_folder(tmp_path, template, hides_thoughts=True))
@@ -159,6 +181,10 @@ def test_forms_of_content(llm):
         ({"role": 1, "content": "Hi"}, "role is a number"),
         ({"role": "king", "content": "Hi"}, 'the role "king"'),
         ({"role": "user"}, "content is missing"),
+        ({"role": "system", "contnet": "Hi"}, "content is missing"),
+        ({"role": "tool", "name": "f", "result": "22"}, "content is missing"),
+        ({"role": "assistant", "tool_calls": []}, "content is missing"),
+        ({"role": "tool", "content": {"id": 2**64 - 1}}, "content: the integer 1844"),
         ({"role": "user", "content": 1}, "content is a number"),
         ({"role": "user", "content": b"Hi"}, "content: .* bytes"),
         ({"role": "user", "content": "\ud800"}, "content: .* surrogate"),
@@ -183,6 +209,9 @@ def test_other_wrong_arguments(llm):
         ("Hi", {"tools": TOOL}, "tools must be a list"),
         ("Hi", {"tools": ["f"]}, "tool 1 is a string"),
         ("Hi", {"mood": {1, 2}}, "variables: mood: .* set"),
+        ("Hi", {"variables": [1]}, "variables must be a mapping"),
+        ("Hi", {"continue_final_message": True}, "needs a last message of the assistant"),
+        (talk("Hi", "Y"), {"continue_final_message": "thinking"}, "only the field content"),
     ]:
         with pytest.raises(wick.Error, match=words):
             llm.chat(messages, **options)

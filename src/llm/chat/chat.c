@@ -1,6 +1,8 @@
 // A chat's next turn: the last reply becomes a message, and the template writes them all again.
 #include <stdio.h>
 
+#include "base/table.h"
+#include "llm/chat/reply_layout.h"
 #include "llm/chat/transcript.h"
 #include "llm/conversation.h"
 #include "llm/tokenizer/unicode.h"
@@ -11,10 +13,10 @@ typedef struct next_turn {
   wick_answer_options options;
   bool is_new;
   wick_chat_format format;
-  int32_t end_of_turn;
+  wick_reply_layout layout;
   json_t *added, *entries;
   wick_turn turn;
-  bool is_reply_odd;  // it is empty or has control tokens, and some templates refuse either
+  bool is_reply_odd;  // it is empty or has markers, and some templates refuse either
   wick_tokens ids;    // those after the base
 } next_turn;
 
@@ -23,13 +25,14 @@ static size_t count_said(const next_turn *self) {
   const wick_llm *llm = self->llm;
   return llm->count -
          (llm->count > llm->history.now.reply &&
-          wick_is_end_token(llm, llm->tokens[llm->count - 1], true, self->end_of_turn));
+          wick_is_end_token(llm, llm->tokens[llm->count - 1], true, self->layout.end_of_turn));
 }
 
 // The reply as its caller was given it, but with the names of its control tokens.
 typedef struct reply {
   wick_buffer text;
   wick_tokens controls, control_ends;  // their ids, and where their names end in the text
+  bool has_markers;
 } reply;
 
 static void drop_unsaid(reply *self, size_t unsaid) {
@@ -51,7 +54,8 @@ static wick_status decode_reply(const next_turn *self, reply *out, wick_error *e
   for (const int32_t *id = llm->tokens + now->reply; id < llm->tokens + end; id++) {
     char *place = wick_buffer_reserve(text, room);
     WICK_CHECK_MEMORY(error, place);
-    bool is_control = wick_token_is_control(llm->tokenizer, *id);
+    bool is_control = wick_chat_is_control(&self->format, *id);
+    out->has_markers |= is_control || wick_chat_marker(&self->format, *id);
     text->size +=
         is_control ? wick_decoder_end(&decoder, place) : wick_decoder_push(&decoder, *id, place);
     if (!is_control) continue;
@@ -67,14 +71,14 @@ static wick_status decode_reply(const next_turn *self, reply *out, wick_error *e
 }
 
 // Whether the text spells just the control tokens that the model gave, and none with plain pieces.
-static wick_status check_spelling(const wick_tokenizer *tokenizer, const reply *given,
+static wick_status check_spelling(const wick_chat_format *format, const reply *given,
                                   bool *is_exact, wick_error *error) {
   wick_tokens ids = {0};
-  wick_status status = wick_mixed_text_encode(tokenizer, (const char *)given->text.data,
-                                              given->text.size, NULL, 0, &ids, error);
+  wick_status status = wick_mixed_text_encode(format->tokenizer, wick_buffer_bytes(&given->text),
+                                              (wick_text_guard){0}, &ids, error);
   size_t count = 0;
   for (size_t i = 0; i < ids.count; i++) {
-    if (wick_token_is_control(tokenizer, ids.items[i])) ids.items[count++] = ids.items[i];
+    if (wick_chat_is_control(format, ids.items[i])) ids.items[count++] = ids.items[i];
   }
   *is_exact = count && count == given->controls.count &&
               memcmp(ids.items, given->controls.items, count * sizeof *ids.items) == 0;
@@ -82,10 +86,49 @@ static wick_status check_spelling(const wick_tokenizer *tokenizer, const reply *
   return status;
 }
 
-// From here on the tokens so far stay as they are.
-static void freeze(next_turn *self, size_t message_count) {
-  self->turn.first = message_count;
-  self->turn.base = count_said(self);
+// The entry of a reply that no message can express, or NULL when memory runs out.
+static json_t *reply_as_ids(const next_turn *self) {
+  const wick_turn *now = &self->llm->history.now;
+  json_t *ids = json_array();
+  for (size_t i = now->reply, end = count_said(self); ids && i < end; i++) {
+    if (json_array_append_new(ids, json_integer(self->llm->tokens[i])) == 0) continue;
+    json_decref(ids);
+    ids = NULL;
+  }
+  json_t *message = now->begun ? json_incref(now->begun) : json_pack("{s:s}", "role", "assistant");
+  return json_pack("[o, b, o]", message, false, ids);
+}
+
+static bool holds_control(const reply *given, wick_span part) {
+  for (size_t i = 0; i < given->controls.count; i++) {
+    size_t end = (size_t)given->control_ends.items[i];
+    if (end > part.begin && end <= part.end) return true;
+  }
+  return false;
+}
+
+// The entry of a reply whose control tokens frame its reasoning and its content.
+static json_t *split_reply(const next_turn *self, const reply *given) {
+  wick_bytes said = wick_buffer_bytes(&given->text);
+  wick_span thought, content;
+  if (!wick_reply_split(&self->layout, said, &thought, &content) || holds_control(given, thought) ||
+      holds_control(given, content))
+    return reply_as_ids(self);
+  wick_bytes text = wick_bytes_part(said, content.begin, content.end);
+  wick_bytes reasoning = wick_bytes_part(said, thought.begin, thought.end);
+  if (!reasoning.size)
+    return json_pack("[{s:s, s:s%}, b]", "role", "assistant", "content", text.data, text.size,
+                     false);
+  return json_pack("[{s:s, s:s%, s:s%, s:s%}, b]", "role", "assistant", "content", text.data,
+                   text.size, "reasoning_content", reasoning.data, reasoning.size, "thinking",
+                   reasoning.data, reasoning.size, false);
+}
+
+static json_t *whole_reply(json_t *begun, wick_bytes said, bool is_own) {
+  json_t *message =
+      begun ? wick_message_extend(begun, said)
+            : json_pack("{s:s, s:s%}", "role", "assistant", "content", said.data, said.size);
+  return json_pack("[o, b]", message, is_own);
 }
 
 static wick_status add_reply(next_turn *self, reply *given, wick_error *error) {
@@ -99,15 +142,13 @@ static wick_status add_reply(next_turn *self, reply *given, wick_error *error) {
     return WICK_OK;
   // A content's control tokens are honoured all or not at all, so it must be the model's alone.
   bool has_controls = given->controls.count, is_own = false;
-  if (has_controls && !now->begun)
-    WICK_TRY(check_spelling(self->llm->tokenizer, given, &is_own, error));
-  json_t *message =
-      now->begun ? wick_message_extend(now->begun, said)
-                 : json_pack("{s:s, s:s%}", "role", "assistant", "content", said.data, said.size);
-  WICK_CHECK_MEMORY(error,
-                    !json_array_append_new(self->entries, json_pack("[o, b]", message, is_own)));
-  self->is_reply_odd = has_controls || !said.size;
-  if (has_controls && !is_own) freeze(self, json_array_size(self->entries));
+  if (has_controls && !now->begun) WICK_TRY(check_spelling(&self->format, given, &is_own, error));
+  bool is_framed = has_controls && !now->begun && self->layout.is_framed;
+  json_t *entry = is_framed                 ? split_reply(self, given)
+                  : has_controls && !is_own ? reply_as_ids(self)
+                                            : whole_reply(now->begun, said, is_own);
+  WICK_CHECK_MEMORY(error, !json_array_append_new(self->entries, entry));
+  self->is_reply_odd = given->has_markers || !said.size;
   return WICK_OK;
 }
 
@@ -118,7 +159,8 @@ static wick_status take_up_history(next_turn *self, wick_error *error) {
   self->turn.first = history->now.first;
   self->turn.base = history->now.base;
   if (!history->now.reply) {
-    freeze(self, json_array_size(self->entries));
+    self->turn.first = json_array_size(self->entries);
+    self->turn.base = count_said(self);
     return WICK_OK;
   }
   reply given = {.text.size = 0};
@@ -129,24 +171,40 @@ static wick_status take_up_history(next_turn *self, wick_error *error) {
   return status;
 }
 
+static bool request_entry(wick_chat_request *request, json_t *entry) {
+  json_t *message = wick_entry_message(entry);
+  if (json_array_get(entry, 2)) {
+    char tag[64];
+    snprintf(tag, sizeof tag, "%s%08zu", request->splice_tag, json_array_size(request->splices));
+    return !json_array_append(request->splices, entry) &&
+           !json_array_append_new(request->messages,
+                                  wick_message_extend(message, wick_bytes_of(tag)));
+  }
+  json_t *own = json_is_true(json_array_get(entry, 1)) ? json_object_get(message, "content") : NULL;
+  return !json_array_append(request->messages, message) &&
+         (!own || !json_array_append(request->exempt, own));
+}
+
 static wick_status encode(next_turn *self, wick_error *error) {
   wick_chat_request request = {.messages = json_array(),
                                .variables = self->turn.variables,
                                .exempt = json_array(),
                                .begun = self->turn.begun,
-                               .follows_tokens = self->turn.base > 0};
-  bool is_ready = request.messages && request.exempt;
-  for (size_t i = self->turn.first; is_ready && i < json_array_size(self->entries); i++) {
-    json_t *entry = json_array_get(self->entries, i), *message = wick_entry_message(entry);
-    json_t *own =
-        json_is_true(json_array_get(entry, 1)) ? json_object_get(message, "content") : NULL;
-    is_ready = !json_array_append(request.messages, message) &&
-               (!own || !json_array_append(request.exempt, own));
-  }
+                               .follows_tokens = self->turn.base > 0,
+                               .earlier_variables = self->llm->history.now.variables,
+                               .splices = json_array(),
+                               .opening = wick_buffer_bytes(&self->layout.opening)};
+  // No user's text can foresee it.
+  snprintf(request.splice_tag, sizeof request.splice_tag, "%020" PRIu64,
+           wick_mix((uintptr_t)&request ^ (uint64_t)wick_platform_nanoseconds()));
+  bool is_ready = request.messages && request.exempt && request.splices;
+  for (size_t i = self->turn.first; is_ready && i < json_array_size(self->entries); i++)
+    is_ready = request_entry(&request, json_array_get(self->entries, i));
   wick_status status = is_ready ? wick_chat_encode(&self->format, request, &self->ids, error)
                                 : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
   json_decref(request.messages);
   json_decref(request.exempt);
+  json_decref(request.splices);
   return status;
 }
 
@@ -162,8 +220,21 @@ static void drop_overlap(next_turn *self) {
   }
 }
 
+static wick_status check_continuation(const next_turn *self, wick_error *error) {
+  const json_t *field = json_object_get(self->turn.variables, "continue_final_message");
+  if (!field || json_is_null(field) || json_is_false(field)) return WICK_OK;
+  WICK_CHECK(error,
+             json_is_true(field) ||
+                 wick_json_field_is(self->turn.variables, "continue_final_message", "content"),
+             WICK_UNSUPPORTED, "continue_final_message can continue only the field content");
+  WICK_CHECK(error, self->turn.begun, WICK_BAD_ARGUMENT,
+             "continue_final_message needs a last message of the assistant with content, and "
+             "neither tool_calls nor add_generation_prompt");
+  return WICK_OK;
+}
+
 static wick_status write_turn(next_turn *self, wick_error *error) {
-  WICK_TRY(wick_chat_end_of_turn(&self->format, &self->end_of_turn, error));
+  WICK_TRY(wick_reply_layout_find(&self->layout, &self->format, error));
   self->entries = json_array();
   WICK_CHECK_MEMORY(error, self->entries);
   if (!self->is_new) WICK_TRY(take_up_history(self, error));
@@ -173,11 +244,13 @@ static wick_status write_turn(next_turn *self, wick_error *error) {
     self->turn.begun = json_incref(json_array_get(self->added, last));
     json_array_remove(self->added, last);
   }
+  WICK_TRY(check_continuation(self, error));
   WICK_CHECK_MEMORY(error, !json_array_extend(self->entries, self->added));
   self->turn.message_count = json_array_size(self->entries);
   wick_status status = encode(self, error);
   if (status == WICK_BAD_ARGUMENT && self->is_reply_odd) {
-    freeze(self, earlier_count);
+    WICK_CHECK_MEMORY(error,
+                      !json_array_set_new(self->entries, earlier_count - 1, reply_as_ids(self)));
     wick_status second = encode(self, NULL);
     WICK_CHECK_MEMORY(error, second != WICK_OUT_OF_MEMORY);
     if (second == WICK_OK) status = WICK_OK;
@@ -223,7 +296,7 @@ static wick_status commit(next_turn *self, wick_error *error) {
   history->entries = json_incref(self->entries);
   history->now = self->turn;
   self->turn = (wick_turn){0};
-  wick_answer_begin(llm, prompt, &self->options, true, self->end_of_turn);
+  wick_answer_begin(llm, prompt, &self->options, true, self->layout.end_of_turn);
   return WICK_OK;
 }
 
@@ -247,6 +320,7 @@ static wick_status finish_turn(next_turn *self, wick_status status, wick_error *
   if (status == WICK_OK) status = write_turn(self, error);
   if (status == WICK_OK) status = commit(self, error);
   wick_chat_format_close(&self->format);
+  wick_reply_layout_free(&self->layout);
   json_decref(self->added);
   json_decref(self->entries);
   wick_turn_free(&self->turn);

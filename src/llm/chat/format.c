@@ -1,6 +1,13 @@
 #include "llm/chat/format.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "llm/tokenizer/chat_files.h"
+#include "llm/tokenizer/read_json.h"
+#include "llm/tokenizer/unicode.h"
+
+enum { LONGEST_WORD = 64 };
 
 #define CHECKS                                                                               \
   "{% if tools %}{{ raise_exception('a built-in chat format has no tools') }}{% endif %}"    \
@@ -111,6 +118,64 @@ static wick_status list_special_tokens(wick_chat_format *self, bool is_built_in,
   return WICK_OK;
 }
 
+// What templates put around a role to make its marker.
+static const struct brackets {
+  const char *open, *close;
+} role_brackets[] = {{"<|", "|>"}, {"<\xEF\xBD\x9C", "\xEF\xBD\x9C>"}};
+
+// Those whose first half ends a literal of the template, or NULL.
+static const struct brackets *find_brackets(const wick_chat_format *self) {
+  for (size_t i = 0; i < WICK_COUNT(role_brackets); i++) {
+    wick_bytes with_end = wick_bytes_of(role_brackets[i].open);
+    with_end.size++;
+    if (wick_bytes_find(wick_template_literals(self->parsed), 0, with_end) != SIZE_MAX)
+      return &role_brackets[i];
+  }
+  return NULL;
+}
+
+bool wick_chat_format_builds(const wick_chat_format *self, wick_bytes role) {
+  const struct brackets *brackets = find_brackets(self);
+  if (!brackets || role.size > LONGEST_WORD || memchr(role.data, 0, role.size)) return false;
+  char name[2 * LONGEST_WORD];
+  snprintf(name, sizeof name, "%s%.*s%s", brackets->open, WICK_SHOWN(role), brackets->close);
+  int32_t id = wick_token_find(self->tokenizer, wick_bytes_of(name));
+  const wick_tokenizer_facts *facts = wick_tokenizer_about(self->tokenizer);
+  return wick_token_is_added(self->tokenizer, id) && id != facts->bos && id != facts->eos;
+}
+
+static wick_status note_marker(wick_chat_format *self, int32_t id, wick_error *error) {
+  if (!wick_token_is_added(self->tokenizer, id) || wick_token_is_control(self->tokenizer, id))
+    return WICK_OK;
+  if (!self->markers)
+    self->markers = calloc((size_t)wick_tokenizer_about(self->tokenizer)->vocabulary_size, 1);
+  WICK_CHECK_MEMORY(error, self->markers);
+  self->markers[id] = WICK_MARKER_BLOCK;
+  return WICK_OK;
+}
+
+// As sanitize_control_tokens in transformers, which however misses markers that are built of roles.
+static wick_status list_markers(wick_chat_format *self, wick_error *error) {
+  const wick_tokenizer *tokenizer = self->tokenizer;
+  const json_t *listed = wick_tokenizer_chat_files(tokenizer)->control_tokens;
+  for (size_t i = 0; i < json_array_size(listed); i++) {
+    wick_bytes name = wick_json_text(json_array_get(listed, i));
+    if (name.size) WICK_TRY(note_marker(self, wick_token_find(tokenizer, name), error));
+  }
+  if (listed) return WICK_OK;
+  const struct brackets *brackets = find_brackets(self);
+  int32_t count = wick_tokenizer_about(tokenizer)->vocabulary_size;
+  for (int32_t id = 0; id < count; id++) {
+    if (!wick_token_is_added(tokenizer, id) || wick_token_is_control(tokenizer, id)) continue;
+    wick_bytes name = wick_token_name(tokenizer, id);
+    if (wick_spaces_end(name, 0) == name.size) continue;
+    if ((brackets && wick_bytes_start_with(name, wick_bytes_of(brackets->open))) ||
+        wick_bytes_find(wick_template_literals(self->parsed), 0, name) != SIZE_MAX)
+      WICK_TRY(note_marker(self, id, error));
+  }
+  return WICK_OK;
+}
+
 wick_status wick_chat_format_open(wick_chat_format *self, const wick_tokenizer *tokenizer,
                                   const char *name, bool has_tools, wick_error *error) {
   const wick_chat_files *files = wick_tokenizer_chat_files(tokenizer);
@@ -123,18 +188,19 @@ wick_status wick_chat_format_open(wick_chat_format *self, const wick_tokenizer *
   bool is_built_in = name || !self->source.data;
   if (is_built_in) WICK_TRY(find_built_in(self, name, error));
   WICK_TRY(list_special_tokens(self, is_built_in, error));
-  return wick_template_parse(self->source, &self->parsed, error);
+  WICK_TRY(wick_template_parse(self->source, &self->parsed, error));
+  return list_markers(self, error);
 }
 
 void wick_chat_format_close(wick_chat_format *self) {
   wick_template_free(self->parsed);
   json_decref(self->special_tokens);
+  free(self->markers);
 }
 
 static bool is_quote(uint8_t c) { return c == '\'' || c == '"'; }
 
 bool wick_chat_format_quotes(const wick_chat_format *self, wick_bytes word) {
-  enum { LONGEST_WORD = 64 };
   if (!word.size || word.size > LONGEST_WORD) return false;
   const uint8_t *text = self->source.data;
   for (size_t at = 0; (at = wick_bytes_find(self->source, at + 1, word)) != SIZE_MAX;) {

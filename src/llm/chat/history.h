@@ -10,7 +10,7 @@
 typedef struct wick_turn {
   size_t message_count;  // before the reply
   // The first `base` tokens stay as they are, and stand for the first `first` messages. They come
-  // from a plain prompt, or end in a reply that no message can express.
+  // from a plain prompt or a rewind.
   size_t first, base;
   size_t reply;       // 0 if the tokens are no chat's
   size_t unsaid;      // the bytes at the reply's end that a stop string took
@@ -29,7 +29,8 @@ typedef struct wick_past_turn {
 // It starts zeroed.
 typedef struct wick_history {
   // A caller's message is an object. A reply is a list of the message and of whether the control
-  // tokens that it spells are the model's own.
+  // tokens that it spells are the model's own. One that no message can express has its ids as a
+  // third item, and they follow the message's content.
   json_t *entries;
   wick_turn now;
   wick_buffer past;  // of wick_past_turn

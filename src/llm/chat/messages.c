@@ -31,51 +31,66 @@ static bool is_absent(const json_t *value) { return !value || json_is_null(value
 
 static bool is_text_part(const json_t *part) { return wick_json_field_is(part, "type", "text"); }
 
-bool wick_content_has_parts(const json_t *content) {
-  for (size_t i = 0; i < json_array_size(content); i++) {
-    if (!json_is_string(json_object_get(json_array_get(content, i), "type"))) return false;
-  }
-  return json_is_array(content);
-}
-
 bool wick_content_is_text_parts(const json_t *content) {
   for (size_t i = 0; i < json_array_size(content); i++) {
-    if (!is_text_part(json_array_get(content, i))) return false;
+    const json_t *part = json_array_get(content, i);
+    if (!is_text_part(part) || !json_is_string(json_object_get(part, "text"))) return false;
   }
   return json_is_array(content);
 }
 
-static bool is_media(wick_bytes type) {
-  static const char *const media[] = {"image", "audio", "video", "file"};
+bool wick_is_json_result(const json_t *message) {
+  const json_t *content = json_object_get(message, "content");
+  return (wick_has_role(message, "tool") || wick_has_role(message, "ipython") ||
+          wick_has_role(message, "function")) &&
+         !is_absent(content) && !json_is_string(content) &&
+         !(json_array_size(content) && wick_content_is_text_parts(content));
+}
+
+// In a tool's result, "file" is as likely to be the type of a folder's entry.
+static bool is_media(const json_t *part, bool is_result) {
+  static const char *const media[] = {"image",       "image_url",   "input_image", "audio",
+                                      "audio_url",   "input_audio", "video",       "video_url",
+                                      "input_video", "input_file"};
   for (size_t i = 0; i < WICK_COUNT(media); i++) {
-    if (wick_bytes_find(type, 0, wick_bytes_of(media[i])) != SIZE_MAX) return true;
+    if (wick_json_field_is(part, "type", media[i])) return true;
   }
-  return false;
+  return !is_result && wick_json_field_is(part, "type", "file");
 }
 
 static wick_status check_part(const wick_chat_format *format, const json_t *part, bool is_result,
                               wick_error *error) {
+  if (is_result && !is_media(part, true)) return WICK_OK;
   REQUIRE(json_is_object(part), "it is %s, but must be an object with a type", kind_of(part));
   const json_t *type = json_object_get(part, "type"), *text = json_object_get(part, "text");
   REQUIRE(json_is_string(type), "type is %s, but must be a string", kind_of(type));
   REQUIRE(!is_text_part(part) || json_is_string(text), "text is %s, but must be a string",
           kind_of(text));
   wick_bytes name = wick_json_text(type);
-  bool is_known = is_text_part(part) || is_result || wick_chat_format_quotes(format, name);
-  WICK_CHECK(error, is_known && !is_media(name), WICK_UNSUPPORTED,
+  bool is_known = is_text_part(part) || wick_chat_format_quotes(format, name);
+  WICK_CHECK(error, is_known && !is_media(part, is_result), WICK_UNSUPPORTED,
              "the type \"%.*s\" is not supported, only text", WICK_SHOWN(name));
   return WICK_OK;
+}
+
+static bool needs_content(const json_t *message) {
+  static const char *const others[] = {"tool_calls", "reasoning_content", "thinking",
+                                       "reasoning",  "function_call",     "tool_responses",
+                                       "tools"};
+  for (size_t i = 0; !wick_has_role(message, "user") && i < WICK_COUNT(others); i++) {
+    const json_t *other = json_object_get(message, others[i]);
+    if (json_is_array(other) ? json_array_size(other) > 0 : !is_absent(other)) return false;
+  }
+  return true;
 }
 
 static wick_status check_content(const wick_chat_format *format, const json_t *message,
                                  wick_error *error) {
   const json_t *content = json_object_get(message, "content");
-  bool is_result = wick_has_role(message, "tool") || wick_has_role(message, "ipython");
-  if (content ? json_is_string(content) || json_is_null(content)
-              : !wick_has_role(message, "user") && json_object_size(message) > 1) {
+  if (content ? json_is_string(content) || json_is_null(content) : !needs_content(message))
     return WICK_OK;
-  }
-  if (content && is_result && !wick_content_has_parts(content)) return WICK_OK;  // any JSON
+  bool is_result = wick_is_json_result(message);
+  if (is_result && !json_is_array(content)) return WICK_OK;
   REQUIRE(json_is_array(content), "content is %s, but must be a string or a list of parts",
           kind_of(content));
   for (size_t i = 0; i < json_array_size(content); i++) {
@@ -112,7 +127,8 @@ static wick_status check_role(const wick_chat_format *format, const json_t *mess
   for (const char *const *known = wick_known_roles; *known; known++) {
     if (wick_has_role(message, *known)) return WICK_OK;
   }
-  REQUIRE(wick_chat_format_quotes(format, wick_json_text(role)),
+  REQUIRE(wick_chat_format_quotes(format, wick_json_text(role)) ||
+              wick_chat_format_builds(format, wick_json_text(role)),
           "the role \"%.*s\" is unknown; use system, user, assistant, tool, or one that the chat "
           "template names",
           WICK_SHOWN(wick_json_text(role)));
@@ -196,7 +212,9 @@ wick_status wick_variables_read(json_t *earlier, const char *tools, const char *
                                 json_t **variables, wick_error *error) {
   *variables = earlier ? wick_shallow_copy(earlier) : json_object();
   WICK_CHECK_MEMORY(error, *variables);
-  json_object_del(*variables, "add_generation_prompt");  // which holds for one turn
+  // These hold for one turn.
+  json_object_del(*variables, "add_generation_prompt");
+  json_object_del(*variables, "continue_final_message");
   return merge_variables(*variables, tools, given, error);
 }
 

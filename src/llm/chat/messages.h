@@ -5,7 +5,7 @@
 #include "llm/chat/format.h"
 #include "llm/tokenizer/read_json.h"
 
-// The roles that may help to spell a control token, as in <|user|>. It ends with NULL.
+// The roles that every template is given. It ends with NULL.
 extern const char *const wick_known_roles[];
 
 static inline bool wick_has_role(const json_t *message, const char *role) {
@@ -25,8 +25,10 @@ wick_status wick_messages_normalize(const wick_chat_format *format, json_t *mess
 wick_status wick_variables_read(json_t *earlier, const char *tools, const char *given,
                                 json_t **variables, wick_error *error);
 
-// Whether the content is a list of parts, and whether they are all of text.
-bool wick_content_has_parts(const json_t *content);
+// Whether it is a tool's result that is neither a string nor text parts.
+bool wick_is_json_result(const json_t *message);
+
+// Whether the content is a list of nothing but text parts.
 bool wick_content_is_text_parts(const json_t *content);
 
 // These give new references, or NULL when memory runs out.

@@ -259,6 +259,21 @@ static value clean_source(wick_template *self, wick_bytes source) {
   return (value){.kind = V_STRING, .size = size - (size && text[size - 1] == '\n'), .text = text};
 }
 
+static void list_literals(wick_template *self, const token *at) {
+  const uint8_t separator = 0;
+  WICK_BUFFER_PUSH(&self->literals, &separator);
+  for (; at->kind != T_END; at++) {
+    if (at->kind != T_DATA && at->kind != T_STRING) continue;
+    wick_buffer_append(&self->literals, bytes_of(at->value));
+    WICK_BUFFER_PUSH(&self->literals, &separator);
+  }
+  if (self->literals.has_failed) wick_render_fail(&self->heap, WICK_OUT_OF_MEMORY, "out of memory");
+}
+
+wick_bytes wick_template_literals(const wick_template *self) {
+  return wick_buffer_bytes(&self->literals);
+}
+
 wick_status wick_template_parse(wick_bytes source, wick_template **out, wick_error *error) {
   wick_template *self = malloc(sizeof *self);
   *out = NULL;
@@ -275,6 +290,7 @@ wick_status wick_template_parse(wick_bytes source, wick_template **out, wick_err
     refuse_unknown(&p);
     wick_parser_bind_names(&p, &self->body);
   }
+  if (!r->status) list_literals(self, (const token *)tokens.data);
   wick_buffer_free(&tokens);
   wick_status status = r->status;
   if (status)
@@ -288,5 +304,6 @@ void wick_template_free(wick_template *self) {
   if (!self) return;
   wick_render_free(&self->heap);
   wick_buffer_free(&self->source);
+  wick_buffer_free(&self->literals);
   free(self);
 }

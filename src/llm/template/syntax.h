@@ -72,7 +72,7 @@ typedef struct node {
 
 // The nodes' strings are views of `source`, or of objects in `heap`.
 struct wick_template {
-  wick_buffer source;
+  wick_buffer source, literals;
   renderer heap;
   node *body;
 };

@@ -17,6 +17,9 @@ wick_status wick_template_parse(wick_bytes source, wick_template **out, wick_err
 // NULL is ignored.
 void wick_template_free(wick_template *self);
 
+// The text outside tags and the string constants, with a NUL before and after each.
+wick_bytes wick_template_literals(const wick_template *self);
+
 // Appends the rendered text to `text`. Appends to `plain`, in order, a wick_span (an offset into
 // `text`) for each stretch that derives from a user's text, as wick_mixed_text_encode takes them.
 //

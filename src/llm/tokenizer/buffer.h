@@ -39,6 +39,11 @@ static inline bool wick_bytes_start_with(wick_bytes bytes, wick_bytes start) {
   return bytes.size >= start.size && (!start.size || !memcmp(bytes.data, start.data, start.size));
 }
 
+static inline bool wick_bytes_end_with(wick_bytes bytes, wick_bytes end) {
+  return bytes.size >= end.size &&
+         wick_bytes_start_with(wick_bytes_part(bytes, bytes.size - end.size, bytes.size), end);
+}
+
 static inline bool wick_bytes_equal(wick_bytes a, wick_bytes b) {
   return a.size == b.size && wick_bytes_start_with(a, b);
 }

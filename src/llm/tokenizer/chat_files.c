@@ -52,6 +52,8 @@ wick_status wick_chat_files_read_special_tokens(wick_chat_files *self, json_t *c
   self->lists_all_special_tokens =
       wick_json_field_is(config, "tokenizer_class", "PreTrainedTokenizerFast") ||
       wick_json_field_is(config, "tokenizer_class", "TokenizersBackend");
+  json_t *controls = json_object_get(config, "chat_control_tokens");
+  if (json_is_array(controls)) self->control_tokens = json_incref(controls);
   json_t *names = self->special_tokens = json_object();
   WICK_CHECK_MEMORY(error, names);
   WICK_TRY(list_special_tokens(names, config, "_token", error));

@@ -23,6 +23,7 @@ typedef struct wick_chat_files {
   wick_error problem;                       // why a template's file could not be read
   json_t *special_tokens;                   // the names of bos_token and its like; or NULL
   bool lists_all_special_tokens;            // so a BOS or EOS that it omits is no variable
+  json_t *control_tokens;                   // the list chat_control_tokens, or NULL
   wick_generation_config generation;
 } wick_chat_files;
 

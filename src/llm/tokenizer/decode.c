@@ -26,6 +26,11 @@ bool wick_token_is_control(const wick_tokenizer *tokenizer, int32_t id) {
   return token && token->flags & WICK_TOKEN_CONTROL;
 }
 
+bool wick_token_is_added(const wick_tokenizer *tokenizer, int32_t id) {
+  const wick_token *token = token_of(tokenizer, id);
+  return token && token->flags & (WICK_TOKEN_RAW | WICK_TOKEN_NORMALIZED | WICK_TOKEN_CONTROL);
+}
+
 int32_t wick_control_token(const wick_tokenizer *tokenizer, const char *name) {
   int32_t id = wick_vocabulary_find(&tokenizer->vocabulary, wick_bytes_of(name));
   return wick_token_is_control(tokenizer, id) ? id : -1;

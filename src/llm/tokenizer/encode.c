@@ -10,9 +10,9 @@ typedef struct encoder {
   wick_tokens *ids;
   wick_error *error;
   bool honours_control, is_mixed;
-  const wick_span *plain;  // those not yet passed
-  size_t plain_count;
-  bool is_at_start;  // no added token has come yet
+  wick_text_guard guard;                         // with the spans not yet passed
+  bool has_refused_marker, has_hastened_marker;  // the second: found before the normaliser
+  bool is_at_start;                              // no added token has come yet
   size_t size_limit;
   wick_matcher matcher;
   wick_merger merger;
@@ -158,11 +158,33 @@ static wick_status normalize_text(encoder *self, wick_bytes *text) {
   return WICK_OK;
 }
 
-static bool may_be_control(encoder *self, wick_span name, bool is_raw) {
+static bool overlaps(wick_spans *spans, wick_span name) {
+  for (; spans->count && spans->items->end <= name.begin; spans->count--) spans->items++;
+  return spans->count && spans->items->begin < name.end;
+}
+
+static wick_marker marker_of(const encoder *self, int32_t id) {
+  return self->guard.markers && id >= 0 ? (wick_marker)self->guard.markers[id] : WICK_MARKER_NONE;
+}
+
+static bool may_take(encoder *self, int32_t id, wick_span name, bool is_raw) {
+  wick_marker marker = marker_of(self, id);
+  if (!marker && !wick_token_is_control(self->tokenizer, id)) return true;
   if (!self->is_mixed) return self->honours_control;
-  if (!is_raw) return false;  // the spans say nothing of normalised text
-  for (; self->plain_count && self->plain->end <= name.begin; self->plain_count--) self->plain++;
-  return !self->plain_count || self->plain->begin >= name.end;
+  wick_spans *spans = marker == WICK_MARKER_BLOCK ? &self->guard.foreign : &self->guard.plain;
+  bool is_allowed = is_raw && !overlaps(spans, name);  // the spans say nothing of normalised text
+  self->has_refused_marker |= marker && !is_allowed;
+  return is_allowed;
+}
+
+// A guarded marker must be found before the text is normalised, whatever its flags say.
+static int32_t match_marker(encoder *self, wick_bytes text, wick_span *name) {
+  size_t end = 0;
+  int32_t id = wick_trie_match(&self->tokenizer->unnormalized_names, 0, text, name->begin, &end);
+  if (!marker_of(self, id)) return -1;
+  name->end = end;
+  self->has_hastened_marker = true;
+  return id;
 }
 
 static bool touches_word(wick_bytes text, wick_span name) {
@@ -187,9 +209,10 @@ static wick_status encode_added(encoder *self, wick_bytes text, bool is_raw) {
   for (wick_span name = {0}; name.end < text.size;) {
     name.begin = name.end++;
     int32_t id = wick_trie_match(trie, 0, text, name.begin, &name.end);
+    if (id < 0 && is_raw && self->guard.markers) id = match_marker(self, text, &name);
     if (id < 0) continue;
     unsigned flags = tokenizer->vocabulary.tokens[id].flags;
-    if (flags & WICK_TOKEN_CONTROL && !may_be_control(self, name, is_raw)) continue;
+    if (!may_take(self, id, name, is_raw)) continue;
     if (flags & WICK_TOKEN_SINGLE_WORD && touches_word(text, name)) continue;
     size_t begin =
         flags & WICK_TOKEN_LSTRIP ? wick_spaces_begin(text, name.begin, done) : name.begin;
@@ -238,15 +261,19 @@ wick_status wick_text_encode(const wick_tokenizer *tokenizer, const char *text, 
   return encode_whole(&self, text, size, flags & WICK_ENCODING_FRAMED);
 }
 
-wick_status wick_mixed_text_encode(const wick_tokenizer *tokenizer, const char *text, size_t size,
-                                   const wick_span *plain, size_t plain_count, wick_tokens *ids,
-                                   wick_error *error) {
-  encoder self = encoder_begin(tokenizer, size, error);
-  self.ids = ids;
-  self.is_mixed = true;
-  self.plain = plain;
-  self.plain_count = plain_count;
-  return encode_whole(&self, text, size, false);
+wick_status wick_mixed_text_encode(const wick_tokenizer *tokenizer, wick_bytes text,
+                                   wick_text_guard guard, wick_tokens *ids, wick_error *error) {
+  for (size_t old_count = ids->count;; ids->count = old_count) {
+    encoder self = encoder_begin(tokenizer, text.size, error);
+    self.ids = ids;
+    self.is_mixed = true;
+    self.guard = guard;
+    WICK_TRY(encode_whole(&self, (const char *)text.data, text.size, false));
+    // A cut before the normaliser may change the ids, so it stays only where a marker was forged.
+    if (self.has_refused_marker || !self.has_hastened_marker || !tokenizer->normalizer_count)
+      return WICK_OK;
+    guard.markers = NULL;
+  }
 }
 
 wick_status wick_text_normalize(const wick_tokenizer *tokenizer, wick_bytes text, wick_buffer *out,

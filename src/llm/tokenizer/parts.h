@@ -103,7 +103,8 @@ struct wick_tokenizer {
   wick_text_step steps[WICK_MAX_TEXT_STEPS];  // the normalising ones first
   size_t step_count, normalizer_count;
   wick_trie raw_tokens, normalized_tokens;
-  wick_trie mixed_tokens;  // the raw ones and all control tokens
+  wick_trie mixed_tokens;        // the raw ones and all control tokens
+  wick_trie unnormalized_names;  // the normalised ones, by their names as the file spells them
 
   wick_table merge_ranks;  // by wick_merge_key
   int32_t *merge_results;  // by rank

@@ -254,7 +254,7 @@ static wick_status build_trie(wick_tokenizer *self, wick_trie *trie, unsigned wa
     if (!(token->flags & wanted) || token->flags & unwanted) continue;
     wick_bytes name = token->name;
     wick_status status =
-        wanted == WICK_TOKEN_NORMALIZED ? normalize_name(self, &name, error) : WICK_OK;
+        trie == &self->normalized_tokens ? normalize_name(self, &name, error) : WICK_OK;
     if (status != WICK_OK) {
       wick_error_prefix(error, "added token %d", (int)id);
       wick_buffer_free(&entries);
@@ -283,6 +283,7 @@ static wick_status complete_tokenizer(wick_tokenizer *self, wick_error *error) {
   WICK_TRY(build_trie(self, &self->normalized_tokens, WICK_TOKEN_NORMALIZED, 0, error));
   WICK_TRY(build_trie(self, &self->raw_tokens, WICK_TOKEN_RAW, 0, error));
   WICK_TRY(build_trie(self, &self->mixed_tokens, WICK_TOKEN_RAW | WICK_TOKEN_CONTROL, 0, error));
+  WICK_TRY(build_trie(self, &self->unnormalized_names, WICK_TOKEN_NORMALIZED, 0, error));
   if (self->model != WICK_MODEL_BPE) {
     WICK_TRY(build_trie(self, &self->pieces, WICK_TOKEN_PIECE, WICK_TOKEN_CONTROL, error));
   }
@@ -344,6 +345,7 @@ void wick_tokenizer_free(wick_tokenizer *tokenizer) {
     wick_pattern_free(&tokenizer->steps[i].pattern);
   }
   json_decref(tokenizer->chat.special_tokens);
+  json_decref(tokenizer->chat.control_tokens);
   wick_arena_free(tokenizer->arena);
 }
 

@@ -88,6 +88,9 @@ wick_bytes wick_token_bytes(const wick_tokenizer *tokenizer, int32_t id);
 
 bool wick_token_is_control(const wick_tokenizer *tokenizer, int32_t id);
 
+// Whether a text gives the token by spelling its name. Control tokens are among these.
+bool wick_token_is_added(const wick_tokenizer *tokenizer, int32_t id);
+
 // The id of the control token with this name, or -1.
 int32_t wick_control_token(const wick_tokenizer *tokenizer, const char *name);
 
@@ -114,10 +117,27 @@ typedef struct wick_span {
   size_t begin, end;
 } wick_span;
 
-// As with WICK_ENCODING_CONTROL, but no control token overlaps one of `plain`, which are in order.
-wick_status wick_mixed_text_encode(const wick_tokenizer *tokenizer, const char *text, size_t size,
-                                   const wick_span *plain, size_t plain_count, wick_tokens *ids,
-                                   wick_error *error);
+typedef struct wick_spans {
+  const wick_span *items;  // in order
+  size_t count;
+} wick_spans;
+
+// What an added token that is no control token means to a chat.
+typedef enum wick_marker {
+  WICK_MARKER_NONE,
+  WICK_MARKER_BLOCK,  // such as <think>, which an assistant's text may hold
+  WICK_MARKER_TURN,
+} wick_marker;
+
+typedef struct wick_text_guard {
+  wick_spans plain;        // which no control token or turn's marker overlaps
+  wick_spans foreign;      // which no block's marker overlaps
+  const uint8_t *markers;  // a wick_marker for each id, or NULL
+} wick_text_guard;
+
+// As with WICK_ENCODING_CONTROL, but for what the guard forbids.
+wick_status wick_mixed_text_encode(const wick_tokenizer *tokenizer, wick_bytes text,
+                                   wick_text_guard guard, wick_tokens *ids, wick_error *error);
 
 enum {
   WICK_DECODING_START = 1,    // the ids begin a text: drop the space that encoding put before it
