@@ -188,7 +188,7 @@ bool wick_reply_split(const wick_reply_layout *self, wick_bytes text, wick_span 
   *thought = (wick_span){0};
   *content = (wick_span){self->opening.size, text.size};
   if (wick_bytes_start_with(text, wick_buffer_bytes(&self->opening))) return true;
-  if (!self->before_thought.size || !self->after_thought.size ||
+  if (!self->after_thought.size ||
       !wick_bytes_start_with(text, wick_buffer_bytes(&self->before_thought)))
     return false;
   size_t begin = self->before_thought.size;

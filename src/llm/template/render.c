@@ -1,6 +1,8 @@
 // Statements, and a whole rendering from variables to text.
 #include "llm/template/render.h"
 
+#include <stdlib.h>
+
 #include "llm/template/print.h"
 #include "llm/template/template.h"
 #include "llm/template/text.h"
@@ -118,10 +120,31 @@ static value import_string(renderer *r, const char *text, size_t size, bool is_u
   return wick_utf8_check(bytes_of(s), "a text", NULL) ? FAIL(r, "a text is not UTF-8") : s;
 }
 
-static value import_value(renderer *r, const json_t *json, bool is_user, const json_t *exempt);
+static int compare_addresses(const void *left, const void *right) {
+  uintptr_t a = *(const uintptr_t *)left, b = *(const uintptr_t *)right;
+  return (a > b) - (a < b);
+}
+
+static wick_buffer sort_addresses(const json_t *list) {
+  wick_buffer sorted = {0};
+  for (size_t i = 0; i < json_array_size(list); i++)
+    WICK_BUFFER_PUSH(&sorted, &(uintptr_t){(uintptr_t)json_array_get(list, i)});
+  if (sorted.size)
+    qsort(sorted.data, sorted.size / sizeof(uintptr_t), sizeof(uintptr_t), compare_addresses);
+  return sorted;
+}
+
+static bool is_among(const wick_buffer *sorted, const json_t *json) {
+  uintptr_t address = (uintptr_t)json;
+  return sorted && sorted->size &&
+         bsearch(&address, sorted->data, sorted->size / sizeof address, sizeof address,
+                 compare_addresses);
+}
+
+static value import_value(renderer *r, const json_t *json, bool is_user, const wick_buffer *exempt);
 
 static void import_members(renderer *r, object *dict, const json_t *json, bool is_user,
-                           const json_t *exempt) {
+                           const wick_buffer *exempt) {
   json_t *members = (json_t *)json;  // Jansson's iterators change nothing, but take no const
   for (void *at = json_object_iter(members); at && !r->status;
        at = json_object_iter_next(members, at)) {
@@ -136,11 +159,11 @@ static void import_members(renderer *r, object *dict, const json_t *json, bool i
 }
 
 // Strings are not copied.
-static value import_value(renderer *r, const json_t *json, bool is_user, const json_t *exempt) {
+static value import_value(renderer *r, const json_t *json, bool is_user,
+                          const wick_buffer *exempt) {
   r->step_limit += STEPS_PER_INPUT_BYTE;
   if (json_is_string(json)) {
-    for (size_t i = 0; i < json_array_size(exempt); i++)
-      is_user &= json_array_get(exempt, i) != json;
+    is_user = is_user && !is_among(exempt, json);
     return import_string(r, json_string_value(json), json_string_length(json), is_user);
   }
   if (json_is_integer(json)) return integer(json_integer_value(json));
@@ -177,7 +200,10 @@ wick_status wick_template_render(const wick_template *self, const json_t *truste
   wick_scope_open(&r, NULL);
   size_t mark = r.held.size;
   import_members(&r, r.scope, trusted, false, NULL);
-  import_members(&r, r.scope, untrusted, true, exempt);
+  wick_buffer sorted = sort_addresses(exempt);
+  if (sorted.has_failed) wick_render_fail(&r, WICK_OUT_OF_MEMORY, "out of memory");
+  import_members(&r, r.scope, untrusted, true, &sorted);
+  wick_buffer_free(&sorted);
   wick_render_drop(&r, mark);
   wick_render_statements(&r, self->body);
   if (!r.status) export_output(r.output, text, plain);

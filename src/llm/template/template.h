@@ -27,7 +27,7 @@ wick_bytes wick_template_literals(const wick_template *self);
 // `trusted` comes from the model's files. Every string within `untrusted`, keys too, is a user's
 // text, unless it is the very json_t (not just an equal one) that the array `exempt` holds.
 // Templates spell control tokens with roles, so make one json_t for each known role, list it in
-// `exempt`, and share it among the messages. `exempt` is short, or NULL.
+// `exempt`, and share it among the messages. `exempt` may be NULL.
 //
 // The template's raise_exception gives WICK_BAD_ARGUMENT with its own words, and so does, with its
 // line, an operation that the variables do not allow. What Wick lacks or limits gives
