@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "llm/chat/reply_layout.h"
 #include "llm/chat/transcript.h"
 #include "llm/tokenizer/tokenizer.h"
 #include "llm/tokenizer/unicode.h"
@@ -72,12 +73,13 @@ static void chat(const wick_tokenizer *tokenizer, wick_bytes text, wick_tokens *
     messages = json_pack("[{s:s, s:s%}]", "role", "user", "content", text.data, text.size);
   wick_chat_format format;
   wick_chat_request request = {.messages = messages, .follows_tokens = text.size % 2};
-  int32_t end = -1;
+  wick_reply_layout layout = {0};
   if (fuzz_succeeded(wick_chat_format_open(&format, tokenizer, NULL, text.size % 3, &fuzz_error)) &&
       fuzz_succeeded(wick_messages_normalize(&format, messages, &fuzz_error)) &&
-      fuzz_succeeded(wick_chat_end_of_turn(&format, &end, &fuzz_error))) {
+      fuzz_succeeded(wick_reply_layout_find(&layout, &format, &fuzz_error))) {
     fuzz_succeeded(wick_chat_encode(&format, request, ids, &fuzz_error));
   }
+  wick_reply_layout_free(&layout);
   wick_chat_format_close(&format);
   json_decref(messages);
 }
