@@ -37,7 +37,7 @@ static wick_status conv_run(const wick_call *call) {
 
 #define CONV                                                                                    \
   .packed_size = conv_packed_size, .pack = conv_pack, .multiplies = wick_layer_conv_multiplies, \
-  .writes_early = wick_conv_writes_early, .run = conv_run
+  .writes_early = wick_product_writes_early, .run = conv_run
 
 const wick_op wick_op_packed_conv = {.names = {"wick::conv"},
                                      .signature = WICK_CONV_SIGNATURE,

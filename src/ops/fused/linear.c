@@ -74,7 +74,7 @@ static wick_status linear_run(const wick_call *call) {
 const wick_op wick_op_packed_linear = {.names = {"wick::linear"},
                                        .signature = WICK_LINEAR_SIGNATURE,
                                        WICK_LAYER_FIELDS,
-                                       .writes_early = wick_linear_writes_early,
+                                       .writes_early = wick_product_writes_early,
                                        LINEAR};
 
 // It has a set of arguments and an output for each layer, and no residuals.

@@ -99,12 +99,7 @@ bool wick_product_has_pieces(const wick_layer *layer) {
                                 !wick_product_joins_taps(layer));
 }
 
-bool wick_linear_writes_early(const wick_call *call) {
-  wick_layer layer = wick_linear_layer(call, 0);
-  return wick_product_has_pieces(&layer);
-}
-
-bool wick_conv_writes_early(const wick_call *call) {
+bool wick_product_writes_early(const wick_call *call) {
   wick_layer layer = wick_conv_layer(call, 0);
   return wick_product_has_pieces(&layer);
 }

@@ -49,10 +49,9 @@ void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *pan
 bool wick_product_joins_taps(const wick_layer *layer);
 
 // Whether partial sums may pass through the output, which then cannot have the residual's memory.
-// The other two are that for an op's `writes_early`.
+// The second is that for the `writes_early` of an op of one layer.
 bool wick_product_has_pieces(const wick_layer *layer);
-bool wick_linear_writes_early(const wick_call *call);
-bool wick_conv_writes_early(const wick_call *call);
+bool wick_product_writes_early(const wick_call *call);
 
 // A layer's product over plain rows, and a convolution's over an input that comes padded. Each
 // writes a dense result to `c`.

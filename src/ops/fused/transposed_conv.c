@@ -146,7 +146,7 @@ static wick_status transposed_run(const wick_call *call) {
 const wick_op wick_op_transposed_conv = {.names = {"wick::transposed_conv"},
                                          .signature = WICK_CONV_SIGNATURE "LL",
                                          WICK_CONV_FIELDS,
-                                         .writes_early = wick_conv_writes_early,
+                                         .writes_early = wick_product_writes_early,
                                          .shape = transposed_shape,
                                          .packed_size = transposed_packed_size,
                                          .pack = transposed_pack,
