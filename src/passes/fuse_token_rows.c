@@ -39,9 +39,7 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
       wick_node_out(graph, chooser, 1) != wick_node_arg(graph, node, 1 + WICK_ROWS_ZERO_POINTS) ||
       same_rows(graph, wick_node_arg(graph, chooser, 0), false) != same_rows(graph, x, false))
     return false;
-  for (int i = 1; i < chooser->step.args.count; i++) {
-    if (!wick_node_arg(graph, chooser, i)->is_constant) return false;
-  }
+  if (!wick_has_constant_options(graph, chooser)) return false;
   bool has_fixed_rows =
       !x->is_dynamic || (chooser->step.op == &wick_op_choose_for_blocks &&
                          wick_names_its_sizes(graph, wick_node_arg(graph, chooser, CHOOSER_BLOCK)));

@@ -71,9 +71,7 @@ static bool find_stored_weight(const wick_graph *graph, const wick_edge *edge,
   if (!find_dequantize(graph, edge, &found->from) ||
       !wick_dequantizes_weight(graph, found->from.node))
     return false;
-  for (int i = 1; i < found->from.node->step.args.count; i++) {
-    if (!wick_node_arg(graph, found->from.node, i)->is_constant) return false;
-  }
+  if (!wick_has_constant_options(graph, found->from.node)) return false;
   const wick_edge *integers = wick_node_arg(graph, found->from.node, 0);
   const wick_edge *pairs = wick_arg_of(graph, integers, &wick_op_unpack_int4, 0);
   found->bytes = pairs ? pairs : integers;
