@@ -3,23 +3,8 @@
 #include <string.h>
 
 #include "support/fixture.h"
+#include "support/refused_malloc.h"
 #include "wick/llm.h"
-
-// The linker sends Wick's allocations here. Counting from 1; 0 refuses none.
-static size_t allocation_count, refused_allocation;
-
-// NOLINTBEGIN(bugprone-reserved-identifier)
-void *__real_malloc(size_t size);
-void *__real_realloc(void *block, size_t size);
-
-void *__wrap_malloc(size_t size) {
-  return ++allocation_count == refused_allocation ? NULL : __real_malloc(size);
-}
-
-void *__wrap_realloc(void *block, size_t size) {
-  return ++allocation_count == refused_allocation ? NULL : __real_realloc(block, size);
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 enum { END = 256, SIZE = 259 };
 static const wick_text texts[] = {{"a\0b", 3}, {"cdefg", 5}, {NULL, 0}};

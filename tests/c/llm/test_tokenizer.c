@@ -2,22 +2,7 @@
 // compares ids with the reference packages.
 #include "llm/tokenizer/parts.h"
 #include "support/fixture.h"
-
-// The linker sends Wick's allocations here. Counting from 1; 0 refuses none.
-static size_t allocation_count, refused_allocation;
-
-// NOLINTBEGIN(bugprone-reserved-identifier)
-void *__real_malloc(size_t size);
-void *__real_realloc(void *block, size_t size);
-
-void *__wrap_malloc(size_t size) {
-  return ++allocation_count == refused_allocation ? NULL : __real_malloc(size);
-}
-
-void *__wrap_realloc(void *block, size_t size) {
-  return ++allocation_count == refused_allocation ? NULL : __real_realloc(block, size);
-}
-// NOLINTEND(bugprone-reserved-identifier)
+#include "support/refused_malloc.h"
 
 // With ' for ".
 static const char byte_level_json[] =
