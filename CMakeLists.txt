@@ -51,11 +51,10 @@ if(WICK_FUZZ)
   add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table)
 endif()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(tools|tools/embed|device)/[^/]*$")
-list(FILTER core_sources EXCLUDE REGEX "/src/llm/(chat/|template/|tokenizer/)?[^/]*$")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "^src/(backends/mcu|devtools|llm|mcu_loader)/")
 if(WICK_DEVICE)
-  include(src/device/device.cmake)
+  include(src/mcu_loader/loader.cmake)
   return()
 endif()
 
@@ -65,17 +64,18 @@ target_include_directories(wick_objects PRIVATE include src)
 
 # What has no inner loops is compiled for size.
 set(outer_sources ${core_sources})
-list(FILTER outer_sources INCLUDE REGEX "/src/(format|graph|graph/cadence|passes|runtime|ops/cadence|ops/cortex_m|ops/user|kernels/micro_pack)/[^/]*$")
-list(FILTER outer_sources EXCLUDE REGEX "/format/flat\\.c$")
+list(FILTER outer_sources INCLUDE REGEX
+  "^src/(formats|import|ir|transforms|backends/cpu/passes|runtime|ops/(cadence|cortex_m|user)|kernels/micro_pack)/")
+list(FILTER outer_sources EXCLUDE REGEX "/formats/flat\\.c$")
 foreach(name cgroup_linux cores_linux cpu error file_copy platform_posix platform_windows)
   list(APPEND outer_sources src/base/${name}.c)
 endforeach()
-foreach(name nn/avg_pool_backward nn/window prim/scalar rules)
+foreach(name nn/avg_pool_backward nn/window prim/scalar core/rules)
   list(APPEND outer_sources src/ops/${name}.c)
 endforeach()
 # The loops of these are too short or too scattered to gain from being vectorised.
-set(scalar_sources src/base/tensor.c src/ops/fused/winograd_guard.c src/ops/order/histogram.c
-  src/ops/vision/roi_align.c src/ops/walk.c)
+set(scalar_sources src/base/tensor.c src/backends/cpu/layers/winograd_guard.c src/ops/order/histogram.c
+  src/ops/vision/roi_align.c src/ops/core/walk.c)
 if(NOT MSVC)
   set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
@@ -115,12 +115,12 @@ if(NOT UNIX)  # all that follows needs POSIX
   return()
 endif()
 
-file(GLOB tools_sources CONFIGURE_DEPENDS src/tools/*.c)
-add_library(wick_tools STATIC ${tools_sources})
-target_include_directories(wick_tools PUBLIC src)
-target_link_libraries(wick_tools PUBLIC wick_static m ${CMAKE_DL_LIBS})
+file(GLOB devtools_sources CONFIGURE_DEPENDS src/devtools/*.c)
+add_library(wick_devtools STATIC ${devtools_sources})
+target_include_directories(wick_devtools PUBLIC src)
+target_link_libraries(wick_devtools PUBLIC wick_static m ${CMAKE_DL_LIBS})
 
-add_subdirectory(src/tools/embed)
+add_subdirectory(src/backends/mcu)
 add_subdirectory(src/llm)
 add_subdirectory(cli)
 if(SKBUILD OR WICK_PYTHON)

@@ -80,7 +80,7 @@ coverage: tools venv
 	WICK_BUILD=build/coverage $(PYTEST) --ignore tests/install \
 	  -k 'not (program_failures or failed_write or full_disk or without_libraries)'
 	gcovr build/coverage --gcov-ignore-parse-errors --filter src/ --exclude '.*avx512\.h' --sort-uncovered
-	gcovr build/coverage --gcov-ignore-parse-errors --filter src/format/ --branches
+	gcovr build/coverage --gcov-ignore-parse-errors --filter src/formats/ --branches
 
 growth: release
 	$(PYTHON) tests/fuzz/measure_growth.py

@@ -2,7 +2,7 @@ file(GLOB program_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM program_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(wick_commands STATIC ${program_sources})
 target_include_directories(wick_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(wick_commands PUBLIC $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_embed wick_tools)
+target_link_libraries(wick_commands PUBLIC $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_embed wick_devtools)
 
 add_executable(wick main.c)
 target_link_libraries(wick PRIVATE wick_commands)

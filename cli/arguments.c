@@ -10,8 +10,8 @@
 #include <string.h>
 
 #include "audio.h"
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 typedef enum flag_id {
   OUTPUT,

@@ -2,9 +2,9 @@
 #ifndef WICK_CLI_ARGUMENTS_H
 #define WICK_CLI_ARGUMENTS_H
 
+#include "backends/mcu/embed.h"
 #include "preprocess.h"
 #include "text_roles.h"
-#include "tools/embed/embed.h"
 #include "wick/llm.h"
 #include "wick/op.h"
 

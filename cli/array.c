@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 size_t array_count(const array *self) {
   size_t count = 1;

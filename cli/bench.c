@@ -6,10 +6,10 @@
 
 #include "command.h"
 #include "describe.h"
+#include "devtools/tools.h"
 #include "json.h"
 #include "runner.h"
 #include "support.h"
-#include "tools/tools.h"
 
 enum { LEAST_RUNS = 10, BUDGET_MS = 1000 };
 

@@ -1,11 +1,11 @@
 #include <stdio.h>
 
 #include "command.h"
+#include "devtools/bundle.h"
+#include "devtools/problems.h"
 #include "json.h"
 #include "runner.h"
 #include "support.h"
-#include "tools/bundle.h"
-#include "tools/problems.h"
 
 typedef struct tally {
   size_t cases, failures, problems;

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "array.h"
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 enum { MOST_SHOWN_WHOLE = 12, SHOWN_AT_EACH_END = 4 };
 

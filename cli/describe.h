@@ -2,7 +2,7 @@
 #ifndef WICK_CLI_DESCRIBE_H
 #define WICK_CLI_DESCRIBE_H
 
-#include "tools/tools.h"
+#include "devtools/tools.h"
 
 typedef struct description {
   char text[512];

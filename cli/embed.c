@@ -1,4 +1,4 @@
-#include "tools/embed/embed.h"
+#include "backends/mcu/embed.h"
 
 #include <ctype.h>
 #include <inttypes.h>

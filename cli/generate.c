@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "command.h"
+#include "devtools/tools.h"
 #include "json.h"
 #include "speaker.h"
 #include "support.h"
-#include "tools/tools.h"
 
 #ifdef WICK_HAS_LLM
 

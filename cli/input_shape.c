@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "array.h"
+#include "devtools/state.h"
+#include "devtools/watch.h"
 #include "support.h"
-#include "tools/state.h"
-#include "tools/watch.h"
 
 input_shape input_shape_of(const wick_model *model, wick_options options, const wick_method *method,
                            size_t index) {

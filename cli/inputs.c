@@ -7,9 +7,9 @@
 
 #include "audio.h"
 #include "describe.h"
+#include "devtools/tools.h"
 #include "npy.h"
 #include "support.h"
-#include "tools/tools.h"
 
 inputs inputs_allocate(size_t count) {
   return (inputs){.count = count,

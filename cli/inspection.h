@@ -3,9 +3,9 @@
 #define WICK_CLI_INSPECTION_H
 
 #include "arguments.h"
+#include "devtools/outline.h"
+#include "devtools/summary.h"
 #include "json.h"
-#include "tools/outline.h"
-#include "tools/summary.h"
 
 enum { LISTED_WEIGHTS = 8, MOST_PARTS = 40 };
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 #ifdef WICK_HAS_JSON
 

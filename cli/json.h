@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "tools/watch.h"
+#include "devtools/watch.h"
 
 // Fails, naming what to install, in a build without Jansson.
 bool check_json_support(void);

@@ -5,12 +5,12 @@
 
 #include "command.h"
 #include "describe.h"
+#include "devtools/etdump.h"
+#include "devtools/tools.h"
 #include "json.h"
 #include "runner.h"
 #include "save.h"
 #include "support.h"
-#include "tools/etdump.h"
-#include "tools/tools.h"
 
 enum { LEAST_RUNS = 10, MOST_RUNS = 1000, MOST_RECORDED_RUNS = 100, BUDGET_MS = 1000 };
 

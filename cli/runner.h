@@ -3,8 +3,8 @@
 #define WICK_CLI_RUNNER_H
 
 #include "batch.h"
+#include "devtools/watch.h"
 #include "json.h"
-#include "tools/watch.h"
 
 typedef struct runner {
   wick_model *model;

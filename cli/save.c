@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/atomic_file.h"
 #include "folder.h"
 #include "npy.h"
 #include "read_files.h"
 #include "support.h"
-#include "tools/atomic_file.h"
 
 static bool check_target(const char *path, const arguments *given) {
   struct stat target;

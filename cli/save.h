@@ -2,7 +2,7 @@
 #define WICK_CLI_SAVE_H
 
 #include "arguments.h"
-#include "tools/etdump.h"
+#include "devtools/etdump.h"
 
 typedef struct file_to_save {
   const char *path;

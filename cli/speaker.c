@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "devtools/tools.h"
 #include "runner.h"
 #include "support.h"
 #include "text_inputs.h"
-#include "tools/tools.h"
 
 static atomic_bool is_interrupted;
 static const char *_Atomic waiting_hint;

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 
 #include "describe.h"
+#include "devtools/watch.h"
 #include "folder.h"
 #include "save.h"
 #include "support.h"
-#include "tools/watch.h"
 
 typedef struct step_log {
   const arguments *given;

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/tools.h"
 #include "progress.h"
-#include "tools/tools.h"
 
 const char *report_subject;
 

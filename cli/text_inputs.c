@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "describe.h"
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 #ifdef WICK_HAS_LLM
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "array.h"
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 enum { MOST_TOKEN_TYPES = 16, BEYOND_ANY_TABLE = 1 << 30 };
 

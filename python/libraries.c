@@ -1,6 +1,6 @@
 // Shared libraries of operators.
+#include "devtools/tools.h"
 #include "module.h"
-#include "tools/tools.h"
 
 const wick_operator *const **wick_py_open_libraries(PyObject *paths) {
   Py_ssize_t count = PyTuple_Size(paths);

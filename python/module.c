@@ -1,7 +1,7 @@
 #include "module.h"
 
-#include "tools/declared.h"
-#include "tools/tools.h"
+#include "devtools/declared.h"
+#include "devtools/tools.h"
 
 PyObject *wick_py_error;
 

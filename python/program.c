@@ -1,7 +1,7 @@
 // A loaded model, and a session for each run that overlaps another.
+#include "devtools/declared.h"
+#include "devtools/tools.h"
 #include "module.h"
-#include "tools/declared.h"
-#include "tools/tools.h"
 
 typedef struct pooled_session {
   wick_session *session;

@@ -1,10 +1,10 @@
 // One session that its owner keeps, with what ExecuTorch's Python API shows of it. An object serves
 // one thread at a time.
+#include "devtools/bundle.h"
+#include "devtools/declared.h"
+#include "devtools/etdump.h"
+#include "devtools/training.h"
 #include "module.h"
-#include "tools/bundle.h"
-#include "tools/declared.h"
-#include "tools/etdump.h"
-#include "tools/training.h"
 
 typedef struct session {
   PyObject base;

@@ -222,7 +222,7 @@ PyTypeObject wick_py_tokenizer_type = {
 
 #else
 
-#include "tools/tools.h"
+#include "devtools/tools.h"
 
 PyObject *wick_py_refuse_text(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)type, (void)args, (void)keywords;

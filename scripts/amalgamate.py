@@ -12,7 +12,7 @@ from private_names import defined_names, rename
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = [ROOT / "include/wick/wick.h", ROOT / "include/wick/op.h"]
 # The vector names and the system's headers come last, so that their macros reach the least code.
-FOLDERS = ["format", "graph", "passes", "runtime", "ops", "kernels", "base"]
+FOLDERS = "formats ir import transforms runtime ops backends/cpu kernels base".split()
 WINDOWS_NAMES = {"INPUT", "SIZE"}
 
 PROLOGUE = """\

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PUBLIC = "include/wick"
-BASE, FORMAT, KERNELS, OPS = "src/base", "src/format", "src/kernels", "src/ops"
-GRAPH, PASSES, RUNTIME, TOOLS = "src/graph", "src/passes", "src/runtime", "src/tools"
+BASE, FORMAT, KERNELS, OPS = "src/base", "src/formats", "src/kernels", "src/ops"
+IR, IMPORT, TRANSFORMS, BACKENDS = "src/ir", "src/import", "src/transforms", "src/backends"
+RUNTIME, TOOLS = "src/runtime", "src/devtools"
 
 # Every folder may also include the public API.
 MAY_INCLUDE: dict[str, set[str]] = {
@@ -16,13 +17,15 @@ MAY_INCLUDE: dict[str, set[str]] = {
     FORMAT: {BASE},
     KERNELS: {BASE},
     OPS: {BASE, KERNELS},
-    GRAPH: {BASE, FORMAT, OPS},
-    PASSES: {BASE, GRAPH, OPS},
-    RUNTIME: {BASE, FORMAT, KERNELS, OPS, GRAPH, PASSES},
-    "src/device": {BASE, FORMAT, OPS, GRAPH, RUNTIME},
-    TOOLS: {BASE, FORMAT, KERNELS, OPS, GRAPH, PASSES, RUNTIME},
+    IR: {BASE, FORMAT, OPS, IMPORT},
+    IMPORT: {BASE, FORMAT, OPS, IR},
+    TRANSFORMS: {BASE, OPS, IR, BACKENDS},
+    BACKENDS: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, RUNTIME},
+    RUNTIME: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, BACKENDS},
+    "src/mcu_loader": {BASE, FORMAT, OPS, IMPORT, RUNTIME},
+    TOOLS: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, BACKENDS, RUNTIME},
     "src/llm": {BASE, TOOLS},
-    "cli": {TOOLS},
+    "cli": {TOOLS, BACKENDS},
     "python": {TOOLS},
     "ports": set(),
     "examples": set(),

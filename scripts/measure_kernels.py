@@ -30,4 +30,4 @@ def row(source: Path) -> str:
 
 if __name__ == "__main__":
     rows = [row(source) for source in sorted((SOURCES / "kernels/micro").glob("*.c"))]
-    (SOURCES / "tools/embed/costs.def").write_text(HEADING + "".join(rows))
+    (SOURCES / "backends/mcu/costs.def").write_text(HEADING + "".join(rows))

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "describe.h"
+#include "devtools/bundle.h"
+#include "devtools/etdump.h"
 #include "file.h"
 #include "flags.h"
 #include "folder.h"
@@ -15,8 +17,6 @@
 #include "runner.h"
 #include "save.h"
 #include "support.h"
-#include "tools/bundle.h"
-#include "tools/etdump.h"
 
 typedef struct executor {
   runner_flags flags;

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/tools.h"
 #include "support.h"
-#include "tools/tools.h"
 
 enum { ITEMS_IN_A_LINE = 10, ITEMS_AT_EACH_END = 100 };
 

@@ -12,7 +12,7 @@ DTYPE_NAMES: list[str | None]  # by PyTorch's number
 
 class Error(RuntimeError): ...
 
-# Each built-in overload's name, signature (see src/ops/op.h) and number of outputs.
+# Each built-in overload's name, signature (see src/ops/core/op.h) and number of outputs.
 def operators() -> list[tuple[str, str, int]]: ...
 
 # The default number of threads.

@@ -33,7 +33,7 @@
 
 #define WICK_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-// Set in a firmware's build of the loader in src/device, which leaves out what it cannot use.
+// Set in a firmware's build of the loader in src/mcu_loader, which leaves out what it cannot use.
 #ifndef WICK_DEVICE
 #define WICK_DEVICE 0
 #endif

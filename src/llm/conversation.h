@@ -5,8 +5,8 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
-#include "llm/cache.h"
 #include "llm/chat/history.h"
+#include "llm/kv_cache/cache.h"
 #include "llm/sampler.h"
 #include "llm/stream.h"
 

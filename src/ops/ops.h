@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_OPS_H
 #define WICK_OPS_OPS_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 #define FILE_OP(name) extern const wick_op wick_op_##name;
 #include "ops/ops.def"

@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 #include "ops/ops.h"
-#include "runtime/direct.h"
+#include "runtime/eager.h"
 #include "runtime/op_lists.h"
 #include "runtime/options.h"
 #include "wick/op.h"

@@ -1,8 +1,8 @@
 // From block to block through a method.
 #include <string.h>
 
-#include "ops/copy.h"
-#include "runtime/refresh.h"
+#include "ops/core/copy.h"
+#include "runtime/replan.h"
 #include "runtime/session.h"
 
 // Jumps to an earlier block in one run. ExecuTorch allows as many instructions.

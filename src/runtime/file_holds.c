@@ -1,6 +1,6 @@
 #include "runtime/file_holds.h"
 
-#include "graph/import_constant.h"
+#include "import/constant.h"
 
 enum { PAGE = 4096 };  // the system's may be larger
 

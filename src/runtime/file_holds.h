@@ -7,7 +7,7 @@
 #ifndef WICK_RUNTIME_FILE_HOLDS_H
 #define WICK_RUNTIME_FILE_HOLDS_H
 
-#include "graph/import.h"
+#include "import/import.h"
 #include "runtime/files.h"
 
 typedef struct wick_file_holds {

@@ -2,8 +2,8 @@
 
 #include "base/digest.h"
 #include "base/file_copy.h"
-#include "format/bpte.h"
-#include "format/pte.h"
+#include "formats/bpte.h"
+#include "formats/pte.h"
 
 // The readers refuse any other file by its first bytes alone.
 static bool is_model_file(wick_bytes start) {

@@ -3,7 +3,7 @@
 #define WICK_RUNTIME_FILES_H
 
 #include "base/threads.h"
-#include "format/named_data.h"
+#include "formats/named_data.h"
 
 typedef enum wick_file_kind {
   WICK_FILE_BORROWED,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "graph/import_values.h"
-#include "passes/passes.h"
+#include "import/executorch/values.h"
 #include "runtime/values.h"
+#include "transforms/transforms.h"
 
 static wick_status out_of_memory(const wick_compiler *self) {
   return wick_memory_failure(self->arena->memory, self->error);

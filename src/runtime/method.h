@@ -3,7 +3,7 @@
 #define WICK_RUNTIME_METHOD_H
 
 #include "base/table.h"
-#include "graph/import_block.h"
+#include "import/executorch/block.h"
 #include "runtime/program.h"
 
 // How an input or an output was exported, beyond what its wick_value says.

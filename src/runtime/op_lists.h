@@ -2,7 +2,7 @@
 #ifndef WICK_RUNTIME_OP_LISTS_H
 #define WICK_RUNTIME_OP_LISTS_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 #include "wick/op.h"
 
 // Checks and copies the operators, and gives them followed by the built-in ones. `lists` may be

@@ -1,6 +1,6 @@
 #include "runtime/plan.h"
 
-#include "ops/call.h"
+#include "ops/core/call.h"
 #include "runtime/shapes.h"
 #include "runtime/sharing.h"
 

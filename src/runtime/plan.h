@@ -3,9 +3,9 @@
 #ifndef WICK_RUNTIME_PLAN_H
 #define WICK_RUNTIME_PLAN_H
 
+#include "runtime/allocations.h"
 #include "runtime/program.h"
 #include "runtime/region.h"
-#include "runtime/slots.h"
 
 // A tensor lies `offset` bytes into the memory of `owner`, which may be a constant.
 typedef struct wick_place {

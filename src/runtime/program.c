@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "ops/call.h"
-#include "runtime/refresh.h"
+#include "ops/core/call.h"
+#include "runtime/replan.h"
 
 typedef struct builder {
   wick_graph *graph;

@@ -3,7 +3,7 @@
 #ifndef WICK_RUNTIME_PROGRAM_H
 #define WICK_RUNTIME_PROGRAM_H
 
-#include "graph/graph.h"
+#include "ir/graph.h"
 #include "runtime/file_holds.h"
 
 // How an input reaches a program.

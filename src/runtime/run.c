@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "runtime/session.h"
 #include "runtime/values.h"
 

@@ -2,9 +2,9 @@
 #ifndef WICK_RUNTIME_SESSION_H
 #define WICK_RUNTIME_SESSION_H
 
-#include "runtime/cells.h"
 #include "runtime/model.h"
 #include "runtime/plan.h"
+#include "runtime/variables.h"
 
 typedef struct wick_session_block {
   wick_plan plan;

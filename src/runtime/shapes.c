@@ -1,7 +1,7 @@
 #include "runtime/shapes.h"
 
 #include "base/float_mode.h"
-#include "ops/call.h"
+#include "ops/core/call.h"
 
 // A deferred step's scratch is estimated from the elements that it reads and writes.
 enum { SCRATCH_BYTES_PER_ELEMENT = 16 };

@@ -1,6 +1,6 @@
 #include "runtime/sharing.h"
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 static bool is_variable(const wick_plan *plan, wick_id id) {
   return id < plan->program->variable_count;

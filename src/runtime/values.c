@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "graph/import.h"
+#include "import/import.h"
 
 wick_value *wick_values_describe(const wick_pte_method *method, wick_pte_indices indices,
                                  wick_arena *arena) {

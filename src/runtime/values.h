@@ -2,8 +2,8 @@
 #ifndef WICK_RUNTIME_VALUES_H
 #define WICK_RUNTIME_VALUES_H
 
-#include "format/pte.h"
-#include "ops/value.h"
+#include "formats/pte.h"
+#include "ops/core/value.h"
 
 // Describes some of a file's values in memory from `arena`. NULL when that runs out.
 wick_value *wick_values_describe(const wick_pte_method *method, wick_pte_indices indices,

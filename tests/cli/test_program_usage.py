@@ -96,7 +96,7 @@ def test_a_build_without_libraries_names_them(program, build_folder, examples, d
     flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{root}/include", f"-I{root}/src"]
     cache = (build_folder / "CMakeCache.txt").read_text()
     flags += [f"-fsanitize={names}" for names in re.findall(r"WICK_SANITIZE:\w+=(.+)", cache)]
-    archives = ["src/tools/embed/libwick_embed.a", "libwick_tools.a", "libwick.a"]
+    archives = ["src/backends/mcu/libwick_embed.a", "libwick_devtools.a", "libwick.a"]
     libraries = [*(build_folder / name for name in archives), "-lm", "-pthread"]
     subprocess.run(["cc", *flags, *sources, *libraries, "-o", "bare"], check=True)
     program.path = program.folder / "bare"

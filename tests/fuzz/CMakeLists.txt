@@ -42,7 +42,7 @@ endforeach()
 
 if(WICK_FUZZ)
   # Comparisons guide the mutation of bytes. In the operators' loops they would only cost time.
-  file(GLOB_RECURSE parsers ${PROJECT_SOURCE_DIR}/src/format/*.c ${PROJECT_SOURCE_DIR}/src/llm/*.c
+  file(GLOB_RECURSE parsers ${PROJECT_SOURCE_DIR}/src/formats/*.c ${PROJECT_SOURCE_DIR}/src/llm/*.c
     ${PROJECT_SOURCE_DIR}/cli/*.c)
   list(FILTER parsers EXCLUDE REGEX "/(flat|digest|array)\\.c$")
   set_property(SOURCE ${parsers}

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "devtools/bundle.h"
 #include "guard.h"
 #include "harness.h"
 #include "readers.h"
 #include "support/refusal.h"
-#include "tools/bundle.h"
 #include "wick/llm.h"
 
 enum { MOST_INPUTS = 64, LARGEST_INPUT = 1 << 18, MOST_METHODS = 8 };

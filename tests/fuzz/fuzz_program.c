@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "devtools/tools.h"
 #include "program/arguments.h"
 #include "program/firmware.h"
 #include "program/judge.h"
@@ -12,7 +13,6 @@
 #include "program/pte_writer.h"
 #include "program/survey.h"
 #include "support/refusal.h"
-#include "tools/tools.h"
 
 enum { MOST_OPERATORS = 4096 };
 

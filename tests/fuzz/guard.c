@@ -1,7 +1,7 @@
 #include "guard.h"
 
 #include "base/poison.h"
-#include "ops/call.h"
+#include "ops/core/call.h"
 
 // A job of this many cycles is cut into rounds, so small tensors reach what large ones do.
 enum { ROUND_CYCLES = 100000 };

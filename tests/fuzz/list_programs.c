@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "graph/flow.h"
 #include "harness.h"
+#include "import/executorch/flow.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 #include "program/listing.h"
 
 enum { MOST_WRITTEN_ELEMENTS = 12, LONGEST_LISTING = 6000, MOST_ELEMENTS = 30000 };

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/declared.h"
+#include "devtools/etdump.h"
+#include "devtools/outline.h"
+#include "devtools/problems.h"
+#include "devtools/summary.h"
+#include "devtools/watch.h"
 #include "ops/ops.h"
-#include "tools/declared.h"
-#include "tools/etdump.h"
-#include "tools/outline.h"
-#include "tools/problems.h"
-#include "tools/summary.h"
-#include "tools/watch.h"
 
 enum { DEBUG_BYTES = 1 << 16, DEVICE_BYTES = 1 << 18, MOST_BLOCKS = 4096 };
 

@@ -2,8 +2,8 @@
 #ifndef WICK_FUZZ_READERS_H
 #define WICK_FUZZ_READERS_H
 
+#include "backends/mcu/embed.h"
 #include "harness.h"
-#include "tools/embed/embed.h"
 #include "wick/device.h"
 
 void fuzz_inspect(const wick_source *source, fuzz_setup *setup);

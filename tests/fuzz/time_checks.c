@@ -1,7 +1,7 @@
 // Prints what share of a load goes to reading and checking the file: time_checks MODEL.pte...
 #include <stdio.h>
 
-#include "format/pte.h"
+#include "formats/pte.h"
 #include "harness.h"
 
 enum { TRIALS = 5 };

@@ -92,7 +92,7 @@ def test_fetch_content(user, source, tmp_path, language):
     cmake_project(tmp_path, language, FETCH.replace("${WICK_URL}", f"file://{source}"))
     user.types("cmake -B out -DCMAKE_EXPORT_COMPILE_COMMANDS=ON", tmp_path)
     assert re.search(
-        r" -O3 .*kernels/gemm\.c", (tmp_path / "out/compile_commands.json").read_text()
+        r" -O3 .*kernels/gemm/f32\.c", (tmp_path / "out/compile_commands.json").read_text()
     )
     # What was fetched is built from two folders below it, as ccache has seen it before.
     top = (tmp_path / "out/_deps/wick-src").rename(user.home / language)

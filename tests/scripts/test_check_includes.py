@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "check_includes.py"
-HEADERS = ["include/wick/wick.h", "src/base/b.h", "src/kernels/k.h", "src/tools/t.h"]
+HEADERS = ["include/wick/wick.h", "src/base/b.h", "src/kernels/k.h", "src/devtools/t.h"]
 
 
 def check(root, file, text):
@@ -21,7 +21,7 @@ def check(root, file, text):
         ("src/ops/nn/x.c", '#include "kernels/k.h"'),
         ("src/base/x.c", '#include "wick/wick.h"'),
         ("src/base/x.c", "#include <stdio.h>"),
-        ("cli/x.c", '#include "tools/t.h"'),
+        ("cli/x.c", '#include "devtools/t.h"'),
     ],
 )
 def test_includes_of_lower_layers_pass(tmp_path, file, line):
@@ -33,10 +33,10 @@ def test_includes_of_lower_layers_pass(tmp_path, file, line):
     [
         ("src/base/x.c", '#include "kernels/k.h"'),
         ("src/base/x.inc", '#include "../kernels/k.h"'),
-        ("src/graph/x.h", "#  include <kernels/k.h>"),
+        ("src/formats/x.h", "#  include <kernels/k.h>"),
         ("include/wick/x.h", '#include "base/b.h"'),
         ("python/x.c", '#include "base/b.h"'),
-        ("examples/x.c", '#include "tools/t.h"'),
+        ("examples/x.c", '#include "devtools/t.h"'),
     ],
 )
 def test_other_includes_fail(tmp_path, file, line):

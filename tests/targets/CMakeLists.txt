@@ -3,7 +3,8 @@ set(tests ${PROJECT_SOURCE_DIR}/tests/c)
 
 # The build type Emulated optimizes the kernels alone, which takes a third of the time.
 if(CMAKE_BUILD_TYPE STREQUAL Emulated)
-  file(GLOB_RECURSE kernel_sources ${PROJECT_SOURCE_DIR}/src/kernels/*.c)
+  file(GLOB_RECURSE kernel_sources ${PROJECT_SOURCE_DIR}/src/kernels/*.c
+    ${PROJECT_SOURCE_DIR}/src/backends/cpu/kernels/*.c)
   set_source_files_properties(${kernel_sources} DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 

@@ -79,8 +79,8 @@ def own_lines(preprocessed):
 def test_the_core_is_the_c11_that_msvc_takes():
     """MSVC does not run here. Clang reads the branches that it would, as strict C11."""
     cross.install("clang-19")
-    sources = (cross.ROOT / "src").rglob("*.c")
-    core = [x for x in sources if x.relative_to(cross.ROOT).parts[1] not in ("llm", "tools")]
+    others = [cross.ROOT / "src" / name for name in ("llm", "devtools", "backends/mcu")]
+    core = [x for x in (cross.ROOT / "src").rglob("*.c") if not any(map(x.is_relative_to, others))]
     command = ["clang-19", "-std=c11", "-fgnuc-version=0", "-DWICK_NO_SYSTEM"]
     command += ["-D__forceinline=inline"]
     command += [f"-I{cross.ROOT / name}" for name in ("src", "include")]

@@ -10,9 +10,9 @@ static void f32_three_by_four(const f32_tile *tile) {
     third = f32_add_scaled(third, weights, *z++);
   }
   ptrdiff_t stride = tile->output_stride;
-  f32_finish(tile->output, first, tile->biases, tile->range, tile->channels);
-  f32_finish(tile->output + stride, second, tile->biases, tile->range, tile->channels);
-  f32_finish(tile->output + 2 * stride, third, tile->biases, tile->range, tile->channels);
+  f32_epilogue(tile->output, first, tile->biases, tile->range, tile->channels);
+  f32_epilogue(tile->output + stride, second, tile->biases, tile->range, tile->channels);
+  f32_epilogue(tile->output + 2 * stride, third, tile->biases, tile->range, tile->channels);
 }
 
 static void f32_one_by_four(const f32_tile *tile) {
@@ -20,7 +20,7 @@ static void f32_one_by_four(const f32_tile *tile) {
   f32_lanes sum = f32_zeros();
   for (const float *end = x + tile->depth; x != end; w += F32_PLAIN_CHANNELS)
     sum = f32_add_scaled(sum, f32_load(w), *x++);
-  f32_finish(tile->output, sum, tile->biases, tile->range, tile->channels);
+  f32_epilogue(tile->output, sum, tile->biases, tile->range, tile->channels);
 }
 
 WICK_MICRO void wick_f32_conv(const void *params, const wick_band *band) {

@@ -35,7 +35,8 @@ MICRO_INLINE void f32_deep_pixel(f32_tile tile, int32_t width, f32_tile_fn *one_
     piece.weights += (ptrdiff_t)piece.depth * width;
   }
   for (int32_t c = 0; c < micro_min(width, tile.channels); c += 4)
-    f32_finish(tile.output + c, f32_load(sums + c), tile.biases + c, tile.range, tile.channels - c);
+    f32_epilogue(tile.output + c, f32_load(sums + c), tile.biases + c, tile.range,
+                 tile.channels - c);
 }
 
 MICRO_INLINE void f32_conv_run(const wick_micro_layer *layer, const wick_band *band, int32_t width,

@@ -19,8 +19,8 @@ static void f32_filter_eight(f32_area area, int32_t c, const float *range, float
       high = f32_add_product(high, f32_load(tap + 4), f32_load(weights + 4));
     }
   }
-  f32_finish(output + c, low, range + 2 + c, range, 4);
-  f32_finish(output + c + 4, high, range + 6 + c, range, 4);
+  f32_epilogue(output + c, low, range + 2 + c, range, 4);
+  f32_epilogue(output + c + 4, high, range + 6 + c, range, 4);
 }
 
 static void f32_filter_one(f32_area area, int32_t from, int32_t c, const float *range,

@@ -4,9 +4,9 @@
 MICRO_INLINE void f32_store_eight(const f32_tile *tile, int32_t pixel, f32_lanes low,
                                   f32_lanes high) {
   float *y = tile->output + pixel * tile->output_stride;
-  f32_finish(y, low, tile->biases, tile->range, tile->channels);
+  f32_epilogue(y, low, tile->biases, tile->range, tile->channels);
   if (tile->channels > 4)
-    f32_finish(y + 4, high, tile->biases + 4, tile->range, tile->channels - 4);
+    f32_epilogue(y + 4, high, tile->biases + 4, tile->range, tile->channels - 4);
 }
 
 static void f32_three_by_eight(const f32_tile *tile) {

@@ -18,8 +18,8 @@ MICRO_INLINE f32_lanes f32_add_scaled(f32_lanes sum, f32_lanes a, float factor) 
 
 // Adds four biases, and stores at most `count`, which is above 0. A NaN passes the range, which is
 // a least and a greatest.
-MICRO_INLINE void f32_finish(float *y, f32_lanes x, const float *biases, const float *range,
-                             int32_t count) {
+MICRO_INLINE void f32_epilogue(float *y, f32_lanes x, const float *biases, const float *range,
+                               int32_t count) {
   x = vaddq_f32(x, f32_load(biases));
   float32x4_t min = vdupq_n_f32(range[0]), max = vdupq_n_f32(range[1]);
   x = vpselq_f32(min, x, vcmpgtq_f32(min, x));  // Helium's "less than" is true for a NaN
@@ -49,8 +49,8 @@ MICRO_INLINE f32_lanes f32_add_scaled(f32_lanes sum, f32_lanes x, float factor) 
   return f32_add_product(sum, x, (f32_lanes){factor, factor, factor, factor});
 }
 
-static inline void f32_finish(float *y, f32_lanes x, const float *biases, const float *range,
-                              int32_t count) {
+static inline void f32_epilogue(float *y, f32_lanes x, const float *biases, const float *range,
+                                int32_t count) {
   const float lanes[4] = {x.a + biases[0], x.b + biases[1], x.c + biases[2], x.d + biases[3]};
   const float min = range[0], max = range[1];
   for (int32_t i = 0; i < micro_min(count, 4); i++)

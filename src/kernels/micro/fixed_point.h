@@ -27,7 +27,7 @@ MICRO_INLINE int32_t fixed_scale(int32_t x, wick_fixed_factor factor) {
   return fixed_product((int32_t)((uint32_t)x << factor.shift), factor.multiplier);
 }
 
-MICRO_INLINE int8_t fixed_level(int32_t sum, wick_fixed_factor factor, wick_finish_range range) {
+MICRO_INLINE int8_t fixed_level(int32_t sum, wick_fixed_factor factor, wick_epilogue_range range) {
   int32_t level = fixed_scale(sum, factor);
   return (int8_t)(micro_clamp(level, range.min - range.zero, range.max - range.zero) + range.zero);
 }
@@ -50,12 +50,12 @@ typedef struct wick_quick_channel {
 enum { QUICK_LONGEST_SHIFT = 23 };
 
 // Ties below zero need no care if all that is negative is clamped.
-MICRO_INLINE bool quick_drops_negatives(const wick_finish_range *range) {
+MICRO_INLINE bool quick_drops_negatives(const wick_epilogue_range *range) {
   return range->min >= range->zero;
 }
 
 // The quick loops only saturate to int8. A narrower range takes this second pass.
-static inline void quick_narrow(const wick_finish_range *range, int8_t *levels, int32_t count) {
+static inline void quick_narrow(const wick_epilogue_range *range, int8_t *levels, int32_t count) {
 #if WICK_HAS_HELIUM
   int8x16_t min = vdupq_n_s8((int8_t)range->min), max = vdupq_n_s8((int8_t)range->max);
   for (int32_t i = 0; i < count; i += 16) {
@@ -68,7 +68,7 @@ static inline void quick_narrow(const wick_finish_range *range, int8_t *levels, 
 #endif
 }
 
-MICRO_INLINE bool quick_is_narrow(const wick_finish_range *range) {
+MICRO_INLINE bool quick_is_narrow(const wick_epilogue_range *range) {
   return range->max - range->min < UINT8_MAX;
 }
 

@@ -2,12 +2,12 @@
 #ifndef WICK_KERNELS_MICRO_FUNCTIONS_H
 #define WICK_KERNELS_MICRO_FUNCTIONS_H
 
-#include "kernels/elementwise.h"
 #include "kernels/simd/names.h"
+#include "kernels/vector/elementwise.h"
 
 #define WICK_ISA scalar
 #include "kernels/simd/scalar.h"
-#include "kernels/unary.inc"
+#include "kernels/vector/unary.inc"
 
 // `function` is a constant wick_unary, so only its own code remains.
 WICK_INLINE float wick_function(int function, float x) {

@@ -1,4 +1,4 @@
-#include "kernels/micro/int_levels.h"
+#include "kernels/micro/int_elements.h"
 
 WICK_MICRO void wick_int_dequantize(const void *params, const wick_band *band) {
   const wick_level_constants how = int_constants(params);

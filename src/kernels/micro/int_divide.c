@@ -1,7 +1,7 @@
 // As ExecuTorch's kernel has it: in float32, with ties away from zero, and x / 0 is 0.
 #include <math.h>
 
-#include "kernels/micro/int_levels.h"
+#include "kernels/micro/int_elements.h"
 
 WICK_MICRO void wick_int_divide(const void *params, const wick_band *band) {
   const wick_level_constants how = int_constants(params);

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "kernels/micro/int_levels.h"
+#include "kernels/micro/int_elements.h"
 
 MICRO_INLINE int32_t quantize_round(float x) {
 #if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)  // an M4 has no instruction for rintf

@@ -1,4 +1,4 @@
-// The parameters of the kernels that kernels/micro_pack.h prepares.
+// The parameters of the kernels that kernels/micro_pack/micro_pack.h prepares.
 #ifndef WICK_KERNELS_MICRO_LAYER_H
 #define WICK_KERNELS_MICRO_LAYER_H
 
@@ -53,12 +53,12 @@ typedef struct wick_sums {
 } wick_sums;
 
 // Adds the biases to sums and rounds them by one rule.
-typedef void wick_finish_fn(const void *constants, const wick_sums *sums);
+typedef void wick_epilogue_fn(const void *constants, const wick_sums *sums);
 
 typedef struct wick_micro_layer {
   const void *weights;    // in the kernel's own layout; NULL means the band's `other`
-  const void *constants;  // in the layout of `finish`, or if there is none, of the kernel
-  wick_finish_fn *finish;
+  const void *constants;  // in the layout of `epilogue`, or if there is none, of the kernel
+  wick_epilogue_fn *epilogue;
   wick_micro_window window;
   int8_t input_zero, weight_zero;
 } wick_micro_layer;

@@ -4,7 +4,7 @@
 
 #include "kernels/micro/layer.h"
 
-// These read weights as kernels/micro_pack.h describes them, and need no scratch.
+// These read weights as kernels/micro_pack/micro_pack.h describes them, and need no scratch.
 WICK_MICRO wick_micro_fn wick_s8_conv, wick_s8_depthwise, wick_s8_transposed_conv;
 
 // These leave the input's zero point to the biases. kernels/micro/tiles.h has their layouts.
@@ -14,26 +14,28 @@ WICK_MICRO wick_micro_fn wick_s8_conv_helium, wick_s8_depthwise_helium, wick_s8_
 // Their constants are the least and the greatest output, and then the biases.
 WICK_MICRO wick_micro_fn wick_f32_conv, wick_f32_conv_helium, wick_f32_conv_depthwise;
 
-// The constants of every wick_finish_fn start with this, and go on with an entry for each channel.
-typedef struct wick_finish_range {
+// The constants of every wick_epilogue_fn start with this, and go on with an entry for each
+// channel.
+typedef struct wick_epilogue_range {
   int32_t zero, min, max;
-} wick_finish_range;
+} wick_epilogue_range;
 
 typedef struct wick_fixed_channel {
   int32_t bias;
   wick_fixed_factor factor;
 } wick_fixed_channel;
-WICK_MICRO wick_finish_fn wick_finish_fixed;
+WICK_MICRO wick_epilogue_fn wick_epilogue_fixed;
 
 typedef struct wick_scaled_channel {
   int32_t bias;
   float scale, real_bias;
 } wick_scaled_channel;
-WICK_MICRO wick_finish_fn wick_finish_scaled;
+WICK_MICRO wick_epilogue_fn wick_epilogue_scaled;
 
 // On Helium the entries of four channels are interleaved, a vector for each field.
-WICK_MICRO wick_finish_fn wick_finish_quick_dsp, wick_finish_quick_helium;  // wick_quick_channel
-WICK_MICRO wick_finish_fn wick_finish_scaled_helium;
+WICK_MICRO wick_epilogue_fn wick_epilogue_quick_dsp,
+    wick_epilogue_quick_helium;  // wick_quick_channel
+WICK_MICRO wick_epilogue_fn wick_epilogue_scaled_helium;
 
 // The constants of the kernels below: the fields of these names in wick_micro_spec.
 typedef struct wick_level_constants {

@@ -29,7 +29,7 @@ MICRO_INLINE void plain_run(const wick_micro_layer *layer, const wick_band *band
             micro_min(PLAIN_CHANNELS, group_channels - c % group_channels);
         for (int32_t i = 0; i < block.channels; i++) block.sums[i] = 0;
         add_sums(layer, band, &block);
-        layer->finish(layer->constants, &sums);
+        layer->epilogue(layer->constants, &sums);
         sums.output += block.channels;
       }
     }

@@ -3,7 +3,7 @@
 WICK_MICRO void wick_s8_add(const void *params, const wick_band *band) {
   const wick_level_constants how =
       *(const wick_level_constants *)((const wick_micro_layer *)params)->constants;
-  const wick_finish_range range = {how.output_zero, how.min, how.max};
+  const wick_epilogue_range range = {how.output_zero, how.min, how.max};
   const int8_t *a = band->input, *b = band->other;
   int8_t *y = band->output;
   for (int32_t i = 0, count = band->row_count; i < count; i++) {

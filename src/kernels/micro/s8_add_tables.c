@@ -41,7 +41,7 @@ static void add_tables_run(const int32_t *terms, const wick_quick_channel *quick
 
 WICK_MICRO void wick_s8_add_tables(const void *params, const wick_band *band) {
   const wick_micro_layer *layer = params;
-  const wick_finish_range *range = layer->constants;
+  const wick_epilogue_range *range = layer->constants;
   add_tables_run(layer->weights, (const wick_quick_channel *)(range + 1), band->input, band->other,
                  band->output, band->row_count);
   if (quick_is_narrow(range)) quick_narrow(range, band->output, band->row_count);

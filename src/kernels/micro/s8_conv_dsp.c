@@ -123,7 +123,7 @@ WICK_MICRO void wick_s8_conv_dsp(const void *params, const wick_band *band) {
       (left == 1 ? dsp_multiply_one : dsp_multiply_four)(
           wide, (const uint32_t *)layer->weights + c * quads, 2 * quads, totals,
           (sums.channels + 1) >> 1);
-      layer->finish(layer->constants, &sums);
+      layer->epilogue(layer->constants, &sums);
     }
     output += sums.pixels * channels;
   }

@@ -87,7 +87,7 @@ WICK_MICRO void wick_s8_conv_helium(const void *params, const wick_band *band) {
                                 .later_steps = steps - 1,
                                 .pairs = (sums.channels + 1) >> 1};
       helium_multiply(&product);
-      layer->finish(layer->constants, &sums);
+      layer->epilogue(layer->constants, &sums);
     }
     output += sums.pixels * channels;
   }

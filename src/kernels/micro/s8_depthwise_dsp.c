@@ -105,12 +105,12 @@ WICK_MICRO void wick_s8_depthwise_dsp(const void *params, const wick_band *band)
         left += window->stride_x;
         corner += (uintptr_t)pixel_step;
         if (++sums.pixels < DSP_PIXELS) continue;
-        layer->finish(layer->constants, &sums);
+        layer->epilogue(layer->constants, &sums);
         sums.output += DSP_PIXELS * channels;
         sums.pixels = 0;
       }
     }
-    if (sums.pixels) layer->finish(layer->constants, &sums);
+    if (sums.pixels) layer->epilogue(layer->constants, &sums);
   }
 }
 #endif

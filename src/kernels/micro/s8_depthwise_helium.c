@@ -121,7 +121,7 @@ WICK_MICRO void wick_s8_depthwise_helium(const void *params, const wick_band *ba
         filter.weights = (const int8_t *)layer->weights + c * 16;
         filter.pairs = (sums.channels + 1) >> 1;
         helium_filter_pixels(&filter);
-        layer->finish(layer->constants, &sums);
+        layer->epilogue(layer->constants, &sums);
       }
       output += sums.pixels * channels;
     }

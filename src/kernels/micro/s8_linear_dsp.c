@@ -71,7 +71,7 @@ WICK_MICRO void wick_s8_linear_dsp(const void *params, const wick_band *band) {
                             micro_min(depth - k, DSP_LINEAR_DEPTH), totals, (count + 3) >> 2);
     }
     wick_sums sums = {totals, (int8_t *)band->output + c, 1, count, c, 0, 1, 0};
-    layer->finish(layer->constants, &sums);
+    layer->epilogue(layer->constants, &sums);
   }
 }
 #endif

@@ -35,7 +35,7 @@ WICK_MICRO void wick_s8_linear_helium(const void *params, const wick_band *band)
     const int8_t *weights = (const int8_t *)layer->weights + c * micro_round_up(depth, 16);
     helium_multiply_row(band->input, weights, depth, totals, (count + 5) / 6);
     wick_sums sums = {totals, (int8_t *)band->output + c, 1, count, c, 0, 1, 0};
-    layer->finish(layer->constants, &sums);
+    layer->epilogue(layer->constants, &sums);
   }
 }
 #endif

@@ -80,7 +80,8 @@ static void pack_int8_layer(packing *self, bool is_depthwise) {
     self->choice.kernel =
         spec->job == WICK_MICRO_TRANSPOSED_CONV ? "wick_s8_transposed_conv" : "wick_s8_conv";
   }
-  self->choice.finish = wick_pack_finish(&self->layer, self->target, is_tuned, &self->constants);
+  self->choice.epilogue =
+      wick_pack_epilogue(&self->layer, self->target, is_tuned, &self->constants);
 }
 
 static void put_float(wick_packed_bytes *to, const float *values, ptrdiff_t index, bool exists) {

@@ -3,7 +3,7 @@
 #define WICK_KERNELS_MICRO_PACK_PACK_H
 
 #include "kernels/micro/fixed_point.h"
-#include "kernels/micro_pack.h"
+#include "kernels/micro_pack/micro_pack.h"
 
 // Counts bytes, and if it has a place, writes them there.
 typedef struct wick_packed_bytes {
@@ -49,8 +49,8 @@ wick_weight_packer wick_pack_s8_conv, wick_pack_s8_depthwise, wick_pack_s8_conv_
 
 // Writes the constants of an integer layer, and names the function that reads them. If the layer's
 // kernel `folds_zero`, its sums still hold the input's zero point.
-const char *wick_pack_finish(const wick_packed_layer *layer, wick_micro_target target,
-                             bool folds_zero, wick_packed_bytes *constants);
+const char *wick_pack_epilogue(const wick_packed_layer *layer, wick_micro_target target,
+                               bool folds_zero, wick_packed_bytes *constants);
 
 // Writes what wick_s8_add_tables reads, if that kernel is exact for the spec.
 bool wick_pack_add_tables(const wick_micro_spec *spec, wick_packed_bytes *weights,

@@ -17,7 +17,7 @@ typedef struct sum_bounds {
 } sum_bounds;
 
 static bool make_quick(int32_t bias, wick_fixed_factor factor, sum_bounds bounds,
-                       wick_finish_range range, wick_quick_channel *quick) {
+                       wick_epilogue_range range, wick_quick_channel *quick) {
   int32_t shift = -factor.shift;
   if (shift < 1 || bounds.least < INT32_MIN || bounds.greatest > INT32_MAX) return false;
   // Training leaves some channels dead, with a tiny factor and often a huge bias.
@@ -33,13 +33,13 @@ static bool make_quick(int32_t bias, wick_fixed_factor factor, sum_bounds bounds
   return true;
 }
 
-typedef struct finish_job {
+typedef struct epilogue_job {
   const wick_packed_layer *layer;
-  wick_finish_range range;
+  wick_epilogue_range range;
   bool folds_zero;
-} finish_job;
+} epilogue_job;
 
-static int32_t bias_of(const finish_job *job, int32_t c) {
+static int32_t bias_of(const epilogue_job *job, int32_t c) {
   const wick_micro_spec *spec = job->layer->spec;
   uint32_t bias = spec->biases ? (uint32_t)spec->biases[c] : 0;
   for (int32_t k = 0; job->folds_zero && k < job->layer->depth; k++)
@@ -52,7 +52,7 @@ static wick_fixed_factor channel_factor(const wick_micro_spec *spec, int32_t c) 
                            : spec->factor;
 }
 
-static bool quick_channel(const finish_job *job, int32_t c, wick_quick_channel *quick) {
+static bool quick_channel(const epilogue_job *job, int32_t c, wick_quick_channel *quick) {
   const wick_micro_spec *spec = job->layer->spec;
   int64_t bias = spec->biases ? spec->biases[c] : 0;
   sum_bounds bounds = {bias, bias};
@@ -74,7 +74,7 @@ typedef union entry {
   int32_t fields[4];
 } entry;
 
-static entry entry_of(const finish_job *job, entry_kind kind, int32_t c) {
+static entry entry_of(const epilogue_job *job, entry_kind kind, int32_t c) {
   const wick_micro_spec *spec = job->layer->spec;
   entry made = {.fields = {0}};
   if (c >= job->layer->channels) return made;
@@ -90,7 +90,8 @@ static entry entry_of(const finish_job *job, entry_kind kind, int32_t c) {
 }
 
 // Interleaves the fields of `lanes` channels.
-static void put_entries(const finish_job *job, entry_kind kind, int lanes, wick_packed_bytes *to) {
+static void put_entries(const epilogue_job *job, entry_kind kind, int lanes,
+                        wick_packed_bytes *to) {
   wick_put_words(to, &job->range, sizeof job->range);
   for (int32_t c = 0; c < job->layer->channels; c += lanes) {
     entry entries[4];
@@ -104,16 +105,16 @@ static void put_entries(const finish_job *job, entry_kind kind, int lanes, wick_
   }
 }
 
-const char *wick_pack_finish(const wick_packed_layer *layer, wick_micro_target target,
-                             bool folds_zero, wick_packed_bytes *constants) {
+const char *wick_pack_epilogue(const wick_packed_layer *layer, wick_micro_target target,
+                               bool folds_zero, wick_packed_bytes *constants) {
   const wick_micro_spec *spec = layer->spec;
-  finish_job job = {layer, {spec->output_zero, spec->min, spec->max}, folds_zero};
+  epilogue_job job = {layer, {spec->output_zero, spec->min, spec->max}, folds_zero};
   // A vector's channels start at a multiple of four.
   bool has_vectors = target == WICK_MICRO_HELIUM &&
                      (layer->window.groups == 1 || layer->channels / layer->window.groups % 4 == 0);
   if (spec->rule == WICK_MICRO_SCALED) {
     put_entries(&job, SCALED_ENTRY, has_vectors ? 4 : 1, constants);
-    return has_vectors ? "wick_finish_scaled_helium" : "wick_finish_scaled";
+    return has_vectors ? "wick_epilogue_scaled_helium" : "wick_epilogue_scaled";
   }
   bool is_quick = has_vectors || target == WICK_MICRO_DSP;
   wick_quick_channel quick;
@@ -121,15 +122,15 @@ const char *wick_pack_finish(const wick_packed_layer *layer, wick_micro_target t
     is_quick = quick_channel(&job, c, &quick);
   put_entries(&job, is_quick ? QUICK_ENTRY : FIXED_ENTRY, is_quick && has_vectors ? 4 : 1,
               constants);
-  if (!is_quick) return "wick_finish_fixed";
-  return has_vectors ? "wick_finish_quick_helium" : "wick_finish_quick_dsp";
+  if (!is_quick) return "wick_epilogue_fixed";
+  return has_vectors ? "wick_epilogue_quick_helium" : "wick_epilogue_quick_dsp";
 }
 
 bool wick_pack_add_tables(const wick_micro_spec *spec, wick_packed_bytes *weights,
                           wick_packed_bytes *constants) {
   const wick_fixed_factor factors[] = {spec->input_factor, spec->other_factor};
   const int32_t zeros[] = {spec->input_zero, spec->other_zero};
-  wick_finish_range range = {spec->output_zero, spec->min, spec->max};
+  wick_epilogue_range range = {spec->output_zero, spec->min, spec->max};
   wick_quick_channel quick;
   // Factors of at most 1 keep each term within 2^28.
   sum_bounds bounds = {-(1 << 29), 1 << 29};

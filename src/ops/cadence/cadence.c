@@ -1,6 +1,6 @@
 #include "ops/cadence/cadence.h"
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 enum {
   LEVELS = (WICK_INTEGERS & ~WICK_DTYPE_BIT(WICK_INT64)) | WICK_DTYPE_BIT(WICK_UINT16),

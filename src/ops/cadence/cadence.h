@@ -3,7 +3,7 @@
 #ifndef WICK_OPS_CADENCE_CADENCE_H
 #define WICK_OPS_CADENCE_CADENCE_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 typedef enum wick_cadence_kind {
   WICK_CADENCE_QUANTIZE,

@@ -2,8 +2,8 @@
 #ifndef WICK_OPS_CORTEX_M_DESCRIBE_H
 #define WICK_OPS_CORTEX_M_DESCRIBE_H
 
-#include "kernels/micro_pack.h"
-#include "ops/op.h"
+#include "kernels/micro_pack/micro_pack.h"
+#include "ops/core/op.h"
 
 typedef struct wick_cortex_m_layer {
   wick_micro_spec spec;  // it points into the call's constant arguments

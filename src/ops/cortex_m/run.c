@@ -6,7 +6,7 @@
 // Its constants are the wick_micro_spec.
 static void finish_unpacked(const void *constants, const wick_sums *sums) {
   const wick_micro_spec *spec = constants;
-  const wick_finish_range range = {spec->output_zero, spec->min, spec->max};
+  const wick_epilogue_range range = {spec->output_zero, spec->min, spec->max};
   for (int32_t i = 0; i < sums->channels; i++) {
     int32_t c = sums->first_channel + i;
     wick_fixed_factor factor = spec->factor;
@@ -36,7 +36,7 @@ static wick_status prepare_layer_job(const wick_call *call, wick_cortex_m_reader
   job->layer = wick_micro_bare_layer(spec);
   job->layer.weights = spec->weights;
   job->layer.constants = wick_micro_has_sums(spec) ? (const void *)spec : &job->constants;
-  job->layer.finish = finish_unpacked;  // the portable kernels give it one pixel at a time
+  job->layer.epilogue = finish_unpacked;  // the portable kernels give it one pixel at a time
   job->input = wick_arg_tensor(call, 0)->data;
   job->other = wick_arg_tensor(call, job->described.other)->data;
   job->output = wick_out(call, 0)->data;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "ops/core/walk.h"
 #include "ops/fft/transform.h"
-#include "ops/walk.h"
 
 // A batch fills the widest vector, unless a plane would then be larger than this.
 enum { MOST_ROWS = 16, PLANE_ELEMENTS = 1 << 16 };

@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_FFT_AXIS_H
 #define WICK_OPS_FFT_AXIS_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 typedef struct wick_fft_axis {
   // They differ in size only along `dim`, may be the same tensor, and are not both real. A real

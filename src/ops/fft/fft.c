@@ -3,10 +3,10 @@
 // halved.
 #include <math.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/fft/axis.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 // The option is `onesided` from real, the last length to real, and otherwise `forward`.
 enum { INPUT, DIMS, NORMALIZATION, OPTION };

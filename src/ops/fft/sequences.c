@@ -1,7 +1,7 @@
 // What goes with a transform of length n: windows (n, periodic, ...) and frequencies (n, spacing).
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
 #include "ops/ops.h"

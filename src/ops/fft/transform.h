@@ -3,7 +3,7 @@
 #ifndef WICK_OPS_FFT_TRANSFORM_H
 #define WICK_OPS_FFT_TRANSFORM_H
 
-#include "kernels/fft.h"
+#include "kernels/vector/fft.h"
 
 typedef struct wick_transform {
   int64_t length, padded;  // the planes hold `padded` entries

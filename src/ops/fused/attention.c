@@ -1,8 +1,8 @@
 // Attention as the passes find it: [..., heads, positions, size], with a float32 query and output.
 // Keys and values may be of a half type, and may have fewer heads.
-#include "ops/attend.h"
+#include "ops/core/rules.h"
+#include "ops/fused/attend.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { QUERY, KEY, VALUE, MASK, SCALE, ZEROES_MASKED_ROWS, SKIPS_HIDDEN_KEYS };
 

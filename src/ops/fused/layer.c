@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/dot.h"
+#include "kernels/gemm/int8.h"
 
 wick_layer wick_linear_layer(const wick_call *call, int first_arg) {
   wick_layer layer = {.call = call,

@@ -5,13 +5,13 @@
 //
 // An integer layer has int8 weights and a quantized input, in the dtype of the machine's integer
 // product. If its result is quantized too, scale, bias, min and max are in levels of the result,
-// there is no function, and a residual is added after rounding, as kernels/requantize.h says.
+// there is no function, and a residual is added after rounding, as kernels/q8/requantize.h says.
 // Its bias may be int32 instead, and is then a part of the product's exact sum.
 #ifndef WICK_OPS_FUSED_LAYER_H
 #define WICK_OPS_FUSED_LAYER_H
 
-#include "kernels/elementwise.h"
-#include "kernels/requantize.h"
+#include "kernels/q8/requantize.h"
+#include "kernels/vector/elementwise.h"
 #include "ops/nn/window.h"
 
 enum {

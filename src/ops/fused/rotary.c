@@ -2,10 +2,10 @@
 // float32. `cos` and `sin` are as wide as x, and broadcast to it otherwise.
 #include "ops/fused/rotary.h"
 
-#include "kernels/rows.h"
+#include "kernels/vector/rows.h"
+#include "ops/core/rules.h"
+#include "ops/core/walk.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
-#include "ops/walk.h"
 
 static wick_status rotary_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_FUSED_ROTARY_H
 #define WICK_OPS_FUSED_ROTARY_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 // rotary_pairs(x, cos, sin) turns each (a, b) in x's last dimension, of size 2, into
 // (a * cos - b * sin, a * sin + b * cos), in float32. The tables lack that dimension.

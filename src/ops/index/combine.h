@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_INDEX_COMBINE_H
 #define WICK_OPS_INDEX_COMBINE_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 typedef enum wick_combiner {
   WICK_COMBINE_ASSIGN,

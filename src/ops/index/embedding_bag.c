@@ -1,7 +1,7 @@
 // The sum, mean or maximum of each bag of a table's rows. `offsets` says where each bag starts
 // among the indices. The three further outputs serve training: each index's bag, each bag's size,
 // and the rows that gave the maxima.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 

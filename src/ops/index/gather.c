@@ -3,12 +3,12 @@
 //   scatter(input, dim, index, source): the input, with out[index[i][j]][j] = source[i][j]
 //   scatter_reduce(input, dim, index, source, reduction, include_self): combines in place of =
 //   index_reduce: the same with index[i]
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
+#include "ops/core/walk.h"
 #include "ops/index/combine.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
-#include "ops/walk.h"
 
 enum { INPUT, DIM, INDEX, SOURCE, REDUCTION, INCLUDE_SELF };
 enum { NARROWEST_SHARE = 64 };  // elements, so that workers seldom write to one cache line

@@ -1,13 +1,13 @@
 // index_put(input, indices, values, accumulate) is the input after input[indices] = values, or +=.
 // Of equal indices the last one wins. The result's shape does not depend on any mask, so the values
 // are checked against masks only in the run.
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
+#include "ops/core/map.h"
+#include "ops/core/walk.h"
 #include "ops/index/combine.h"
 #include "ops/index/indexing.h"
-#include "ops/map.h"
 #include "ops/ops.h"
-#include "ops/walk.h"
 
 enum { INPUT, INDICES, VALUES, ACCUMULATE };
 enum { DENSE_BLOCK = 4096, SPARSE_BLOCK = 64 };

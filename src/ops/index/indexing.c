@@ -1,7 +1,7 @@
 #include "ops/index/indexing.h"
 
-#include "ops/cursor.h"
-#include "ops/walk.h"
+#include "ops/core/cursor.h"
+#include "ops/core/walk.h"
 
 static void append_dim(wick_tensor *to, const wick_tensor *from, int dim) {
   wick_tensor_insert_dim(to, to->rank, from->sizes[dim], from->strides[dim]);

@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_INDEX_INDEXING_H
 #define WICK_OPS_INDEX_INDEXING_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 // The result's dimensions are those of `outer`, `positions` and `inner`, in that order.
 typedef struct wick_indexing {

@@ -1,7 +1,7 @@
 // The ops that pair the true places of a mask, in row-major order, with a list of values.
 // masked_select(input, mask) reads them, and masked_scatter(input, mask, source) writes them.
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 

@@ -1,7 +1,7 @@
 // The coordinates of the elements that are not zero, a row for each. nonzero_static(input, size,
 // fill_value) cuts or pads that list to `size` rows.
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 

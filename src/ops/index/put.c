@@ -1,6 +1,6 @@
 // put(input, index, source, accumulate) assigns or adds at places counted in row-major order.
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
 #include "ops/index/combine.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"

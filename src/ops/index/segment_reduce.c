@@ -2,7 +2,7 @@
 // consecutive stretches of an axis. Each place before the axis has its own lengths or offsets.
 #include <math.h>
 
-#include "ops/cursor.h"
+#include "ops/core/cursor.h"
 #include "ops/index/combine.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"

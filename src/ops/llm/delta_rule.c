@@ -1,10 +1,10 @@
 // The linear attention of Qwen3.5 and Kimi Linear, token by token. Tensors are [batch, heads,
 // positions, size], and the second output is the state after the last token.
-#include "kernels/delta_rule.h"
+#include "kernels/attention/delta_rule.h"
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { QUERY, KEY, VALUE, DECAY, BETA, STATE };
 

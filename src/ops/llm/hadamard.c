@@ -2,8 +2,8 @@
 // result is divided by the root of 2^n alone.
 #include <math.h>
 
+#include "ops/core/rows.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 enum { CYCLE = 7, ORDER = 4 * CYCLE };
 

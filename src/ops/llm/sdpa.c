@@ -2,9 +2,9 @@
 // PyTorch's. With no mask, only the keys up to the last query's position are in use.
 #include <math.h>
 
-#include "ops/attend.h"
+#include "ops/core/rules.h"
+#include "ops/fused/attend.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { QUERY, KEY, VALUE, START, MASK, DROPOUT, IS_CAUSAL, SCALE };
 enum { QUANTIZATION = SCALE + 1, HEADS_COME_FIRST = QUANTIZATION + 6 };  // zero points and scales
@@ -120,7 +120,8 @@ const wick_op wick_op_custom_sdpa = {
 const wick_op wick_op_custom_quantized_sdpa = {
     .names = {"llama::custom_quantized_sdpa.out"}, .signature = "TTTItFBfttttttB", SDPA};
 
-// The graph takes this one apart (graph/expand_attention.c), and the parts check the arguments.
+// The graph takes this one apart (import/executorch/expand_attention.c), and the parts check the
+// arguments.
 static wick_status cached_sdpa_shape(const wick_call *call) {
   for (int i = 0; i < 3; i++) *wick_out(call, i) = *wick_arg_tensor(call, i ? 2 + i : QUERY);
   return WICK_OK;

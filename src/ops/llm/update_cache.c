@@ -1,8 +1,8 @@
 // Writing new positions into a cache of shape [batch, positions, heads, size]. The output is the
 // new cache.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { VALUE, CACHE, START, INDICES };
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"

@@ -1,5 +1,5 @@
 // Addition, subtraction, multiplication and true division. Integers wrap around.
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"

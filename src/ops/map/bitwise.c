@@ -1,5 +1,5 @@
 // Bit operations on integers and booleans.
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 #define BITWISE(name, loop, allowed, ...)                 \

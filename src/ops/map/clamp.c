@@ -1,8 +1,8 @@
 // Clamps between two scalars. NaN stays NaN.
 #include <math.h>
 
-#include "kernels/elementwise.h"
-#include "ops/map.h"
+#include "kernels/vector/elementwise.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static void clamp_floats(wick_chunk *chunk, float min, float max) {

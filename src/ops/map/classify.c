@@ -1,7 +1,7 @@
 // Tests for values that are not finite.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 #define CLASSIFY(name)                                                       \

@@ -1,5 +1,5 @@
 // Comparisons and logic, which give booleans.
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
 

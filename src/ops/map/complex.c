@@ -1,11 +1,11 @@
 // Making complex numbers, and taking them apart.
 #include <math.h>
 
-#include "ops/copy.h"
-#include "ops/map.h"
+#include "ops/core/copy.h"
+#include "ops/core/map.h"
+#include "ops/core/view.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 enum { COMPONENTS = WICK_FLOATS & ~WICK_DTYPE_BIT(WICK_BFLOAT16) };
 

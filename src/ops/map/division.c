@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static int64_t trunc_divide(int64_t a, int64_t b) {

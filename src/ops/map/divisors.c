@@ -1,5 +1,5 @@
 // The greatest common divisor and the least common multiple. Neither is negative unless it wraps.
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static uint64_t magnitude(int64_t x) { return x < 0 ? 0 - (uint64_t)x : (uint64_t)x; }

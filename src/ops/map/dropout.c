@@ -1,6 +1,6 @@
 // native_dropout(input, p, train) gives the output and the mask of the elements kept.
-#include "ops/copy.h"
-#include "ops/map.h"
+#include "ops/core/copy.h"
+#include "ops/core/map.h"
 #include "ops/map/random.h"
 #include "ops/ops.h"
 

@@ -2,7 +2,7 @@
 // `fmax` the number.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 

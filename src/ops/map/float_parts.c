@@ -1,7 +1,7 @@
 // Ops on a float's representation: its exponent, and its neighbours.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
 

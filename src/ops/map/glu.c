@@ -1,9 +1,9 @@
 // glu(input, dim) is the first half of a dimension times the sigmoid of the second.
 #include <math.h>
 
-#include "kernels/elementwise.h"
-#include "ops/copy.h"
-#include "ops/map.h"
+#include "kernels/vector/elementwise.h"
+#include "ops/core/copy.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static void glu_f32(wick_chunk *chunk) {

@@ -1,7 +1,7 @@
 // Activations that let a part of each negative value through.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 

@@ -1,5 +1,5 @@
 // masked_fill(input, mask, value) is where(mask, value, input) in the input's dtype.
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static wick_status masked_fill_shape(const wick_call *call) {

@@ -1,7 +1,7 @@
 // The functions of the C library, and a few like them. Integers and booleans become float32.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"

@@ -1,7 +1,7 @@
 // Powers. Integers wrap around.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
 #include "ops/ops.h"

@@ -3,7 +3,7 @@
 #define WICK_OPS_MAP_RANDOM_H
 
 #include "base/table.h"
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 static inline uint64_t wick_random_bits(const wick_call *call, int64_t index) {
   return wick_mix(call->machine->random_state + (uint64_t)(index + 1) * 0x9E3779B97F4A7C15u);

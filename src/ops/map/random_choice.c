@@ -1,9 +1,9 @@
 // Random choices among indices.
 #include <math.h>
 
+#include "ops/core/rules.h"
 #include "ops/map/random.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status randperm_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

@@ -1,7 +1,7 @@
 // Python's %: the result takes the divisor's sign.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 // Exact for floats too, since fmod is exact and a float's sum with one rounds once.

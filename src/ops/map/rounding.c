@@ -1,7 +1,7 @@
 // Rounding to whole numbers, which leaves integers as they are, or to some decimals.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 WICK_LOOP(same_i64, int64_t, a)

@@ -1,5 +1,5 @@
 // rsub(a, b, alpha) is sub(b, a, alpha).
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 static wick_status as_sub(const wick_call *call, wick_status (*action)(const wick_call *call)) {

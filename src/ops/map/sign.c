@@ -1,7 +1,7 @@
 // Ops on a number's sign. The lowest integer of a type is its own negative.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"

@@ -1,7 +1,7 @@
 // Special functions. Each is computed in double, whatever the dtype.
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
 #include "ops/ops.h"

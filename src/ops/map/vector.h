@@ -3,8 +3,8 @@
 #ifndef WICK_OPS_MAP_VECTOR_H
 #define WICK_OPS_MAP_VECTOR_H
 
-#include "kernels/elementwise.h"
-#include "ops/op.h"
+#include "kernels/vector/elementwise.h"
+#include "ops/core/op.h"
 
 // The kernel function that a call computes, or WICK_UNARY_NONE.
 wick_unary wick_unary_function(const wick_call *call);

@@ -1,4 +1,4 @@
-#include "ops/map.h"
+#include "ops/core/map.h"
 #include "ops/ops.h"
 
 WICK_ALL_LOOPS(where, a != 0 ? b : c)

@@ -3,10 +3,10 @@
 // steps.
 #include <math.h>
 
-#include "ops/fused/levels.h"
 #include "ops/nn/pool.h"
 #include "ops/nn/stencil.h"
 #include "ops/ops.h"
+#include "ops/q8/elementwise.h"
 
 enum { INPUT, SIZE };
 enum { FRACTIONAL_KERNEL = 1, FRACTIONAL_SIZE, FRACTIONAL_SAMPLES };

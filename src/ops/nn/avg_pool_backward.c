@@ -1,5 +1,5 @@
 // The gradient of average pooling: each window shares its gradient out among the inputs it covers.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/nn/pool.h"
 #include "ops/ops.h"
 

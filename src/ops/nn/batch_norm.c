@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-#include "ops/affine.h"
-#include "ops/copy.h"
+#include "ops/core/affine.h"
+#include "ops/core/copy.h"
 #include "ops/ops.h"
 #include "ops/reduce/variance.h"
 

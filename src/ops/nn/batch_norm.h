@@ -1,7 +1,7 @@
 #ifndef WICK_OPS_NN_BATCH_NORM_H
 #define WICK_OPS_NN_BATCH_NORM_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 
 // Batch norm with running statistics is x * scale + shift. This writes the two for each channel, to
 // 1-D tensors of any float type.

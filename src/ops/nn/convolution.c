@@ -1,7 +1,7 @@
 // Convolution in full. The passes replace the common cases with the ops in fused/.
 #include "ops/nn/convolution.h"
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/nn/convolve.h"
 #include "ops/ops.h"
 

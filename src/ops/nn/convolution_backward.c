@@ -1,6 +1,6 @@
 // The gradients of a convolution with respect to its input, its weight and its bias. One that the
 // mask leaves out is empty. The first two are convolutions themselves.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/nn/convolution.h"
 #include "ops/nn/convolve.h"
 #include "ops/ops.h"

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "kernels/gemm.h"
+#include "kernels/gemm/f32.h"
 
 enum { BLOCK_DEPTH = 256, BLOCK_PIXELS = 512 };
 

@@ -2,7 +2,7 @@
 // each channel and then scales it, in two passes that suit any layout.
 #include <math.h>
 
-#include "ops/affine.h"
+#include "ops/core/affine.h"
 #include "ops/ops.h"
 #include "ops/reduce/variance.h"
 

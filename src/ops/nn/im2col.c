@@ -1,7 +1,7 @@
 // im2col copies each window of an image into a column: [N,] C * kernel size, number of windows.
 // col2im adds such columns up into an image. Either moves one tap's part of all windows at a time.
-#include "ops/affine.h"
-#include "ops/copy.h"
+#include "ops/core/affine.h"
+#include "ops/core/copy.h"
 #include "ops/nn/window.h"
 #include "ops/ops.h"
 

@@ -1,9 +1,9 @@
 // native_layer_norm gives the output, the mean and the inverse of the deviation.
 #include <math.h>
 
-#include "kernels/rows.h"
+#include "kernels/vector/rows.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { INPUT, SHAPE, WEIGHT, BIAS, EPSILON };
 

@@ -2,13 +2,13 @@
 // block at a time. The passes replace those with constant weights by fused/linear.c.
 #include <math.h>
 
-#include "kernels/gemm.h"
-#include "ops/copy.h"
-#include "ops/fused/level_matmul.h"
-#include "ops/fused/levels.h"
-#include "ops/map.h"
+#include "kernels/gemm/f32.h"
+#include "ops/core/copy.h"
+#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
+#include "ops/q8/elementwise.h"
+#include "ops/q8/matmul.h"
 
 enum { BLOCK_DEPTH = 256, BLOCK_ROWS = 256 };
 enum { ADDMM_ADDEND, ADDMM_LEFT, ADDMM_RIGHT, ADDMM_BETA, ADDMM_ALPHA };

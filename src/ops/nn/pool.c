@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "kernels/level_pool.h"
-#include "ops/fused/levels.h"
+#include "kernels/q8/pool.h"
+#include "ops/q8/elementwise.h"
 
 enum { SUMMED_CHANNELS = 256 };
 

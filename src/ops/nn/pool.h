@@ -47,7 +47,7 @@ int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]);
 
 wick_status wick_pool_run(const wick_pooling *pooling);
 
-// The fields of an op that pools quantized images (ops/fused/levels.h).
+// The fields of an op that pools quantized images (ops/q8/elementwise.h).
 #define WICK_POOLS_LEVELS .layouts = "L", .writes_part = wick_pool_writes_channels
 bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part);
 

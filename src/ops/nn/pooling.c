@@ -1,7 +1,7 @@
 // Max and average pooling with a window that slides over two or three axes.
-#include "ops/fused/levels.h"
 #include "ops/nn/pool.h"
 #include "ops/ops.h"
+#include "ops/q8/elementwise.h"
 
 enum { INPUT, KERNEL, STRIDE, PADDING };
 enum { MAX_DILATION = 4, MAX_ROUNDS_UP };

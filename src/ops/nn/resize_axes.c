@@ -1,7 +1,7 @@
 // Resizes one axis after the other, from the last. A few neighbouring lines along that axis are
 // converted to float64 and filtered together.
+#include "ops/core/walk.h"
 #include "ops/nn/resize.h"
-#include "ops/walk.h"
 
 enum { LINES = 16 };
 

@@ -2,9 +2,9 @@
 // a time. The output is channels-last or row-major, so it is a sequence of dense lines of pixels.
 #include <string.h>
 
-#include "kernels/resize.h"
-#include "ops/fused/levels.h"
+#include "kernels/image/resize.h"
 #include "ops/nn/resize.h"
+#include "ops/q8/elementwise.h"
 
 enum { INPUT };
 enum { HEIGHT = 2, WIDTH };

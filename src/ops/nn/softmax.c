@@ -1,9 +1,9 @@
 // _softmax and _log_softmax: (input, dim, half_to_float).
 #include <math.h>
 
-#include "kernels/rows.h"
+#include "kernels/vector/rows.h"
+#include "ops/core/rows.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 static wick_status softmax_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

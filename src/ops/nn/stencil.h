@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_NN_STENCIL_H
 #define WICK_OPS_NN_STENCIL_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 typedef struct wick_tap {
   int64_t index;

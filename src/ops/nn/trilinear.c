@@ -1,7 +1,7 @@
 // _trilinear, which nn.Bilinear is exported as, gives each of three tensors new dimensions of size
 // 1, multiplies them, and sums over some dimensions.
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { FACTORS = 3, SUMMED = 2 * FACTORS, UNROLLED };  // each factor's new dimensions lie between
 

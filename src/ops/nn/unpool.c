@@ -1,6 +1,6 @@
 // Puts pooled values back at the indices that max pooling gave, among zeros. max_unpool stores
 // them, and max pooling's gradient adds them up.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/nn/pool.h"
 #include "ops/ops.h"
 

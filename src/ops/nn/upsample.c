@@ -1,8 +1,8 @@
 // The upsample operators take (input, size, [align_corners,] factors...). The `vec` forms take
 // either the size or a list of factors. In the others, a factor only decides where pixels are read.
-#include "ops/fused/levels.h"
 #include "ops/nn/resize.h"
 #include "ops/ops.h"
+#include "ops/q8/elementwise.h"
 
 enum { INPUT, SIZE, ALIGNS_CORNERS };
 

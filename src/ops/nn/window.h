@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_NN_WINDOW_H
 #define WICK_OPS_NN_WINDOW_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 typedef struct wick_axis {
   int64_t input, output, kernel, stride, dilation, pad_before, pad_after;

@@ -4,8 +4,8 @@
 //   bincount(input, weights, minlength)
 #include <math.h>
 
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
 

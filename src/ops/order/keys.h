@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_ORDER_KEYS_H
 #define WICK_OPS_ORDER_KEYS_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 enum { WICK_SORTABLE = WICK_REALS | WICK_WIDE_UNSIGNED };
 

@@ -1,7 +1,7 @@
 #include "ops/order/lines.h"
 
-#include "ops/cursor.h"
-#include "ops/reduce.h"
+#include "ops/core/cursor.h"
+#include "ops/core/reduce.h"
 
 wick_status wick_lines_shape(const wick_call *call, uint32_t dtypes, int dim_arg) {
   const wick_tensor *input = wick_arg_tensor(call, 0);

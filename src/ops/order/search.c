@@ -2,7 +2,7 @@
 //   searchsorted(sorted, values, out_int32, right, side, sorter) and
 //   bucketize(values, sorted, out_int32, right) give its place in the sorted row,
 //   isin(values, members, assume_unique, invert) tells whether it is a member.
-#include "ops/cursor.h"
+#include "ops/core/cursor.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"

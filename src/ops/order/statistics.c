@@ -3,10 +3,10 @@
 //   median, nanmedian and mode (input, dim, keepdim), and the two medians of a whole input
 #include <math.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/reduce.h"
 #include "ops/ops.h"
 #include "ops/order/lines.h"
-#include "ops/reduce.h"
 
 static int dim_arg(const wick_call *call) { return call->step->args.count - 2; }
 

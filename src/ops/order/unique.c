@@ -2,11 +2,11 @@
 // among those, then how often each occurs. NaN equals nothing.
 //   _unique2(input, sorted, inverse, counts) and unique_dim(input, dim, sorted, inverse, counts)
 //   unique_consecutive(input, inverse, counts, dim), which merges only neighbours
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
+#include "ops/core/reduce.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
-#include "ops/reduce.h"
 
 enum { VALUES, INVERSE, COUNTS };
 

@@ -1,6 +1,6 @@
 // A tensor's one element as a scalar, which later shapes may depend on.
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 // At load there is no element yet, and only the result's kind counts.
 static wick_status item_shape(const wick_call *call) {

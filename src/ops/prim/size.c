@@ -1,6 +1,6 @@
 // A tensor's sizes as scalars, from which a model with dynamic shapes computes others.
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status sym_size_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);

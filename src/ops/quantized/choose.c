@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/lowbit.h"
+#include "kernels/gemm/blockwise.h"
 #include "ops/ops.h"
 
 typedef struct choose_call {

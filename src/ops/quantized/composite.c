@@ -1,5 +1,5 @@
-// Operators that the graph takes apart (graph/expand_quantized.c), so that the passes see one form
-// of each computation. Their parts check what these rules leave open.
+// Operators that the graph takes apart (import/executorch/expand_quantized.c), so that the passes
+// see one form of each computation. Their parts check what these rules leave open.
 #include "ops/ops.h"
 #include "ops/quantized/quantization.h"
 

@@ -1,5 +1,5 @@
 // An int8 or uint8 matrix times an int8 one, in int32, whose sums wrap as PyTorch's do.
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 static wick_status int_mm_shape(const wick_call *call) {
   const wick_tensor *a = wick_arg_tensor(call, 0), *b = wick_arg_tensor(call, 1);

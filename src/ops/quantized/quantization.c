@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "ops/map.h"
+#include "ops/core/map.h"
 
 enum {
   STORED_DTYPES = (WICK_INTEGERS & ~WICK_DTYPE_BIT(WICK_INT64)) | WICK_DTYPE_BIT(WICK_UINT16),

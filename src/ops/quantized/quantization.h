@@ -3,7 +3,7 @@
 #ifndef WICK_OPS_QUANTIZED_QUANTIZATION_H
 #define WICK_OPS_QUANTIZED_QUANTIZATION_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 // The arguments of wick_op_quantize and wick_op_dequantize, which alone has the last.
 enum {

@@ -1,5 +1,5 @@
+#include "ops/core/reduce.h"
 #include "ops/ops.h"
-#include "ops/reduce.h"
 
 WICK_LOOP(or_i64, int64_t, a | b)
 

@@ -2,9 +2,9 @@
 // dim). Floats are combined in double, and integers wrap around.
 #include <math.h>
 
+#include "ops/core/rows.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
-#include "ops/rows.h"
 
 static bool is_logarithmic(const wick_call *call) { return call->step->args.count == 2; }
 

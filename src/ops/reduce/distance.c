@@ -5,12 +5,12 @@
 // embedding_renorm(table, indices, max_norm, p) scales the rows named down to that norm.
 #include <math.h>
 
-#include "ops/copy.h"
-#include "ops/cursor.h"
+#include "ops/core/copy.h"
+#include "ops/core/cursor.h"
+#include "ops/core/walk.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
-#include "ops/walk.h"
 
 enum { PAIRS_AT_ONCE = WICK_CHUNK_BYTES / sizeof(wick_complex) };
 

@@ -1,9 +1,9 @@
 // The largest or smallest element along some dimensions, and where it is. NaN beats every number.
 #include <math.h>
 
+#include "ops/core/reduce.h"
+#include "ops/core/scan.h"
 #include "ops/ops.h"
-#include "ops/reduce.h"
-#include "ops/scan.h"
 
 static bool seeks_largest(const wick_call *call) {
   const wick_op *op = call->step->op;

@@ -1,6 +1,6 @@
 // Products: (input, dim, keepdim, dtype), or (input, dtype) over all dimensions.
+#include "ops/core/reduce.h"
 #include "ops/ops.h"
-#include "ops/reduce.h"
 
 static wick_status read_dims(const wick_call *call, uint32_t *dims) {
   *dims = UINT32_MAX;

@@ -1,8 +1,8 @@
 // Sums and means: (input, dims, keepdim, dtype), or (input, dtype) over all dimensions.
-#include "kernels/elementwise.h"
+#include "kernels/vector/elementwise.h"
+#include "ops/core/reduce.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
-#include "ops/reduce.h"
 
 static void total_f32(wick_chunk *chunk) {
   wick_f32_binary[chunk->call->machine->isa](WICK_BINARY_ADD, chunk->count, chunk->in[0],

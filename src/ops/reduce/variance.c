@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/reduce.h"
+#include "ops/core/scan.h"
 #include "ops/index/combine.h"
 #include "ops/ops.h"
-#include "ops/reduce.h"
-#include "ops/scan.h"
 
 // The sums are of distances from a result's first element, so a large mean costs no precision.
 enum { SUM, SQUARES, ORIGIN };

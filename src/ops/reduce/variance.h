@@ -2,7 +2,7 @@
 #ifndef WICK_OPS_REDUCE_VARIANCE_H
 #define WICK_OPS_REDUCE_VARIANCE_H
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 
 // `mean` may be NULL. The variance divides by the count of elements less `correction`.
 void wick_moments(const wick_call *call, const wick_tensor *input, uint32_t dims, double correction,

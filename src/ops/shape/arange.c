@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 typedef struct range {
   const wick_operand *start, *end, *step;

@@ -1,8 +1,9 @@
 // The ops that see their input as it lies in memory. Wick's layouts are not the file's, so they get
-// it with its dimensions in the order in which the file would hold them (graph/storage.h).
-#include "ops/copy.h"
+// it with its dimensions in the order in which the file would hold them
+// (import/executorch/storage.h).
+#include "ops/core/copy.h"
+#include "ops/core/view.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 // The arguments from `arg` on are (sizes, strides, offset). `storage` is one row.
 static wick_status find_view(const wick_call *call, int arg, const wick_tensor *storage,

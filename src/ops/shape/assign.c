@@ -1,8 +1,8 @@
 // What assignment to a tensor, or to a slice of one, becomes: (target, source, ...) gives a new
 // tensor like the target.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status copy_shape(const wick_call *call) {
   *wick_out(call, 0) = *wick_arg_tensor(call, 0);

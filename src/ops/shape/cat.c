@@ -1,6 +1,6 @@
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 // PyTorch lets a tensor of shape [0] stand in a list of any rank.
 static bool is_skipped(const wick_tensor *t) { return t->rank == 1 && t->sizes[0] == 0; }

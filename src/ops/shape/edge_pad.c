@@ -1,8 +1,8 @@
 // Padding by reflecting the input or by repeating its edge. The list gives (before, after) from the
 // last dimension backwards, and a negative amount crops.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static bool reflects(const wick_call *call) { return call->step->op == &wick_op_reflection_pad; }
 

@@ -1,7 +1,7 @@
 // Tensors of one repeated value.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static int value_arg(const wick_call *call) {
   return call->step->op == &wick_op_scalar_tensor ? 0 : 1;

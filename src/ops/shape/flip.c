@@ -1,6 +1,6 @@
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status flip_shape(const wick_call *call) {
   uint32_t dims = 0;

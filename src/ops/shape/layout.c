@@ -1,7 +1,7 @@
 // Casts, clones and changes of layout. Layout is Wick's to choose, so a file's own changes of dim
 // order do nothing: only `wick::layout` moves elements.
+#include "ops/core/view.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 static wick_status same_view(const wick_call *call, wick_view *view) {
   (void)call, (void)view;

@@ -1,8 +1,8 @@
 // Padding with a constant. The list gives (before, after) from the last dimension backwards, and a
 // negative amount crops.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 enum { SMALL_ELEMENTS = 4096 };  // quicker to fill whole than border by border
 

@@ -1,8 +1,8 @@
 // Moves elements between a deep image, [..., C * r * r, H, W], and a wide one, [..., C, H * r, W *
 // r].
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static bool widens(const wick_call *call) { return call->step->op == &wick_op_pixel_shuffle; }
 

@@ -1,7 +1,7 @@
 // repeat(input, counts) tiles the input. Counts beyond its rank add dimensions in front.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_tensor one_tile(const wick_call *call) {
   wick_tensor tile = *wick_arg_tensor(call, 0);

@@ -1,7 +1,7 @@
 // roll(input, shifts, dims) moves elements along dimensions, and around their ends.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status roll_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

@@ -1,7 +1,7 @@
 // The ops that cut a tensor into a list. The importer turns each piece into a slice of its own, so
 // these only check the arguments and give the number of pieces.
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 // The dimension is the last argument of all three.
 static wick_status read_length(const wick_call *call, int64_t *length) {

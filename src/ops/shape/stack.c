@@ -1,6 +1,6 @@
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status stack_shape(const wick_call *call) {
   WICK_REQUIRE(call, wick_arg_length(call, 0) > 0, "the list of tensors is empty");

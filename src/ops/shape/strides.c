@@ -1,6 +1,6 @@
 // Views that reorder, repeat or leave out elements by their strides.
+#include "ops/core/view.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 static wick_status permute_view(const wick_call *call, wick_view *view) {
   const wick_tensor *input = wick_arg_tensor(call, 0);

@@ -1,6 +1,6 @@
 // Views that swap two dimensions.
+#include "ops/core/view.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 static wick_status transpose_view(const wick_call *call, wick_view *view) {
   int first = 0, second = 0;

@@ -1,9 +1,9 @@
 // Zeroes what lies above a diagonal, in each matrix of a batch.
 #include <string.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status tril_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

@@ -1,6 +1,6 @@
 // unfold(input, dim, size, step): windows along a dimension, each in a new last dimension.
+#include "ops/core/view.h"
 #include "ops/ops.h"
-#include "ops/view.h"
 
 static wick_status unfold_view(const wick_call *call, wick_view *view) {
   wick_tensor *out = &view->tensor;

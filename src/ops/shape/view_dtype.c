@@ -2,8 +2,8 @@
 // difference in size. It is a copy, since the input need not be aligned for the new dtype.
 #include <string.h>
 
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status view_dtype_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);

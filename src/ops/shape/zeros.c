@@ -1,8 +1,8 @@
 // New tensors from their sizes alone. `empty` gives zeros, so no run shows what an earlier one
 // left.
-#include "ops/copy.h"
+#include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 static wick_status zeros_shape(const wick_call *call) {
   return wick_read_sizes(call, 0, wick_out(call, 0));

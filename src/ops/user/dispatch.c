@@ -1,6 +1,6 @@
 // Who takes a call. The first output's mark is the taker's place in the list.
-#include "ops/call.h"
-#include "ops/copy.h"
+#include "ops/core/call.h"
+#include "ops/core/copy.h"
 #include "ops/user/user.h"
 
 typedef void copy_visit(const wick_call *call, const wick_tensor *arg, wick_operand *spare);

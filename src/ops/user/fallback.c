@@ -2,7 +2,7 @@
 // are, so the layouts and casts that it would have had as nodes are done here.
 #include <string.h>
 
-#include "ops/copy.h"
+#include "ops/core/copy.h"
 #include "ops/user/user.h"
 
 typedef struct builtin_call {

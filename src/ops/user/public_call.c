@@ -2,8 +2,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "ops/core/value.h"
 #include "ops/user/user.h"
-#include "ops/value.h"
 
 typedef struct user_call {
   wick_operator_call shown;  // first, since that is what the operator holds

@@ -7,7 +7,7 @@
 #ifndef WICK_OPS_USER_USER_H
 #define WICK_OPS_USER_USER_H
 
-#include "ops/op.h"
+#include "ops/core/op.h"
 #include "wick/op.h"
 
 typedef struct wick_user_op {

@@ -1,6 +1,6 @@
 // The readers alone, which are quick enough to meet every byte changed in many ways.
-#include "format/bpte.h"
-#include "format/pte.h"
+#include "formats/bpte.h"
+#include "formats/pte.h"
 #include "support/fixture.h"
 #include "support/heap.h"
 #include "support/refusal.h"

@@ -1,5 +1,5 @@
 // Damaged files give an error or a result. The sanitizers see whatever else they might do.
-#include "format/bpte.h"
+#include "formats/bpte.h"
 #include "support/fixture.h"
 #include "support/heap.h"
 

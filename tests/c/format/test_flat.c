@@ -1,4 +1,4 @@
-#include "format/flat.h"
+#include "formats/flat.h"
 #include "support/test.h"
 
 // A table of a 16-bit number, an absent field and a string.

@@ -1,5 +1,5 @@
 // A tile that has met several blocks of keys holds the softmax of them all, times the values.
-#include "kernels/attend.h"
+#include "kernels/attention/attend.h"
 #include "support/kernel.h"
 
 enum { BLOCKS = 3 };

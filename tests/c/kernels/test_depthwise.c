@@ -1,4 +1,4 @@
-#include "kernels/depthwise.h"
+#include "backends/cpu/kernels/depthwise.h"
 #include "support/kernel.h"
 
 enum { MOST_ROWS = 3 };

@@ -1,6 +1,6 @@
 #include <float.h>
 
-#include "kernels/elementwise.h"
+#include "kernels/vector/elementwise.h"
 #include "support/kernel.h"
 
 static double unary(wick_unary function, double x) {

@@ -1,4 +1,4 @@
-#include "kernels/fft.h"
+#include "kernels/vector/fft.h"
 #include "support/kernel.h"
 
 static wick_planes planes_new(int64_t count) {

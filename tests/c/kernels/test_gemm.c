@@ -1,4 +1,4 @@
-#include "kernels/gemm.h"
+#include "kernels/gemm/f32.h"
 #include "support/kernel.h"
 
 static int64_t row_offset(const wick_gemm *gemm, int64_t row) {

@@ -1,6 +1,6 @@
-#include "kernels/level_pool.h"
-#include "kernels/lookup.h"
-#include "kernels/requantize.h"
+#include "kernels/q8/lookup.h"
+#include "kernels/q8/pool.h"
+#include "kernels/q8/requantize.h"
 #include "support/kernel.h"
 
 // Values from `first` to 255 above it, many at those two ends. They end at an unmapped page.

@@ -1,4 +1,4 @@
-#include "kernels/pool.h"
+#include "kernels/image/pool.h"
 #include "support/kernel.h"
 
 static void check_channel(const wick_pool_window *window, const float *x, float got) {

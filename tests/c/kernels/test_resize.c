@@ -1,4 +1,4 @@
-#include "kernels/resize.h"
+#include "kernels/image/resize.h"
 #include "support/kernel.h"
 
 enum { PIXELS = 5, OUTPUTS = 9 };

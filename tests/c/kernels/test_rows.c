@@ -1,4 +1,4 @@
-#include "kernels/rows.h"
+#include "kernels/vector/rows.h"
 #include "support/kernel.h"
 
 // Runs in place half of the time.

@@ -1,4 +1,4 @@
-#include "kernels/transpose.h"
+#include "kernels/vector/transpose.h"
 #include "support/kernel.h"
 
 static void check_transpose(wick_isa isa, int64_t rows, int64_t columns) {

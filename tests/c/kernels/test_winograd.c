@@ -1,4 +1,4 @@
-#include "kernels/winograd.h"
+#include "backends/cpu/kernels/winograd.h"
 #include "support/kernel.h"
 
 typedef struct problem {

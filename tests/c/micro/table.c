@@ -43,7 +43,7 @@ static bool guards_hold(void) {
 typedef struct named {
   const char *name;
   wick_micro_fn *kernel;
-  wick_finish_fn *finish;
+  wick_epilogue_fn *epilogue;
   unsigned targets;  // a bit for each that should choose it at times
   unsigned tried;
 } named;
@@ -56,8 +56,8 @@ enum {
 enum { ALL = PORTABLE | DSP | HELIUM };
 #define KERNEL(name, targets) \
   { "wick_" #name, wick_##name, NULL, targets, 0 }
-#define FINISH(name, targets) \
-  { "wick_finish_" #name, NULL, wick_finish_##name, targets, 0 }
+#define EPILOGUE(name, targets) \
+  { "wick_epilogue_" #name, NULL, wick_epilogue_##name, targets, 0 }
 
 static named functions[] = {
     KERNEL(s8_conv, ALL),
@@ -74,22 +74,22 @@ static named functions[] = {
     KERNEL(int_divide, ALL),
     KERNEL(int_quantize, ALL),
     KERNEL(int_dequantize, ALL),
-    FINISH(fixed, ALL),
-    FINISH(scaled, ALL),
+    EPILOGUE(fixed, ALL),
+    EPILOGUE(scaled, ALL),
 #if WICK_HAS_DSP
     KERNEL(s8_conv_dsp, DSP),
     KERNEL(s8_depthwise_dsp, DSP),
     KERNEL(s8_linear_dsp, DSP),
     KERNEL(s8_add_tables, DSP | HELIUM),
-    FINISH(quick_dsp, DSP),
+    EPILOGUE(quick_dsp, DSP),
 #endif
 #if WICK_HAS_HELIUM_FLOAT
     KERNEL(s8_conv_helium, HELIUM),
     KERNEL(s8_depthwise_helium, HELIUM),
     KERNEL(s8_linear_helium, HELIUM),
     KERNEL(f32_conv_helium, HELIUM),
-    FINISH(quick_helium, HELIUM),
-    FINISH(scaled_helium, HELIUM),
+    EPILOGUE(quick_helium, HELIUM),
+    EPILOGUE(scaled_helium, HELIUM),
 #endif
 };
 enum { FUNCTION_COUNT = sizeof functions / sizeof functions[0] };
@@ -117,7 +117,7 @@ micro_ready micro_prepare(const wick_micro_spec *spec, wick_micro_target target)
   wick_micro_pack(spec, target, weights, constants);
   ready.choice.layer.weights = ready.choice.weight_bytes ? weights : NULL;
   ready.choice.layer.constants = constants;
-  ready.choice.layer.finish = find(ready.choice.finish, target).finish;
+  ready.choice.layer.epilogue = find(ready.choice.epilogue, target).epilogue;
   ready.kernel = find(ready.choice.kernel, target).kernel;
   ready.scratch = micro_new(ready.choice.scratch_bytes, 16);
   return ready;

@@ -4,7 +4,7 @@
 #ifndef WICK_TESTS_MICRO_TABLE_H
 #define WICK_TESTS_MICRO_TABLE_H
 
-#include "kernels/micro_pack.h"
+#include "kernels/micro_pack/micro_pack.h"
 
 // Gives 0, or the line of the check that failed.
 typedef int micro_case_fn(wick_micro_target target);

@@ -1,4 +1,4 @@
-#include "runtime/slots.h"
+#include "runtime/allocations.h"
 #include "support/fixture.h"
 
 static void check_placement(const wick_slots *slots) {

@@ -1,4 +1,4 @@
-#include "kernels/dot.h"
+#include "kernels/gemm/int8.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "kernels/lowbit.h"
+#include "kernels/gemm/blockwise.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "kernels/requantize.h"
+#include "kernels/q8/requantize.h"
 
 #include <math.h>
 

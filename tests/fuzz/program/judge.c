@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/rules.h"
+#include "ops/core/rules.h"
 #include "program/survey.h"
 
 // An element that hangs on several near ties moves in few trials. Most need one or two.

@@ -1,7 +1,7 @@
 // The statements of a listing.
 #include <stdlib.h>
 
-#include "graph/import_split.h"
+#include "import/executorch/split.h"
 #include "ops/ops.h"
 #include "program/arguments.h"
 

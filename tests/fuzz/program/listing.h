@@ -23,8 +23,8 @@
 #ifndef WICK_FUZZ_LISTING_H
 #define WICK_FUZZ_LISTING_H
 
-#include "format/pte.h"
-#include "ops/op.h"
+#include "formats/pte.h"
+#include "ops/core/op.h"
 #include "wick/op.h"
 
 enum { LISTING_MOST_RUNS = 4, LISTING_MOST_CHANGES = 4 };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 #include "program/arguments.h"
 #include "program/pte_writer.h"
 #include "program/survey.h"

@@ -3,8 +3,8 @@
 #ifndef WICK_FUZZ_NOISE_H
 #define WICK_FUZZ_NOISE_H
 
-#include "format/pte.h"
-#include "ops/op.h"
+#include "formats/pte.h"
+#include "ops/core/op.h"
 
 typedef enum noise_kind {
   NOISE_RANDOM,

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/poison.h"
-#include "format/pte_fields.h"
+#include "devtools/flat_writer.h"
+#include "formats/pte_fields.h"
 #include "harness.h"
-#include "tools/flat_writer.h"
 
 enum { LINK = 4, GAP_BYTES = 64, MEMORIES = 3 };
 

@@ -2,7 +2,7 @@
 #ifndef WICK_FUZZ_PTE_WRITER_H
 #define WICK_FUZZ_PTE_WRITER_H
 
-#include "format/pte.h"
+#include "formats/pte.h"
 
 // AddressSanitizer is told that the gaps after the constants may not be read. The caller frees the
 // file's bytes.

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "ops/core/rules.h"
 #include "ops/ops.h"
-#include "ops/rules.h"
 
 #define LARGEST_TAME_HALF 200  // whose square a half still holds
 #define LARGEST_EXACT_SUM 0x1p24

@@ -1,0 +1,95 @@
+// A 2-D convolution without groups, which quantizes its channels-last input while running. A worker
+// gathers and quantizes the windows of one block of output pixels at a time.
+//
+// The arguments of a convolution layer are followed by those of lowbit_product.h and lowbit_rows.h.
+#include <string.h>
+
+#include "backends/cpu/layers/blockwise_gemm.h"
+#include "backends/cpu/layers/quantize_rows.h"
+#include "ops/ops.h"
+
+enum { OWN = WICK_LAYER_CONV_ARGS, QUANTIZATION = OWN + WICK_LOWBIT_ARGS };
+
+typedef struct window_product {
+  wick_lowbit_product product;  // first, so that gather_rows finds the rest
+  wick_window window;
+  wick_row_quantizer quantizer;
+} window_product;
+
+static void gather_window(const wick_window *window, const float *image, int64_t channels,
+                          wick_taps down, wick_taps across, float *room) {
+  const wick_axis *y = &window->axes[1], *x = &window->axes[2];
+  int64_t run = x->dilation == 1 ? across.end - across.first : 1, taps = y->kernel * x->kernel;
+  if ((down.end - down.first) * (across.end - across.first) != taps)
+    memset(room, 0, (size_t)(taps * channels) * sizeof(float));
+  for (int64_t i = down.first; i < down.end; i++) {
+    int64_t first = (down.origin + i * y->dilation) * x->input + across.origin;
+    for (int64_t j = across.first; j < across.end; j += run) {
+      memcpy(room + (i * x->kernel + j) * channels, image + (first + j * x->dilation) * channels,
+             (size_t)(run * channels) * sizeof(float));
+    }
+  }
+}
+
+static void gather_rows(const wick_lowbit_product *product, int64_t row, int64_t rows, float *room,
+                        char *to, int64_t stride) {
+  const window_product *self = (const window_product *)product;
+  const wick_tensor *input = wick_arg_tensor(product->call, WICK_LAYER_INPUT);
+  const wick_axis *y = &self->window.axes[1], *x = &self->window.axes[2];
+  wick_row_quantizer quantizer = self->quantizer;
+  for (int64_t end = row + rows, channels = input->sizes[1]; row < end;) {
+    int64_t line = row / x->output;
+    const float *image = wick_at(input, line / y->output * y->input * x->input * channels);
+    wick_taps down = wick_axis_taps(y, line % y->output);
+    for (int64_t at = row % x->output; at < x->output && row < end; at++, row++, to += stride) {
+      gather_window(&self->window, image, channels, down, wick_axis_taps(x, at), room);
+      wick_quantize_row(&quantizer, row, room, room, to);
+    }
+  }
+}
+
+static wick_lowbit_product conv_product(const wick_call *call) {
+  const wick_tensor *out = wick_out(call, 0);
+  return (wick_lowbit_product){.call = call,
+                               .layers = {wick_lowbit_layer_of(call, 0, OWN)},
+                               .count = 1,
+                               .rows = wick_numel(out) / out->sizes[1],
+                               .make_rows = gather_rows};
+}
+
+static int64_t lowbit_conv_packed_size(const wick_call *call) {
+  wick_lowbit_layer layer = wick_lowbit_layer_of(call, 0, OWN);
+  return wick_lowbit_packed_size(&layer);
+}
+
+static void lowbit_conv_pack(const wick_call *call, void *packed) {
+  wick_lowbit_layer layer = wick_lowbit_layer_of(call, 0, OWN);
+  wick_lowbit_pack_layer(&layer, packed);
+}
+
+static int64_t lowbit_conv_scratch(const wick_call *call) {
+  wick_lowbit_product product = conv_product(call);
+  return wick_lowbit_scratch_size(&product);
+}
+
+static wick_status lowbit_conv_run(const wick_call *call) {
+  window_product self = {.product = conv_product(call), .window = wick_layer_window(call)};
+  self.quantizer.rule.format = self.product.layers->format;
+  self.quantizer.rule.level_size = self.product.layers->level_size;
+  WICK_TRY(wick_row_quantizer_read(call, QUANTIZATION, self.product.rows, true, &self.quantizer));
+  wick_lowbit_run(&self.product);
+  return WICK_OK;
+}
+
+const wick_op wick_op_lowbit_conv = {
+    .names = {"wick::lowbit_conv"},
+    .signature = WICK_CONV_SIGNATURE "TLAaL",
+    .layouts = "L---L----------CC",
+    .packed_args = WICK_LAYER_PACKED | 1u << (OWN + WICK_LOWBIT_SCALES),
+    .overwrites = 1 << WICK_LAYER_RESIDUAL,
+    .shape = wick_layer_conv_shape,
+    .packed_size = lowbit_conv_packed_size,
+    .pack = lowbit_conv_pack,
+    .scratch_size = lowbit_conv_scratch,
+    .multiplies = wick_layer_conv_multiplies,
+    .run = lowbit_conv_run};

@@ -1,0 +1,124 @@
+#include "backends/cpu/layers/depthwise.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  EXACT_FLOATS = 1 << 24,
+  LARGEST_TERM = 255 * 255,
+  MOST_EXACT_TAPS = EXACT_FLOATS / LARGEST_TERM
+};
+enum { SCALE_ROW, BIAS_ROW, BULK_ROW, FLAG_ROW, INTEGER_ROWS };  // after the weights
+
+bool wick_filter_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
+                       const wick_window *window) {
+  const wick_axis *x = &window->axes[2];
+  int64_t group_size = weight->sizes[1];
+  bool is_exact = weight->dtype == WICK_FLOAT32 ||
+                  group_size * window->axes[1].kernel * x->kernel <= MOST_EXACT_TAPS;
+  return is_exact && groups > 1 && weight->sizes[0] == groups * group_size &&
+         window->axes[1].kernel <= WICK_DEPTHWISE_MAX_HEIGHT &&
+         wick_depthwise_has_groups(isa, group_size, x->kernel, x->stride, x->dilation);
+}
+
+static int64_t padded_channels(const wick_layer *layer) {
+  return wick_round_up(layer->weight->sizes[0], WICK_DEPTHWISE_CHANNEL_TILE);
+}
+
+static int64_t weight_rows(const wick_layer *layer) {
+  return wick_numel(layer->weight) / layer->weight->sizes[0];
+}
+
+int64_t wick_filter_packed_size(const wick_layer *layer) {
+  return (1 + weight_rows(layer) + (layer->is_integer ? INTEGER_ROWS : 0)) * padded_channels(layer);
+}
+
+// The flag is a whole row, so that it is found from any first channel.
+static void pack_integer_rows(const wick_layer *layer, float *packed) {
+  int64_t stride = padded_channels(layer), taps = weight_rows(layer);
+  float *rows = packed + (1 + taps) * stride;
+  for (int64_t c = 0; c < layer->weight->sizes[0]; c++) {
+    int64_t start = wick_layer_start(layer, c);
+    float bulk = llabs(start) + taps * LARGEST_TERM > EXACT_FLOATS ? (float)start : 0;
+    packed[c] = (float)(start - (int64_t)bulk);
+    rows[SCALE_ROW * stride + c] = wick_layer_scale(layer, c);
+    rows[BIAS_ROW * stride + c] = wick_layer_bias(layer, c);
+    rows[BULK_ROW * stride + c] = bulk;
+    if (bulk != 0) rows[FLAG_ROW * stride] = 1;
+  }
+  for (int64_t c = 1; c < stride; c++) rows[FLAG_ROW * stride + c] = rows[FLAG_ROW * stride];
+}
+
+void wick_filter_pack(const wick_layer *layer, float *packed) {
+  const wick_tensor *weight = layer->weight;
+  wick_tensor taps = *weight;  // [filter row][member][filter column]
+  wick_tensor_remove_dim(&taps, 0);
+  wick_tensor_swap_dims(&taps, 0, 1);
+  int64_t stride = padded_channels(layer);
+  int64_t rows = weight_rows(layer), channels = weight->sizes[0];
+  memset(packed, 0, (size_t)wick_filter_packed_size(layer) * sizeof(float));
+  if (layer->is_integer) pack_integer_rows(layer, packed);
+  for (int64_t c = 0; !layer->is_integer && c < channels; c++)
+    packed[c] = wick_layer_bias(layer, c);
+  float zero = (float)wick_layer_level(layer, WICK_LEVELS_WEIGHT_ZERO);
+  for (int64_t row = 0; row < rows; row++) {
+    const void *from = wick_at(weight, wick_offset_of(&taps, row));
+    float *to = packed + (1 + row) * stride;
+    for (int64_t c = 0, at = 0; c < channels; c++, at += weight->strides[0]) {
+      to[c] = layer->is_integer ? (float)((const int8_t *)from)[at] - zero
+                                : ((const float *)from)[at] * wick_layer_scale(layer, c);
+    }
+  }
+}
+
+void wick_filter_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
+                       int64_t first, int64_t channels, wick_depthwise *row) {
+  row->input_width = x->input;
+  row->channels = channels;
+  row->group_size = layer->weight->sizes[1];
+  row->filter_width = x->kernel;
+  row->step = x->stride;
+  row->dilation = x->dilation;
+  row->pad_left = x->pad_before;
+  row->weight_stride = padded_channels(layer);
+  row->bias = packed + first;
+  row->output_width = x->output;
+  row->min = layer->is_integer ? -INFINITY : layer->activation.min;
+  row->max = layer->is_integer ? INFINITY : layer->activation.max;
+}
+
+static const float *integer_row(const wick_layer *layer, const wick_depthwise *row, int index) {
+  int64_t taps = row->group_size * layer->weight->sizes[2] * row->filter_width;
+  return row->bias + (1 + taps + index) * row->weight_stride;
+}
+
+static void add_bulk(const wick_layer *layer, const wick_depthwise *row) {
+  for (int64_t x = 0; x < row->output_width; x++) {
+    float *sums = row->output + x * row->output_stride;
+    wick_f32_binary[layer->call->machine->isa](WICK_BINARY_ADD, row->channels, sums,
+                                               integer_row(layer, row, BULK_ROW), sums);
+  }
+}
+
+void wick_filter_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row) {
+  wick_isa isa = layer->call->machine->isa;
+  row->row_count = taps.end - taps.first;
+  row->weights =
+      row->bias + (1 + taps.first * row->group_size * row->filter_width) * row->weight_stride;
+  wick_f32_depthwise[isa](row);
+  if (layer->is_integer && *integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);
+  if (layer->is_integer || layer->activation.function == WICK_UNARY_NONE) return;
+  wick_f32_activate[isa](&layer->activation, row->output_width, row->channels, row->output_stride,
+                         row->output, row->output);
+}
+
+wick_requantize wick_filter_epilogue(const wick_layer *layer, const wick_depthwise *row) {
+  wick_requantize epilogue = wick_layer_epilogue(layer);
+  epilogue.rows = row->output_width;
+  epilogue.columns = row->channels;
+  epilogue.x = (wick_levels){row->output, row->output_stride, WICK_FLOAT32, 0};
+  epilogue.scales = integer_row(layer, row, SCALE_ROW);
+  epilogue.biases = integer_row(layer, row, BIAS_ROW);
+  return epilogue;
+}

@@ -1,0 +1,33 @@
+// The depthwise layer of a block: a filter for each channel, or for each small group of channels.
+//
+// Its packed weights are a row of biases, and a row for each tap and each member of a group, all
+// padded to the kernel's tile of channels.
+//
+// An integer filter runs on the same kernel, since float32 holds its sums exactly. Its first row is
+// the sums' starts, and its scales and biases follow as two more rows. Of a start that is too large
+// for that, the bulk waits in another row to be added last. A last row says whether any does.
+#ifndef WICK_BACKENDS_CPU_LAYERS_DEPTHWISE_H
+#define WICK_BACKENDS_CPU_LAYERS_DEPTHWISE_H
+
+#include "backends/cpu/kernels/depthwise.h"
+#include "ops/fused/layer.h"
+
+// Whether a convolution can be such a layer.
+bool wick_filter_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
+                       const wick_window *window);
+
+// In floats.
+int64_t wick_filter_packed_size(const wick_layer *layer);
+void wick_filter_pack(const wick_layer *layer, float *packed);
+
+// Describes a row for `channels` channels from `first`, but for its inputs and its output.
+void wick_filter_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
+                       int64_t first, int64_t channels, wick_depthwise *row);
+
+// Runs it, once `rows` holds the inputs under these taps.
+void wick_filter_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row);
+
+// An integer filter's epilogue for the sums of that row, but for where it writes.
+wick_requantize wick_filter_epilogue(const wick_layer *layer, const wick_depthwise *row);
+
+#endif

@@ -1,0 +1,28 @@
+// wick::token_rows does the work of wick::quantize_rows where each row chooses its own scale
+// and zero point. It may first multiply the row by a gate, or normalize it, so that a row is read
+// once and stays in the nearest cache.
+#ifndef WICK_BACKENDS_CPU_LAYERS_QUANTIZE_TOKENS_H
+#define WICK_BACKENDS_CPU_LAYERS_QUANTIZE_TOKENS_H
+
+#include "backends/cpu/layers/quantize_rows.h"
+#include "ops/quantized/choose.h"
+
+enum {
+  WICK_TOKENS_INPUT,
+  WICK_TOKENS_GATE,    // None, or factors of the input's shape
+  WICK_TOKENS_WEIGHT,  // None, or constants of the norm
+  WICK_TOKENS_BIAS,
+  WICK_TOKENS_RECIPE,  // a constant whose bytes are a wick_token_recipe
+  WICK_TOKENS_ARGS
+};
+
+typedef struct wick_token_recipe {
+  wick_row_rule rule;
+  wick_choice choice;
+  bool normalizes, is_rms;
+  float epsilon;
+} wick_token_recipe;
+
+extern const wick_op wick_op_token_rows;
+
+#endif

@@ -1,0 +1,154 @@
+// A transposed 2-D convolution without groups or dilation.
+//
+// Outputs whose positions leave the same remainders by the strides, one phase, meet the same taps
+// of the filter, and are an ordinary convolution with those taps in reverse. The input must come
+// with a margin of ceil(kernel / stride) zeros on each side, or none along an axis whose kernel is
+// the stride and that has no output padding. The filter may not be smaller than the stride.
+#include "backends/cpu/layers/gemm.h"
+#include "ops/ops.h"
+
+enum { OUTPUT_PADDING = WICK_LAYER_CONV_ARGS, MARGINS };
+enum { BLOCK_PIXELS = 96 };
+
+static wick_status describe(const wick_call *call, const wick_layer *layer, wick_window *window) {
+  WICK_TRY(wick_layer_read_window(layer, wick_arg_tensor(call, WICK_LAYER_INPUT), window));
+  for (int i = 0; i < 2; i++) {
+    wick_axis *axis = &window->axes[1 + i];
+    int64_t inputs = axis->input - 2 * wick_arg_int_at(call, MARGINS, i);
+    axis->output = (inputs - 1) * axis->stride + axis->kernel +
+                   wick_arg_int_at(call, OUTPUT_PADDING, i) - axis->pad_before - axis->pad_after;
+    WICK_REQUIRE(call, inputs > 0 && axis->output > 0, "the padding leaves no output");
+  }
+  return WICK_OK;
+}
+
+static wick_status transposed_shape(const wick_call *call) {
+  const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT);
+  wick_layer layer = wick_conv_layer(call, 0);
+  wick_tensor *out = wick_out(call, 0);
+  wick_window window;
+  WICK_TRY(describe(call, &layer, &window));
+  *out = (wick_tensor){.dtype = wick_layer_output_dtype(&layer),
+                       .rank = 4,
+                       .sizes = {input->sizes[0], layer.weight->sizes[0], window.axes[1].output,
+                                 window.axes[2].output}};
+  wick_tensor_set_channels_last(out);
+  return wick_layer_check(&layer, input->sizes[1], out);
+}
+
+typedef struct transposed_job {
+  wick_layer layer;
+  wick_window window;
+  int64_t phase_floats;  // each phase has room for the first one's, the largest, weights
+  int64_t line_blocks;
+} transposed_job;
+
+static int64_t phase_count(const transposed_job *job) {
+  return job->window.axes[1].stride * job->window.axes[2].stride;
+}
+
+// The layer of one phase, whose weight it keeps in `taps`.
+static wick_layer phase_layer(const transposed_job *job, int64_t phase, wick_tensor *taps) {
+  wick_layer layer = job->layer;
+  *taps = *layer.weight;
+  layer.weight = taps;
+  for (int i = 2; i > 0; i--) {
+    const wick_axis *axis = &job->window.axes[i];
+    int64_t first = phase % axis->stride, count = wick_ceil_div(axis->kernel - first, axis->stride);
+    if (taps->data)
+      taps->data = wick_at(taps, (first + (count - 1) * axis->stride) * taps->strides[1 + i]);
+    taps->sizes[1 + i] = count;
+    taps->strides[1 + i] *= -axis->stride;
+    phase /= axis->stride;
+  }
+  return layer;
+}
+
+static transposed_job describe_job(const wick_call *call) {
+  transposed_job job = {.layer = wick_conv_layer(call, 0)};
+  wick_tensor taps;
+  wick_window window;
+  if (describe(call, &job.layer, &window) != WICK_OK) return job;  // the shape rule says why
+  job.window = window;
+  wick_layer first = phase_layer(&job, 0, &taps);
+
+  job.phase_floats = wick_product_packed_size(&first);
+  job.line_blocks =
+      wick_ceil_div(job.window.axes[2].output, job.window.axes[2].stride * BLOCK_PIXELS);
+  return job;
+}
+
+static int64_t transposed_packed_size(const wick_call *call) {
+  transposed_job job = describe_job(call);
+  return phase_count(&job) * job.phase_floats * (int64_t)sizeof(float);
+}
+
+static void transposed_pack(const wick_call *call, void *packed) {
+  transposed_job job = describe_job(call);
+  for (int64_t phase = 0; phase < phase_count(&job); phase++) {
+    wick_tensor taps;
+    wick_layer layer = phase_layer(&job, phase, &taps);
+    wick_product_pack(&layer, (float *)packed + phase * job.phase_floats);
+  }
+}
+
+// Computes the outputs of one line that stand a stride apart from `first`, up to a block of them.
+static void convolve_phase(const transposed_job *job, int64_t line, int64_t first) {
+  const wick_call *call = job->layer.call;
+  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
+  const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT), *out = wick_out(call, 0);
+  int64_t spread_y = line % y->output + y->pad_before, spread_x = first + x->pad_before;
+  int64_t phase = spread_y % y->stride * x->stride + spread_x % x->stride,
+          channels = input->sizes[1];
+  wick_tensor taps;
+  wick_layer layer = phase_layer(job, phase, &taps);
+  int64_t top = spread_y / y->stride + wick_arg_int_at(call, MARGINS, 0) - (taps.sizes[2] - 1);
+  int64_t left = spread_x / x->stride + wick_arg_int_at(call, MARGINS, 1) - (taps.sizes[3] - 1);
+  int64_t pixels = wick_min(wick_ceil_div(x->output - first, x->stride), BLOCK_PIXELS),
+          at = (line * x->output + first) * out->sizes[1];
+  wick_product product = wick_linear_product(
+      &layer, (const float *)call->step->packed + phase * job->phase_floats, pixels,
+      wick_at(input, ((line / y->output * y->input + top) * x->input + left) * channels),
+      wick_at(out, at));
+  wick_gemm *whole = &product.whole;
+  whole->depth = taps.sizes[3] * channels;
+  whole->segments = taps.sizes[2];
+  whole->segment_stride = x->input * channels;
+  whole->c_stride *= x->stride;
+  if (product.addend) product.addend = wick_at(layer.residual, at);
+  wick_product_panels(&product, 0, pixels, 0, whole->columns, product.c);
+}
+
+static void convolve_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const transposed_job *job = context;
+  const wick_axis *x = &job->window.axes[2];
+  for (int64_t i = begin; i < end; i++) {
+    int64_t start = i % job->line_blocks * x->stride * BLOCK_PIXELS;
+    for (int64_t first = start; first < wick_min(start + x->stride, x->output); first++)
+      convolve_phase(job, i / job->line_blocks, first);
+  }
+}
+
+static int64_t transposed_multiplies(const wick_call *call) {
+  transposed_job job = describe_job(call);
+  return wick_layer_conv_multiplies(call) / wick_max(phase_count(&job), 1);
+}
+
+static wick_status transposed_run(const wick_call *call) {
+  transposed_job job = describe_job(call);
+  int64_t blocks = wick_out(call, 0)->sizes[0] * job.window.axes[1].output * job.line_blocks;
+  wick_parallel(&call->machine->threads, blocks,
+                transposed_multiplies(call) / wick_max(16 * blocks, 1), convolve_blocks, &job);
+  return WICK_OK;
+}
+
+const wick_op wick_op_transposed_conv = {.names = {"wick::transposed_conv"},
+                                         .signature = WICK_CONV_SIGNATURE "LL",
+                                         WICK_CONV_FIELDS,
+                                         .writes_early = wick_product_writes_early,
+                                         .shape = transposed_shape,
+                                         .packed_size = transposed_packed_size,
+                                         .pack = transposed_pack,
+                                         .multiplies = transposed_multiplies,
+                                         .run = transposed_run};

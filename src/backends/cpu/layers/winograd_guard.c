@@ -1,0 +1,169 @@
+#include "backends/cpu/layers/winograd_guard.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "kernels/simd/names.h"
+
+// A window's sum must be this many times the tile's norm. It then has at least four terms that
+// matter, which are unlikely all to meet small weights.
+#define WINDOW_MARGIN 2.0f
+
+// Trained filters weigh a channel this much less or more than their mean does, and that is left
+// out.
+#define USUAL_SHORTFALL 16.0f
+#define USUAL_EXCESS 5.0f
+
+#define FAINTEST_TAP (1.0f / 8)    // of a filter's mean tap, over all channels
+#define ZERO_WEIGHT 0x1p-22f       // of its 3x3 kernel
+#define LARGEST_WEIGHT 0x1p32f     // beyond which products may overflow while the norm does not
+#define FAINTEST_CHANNEL 0x1p-50f  // so that the norm overflows before a dead channel's transform
+
+// The filters are cut into a fixed number of parts, so that no sum depends on the threads.
+enum { PARTS = 8 };
+enum { TOTAL, LEAST, GREATEST, HOLES, KERNELS, FLOORS, ROWS };
+
+// More kernels with a hole than chance gives are a mask, whose pixels may not even move the last
+// bit.
+enum { CHANCE_HOLES = 4, KERNELS_PER_CHANCE_HOLE = 8192 };
+
+typedef struct weighing {
+  const wick_layer *layer;
+  float *rows;            // [part][row][input channel]
+  int64_t *live_filters;  // for each part, or -1 if a filter is unfit
+} weighing;
+
+int64_t wick_winograd_weighing_scratch(const wick_layer *layer) {
+  return PARTS * ROWS * layer->weight->sizes[1];
+}
+
+// Sums each 3x3 kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
+// filter's mean kernel, or NaN if a tap is faint.
+static float weigh_filter(const wick_tensor *weight, int64_t filter, float *restrict kernels,
+                          float *restrict floors) {
+  const float *w = wick_at(weight, filter * weight->strides[0]);
+  int64_t inputs = weight->sizes[1], row = weight->strides[2], column = weight->strides[3];
+  float taps[9] = {0}, total = 0, faintest = INFINITY;
+  for (int64_t c = 0; c < inputs; c++, w += weight->strides[1]) {
+    float sum = 0, least = INFINITY;
+    UNROLL for (int tap = 0; tap < 9; tap++) {
+      float size = fabsf(w[tap / 3 * row + tap % 3 * column]);
+      taps[tap] += size;
+      sum += size;
+      least = least < size ? least : size;
+    }
+    kernels[c] = sum;
+    floors[c] = least > sum * ZERO_WEIGHT ? sum : 0;
+  }
+  UNROLL for (int tap = 0; tap < 9; tap++) total += taps[tap],
+      faintest = fminf(faintest, taps[tap]);
+  return faintest >= total / 9 * FAINTEST_TAP ? total / (float)inputs : NAN;
+}
+
+static int64_t weigh_part(const wick_layer *layer, int64_t part, float *restrict rows) {
+  int64_t outputs = layer->weight->sizes[0], inputs = layer->weight->sizes[1], live = 0;
+  float *total = rows + TOTAL * inputs, *least = rows + LEAST * inputs,
+        *greatest = rows + GREATEST * inputs, *kernels = rows + KERNELS * inputs,
+        *floors = rows + FLOORS * inputs, *holes = rows + HOLES * inputs;
+  for (int64_t c = 0; c < inputs; c++) total[c] = greatest[c] = holes[c] = 0, least[c] = INFINITY;
+  for (int64_t filter = outputs * part / PARTS; filter < outputs * (part + 1) / PARTS; filter++) {
+    float mean = weigh_filter(layer->weight, filter, kernels, floors);
+    if (!(mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT)) return -1;
+    if (mean == 0) continue;
+    live++;
+    for (int64_t c = 0; c < inputs; c++) {
+      float share = kernels[c] / mean, floor_share = floors[c] / mean;
+      total[c] += share;
+      holes[c] += (float)(floors[c] == 0);
+      least[c] = least[c] < floor_share ? least[c] : floor_share;
+      greatest[c] = greatest[c] > share ? greatest[c] : share;
+    }
+  }
+  return live;
+}
+
+static void weigh_parts(const void *context, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const weighing *job = context;
+  for (int64_t part = begin; part < end; part++) {
+    job->live_filters[part] =
+        weigh_part(job->layer, part, job->rows + part * ROWS * job->layer->weight->sizes[1]);
+  }
+}
+
+bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float *weights) {
+  int64_t inputs = layer->weight->sizes[1], live_filters[PARTS] = {0}, live = 0;
+  weighing job = {.layer = layer, .live_filters = live_filters};
+  job.rows = scratch;
+  if (!wick_parallel(&layer->call->machine->threads, PARTS, wick_numel(layer->weight) / PARTS,
+                     weigh_parts, &job))
+    return false;
+  for (int part = 0; part < PARTS; part++) {
+    if (live_filters[part] < 0) return false;
+    live += live_filters[part];
+  }
+  float evenness = 0, all_holes = 0;
+  for (int64_t c = 0; live > 0 && c < inputs; c++) {
+    float total = 0, least = INFINITY, greatest = 0, holes = 0;
+    for (int part = 0; part < PARTS; part++) {
+      const float *rows = scratch + part * inputs * ROWS + c;
+      total += rows[TOTAL * inputs];
+      holes += rows[HOLES * inputs];
+      least = fminf(least, rows[LEAST * inputs]);
+      greatest = fmaxf(greatest, rows[GREATEST * inputs]);
+    }
+    if (total > 0) all_holes += holes;  // a channel that no filter reads hides nothing
+    float mean = total / (float)live;
+    weights[c] = fminf(mean, least * USUAL_SHORTFALL);
+    weights[inputs + c] = fmaxf(fmaxf(mean, greatest / USUAL_EXCESS), FAINTEST_CHANNEL);
+    evenness += weights[c] / weights[inputs + c];
+  }
+  int64_t chance_holes = CHANCE_HOLES + live * inputs / KERNELS_PER_CHANCE_HOLE;
+  return evenness >= (float)inputs / 4 && all_holes <= (float)chance_holes;
+}
+
+typedef struct measuring {
+  const wick_winograd *job;
+  const float *channel_weights;
+} measuring;
+
+static void measure_pixels(const void *context, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const measuring *self = context;
+  const wick_winograd *job = self->job;
+  const float *x = wick_arg_tensor(job->layer.call, WICK_LAYER_INPUT)->data;
+  wick_f32_winograd[job->isa]->measure(end - begin, job->inputs, x + begin * job->inputs,
+                                       self->channel_weights, job->magnitudes + begin);
+}
+
+void wick_winograd_measure(const wick_winograd *job, const float *channel_weights) {
+  wick_parallel(&job->layer.call->machine->threads, job->pixels, 10 + job->inputs / 4,
+                measure_pixels, &(measuring){job, channel_weights});
+}
+
+bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at) {
+  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
+  int64_t top = at.y - y->pad_before, left = at.x - x->pad_before, side = job->size + 2;
+  int64_t first = wick_max(-left, 0), end = wick_min(x->input - left, side);
+  float sums[6][6] = {{0}}, squares = 0, least = INFINITY;
+  for (int64_t row = wick_max(-top, 0); row < wick_min(y->input - top, side); row++) {
+    int64_t start = (at.image * y->input + top + row) * x->input + left;
+    float row_squares = 0;
+    for (int64_t column = first; column < end; column++) {
+      sums[row][column] = job->magnitudes[start + column].sum;
+      row_squares += job->magnitudes[start + column].squares;
+    }
+    squares += row_squares;
+  }
+  int64_t rows = wick_min(y->output - at.y, job->size),
+          columns = wick_min(x->output - at.x, job->size);
+  for (int64_t row = 0; row < rows; row++) {
+    float tall[6];
+    UNROLL for (int i = 0; i < 6; i++) tall[i] = sums[row][i] + sums[row + 1][i] + sums[row + 2][i];
+    for (int64_t i = 0; i < columns && i < 4; i++) {
+      float window = tall[i] + tall[i + 1] + tall[i + 2];
+      least = least < window ? least : window;
+    }
+  }
+  return squares <= FLT_MAX && least >= WINDOW_MARGIN * sqrtf(squares);
+}

@@ -1,0 +1,27 @@
+// Decides where float Winograd keeps the numerical contract.
+//
+// Its transforms mix all the pixels of a tile, so each output gets a rounding error in proportion
+// to the Euclidean norm of the tile's terms. The contract allows one in proportion to the sum of
+// the magnitudes of that output's own terms. A tile is therefore transformed only if every window's
+// sum is larger than that norm. Zeros, outliers, NaN and infinities all fail this test.
+//
+// One test serves all filters: each input channel counts in a window's sum with the least weight
+// that any filter gives it, and in the norm with the greatest.
+#ifndef WICK_BACKENDS_CPU_LAYERS_WINOGRAD_GUARD_H
+#define WICK_BACKENDS_CPU_LAYERS_WINOGRAD_GUARD_H
+
+#include "backends/cpu/layers/winograd.h"
+
+// In floats, for wick_winograd_weigh_channels.
+int64_t wick_winograd_weighing_scratch(const wick_layer *layer);
+
+// Writes the least weight of each input channel and then the greatest. Returns false if the filters
+// have a structure that this test cannot follow, such as a masked tap, or if most tiles would fail.
+bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float *weights);
+
+// Fills the job's `magnitudes`.
+void wick_winograd_measure(const wick_winograd *job, const float *channel_weights);
+
+bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at);
+
+#endif

@@ -1,0 +1,149 @@
+// Where a lowbit layer's input takes a scale for each row, one step chooses it and quantizes. That
+// step also takes in a norm or a gate that nothing else reads.
+#include <string.h>
+
+#include "backends/cpu/layers/quantize_tokens.h"
+#include "transforms/quantize/blockwise.h"
+#include "transforms/recognize/layers.h"
+#include "transforms/rewrites.h"
+
+enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
+enum { CHOOSER_BLOCK = 2 };
+enum { MOST_RESHAPES = 16 };
+
+static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
+  return dtype == stored || dtype == WICK_INT32 || dtype == WICK_INT64 || dtype == WICK_FLOAT32 ||
+         dtype == WICK_FLOAT64;
+}
+
+// What `edge` is a reshape of, as long as that has rows of the same length at the sizes' bounds.
+static wick_edge *same_rows(const wick_graph *graph, wick_edge *edge, bool must_be_sole) {
+  for (int i = 0;
+       i < MOST_RESHAPES && wick_is_reshape(edge->producer) && !(must_be_sole && edge->uses > 1);
+       i++) {
+    wick_edge *source = wick_node_arg(graph, edge->producer, 0);
+    const wick_tensor *t = wick_edge_tensor(source);
+    if (t->rank == 0 || wick_size(t, -1) != wick_size(wick_edge_tensor(edge), -1)) break;
+    edge = source;
+  }
+  return edge;
+}
+
+static bool read_choice(const wick_graph *graph, const wick_node *node, wick_token_recipe *recipe) {
+  wick_edge *x = wick_node_arg(graph, node, 0);
+  const wick_node *chooser = wick_node_arg(graph, node, 1 + WICK_ROWS_SCALES)->producer;
+  if (!chooser ||
+      (chooser->step.op != &wick_op_choose_for_blocks &&
+       chooser->step.op != &wick_op_choose_for_tokens) ||
+      wick_node_out(graph, chooser, 0) != wick_node_arg(graph, node, 1 + WICK_ROWS_SCALES) ||
+      wick_node_out(graph, chooser, 1) != wick_node_arg(graph, node, 1 + WICK_ROWS_ZERO_POINTS) ||
+      same_rows(graph, wick_node_arg(graph, chooser, 0), false) != same_rows(graph, x, false))
+    return false;
+  if (!wick_has_constant_options(graph, chooser)) return false;
+  bool has_fixed_rows =
+      !x->is_dynamic || (chooser->step.op == &wick_op_choose_for_blocks &&
+                         wick_names_its_sizes(graph, wick_node_arg(graph, chooser, CHOOSER_BLOCK)));
+  if (!has_fixed_rows && wick_node_arg(graph, chooser, 0) != x) return false;
+  wick_call call = wick_node_call(graph, chooser), rows = wick_node_call(graph, node);
+  wick_quantization how;
+  recipe->rule = wick_quantize_rows_rule(&rows);
+  if (wick_choice_read(&call, &recipe->choice, &how) != WICK_OK) return false;
+  const wick_tensor *input = wick_arg_tensor(&call, 0);
+  for (int d = 0; d < input->rank; d++) {
+    if (how.block[d] != (d == input->rank - 1 ? input->sizes[d] : 1)) return false;
+  }
+  return (how.scales.dtype == WICK_FLOAT32 || how.scales.dtype == WICK_FLOAT64) &&
+         holds_any_level(how.zero_points.dtype, recipe->rule.stored) &&
+         how.min >= recipe->rule.min && how.max <= recipe->rule.max;
+}
+
+static void choose_while_quantizing(wick_graph *graph, wick_node *node) {
+  wick_token_recipe recipe = {0};
+  if (!read_choice(graph, node, &recipe)) return;
+  wick_edge *bytes = wick_graph_constant(
+      graph, &(wick_tensor){.dtype = WICK_UINT8, .rank = 1, .sizes = {sizeof recipe}});
+  if (!bytes) return;
+  memcpy(wick_edge_tensor(bytes)->data, &recipe, sizeof recipe);
+  wick_edge *none = wick_graph_none(graph);
+  wick_graph_replace(
+      graph, wick_node_out(graph, node, 0),
+      WICK_ADD(graph, &wick_op_token_rows, wick_node_arg(graph, node, 0), none, none, none, bytes));
+}
+
+static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
+  if ((node->step.op != &wick_op_rms_norm && node->step.op != &wick_op_layer_norm) ||
+      node->step.outs.count > 1 || wick_node_arg(graph, node, NORM_SHAPE)->operand.items.count != 1)
+    return false;
+  for (int i = NORM_WEIGHT; i <= NORM_BIAS; i++) {
+    const wick_edge *parameter = wick_node_arg(graph, node, i);
+    if (parameter->operand.kind != WICK_NONE && !wick_is_weight(parameter)) return false;
+  }
+  return wick_node_arg(graph, node, NORM_EPSILON)->is_constant;
+}
+
+static bool has_fixed_length(const wick_graph *graph, const wick_node *norm) {
+  return wick_node_arg(graph, norm, NORM_SHAPE)->is_constant ||
+         wick_node_arg(graph, norm, NORM_WEIGHT)->operand.kind != WICK_NONE;
+}
+
+// Whether a product's factors have one shape in every run.
+static bool is_gate(const wick_graph *graph, const wick_node *node) {
+  if (node->step.op != &wick_op_mul) return false;
+  const wick_edge *a = wick_node_arg(graph, node, 0), *b = wick_node_arg(graph, node, 1);
+  if (!wick_is_f32(a) || !wick_is_f32(b) ||
+      !wick_same_shape(wick_edge_tensor(a), wick_edge_tensor(b)))
+    return false;
+  return (!a->is_dynamic && !b->is_dynamic) ||
+         (wick_is_linear_layer(a->producer) && wick_is_linear_layer(b->producer) &&
+          wick_node_arg(graph, a->producer, 0) == wick_node_arg(graph, b->producer, 0));
+}
+
+// The step moves above any reshapes, which then apply to its operands.
+static wick_edge *reshape_like(wick_graph *graph, const wick_edge *end, const wick_edge *start,
+                               wick_edge *edge) {
+  if (end == start) return edge;
+  return wick_repeat_on(graph, end->producer,
+                        reshape_like(graph, wick_node_arg(graph, end->producer, 0), start, edge));
+}
+
+static void take_in_producer(wick_graph *graph, const wick_node *node) {
+  wick_edge *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
+  const wick_edge *rows = same_rows(graph, input, true);
+  const wick_node *source = rows->producer;
+  if (!source || rows->uses > 1) return;
+  bool is_norm = is_row_norm(graph, source) && (rows == input || has_fixed_length(graph, source));
+  if (!is_norm && !is_gate(graph, source)) return;
+  wick_edge *args[WICK_TOKENS_ARGS];
+  for (int i = 0; i < WICK_TOKENS_ARGS; i++) args[i] = wick_node_arg(graph, node, i);
+  args[WICK_TOKENS_INPUT] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 0));
+  if (source->step.op == &wick_op_mul) {
+    args[WICK_TOKENS_GATE] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 1));
+  } else {
+    wick_token_recipe *recipe = wick_edge_tensor(args[WICK_TOKENS_RECIPE])->data;
+    recipe->normalizes = true;
+    recipe->is_rms = source->step.op == &wick_op_rms_norm;
+    recipe->epsilon =
+        (float)wick_operand_real(&wick_node_arg(graph, source, NORM_EPSILON)->operand);
+    args[WICK_TOKENS_WEIGHT] = wick_node_arg(graph, source, NORM_WEIGHT);
+    args[WICK_TOKENS_BIAS] = wick_node_arg(graph, source, NORM_BIAS);
+  }
+  wick_graph_replace(graph, wick_node_out(graph, node, 0),
+                     wick_graph_add(graph, &wick_op_token_rows, args, WICK_TOKENS_ARGS));
+}
+
+static void choose(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  if (node->step.op == &wick_op_quantize_rows) choose_while_quantizing(graph, node);
+}
+
+static void take_in(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  if (node->step.op == &wick_op_token_rows) take_in_producer(graph, node);
+}
+
+// Layers of one input must first share its quantized rows.
+wick_status wick_fuse_token_rows(wick_graph *graph) {
+  WICK_TRY(wick_merge_duplicates(graph));
+  WICK_TRY(wick_graph_sweep(graph, choose, NULL, true));
+  return wick_graph_sweep(graph, take_in, NULL, true);
+}

@@ -1,0 +1,196 @@
+// Convolutions and linear layers with constant weights, and the cortex_m operators.
+#include <math.h>
+
+#include "backends/mcu/lower.h"
+#include "ops/cortex_m/describe.h"
+#include "ops/fused/layer.h"
+
+static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *layer) {
+  const wick_op *op = self->call->step->op;
+  for (int i = 1; i < self->call->step->args.count; i++) {
+    if (i == layer->other || !wick_arg_tensor_or_null(self->call, i) || !embed_arg(self, i).buffer)
+      continue;
+    embed_refuse(self, EMBED_LACKS_OPERATOR,
+                 embed_format(self->arena, "whose argument %d is no constant", i));
+    return;
+  }
+  embed_value in = embed_arg(self, 0), second = embed_arg(self, layer->other);
+  embed_value out = embed_result(self, 0, false);
+  const embed_value *other = layer->other ? &second : NULL;
+  if (layer->spec.job > WICK_MICRO_SOFTMAX) {
+    embed_elementwise(self, &layer->spec, &out, &in, other);
+  } else if (op == &wick_op_cortex_m_linear || op == &wick_op_cortex_m_batch_matmul ||
+             op == &wick_op_cortex_m_softmax) {
+    embed_by_rows(self, &layer->spec, &out, &in, other);
+  } else {
+    for (int d = 3; op->layouts[0] == 'C' && d > 1; d--) {  // its sizes are NHWC
+      wick_tensor_swap_dims(&in.tensor, d, d - 1);
+      wick_tensor_swap_dims(&out.tensor, d, d - 1);
+    }
+    embed_slide(self, &layer->spec, &out, &in);
+  }
+}
+
+// A layer as an ordinary convolution. A linear one has no window.
+typedef struct convolution {
+  wick_layer layer;
+  embed_value input;
+  wick_tensor weight;  // [out, in / groups, y, x]
+  wick_window window;
+  bool is_linear;
+} convolution;
+
+// Zeros go between the pixels and around them, and the filter is turned over.
+static bool spread_input(embed_lowering *self, convolution *conv) {
+  enum { MARGINS = WICK_LAYER_CONV_ARGS + 1 };
+  wick_tensor like = conv->input.tensor;
+  for (int i = 0; i < 2; i++)
+    like.sizes[2 + i] = wick_out(self->call, 0)->sizes[2 + i] + conv->window.axes[1 + i].kernel - 1;
+  wick_tensor_set_channels_last(&like);
+  embed_value spread = embed_new_value(self->firmware, &like), pixels = spread;
+  for (int i = 0, d = 2; i < 2; i++, d++) {
+    wick_axis *axis = &conv->window.axes[1 + i];
+    int64_t margin = wick_arg_int_at(self->call, MARGINS, i), size = wick_item_size(&like);
+    if (wick_max(axis->pad_before, axis->pad_after) >= axis->kernel) return false;
+    conv->input.offset += margin * conv->input.tensor.strides[d] * size;
+    pixels.tensor.sizes[d] = conv->input.tensor.sizes[d] -= 2 * margin;
+    pixels.offset += (axis->kernel - 1 - axis->pad_before) * like.strides[d] * size;
+    pixels.tensor.strides[d] *= axis->stride;
+    conv->weight.data = wick_at(&conv->weight, (axis->kernel - 1) * conv->weight.strides[d]);
+    conv->weight.strides[d] *= -1;
+    *axis = (wick_axis){like.sizes[d], like.sizes[d] - axis->kernel + 1, axis->kernel, 1, 1, 0, 0};
+  }
+  double zero = wick_layer_level(&conv->layer, WICK_LEVELS_INPUT_ZERO);
+  embed_value filling =
+      embed_number(self, conv->layer.is_integer ? zero - EMBED_SHIFT : 0, like.dtype);
+  embed_copy(self, &spread, &filling);
+  embed_copy(self, &pixels, &conv->input);
+  conv->input = spread;
+  return true;
+}
+
+// In the order of the job, with any float factor multiplied in.
+static const void *arrange_weights(embed_lowering *self, const convolution *conv, bool is_depthwise,
+                                   wick_dtype dtype) {
+  wick_tensor like = conv->weight;
+  like.dtype = dtype;
+  wick_tensor_lay_out(&like, is_depthwise ? (const int[]){2, 3, 1, 0} : (const int[]){0, 2, 3, 1});
+  like.data = WICK_NEW(self->arena, char, (size_t)wick_tensor_bytes(&like));
+  int64_t count = wick_numel(&like), per_channel = count / like.sizes[0];
+  float zero = (float)wick_layer_level(&conv->layer, WICK_LEVELS_WEIGHT_ZERO);
+  for (int64_t i = 0; i < count; i++) {
+    float weight = (float)wick_load_real(&conv->weight, wick_offset_of(&conv->weight, i));
+    if (dtype == WICK_FLOAT32)
+      weight = (weight - zero) * wick_layer_scale(&conv->layer, i / per_channel);
+    wick_store_real(&like, wick_offset_of(&like, i), weight);
+  }
+  return like.data;
+}
+
+static void run_layer(embed_lowering *self, const convolution *conv, wick_micro_spec spec,
+                      const embed_value *out) {
+  const wick_layer *layer = &conv->layer;
+  int64_t channels = conv->weight.sizes[0];
+  if (!embed_window(self, &conv->window, conv->weight.sizes[1] * layer->groups, channels,
+                    layer->groups, &spec.window))
+    return;
+  bool is_depthwise = layer->groups > 1 && conv->weight.sizes[1] == 1;
+  int32_t *starts = WICK_NEW(self->arena, int32_t, (size_t)channels);
+  float *scales = WICK_NEW(self->arena, float, (size_t)channels);
+  float *biases = WICK_NEW(self->arena, float, (size_t)channels);
+  for (int64_t c = 0; c < channels; c++) {
+    starts[c] = wick_layer_start(layer, c);
+    scales[c] = wick_layer_scale(layer, c);
+    biases[c] = wick_layer_bias(layer, c) + (layer->rounds ? 0 : (float)starts[c] * scales[c]);
+  }
+  spec.job = is_depthwise ? WICK_MICRO_DEPTHWISE : WICK_MICRO_CONV;
+  spec.weights = arrange_weights(self, conv, is_depthwise, out->tensor.dtype);
+  spec.real_biases = biases;
+  if (layer->rounds) {
+    spec.biases = starts;
+    spec.scales = scales;
+  }
+  if (conv->is_linear) embed_by_rows(self, &spec, out, &conv->input, NULL);
+  if (!conv->is_linear) embed_slide(self, &spec, out, &conv->input);
+}
+
+// A residual is added in a step of its own, to levels that start at the lowest int8.
+static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
+  const wick_layer *layer = &conv->layer;
+  wick_requantize formula = wick_layer_epilogue(layer);
+  embed_value out = embed_result(self, 0, true);
+  formula.x.zero = layer->residual ? -(int32_t)formula.min : formula.y.zero;
+  int32_t zero = formula.x.zero - EMBED_SHIFT;
+  embed_value own = layer->residual ? embed_new_value(self->firmware, &out.tensor) : out;
+  run_layer(
+      self, conv,
+      (wick_micro_spec){
+          .rule = WICK_MICRO_SCALED,
+          .input_zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_INPUT_ZERO) - EMBED_SHIFT,
+          .weight_zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_WEIGHT_ZERO),
+          .output_zero = zero,
+          .min = (int32_t)formula.min + zero,
+          .max = (int32_t)formula.max + zero},
+      &own);
+  if (!layer->residual) return;
+  embed_value residual = embed_levels_arg(self, WICK_LAYER_RESIDUAL);
+  embed_add_levels(self, &formula, &out, &own, &residual);
+}
+
+// An integer layer whose result is not quantized runs in float32.
+static void lower_float_layer(embed_lowering *self, convolution *conv) {
+  const wick_layer *layer = &conv->layer;
+  wick_activation activation = layer->activation;
+  if (layer->is_integer) {
+    embed_value levels = conv->input;
+    conv->input.tensor.dtype = WICK_FLOAT32;
+    conv->input = embed_new_value(self->firmware, &conv->input.tensor);
+    double zero = wick_layer_level(layer, WICK_LEVELS_INPUT_ZERO) - EMBED_SHIFT;
+    EMBED_FLOAT_MAP(self, &conv->input, "a - b", levels, embed_number(self, zero, WICK_FLOAT32));
+  }
+  embed_value out = embed_result(self, 0, false);
+  bool has_function = activation.function != WICK_UNARY_NONE;
+  embed_value own =
+      layer->residual || has_function ? embed_new_value(self->firmware, &out.tensor) : out;
+  run_layer(self, conv,
+            (wick_micro_spec){.rule = WICK_MICRO_FLOAT,
+                              .real_min = layer->residual ? -INFINITY : activation.min,
+                              .real_max = layer->residual ? INFINITY : activation.max},
+            &own);
+  if (own.buffer == out.buffer) return;
+  const char *value = layer->residual ? "a + b < c ? c : a + b > d ? d : a + b" : "a";
+  embed_value terms[] = {own, layer->residual ? embed_arg(self, WICK_LAYER_RESIDUAL) : own,
+                         embed_number(self, activation.min, WICK_FLOAT32),
+                         embed_number(self, activation.max, WICK_FLOAT32)};
+  embed_map(self, &out, WICK_FLOAT32,
+            has_function ? embed_function(self, (int)activation.function, value) : value, terms,
+            layer->residual ? 4 : 1);
+}
+
+bool embed_lower_layer(embed_lowering *self) {
+  const wick_call *call = self->call;
+  const wick_op *op = call->step->op;
+  wick_cortex_m_layer described;
+  if (wick_cortex_m_describe(call, &described)) {
+    lower_cortex_m(self, &described);
+    return true;
+  }
+  convolution conv = {.is_linear = op == &wick_op_packed_linear};
+  if (!conv.is_linear && op != &wick_op_packed_conv && op != &wick_op_depthwise &&
+      op != &wick_op_transposed_conv)
+    return false;
+  conv.layer = conv.is_linear ? wick_linear_layer(call, 0) : wick_conv_layer(call, 0);
+  conv.input = conv.layer.is_integer ? embed_levels_arg(self, 0) : embed_arg(self, 0);
+  conv.weight = *conv.layer.weight;
+  if (conv.is_linear) {
+    conv.window.axes[1] = conv.window.axes[2] = (wick_axis){1, 1, 1, 1, 1, 0, 0};
+    while (conv.weight.rank < 4) wick_tensor_insert_dim(&conv.weight, 2, 1, 0);
+  } else if (wick_layer_read_window(&conv.layer, &conv.input.tensor, &conv.window) == WICK_OK) {
+    conv.window.axes[2].output = wick_out(call, 0)->sizes[3];
+  }
+  if (op == &wick_op_transposed_conv && !(conv.input.buffer && spread_input(self, &conv)))
+    return false;
+  if (conv.layer.rounds) lower_integer_layer(self, &conv);
+  if (!conv.layer.rounds) lower_float_layer(self, &conv);
+  return true;
+}

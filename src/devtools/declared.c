@@ -1,0 +1,166 @@
+#include "devtools/declared.h"
+
+#include <string.h>
+
+#include "devtools/reread.h"
+#include "import/executorch/values.h"
+#include "runtime/options.h"
+#include "runtime/session.h"
+#include "runtime/values.h"
+
+static const char *name_of(const wick_pte_value *value) {
+  return value->kind == WICK_PTE_TENSOR ? value->tensor->name : NULL;
+}
+
+static bool declare(const wick_pte_method *method, wick_pte_indices indices, wick_arena *arena,
+                    wick_declared_list *list) {
+  const wick_value *values = wick_values_describe(method, indices, arena);
+  *list = (wick_declared_list){WICK_NEW(arena, wick_declared, indices.count), indices.count};
+  if (!values || !list->at) return false;
+  for (size_t i = 0; i < indices.count; i++) {
+    const wick_pte_value *value = &method->values[indices.at[i]];
+    bool is_planned =
+        value->kind == WICK_PTE_TENSOR && (value->tensor->is_planned || value->tensor->tensor.data);
+    list->at[i] = (wick_declared){values[i], is_planned};
+  }
+  return true;
+}
+
+static bool declare_method(const wick_pte_method *method, wick_arena *arena,
+                           wick_declared_method *out) {
+  wick_pte_indices named = {WICK_NEW(arena, int32_t, method->value_count), 0};
+  for (size_t i = 0; named.at && i < method->value_count; i++) {
+    if (name_of(&method->values[i])) named.at[named.count++] = (int32_t)i;
+  }
+  out->name = method->name;
+  return named.at && declare(method, method->inputs, arena, &out->inputs) &&
+         declare(method, method->outputs, arena, &out->outputs) &&
+         declare(method, named, arena, &out->attributes);
+}
+
+static wick_status report_methods(wick_bytes file, wick_declared_report *report, void *context,
+                                  wick_error *error) {
+  wick_arena *arena = NULL;
+  WICK_TRY(wick_heap_arena_open(&arena, error));
+  wick_pte pte;
+  wick_status status = wick_pte_read(file, arena, &pte, error);
+  for (size_t i = 0; status == WICK_OK && i < pte.method_count; i++) {
+    wick_declared_method method;
+    if (declare_method(&pte.methods[i], arena, &method)) {
+      report(context, &method);
+    } else {
+      status = wick_memory_failure(arena->memory, error);
+    }
+  }
+  wick_arena_free(arena);
+  return status;
+}
+
+wick_status wick_tools_declarations(const wick_source *source, wick_declared_report *report,
+                                    void *context, wick_error *error) {
+  wick_file file;
+  WICK_TRY(wick_file_open(source, (wick_file_access){0}, &file, error));
+  wick_status status = report_methods(file.bytes, report, context, error);
+  wick_file_close(&file);
+  return wick_file_blame(source, status, error);
+}
+
+wick_status wick_tools_model_declarations(const wick_model *model, wick_declared_report *report,
+                                          void *context, wick_error *error) {
+  return report_methods(model->files[0].bytes, report, context, error);
+}
+
+wick_status wick_tools_load_with_attributes(const wick_source *source, const wick_options *options,
+                                            wick_model **model, wick_error *error) {
+  wick_options checked;
+  WICK_TRY(wick_options_read(options, &checked, error));
+  checked.flags |= WICK_KEEP_NAMED;
+  return wick_model_start(source, &checked, false, model, error);
+}
+
+// The cell of the state that a value lies in, or NULL.
+static const wick_cell *state_of(const wick_compiled_method *method, const wick_flow *flow,
+                                 int32_t value) {
+  int32_t base = flow->values[value].base;
+  bool is_state = base >= 0 && flow->values[base].is_state && flow->values[base].cell >= 0;
+  return is_state ? &method->cells[flow->values[base].cell] : NULL;
+}
+
+static bool is_reshape(const wick_tensor *view, const wick_tensor *whole) {
+  if (view->dtype != whole->dtype || wick_numel(view) != wick_numel(whole)) return false;
+  return wick_same_shape(view, whole)
+             ? wick_same_layout(view, whole)
+             : wick_tensor_is_contiguous(view) && wick_tensor_is_contiguous(whole);
+}
+
+wick_status wick_tools_state_outputs(const wick_session *session, size_t method,
+                                     wick_attribute_report *report, void *context,
+                                     wick_error *error) {
+  wick_arena arena = wick_temporary_arena(session->arena->memory);
+  wick_reread file;
+  wick_status status = wick_reread_method(session->model, method, &arena, &file, error);
+  for (size_t i = 0; status == WICK_OK && i < file.flow.method->outputs.count; i++) {
+    int32_t index = file.flow.method->outputs.at[i];
+    const wick_cell *cell = state_of(&session->model->methods[method], &file.flow, index);
+    const wick_pte_tensor *declared = wick_flow_tensor(&file.flow, index);
+    bool is_state = cell && declared && is_reshape(&declared->tensor, cell->first.tensor);
+    wick_value value = {.kind = WICK_KIND_NONE};
+    wick_tensor tensor;
+    if (is_state) {
+      tensor = declared->tensor;
+      tensor.data = session->state + cell->state_offset;
+      value = wick_value_of(&(wick_operand){.kind = WICK_TENSOR, .tensor = &tensor});
+    }
+    report(context, &value, is_state);
+  }
+  wick_arena_free(&arena);
+  return status;
+}
+
+// The files are read again, since a model keeps no names.
+static wick_status find_attribute(const wick_session *session, size_t method, const char *name,
+                                  wick_arena *arena, wick_tensor *tensor, bool *is_state,
+                                  wick_error *error) {
+  const wick_model *model = session->model;
+  wick_reread file;
+  WICK_TRY(wick_reread_method(model, method, arena, &file, error));
+  const wick_pte_method *declared = file.flow.method;
+  const wick_pte_value *value = declared->values, *end = value + declared->value_count;
+  while (value < end && !(name_of(value) && strcmp(name_of(value), name) == 0)) value++;
+  WICK_CHECK(error, value < end, WICK_BAD_ARGUMENT,
+             "%.100s has no tensor named \"%.200s\"; buffers are named if exported with "
+             "emit_mutable_buffer_names=True",
+             declared->name, name);
+  *tensor = value->tensor->tensor;
+  const wick_cell *cell =
+      state_of(&model->methods[method], &file.flow, (int32_t)(value - declared->values));
+  *is_state = cell != NULL;
+  if (cell) {
+    *tensor = *cell->first.tensor;
+    tensor->data = session->state + cell->state_offset;
+    return WICK_OK;
+  }
+  const void *stored = NULL;
+  WICK_CHECK(error, model->keeps_named, WICK_UNSUPPORTED, "the model keeps no constants by name");
+  for (size_t i = 1; i < model->file_count; i++)
+    WICK_TRY(wick_ptd_read(model->files[i].bytes, arena, &file.import.external, error));
+  WICK_TRY(wick_import_initial(&file.import, value->tensor, &stored, error));
+  WICK_CHECK(error, stored || wick_numel(tensor) == 0, WICK_UNSUPPORTED,
+             "\"%.200s\" is not kept, since no run of %.100s reads what another has left in it",
+             name, declared->name);
+  tensor->data = (void *)stored;
+  return WICK_OK;
+}
+
+wick_status wick_tools_attribute(const wick_session *session, size_t method, const char *name,
+                                 wick_attribute_report *report, void *context, wick_error *error) {
+  wick_arena arena = wick_temporary_arena(session->arena->memory);
+  wick_tensor tensor;
+  bool is_state = false;
+  wick_status status = find_attribute(session, method, name, &arena, &tensor, &is_state, error);
+  wick_arena_free(&arena);
+  WICK_TRY(status);
+  wick_value value = wick_value_of(&(wick_operand){.kind = WICK_TENSOR, .tensor = &tensor});
+  report(context, &value, is_state);
+  return WICK_OK;
+}

@@ -1,0 +1,52 @@
+// What a file holds.
+#ifndef WICK_DEVTOOLS_SUMMARY_H
+#define WICK_DEVTOOLS_SUMMARY_H
+
+#include <stdbool.h>
+
+#include "wick/op.h"
+
+typedef struct wick_operator_use {
+  const char *name;
+  size_t count;
+  bool is_delegated;  // a node inside a blob, or another back end's blob as a whole
+  bool is_supported;
+} wick_operator_use;
+
+typedef struct wick_method_summary {
+  wick_method method;
+  const bool *dynamic_inputs, *dynamic_outputs;
+  const wick_operator_use *operators;
+  size_t operator_count;
+  size_t blob_count;
+  uint64_t constant_bytes;  // inside blobs too; a shared weight counts each time
+  uint64_t planned_bytes;   // by the exporter
+} wick_method_summary;
+
+// A weight, or another back end's blob. One that several operators share is listed once.
+typedef struct wick_weight {
+  const char *name;    // or NULL
+  const char *reader;  // the first operator that reads it, or NULL
+  const char *type;    // a dtype's name, "int4" or "blob"
+  size_t rank;
+  const int64_t *sizes;
+  uint64_t bytes;
+  bool is_external;
+} wick_weight;
+
+typedef struct wick_summary {
+  wick_source contents;  // of the file that is described
+  size_t file_bytes, test_case_bytes;
+  const wick_weight *weights;  // the largest first
+  size_t weight_count;
+  const wick_method_summary *methods;
+  size_t method_count;
+  const char *refusal;  // the operators or back ends that Wick lacks, as a sentence, or NULL
+} wick_summary;
+
+// Describes a file without compiling it, so also one that Wick cannot run.
+wick_status wick_summary_open(const wick_source *source, const wick_options *options,
+                              const wick_summary **summary, wick_error *error);
+void wick_summary_close(const wick_summary *summary);
+
+#endif

@@ -1,0 +1,27 @@
+#include "devtools/tools.h"
+
+#include "base/convert.h"
+#include "runtime/session.h"
+
+void wick_tools_sanitize(char *text) { wick_text_sanitize(text); }
+
+void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dtype from_dtype,
+                        size_t count) {
+  wick_convert(wick_dense_row(to, to_dtype), wick_dense_row(from, from_dtype), (int64_t)count);
+}
+
+const char *wick_tools_isa(const wick_model *model) { return wick_isa_name(model->isa); }
+
+size_t wick_tools_threads(const wick_session *session) {
+  return session->machine.threads.hook.workers;
+}
+
+size_t wick_tools_default_threads(void) { return wick_threads_default_count(); }
+
+bool wick_tools_has_state(const wick_model *model) { return model->state_bytes > 0; }
+
+bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest) {
+  if (index >= model->file_count) return false;
+  *digest = wick_file_digest(&model->files[index]);
+  return true;
+}

@@ -1,0 +1,25 @@
+#include "import/cadence/expand.h"
+
+#include "import/cadence/call.h"
+
+wick_edge *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_edge *const *args) {
+  if (node->deferred) {  // if its rule has failed, this tells why
+    node->step.op = node->deferred;
+    if (!wick_graph_shape(graph, node)) return NULL;
+  }
+  wick_cadence_kind kind = wick_as_cadence_op(node->step.op)->kind;
+  wick_cadence_call self = {
+      graph, node, args,
+      kind == WICK_CADENCE_CONV_CHANNELS_LAST || kind == WICK_CADENCE_MAX_POOL_CHANNELS_LAST};
+  for (int i = 0; i < node->step.args.count; i++) {
+    if (args[i]->is_unknown) wick_cadence_refuse(&self, i, "must be a constant");
+  }
+  if (graph->status != WICK_OK) return NULL;
+  wick_cadence_expander *expand = wick_cadence_layers[kind];
+  if (!expand) expand = wick_cadence_windows[kind];
+  if (!expand) expand = wick_cadence_elements[kind];
+  graph->declared = NULL;  // which is not true of the parts
+  wick_edge *out = expand(&self);
+  if (out) wick_graph_withdraw(graph, node);
+  return out;
+}

@@ -1,0 +1,11 @@
+// Cadence's operators as dequantize, a float operator and quantize, as ExecuTorch defines them.
+#ifndef WICK_IMPORT_CADENCE_EXPAND_H
+#define WICK_IMPORT_CADENCE_EXPAND_H
+
+#include "ir/graph.h"
+#include "ops/cadence/cadence.h"
+
+// Puts the parts in place of a new node of such an operator, and gives their result.
+wick_edge *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_edge *const *args);
+
+#endif

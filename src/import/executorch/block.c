@@ -1,0 +1,258 @@
+#include "import/executorch/split.h"
+#include "import/executorch/storage.h"
+#include "import/executorch/values.h"
+#include "import/xnnpack/xnnpack.h"
+#include "ir/build.h"
+#include "ops/ops.h"
+
+// Tells the graph what the file declares of a call's outputs, once they are known to be of the kind
+// that is written.
+static wick_status declare_outputs(wick_importer *self, const int32_t *slots, size_t count,
+                                   bool are_scalars) {
+  wick_graph *graph = self->graph;
+  const wick_pte_tensor **declared = wick_graph_new(graph, count, sizeof(wick_pte_tensor *));
+  for (size_t i = 0; declared && i < count; i++) {
+    declared[i] = wick_flow_tensor(self->flow, slots[i]);
+    if (are_scalars ? !wick_pte_is_number(&self->flow->method->values[slots[i]]) : !declared[i])
+      return WICK_FAIL_DAMAGED(graph->error, "an output of instruction %d (%s) is not a %s",
+                               (int)graph->instruction, graph->name,
+                               are_scalars ? "scalar" : "tensor");
+  }
+  graph->declared = declared;
+  return graph->status;
+}
+
+static wick_status write_outputs(wick_importer *self, const int32_t *slots, wick_edge *const *edges,
+                                 size_t count) {
+  self->graph->declared = NULL;
+  WICK_TRY(self->graph->status);
+  for (size_t i = 0; i < count; i++) WICK_TRY(wick_import_write(self, slots[i], edges[i]));
+  return WICK_OK;
+}
+
+static wick_status import_split(wick_importer *self, const wick_flow_op *op, wick_edge *const *args,
+                                const wick_pte_value *list) {
+  wick_graph *graph = self->graph;
+  if (list->kind != WICK_PTE_TENSOR_LIST)
+    return WICK_FAIL_DAMAGED(graph->error,
+                             "the output of instruction %d (%s) is not a list of tensors",
+                             (int)graph->instruction, graph->name);
+  WICK_TRY(declare_outputs(self, list->items.at, list->items.count, false));
+  wick_edge **pieces = wick_import_split(graph, op->op, args, op->arg_count, list->items.count);
+  return write_outputs(self, list->items.at, pieces, list->items.count);
+}
+
+// Whether a copy_ takes its target's shape from the file or from its source, not from the target.
+static bool replaces_target(const wick_importer *self, int32_t target) {
+  const wick_flow_value *base = &self->flow->values[self->flow->values[target].base];
+  return !wick_flow_tensor(self->flow, target)->is_dynamic ||
+         (base->first_write == self->graph->instruction && !base->is_input && !base->is_state);
+}
+
+// No elements move here: the target becomes a name for the source.
+static wick_status import_replacement(wick_importer *self, int32_t target, int32_t source) {
+  wick_graph *graph = self->graph;
+  const wick_pte_tensor *declared = wick_flow_tensor(self->flow, target);
+  const wick_tensor *like = &declared->tensor;
+  if (!wick_flow_tensor(self->flow, source))
+    return WICK_FAIL_DAMAGED(graph->error, "instruction %d (%s) copies no tensor",
+                             (int)graph->instruction, graph->name);
+  wick_edge *edge = wick_graph_cast(graph, wick_import_read(self, source), like->dtype);
+  if (edge && !declared->is_dynamic && !wick_same_shape(wick_edge_tensor(edge), like)) {
+    edge = WICK_ADD(graph, &wick_op_expand, edge,
+                    wick_graph_ints(graph, like->sizes, (size_t)like->rank),
+                    wick_graph_int(graph, false));
+  }
+  return wick_import_write(self, target, edge);
+}
+
+// The exporter copies a buffer to itself after a call that has changed it in place.
+static bool is_same_tensor(const wick_flow *flow, int32_t a, int32_t b) {
+  return flow->values[a].base == flow->values[b].base &&
+         flow->values[flow->values[a].base].is_state &&
+         wick_same_shape(&wick_flow_tensor(flow, a)->tensor, &wick_flow_tensor(flow, b)->tensor);
+}
+
+// The values that the op's outputs go to. Returns their count.
+static size_t list_written(const wick_flow_op *op, const int32_t *slots, int32_t *written) {
+  size_t count = 0;
+  for (; count < op->result_count; count++) written[count] = slots[op->arg_count + count];
+  for (size_t i = 0; i < op->arg_count && i < 32; i++) {
+    if (op->writes_args >> i & 1) written[count++] = slots[i];
+  }
+  return count;
+}
+
+static wick_status import_kernel(wick_importer *self, const wick_pte_instruction *instruction) {
+  wick_graph *graph = self->graph;
+  const wick_flow_op *op = &self->flow->ops[instruction->target];
+  const int32_t *slots = instruction->args.at;
+  int32_t out_slots[WICK_MAX_ARGS] = {0};
+  size_t out_count = list_written(op, slots, out_slots);
+  graph->name = op->name;
+  if (op->is_in_place && op->op == &wick_op_copy && is_same_tensor(self->flow, slots[0], slots[1]))
+    return WICK_OK;
+  if (op->is_in_place && op->op == &wick_op_copy && replaces_target(self, slots[0]))
+    return import_replacement(self, slots[0], slots[1]);
+  wick_edge *args[WICK_MAX_ARGS] = {NULL}, *outs[WICK_MAX_ARGS];
+  wick_dtype dtypes[WICK_MAX_ARGS];
+  for (size_t i = 0; i < op->arg_count; i++)
+    args[i] = wick_import_read(self, wick_flow_reads(op, i) ? slots[i] : -1);
+  if (wick_op_builtin(op->op) == &wick_op_cortex_m_pad && wick_flow_tensor(self->flow, slots[0]))
+    args[0] = wick_graph_layout(graph, args[0], wick_flow_tensor(self->flow, slots[0])->order);
+  const wick_pte_tensor *stored =
+      wick_reads_storage(op->op) && args[0] && args[0]->operand.kind == WICK_TENSOR
+          ? wick_flow_tensor(self->flow, slots[0])
+          : NULL;
+  if (stored) args[0] = wick_storage_argument(graph, op->op, args[0], stored->order);
+  if (wick_is_split(op->op))
+    return import_split(self, op, args, &self->flow->method->values[out_slots[0]]);
+  WICK_TRY(declare_outputs(self, out_slots, out_count, op->op->gives_scalar));
+  for (size_t i = 0; i < out_count; i++)
+    dtypes[i] = graph->declared[i] ? graph->declared[i]->tensor.dtype : WICK_SCALAR_OUTPUT;
+  if (wick_graph_call(graph, op->op, args, op->arg_count, dtypes, out_count, outs) && stored) {
+    graph->declared = NULL;
+    outs[0] = wick_storage_result(graph, op->op, outs[0], stored->order);
+  }
+  return write_outputs(self, out_slots, outs, out_count);
+}
+
+static wick_tensor in_memory_order(const wick_pte_tensor *declared) {
+  wick_tensor permuted = declared->tensor;
+  for (int d = 0; d < permuted.rank; d++)
+    permuted.sizes[d] = declared->tensor.sizes[declared->order[d]];
+  return permuted;
+}
+
+// A blob sees each tensor with its dimensions in memory order, and a 0-dim one with shape [1].
+static wick_status import_delegate(wick_importer *self, const wick_pte_instruction *instruction) {
+  wick_graph *graph = self->graph;
+  const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
+  wick_edge **edges = wick_graph_new(graph, xnn->value_count, sizeof(wick_edge *));
+  if (!edges) return graph->status;
+  graph->name = "XnnpackBackend";
+  for (size_t i = 0; i < xnn->value_count; i++) {
+    const wick_xnn_value *value = &xnn->values[i];
+    if (!value->is_input) continue;
+    int32_t index = instruction->args.at[value->argument];
+    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
+    edges[i] = wick_graph_permute(graph, wick_import_read(self, index), declared->order);
+    if (!declared->is_dynamic && wick_numel(&declared->tensor) == wick_numel(&value->tensor)) {
+      edges[i] = wick_graph_reshape(graph, edges[i], &value->tensor);
+    }
+  }
+  WICK_TRY(graph->status);
+  WICK_TRY(wick_import_xnn(self->flow->import, xnn, graph, edges));
+  for (size_t i = 0; i < xnn->value_count; i++) {
+    if (!xnn->values[i].is_output) continue;
+    if (!edges[i])
+      return WICK_FAIL_DAMAGED(graph->error, "instruction %d leaves an output unwritten",
+                               (int)graph->instruction);
+    int32_t index = instruction->args.at[xnn->values[i].argument];
+    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
+    wick_tensor shape = in_memory_order(declared);
+    bool keeps_shape = declared->is_dynamic && wick_edge_tensor(edges[i])->rank == shape.rank;
+    wick_edge *out = keeps_shape ? edges[i] : wick_graph_reshape(graph, edges[i], &shape);
+    WICK_TRY(wick_import_write(self, index, wick_graph_unpermute(graph, out, declared->order)));
+  }
+  return WICK_OK;
+}
+
+static wick_status import_move(wick_importer *self, int32_t from, int32_t to) {
+  const wick_pte_value *values = self->flow->method->values;
+  self->graph->name = "move";
+  if (!(wick_pte_is_number(&values[from]) && wick_pte_is_number(&values[to])) &&
+      !(values[from].kind == WICK_PTE_TENSOR && values[to].kind == WICK_PTE_TENSOR)) {
+    return WICK_FAIL_DAMAGED(self->graph->error,
+                             "instruction %d moves a value to one of another kind",
+                             (int)self->graph->instruction);
+  }
+  return wick_import_write(self, to, wick_import_read(self, from));
+}
+
+static wick_status import_jump(wick_importer *self, const wick_pte_instruction *instruction) {
+  int32_t condition = instruction->args.at[0];
+  const wick_pte_tensor *declared = wick_flow_tensor(self->flow, condition);
+  if (declared ? declared->tensor.dtype != WICK_BOOL
+               : !wick_pte_is_number(&self->flow->method->values[condition])) {
+    return WICK_FAIL_DAMAGED(self->graph->error, "instruction %d jumps on what is no boolean",
+                             (int)self->graph->instruction);
+  }
+  self->links->exit = WICK_EXIT_JUMP;
+  self->links->target = self->flow->block_of[instruction->target];
+  wick_import_commit(self, false);
+  wick_import_add_output(self->graph, wick_import_read(self, condition));
+  return self->graph->status;
+}
+
+static wick_status import_append(wick_importer *self, const int32_t *slots) {
+  const wick_tensor *whole = &wick_flow_tensor(self->flow, slots[0])->tensor;
+  const wick_pte_tensor *row = wick_flow_tensor(self->flow, slots[1]);
+  if (!row || row->tensor.rank != whole->rank - 1 || row->tensor.dtype != whole->dtype ||
+      self->flow->method->values[slots[2]].kind != WICK_PTE_INT) {
+    return WICK_FAIL_DAMAGED(self->graph->error, "instruction %d appends what is no row",
+                             (int)self->graph->instruction);
+  }
+  self->links->exit = WICK_EXIT_APPEND;
+  self->links->target = self->flow->values[slots[0]].cell;
+  wick_import_commit(self, false);
+  wick_import_add_output(self->graph, wick_import_read(self, slots[1]));
+  wick_import_add_output(self->graph, wick_import_read(self, slots[2]));
+  return self->graph->status;
+}
+
+static wick_status import_instruction(wick_importer *self,
+                                      const wick_pte_instruction *instruction) {
+  const int32_t *slots = instruction->args.at;
+  switch (instruction->opcode) {
+    case WICK_PTE_KERNEL:
+      return self->flow->ops[instruction->target].op == &wick_op_append_row
+                 ? import_append(self, slots)
+                 : import_kernel(self, instruction);
+    case WICK_PTE_DELEGATE: return import_delegate(self, instruction);
+    case WICK_PTE_MOVE: return import_move(self, slots[0], slots[1]);
+    case WICK_PTE_JUMP_FALSE: return import_jump(self, instruction);
+    default: return WICK_OK;
+  }
+}
+
+// Each tensor leaves in the layout that the file declares.
+static void import_return(wick_importer *self) {
+  wick_pte_indices outputs = self->flow->method->outputs;
+  self->links->exit = WICK_EXIT_RETURN;
+  wick_import_commit(self, true);
+  for (size_t i = 0; i < outputs.count; i++) {
+    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, outputs.at[i]);
+    wick_edge *edge = wick_import_read(self, outputs.at[i]);
+    wick_import_add_output(self->graph,
+                           declared ? wick_graph_layout(self->graph, edge, declared->order) : edge);
+  }
+}
+
+bool wick_importer_init(wick_importer *self, const wick_flow *flow, wick_arena *arena) {
+  *self = (wick_importer){.flow = flow,
+                          .bindings = WICK_NEW(arena, wick_binding, flow->method->value_count),
+                          .block = -1};
+  return self->bindings != NULL;
+}
+
+wick_status wick_import_block(wick_importer *self, wick_graph *graph, wick_links *links) {
+  const wick_flow *flow = self->flow;
+  *links = (wick_links){.exit = WICK_EXIT_NEXT};
+  self->graph = graph;
+  self->links = links;
+  self->block++;
+  while (self->next_instruction < flow->method->instruction_count &&
+         flow->block_of[self->next_instruction] == self->block) {
+    links->instruction = graph->instruction = (int32_t)self->next_instruction++;
+    WICK_TRY(import_instruction(self, &flow->method->instructions[graph->instruction]));
+  }
+  graph->name = NULL;
+  graph->instruction = -1;
+  if (self->block == flow->block_count - 1) {
+    import_return(self);
+  } else if (links->exit == WICK_EXIT_NEXT) {
+    wick_import_commit(self, false);
+  }
+  return graph->status;
+}

@@ -1,0 +1,13 @@
+// Turns an op that gives a list of tensors into one view for each.
+#ifndef WICK_IMPORT_EXECUTORCH_SPLIT_H
+#define WICK_IMPORT_EXECUTORCH_SPLIT_H
+
+#include "ir/graph.h"
+
+bool wick_is_split(const wick_op *op);
+
+// Returns the `count` pieces that the file expects, or NULL on failure.
+wick_edge **wick_import_split(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+                              size_t arg_count, size_t count);
+
+#endif

@@ -1,0 +1,84 @@
+#include "import/xnnpack/exporter_faults.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "import/constant.h"
+
+// Empty if the data lies in a file that was not given.
+static wick_bytes bytes_of(const wick_import *import, wick_xnn_data data) {
+  const wick_named_entry *entry = data.key ? wick_import_find(import, data.key) : NULL;
+  return entry ? entry->bytes : data.bytes;
+}
+
+// A half-precision model's scales are written as they are, but declared as float32.
+static bool has_half_scales(const wick_import *import, const wick_xnn *xnn) {
+  for (size_t i = 0; i < xnn->value_count; i++) {
+    const wick_xnn_quantization *how = &xnn->values[i].quantization;
+    if (how->scheme == WICK_XNN_PER_CHANNEL && how->scales.sizes[0] > 0 &&
+        bytes_of(import, how->scale_data).size == 2 * (uint64_t)how->scales.sizes[0])
+      return true;
+  }
+  return false;
+}
+
+static bool is_stored_column(const wick_pte_method *method, int32_t index) {
+  if (index < 0 || method->values[index].kind != WICK_PTE_TENSOR) return false;
+  const wick_pte_tensor *declared = method->values[index].tensor;
+  return (declared->tensor.data || declared->external_name) && declared->tensor.rank == 2 &&
+         declared->tensor.sizes[1] == 1;
+}
+
+static bool ignores_a_column(const wick_pte_method *method, wick_pte_indices args,
+                             const wick_xnn *xnn) {
+  int64_t ignored = 0;
+  for (size_t i = 0; i < args.count; i++) ignored += is_stored_column(method, args.at[i]);
+  for (const wick_xnn_value *value = xnn->values; value < xnn->values + xnn->value_count; value++) {
+    if (value->is_input && value->argument < args.count)
+      ignored -= is_stored_column(method, args.at[value->argument]);
+  }
+  return ignored > 0;
+}
+
+// Symmetric quantization takes the largest weight to an end of int8's range.
+static bool holds_int8_values(const wick_import *import, const wick_xnn_value *weight) {
+  if (!weight->is_constant || weight->tensor.dtype != WICK_FLOAT32) return false;
+  wick_bytes bytes = bytes_of(import, weight->data);
+  bool reaches_end = false;
+  for (size_t at = 0; at + sizeof(float) <= bytes.size; at += sizeof(float)) {
+    float value;
+    memcpy(&value, bytes.data + at, sizeof value);
+    if (value != truncf(value) || value < INT8_MIN || value > INT8_MAX) return false;
+    reaches_end |= fabsf(value) >= INT8_MAX;
+  }
+  return reaches_end;
+}
+
+// Of torchao's `x @ weight.float().T * scales + bias` only the product is kept. The scales are
+// still passed to the blob, which tells it from a layer whose weights are whole numbers.
+static bool has_lost_scales(const wick_import *import, const wick_pte_method *method,
+                            wick_pte_indices args, const wick_xnn *xnn) {
+  if (!ignores_a_column(method, args, xnn)) return false;
+  for (const wick_xnn_node *node = xnn->nodes; node < xnn->nodes + xnn->node_count; node++) {
+    if (node->kind == WICK_XNN_FullyConnected && node->inputs[2] < 0 &&
+        holds_int8_values(import, &xnn->values[node->inputs[1]]))
+      return true;
+  }
+  return false;
+}
+
+const wick_exporter_fault *wick_exporter_fault_find(const wick_import *import,
+                                                    const wick_pte_method *method,
+                                                    const wick_pte_instruction *call) {
+  static const wick_exporter_fault half_scales = {
+      "the exporter wrote its per-channel scales in half precision, where XNNPACK has float32",
+      "quantize the model and export it in float32"};
+  static const wick_exporter_fault lost_scales = {
+      "the exporter dropped the scales of its Int8WeightOnlyConfig layers from the XNNPACK blob",
+      "export it with no partitioner"};
+  const wick_xnn *xnn =
+      call->opcode == WICK_PTE_DELEGATE ? method->delegates[call->target].xnn : NULL;
+  if (!xnn) return NULL;
+  if (has_half_scales(import, xnn)) return &half_scales;
+  return has_lost_scales(import, method, call->args, xnn) ? &lost_scales : NULL;
+}

@@ -1,0 +1,14 @@
+// Turns an XNNPACK blob's nodes into their ATen twins.
+#ifndef WICK_IMPORT_XNNPACK_XNNPACK_H
+#define WICK_IMPORT_XNNPACK_XNNPACK_H
+
+#include "import/import.h"
+
+bool wick_import_xnn_has(wick_xnn_kind kind);
+
+// `edges` has one entry for each of the blob's values. The caller sets the inputs, with their
+// dimensions in memory order, and this sets all that the nodes write.
+wick_status wick_import_xnn(const wick_import *import, const wick_xnn *xnn, wick_graph *graph,
+                            wick_edge **edges);
+
+#endif

@@ -1,0 +1,52 @@
+#include "ir/defer.h"
+
+#include "ir/build.h"
+#include "ops/core/call.h"
+
+static const wick_op stand_in = {.names = {"wick::deferred"}, .is_random = true};
+
+// In a list only masks count.
+static bool has_elements_to_read(const wick_graph *graph, const wick_operand *arg) {
+  for (int i = 0; arg->kind == WICK_LIST && i < arg->items.count; i++) {
+    const wick_tensor *item = wick_operand_tensor(graph->operands[arg->items.at[i]]);
+    if (item && wick_is_mask(item)) return true;
+  }
+  return arg->kind == WICK_TENSOR;
+}
+
+static bool shape_rule_passes(const wick_graph *graph, const wick_node *node) {
+  wick_call call = wick_node_call(graph, node);
+  call.error = NULL;
+  return wick_call_shape(&call) == WICK_OK;
+}
+
+bool wick_graph_must_defer(wick_graph *graph, const wick_node *node, bool is_dynamic) {
+  const wick_op *op = node->step.op;
+  if (!graph->declared) return false;
+  for (int i = 0; i < node->step.args.count; i++) {
+    const wick_edge *arg = wick_node_arg(graph, node, i);
+    if (i < 32 && op->late_scalars >> i & 1) continue;
+    bool is_read = i < 32 && (op->shape_reads >> i & 1);
+    if (arg->is_unknown || (is_read && has_elements_to_read(graph, &arg->operand))) return true;
+  }
+  return is_dynamic && !shape_rule_passes(graph, node);
+}
+
+void wick_graph_defer(wick_graph *graph, wick_node *node, const wick_dtype *dtypes) {
+  const wick_op *op = node->step.op;
+  if (op->gives_scalar) shape_rule_passes(graph, node);  // for the kind of its result
+  for (int i = 0; i < node->step.outs.count; i++) {
+    wick_edge *out = wick_node_out(graph, node, i);
+    out->is_unknown = op->gives_scalar;
+    bool is_declared = !op->gives_scalar && i < wick_result_count(&node->step);
+    out->is_dynamic = !is_declared || graph->declared[i]->is_dynamic;
+    if (!is_declared) continue;
+    wick_tensor *tensor = out->operand.tensor;
+    *tensor = graph->declared[i]->tensor;
+    tensor->dtype = dtypes[i];
+    tensor->data = NULL;
+  }
+  wick_graph_place_layouts(graph, node);
+  node->deferred = op;
+  node->step.op = &stand_in;
+}

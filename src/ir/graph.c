@@ -1,0 +1,334 @@
+#include "ir/graph.h"
+
+#include "ir/defer.h"
+#include "ops/core/call.h"
+
+enum { MOST_FUSED_NAMES = 12, MOST_VIEWS_TO_HEIR = 8 };
+
+bool wick_graph_note(wick_graph *graph, wick_status status) {
+  if (graph->status == WICK_OK) graph->status = status;
+  return graph->status == WICK_OK;
+}
+
+bool wick_graph_has_all(const wick_graph *graph, wick_edge *const *edges, size_t count) {
+  bool has_all = graph->status == WICK_OK;
+  for (size_t i = 0; has_all && i < count; i++) has_all = edges[i] != NULL;
+  return has_all;
+}
+
+void *wick_graph_note_memory(wick_graph *graph, void *block) {
+  if (!block)
+    wick_graph_note(graph, wick_memory_failure(graph->arena->memory, wick_graph_error(graph)));
+  return block;
+}
+
+void *wick_graph_new(wick_graph *graph, size_t count, size_t item_size) {
+  return graph->status == WICK_OK
+             ? wick_graph_note_memory(graph, wick_arena_array(graph->arena, count, item_size))
+             : NULL;
+}
+
+bool wick_graph_shape(wick_graph *graph, const wick_node *node) {
+  wick_call call = wick_node_call(graph, node);
+  if (node->step.op->shape_scratch_size) {
+    call.scratch = wick_arena_data(graph->arena, node->step.op->shape_scratch_size(&call));
+    if (!wick_graph_note_memory(graph, call.scratch)) return false;
+  }
+  return wick_graph_note(graph, wick_call_shape(&call));
+}
+
+wick_edge *wick_graph_literal(wick_graph *graph, wick_operand operand) {
+  wick_edge *edge = wick_graph_new(graph, 1, sizeof *edge);
+  if (!edge) return NULL;
+  void *table = graph->edge_count == INT32_MAX
+                    ? NULL
+                    : wick_arena_grow(graph->arena, graph->operands, (size_t)graph->edge_count,
+                                      sizeof(wick_operand *));
+  if (!wick_graph_note_memory(graph, table)) return NULL;
+  *edge = (wick_edge){.operand = operand, .id = graph->edge_count++, .is_constant = true};
+  graph->operands = table;
+  graph->operands[edge->id] = &edge->operand;
+  return edge;
+}
+
+wick_edge *wick_graph_none(wick_graph *graph) {
+  return wick_graph_literal(graph, (wick_operand){.kind = WICK_NONE});
+}
+
+wick_edge *wick_graph_int(wick_graph *graph, int64_t value) {
+  return wick_graph_literal(graph, (wick_operand){.kind = WICK_INT, .integer = value});
+}
+
+wick_edge *wick_graph_real(wick_graph *graph, double value) {
+  return wick_graph_literal(graph, (wick_operand){.kind = WICK_DOUBLE, .real = value});
+}
+
+static wick_ids new_ids(wick_graph *graph, size_t count) {
+  return (wick_ids){wick_graph_new(graph, count, sizeof(wick_id)), (int32_t)count};
+}
+
+wick_edge *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count) {
+  wick_ids items = new_ids(graph, count);
+  for (size_t i = 0; i < count; i++) {
+    wick_edge *item = wick_graph_int(graph, values[i]);
+    if (!item) return NULL;
+    items.at[i] = item->id;
+  }
+  return wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = items});
+}
+
+wick_edge *wick_graph_reals(wick_graph *graph, const double *values, size_t count) {
+  wick_edge **items = wick_graph_new(graph, count, sizeof(wick_edge *));
+  for (size_t i = 0; items && i < count; i++) items[i] = wick_graph_real(graph, values[i]);
+  return wick_graph_list(graph, items, count);
+}
+
+wick_edge *wick_graph_list(wick_graph *graph, wick_edge *const *items, size_t count) {
+  if (!wick_graph_has_all(graph, items, count)) return NULL;
+  wick_edge *list =
+      wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = new_ids(graph, count)});
+  for (size_t i = 0; list && i < count; i++) {
+    list->operand.items.at[i] = items[i]->id;
+    list->is_constant &= items[i]->is_constant;
+    list->is_dynamic |= items[i]->is_dynamic;
+    list->is_unknown |= items[i]->is_unknown;
+  }
+  return list;
+}
+
+wick_edge *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor) {
+  wick_tensor *copy = wick_graph_new(graph, 1, sizeof *copy);
+  wick_edge *edge = wick_graph_literal(graph, (wick_operand){.kind = WICK_TENSOR, .tensor = copy});
+  if (!edge) return NULL;
+  *copy = *tensor;
+  // C allows no arithmetic on NULL, not even the adding of 0 that a loop over no elements may do.
+  static const wick_complex nothing;
+  if (!tensor->data && wick_numel(tensor) == 0) copy->data = (void *)&nothing;
+  edge->is_constant = copy->data != NULL;
+  return edge;
+}
+
+wick_edge *wick_graph_constant(wick_graph *graph, const wick_tensor *like) {
+  if (graph->status != WICK_OK) return NULL;
+  wick_tensor tensor = *like;
+  wick_tensor_make_dense(&tensor);
+  tensor.data =
+      wick_graph_note_memory(graph, wick_arena_data(graph->arena, wick_tensor_bytes(&tensor)));
+  wick_edge *edge = wick_graph_tensor(graph, &tensor);
+  if (edge) edge->is_temporary = true;
+  return edge;
+}
+
+static void link_node(wick_graph *graph, wick_node *node) {
+  node->next = graph->cursor;
+  node->previous = graph->cursor ? graph->cursor->previous : graph->last;
+  *(node->previous ? &node->previous->next : &graph->first) = node;
+  *(node->next ? &node->next->previous : &graph->last) = node;
+  graph->node_count++;
+}
+
+static void unlink_node(wick_graph *graph, wick_node *node) {
+  if (graph->cursor == node) graph->cursor = node->next;
+  *(node->previous ? &node->previous->next : &graph->first) = node->next;
+  *(node->next ? &node->next->previous : &graph->last) = node->previous;
+  graph->node_count--;
+}
+
+void wick_graph_move(wick_graph *graph, wick_node *node) {
+  unlink_node(graph, node);
+  link_node(graph, node);
+}
+
+void wick_graph_retain(wick_graph *graph, wick_edge *edge) {
+  if (edge->uses++ > 0 || edge->operand.kind != WICK_LIST) return;
+  for (int i = 0; i < edge->operand.items.count; i++)
+    wick_graph_edge(graph, edge->operand.items.at[i])->uses++;
+}
+
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+                             size_t arg_count, const wick_dtype *dtypes, size_t out_count) {
+  if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
+  wick_node *node = wick_graph_new(graph, 1, sizeof *node);
+  wick_ids arg_ids = new_ids(graph, arg_count), out_ids = new_ids(graph, out_count);
+  if (graph->status != WICK_OK) return NULL;
+  node->step = (wick_step){.op = op,
+                           .args = arg_ids,
+                           .outs = out_ids,
+                           .name = graph->name ? graph->name : op->names[0],
+                           .instruction = graph->instruction};
+  bool is_dynamic = false;
+  for (size_t i = 0; i < arg_count; i++) {
+    arg_ids.at[i] = args[i]->id;
+    is_dynamic |= args[i]->is_dynamic && !(i < 32 && op->late_scalars >> i & 1);
+  }
+  for (size_t i = 0; i < out_count; i++) {
+    wick_edge *out = dtypes[i] == WICK_SCALAR_OUTPUT
+                         ? wick_graph_int(graph, 0)
+                         : wick_graph_tensor(graph, &(wick_tensor){.dtype = dtypes[i]});
+    if (!out) return NULL;
+    *out = (wick_edge){
+        .operand = out->operand, .id = out->id, .producer = node, .is_dynamic = is_dynamic};
+    out_ids.at[i] = out->id;
+  }
+  wick_call call = wick_node_call(graph, node);
+  if (!wick_graph_note(graph, wick_call_check(&call))) return NULL;
+  bool is_deferred = wick_graph_must_defer(graph, node, is_dynamic);
+  if (!is_deferred && !wick_graph_shape(graph, node)) return NULL;
+  if (!is_deferred && !graph->is_direct_call && op->check_constants &&
+      !wick_graph_note(graph, wick_call_blame(&call, op->check_constants(&call))))
+    return NULL;
+  for (size_t i = 0; i < arg_count; i++) wick_graph_retain(graph, args[i]);
+  link_node(graph, node);
+  if (is_deferred) wick_graph_defer(graph, node, dtypes);
+  return graph->status == WICK_OK ? node : NULL;
+}
+
+// Takes an unread node out of the graph, and puts it on the list of those whose arguments are still
+// to be released. A list, not recursion, since a dead chain can be as long as the graph.
+static void bury_if_unread(wick_graph *graph, wick_node *node, wick_node **buried) {
+  for (int i = 0; i < node->step.outs.count; i++) {
+    const wick_edge *out = wick_node_out(graph, node, i);
+    if (out->producer == node && out->uses > 0) return;
+  }
+  unlink_node(graph, node);
+  node->previous = *buried;
+  *buried = node;
+}
+
+static void drop_use(wick_graph *graph, wick_edge *edge, wick_node **buried) {
+  if (--edge->uses > 0) return;
+  if (edge->producer && buried) bury_if_unread(graph, edge->producer, buried);
+  for (int i = 0; edge->operand.kind == WICK_LIST && i < edge->operand.items.count; i++) {
+    drop_use(graph, wick_graph_edge(graph, edge->operand.items.at[i]), buried);
+  }
+}
+
+static void note_name(wick_graph *graph, wick_step *step, const char *name) {
+  bool is_known = name == step->name || step->fused_count == MOST_FUSED_NAMES;
+  for (int i = 0; i < step->fused_count; i++) is_known |= step->fused[i] == name;
+  if (is_known) return;
+  if (!step->fused) step->fused = wick_graph_new(graph, MOST_FUSED_NAMES, sizeof(const char *));
+  if (step->fused) step->fused[step->fused_count++] = name;
+}
+
+// Records, for the profile, that `heir` now does a node's work.
+static void bequeath(wick_graph *graph, const wick_node *node, wick_node *heir) {
+  if (!heir || node->step.op->view) return;
+  note_name(graph, &heir->step, node->step.name);
+  for (int i = 0; i < node->step.fused_count; i++)
+    note_name(graph, &heir->step, node->step.fused[i]);
+}
+
+static void release_buried(wick_graph *graph, wick_node *buried, wick_node *heir) {
+  while (buried) {
+    wick_node *node = buried;
+    buried = node->previous;
+    bequeath(graph, node, heir);
+    for (int i = 0; i < node->step.args.count; i++)
+      drop_use(graph, wick_node_arg(graph, node, i), &buried);
+    node->step.op = NULL;
+  }
+}
+
+void wick_graph_release(wick_graph *graph, wick_edge *edge) {
+  wick_node *buried = NULL;
+  drop_use(graph, edge, &buried);
+  release_buried(graph, buried, NULL);
+}
+
+bool wick_graph_prune(wick_graph *graph, wick_node *node) {
+  wick_node *buried = NULL;
+  if (node->step.op) bury_if_unread(graph, node, &buried);
+  release_buried(graph, buried, NULL);
+  return !node->step.op;
+}
+
+void wick_graph_withdraw(wick_graph *graph, wick_node *node) {
+  unlink_node(graph, node);
+  for (int i = 0; i < node->step.args.count; i++)
+    drop_use(graph, wick_node_arg(graph, node, i), NULL);
+  node->step.op = NULL;
+}
+
+void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_edge *edge) {
+  if (!edge) return;
+  wick_edge *old = wick_node_arg(graph, node, index);
+  wick_graph_retain(graph, edge);
+  node->step.args.at[index] = edge->id;
+  wick_graph_release(graph, old);
+}
+
+// The old id leads to the new edge until the sweep reaches each reader and rewrites it there.
+void wick_graph_replace(wick_graph *graph, wick_edge *old, wick_edge *edge) {
+  if (!edge || edge == old) return;
+  edge->uses += old->uses;
+  old->uses = 0;
+  graph->operands[old->id] = &edge->operand;
+  edge->origin = old->origin;
+  if (!edge->symbols) edge->symbols = old->symbols;
+  wick_node *heir = edge->producer, *buried = NULL;
+  for (int i = 0; i < MOST_VIEWS_TO_HEIR && heir && heir->step.op->view; i++) {
+    wick_edge *source = wick_node_arg(graph, heir, 0);
+    source->origin = 0;  // the pass may have changed what it holds
+    heir = source->producer;
+  }
+  if (old->producer && old->producer->step.op) bury_if_unread(graph, old->producer, &buried);
+  release_buried(graph, buried, heir);
+}
+
+static void append_ids(wick_graph *graph, wick_ids *ids, wick_ids more) {
+  wick_ids joined = new_ids(graph, (size_t)ids->count + (size_t)more.count);
+  if (!joined.at) return;
+  for (int i = 0; i < joined.count; i++)
+    joined.at[i] = i < ids->count ? ids->at[i] : more.at[i - ids->count];
+  *ids = joined;
+}
+
+wick_edge *wick_graph_add_output(wick_graph *graph, wick_node *node) {
+  const wick_edge *first = wick_node_out(graph, node, 0);
+  wick_edge *out = wick_graph_tensor(graph, wick_edge_tensor(first));
+  if (!out) return NULL;
+  *out = (wick_edge){
+      .operand = out->operand, .id = out->id, .producer = node, .is_dynamic = first->is_dynamic};
+  append_ids(graph, &node->step.outs, (wick_ids){&out->id, 1});
+  wick_call call = wick_node_call(graph, node);
+  return wick_graph_note(graph, wick_call_shape(&call)) ? out : NULL;
+}
+
+void wick_graph_absorb(wick_graph *graph, wick_node *earlier, wick_node *node, const wick_op *op) {
+  append_ids(graph, &earlier->step.args, node->step.args);
+  append_ids(graph, &earlier->step.outs, node->step.outs);
+  earlier->step.op = op;
+  bequeath(graph, node, earlier);
+  for (int i = 0; i < node->step.outs.count; i++) wick_node_out(graph, node, i)->producer = earlier;
+  unlink_node(graph, node);
+}
+
+static void follow_replacements(const wick_graph *graph, wick_ids ids) {
+  for (int i = 0; i < ids.count; i++) {
+    wick_edge *edge = wick_graph_edge(graph, ids.at[i]);
+    ids.at[i] = edge->id;
+    if (edge->operand.kind != WICK_LIST) continue;
+    wick_ids items = edge->operand.items;
+    follow_replacements(graph, items);
+    edge->is_constant = true;
+    for (int item = 0; item < items.count; item++)
+      edge->is_constant &= wick_graph_edge(graph, items.at[item])->is_constant;
+  }
+}
+
+wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, void *context, bool prunes) {
+  for (wick_node *node = graph->first, *next = NULL; node && graph->status == WICK_OK;
+       node = next) {
+    next = node->next;
+    follow_replacements(graph, node->step.args);
+    if (prunes && wick_graph_prune(graph, node)) continue;
+    graph->cursor = node;
+    graph->name = node->step.name;
+    graph->instruction = node->step.instruction;
+    visit(graph, node, context);
+  }
+  graph->cursor = NULL;
+  follow_replacements(graph, graph->outputs);
+  return graph->status;
+}

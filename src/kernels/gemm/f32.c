@@ -1,0 +1,34 @@
+#include "kernels/gemm/f32.h"
+
+#include <string.h>
+
+#include "kernels/vector/transpose.h"
+
+// Where the next tile begins.
+typedef struct gemm_cursor {
+  int64_t row, a_offset, line_position;
+  uintptr_t prefetch, prefetch_step;
+} gemm_cursor;
+
+#define WICK_KERNEL_FILE "kernels/gemm/f32.inc"
+#include "kernels/simd/each_isa.h"
+
+const wick_gemm_kernel *const wick_f32_gemm[WICK_ISA_COUNT] = {WICK_EACH_ISA(&gemm_kernel)};
+
+void wick_f32_pack_panel(wick_isa isa, const wick_panel_source *source, int64_t width,
+                         float *panel) {
+  int64_t rows = source->rows, columns = source->columns;
+  if (columns < width) memset(panel, 0, (size_t)(rows * width) * sizeof(float));
+  if (source->row_stride == 1 && source->column_stride != 1) {
+    wick_f32_transpose[isa](columns, rows, source->data, source->column_stride, panel, width);
+    return;
+  }
+  for (int64_t row = 0; row < rows; row++, panel += width) {
+    const float *from = source->data + row * source->row_stride;
+    if (source->column_stride == 1) {
+      memcpy(panel, from, (size_t)columns * sizeof(float));
+    } else {
+      for (int64_t i = 0; i < columns; i++) panel[i] = from[i * source->column_stride];
+    }
+  }
+}

@@ -1,0 +1,46 @@
+// The integer matrix product behind quantized layers. Its sums are exact, modulo 2^32.
+//
+// A step multiplies a word of four bytes from each row with a word from each column. A word holds
+// two int16 on both sides, or four uint8 of the left side and four int8 of the right. The right
+// side is packed in panels as in gemm.h, with a word in place of each float; the last word of a
+// segment is padded with zeros.
+#ifndef WICK_KERNELS_GEMM_INT8_H
+#define WICK_KERNELS_GEMM_INT8_H
+
+#include "base/cpu.h"
+
+// c = a * b + start, for one panel. The left side is laid out as in wick_gemm, but in bytes.
+typedef struct wick_dot_job {
+  int64_t rows, width;  // the panel's, all of which is written
+  const void *a;
+  int64_t a_stride;
+  int64_t line, line_position, line_gap;
+  int64_t depth, segments, segment_stride;
+  int64_t passes, pass_stride;  // a row is that many sets of the segments
+  const int32_t *b;
+  const int32_t *start;  // NULL, or a value for each column
+  int32_t *c;
+  int64_t c_stride;  // in elements
+  uintptr_t prefetch;
+  int64_t prefetch_bytes;
+} wick_dot_job;
+
+// A panel as it has just been packed, with its starts, which a job must then be given.
+typedef struct wick_dot_panel {
+  int64_t width, depth, segments;  // the last over all passes
+  int32_t *b, *start;
+} wick_dot_panel;
+
+typedef struct wick_dot_kernel {
+  void (*run)(const wick_dot_job *job);
+  void (*arrange)(const wick_dot_panel *panel);  // NULL, or rewrites it in place as `run` reads it
+  wick_dtype dtype;                              // of the left side: WICK_INT16 or WICK_UINT8
+  int64_t lanes, panel_width, tile_rows;
+} wick_dot_kernel;
+
+extern const wick_dot_kernel *const wick_dot_kernels[WICK_DOT_COUNT];
+
+// After a product of uint8: makes its sums those of a right side that is less by `zero`.
+void wick_dot_remove_zero(const wick_dot_job *job, int32_t zero);
+
+#endif

@@ -1,6 +1,0 @@
-#include "kernels/pool.h"
-
-#define WICK_KERNEL_FILE "kernels/pool.inc"
-#include "kernels/simd/each_isa.h"
-
-wick_f32_pool_fn *const wick_f32_pool[WICK_ISA_COUNT] = {WICK_EACH_ISA(wick_f32_pool)};

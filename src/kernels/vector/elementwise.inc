@@ -1,0 +1,88 @@
+#include "kernels/vector/unary.inc"
+
+WICK_INLINE void PER_ISA(activate_rows)(wick_unary function, const wick_activation *activation,
+                                        int64_t rows, int64_t count, int64_t stride, const float *x,
+                                        float *y) {
+  vf min = vf_set(activation->min), max = vf_set(activation->max);
+  for (int64_t row = 0; row < rows; row++) {
+    int64_t i = row * stride, end = i + count;
+    for (; end - i >= LANES; i += LANES) {
+      vf_store(y + i, PER_ISA(apply_unary)(function, vf_clamp(vf_load(x + i), min, max)));
+    }
+    if (i == end) continue;
+    vf tail = vf_clamp(vf_load_part(x + i, end - i), min, max);
+    vf_store_part(y + i, PER_ISA(apply_unary)(function, tail), end - i);
+  }
+}
+
+static void PER_ISA(wick_f32_activate)(const wick_activation *activation, int64_t rows,
+                                       int64_t count, int64_t stride, const float *x, float *y) {
+  if (count == stride) {
+    count *= rows;
+    rows = 1;
+  }
+#define CASE(function) \
+  case function: PER_ISA(activate_rows)(function, activation, rows, count, stride, x, y); break;
+  switch (activation->function) {
+    CASE(WICK_UNARY_NONE)
+    CASE(WICK_UNARY_GELU)
+    CASE(WICK_UNARY_GELU_TANH)
+    CASE(WICK_UNARY_HARDSIGMOID)
+    CASE(WICK_UNARY_HARDSWISH)
+    CASE(WICK_UNARY_SIGMOID)
+    CASE(WICK_UNARY_SILU)
+    CASE(WICK_UNARY_TANH)
+    CASE(WICK_UNARY_EXP)
+    CASE(WICK_UNARY_ABS)
+    CASE(WICK_UNARY_ERF)
+    CASE(WICK_UNARY_NEG)
+    CASE(WICK_UNARY_RECIPROCAL)
+    CASE(WICK_UNARY_RSQRT)
+    CASE(WICK_UNARY_SQRT)
+    CASE(WICK_UNARY_SQUARE)
+    CASE(WICK_UNARY_COS)
+    CASE(WICK_UNARY_ELU)
+    CASE(WICK_UNARY_LOG)
+    CASE(WICK_UNARY_SIN)
+    case WICK_UNARY_COUNT: break;
+  }
+#undef CASE
+}
+
+WICK_INLINE vf PER_ISA(apply_binary)(wick_binary operation, vf a, vf b) {
+  switch (operation) {
+    case WICK_BINARY_ADD: return vf_add(a, b);
+    case WICK_BINARY_SUB: return vf_sub(a, b);
+    case WICK_BINARY_MUL: return vf_mul(a, b);
+    case WICK_BINARY_DIV: return vf_div(a, b);
+    case WICK_BINARY_MIN:
+      return vf_mul(vf_max_or_nan(vf_mul(a, vf_set(-1)), vf_mul(b, vf_set(-1))), vf_set(-1));
+    case WICK_BINARY_LEAK: return vf_if_less(vf_set(0), a, a, vf_mul(a, b));
+    default: return vf_max_or_nan(a, b);
+  }
+}
+
+WICK_INLINE void PER_ISA(binary_row)(wick_binary operation, int64_t count, const float *a,
+                                     const float *b, float *y) {
+  int64_t i = 0;
+  for (; count - i >= LANES; i += LANES) {
+    vf_store(y + i, PER_ISA(apply_binary)(operation, vf_load(a + i), vf_load(b + i)));
+  }
+  if (i == count) return;
+  vf tail = PER_ISA(apply_binary)(operation, vf_load_part(a + i, count - i),
+                                  vf_load_part(b + i, count - i));
+  vf_store_part(y + i, tail, count - i);
+}
+
+static void PER_ISA(wick_f32_binary)(wick_binary operation, int64_t count, const float *a,
+                                     const float *b, float *y) {
+  switch (operation) {
+    case WICK_BINARY_ADD: PER_ISA(binary_row)(WICK_BINARY_ADD, count, a, b, y); break;
+    case WICK_BINARY_SUB: PER_ISA(binary_row)(WICK_BINARY_SUB, count, a, b, y); break;
+    case WICK_BINARY_MUL: PER_ISA(binary_row)(WICK_BINARY_MUL, count, a, b, y); break;
+    case WICK_BINARY_DIV: PER_ISA(binary_row)(WICK_BINARY_DIV, count, a, b, y); break;
+    case WICK_BINARY_MIN: PER_ISA(binary_row)(WICK_BINARY_MIN, count, a, b, y); break;
+    case WICK_BINARY_LEAK: PER_ISA(binary_row)(WICK_BINARY_LEAK, count, a, b, y); break;
+    default: PER_ISA(binary_row)(WICK_BINARY_MAX, count, a, b, y);
+  }
+}

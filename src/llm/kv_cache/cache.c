@@ -1,0 +1,64 @@
+#include "llm/kv_cache/cache.h"
+
+#include <string.h>
+
+static bool has_rows(const wick_state_tensor *tensor, size_t count) {
+  return tensor->kind == WICK_STATE_ROWS && count <= tensor->row_limit;
+}
+
+size_t wick_bytes_in_use(const wick_state_tensor *tensor, size_t count) {
+  if (count == 0 || tensor->kind == WICK_STATE_UNUSED) return 0;
+  return has_rows(tensor, count) ? count * tensor->row_bytes : tensor->stretch_bytes;
+}
+
+size_t wick_cache_reusable(const wick_cache *self, const int32_t *tokens, size_t count) {
+  if (!self->network->has_cache) return 0;
+  size_t common = 0;
+  while (common < count && common < self->count && tokens[common] == self->tokens[common]) common++;
+  const wick_state_list *state = &self->network->state;
+  for (size_t i = 0; common < self->count && i < state->count; i++) {
+    const wick_state_tensor *tensor = &state->tensors[i];
+    if (tensor->kind != WICK_STATE_UNUSED && !has_rows(tensor, self->count)) return 0;
+  }
+  return common;
+}
+
+void wick_cache_clear(wick_cache *self) {
+  wick_session_reset(self->network->session);
+  self->count = 0;
+}
+
+// A model would mask the rows that are dropped, but a NaN there could pass through a weight of 0.
+static void clear_rows(const wick_state_tensor *tensor, size_t begin, size_t end) {
+  for (size_t i = 0; i < tensor->stretches; i++) {
+    size_t offset = i * tensor->stretch_bytes + begin * tensor->row_bytes;
+    if (tensor->initial) {
+      memcpy(tensor->data + offset, tensor->initial + offset, (end - begin) * tensor->row_bytes);
+    } else {
+      memset(tensor->data + offset, 0, (end - begin) * tensor->row_bytes);
+    }
+  }
+}
+
+void wick_cache_keep(wick_cache *self, size_t count) {
+  if (count == 0 && self->count > 0) wick_cache_clear(self);
+  const wick_state_list *state = &self->network->state;
+  for (size_t i = 0; count < self->count && i < state->count; i++) {
+    if (state->tensors[i].kind == WICK_STATE_ROWS)
+      clear_rows(&state->tensors[i], count, self->count);
+  }
+  self->count = count;
+}
+
+wick_status wick_cache_extend(wick_cache *self, const int32_t *tokens, size_t count,
+                              wick_logits *logits, wick_error *error) {
+  if (!self->network->has_cache) wick_cache_clear(self);
+  size_t start = self->count;
+  wick_status status = wick_network_run(self->network, tokens, count, &self->count, logits, error);
+  if (status == WICK_OK) {
+    memcpy(self->tokens + start, tokens + start, (self->count - start) * sizeof *tokens);
+  } else {
+    wick_cache_clear(self);
+  }
+  return status;
+}

@@ -1,0 +1,10 @@
+# The core for a firmware. The linker keeps the loader, and the operators that the firmware lists.
+option(WICK_MESSAGES "Give errors their messages, which takes the C library's formatter" ON)
+list(FILTER core_sources EXCLUDE REGEX "^src/(transforms|backends)/")
+file(GLOB loader_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+add_library(wick_device STATIC ${loader_sources} ${core_sources})
+set_target_properties(wick_device PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_include_directories(wick_device PUBLIC include PRIVATE src)
+target_compile_definitions(wick_device PRIVATE WICK_DEVICE=1 WICK_MESSAGES=$<BOOL:${WICK_MESSAGES}>)
+target_link_options(wick_device INTERFACE LINKER:--gc-sections)
+target_link_libraries(wick_device INTERFACE m)

@@ -1,0 +1,134 @@
+#include "ops/core/walk.h"
+
+#include <string.h>
+
+static int64_t broadcast_stride(const wick_tensor *t, int dim, int rank) {
+  int own = dim - (rank - t->rank);
+  return own >= 0 && t->sizes[own] != 1 ? t->strides[own] * wick_item_size(t) : 0;
+}
+
+void wick_walk_init(wick_walk *walk, const wick_tensor *const *tensors, int count) {
+  const wick_tensor *first = tensors[0];
+  int order[WICK_MAX_RANK] = {0}, rank = 0;
+  wick_tensor_order(first, order);
+  for (int i = first->rank - 1; i >= 0; i--) {
+    int dim = order[i];
+    if (first->sizes[dim] == 1) continue;
+    bool merges = rank > 0;
+    for (int t = 0; t < count; t++) {
+      walk->strides[t][rank] = broadcast_stride(tensors[t], dim, first->rank);
+      merges =
+          merges && walk->strides[t][rank] == walk->strides[t][rank - 1] * walk->sizes[rank - 1];
+    }
+    if (merges) {
+      walk->sizes[rank - 1] *= first->sizes[dim];
+    } else {
+      walk->sizes[rank++] = first->sizes[dim];
+    }
+  }
+  for (; rank < 2; rank++) {
+    walk->sizes[rank] = 1;
+    for (int t = 0; t < count; t++) walk->strides[t][rank] = 0;
+  }
+  for (int t = 0; t < count; t++) {
+    walk->data[t] = tensors[t]->data;
+    walk->dtypes[t] = tensors[t]->dtype;
+  }
+  walk->tensors = count;
+  walk->rank = rank;
+  walk->block_rows = 1;
+  walk->block_columns = wick_max(walk->sizes[0], 1);
+}
+
+static void swap(int64_t *values, int a, int b) {
+  int64_t kept = values[a];
+  values[a] = values[b];
+  values[b] = kept;
+}
+
+void wick_walk_swap_dims(wick_walk *walk, int a, int b) {
+  swap(walk->sizes, a, b);
+  for (int t = 0; t < walk->tensors; t++) swap(walk->strides[t], a, b);
+}
+
+void wick_walk_set_block(wick_walk *walk, int64_t elements) {
+  walk->block_columns = wick_clamp(walk->sizes[0], 1, elements);
+  walk->block_rows = wick_clamp(walk->sizes[1], 1, elements / walk->block_columns);
+}
+
+static int64_t block_step(const wick_walk *walk, int dim) {
+  return dim == 0 ? walk->block_columns : dim == 1 ? walk->block_rows : 1;
+}
+
+int64_t wick_walk_block_count(const wick_walk *walk) {
+  int64_t count = 1;
+  for (int d = 0; d < walk->rank; d++) count *= wick_ceil_div(walk->sizes[d], block_step(walk, d));
+  return count;
+}
+
+static void locate(const wick_walk *walk, wick_block *block) {
+  block->columns = wick_min(walk->block_columns, walk->sizes[0] - block->at[0]);
+  block->rows = wick_min(walk->block_rows, walk->sizes[1] - block->at[1]);
+  for (int t = 0; t < walk->tensors; t++) {
+    int64_t offset = 0;
+    for (int d = 0; d < walk->rank; d++) offset += block->at[d] * walk->strides[t][d];
+    block->data[t] = walk->data[t] + offset;
+  }
+}
+
+void wick_walk_seek(const wick_walk *walk, int64_t index, wick_block *block) {
+  for (int d = 0; d < walk->rank; d++) {
+    int64_t steps = index ? wick_ceil_div(walk->sizes[d], block_step(walk, d)) : 1;
+    block->at[d] = index % steps * block_step(walk, d);
+    index /= steps;
+  }
+  locate(walk, block);
+}
+
+void wick_walk_next(const wick_walk *walk, wick_block *block) {
+  for (int d = 0; d < walk->rank; d++) {
+    block->at[d] += block_step(walk, d);
+    if (block->at[d] < walk->sizes[d]) break;
+    block->at[d] = 0;
+  }
+  locate(walk, block);
+}
+
+void wick_patch_convert(const wick_patch *to, const wick_patch *from) {
+  int64_t size = wick_dtypes[to->dtype].size;
+  if (to->dtype == from->dtype && to->column_stride == size && from->column_stride == size &&
+      to->columns >= 4) {
+    for (int64_t i = 0; i < to->rows; i++)
+      memcpy(to->data + i * to->row_stride, from->data + i * from->row_stride,
+             (size_t)(to->columns * size));
+    return;
+  }
+  // Short rows are cheaper to cross than to follow.
+  bool by_columns = to->columns < 8 && to->rows > to->columns;
+  for (int64_t i = 0; i < (by_columns ? to->columns : to->rows); i++) {
+    wick_row rows[2];
+    for (int side = 0; side < 2; side++) {
+      const wick_patch *patch = side ? from : to;
+      rows[side] =
+          by_columns
+              ? (wick_row){patch->data + i * patch->column_stride, patch->row_stride, patch->dtype}
+              : (wick_row){patch->data + i * patch->row_stride, patch->column_stride, patch->dtype};
+    }
+    wick_convert(rows[0], rows[1], by_columns ? to->rows : to->columns);
+  }
+}
+
+const void *wick_patch_load(const wick_patch *patch, wick_dtype via, wick_dtype compute,
+                            wick_buffer *buffer) {
+  wick_patch loaded = wick_dense_patch(buffer, compute, patch);
+  if (via != compute && via != patch->dtype) {
+    wick_buffer rounded;
+    wick_patch staged = wick_dense_patch(&rounded, via, patch);
+    wick_patch_convert(&staged, patch);
+    wick_patch_convert(&loaded, &staged);
+    return buffer;
+  }
+  if (wick_patch_is_dense(patch, compute)) return patch->data;
+  wick_patch_convert(&loaded, patch);
+  return buffer;
+}

@@ -1,0 +1,77 @@
+// The kernel multiplies uint8 by int8, so there the right side is packed less 128, and the zero
+// points are taken out of the sums. An int16 needs neither.
+#include "ops/q8/matmul.h"
+
+#include <string.h>
+
+#include "kernels/gemm/int8.h"
+#include "ops/q8/elementwise.h"
+
+enum { STRIP_ROWS = 48 };
+
+int64_t wick_level_matmul_width(const wick_call *call) {
+  return wick_dot_kernels[call->machine->dot]->panel_width;
+}
+
+static int64_t depth_words(const wick_call *call) {
+  const wick_tensor *a = wick_arg_tensor(call, 0);
+  return wick_ceil_div(wick_size(a, -1) * wick_item_size(a), 4);
+}
+
+// A strip of sums, their first values, and the panel.
+int64_t wick_level_matmul_bytes(const wick_call *call) {
+  return (STRIP_ROWS + 1 + depth_words(call)) * wick_level_matmul_width(call) * 4;
+}
+
+static void pack_right(const wick_tensor *b, int64_t at, int64_t columns, int64_t width,
+                       int32_t left_zero, int32_t right_zero, int32_t *starts) {
+  int64_t stride = wick_stride(b, -1);
+  for (int64_t k = 0; k < wick_size(b, -2); k++, at += wick_stride(b, -2)) {
+    if (b->dtype == WICK_INT16) {
+      const int16_t *from = wick_at(b, at);
+      int16_t *to = (int16_t *)(starts + (1 + k / 2) * width) + k % 2;
+      for (int64_t i = 0; i < columns; i++) to[2 * i] = from[i * stride];
+      continue;
+    }
+    const uint8_t *from = wick_at(b, at);
+    int8_t *to = (int8_t *)(starts + (1 + k / 4) * width) + k % 4;
+    for (int64_t i = 0; i < columns; i++) {
+      int32_t value = from[i * stride] - 128;
+      to[4 * i] = (int8_t)value;
+      starts[i] -= left_zero * (from[i * stride] - right_zero);
+    }
+  }
+}
+
+void wick_level_matmul(const wick_call *call, int64_t a, int64_t b, int64_t c, int64_t rows,
+                       int64_t columns, void *scratch) {
+  const wick_tensor *left = wick_arg_tensor(call, 0), *out = wick_out(call, 0);
+  const wick_dot_kernel *kernel = wick_dot_kernels[call->machine->dot];
+  wick_requantize formula = wick_level_formula(call);
+  int64_t width = wick_round_up(columns, kernel->lanes), size = wick_item_size(left);
+  int32_t right_zero = formula.addend.zero, *starts = (int32_t *)scratch + STRIP_ROWS * width;
+  memset(starts, 0, (size_t)((1 + depth_words(call)) * width * 4));
+  pack_right(wick_arg_tensor(call, 1), b, columns, width, formula.x.zero, right_zero, starts);
+  wick_dot_job job = {.width = width,
+                      .a_stride = wick_stride(left, -2) * size,
+                      .depth = wick_size(left, -1) * size,
+                      .segments = 1,
+                      .passes = 1,
+                      .b = starts + width,
+                      .start = starts,
+                      .c = scratch,
+                      .c_stride = width};
+  if (kernel->arrange)
+    kernel->arrange(&(wick_dot_panel){width, job.depth, 1, starts + width, starts});
+  formula.columns = columns;
+  formula.x = (wick_levels){scratch, width, WICK_INT32, 0};
+  formula.y.stride = wick_size(out, -1);
+  for (int64_t row = 0; row < rows; row += STRIP_ROWS) {
+    formula.rows = job.rows = wick_min(rows - row, STRIP_ROWS);
+    job.a = wick_at(left, a + row * wick_stride(left, -2));
+    kernel->run(&job);
+    if (left->dtype == WICK_UINT8) wick_dot_remove_zero(&job, right_zero - 128);
+    formula.y.data = wick_at(out, c + row * formula.y.stride);
+    wick_requantize_rows[call->machine->isa](&formula);
+  }
+}

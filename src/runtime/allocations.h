@@ -1,0 +1,36 @@
+// Places blocks with known lifetimes in one stretch of memory.
+#ifndef WICK_RUNTIME_ALLOCATIONS_H
+#define WICK_RUNTIME_ALLOCATIONS_H
+
+#include "base/memory.h"
+
+// Time 0 is before the first step, and time i + 1 is step i. A block of no bytes takes no place.
+typedef struct wick_need {
+  int64_t bytes;
+  int32_t first, last;
+} wick_need;
+
+typedef struct wick_slot {
+  wick_need room;
+  int64_t offset;
+} wick_slot;
+
+typedef struct wick_slots {
+  int32_t count, times;
+  wick_need *needs;  // the caller's to fill
+  wick_slot *slots;
+  int64_t total_bytes;
+  // Working memory, so that placing again allocates nothing.
+  int32_t *starting, *ending, *next_starting, *next_ending;
+  struct wick_gap *gaps;
+} wick_slots;
+
+bool wick_slots_init(wick_slots *slots, wick_arena *arena, int32_t count, int32_t times);
+
+// Gives each need a slot. If they all fit the slots they have, nothing moves.
+void wick_slots_place(wick_slots *slots);
+
+// Makes the next placing start afresh.
+void wick_slots_forget(wick_slots *slots);
+
+#endif

@@ -1,0 +1,174 @@
+#include "runtime/eager.h"
+
+#include "import/executorch/split.h"
+#include "import/executorch/storage.h"
+#include "ir/build.h"
+#include "ops/core/call.h"
+#include "ops/core/copy.h"
+#include "ops/ops.h"
+#include "runtime/values.h"
+#include "transforms/transforms.h"
+
+// What the nodes do not blame themselves.
+static wick_status blame(const wick_direct *self, wick_status status) {
+  if (status != WICK_OK) wick_error_prefix(self->graph.error, "%s", self->graph.name);
+  return status;
+}
+
+// Before any node is added, the graph's tensors are the arguments.
+static wick_dtype first_dtype(const wick_graph *graph) {
+  for (wick_id id = 0; id < graph->edge_count; id++) {
+    if (graph->operands[id]->kind == WICK_TENSOR) return graph->operands[id]->tensor->dtype;
+  }
+  return WICK_FLOAT32;
+}
+
+static const wick_value *buffer_of(const wick_direct *self, size_t index) {
+  bool is_given = index < self->buffer_count && self->buffers[index].kind == WICK_KIND_TENSOR;
+  return is_given ? &self->buffers[index] : NULL;
+}
+
+static wick_edge **add_split(wick_direct *self, wick_edge **args) {
+  wick_graph *graph = &self->graph;
+  wick_node *counter = wick_graph_insert(graph, self->op, args, self->arg_count,
+                                         &(wick_dtype){WICK_SCALAR_OUTPUT}, 1);
+  if (!counter) return NULL;
+  self->output_count = (size_t)wick_node_out(graph, counter, 0)->operand.integer;
+  wick_graph_prune(graph, counter);
+  return wick_import_split(graph, self->op, args, self->arg_count, self->output_count);
+}
+
+static wick_edge **add_call(wick_direct *self, wick_edge **args) {
+  wick_graph *graph = &self->graph;
+  wick_dtype dtypes[WICK_MAX_ARGS], usual = first_dtype(graph);
+  self->output_count = 1 + (size_t)self->op->extra_outputs;
+  for (size_t i = 0; i < self->output_count; i++) {
+    const wick_value *buffer = buffer_of(self, i);
+    dtypes[i] = self->op->gives_scalar ? WICK_SCALAR_OUTPUT : buffer ? buffer->dtype : usual;
+  }
+  int order[WICK_MAX_RANK] = {0};
+  bool reads_storage = wick_reads_storage(self->op) && args[0]->operand.kind == WICK_TENSOR;
+  if (reads_storage) {
+    wick_tensor_order(wick_edge_tensor(args[0]), order);
+    args[0] = wick_storage_argument(graph, self->op, args[0], order);
+  }
+  wick_edge **outs = wick_graph_new(graph, self->output_count, sizeof(wick_edge *));
+  if (wick_graph_call(graph, self->op, args, self->arg_count, dtypes, self->output_count, outs) &&
+      reads_storage)
+    outs[0] = wick_storage_result(graph, self->op, outs[0], order);
+  return graph->status == WICK_OK ? outs : NULL;
+}
+
+// Where output `index` is to end up: its buffer, or new row-major memory.
+static wick_status find_target(wick_direct *self, size_t index, const wick_operand *output,
+                               wick_tensor *target) {
+  wick_graph *graph = &self->graph;
+  const wick_value *buffer = buffer_of(self, index);
+  if (!self->runs || !buffer || !buffer->data) {
+    if (output->kind != WICK_TENSOR) return WICK_OK;
+    *target = *output->tensor;
+    wick_tensor_lay_out(target, NULL);
+    target->data = self->runs ? wick_arena_data(graph->arena, wick_tensor_bytes(target)) : NULL;
+    return target->data || !self->runs ? WICK_OK
+                                       : wick_memory_failure(graph->arena->memory, graph->error);
+  }
+  wick_value wanted = wick_value_of(output);
+  wick_value_role role = {"output buffer", "the call", index, false};
+  return wick_value_check_buffer(buffer, &wanted, role, target, graph->error);
+}
+
+static bool overlap(const wick_tensor *a, const wick_tensor *b) {
+  const wick_tensor *both[] = {a, b};
+  uintptr_t low[2], high[2];
+  for (int i = 0; i < 2; i++) {
+    low[i] = (uintptr_t)both[i]->data;
+    high[i] = low[i] + (uintptr_t)wick_item_size(both[i]);
+    for (int d = 0; d < both[i]->rank; d++) {
+      int64_t reach = (both[i]->sizes[d] - 1) * both[i]->strides[d] * wick_item_size(both[i]);
+      *(reach < 0 ? &low[i] : &high[i]) += (uintptr_t)reach;
+    }
+  }
+  return low[0] < high[1] && low[1] < high[0];
+}
+
+// An argument that a buffer overlaps is copied first, so outputs can be written in any order.
+static void protect_args(wick_direct *self, wick_id arg_edges, const wick_tensor *target) {
+  wick_graph *graph = &self->graph;
+  for (wick_id id = 0; id < arg_edges && wick_numel(target) > 0; id++) {
+    wick_operand *arg = graph->operands[id];
+    if (arg->kind != WICK_TENSOR || wick_numel(arg->tensor) == 0 || !overlap(arg->tensor, target))
+      continue;
+    wick_edge *copy = wick_graph_constant(graph, arg->tensor);
+    if (!copy) return;
+    wick_copy(graph->machine, wick_edge_tensor(copy), arg->tensor);
+    arg->tensor = copy->operand.tensor;
+  }
+}
+
+// `targets` has an entry for each edge: where it is best written, or NULL.
+static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *const *targets) {
+  wick_call call = wick_node_call(graph, node);
+  wick_memory *memory = graph->arena->memory;
+  int64_t offset = 0;
+  if (!wick_graph_shape(graph, node)) return graph->status;  // views have now given their strides
+  if (wick_call_view(&call, &offset)) {
+    if (offset) wick_out(&call, 0)->data = (char *)wick_out(&call, 0)->data + offset;
+    return wick_call_admit_view(&call, memory);
+  }
+  for (int i = 0; i < node->step.outs.count; i++) {
+    wick_edge *edge = wick_node_out(graph, node, i);
+    if (edge->operand.kind != WICK_TENSOR) continue;
+    wick_tensor *out = edge->operand.tensor, *target = targets[edge->id];
+    out->data = target && wick_same_layout(out, target)
+                    ? target->data
+                    : wick_arena_data(graph->arena, wick_tensor_bytes(out));
+    if (!out->data) return wick_memory_failure(memory, graph->error);
+  }
+  if (!wick_call_has_work(&call)) return WICK_OK;
+  wick_arena scratch = {.memory = memory, .is_temporary = graph->arena->is_temporary};
+  int64_t bytes = wick_call_scratch_size(&call);
+  call.scratch = &scratch;  // where it needs none, it may still add 0 to the address
+  if (bytes && !wick_arena_reserve(&scratch, bytes, &call.scratch))
+    return wick_memory_failure(memory, graph->error);
+  wick_status status = wick_call_run(&call);
+  wick_arena_free(&scratch);
+  return status;
+}
+
+static wick_status run_nodes(wick_direct *self, wick_edge *const *outs, wick_tensor *targets) {
+  wick_graph *graph = &self->graph;
+  WICK_TRY(wick_passes_prepare(graph));
+  wick_tensor **by_edge = wick_graph_new(graph, (size_t)graph->edge_count, sizeof(wick_tensor *));
+  if (!by_edge) return graph->status;
+  for (size_t i = 0; i < self->output_count; i++) by_edge[outs[i]->id] = &targets[i];
+  for (wick_node *node = graph->first; node; node = node->next)
+    WICK_TRY(run_node(graph, node, by_edge));
+  for (size_t i = 0; i < self->output_count; i++) {
+    const wick_tensor *out = wick_operand_tensor(&outs[i]->operand);
+    if (out && out->data != targets[i].data) wick_copy(graph->machine, &targets[i], out);
+  }
+  return WICK_OK;
+}
+
+wick_status wick_direct_call(wick_direct *self) {
+  wick_graph *graph = &self->graph;
+  wick_edge *args[WICK_MAX_ARGS];
+  WICK_TRY(blame(self, wick_direct_read_args(self, args)));
+  wick_id arg_edges = graph->edge_count;
+  wick_edge **outs = wick_is_split(self->op) ? add_split(self, args) : add_call(self, args);
+  wick_tensor *targets = wick_graph_new(graph, self->output_count, sizeof *targets);
+  self->outputs = wick_graph_new(graph, self->output_count, sizeof(wick_value));
+  if (!outs || !self->outputs) return graph->status;
+  WICK_CHECK(graph->error, self->buffer_count <= self->output_count, WICK_BAD_ARGUMENT,
+             "%s: %zu dtypes or buffers do not fit its %zu outputs", graph->name,
+             self->buffer_count, self->output_count);
+  for (size_t i = 0; i < self->output_count; i++) {
+    wick_operand output = outs[i]->operand;
+    WICK_TRY(blame(self, find_target(self, i, &output, &targets[i])));
+    if (output.kind == WICK_TENSOR) output.tensor = &targets[i];
+    if (targets[i].data && buffer_of(self, i)) protect_args(self, arg_edges, &targets[i]);
+    self->outputs[i] = wick_value_of(&output);
+    wick_graph_retain(graph, outs[i]);
+  }
+  return self->runs ? run_nodes(self, outs, targets) : WICK_OK;
+}

@@ -1,0 +1,16 @@
+// A scalar or an element that changes from run to run, such as a language model's position, seldom
+// changes a shape. A plan then stays, and only the few steps that follow such values are redone.
+#ifndef WICK_RUNTIME_REPLAN_H
+#define WICK_RUNTIME_REPLAN_H
+
+#include "runtime/plan.h"
+
+// Sets the program's `followers` and `can_refresh`. `moves` has a false for each variable.
+void wick_program_find_followers(wick_program *program, bool *moves, int32_t *followers);
+
+// Brings a plan up to date with inputs of the same shapes as before. If that needs more than new
+// scalars and new offsets into inputs and constants, it returns false, and the plan is unusable
+// until wick_plan_shape has run.
+bool wick_plan_refresh(wick_plan *plan);
+
+#endif

@@ -1,0 +1,126 @@
+#include "transforms/match.h"
+
+#include <math.h>
+
+#include "ir/build.h"
+#include "ops/core/rules.h"
+#include "ops/ops.h"
+
+wick_node *wick_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
+  wick_node *node = edge ? edge->producer : NULL;
+  return node && node->step.op == op && wick_node_out(graph, node, 0) == edge ? node : NULL;
+}
+
+wick_node *wick_only_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
+  return edge && edge->uses == 1 ? wick_made_by(graph, edge, op) : NULL;
+}
+
+wick_edge *wick_arg_of(const wick_graph *graph, const wick_edge *edge, const wick_op *op,
+                       int index) {
+  const wick_node *node = wick_made_by(graph, edge, op);
+  return node ? wick_node_arg(graph, node, index) : NULL;
+}
+
+bool wick_is_f32(const wick_edge *edge) {
+  return edge->operand.kind == WICK_TENSOR && wick_edge_tensor(edge)->dtype == WICK_FLOAT32;
+}
+
+bool wick_constant_number(const wick_edge *edge, double *value) {
+  if (!edge || !edge->is_constant) return false;
+  wick_operand_kind kind = edge->operand.kind;
+  if (kind != WICK_TENSOR && kind != WICK_INT && kind != WICK_BOOLEAN && kind != WICK_DOUBLE)
+    return false;
+  wick_tensor t = wick_as_tensor(&edge->operand);
+  if (wick_tensor_span(&t) != wick_item_size(&t) ||
+      wick_dtype_category(t.dtype) == WICK_CATEGORY_COMPLEX)
+    return false;
+  *value = wick_load_real(&t, 0);
+  return true;
+}
+
+bool wick_is_number(const wick_edge *edge, double value) {
+  double found = 0;
+  return wick_constant_number(edge, &found) && found == value;
+}
+
+wick_edge *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
+                            double *number) {
+  if (!node || node->step.op != op) return NULL;
+  if (node->step.args.count == 3 && !wick_is_number(wick_node_arg(graph, node, 2), 1))
+    return NULL;  // alpha
+  const wick_tensor *out = wick_edge_tensor(wick_node_out(graph, node, 0));
+  for (int side = 0; side < (op == &wick_op_add || op == &wick_op_mul ? 2 : 1); side++) {
+    wick_edge *operand = wick_node_arg(graph, node, side),
+              *other = wick_node_arg(graph, node, 1 - side);
+    const wick_tensor *t = wick_operand_tensor(&operand->operand),
+                      *repeated = wick_operand_tensor(&other->operand);
+    if (!t || t->dtype != out->dtype || !wick_same_shape(t, out)) continue;
+    if (operand->is_dynamic && repeated && wick_numel(repeated) > 1) continue;  // it may broadcast
+    if (wick_constant_number(other, number)) return operand;
+  }
+  return NULL;
+}
+
+bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node) {
+  return node && node->step.op == &wick_op_add && wick_is_number(wick_node_arg(graph, node, 2), 1);
+}
+
+bool wick_has_constant_options(const wick_graph *graph, const wick_node *node) {
+  for (int i = 1; i < node->step.args.count; i++) {
+    if (!wick_node_arg(graph, node, i)->is_constant) return false;
+  }
+  return true;
+}
+
+wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node) {
+  if (!wick_has_constant_options(graph, node)) return WICK_UNARY_NONE;
+  wick_call call = wick_node_call(graph, node);
+  return wick_unary_function(&call);
+}
+
+void wick_permute_order(const wick_graph *graph, const wick_node *permute, int *order) {
+  wick_call call = wick_node_call(graph, permute);
+  int rank = wick_arg_length(&call, 1);
+  for (int d = 0; d < rank; d++) order[d] = wick_wrap_dim(wick_arg_int_at(&call, 1, d), rank);
+}
+
+wick_edge *wick_skip_permute(const wick_graph *graph, wick_edge *edge, int *order) {
+  const wick_node *permute = wick_made_by(graph, edge, &wick_op_permute);
+  for (int d = 0; d < WICK_MAX_RANK; d++) order[d] = d;
+  if (!permute) return edge;
+  wick_permute_order(graph, permute, order);
+  return wick_node_arg(graph, permute, 0);
+}
+
+bool wick_is_reshape(const wick_node *node) {
+  const wick_op *op = node ? node->step.op : NULL;
+  return op == &wick_op_view || op == &wick_op_flatten_batch || op == &wick_op_unsqueeze ||
+         op == &wick_op_squeeze || op == &wick_op_squeeze_dims;
+}
+
+wick_edge *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_edge *input) {
+  return wick_repeat_as(graph, node, node->step.op, input);
+}
+
+wick_edge *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
+                          wick_edge *input) {
+  wick_edge *args[WICK_MAX_ARGS] = {input};
+  for (int i = 1; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
+  return wick_graph_add(graph, op, args, (size_t)node->step.args.count);
+}
+
+bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max) {
+  const wick_op *op = node ? node->step.op : NULL;
+  if (op != &wick_op_relu && op != &wick_op_clamp && op != &wick_op_hardtanh) return false;
+  if (!wick_is_f32(wick_node_arg(graph, node, 0)) || !wick_is_f32(wick_node_out(graph, node, 0)))
+    return false;
+  *min = op == &wick_op_relu ? 0 : -INFINITY;
+  *max = INFINITY;
+  for (int i = 1; i < node->step.args.count; i++) {
+    const wick_edge *bound = wick_node_arg(graph, node, i);
+    if (bound->operand.kind == WICK_NONE) continue;
+    if (bound->operand.kind == WICK_TENSOR || !wick_constant_number(bound, i == 1 ? min : max))
+      return false;
+  }
+  return *min <= *max;
+}

@@ -1,0 +1,57 @@
+// The questions that passes ask of a graph.
+#ifndef WICK_TRANSFORMS_MATCH_H
+#define WICK_TRANSFORMS_MATCH_H
+
+#include "ir/graph.h"
+#include "ops/map/vector.h"
+
+// The node of this op whose first output `edge` is, or NULL. `edge` may be NULL.
+wick_node *wick_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op);
+
+// The same, if `edge` has just one reader.
+wick_node *wick_only_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op);
+
+// An argument of the node of this op that makes `edge`, or NULL.
+wick_edge *wick_arg_of(const wick_graph *graph, const wick_edge *edge, const wick_op *op,
+                       int index);
+
+bool wick_is_f32(const wick_edge *edge);
+
+// Whether `edge` is a constant number, or a constant tensor that repeats one real element.
+bool wick_constant_number(const wick_edge *edge, double *value);
+bool wick_is_number(const wick_edge *edge, double value);
+
+// If `node` is `op` on a tensor and a constant number, in either order where the order does not
+// matter, and the result is like that tensor: the tensor. Otherwise NULL. `node` may be NULL.
+wick_edge *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
+                            double *number);
+
+// Whether a node, which may be NULL, is an addition with an alpha of 1.
+bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node);
+
+// Whether all of a node's arguments but the first are constant.
+bool wick_has_constant_options(const wick_graph *graph, const wick_node *node);
+
+// The vector function of one input that a node computes in every run, or WICK_UNARY_NONE.
+wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node);
+
+// Reads a permute node's order.
+void wick_permute_order(const wick_graph *graph, const wick_node *permute, int *order);
+
+// What `edge` is a permute of, and by which order; or else `edge` itself, in its own order.
+wick_edge *wick_skip_permute(const wick_graph *graph, wick_edge *edge, int *order);
+
+// Whether a node keeps its first argument's elements in their row-major order.
+bool wick_is_reshape(const wick_node *node);
+
+// Adds a call like `node`, which has one output, with `input` for its first argument.
+wick_edge *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_edge *input);
+
+// The same with another op, which takes the same arguments.
+wick_edge *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
+                          wick_edge *input);
+
+// Whether a node clamps a float32 tensor between two constants, and those.
+bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max);
+
+#endif

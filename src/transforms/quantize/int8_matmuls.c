@@ -1,0 +1,85 @@
+// torchao's plain int8 schemes apply their scales after a product of casts or of integers. With
+// dequantize nodes of scale 1 in its place, that product becomes a quantized layer like any other.
+#include "backends/cpu/layers/int8_gemm.h"
+#include "ops/core/rules.h"
+#include "transforms/rewrites.h"
+
+// What an edge of this dtype is a cast of, or NULL. `edge` may be NULL.
+static wick_edge *before_cast(const wick_graph *graph, const wick_edge *edge, wick_dtype dtype) {
+  wick_edge *source = wick_arg_of(graph, edge, &wick_op_to, 0);
+  if (!source) source = wick_arg_of(graph, edge, &wick_op_to_dim_order, 0);
+  return source && wick_edge_tensor(edge)->dtype == dtype ? source : NULL;
+}
+
+static bool is_int8_weight(const wick_graph *graph, wick_edge *edge) {
+  int order[WICK_MAX_RANK];
+  return edge && wick_edge_tensor(edge)->dtype == WICK_INT8 &&
+         wick_skip_permute(graph, edge, order)->is_constant;
+}
+
+static wick_edge *as_floats(wick_graph *graph, wick_edge *integers) {
+  graph->folds_constants = false;
+  wick_edge *floats = WICK_ADD(graph, &wick_op_dequantize, integers, wick_graph_real(graph, 1),
+                               wick_graph_int(graph, 0), wick_graph_int(graph, INT8_MIN),
+                               wick_graph_int(graph, INT8_MAX), wick_graph_int(graph, WICK_INT8),
+                               wick_graph_none(graph));
+  graph->folds_constants = true;
+  return floats;
+}
+
+// The int32 tensor that `edge` is 128 more than, or 128 times; or NULL.
+static wick_edge *without_128(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
+  double number = 0;
+  wick_edge *rest = wick_with_number(graph, wick_made_by(graph, edge, op), op, &number);
+  return rest && number == 128 && wick_edge_tensor(rest)->dtype == WICK_INT32 ? rest : NULL;
+}
+
+static bool sums_columns(const wick_graph *graph, const wick_edge *sums, const wick_edge *matrix) {
+  if (wick_arg_of(graph, sums, &wick_op_sum, 0) != matrix) return false;
+  wick_call call = wick_node_call(graph, sums->producer);
+  return wick_arg_length(&call, 1) == 1 && wick_node_arg(graph, sums->producer, 1)->is_constant &&
+         wick_arg_int_at(&call, 1, 0) == 0;
+}
+
+// Where the exporting machine has VNNI, torchao writes x @ w as uint8(x + 128) @ w - 128 * sum(w).
+static void restore_signed_product(wick_graph *graph, const wick_node *sub) {
+  const wick_node *product =
+      wick_only_made_by(graph, wick_node_arg(graph, sub, 0), &wick_op_int_mm);
+  if (!product || !wick_is_number(wick_node_arg(graph, sub, 2), 1)) return;
+  const wick_edge *shifted = before_cast(graph, wick_node_arg(graph, product, 0), WICK_UINT8);
+  wick_edge *input = before_cast(graph, without_128(graph, shifted, &wick_op_add), WICK_INT32);
+  wick_edge *weight = wick_node_arg(graph, product, 1), *out = wick_node_out(graph, sub, 0);
+  if (input && wick_edge_tensor(input)->dtype == WICK_INT8 &&
+      wick_edge_tensor(out)->dtype == WICK_INT32 &&
+      sums_columns(graph, without_128(graph, wick_node_arg(graph, sub, 1), &wick_op_mul), weight))
+    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_int_mm, input, weight));
+}
+
+void wick_recognize_int8_products(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  if (node->step.op == &wick_op_mm) {
+    wick_edge *weight = before_cast(graph, wick_node_arg(graph, node, 1), WICK_FLOAT32);
+    if (is_int8_weight(graph, weight)) wick_graph_set_arg(graph, node, 1, as_floats(graph, weight));
+    return;
+  }
+  if (node->step.op == &wick_op_sub) {
+    restore_signed_product(graph, node);
+    return;
+  }
+  if (node->step.outs.count != 1) return;
+  wick_edge *out = wick_node_out(graph, node, 0);
+  if (before_cast(graph, out, WICK_INT32) && wick_edge_tensor(out)->rank == 0) {
+    wick_graph_fold(graph, node);  // the exporter writes that 128 as a cast
+    return;
+  }
+  const wick_node *product =
+      wick_only_made_by(graph, before_cast(graph, out, WICK_FLOAT32), &wick_op_int_mm);
+  if (!product) return;
+  wick_edge *input = wick_node_arg(graph, product, 0), *weight = wick_node_arg(graph, product, 1);
+  if (wick_edge_tensor(input)->dtype != WICK_INT8 || input->is_constant ||
+      !is_int8_weight(graph, weight) ||
+      wick_edge_tensor(weight)->sizes[0] > WICK_LONGEST_INTEGER_SUM)
+    return;
+  input = as_floats(graph, input);
+  wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight)));
+}

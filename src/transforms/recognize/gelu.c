@@ -1,0 +1,95 @@
+// Puts back together float32 GELU from its two formulas, however their products are bracketed:
+//   x / 2 * (1 + erf(x / sqrt 2))   and   x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3)))
+#include <math.h>
+
+#include "transforms/rewrites.h"
+
+enum { MOST_FACTORS = 3, DEEPEST = 4 };
+
+typedef struct product {
+  double constant;
+  wick_edge *factors[MOST_FACTORS];
+  int count;  // may be more than fit
+} product;
+
+static void add_factor(product *found, wick_edge *edge) {
+  if (found->count < MOST_FACTORS) found->factors[found->count] = edge;
+  found->count++;
+}
+
+// Only sole uses are taken apart, so x itself, which has several, stays whole.
+static void gather(const wick_graph *graph, wick_edge *edge, int depth, product *found) {
+  const wick_node *node =
+      depth == 0 || (depth < DEEPEST && edge->uses == 1) ? edge->producer : NULL;
+  double number = 0;
+  wick_edge *rest = NULL;
+  if ((rest = wick_with_number(graph, node, &wick_op_mul, &number))) {
+    found->constant *= number;
+    gather(graph, rest, depth + 1, found);
+  } else if ((rest = wick_with_number(graph, node, &wick_op_div, &number))) {
+    found->constant /= number;
+    gather(graph, rest, depth + 1, found);
+  } else if ((rest = wick_with_number(graph, node, &wick_op_pow, &number)) &&
+             (number == 2 || number == 3)) {
+    for (int i = 0; i < (int)number; i++) add_factor(found, rest);
+  } else if (node && node->step.op == &wick_op_mul) {
+    for (int side = 0; side < 2; side++)
+      gather(graph, wick_node_arg(graph, node, side), depth + 1, found);
+  } else {
+    add_factor(found, edge);
+  }
+}
+
+// Whether `edge` is `constant`, to a float's precision, times `count` factors.
+static bool is_product(const wick_graph *graph, wick_edge *edge, double constant, int count,
+                       product *found) {
+  *found = (product){.constant = 1};
+  if (edge) gather(graph, edge, 0, found);
+  return found->count == count && fabs(found->constant / constant - 1) < 3e-7;
+}
+
+static bool is_tanh_argument(const wick_graph *graph, wick_edge *edge, const wick_edge *x) {
+  product outer, cube;
+  if (!is_product(graph, edge, 0.7978845608028654, 1, &outer) ||
+      !wick_is_plain_sum(graph, outer.factors[0]->producer))
+    return false;
+  for (int side = 0; side < 2; side++) {
+    const wick_node *sum = outer.factors[0]->producer;
+    if (wick_node_arg(graph, sum, side) == x &&
+        is_product(graph, wick_node_arg(graph, sum, 1 - side), 0.044715, 3, &cube) &&
+        cube.factors[0] == x && cube.factors[1] == x && cube.factors[2] == x) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// GELU's `approximate`, if `gate` is one of the two brackets for x.
+static const char *form_of(const wick_graph *graph, const wick_edge *gate, const wick_edge *x) {
+  double one = 0;
+  product scaled;
+  const wick_edge *curve = wick_with_number(graph, gate->producer, &wick_op_add, &one);
+  if (!curve || one != 1) return NULL;
+  if (is_product(graph, wick_arg_of(graph, curve, &wick_op_erf, 0), 0.7071067811865476, 1,
+                 &scaled) &&
+      scaled.factors[0] == x)
+    return "none";
+  return is_tanh_argument(graph, wick_arg_of(graph, curve, &wick_op_tanh, 0), x) ? "tanh" : NULL;
+}
+
+void wick_recognize_gelu(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  wick_edge *out = wick_node_out(graph, node, 0);
+  product whole;
+  if (!wick_is_f32(out) || !is_product(graph, out, 0.5, 2, &whole)) return;
+  for (int side = 0; side < 2; side++) {
+    wick_edge *x = whole.factors[side];
+    const char *form = wick_is_f32(x) ? form_of(graph, whole.factors[1 - side], x) : NULL;
+    if (!form) continue;
+    wick_graph_replace(
+        graph, out,
+        WICK_ADD(graph, &wick_op_gelu, x,
+                 wick_graph_literal(graph, (wick_operand){.kind = WICK_STRING, .string = form})));
+    return;
+  }
+}

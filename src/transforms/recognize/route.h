@@ -1,0 +1,28 @@
+// The way from a layer to a node that its epilogue could take in.
+#ifndef WICK_TRANSFORMS_RECOGNIZE_ROUTE_H
+#define WICK_TRANSFORMS_RECOGNIZE_ROUTE_H
+
+#include "ir/graph.h"
+
+#define WICK_ROUTE_VIEWS 8
+
+// A layer whose result reaches a node, and nothing else, through permutes and reshapes.
+typedef struct wick_route {
+  wick_node *layer;
+  wick_node *views[WICK_ROUTE_VIEWS];  // from the node back to the layer
+  int view_count;
+  wick_edge *end;
+} wick_route;
+
+// Whether there is such a route to an argument of `node` that has the shape of its output.
+bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wick_route *route);
+
+// Makes a tensor at the route's end the layer's residual, if it can. The residual goes back along
+// the route, and the layer moves down to where it is known.
+bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_edge *residual);
+
+// Makes the layer give its result times `scale` plus `shift`. Either may be NULL.
+bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_edge *scale,
+                            wick_edge *shift);
+
+#endif

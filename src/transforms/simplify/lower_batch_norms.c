@@ -1,0 +1,15 @@
+// A float32 batch norm that no layer has taken in becomes a product and a sum, which join chains.
+#include "transforms/recognize/layers.h"
+#include "transforms/rewrites.h"
+
+void wick_lower_batch_norms(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  wick_edge *scale = NULL, *shift = NULL;
+  if (!wick_is_constant_batch_norm(graph, node)) return;
+  wick_edge *input = wick_node_arg(graph, node, 0);
+  if (!wick_batch_norm_constants(graph, node, wick_edge_tensor(input)->rank - 1, &scale, &shift))
+    return;
+  wick_edge *sum = WICK_ADD(graph, &wick_op_add, WICK_ADD(graph, &wick_op_mul, input, scale), shift,
+                            wick_graph_int(graph, 1));
+  wick_graph_replace(graph, wick_node_out(graph, node, 0), sum);
+}
