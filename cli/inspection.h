@@ -25,7 +25,7 @@ typedef struct inspection {
   const char *refusal;               // why there are no outlines, or NULL
 } inspection;
 
-// With the steps and slots of both outlines if it `is_for_page`.
+// With the steps and allocations of both outlines if it `is_for_page`.
 json_t *inspection_as_json(const inspection *self, bool is_for_page);
 
 bool inspection_save_page(const inspection *self);

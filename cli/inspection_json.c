@@ -19,7 +19,7 @@ static json_t *ports_as_json(const wick_value *values, const bool *is_dynamic, s
 }
 
 static json_t *outline_as_json(const wick_outline_method *method) {
-  json_t *steps = json_array(), *slots = json_array();
+  json_t *steps = json_array(), *allocations = json_array();
   for (const wick_outline_step *step = method->steps; step < method->steps + method->step_count;
        step++) {
     json_t *entry = step_as_json(&step->info), *sources = json_array();
@@ -29,14 +29,15 @@ static json_t *outline_as_json(const wick_outline_method *method) {
     json_object_set_new(entry, "output", value_as_json(&step->info.output));
     json_array_append_new(steps, entry);
   }
-  for (const wick_outline_slot *slot = method->slots; slot < method->slots + method->slot_count;
-       slot++) {
-    json_array_append_new(slots,
-                          json_pack("{sI sI si si sb}", "offset", (json_int_t)slot->offset, "bytes",
-                                    (json_int_t)slot->bytes, "first", (int)slot->first, "last",
-                                    (int)slot->last, "scratch", slot->is_scratch));
+  for (const wick_outline_allocation *allocation = method->allocations;
+       allocation < method->allocations + method->allocation_count; allocation++) {
+    json_array_append_new(
+        allocations,
+        json_pack("{sI sI si si sb}", "offset", (json_int_t)allocation->offset, "bytes",
+                  (json_int_t)allocation->bytes, "first", (int)allocation->first, "last",
+                  (int)allocation->last, "scratch", allocation->is_scratch));
   }
-  return json_pack("{so so sI}", "steps", steps, "slots", slots, "workspace_bytes",
+  return json_pack("{so so sI}", "steps", steps, "slots", allocations, "workspace_bytes",
                    (json_int_t)method->workspace_bytes);
 }
 

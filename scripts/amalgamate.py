@@ -12,7 +12,17 @@ from private_names import defined_names, rename
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = [ROOT / "include/wick/wick.h", ROOT / "include/wick/op.h"]
 # The vector names and the system's headers come last, so that their macros reach the least code.
-FOLDERS = "formats ir import transforms runtime ops backends/cpu kernels base".split()
+FOLDERS = [
+    "formats",
+    "ir",
+    "import",
+    "transforms",
+    "runtime",
+    "ops",
+    "backends/cpu",
+    "kernels",
+    "base",
+]
 WINDOWS_NAMES = {"INPUT", "SIZE"}
 
 PROLOGUE = """\

@@ -78,12 +78,12 @@ wick_status wick_tools_load_with_attributes(const wick_source *source, const wic
   return wick_model_start(source, &checked, false, model, error);
 }
 
-// The cell of the state that a value lies in, or NULL.
-static const wick_cell *state_of(const wick_compiled_method *method, const wick_flow *flow,
-                                 int32_t value) {
+// The variable of the state that a value lies in, or NULL.
+static const wick_variable *state_of(const wick_compiled_method *method, const wick_flow *flow,
+                                     int32_t value) {
   int32_t base = flow->values[value].base;
-  bool is_state = base >= 0 && flow->values[base].is_state && flow->values[base].cell >= 0;
-  return is_state ? &method->cells[flow->values[base].cell] : NULL;
+  bool is_state = base >= 0 && flow->values[base].is_state && flow->values[base].variable >= 0;
+  return is_state ? &method->variables[flow->values[base].variable] : NULL;
 }
 
 static bool is_reshape(const wick_tensor *view, const wick_tensor *whole) {
@@ -101,14 +101,14 @@ wick_status wick_tools_state_outputs(const wick_session *session, size_t method,
   wick_status status = wick_reread_method(session->model, method, &arena, &file, error);
   for (size_t i = 0; status == WICK_OK && i < file.flow.method->outputs.count; i++) {
     int32_t index = file.flow.method->outputs.at[i];
-    const wick_cell *cell = state_of(&session->model->methods[method], &file.flow, index);
+    const wick_variable *variable = state_of(&session->model->methods[method], &file.flow, index);
     const wick_pte_tensor *declared = wick_flow_tensor(&file.flow, index);
-    bool is_state = cell && declared && is_reshape(&declared->tensor, cell->first.tensor);
+    bool is_state = variable && declared && is_reshape(&declared->tensor, variable->first.tensor);
     wick_value value = {.kind = WICK_KIND_NONE};
     wick_tensor tensor;
     if (is_state) {
       tensor = declared->tensor;
-      tensor.data = session->state + cell->state_offset;
+      tensor.data = session->state + variable->state_offset;
       value = wick_value_of(&(wick_operand){.kind = WICK_TENSOR, .tensor = &tensor});
     }
     report(context, &value, is_state);
@@ -132,12 +132,12 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
              "emit_mutable_buffer_names=True",
              declared->name, name);
   *tensor = value->tensor->tensor;
-  const wick_cell *cell =
+  const wick_variable *variable =
       state_of(&model->methods[method], &file.flow, (int32_t)(value - declared->values));
-  *is_state = cell != NULL;
-  if (cell) {
-    *tensor = *cell->first.tensor;
-    tensor->data = session->state + cell->state_offset;
+  *is_state = variable != NULL;
+  if (variable) {
+    *tensor = *variable->first.tensor;
+    tensor->data = session->state + variable->state_offset;
     return WICK_OK;
   }
   const void *stored = NULL;

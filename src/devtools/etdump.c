@@ -214,10 +214,10 @@ static void add_tensor(event_list *list, size_t value, const wick_tensor *output
   size_t offset = wick_flat_append(buffer, NULL, (size_t)wick_tensor_bytes(&stored), 8);
   if (buffer->is_full) return;
   stored.data = buffer->data + offset;
-  wick_machine *machine = &list->etdump->session->machine;
-  wick_threads_begin(&machine->threads);
-  wick_copy(machine, &stored, &source);
-  wick_threads_end(&machine->threads);
+  wick_cpu_context *cpu = &list->etdump->session->cpu;
+  wick_threads_begin(&cpu->threads);
+  wick_copy(cpu, &stored, &source);
+  wick_threads_end(&cpu->threads);
   size_t table = add_child(out, value, VALUE_TENSOR, STORED_FIELDS);
   wick_flat_add_scalar(out, value, VALUE_TAG, TAG_TENSOR);
   wick_flat_add_scalar(out, table, STORED_DTYPE, (uint64_t)stored.dtype);

@@ -8,7 +8,7 @@ typedef struct outliner {
   wick_arena *arena;
   wick_outline_method *method;
   const wick_plan *plan;
-  int32_t *makers;  // for each variable: one more than its step in the outline, or 0
+  int32_t *makers;  // for each value: one more than its step in the outline, or 0
   int32_t *times;   // for each of the plan's times: the step in the outline
 } outliner;
 
@@ -17,7 +17,7 @@ static bool add_source(const outliner *self, wick_id id, wick_outline_step *step
   for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++) {
     if (!add_source(self, operand->items.at[i], step)) return false;
   }
-  if (id >= self->plan->program->variable_count || !self->makers[id]) return true;
+  if (id >= self->plan->program->value_count || !self->makers[id]) return true;
   int32_t *sources =
       wick_arena_grow(self->arena, (void *)step->sources, step->source_count, sizeof *sources);
   if (sources) sources[step->source_count++] = self->makers[id] - 1;
@@ -28,10 +28,10 @@ static bool add_source(const outliner *self, wick_id id, wick_outline_step *step
 static void add_inputs(const outliner *self, const wick_compiled_method *compiled,
                        const wick_links *links) {
   for (int32_t i = 0; i < links->reads.count; i++) {
-    int32_t cell = links->reads.at[i];
-    const char *kind = (size_t)cell < compiled->info.input_count ? "input"
-                       : compiled->cells[cell].is_state          ? "state"
-                                                                 : "earlier value";
+    int32_t variable = links->reads.at[i];
+    const char *kind = (size_t)variable < compiled->info.input_count ? "input"
+                       : compiled->variables[variable].is_state      ? "state"
+                                                                     : "earlier value";
     wick_value value = wick_value_of(wick_plan_input(self->plan, (size_t)i));
     self->method->steps[self->method->step_count++].info =
         (wick_step_info){.op = kind, .exported = kind, .instruction = -1, .output = value};
@@ -54,7 +54,7 @@ static bool add_steps(const outliner *self) {
       for (int i = 0; i < step->outs.count; i++)
         self->makers[step->outs.at[i]] = (int32_t)method->step_count;
       active++;
-    } else if (step->op->view && step->args.at[0] < program->variable_count) {
+    } else if (step->op->view && step->args.at[0] < program->value_count) {
       self->makers[step->outs.at[0]] = self->makers[step->args.at[0]];
     }
     self->times[index + 1] = (int32_t)wick_max((int64_t)method->step_count - 1, 0);
@@ -63,16 +63,16 @@ static bool add_steps(const outliner *self) {
   return true;
 }
 
-static void add_slots(const outliner *self) {
-  const wick_slots *slots = &self->plan->slots;
-  for (int32_t i = 0; i < slots->count; i++) {
-    wick_need need = slots->needs[i];
+static void add_allocations(const outliner *self) {
+  const wick_allocations *allocations = &self->plan->allocations;
+  for (int32_t i = 0; i < allocations->count; i++) {
+    wick_need need = allocations->needs[i];
     if (need.bytes == 0) continue;
-    self->method->slots[self->method->slot_count++] =
-        (wick_outline_slot){slots->slots[i].offset, need.bytes, self->times[need.first],
-                            self->times[need.last], i >= self->plan->program->variable_count};
+    self->method->allocations[self->method->allocation_count++] = (wick_outline_allocation){
+        allocations->allocations[i].offset, need.bytes, self->times[need.first],
+        self->times[need.last], i >= self->plan->program->value_count};
   }
-  self->method->workspace_bytes = wick_max(self->method->workspace_bytes, slots->total_bytes);
+  self->method->workspace_bytes = wick_max(self->method->workspace_bytes, allocations->total_bytes);
 }
 
 static bool outline_method(const wick_session_method *planned, wick_arena *arena,
@@ -80,21 +80,20 @@ static bool outline_method(const wick_session_method *planned, wick_arena *arena
   const wick_compiled_method *compiled = planned->method;
   size_t most = 0;
   for (int32_t b = 0; b < compiled->block_count; b++)
-    most += (size_t)planned->blocks[b].plan.slots.count;
+    most += (size_t)planned->blocks[b].plan.allocations.count;
   out->steps = WICK_NEW(arena, wick_outline_step, most);
-  out->slots = WICK_NEW(arena, wick_outline_slot, most);
-  for (int32_t b = 0; out->steps && out->slots && b < compiled->block_count; b++) {
+  out->allocations = WICK_NEW(arena, wick_outline_allocation, most);
+  for (int32_t b = 0; out->steps && out->allocations && b < compiled->block_count; b++) {
     const wick_plan *plan = &planned->blocks[b].plan;
-    outliner self = {arena, out, plan,
-                     WICK_NEW(arena, int32_t, (size_t)plan->program->variable_count),
-                     WICK_NEW(arena, int32_t, (size_t)plan->slots.times)};
+    outliner self = {arena, out, plan, WICK_NEW(arena, int32_t, (size_t)plan->program->value_count),
+                     WICK_NEW(arena, int32_t, (size_t)plan->allocations.times)};
     if (!self.makers || !self.times) return false;
     self.times[0] = (int32_t)out->step_count;
     add_inputs(&self, compiled, &compiled->blocks[b].links);
     if (!add_steps(&self)) return false;
-    add_slots(&self);
+    add_allocations(&self);
   }
-  return out->steps && out->slots;
+  return out->steps && out->allocations;
 }
 
 wick_status wick_outline_open(const wick_source *source, const wick_options *options,

@@ -13,16 +13,16 @@ typedef struct wick_outline_step {
 } wick_outline_step;
 
 // A stretch of the workspace, from one step to another.
-typedef struct wick_outline_slot {
+typedef struct wick_outline_allocation {
   int64_t offset, bytes;
   int32_t first, last;
   bool is_scratch;
-} wick_outline_slot;
+} wick_outline_allocation;
 
 typedef struct wick_outline_method {
   wick_outline_step *steps;
-  wick_outline_slot *slots;
-  size_t step_count, slot_count;
+  wick_outline_allocation *allocations;
+  size_t step_count, allocation_count;
   int64_t workspace_bytes;
 } wick_outline_method;
 

@@ -11,37 +11,37 @@ typedef enum meaning {
   START,      // one number: the position of the first token
   STEPS,      // 0, 1, ..., one for each token
   POSITIONS,  // their sum
-  STATE,      // a cell as the run found it, but for the tokens' rows if there is an axis
+  STATE,      // a variable as the run found it, but for the tokens' rows if there is an axis
 } meaning;
 
 typedef struct fact {
   meaning is;
-  int32_t cell;
+  int32_t variable;
   int axis;       // or -1
   int64_t limit;  // it holds while all positions are below this
 } fact;
 
-typedef struct follower {
+typedef struct dependent {
   const wick_flow *flow;
   fact *facts;          // for each value that is its own base
-  bool *is_read;        // for each cell
+  bool *is_read;        // for each variable
   int64_t token_count;  // at most, if it is dynamic
   bool is_dynamic;
-} follower;
+} dependent;
 
 static const fact unknown = {UNKNOWN, -1, -1, 0};
 
-static const wick_tensor *tensor_of(const follower *self, int32_t index) {
+static const wick_tensor *tensor_of(const dependent *self, int32_t index) {
   const wick_pte_tensor *declared = index < 0 ? NULL : wick_flow_tensor(self->flow, index);
   return declared ? &declared->tensor : NULL;
 }
 
 // A fact survives a change of shape or dtype only if `index` can still hold it.
-static fact fitted(const follower *self, fact known, int32_t index) {
+static fact fitted(const dependent *self, fact known, int32_t index) {
   const wick_tensor *tensor = tensor_of(self, index);
   if (known.is == STATE) {
-    const wick_tensor *cell = tensor_of(self, self->flow->cell_values[known.cell]);
-    bool is_same = tensor && tensor->dtype == cell->dtype && wick_same_shape(tensor, cell);
+    const wick_tensor *variable = tensor_of(self, self->flow->variable_values[known.variable]);
+    bool is_same = tensor && tensor->dtype == variable->dtype && wick_same_shape(tensor, variable);
     return is_same ? known : unknown;
   }
   if (tensor && tensor->dtype != WICK_INT64 && tensor->dtype != WICK_INT32) return unknown;
@@ -53,12 +53,12 @@ static fact fitted(const follower *self, fact known, int32_t index) {
                                                                                       : unknown;
 }
 
-static fact fact_of(const follower *self, int32_t index) {
+static fact fact_of(const dependent *self, int32_t index) {
   int32_t base = index < 0 ? -1 : self->flow->values[index].base;
   return base < 0 ? unknown : fitted(self, self->facts[base], index);
 }
 
-static void set_fact(follower *self, int32_t index, fact known) {
+static void set_fact(dependent *self, int32_t index, fact known) {
   if (index < 0) return;
   const wick_pte_value *value = &self->flow->method->values[index];
   for (size_t i = 0; value->kind == WICK_PTE_TENSOR_LIST && i < value->items.count; i++)
@@ -67,17 +67,17 @@ static void set_fact(follower *self, int32_t index, fact known) {
   if (base >= 0) self->facts[base] = fitted(self, known, index);
 }
 
-static void note_read(follower *self, int32_t index) {
+static void note_read(dependent *self, int32_t index) {
   if (index < 0) return;
   const wick_pte_value *value = &self->flow->method->values[index];
   for (size_t i = 0; value->kind >= WICK_PTE_TENSOR_LIST && i < value->items.count; i++)
     note_read(self, value->items.at[i]);
   int32_t base = self->flow->values[index].base;
-  if (base >= 0 && self->facts[base].is == STATE) self->is_read[self->facts[base].cell] = true;
+  if (base >= 0 && self->facts[base].is == STATE) self->is_read[self->facts[base].variable] = true;
 }
 
 // `other` stands for anything but an integer that the file fixes.
-static int64_t constant(const follower *self, int32_t index, int64_t other) {
+static int64_t constant(const dependent *self, int32_t index, int64_t other) {
   const wick_pte_value *value = &self->flow->method->values[index];
   const wick_flow_value *use = &self->flow->values[index];
   bool is_fixed = value->kind == WICK_PTE_INT && use->first_write < 0 && !use->is_input;
@@ -86,18 +86,18 @@ static int64_t constant(const follower *self, int32_t index, int64_t other) {
 
 static bool is_position(fact known) { return known.is == START || known.is == POSITIONS; }
 
-static fact with_rows(const follower *self, int32_t target, int64_t axis, fact index) {
+static fact with_rows(const dependent *self, int32_t target, int64_t axis, fact index) {
   fact state = fact_of(self, target);
   if (state.is != STATE || !is_position(index)) return unknown;
   int rank = tensor_of(self, target)->rank;
   if (axis < -rank || axis >= rank) return unknown;
   if (axis < 0) axis += rank;
   if (state.axis >= 0 && state.axis != axis) return unknown;
-  return (fact){STATE, state.cell, (int)axis, wick_min(state.limit, index.limit)};
+  return (fact){STATE, state.variable, (int)axis, wick_min(state.limit, index.limit)};
 }
 
 // A slice from `start` on, which is no longer than the tokens are many.
-static fact with_slice(const follower *self, int32_t target, int64_t axis, int32_t start,
+static fact with_slice(const dependent *self, int32_t target, int64_t axis, int32_t start,
                        int32_t source) {
   fact index = fact_of(self, start), state = with_rows(self, target, axis, index);
   const wick_tensor *rows = tensor_of(self, source);
@@ -108,7 +108,7 @@ static fact with_slice(const follower *self, int32_t target, int64_t axis, int32
 
 // With several indices, one that is the position is enough to keep the write to those rows. A mask
 // would stand for more than one axis.
-static fact with_indexed_rows(const follower *self, const int32_t *args) {
+static fact with_indexed_rows(const dependent *self, const int32_t *args) {
   const wick_pte_value *list = &self->flow->method->values[args[1]];
   for (size_t i = 0; list->kind >= WICK_PTE_TENSOR_LIST && i < list->items.count; i++) {
     const wick_tensor *index = tensor_of(self, list->items.at[i]);
@@ -134,13 +134,13 @@ static bool keeps_elements(const wick_op *op) {
   return false;
 }
 
-static fact first_of(const follower *self, fact positions, int32_t index, int32_t out) {
+static fact first_of(const dependent *self, fact positions, int32_t index, int32_t out) {
   const wick_tensor *result = tensor_of(self, out);
   bool is_first = constant(self, index, -1) == 0 && result && wick_numel(result) == 1;
   return is_position(positions) && is_first ? (fact){START, -1, -1, positions.limit} : unknown;
 }
 
-static fact result_of(const follower *self, const wick_op *op, const int32_t *args, int32_t out) {
+static fact result_of(const dependent *self, const wick_op *op, const int32_t *args, int32_t out) {
   const fact first = fact_of(self, args[0]), steps = {STEPS, -1, -1, WICK_HUGE};
   if (keeps_elements(op)) return first;
   if (op == &wick_op_copy) return fact_of(self, args[1]);
@@ -160,7 +160,7 @@ static fact result_of(const follower *self, const wick_op *op, const int32_t *ar
 
 // What a call makes of an argument that it writes. The caches of the llama operators are
 // [batch, position, heads, size].
-static fact written(const follower *self, const wick_flow_op *called, const int32_t *args,
+static fact written(const dependent *self, const wick_flow_op *called, const int32_t *args,
                     size_t i) {
   if (called->is_in_place) return result_of(self, wick_op_builtin(called->op), args, args[0]);
   if (strcmp(called->name, "llama::update_cache.out") == 0)
@@ -172,7 +172,7 @@ static fact written(const follower *self, const wick_flow_op *called, const int3
   return unknown;
 }
 
-static void follow_kernel(follower *self, const wick_pte_instruction *instruction) {
+static void follow_kernel(dependent *self, const wick_pte_instruction *instruction) {
   const wick_flow_op *called = &self->flow->ops[instruction->target];
   const wick_op *op = wick_op_builtin(called->op);
   const int32_t *args = instruction->args.at, *outs = args + called->arg_count;
@@ -185,7 +185,7 @@ static void follow_kernel(follower *self, const wick_pte_instruction *instructio
   }
 }
 
-static void follow_delegate(follower *self, const wick_pte_instruction *instruction) {
+static void follow_delegate(dependent *self, const wick_pte_instruction *instruction) {
   const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
   for (size_t i = 0; i < instruction->args.count; i++) note_read(self, instruction->args.at[i]);
   for (const wick_xnn_value *value = xnn->values; value < xnn->values + xnn->value_count; value++) {
@@ -194,7 +194,7 @@ static void follow_delegate(follower *self, const wick_pte_instruction *instruct
 }
 
 // False for a method that branches, in which facts would depend on the path.
-static bool follow(follower *self) {
+static bool follow(dependent *self) {
   const wick_pte_method *method = self->flow->method;
   for (size_t i = 0; i < method->instruction_count; i++) {
     const wick_pte_instruction *instruction = &method->instructions[i];
@@ -210,34 +210,34 @@ static bool follow(follower *self) {
   return true;
 }
 
-static wick_position_use use_of(const follower *self, int32_t cell) {
-  int32_t index = self->flow->cell_values[cell];
+static wick_position_use use_of(const dependent *self, int32_t variable) {
+  int32_t index = self->flow->variable_values[variable];
   fact last = self->facts[index];
   bool is_written = self->flow->values[index].first_write >= 0;
-  if (last.is == STATE && last.cell == cell && last.axis >= 0)
+  if (last.is == STATE && last.variable == variable && last.axis >= 0)
     return (wick_position_use){WICK_STATE_ROWS, last.axis, last.limit};
-  return (wick_position_use){.kind = is_written && self->is_read[cell] ? WICK_STATE_OPAQUE
-                                                                       : WICK_STATE_UNUSED};
+  return (wick_position_use){.kind = is_written && self->is_read[variable] ? WICK_STATE_OPAQUE
+                                                                           : WICK_STATE_UNUSED};
 }
 
 const wick_position_use *wick_positions_follow(const wick_flow *flow, wick_arena *arena) {
   const wick_pte_indices inputs = flow->method->inputs;
-  follower self = {flow, WICK_NEW(arena, fact, flow->method->value_count),
-                   WICK_NEW(arena, bool, (size_t)flow->cell_count), 0,
-                   wick_flow_tensor(flow, inputs.at[0])->is_dynamic};
-  wick_position_use *uses = WICK_NEW(arena, wick_position_use, (size_t)flow->cell_count);
+  dependent self = {flow, WICK_NEW(arena, fact, flow->method->value_count),
+                    WICK_NEW(arena, bool, (size_t)flow->variable_count), 0,
+                    wick_flow_tensor(flow, inputs.at[0])->is_dynamic};
+  wick_position_use *uses = WICK_NEW(arena, wick_position_use, (size_t)flow->variable_count);
   if (!self.facts || !self.is_read || !uses) return NULL;
   self.token_count = wick_numel(tensor_of(&self, inputs.at[0]));
   if (inputs.count > 1) {
     meaning is = wick_numel(tensor_of(&self, inputs.at[1])) > 1 ? POSITIONS : START;
     set_fact(&self, inputs.at[1], (fact){is, -1, -1, WICK_HUGE});
   }
-  for (int32_t i = 0; i < flow->cell_count; i++) {
-    if (flow->values[flow->cell_values[i]].is_state)
-      self.facts[flow->cell_values[i]] = (fact){STATE, i, -1, WICK_HUGE};
+  for (int32_t i = 0; i < flow->variable_count; i++) {
+    if (flow->values[flow->variable_values[i]].is_state)
+      self.facts[flow->variable_values[i]] = (fact){STATE, i, -1, WICK_HUGE};
   }
   bool is_followed = follow(&self);
-  for (int32_t i = 0; i < flow->cell_count; i++)
+  for (int32_t i = 0; i < flow->variable_count; i++)
     uses[i] = is_followed ? use_of(&self, i) : (wick_position_use){.kind = WICK_STATE_OPAQUE};
   return uses;
 }

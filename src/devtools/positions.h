@@ -12,7 +12,7 @@ typedef struct wick_position_use {
   int64_t limit;  // below this, a position is its own row
 } wick_position_use;
 
-// An entry for each cell, which counts only for state. NULL when memory runs out.
+// An entry for each variable, which counts only for state. NULL when memory runs out.
 const wick_position_use *wick_positions_follow(const wick_flow *flow, wick_arena *arena);
 
 #endif

@@ -64,8 +64,8 @@ static void check_delegate(survey *self, const wick_pte_delegate *delegate) {
 }
 
 // NULL if only a run knows its shape or its value.
-static wick_edge *declared_edge(wick_graph *graph, const wick_pte_method *method,
-                                const bool *varies, int32_t index) {
+static wick_ir_value *declared_value(wick_graph *graph, const wick_pte_method *method,
+                                     const bool *varies, int32_t index) {
   if (index < 0) return wick_graph_none(graph);
   const wick_pte_value *value = &method->values[index];
   if (value->kind == WICK_PTE_TENSOR) {
@@ -77,10 +77,10 @@ static wick_edge *declared_edge(wick_graph *graph, const wick_pte_method *method
     return varies[index] ? NULL : wick_graph_literal(graph, wick_import_scalar(value));
   bool is_literal = wick_pte_has_literals(value);
   size_t count = wick_pte_list_length(value);
-  wick_edge **items = wick_graph_new(graph, count, sizeof(wick_edge *));
+  wick_ir_value **items = wick_graph_new(graph, count, sizeof(wick_ir_value *));
   for (size_t i = 0; items && i < count; i++) {
     items[i] = is_literal ? wick_graph_literal(graph, wick_import_scalar(&value->literals.at[i]))
-                          : declared_edge(graph, method, varies, value->items.at[i]);
+                          : declared_value(graph, method, varies, value->items.at[i]);
     if (!items[i]) return NULL;
   }
   return items ? wick_graph_list(graph, items, count) : NULL;
@@ -93,10 +93,10 @@ static void try_call(wick_graph *graph, const wick_op *op, const wick_pte_method
   if (op->is_users || op->functional || op->writes_args || op->shape_reads || op->gives_scalar ||
       strchr(op->signature, 'W') || slots.count < arg_count + out_count)
     return;
-  wick_edge *args[WICK_MAX_ARGS];
+  wick_ir_value *args[WICK_MAX_ARGS];
   wick_dtype dtypes[WICK_MAX_ARGS];
   for (size_t i = 0; i < arg_count; i++) {
-    args[i] = declared_edge(graph, method, varies, slots.at[i]);
+    args[i] = declared_value(graph, method, varies, slots.at[i]);
     if (!args[i]) return;
   }
   for (size_t i = 0; i < out_count; i++) {
@@ -118,13 +118,10 @@ static void check_call(survey *self, const wick_pte_method *method, const bool *
     return;
   }
   wick_error error;
-  wick_machine machine = {.isa = WICK_ISA_SCALAR};
+  wick_cpu_context cpu = {.isa = WICK_ISA_SCALAR};
   wick_arena arena = wick_temporary_arena(self->arena->memory);
-  wick_graph graph = {.arena = &arena,
-                      .machine = &machine,
-                      .error = &error,
-                      .name = name,
-                      .instruction = (int32_t)index};
+  wick_graph graph = {
+      .arena = &arena, .cpu = &cpu, .error = &error, .name = name, .instruction = (int32_t)index};
   try_call(&graph, op, method, varies, call->args);
   wick_arena_free(&arena);
   if (graph.status == WICK_OK) return;
@@ -198,8 +195,8 @@ static void check_buffers(const survey *self, const wick_pte_method *method) {
   wick_arena arena = wick_temporary_arena(self->arena->memory);
   wick_flow flow;
   if (wick_flow_find(&self->import, method, &arena, &flow, NULL) == WICK_OK) {
-    for (int32_t i = 0; i < flow.cell_count; i++) {
-      int32_t index = flow.cell_values[i];
+    for (int32_t i = 0; i < flow.variable_count; i++) {
+      int32_t index = flow.variable_values[i];
       if (flow.values[index].is_state) check_buffer(self, method, index);
     }
   }

@@ -13,10 +13,10 @@ wick_status wick_reread_pte(const wick_model *model, wick_arena *arena, wick_pte
   return require_fit(fits, error);
 }
 
-static bool cell_fits(const wick_flow *flow, int32_t value, const wick_cell *cell) {
+static bool variable_fits(const wick_flow *flow, int32_t value, const wick_variable *variable) {
   const wick_pte_tensor *declared = wick_flow_tensor(flow, value);
-  if (!cell->is_state) return !flow->values[value].is_state;
-  return declared && wick_same_shape(&declared->tensor, cell->first.tensor);
+  if (!variable->is_state) return !flow->values[value].is_state;
+  return declared && wick_same_shape(&declared->tensor, variable->first.tensor);
 }
 
 wick_status wick_reread_method(const wick_model *model, size_t method, wick_arena *arena,
@@ -26,8 +26,8 @@ wick_status wick_reread_method(const wick_model *model, size_t method, wick_aren
   WICK_TRY(wick_reread_pte(model, arena, &out->pte, error));
   WICK_TRY(wick_import_check(&out->import, arena, error));
   WICK_TRY(wick_flow_find(&out->import, &out->pte.methods[method], arena, &out->flow, error));
-  bool fits = out->flow.cell_count == compiled->cell_count;
-  for (int32_t i = 0; fits && i < compiled->cell_count; i++)
-    fits = cell_fits(&out->flow, out->flow.cell_values[i], &compiled->cells[i]);
+  bool fits = out->flow.variable_count == compiled->variable_count;
+  for (int32_t i = 0; fits && i < compiled->variable_count; i++)
+    fits = variable_fits(&out->flow, out->flow.variable_values[i], &compiled->variables[i]);
   return require_fit(fits, error);
 }

@@ -12,9 +12,7 @@ void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dt
 
 const char *wick_tools_isa(const wick_model *model) { return wick_isa_name(model->isa); }
 
-size_t wick_tools_threads(const wick_session *session) {
-  return session->machine.threads.hook.workers;
-}
+size_t wick_tools_threads(const wick_session *session) { return session->cpu.threads.hook.workers; }
 
 size_t wick_tools_default_threads(void) { return wick_threads_default_count(); }
 

@@ -13,20 +13,20 @@ typedef struct watched_run {
   bool is_stopped;
 } watched_run;
 
-// Of one of a block's variables.
-typedef struct variable_notes {
+// Of one of a block's values.
+typedef struct value_notes {
   bool is_read;   // a view that is not may lie in memory that has been reused
   int32_t maker;  // one more than its place among the active steps, or 0
-} variable_notes;
+} value_notes;
 
-static void note_read(const wick_plan *plan, wick_id id, variable_notes *notes) {
+static void note_read(const wick_plan *plan, wick_id id, value_notes *notes) {
   const wick_operand *operand = plan->operands[id];
-  if (id < plan->program->variable_count) notes[id].is_read = true;
+  if (id < plan->program->value_count) notes[id].is_read = true;
   for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++)
     note_read(plan, operand->items.at[i], notes);
 }
 
-static void find_reads(const wick_plan *plan, variable_notes *notes) {
+static void find_reads(const wick_plan *plan, value_notes *notes) {
   const wick_program *program = plan->program;
   for (int i = 0; i < program->outputs.count; i++) note_read(plan, program->outputs.at[i], notes);
   for (int32_t index = program->step_count; index-- > 0;) {
@@ -50,7 +50,7 @@ static bool show_result(watched_run *self, const wick_plan *plan, int32_t active
   return !self->is_stopped;
 }
 
-static wick_status run_steps(watched_run *self, const wick_plan *plan, variable_notes *notes,
+static wick_status run_steps(watched_run *self, const wick_plan *plan, value_notes *notes,
                              wick_error *error) {
   const wick_program *program = plan->program;
   for (int32_t index = 0, active = 0; index < program->step_count; index++) {
@@ -64,7 +64,7 @@ static wick_status run_steps(watched_run *self, const wick_plan *plan, variable_
         if (!show_result(self, plan, active, i, step->outs.at[i])) return WICK_BAD_ARGUMENT;
       }
       active++;
-    } else if (step->op->view && step->args.at[0] < program->variable_count) {
+    } else if (step->op->view && step->args.at[0] < program->value_count) {
       int32_t maker = notes[out].maker = notes[step->args.at[0]].maker;
       if (maker && notes[out].is_read && !show_result(self, plan, maker - 1, -1, out))
         return WICK_BAD_ARGUMENT;
@@ -78,7 +78,7 @@ static wick_status watch_block(void *context, int32_t block, const wick_plan *pl
   (void)block;
   watched_run *self = context;
   wick_arena arena = wick_temporary_arena(self->memory);
-  variable_notes *notes = WICK_NEW(&arena, variable_notes, (size_t)plan->program->variable_count);
+  value_notes *notes = WICK_NEW(&arena, value_notes, (size_t)plan->program->value_count);
   if (notes) find_reads(plan, notes);
   wick_status status =
       notes ? run_steps(self, plan, notes, error) : wick_memory_failure(self->memory, error);

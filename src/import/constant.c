@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-wick_edge *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wick_bytes bytes) {
+wick_ir_value *wick_import_constant(wick_graph *graph, const wick_tensor *layout,
+                                    wick_bytes bytes) {
   wick_tensor tensor = *layout;
   uint64_t size = (uint64_t)wick_tensor_bytes(&tensor);
   if (size > bytes.size) {
@@ -14,8 +15,8 @@ wick_edge *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wi
   tensor.data = (void *)bytes.data;
   size_t alignment = wick_dtypes[wick_dtypes[tensor.dtype].component].size;
   if ((uintptr_t)bytes.data % alignment == 0) return wick_graph_tensor(graph, &tensor);
-  wick_edge *copy = wick_graph_constant(graph, &tensor);
-  if (copy) memcpy(wick_edge_tensor(copy)->data, bytes.data, (size_t)size);
+  wick_ir_value *copy = wick_graph_constant(graph, &tensor);
+  if (copy) memcpy(wick_ir_tensor(copy)->data, bytes.data, (size_t)size);
   return copy;
 }
 

@@ -6,7 +6,7 @@
 #include "ops/ops.h"
 #include "ops/user/user.h"
 
-static bool has_narrow_args(wick_edge *const *args, size_t count) {
+static bool has_narrow_args(wick_ir_value *const *args, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const wick_tensor *t = wick_operand_tensor(&args[i]->operand);
     if (t && t->dtype != wick_widened(t->dtype)) return true;
@@ -15,8 +15,8 @@ static bool has_narrow_args(wick_edge *const *args, size_t count) {
 }
 
 // Calls the op again on wide arguments. The narrow call has checked them, and given the dtypes.
-static void call_widened(wick_graph *graph, wick_node *narrow, wick_edge **outs) {
-  wick_edge *args[WICK_MAX_ARGS];
+static void call_widened(wick_graph *graph, wick_node *narrow, wick_ir_value **outs) {
+  wick_ir_value *args[WICK_MAX_ARGS];
   wick_dtype dtypes[WICK_MAX_ARGS];
   size_t arg_count = (size_t)narrow->step.args.count, out_count = (size_t)narrow->step.outs.count;
   for (size_t i = 0; i < arg_count; i++) {
@@ -24,18 +24,18 @@ static void call_widened(wick_graph *graph, wick_node *narrow, wick_edge **outs)
     const wick_tensor *t = wick_operand_tensor(&args[i]->operand);
     if (t) args[i] = wick_graph_cast(graph, args[i], wick_widened(t->dtype));
   }
-  for (size_t i = 0; i < out_count; i++) dtypes[i] = wick_widened(wick_edge_tensor(outs[i])->dtype);
+  for (size_t i = 0; i < out_count; i++) dtypes[i] = wick_widened(wick_ir_tensor(outs[i])->dtype);
   if (!wick_graph_call(graph, narrow->deferred ? narrow->deferred : narrow->step.op, args,
                        arg_count, dtypes, out_count, outs))
     return;
   for (size_t i = 0; i < out_count; i++) {
     outs[i] = wick_graph_cast(graph, outs[i],
-                              wick_edge_tensor(wick_node_out(graph, narrow, (int)i))->dtype);
+                              wick_ir_tensor(wick_node_out(graph, narrow, (int)i))->dtype);
   }
   wick_graph_withdraw(graph, narrow);
 }
 
-static size_t count_copies(const wick_graph *graph, const wick_op *op, wick_edge *const *args,
+static size_t count_copies(const wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                            size_t arg_count) {
   size_t count = 1 + (size_t)op->extra_outputs;
   for (size_t i = 0; i < arg_count; i++)
@@ -43,9 +43,9 @@ static size_t count_copies(const wick_graph *graph, const wick_op *op, wick_edge
   return count;
 }
 
-static bool call_users(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+static bool call_users(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                        size_t arg_count, const wick_dtype *dtypes, size_t out_count,
-                       wick_edge **outs) {
+                       wick_ir_value **outs) {
   size_t total = 1 + (size_t)op->extra_outputs + count_copies(graph, op, args, arg_count);
   wick_dtype *all = wick_graph_new(graph, total, sizeof *all);
   for (size_t i = 0; all && i < total; i++) all[i] = dtypes[i < out_count ? i : 0];
@@ -61,8 +61,9 @@ static bool call_users(wick_graph *graph, const wick_op *op, wick_edge *const *a
   return graph->status == WICK_OK;
 }
 
-bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_edge *const *args, size_t arg_count,
-                     const wick_dtype *dtypes, size_t out_count, wick_edge **outs) {
+bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                     size_t arg_count, const wick_dtype *dtypes, size_t out_count,
+                     wick_ir_value **outs) {
   if (!wick_graph_has_all(graph, args, arg_count)) return false;
   if (op->is_users) return call_users(graph, op, args, arg_count, dtypes, out_count, outs);
   wick_node *node = wick_graph_insert(graph, op, args, arg_count, dtypes, out_count);
@@ -82,52 +83,54 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_edge *const *arg
   return graph->status == WICK_OK;
 }
 
-wick_edge *wick_graph_add(wick_graph *graph, const wick_op *op, wick_edge *const *args,
-                          size_t arg_count) {
+wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                              size_t arg_count) {
   if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_dtype dtype =
-      args[0]->operand.kind == WICK_TENSOR ? wick_edge_tensor(args[0])->dtype : WICK_FLOAT32;
-  wick_edge *out = NULL;
+      args[0]->operand.kind == WICK_TENSOR ? wick_ir_tensor(args[0])->dtype : WICK_FLOAT32;
+  wick_ir_value *out = NULL;
   return wick_graph_call(graph, op, args, arg_count, &dtype, 1, &out) ? out : NULL;
 }
 
-wick_edge *wick_graph_cast(wick_graph *graph, wick_edge *edge, wick_dtype dtype) {
-  if (!edge || wick_edge_tensor(edge)->dtype == dtype) return edge;
-  wick_edge *args[] = {edge, wick_graph_int(graph, false), wick_graph_none(graph)}, *out = NULL;
+wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype) {
+  if (!value || wick_ir_tensor(value)->dtype == dtype) return value;
+  wick_ir_value *args[] = {value, wick_graph_int(graph, false), wick_graph_none(graph)},
+                *out = NULL;
   return wick_graph_call(graph, &wick_op_to, args, WICK_COUNT(args), &dtype, 1, &out) ? out : NULL;
 }
 
-static wick_edge *order_list(wick_graph *graph, const wick_edge *edge, const int *order) {
+static wick_ir_value *order_list(wick_graph *graph, const wick_ir_value *value, const int *order) {
   int64_t dims[WICK_MAX_RANK];
-  int rank = wick_edge_tensor(edge)->rank;
+  int rank = wick_ir_tensor(value)->rank;
   for (int d = 0; d < rank; d++) dims[d] = order[d];
   return wick_graph_ints(graph, dims, (size_t)rank);
 }
 
-wick_edge *wick_graph_permute(wick_graph *graph, wick_edge *edge, const int *order) {
-  for (int d = 0; edge && d < wick_edge_tensor(edge)->rank; d++) {
+wick_ir_value *wick_graph_permute(wick_graph *graph, wick_ir_value *value, const int *order) {
+  for (int d = 0; value && d < wick_ir_tensor(value)->rank; d++) {
     if (order[d] != d)
-      return WICK_ADD(graph, &wick_op_permute, edge, order_list(graph, edge, order));
+      return WICK_ADD(graph, &wick_op_permute, value, order_list(graph, value, order));
   }
-  return edge;
+  return value;
 }
 
-wick_edge *wick_graph_unpermute(wick_graph *graph, wick_edge *edge, const int *order) {
+wick_ir_value *wick_graph_unpermute(wick_graph *graph, wick_ir_value *value, const int *order) {
   int inverse[WICK_MAX_RANK] = {0};
-  for (int d = 0; edge && d < wick_edge_tensor(edge)->rank; d++) inverse[order[d]] = d;
-  return wick_graph_permute(graph, edge, inverse);
+  for (int d = 0; value && d < wick_ir_tensor(value)->rank; d++) inverse[order[d]] = d;
+  return wick_graph_permute(graph, value, inverse);
 }
 
-wick_edge *wick_graph_reshape(wick_graph *graph, wick_edge *edge, const wick_tensor *like) {
-  if (!edge || wick_same_shape(wick_edge_tensor(edge), like)) return edge;
-  return WICK_ADD(graph, &wick_op_view, edge,
+wick_ir_value *wick_graph_reshape(wick_graph *graph, wick_ir_value *value,
+                                  const wick_tensor *like) {
+  if (!value || wick_same_shape(wick_ir_tensor(value), like)) return value;
+  return WICK_ADD(graph, &wick_op_view, value,
                   wick_graph_ints(graph, like->sizes, (size_t)like->rank));
 }
 
-wick_edge *wick_graph_layout(wick_graph *graph, wick_edge *edge, const int *order) {
-  if (!edge) return NULL;
-  return WICK_ADD(graph, &wick_op_layout, edge,
-                  order ? order_list(graph, edge, order) : wick_graph_none(graph));
+wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order) {
+  if (!value) return NULL;
+  return WICK_ADD(graph, &wick_op_layout, value,
+                  order ? order_list(graph, value, order) : wick_graph_none(graph));
 }
 
 void wick_graph_place_layouts(wick_graph *graph, wick_node *node) {
@@ -135,11 +138,11 @@ void wick_graph_place_layouts(wick_graph *graph, wick_node *node) {
   wick_node *cursor = graph->cursor;
   graph->cursor = node;
   for (int i = 0; layouts && layouts[i]; i++) {
-    wick_edge *arg = wick_node_arg(graph, node, i);
+    wick_ir_value *arg = wick_node_arg(graph, node, i);
     if (layouts[i] == '-' || arg->operand.kind != WICK_TENSOR) continue;
     int order[WICK_MAX_RANK];
     for (int d = 0; d < WICK_MAX_RANK; d++) order[d] = d;
-    if (layouts[i] == 'L') wick_channels_last_order(wick_edge_tensor(arg)->rank, order);
+    if (layouts[i] == 'L') wick_channels_last_order(wick_ir_tensor(arg)->rank, order);
     wick_graph_set_arg(graph, node, i,
                        wick_graph_layout(graph, arg, layouts[i] == 'R' ? NULL : order));
   }

@@ -6,30 +6,31 @@
 
 // Adds a call and gives its outputs. An op that widens gets casts on both sides, and a user's op
 // gets further outputs for its copies.
-bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_edge *const *args, size_t arg_count,
-                     const wick_dtype *dtypes, size_t out_count, wick_edge **outs);
+bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                     size_t arg_count, const wick_dtype *dtypes, size_t out_count,
+                     wick_ir_value **outs);
 
 // The same for one output, declared with the first argument's dtype.
-wick_edge *wick_graph_add(wick_graph *graph, const wick_op *op, wick_edge *const *args,
-                          size_t arg_count);
+wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                              size_t arg_count);
 
-#define WICK_ADD(graph, op, ...)                          \
-  wick_graph_add(graph, op, (wick_edge *[]){__VA_ARGS__}, \
-                 WICK_COUNT(((wick_edge *[]){__VA_ARGS__})))
+#define WICK_ADD(graph, op, ...)                              \
+  wick_graph_add(graph, op, (wick_ir_value *[]){__VA_ARGS__}, \
+                 WICK_COUNT(((wick_ir_value *[]){__VA_ARGS__})))
 
 #define WICK_INTS(graph, ...)                            \
   wick_graph_ints(graph, (const int64_t[]){__VA_ARGS__}, \
                   WICK_COUNT(((const int64_t[]){__VA_ARGS__})))
 
 // These add nothing where nothing would change.
-wick_edge *wick_graph_cast(wick_graph *graph, wick_edge *edge, wick_dtype dtype);
-wick_edge *wick_graph_permute(wick_graph *graph, wick_edge *edge, const int *order);
-wick_edge *wick_graph_unpermute(wick_graph *graph, wick_edge *edge,
-                                const int *order);  // its inverse
-wick_edge *wick_graph_reshape(wick_graph *graph, wick_edge *edge, const wick_tensor *like);
+wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype);
+wick_ir_value *wick_graph_permute(wick_graph *graph, wick_ir_value *value, const int *order);
+wick_ir_value *wick_graph_unpermute(wick_graph *graph, wick_ir_value *value,
+                                    const int *order);  // its inverse
+wick_ir_value *wick_graph_reshape(wick_graph *graph, wick_ir_value *value, const wick_tensor *like);
 
-// `edge`, dense in this dim order; with no order, with its last dimension adjacent.
-wick_edge *wick_graph_layout(wick_graph *graph, wick_edge *edge, const int *order);
+// `value`, dense in this dim order; with no order, with its last dimension adjacent.
+wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order);
 
 // Gives a node its arguments in the layouts that its op asks for. Each becomes a step that copies
 // only when it has to.

@@ -24,7 +24,7 @@ bool wick_graph_must_defer(wick_graph *graph, const wick_node *node, bool is_dyn
   const wick_op *op = node->step.op;
   if (!graph->declared) return false;
   for (int i = 0; i < node->step.args.count; i++) {
-    const wick_edge *arg = wick_node_arg(graph, node, i);
+    const wick_ir_value *arg = wick_node_arg(graph, node, i);
     if (i < 32 && op->late_scalars >> i & 1) continue;
     bool is_read = i < 32 && (op->shape_reads >> i & 1);
     if (arg->is_unknown || (is_read && has_elements_to_read(graph, &arg->operand))) return true;
@@ -36,7 +36,7 @@ void wick_graph_defer(wick_graph *graph, wick_node *node, const wick_dtype *dtyp
   const wick_op *op = node->step.op;
   if (op->gives_scalar) shape_rule_passes(graph, node);  // for the kind of its result
   for (int i = 0; i < node->step.outs.count; i++) {
-    wick_edge *out = wick_node_out(graph, node, i);
+    wick_ir_value *out = wick_node_out(graph, node, i);
     out->is_unknown = op->gives_scalar;
     bool is_declared = !op->gives_scalar && i < wick_result_count(&node->step);
     out->is_dynamic = !is_declared || graph->declared[i]->is_dynamic;

@@ -7,20 +7,20 @@ enum { GROWTH_FACTOR = 8, GROWTH_BYTES = 4 << 20 };
 
 typedef int64_t tensor_measure(const wick_tensor *t);
 
-static int64_t constant_bytes(const wick_graph *graph, const wick_edge *edge,
+static int64_t constant_bytes(const wick_graph *graph, const wick_ir_value *value,
                               tensor_measure *measure) {
-  if (edge->operand.kind == WICK_TENSOR) return measure(wick_edge_tensor(edge));
+  if (value->operand.kind == WICK_TENSOR) return measure(wick_ir_tensor(value));
   int64_t bytes = 0;
-  for (int i = 0; edge->operand.kind == WICK_LIST && i < edge->operand.items.count; i++) {
+  for (int i = 0; value->operand.kind == WICK_LIST && i < value->operand.items.count; i++) {
     bytes = wick_size_add(
-        bytes, constant_bytes(graph, wick_graph_edge(graph, edge->operand.items.at[i]), measure));
+        bytes, constant_bytes(graph, wick_graph_value(graph, value->operand.items.at[i]), measure));
   }
   return bytes;
 }
 
 static bool has_constant_args(const wick_graph *graph, const wick_node *node) {
   for (int i = 0; i < node->step.args.count; i++) {
-    const wick_edge *arg = wick_node_arg(graph, node, i);
+    const wick_ir_value *arg = wick_node_arg(graph, node, i);
     bool shape_suffices = i < 32 && (node->step.op->shape_only >> i & 1) && !arg->is_dynamic;
     if (!arg->is_constant && !shape_suffices) return false;
   }
@@ -31,7 +31,7 @@ static bool has_constant_args(const wick_graph *graph, const wick_node *node) {
 static bool stays_small(const wick_graph *graph, const wick_node *node) {
   int64_t stored = 0, read = 0;
   for (int i = 0; i < node->step.args.count; i++) {
-    const wick_edge *arg = wick_node_arg(graph, node, i);
+    const wick_ir_value *arg = wick_node_arg(graph, node, i);
     if (!arg->is_constant) continue;
     stored = wick_size_add(stored, constant_bytes(graph, arg, wick_tensor_span));
     read = wick_size_add(read, constant_bytes(graph, arg, wick_tensor_bytes));
@@ -54,7 +54,7 @@ static bool compute(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   call.error = NULL;
   for (int i = 0; i < node->step.outs.count; i++) {
-    wick_edge *out = wick_node_out(graph, node, i);
+    wick_ir_value *out = wick_node_out(graph, node, i);
     if (out->operand.kind != WICK_TENSOR) continue;
     out->is_temporary = true;
     if (!take_memory(graph, wick_tensor_bytes(out->operand.tensor), &out->operand.tensor->data))
@@ -75,7 +75,7 @@ bool wick_graph_fold(wick_graph *graph, wick_node *node) {
   int64_t offset = 0;
   if (!wick_graph_shape(graph, node)) return false;  // strides may have changed
   if (wick_call_view(&call, &offset)) {
-    wick_edge *out = wick_node_out(graph, node, 0);
+    wick_ir_value *out = wick_node_out(graph, node, 0);
     if (!wick_graph_note(graph, wick_call_admit_view(&call, graph->arena->memory))) return false;
     if (offset) out->operand.tensor->data = (char *)out->operand.tensor->data + offset;
     out->is_temporary = wick_node_arg(graph, node, 0)->is_temporary;
@@ -83,7 +83,7 @@ bool wick_graph_fold(wick_graph *graph, wick_node *node) {
     return false;
   }
   for (int i = 0; i < node->step.outs.count; i++) {
-    wick_edge *out = wick_node_out(graph, node, i);
+    wick_ir_value *out = wick_node_out(graph, node, i);
     out->producer = NULL;
     out->is_constant = true;
     out->is_dynamic = false;

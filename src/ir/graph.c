@@ -10,9 +10,9 @@ bool wick_graph_note(wick_graph *graph, wick_status status) {
   return graph->status == WICK_OK;
 }
 
-bool wick_graph_has_all(const wick_graph *graph, wick_edge *const *edges, size_t count) {
+bool wick_graph_has_all(const wick_graph *graph, wick_ir_value *const *values, size_t count) {
   bool has_all = graph->status == WICK_OK;
-  for (size_t i = 0; has_all && i < count; i++) has_all = edges[i] != NULL;
+  for (size_t i = 0; has_all && i < count; i++) has_all = values[i] != NULL;
   return has_all;
 }
 
@@ -37,29 +37,29 @@ bool wick_graph_shape(wick_graph *graph, const wick_node *node) {
   return wick_graph_note(graph, wick_call_shape(&call));
 }
 
-wick_edge *wick_graph_literal(wick_graph *graph, wick_operand operand) {
-  wick_edge *edge = wick_graph_new(graph, 1, sizeof *edge);
-  if (!edge) return NULL;
-  void *table = graph->edge_count == INT32_MAX
+wick_ir_value *wick_graph_literal(wick_graph *graph, wick_operand operand) {
+  wick_ir_value *value = wick_graph_new(graph, 1, sizeof *value);
+  if (!value) return NULL;
+  void *table = graph->value_count == INT32_MAX
                     ? NULL
-                    : wick_arena_grow(graph->arena, graph->operands, (size_t)graph->edge_count,
+                    : wick_arena_grow(graph->arena, graph->operands, (size_t)graph->value_count,
                                       sizeof(wick_operand *));
   if (!wick_graph_note_memory(graph, table)) return NULL;
-  *edge = (wick_edge){.operand = operand, .id = graph->edge_count++, .is_constant = true};
+  *value = (wick_ir_value){.operand = operand, .id = graph->value_count++, .is_constant = true};
   graph->operands = table;
-  graph->operands[edge->id] = &edge->operand;
-  return edge;
+  graph->operands[value->id] = &value->operand;
+  return value;
 }
 
-wick_edge *wick_graph_none(wick_graph *graph) {
+wick_ir_value *wick_graph_none(wick_graph *graph) {
   return wick_graph_literal(graph, (wick_operand){.kind = WICK_NONE});
 }
 
-wick_edge *wick_graph_int(wick_graph *graph, int64_t value) {
+wick_ir_value *wick_graph_int(wick_graph *graph, int64_t value) {
   return wick_graph_literal(graph, (wick_operand){.kind = WICK_INT, .integer = value});
 }
 
-wick_edge *wick_graph_real(wick_graph *graph, double value) {
+wick_ir_value *wick_graph_real(wick_graph *graph, double value) {
   return wick_graph_literal(graph, (wick_operand){.kind = WICK_DOUBLE, .real = value});
 }
 
@@ -67,25 +67,25 @@ static wick_ids new_ids(wick_graph *graph, size_t count) {
   return (wick_ids){wick_graph_new(graph, count, sizeof(wick_id)), (int32_t)count};
 }
 
-wick_edge *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count) {
+wick_ir_value *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count) {
   wick_ids items = new_ids(graph, count);
   for (size_t i = 0; i < count; i++) {
-    wick_edge *item = wick_graph_int(graph, values[i]);
+    wick_ir_value *item = wick_graph_int(graph, values[i]);
     if (!item) return NULL;
     items.at[i] = item->id;
   }
   return wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = items});
 }
 
-wick_edge *wick_graph_reals(wick_graph *graph, const double *values, size_t count) {
-  wick_edge **items = wick_graph_new(graph, count, sizeof(wick_edge *));
+wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count) {
+  wick_ir_value **items = wick_graph_new(graph, count, sizeof(wick_ir_value *));
   for (size_t i = 0; items && i < count; i++) items[i] = wick_graph_real(graph, values[i]);
   return wick_graph_list(graph, items, count);
 }
 
-wick_edge *wick_graph_list(wick_graph *graph, wick_edge *const *items, size_t count) {
+wick_ir_value *wick_graph_list(wick_graph *graph, wick_ir_value *const *items, size_t count) {
   if (!wick_graph_has_all(graph, items, count)) return NULL;
-  wick_edge *list =
+  wick_ir_value *list =
       wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = new_ids(graph, count)});
   for (size_t i = 0; list && i < count; i++) {
     list->operand.items.at[i] = items[i]->id;
@@ -96,27 +96,28 @@ wick_edge *wick_graph_list(wick_graph *graph, wick_edge *const *items, size_t co
   return list;
 }
 
-wick_edge *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor) {
+wick_ir_value *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor) {
   wick_tensor *copy = wick_graph_new(graph, 1, sizeof *copy);
-  wick_edge *edge = wick_graph_literal(graph, (wick_operand){.kind = WICK_TENSOR, .tensor = copy});
-  if (!edge) return NULL;
+  wick_ir_value *value =
+      wick_graph_literal(graph, (wick_operand){.kind = WICK_TENSOR, .tensor = copy});
+  if (!value) return NULL;
   *copy = *tensor;
   // C allows no arithmetic on NULL, not even the adding of 0 that a loop over no elements may do.
   static const wick_complex nothing;
   if (!tensor->data && wick_numel(tensor) == 0) copy->data = (void *)&nothing;
-  edge->is_constant = copy->data != NULL;
-  return edge;
+  value->is_constant = copy->data != NULL;
+  return value;
 }
 
-wick_edge *wick_graph_constant(wick_graph *graph, const wick_tensor *like) {
+wick_ir_value *wick_graph_constant(wick_graph *graph, const wick_tensor *like) {
   if (graph->status != WICK_OK) return NULL;
   wick_tensor tensor = *like;
   wick_tensor_make_dense(&tensor);
   tensor.data =
       wick_graph_note_memory(graph, wick_arena_data(graph->arena, wick_tensor_bytes(&tensor)));
-  wick_edge *edge = wick_graph_tensor(graph, &tensor);
-  if (edge) edge->is_temporary = true;
-  return edge;
+  wick_ir_value *value = wick_graph_tensor(graph, &tensor);
+  if (value) value->is_temporary = true;
+  return value;
 }
 
 static void link_node(wick_graph *graph, wick_node *node) {
@@ -139,13 +140,13 @@ void wick_graph_move(wick_graph *graph, wick_node *node) {
   link_node(graph, node);
 }
 
-void wick_graph_retain(wick_graph *graph, wick_edge *edge) {
-  if (edge->uses++ > 0 || edge->operand.kind != WICK_LIST) return;
-  for (int i = 0; i < edge->operand.items.count; i++)
-    wick_graph_edge(graph, edge->operand.items.at[i])->uses++;
+void wick_graph_retain(wick_graph *graph, wick_ir_value *value) {
+  if (value->uses++ > 0 || value->operand.kind != WICK_LIST) return;
+  for (int i = 0; i < value->operand.items.count; i++)
+    wick_graph_value(graph, value->operand.items.at[i])->uses++;
 }
 
-wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                              size_t arg_count, const wick_dtype *dtypes, size_t out_count) {
   if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_node *node = wick_graph_new(graph, 1, sizeof *node);
@@ -162,11 +163,11 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *co
     is_dynamic |= args[i]->is_dynamic && !(i < 32 && op->late_scalars >> i & 1);
   }
   for (size_t i = 0; i < out_count; i++) {
-    wick_edge *out = dtypes[i] == WICK_SCALAR_OUTPUT
-                         ? wick_graph_int(graph, 0)
-                         : wick_graph_tensor(graph, &(wick_tensor){.dtype = dtypes[i]});
+    wick_ir_value *out = dtypes[i] == WICK_SCALAR_OUTPUT
+                             ? wick_graph_int(graph, 0)
+                             : wick_graph_tensor(graph, &(wick_tensor){.dtype = dtypes[i]});
     if (!out) return NULL;
-    *out = (wick_edge){
+    *out = (wick_ir_value){
         .operand = out->operand, .id = out->id, .producer = node, .is_dynamic = is_dynamic};
     out_ids.at[i] = out->id;
   }
@@ -174,7 +175,7 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *co
   if (!wick_graph_note(graph, wick_call_check(&call))) return NULL;
   bool is_deferred = wick_graph_must_defer(graph, node, is_dynamic);
   if (!is_deferred && !wick_graph_shape(graph, node)) return NULL;
-  if (!is_deferred && !graph->is_direct_call && op->check_constants &&
+  if (!is_deferred && !graph->is_eager && op->check_constants &&
       !wick_graph_note(graph, wick_call_blame(&call, op->check_constants(&call))))
     return NULL;
   for (size_t i = 0; i < arg_count; i++) wick_graph_retain(graph, args[i]);
@@ -187,7 +188,7 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *co
 // to be released. A list, not recursion, since a dead chain can be as long as the graph.
 static void bury_if_unread(wick_graph *graph, wick_node *node, wick_node **buried) {
   for (int i = 0; i < node->step.outs.count; i++) {
-    const wick_edge *out = wick_node_out(graph, node, i);
+    const wick_ir_value *out = wick_node_out(graph, node, i);
     if (out->producer == node && out->uses > 0) return;
   }
   unlink_node(graph, node);
@@ -195,11 +196,11 @@ static void bury_if_unread(wick_graph *graph, wick_node *node, wick_node **burie
   *buried = node;
 }
 
-static void drop_use(wick_graph *graph, wick_edge *edge, wick_node **buried) {
-  if (--edge->uses > 0) return;
-  if (edge->producer && buried) bury_if_unread(graph, edge->producer, buried);
-  for (int i = 0; edge->operand.kind == WICK_LIST && i < edge->operand.items.count; i++) {
-    drop_use(graph, wick_graph_edge(graph, edge->operand.items.at[i]), buried);
+static void drop_use(wick_graph *graph, wick_ir_value *value, wick_node **buried) {
+  if (--value->uses > 0) return;
+  if (value->producer && buried) bury_if_unread(graph, value->producer, buried);
+  for (int i = 0; value->operand.kind == WICK_LIST && i < value->operand.items.count; i++) {
+    drop_use(graph, wick_graph_value(graph, value->operand.items.at[i]), buried);
   }
 }
 
@@ -230,9 +231,9 @@ static void release_buried(wick_graph *graph, wick_node *buried, wick_node *heir
   }
 }
 
-void wick_graph_release(wick_graph *graph, wick_edge *edge) {
+void wick_graph_release(wick_graph *graph, wick_ir_value *value) {
   wick_node *buried = NULL;
-  drop_use(graph, edge, &buried);
+  drop_use(graph, value, &buried);
   release_buried(graph, buried, NULL);
 }
 
@@ -250,25 +251,25 @@ void wick_graph_withdraw(wick_graph *graph, wick_node *node) {
   node->step.op = NULL;
 }
 
-void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_edge *edge) {
-  if (!edge) return;
-  wick_edge *old = wick_node_arg(graph, node, index);
-  wick_graph_retain(graph, edge);
-  node->step.args.at[index] = edge->id;
+void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_ir_value *value) {
+  if (!value) return;
+  wick_ir_value *old = wick_node_arg(graph, node, index);
+  wick_graph_retain(graph, value);
+  node->step.args.at[index] = value->id;
   wick_graph_release(graph, old);
 }
 
-// The old id leads to the new edge until the sweep reaches each reader and rewrites it there.
-void wick_graph_replace(wick_graph *graph, wick_edge *old, wick_edge *edge) {
-  if (!edge || edge == old) return;
-  edge->uses += old->uses;
+// The old id leads to the new value until the sweep reaches each reader and rewrites it there.
+void wick_graph_replace(wick_graph *graph, wick_ir_value *old, wick_ir_value *value) {
+  if (!value || value == old) return;
+  value->uses += old->uses;
   old->uses = 0;
-  graph->operands[old->id] = &edge->operand;
-  edge->origin = old->origin;
-  if (!edge->symbols) edge->symbols = old->symbols;
-  wick_node *heir = edge->producer, *buried = NULL;
+  graph->operands[old->id] = &value->operand;
+  value->origin = old->origin;
+  if (!value->symbols) value->symbols = old->symbols;
+  wick_node *heir = value->producer, *buried = NULL;
   for (int i = 0; i < MOST_VIEWS_TO_HEIR && heir && heir->step.op->view; i++) {
-    wick_edge *source = wick_node_arg(graph, heir, 0);
+    wick_ir_value *source = wick_node_arg(graph, heir, 0);
     source->origin = 0;  // the pass may have changed what it holds
     heir = source->producer;
   }
@@ -284,11 +285,11 @@ static void append_ids(wick_graph *graph, wick_ids *ids, wick_ids more) {
   *ids = joined;
 }
 
-wick_edge *wick_graph_add_output(wick_graph *graph, wick_node *node) {
-  const wick_edge *first = wick_node_out(graph, node, 0);
-  wick_edge *out = wick_graph_tensor(graph, wick_edge_tensor(first));
+wick_ir_value *wick_graph_add_output(wick_graph *graph, wick_node *node) {
+  const wick_ir_value *first = wick_node_out(graph, node, 0);
+  wick_ir_value *out = wick_graph_tensor(graph, wick_ir_tensor(first));
   if (!out) return NULL;
-  *out = (wick_edge){
+  *out = (wick_ir_value){
       .operand = out->operand, .id = out->id, .producer = node, .is_dynamic = first->is_dynamic};
   append_ids(graph, &node->step.outs, (wick_ids){&out->id, 1});
   wick_call call = wick_node_call(graph, node);
@@ -306,14 +307,14 @@ void wick_graph_absorb(wick_graph *graph, wick_node *earlier, wick_node *node, c
 
 static void follow_replacements(const wick_graph *graph, wick_ids ids) {
   for (int i = 0; i < ids.count; i++) {
-    wick_edge *edge = wick_graph_edge(graph, ids.at[i]);
-    ids.at[i] = edge->id;
-    if (edge->operand.kind != WICK_LIST) continue;
-    wick_ids items = edge->operand.items;
+    wick_ir_value *value = wick_graph_value(graph, ids.at[i]);
+    ids.at[i] = value->id;
+    if (value->operand.kind != WICK_LIST) continue;
+    wick_ids items = value->operand.items;
     follow_replacements(graph, items);
-    edge->is_constant = true;
+    value->is_constant = true;
     for (int item = 0; item < items.count; item++)
-      edge->is_constant &= wick_graph_edge(graph, items.at[item])->is_constant;
+      value->is_constant &= wick_graph_value(graph, items.at[item])->is_constant;
   }
 }
 

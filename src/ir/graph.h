@@ -1,7 +1,7 @@
-// A method as one graph. Each edge is written once, and nodes stand in an order in which they can
+// A method as one graph. Each value is written once, and nodes stand in an order in which they can
 // run. All shapes are known, at their upper bounds where they are dynamic.
 //
-// The first failure sticks in `status`. After it, and when given a NULL edge, the functions that
+// The first failure sticks in `status`. After it, and when given a NULL value, the functions that
 // build return NULL and those that edit do nothing, so a caller checks once at the end.
 #ifndef WICK_IR_GRAPH_H
 #define WICK_IR_GRAPH_H
@@ -11,8 +11,8 @@
 
 typedef struct wick_node wick_node;
 
-typedef struct wick_edge {
-  wick_operand operand;  // first, so that the table of operands is also the table of edges
+typedef struct wick_ir_value {
+  wick_operand operand;  // first, so that the table of operands is also the table of values
   wick_id id;
   int32_t uses;
   int32_t origin;       // which of the file's results it holds, counting from 1; or 0
@@ -22,7 +22,7 @@ typedef struct wick_edge {
   bool is_dynamic;      // its shape, or its value if it is a scalar, may change from run to run
   bool is_unknown;      // a scalar of which nothing is known before a run, or a list with one
   bool is_temporary;    // a constant whose elements last only as long as the graph
-} wick_edge;
+} wick_ir_value;
 
 struct wick_node {
   wick_step step;
@@ -35,12 +35,12 @@ struct wick_node {
 
 typedef struct wick_graph {
   wick_arena *arena;
-  wick_machine *machine;
+  wick_cpu_context *cpu;
   wick_error *error;
   wick_status status;
 
   wick_operand **operands;
-  int32_t edge_count;
+  int32_t value_count;
   wick_node *first, *last;
   int32_t node_count, origin_count;
   wick_ids inputs, outputs;
@@ -51,23 +51,25 @@ typedef struct wick_graph {
   int32_t instruction;
   const wick_pte_tensor *const *declared;  // the outputs of the call being imported, or NULL
   bool folds_constants;  // a new node whose arguments are all constant runs at once
-  bool is_direct_call;   // its arguments have data, but are a run's and no file's constants
+  bool is_eager;         // its arguments have data, but are a run's and no file's constants
 } wick_graph;
 
-static inline wick_edge *wick_graph_edge(const wick_graph *graph, wick_id id) {
-  return (wick_edge *)graph->operands[id];
+static inline wick_ir_value *wick_graph_value(const wick_graph *graph, wick_id id) {
+  return (wick_ir_value *)graph->operands[id];
 }
 
-static inline wick_edge *wick_node_arg(const wick_graph *graph, const wick_node *node, int index) {
-  return wick_graph_edge(graph, node->step.args.at[index]);
+static inline wick_ir_value *wick_node_arg(const wick_graph *graph, const wick_node *node,
+                                           int index) {
+  return wick_graph_value(graph, node->step.args.at[index]);
 }
 
-static inline wick_edge *wick_node_out(const wick_graph *graph, const wick_node *node, int index) {
-  return wick_graph_edge(graph, node->step.outs.at[index]);
+static inline wick_ir_value *wick_node_out(const wick_graph *graph, const wick_node *node,
+                                           int index) {
+  return wick_graph_value(graph, node->step.outs.at[index]);
 }
 
-static inline const wick_tensor *wick_edge_tensor(const wick_edge *edge) {
-  return edge->operand.tensor;
+static inline const wick_tensor *wick_ir_tensor(const wick_ir_value *value) {
+  return value->operand.tensor;
 }
 
 // Where to write a failure. NULL after the first, whose message must stay.
@@ -75,9 +77,9 @@ static inline wick_error *wick_graph_error(const wick_graph *graph) {
   return graph->status == WICK_OK ? graph->error : NULL;
 }
 
-// Good until the next edge is made.
+// Good until the next value is made.
 static inline wick_call wick_node_call(const wick_graph *graph, const wick_node *node) {
-  return (wick_call){&node->step, graph->operands, graph->machine, NULL, wick_graph_error(graph)};
+  return (wick_call){&node->step, graph->operands, graph->cpu, NULL, wick_graph_error(graph)};
 }
 
 // Keeps the first failure. Returns whether all is well.
@@ -86,8 +88,8 @@ bool wick_graph_note(wick_graph *graph, wick_status status);
 // Notes that memory has run out if `block` is NULL, and returns it.
 void *wick_graph_note_memory(wick_graph *graph, void *block);
 
-// Whether all is well and no edge is NULL.
-bool wick_graph_has_all(const wick_graph *graph, wick_edge *const *edges, size_t count);
+// Whether all is well and no value is NULL.
+bool wick_graph_has_all(const wick_graph *graph, wick_ir_value *const *values, size_t count);
 
 // Runs a node's shape rule, and notes its failure.
 bool wick_graph_shape(wick_graph *graph, const wick_node *node);
@@ -95,30 +97,30 @@ bool wick_graph_shape(wick_graph *graph, const wick_node *node);
 // Zeroed memory that lasts as long as the graph.
 void *wick_graph_new(wick_graph *graph, size_t count, size_t item_size);
 
-wick_edge *wick_graph_literal(wick_graph *graph, wick_operand operand);
-wick_edge *wick_graph_none(wick_graph *graph);
-wick_edge *wick_graph_int(wick_graph *graph, int64_t value);
-wick_edge *wick_graph_real(wick_graph *graph, double value);
-wick_edge *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count);
-wick_edge *wick_graph_reals(wick_graph *graph, const double *values, size_t count);
-wick_edge *wick_graph_list(wick_graph *graph, wick_edge *const *items, size_t count);
+wick_ir_value *wick_graph_literal(wick_graph *graph, wick_operand operand);
+wick_ir_value *wick_graph_none(wick_graph *graph);
+wick_ir_value *wick_graph_int(wick_graph *graph, int64_t value);
+wick_ir_value *wick_graph_real(wick_graph *graph, double value);
+wick_ir_value *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count);
+wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count);
+wick_ir_value *wick_graph_list(wick_graph *graph, wick_ir_value *const *items, size_t count);
 
 // A tensor that no node makes: a constant, or an input if it has elements but no data.
-wick_edge *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor);
+wick_ir_value *wick_graph_tensor(wick_graph *graph, const wick_tensor *tensor);
 
 // A dense constant of this shape and layout, for the caller to fill.
-wick_edge *wick_graph_constant(wick_graph *graph, const wick_tensor *like);
+wick_ir_value *wick_graph_constant(wick_graph *graph, const wick_tensor *like);
 
 // In place of an output's dtype: the output is a scalar.
 #define WICK_SCALAR_OUTPUT (-1)
 
 // Adds a node, which is checked and given its shapes. `dtypes` are the outputs' as declared.
-wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                              size_t arg_count, const wick_dtype *dtypes, size_t out_count);
 
-// Counts one more reader of an edge, or one fewer. A node that nothing reads any longer is removed.
-void wick_graph_retain(wick_graph *graph, wick_edge *edge);
-void wick_graph_release(wick_graph *graph, wick_edge *edge);
+// Counts one more reader of a value, or one fewer. A node that nothing reads any longer is removed.
+void wick_graph_retain(wick_graph *graph, wick_ir_value *value);
+void wick_graph_release(wick_graph *graph, wick_ir_value *value);
 
 // Removes a node if nothing reads its outputs. Returns whether it did.
 bool wick_graph_prune(wick_graph *graph, wick_node *node);
@@ -127,13 +129,13 @@ bool wick_graph_prune(wick_graph *graph, wick_node *node);
 // if nothing reads them yet, since a later instruction may.
 void wick_graph_withdraw(wick_graph *graph, wick_node *node);
 
-void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_edge *edge);
+void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_ir_value *value);
 
-// Makes the readers of `old` read `edge`, and removes what is then unused.
-void wick_graph_replace(wick_graph *graph, wick_edge *old, wick_edge *edge);
+// Makes the readers of `old` read `value`, and removes what is then unused.
+void wick_graph_replace(wick_graph *graph, wick_ir_value *old, wick_ir_value *value);
 
 // Gives a node its next output, of the first one's dtype.
-wick_edge *wick_graph_add_output(wick_graph *graph, wick_node *node);
+wick_ir_value *wick_graph_add_output(wick_graph *graph, wick_node *node);
 
 // Makes `node`'s arguments and outputs follow those of `earlier`, which becomes a call of `op`.
 void wick_graph_absorb(wick_graph *graph, wick_node *earlier, wick_node *node, const wick_op *op);

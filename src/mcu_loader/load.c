@@ -111,7 +111,7 @@ static void bind(const wick_device_loader *self, const void *const *initial, cha
     for (wick_device_move *move = step->moves; move; move = move->next)
       move->own.data = (move->base ? (char *)move->base->data : model->scratch) + move->offset;
     if (!step->runs || !step->step.op->pack) continue;
-    step->step.op->pack(&(wick_call){&step->step, model->operands, &model->machine, NULL, NULL},
+    step->step.op->pack(&(wick_call){&step->step, model->operands, &model->cpu, NULL, NULL},
                         packed + step->packed_offset);
     step->step.packed = packed + step->packed_offset;
   }
@@ -136,7 +136,7 @@ static wick_status load_method(wick_device_loader *self, size_t *needed) {
   const wick_pte_method *method = self->method;
   wick_device_model *model = self->model;
   *model = (wick_device_model){
-      .machine.threads.hook.workers = 1,
+      .cpu.threads.hook.workers = 1,
       .steps = WICK_NEW(self->arena, wick_device_step, method->instruction_count),
       .step_count = method->instruction_count,
       .ports = WICK_NEW(self->arena, wick_value, method->inputs.count + method->outputs.count),

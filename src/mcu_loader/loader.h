@@ -29,7 +29,7 @@ typedef struct wick_device_step {
 } wick_device_step;
 
 struct wick_device_model {
-  wick_machine machine;
+  wick_cpu_context cpu;
   wick_operand **operands;  // the file's values, and then what stands in for them
   wick_device_step *steps;
   size_t step_count;

@@ -175,7 +175,7 @@ static wick_status prepare_call(preparer *self, wick_pte_indices slots) {
   bool is_in_place = step->name[strlen(step->name) - 1] == '_' && step->outs.count == 1;
   wick_id target = slots.at[0];
   const int32_t *outs = is_in_place ? &target : slots.at + step->args.count;
-  wick_call call = {step, loader->model->operands, &loader->model->machine, NULL, loader->error};
+  wick_call call = {step, loader->model->operands, &loader->model->cpu, NULL, loader->error};
   WICK_TRY(wick_call_check(&call));
   WICK_TRY(arrange_args(self, &call));
   wick_device_move **results = self->end;

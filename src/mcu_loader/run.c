@@ -30,7 +30,7 @@ wick_status wick_device_run(wick_device_model *model, wick_error *error) {
     const wick_device_step *step = &model->steps[i];
     const wick_device_move *move = step->moves;
     for (; move && !move->is_result; move = move->next) copy(&move->own, move->declared);
-    wick_call call = {&step->step, model->operands, &model->machine,
+    wick_call call = {&step->step, model->operands, &model->cpu,
                       model->scratch + step->scratch_offset, error};
     if (step->runs) WICK_TRY(wick_call_run(&call));
     for (; move; move = move->next) copy(move->declared, &move->own);

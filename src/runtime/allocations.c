@@ -17,17 +17,20 @@ typedef struct free_list {
   int64_t top;
 } free_list;
 
-bool wick_slots_init(wick_slots *slots, wick_arena *arena, int32_t count, int32_t times) {
-  *slots = (wick_slots){.count = count, .times = times};
-  slots->needs = WICK_NEW(arena, wick_need, (size_t)count);
-  slots->slots = WICK_NEW(arena, wick_slot, (size_t)count);
-  slots->gaps = WICK_NEW(arena, wick_gap,
-                         (size_t)wick_min(count / 2 + 2, MOST_GAPS + 1));  // a block parts any two
-  slots->starting = WICK_NEW(arena, int32_t, 2 * ((size_t)count + (size_t)times));
-  if (!slots->needs || !slots->slots || !slots->gaps || !slots->starting) return false;
-  slots->ending = slots->starting + times;
-  slots->next_starting = slots->ending + times;
-  slots->next_ending = slots->next_starting + count;
+bool wick_allocations_init(wick_allocations *allocations, wick_arena *arena, int32_t count,
+                           int32_t times) {
+  *allocations = (wick_allocations){.count = count, .times = times};
+  allocations->needs = WICK_NEW(arena, wick_need, (size_t)count);
+  allocations->allocations = WICK_NEW(arena, wick_allocation, (size_t)count);
+  allocations->gaps = WICK_NEW(
+      arena, wick_gap, (size_t)wick_min(count / 2 + 2, MOST_GAPS + 1));  // a block parts any two
+  allocations->starting = WICK_NEW(arena, int32_t, 2 * ((size_t)count + (size_t)times));
+  if (!allocations->needs || !allocations->allocations || !allocations->gaps ||
+      !allocations->starting)
+    return false;
+  allocations->ending = allocations->starting + times;
+  allocations->next_starting = allocations->ending + times;
+  allocations->next_ending = allocations->next_starting + count;
   return true;
 }
 
@@ -74,9 +77,9 @@ static void give_back(free_list *list, wick_gap freed) {
   if (list->count > MOST_GAPS) remove_gap(list, smallest_gap(list, 0));
 }
 
-static bool all_fit(const wick_slots *slots) {
-  for (int32_t i = 0; i < slots->count; i++) {
-    const wick_need *need = &slots->needs[i], *room = &slots->slots[i].room;
+static bool all_fit(const wick_allocations *allocations) {
+  for (int32_t i = 0; i < allocations->count; i++) {
+    const wick_need *need = &allocations->needs[i], *room = &allocations->allocations[i].room;
     if (need->bytes > 0 &&
         (need->bytes > room->bytes || need->first < room->first || need->last > room->last))
       return false;
@@ -84,34 +87,36 @@ static bool all_fit(const wick_slots *slots) {
   return true;
 }
 
-void wick_slots_place(wick_slots *slots) {
-  if (all_fit(slots)) return;
-  for (int32_t time = 0; time < slots->times; time++)
-    slots->starting[time] = slots->ending[time] = -1;
-  for (int32_t i = slots->count - 1; i >= 0; i--) {
-    wick_need *room = &slots->slots[i].room;
-    *room = slots->needs[i];
+void wick_allocations_place(wick_allocations *allocations) {
+  if (all_fit(allocations)) return;
+  for (int32_t time = 0; time < allocations->times; time++)
+    allocations->starting[time] = allocations->ending[time] = -1;
+  for (int32_t i = allocations->count - 1; i >= 0; i--) {
+    wick_need *room = &allocations->allocations[i].room;
+    *room = allocations->needs[i];
     room->bytes = wick_round_up(room->bytes, WICK_ALIGNMENT);
     if (room->bytes == 0) continue;
-    slots->next_starting[i] = slots->starting[room->first];
-    slots->next_ending[i] = slots->ending[room->last];
-    slots->starting[room->first] = slots->ending[room->last] = i;
+    allocations->next_starting[i] = allocations->starting[room->first];
+    allocations->next_ending[i] = allocations->ending[room->last];
+    allocations->starting[room->first] = allocations->ending[room->last] = i;
   }
-  free_list list = {slots->gaps, 0, 0};
-  for (int32_t time = 0; time < slots->times && list.top < WICK_HUGE; time++) {
-    for (int32_t i = slots->starting[time]; i >= 0; i = slots->next_starting[i]) {
-      slots->slots[i].offset = take(&list, slots->slots[i].room.bytes);
+  free_list list = {allocations->gaps, 0, 0};
+  for (int32_t time = 0; time < allocations->times && list.top < WICK_HUGE; time++) {
+    for (int32_t i = allocations->starting[time]; i >= 0; i = allocations->next_starting[i]) {
+      allocations->allocations[i].offset = take(&list, allocations->allocations[i].room.bytes);
     }
-    for (int32_t i = slots->ending[time]; i >= 0 && list.top < WICK_HUGE;
-         i = slots->next_ending[i]) {
-      give_back(&list, (wick_gap){slots->slots[i].offset,
-                                  slots->slots[i].offset + slots->slots[i].room.bytes});
+    for (int32_t i = allocations->ending[time]; i >= 0 && list.top < WICK_HUGE;
+         i = allocations->next_ending[i]) {
+      give_back(&list, (wick_gap){allocations->allocations[i].offset,
+                                  allocations->allocations[i].offset +
+                                      allocations->allocations[i].room.bytes});
     }
   }
-  slots->total_bytes = list.top;
+  allocations->total_bytes = list.top;
 }
 
-void wick_slots_forget(wick_slots *slots) {
-  memset(slots->slots, 0, (size_t)slots->count * sizeof *slots->slots);
-  slots->total_bytes = 0;
+void wick_allocations_forget(wick_allocations *allocations) {
+  memset(allocations->allocations, 0,
+         (size_t)allocations->count * sizeof *allocations->allocations);
+  allocations->total_bytes = 0;
 }

@@ -10,27 +10,28 @@ typedef struct wick_need {
   int32_t first, last;
 } wick_need;
 
-typedef struct wick_slot {
+typedef struct wick_allocation {
   wick_need room;
   int64_t offset;
-} wick_slot;
+} wick_allocation;
 
-typedef struct wick_slots {
+typedef struct wick_allocations {
   int32_t count, times;
   wick_need *needs;  // the caller's to fill
-  wick_slot *slots;
+  wick_allocation *allocations;
   int64_t total_bytes;
   // Working memory, so that placing again allocates nothing.
   int32_t *starting, *ending, *next_starting, *next_ending;
   struct wick_gap *gaps;
-} wick_slots;
+} wick_allocations;
 
-bool wick_slots_init(wick_slots *slots, wick_arena *arena, int32_t count, int32_t times);
+bool wick_allocations_init(wick_allocations *allocations, wick_arena *arena, int32_t count,
+                           int32_t times);
 
-// Gives each need a slot. If they all fit the slots they have, nothing moves.
-void wick_slots_place(wick_slots *slots);
+// Gives each need an allocation. If they all fit the allocations they have, nothing moves.
+void wick_allocations_place(wick_allocations *allocations);
 
 // Makes the next placing start afresh.
-void wick_slots_forget(wick_slots *slots);
+void wick_allocations_forget(wick_allocations *allocations);
 
 #endif

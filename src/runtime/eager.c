@@ -10,25 +10,25 @@
 #include "transforms/transforms.h"
 
 // What the nodes do not blame themselves.
-static wick_status blame(const wick_direct *self, wick_status status) {
+static wick_status blame(const wick_eager *self, wick_status status) {
   if (status != WICK_OK) wick_error_prefix(self->graph.error, "%s", self->graph.name);
   return status;
 }
 
 // Before any node is added, the graph's tensors are the arguments.
 static wick_dtype first_dtype(const wick_graph *graph) {
-  for (wick_id id = 0; id < graph->edge_count; id++) {
+  for (wick_id id = 0; id < graph->value_count; id++) {
     if (graph->operands[id]->kind == WICK_TENSOR) return graph->operands[id]->tensor->dtype;
   }
   return WICK_FLOAT32;
 }
 
-static const wick_value *buffer_of(const wick_direct *self, size_t index) {
+static const wick_value *buffer_of(const wick_eager *self, size_t index) {
   bool is_given = index < self->buffer_count && self->buffers[index].kind == WICK_KIND_TENSOR;
   return is_given ? &self->buffers[index] : NULL;
 }
 
-static wick_edge **add_split(wick_direct *self, wick_edge **args) {
+static wick_ir_value **add_split(wick_eager *self, wick_ir_value **args) {
   wick_graph *graph = &self->graph;
   wick_node *counter = wick_graph_insert(graph, self->op, args, self->arg_count,
                                          &(wick_dtype){WICK_SCALAR_OUTPUT}, 1);
@@ -38,7 +38,7 @@ static wick_edge **add_split(wick_direct *self, wick_edge **args) {
   return wick_import_split(graph, self->op, args, self->arg_count, self->output_count);
 }
 
-static wick_edge **add_call(wick_direct *self, wick_edge **args) {
+static wick_ir_value **add_call(wick_eager *self, wick_ir_value **args) {
   wick_graph *graph = &self->graph;
   wick_dtype dtypes[WICK_MAX_ARGS], usual = first_dtype(graph);
   self->output_count = 1 + (size_t)self->op->extra_outputs;
@@ -49,10 +49,10 @@ static wick_edge **add_call(wick_direct *self, wick_edge **args) {
   int order[WICK_MAX_RANK] = {0};
   bool reads_storage = wick_reads_storage(self->op) && args[0]->operand.kind == WICK_TENSOR;
   if (reads_storage) {
-    wick_tensor_order(wick_edge_tensor(args[0]), order);
+    wick_tensor_order(wick_ir_tensor(args[0]), order);
     args[0] = wick_storage_argument(graph, self->op, args[0], order);
   }
-  wick_edge **outs = wick_graph_new(graph, self->output_count, sizeof(wick_edge *));
+  wick_ir_value **outs = wick_graph_new(graph, self->output_count, sizeof(wick_ir_value *));
   if (wick_graph_call(graph, self->op, args, self->arg_count, dtypes, self->output_count, outs) &&
       reads_storage)
     outs[0] = wick_storage_result(graph, self->op, outs[0], order);
@@ -60,7 +60,7 @@ static wick_edge **add_call(wick_direct *self, wick_edge **args) {
 }
 
 // Where output `index` is to end up: its buffer, or new row-major memory.
-static wick_status find_target(wick_direct *self, size_t index, const wick_operand *output,
+static wick_status find_target(wick_eager *self, size_t index, const wick_operand *output,
                                wick_tensor *target) {
   wick_graph *graph = &self->graph;
   const wick_value *buffer = buffer_of(self, index);
@@ -92,20 +92,20 @@ static bool overlap(const wick_tensor *a, const wick_tensor *b) {
 }
 
 // An argument that a buffer overlaps is copied first, so outputs can be written in any order.
-static void protect_args(wick_direct *self, wick_id arg_edges, const wick_tensor *target) {
+static void protect_args(wick_eager *self, wick_id arg_values, const wick_tensor *target) {
   wick_graph *graph = &self->graph;
-  for (wick_id id = 0; id < arg_edges && wick_numel(target) > 0; id++) {
+  for (wick_id id = 0; id < arg_values && wick_numel(target) > 0; id++) {
     wick_operand *arg = graph->operands[id];
     if (arg->kind != WICK_TENSOR || wick_numel(arg->tensor) == 0 || !overlap(arg->tensor, target))
       continue;
-    wick_edge *copy = wick_graph_constant(graph, arg->tensor);
+    wick_ir_value *copy = wick_graph_constant(graph, arg->tensor);
     if (!copy) return;
-    wick_copy(graph->machine, wick_edge_tensor(copy), arg->tensor);
+    wick_copy(graph->cpu, wick_ir_tensor(copy), arg->tensor);
     arg->tensor = copy->operand.tensor;
   }
 }
 
-// `targets` has an entry for each edge: where it is best written, or NULL.
+// `targets` has an entry for each value: where it is best written, or NULL.
 static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *const *targets) {
   wick_call call = wick_node_call(graph, node);
   wick_memory *memory = graph->arena->memory;
@@ -116,9 +116,9 @@ static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *con
     return wick_call_admit_view(&call, memory);
   }
   for (int i = 0; i < node->step.outs.count; i++) {
-    wick_edge *edge = wick_node_out(graph, node, i);
-    if (edge->operand.kind != WICK_TENSOR) continue;
-    wick_tensor *out = edge->operand.tensor, *target = targets[edge->id];
+    wick_ir_value *value = wick_node_out(graph, node, i);
+    if (value->operand.kind != WICK_TENSOR) continue;
+    wick_tensor *out = value->operand.tensor, *target = targets[value->id];
     out->data = target && wick_same_layout(out, target)
                     ? target->data
                     : wick_arena_data(graph->arena, wick_tensor_bytes(out));
@@ -135,27 +135,27 @@ static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *con
   return status;
 }
 
-static wick_status run_nodes(wick_direct *self, wick_edge *const *outs, wick_tensor *targets) {
+static wick_status run_nodes(wick_eager *self, wick_ir_value *const *outs, wick_tensor *targets) {
   wick_graph *graph = &self->graph;
   WICK_TRY(wick_passes_prepare(graph));
-  wick_tensor **by_edge = wick_graph_new(graph, (size_t)graph->edge_count, sizeof(wick_tensor *));
+  wick_tensor **by_edge = wick_graph_new(graph, (size_t)graph->value_count, sizeof(wick_tensor *));
   if (!by_edge) return graph->status;
   for (size_t i = 0; i < self->output_count; i++) by_edge[outs[i]->id] = &targets[i];
   for (wick_node *node = graph->first; node; node = node->next)
     WICK_TRY(run_node(graph, node, by_edge));
   for (size_t i = 0; i < self->output_count; i++) {
     const wick_tensor *out = wick_operand_tensor(&outs[i]->operand);
-    if (out && out->data != targets[i].data) wick_copy(graph->machine, &targets[i], out);
+    if (out && out->data != targets[i].data) wick_copy(graph->cpu, &targets[i], out);
   }
   return WICK_OK;
 }
 
-wick_status wick_direct_call(wick_direct *self) {
+wick_status wick_eager_call(wick_eager *self) {
   wick_graph *graph = &self->graph;
-  wick_edge *args[WICK_MAX_ARGS];
-  WICK_TRY(blame(self, wick_direct_read_args(self, args)));
-  wick_id arg_edges = graph->edge_count;
-  wick_edge **outs = wick_is_split(self->op) ? add_split(self, args) : add_call(self, args);
+  wick_ir_value *args[WICK_MAX_ARGS];
+  WICK_TRY(blame(self, wick_eager_read_args(self, args)));
+  wick_id arg_values = graph->value_count;
+  wick_ir_value **outs = wick_is_split(self->op) ? add_split(self, args) : add_call(self, args);
   wick_tensor *targets = wick_graph_new(graph, self->output_count, sizeof *targets);
   self->outputs = wick_graph_new(graph, self->output_count, sizeof(wick_value));
   if (!outs || !self->outputs) return graph->status;
@@ -166,7 +166,7 @@ wick_status wick_direct_call(wick_direct *self) {
     wick_operand output = outs[i]->operand;
     WICK_TRY(blame(self, find_target(self, i, &output, &targets[i])));
     if (output.kind == WICK_TENSOR) output.tensor = &targets[i];
-    if (targets[i].data && buffer_of(self, i)) protect_args(self, arg_edges, &targets[i]);
+    if (targets[i].data && buffer_of(self, i)) protect_args(self, arg_values, &targets[i]);
     self->outputs[i] = wick_value_of(&output);
     wick_graph_retain(graph, outs[i]);
   }

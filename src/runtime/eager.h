@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-typedef struct wick_direct {
+typedef struct wick_eager {
   wick_graph graph;  // its `name` is the operator's
   const wick_op *op;
   bool runs;  // or else only the shapes are wanted
@@ -13,12 +13,12 @@ typedef struct wick_direct {
 
   wick_value *outputs;
   size_t output_count;
-} wick_direct;
+} wick_eager;
 
-// Gives the arguments as constant edges.
-wick_status wick_direct_read_args(wick_direct *self, wick_edge **edges);
+// Gives the arguments as constant values.
+wick_status wick_eager_read_args(wick_eager *self, wick_ir_value **values);
 
 // Fills `outputs`, in the graph's arena.
-wick_status wick_direct_call(wick_direct *self);
+wick_status wick_eager_call(wick_eager *self);
 
 #endif

@@ -22,21 +22,22 @@ static wick_status start(wick_session *session, wick_session_method *self, wick_
   size_t i = 0;
   for (; i < method->info.input_count; i++) {
     const wick_operand *input = &self->inputs[i].value;
-    self->cells[i].value = *input;
+    self->variables[i].value = *input;
     if (input->kind != WICK_TENSOR || !method->holds_inputs) continue;
-    WICK_TRY(wick_held_borrow(&self->cells[i], &method->cells[i], input->tensor, &session->machine,
-                              error));
+    WICK_TRY(wick_held_borrow(&self->variables[i], &method->variables[i], input->tensor,
+                              &session->cpu, error));
   }
-  for (; i < (size_t)method->cell_count; i++) wick_held_restart(&self->cells[i], &method->cells[i]);
+  for (; i < (size_t)method->variable_count; i++)
+    wick_held_restart(&self->variables[i], &method->variables[i]);
   return WICK_OK;
 }
 
 // Gives the plan its inputs' shapes and values, and notes whether it still serves.
-static wick_status read_cells(wick_session_method *self, const wick_links *links,
-                              wick_session_block *block, wick_error *error) {
+static wick_status read_variables(wick_session_method *self, const wick_links *links,
+                                  wick_session_block *block, wick_error *error) {
   bool has_new_values = block->plan.program->reads_elements;
   for (int32_t i = 0; i < links->reads.count; i++) {
-    const wick_operand *given = &self->cells[links->reads.at[i]].value;
+    const wick_operand *given = &self->variables[links->reads.at[i]].value;
     wick_operand *input = wick_plan_input(&block->plan, (size_t)i);
     if (given->kind == WICK_NONE)
       return WICK_FAIL_DAMAGED(error, "it reads a tensor that this run has not written");
@@ -49,10 +50,10 @@ static wick_status read_cells(wick_session_method *self, const wick_links *links
     if (block->plan.program->reads_elements) input->tensor->data = given->tensor->data;
     if (wick_same_shape(input->tensor, given->tensor)) continue;
     memcpy(input->tensor->sizes, given->tensor->sizes, sizeof input->tensor->sizes);
-    wick_tensor_lay_out(input->tensor, self->method->cells[links->reads.at[i]].port.order);
+    wick_tensor_lay_out(input->tensor, self->method->variables[links->reads.at[i]].port.order);
     block->is_planned = false;
   }
-  if (block->is_planned && has_new_values) block->is_planned = wick_plan_refresh(&block->plan);
+  if (block->is_planned && has_new_values) block->is_planned = wick_replan(&block->plan);
   return WICK_OK;
 }
 
@@ -62,7 +63,7 @@ static void bind(wick_session *session, const wick_session_method *self, const w
   bool is_bound = plan->workspace == session->workspace.data;
   for (int32_t i = 0; i < links->reads.count; i++) {
     const wick_tensor *planned = wick_operand_tensor(wick_plan_input(plan, (size_t)i));
-    const wick_tensor *given = wick_operand_tensor(&self->cells[links->reads.at[i]].value);
+    const wick_tensor *given = wick_operand_tensor(&self->variables[links->reads.at[i]].value);
     bool borrows = planned && !plan->keeps_input[i] && wick_same_layout(planned, given);
     void **borrowed = &plan->borrowed[plan->program->inputs.at[i]];
     void *data = borrows ? given->data : NULL;
@@ -72,26 +73,26 @@ static void bind(wick_session *session, const wick_session_method *self, const w
   if (!is_bound) wick_plan_bind(plan, session->workspace.data);
   for (int32_t i = 0; i < links->reads.count; i++) {
     const wick_tensor *planned = wick_operand_tensor(wick_plan_input(plan, (size_t)i));
-    const wick_tensor *given = wick_operand_tensor(&self->cells[links->reads.at[i]].value);
-    if (planned && planned->data != given->data) wick_copy(&session->machine, planned, given);
+    const wick_tensor *given = wick_operand_tensor(&self->variables[links->reads.at[i]].value);
+    if (planned && planned->data != given->data) wick_copy(&session->cpu, planned, given);
   }
 }
 
-static wick_status write_cells(wick_session *session, wick_session_method *self, int32_t block,
-                               wick_error *error) {
+static wick_status write_variables(wick_session *session, wick_session_method *self, int32_t block,
+                                   wick_error *error) {
   const wick_links *links = &self->method->blocks[block].links;
   const wick_plan *plan = &self->blocks[block].plan;
   wick_status status = WICK_OK;
   for (int32_t i = 0; status == WICK_OK && i < links->writes.count; i++) {
-    int32_t cell = links->writes.at[i];
-    status = wick_held_store(&self->cells[cell], &self->method->cells[cell], output_of(plan, i),
-                             &session->machine, error);
+    int32_t variable = links->writes.at[i];
+    status = wick_held_store(&self->variables[variable], &self->method->variables[variable],
+                             output_of(plan, i), &session->cpu, error);
   }
   if (status == WICK_OK && links->exit == WICK_EXIT_APPEND) {
-    status = wick_held_append(&self->cells[links->target], &self->method->cells[links->target],
-                              output_of(plan, links->writes.count)->tensor,
-                              output_of(plan, links->writes.count + 1)->integer, &session->machine,
-                              error);
+    status =
+        wick_held_append(&self->variables[links->target], &self->method->variables[links->target],
+                         output_of(plan, links->writes.count)->tensor,
+                         output_of(plan, links->writes.count + 1)->integer, &session->cpu, error);
   }
   return blame(links, status, error);
 }
@@ -110,7 +111,7 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
   for (int32_t at = 0, passes = 0;;) {
     const wick_links *links = &method->method->blocks[at].links;
     wick_session_block *block = &method->blocks[at];
-    WICK_TRY(read_cells(method, links, block, error));
+    WICK_TRY(read_variables(method, links, block, error));
     WICK_TRY(wick_session_plan(session, block, error));
     bind(session, method, links, &block->plan);
     WICK_TRY(observer ? observer->run(observer->context, at, &block->plan, error)
@@ -118,8 +119,8 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
     if (links->exit == WICK_EXIT_RETURN) return WICK_OK;
     bool jumps =
         links->exit == WICK_EXIT_JUMP && !is_true(output_of(&block->plan, links->writes.count));
-    WICK_TRY(write_cells(session, method, at, error));
-    if (wick_cancel_poll(session->machine.threads.cancel))  // a loop may have no steps
+    WICK_TRY(write_variables(session, method, at, error));
+    if (wick_cancel_poll(session->cpu.threads.cancel))  // a loop may have no steps
       return blame(links, WICK_FAIL_CANCELLED(error), error);
     passes += jumps && links->target <= at;
     WICK_CHECK(error, passes <= MOST_LOOP_PASSES, WICK_UNSUPPORTED,
@@ -137,5 +138,5 @@ const wick_operand *wick_session_result(const wick_session_method *method, size_
 
 wick_status wick_session_commit(wick_session *session, wick_session_method *method,
                                 wick_error *error) {
-  return write_cells(session, method, method->method->block_count - 1, error);
+  return write_variables(session, method, method->method->block_count - 1, error);
 }

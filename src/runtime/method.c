@@ -33,38 +33,38 @@ static wick_status describe_ports(const wick_compiler *self, const wick_pte_meth
 
 // Methods share what has the same place, dtype and size in the memory kept for that.
 static wick_status place_state(wick_compiler *self, const wick_pte_tensor *declared,
-                               wick_cell *cell) {
+                               wick_variable *variable) {
   int64_t bytes = wick_tensor_bytes(&declared->tensor);
   uint64_t key = wick_mix(declared->offset) + (uint64_t)(bytes << 8 | declared->tensor.dtype);
   int32_t found = wick_is_shared(declared) ? wick_table_get(&self->shared_state, key) : -1;
-  cell->is_state = true;
-  cell->state_offset = found < 0 ? self->state_bytes : (int64_t)found * WICK_ALIGNMENT;
+  variable->is_state = true;
+  variable->state_offset = found < 0 ? self->state_bytes : (int64_t)found * WICK_ALIGNMENT;
   self->state_bytes =
-      wick_max(self->state_bytes, cell->state_offset + wick_round_up(bytes, WICK_ALIGNMENT));
+      wick_max(self->state_bytes, variable->state_offset + wick_round_up(bytes, WICK_ALIGNMENT));
   WICK_CHECK(self->error, self->state_bytes / WICK_ALIGNMENT <= INT32_MAX, WICK_UNSUPPORTED,
              "the model's mutable buffers exceed the limit of 128 GiB");
   if (wick_is_shared(declared))
-    wick_table_set(&self->shared_state, key, (int32_t)(cell->state_offset / WICK_ALIGNMENT));
-  WICK_TRY(wick_import_initial(&self->import, declared, &cell->initial, self->error));
-  wick_holds_change(&self->holds, cell->initial, bytes, WICK_HOLD);
+    wick_table_set(&self->shared_state, key, (int32_t)(variable->state_offset / WICK_ALIGNMENT));
+  WICK_TRY(wick_import_initial(&self->import, declared, &variable->initial, self->error));
+  wick_holds_change(&self->holds, variable->initial, bytes, WICK_HOLD);
   return WICK_OK;
 }
 
-static wick_status describe_cell(wick_compiler *self, const wick_flow *flow, int32_t index,
-                                 wick_cell *cell) {
+static wick_status describe_variable(wick_compiler *self, const wick_flow *flow, int32_t index,
+                                     wick_variable *variable) {
   const wick_pte_tensor *declared = wick_flow_tensor(flow, index);
   if (!declared) {
-    *cell = (wick_cell){.first = wick_import_scalar(&flow->method->values[index]),
-                        .port.is_dynamic = flow->values[index].cell >= 0};
+    *variable = (wick_variable){.first = wick_import_scalar(&flow->method->values[index]),
+                                .port.is_dynamic = flow->values[index].variable >= 0};
     return WICK_OK;
   }
-  wick_pte_tensor held = wick_cell_tensor(flow, index);
-  *cell =
-      (wick_cell){.first = {.kind = WICK_TENSOR, .tensor = WICK_NEW(self->arena, wick_tensor, 1)},
-                  .port = port_of(&held)};
-  if (!cell->first.tensor) return out_of_memory(self);
-  *cell->first.tensor = held.tensor;
-  return flow->values[index].is_state ? place_state(self, declared, cell) : WICK_OK;
+  wick_pte_tensor held = wick_variable_tensor(flow, index);
+  *variable = (wick_variable){
+      .first = {.kind = WICK_TENSOR, .tensor = WICK_NEW(self->arena, wick_tensor, 1)},
+      .port = port_of(&held)};
+  if (!variable->first.tensor) return out_of_memory(self);
+  *variable->first.tensor = held.tensor;
+  return flow->values[index].is_state ? place_state(self, declared, variable) : WICK_OK;
 }
 
 static bool keep_ids(wick_arena *arena, wick_ids *ids) {
@@ -74,19 +74,19 @@ static bool keep_ids(wick_arena *arena, wick_ids *ids) {
   return kept != NULL;
 }
 
-// `updates` has an entry for each cell, and is all zeros before and after.
+// `updates` has an entry for each variable, and is all zeros before and after.
 static void assign_roles(const wick_compiled_method *compiled, size_t input_count,
                          wick_compiled_block *block, int32_t *updates) {
   const wick_links *links = &block->links;
   for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = i + 1;
   for (int32_t i = 0; i < links->reads.count; i++) {
-    int32_t cell = links->reads.at[i];
-    bool is_appended = links->exit == WICK_EXIT_APPEND && links->target == cell;
+    int32_t variable = links->reads.at[i];
+    bool is_appended = links->exit == WICK_EXIT_APPEND && links->target == variable;
     block->program.roles[i] = (wick_input_role){
-        .is_lent = compiled->holds_inputs || (size_t)cell >= input_count,
-        .expires = updates[cell] || is_appended || links->exit == WICK_EXIT_RETURN,
-        .is_state = updates[cell] && compiled->cells[cell].is_state,
-        .update = updates[cell] - 1};
+        .is_borrowed = compiled->holds_inputs || (size_t)variable >= input_count,
+        .expires = updates[variable] || is_appended || links->exit == WICK_EXIT_RETURN,
+        .is_state = updates[variable] && compiled->variables[variable].is_state,
+        .update = updates[variable] - 1};
   }
   for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = 0;
 }
@@ -117,22 +117,22 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
   wick_flow flow;
   wick_importer importer;
   WICK_TRY(wick_flow_find(&self->import, method, scratch, &flow, self->error));
-  int32_t *updates = WICK_NEW(scratch, int32_t, (size_t)flow.cell_count);
-  compiled->cells = WICK_NEW(self->arena, wick_cell, (size_t)flow.cell_count);
+  int32_t *updates = WICK_NEW(scratch, int32_t, (size_t)flow.variable_count);
+  compiled->variables = WICK_NEW(self->arena, wick_variable, (size_t)flow.variable_count);
   compiled->blocks = WICK_NEW(self->arena, wick_compiled_block, (size_t)flow.block_count);
-  if (!updates || !compiled->cells || !compiled->blocks ||
+  if (!updates || !compiled->variables || !compiled->blocks ||
       !wick_importer_init(&importer, &flow, scratch))
     return out_of_memory(self);
-  compiled->cell_count = flow.cell_count;
+  compiled->variable_count = flow.variable_count;
   compiled->block_count = flow.block_count;
   compiled->instruction_count = method->instruction_count;
   compiled->holds_inputs = flow.block_count > 1 || flow.reads_elements;
-  for (int32_t i = 0; i < flow.cell_count; i++)
-    WICK_TRY(describe_cell(self, &flow, flow.cell_values[i], &compiled->cells[i]));
+  for (int32_t i = 0; i < flow.variable_count; i++)
+    WICK_TRY(describe_variable(self, &flow, flow.variable_values[i], &compiled->variables[i]));
   for (int32_t i = 0; i < flow.block_count; i++) {
     wick_arena arena = wick_temporary_arena(scratch->memory);
     wick_graph graph = {
-        .arena = &arena, .machine = &self->machine, .error = self->error, .instruction = -1};
+        .arena = &arena, .cpu = &self->cpu, .error = self->error, .instruction = -1};
     wick_status status =
         compile_block(self, &importer, &graph, i == flow.block_count - 1, &compiled->blocks[i]);
     wick_arena_free(&arena);

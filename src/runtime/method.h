@@ -1,4 +1,4 @@
-// A method as compiled: a program for each block, and the cells through which they pass values.
+// A method as compiled: a program for each block, and the variables through which they pass values.
 #ifndef WICK_RUNTIME_METHOD_H
 #define WICK_RUNTIME_METHOD_H
 
@@ -12,13 +12,13 @@ typedef struct wick_port {
   int order[WICK_MAX_RANK];
 } wick_port;
 
-typedef struct wick_cell {
+typedef struct wick_variable {
   wick_operand first;  // a scalar as each run finds it, or a tensor at its largest, without data
   wick_port port;
   bool is_state;
   int64_t state_offset;  // in a session's block of state
   const void *initial;   // of state; NULL means zeros
-} wick_cell;
+} wick_variable;
 
 typedef struct wick_compiled_block {
   wick_program program;
@@ -28,9 +28,9 @@ typedef struct wick_compiled_block {
 typedef struct wick_compiled_method {
   wick_method info;
   wick_port *outputs;
-  wick_cell *cells;  // the inputs come first
+  wick_variable *variables;  // the inputs come first
   wick_compiled_block *blocks;
-  int32_t cell_count, block_count;
+  int32_t variable_count, block_count;
   size_t instruction_count;  // in the file
   // Inputs are brought to their exported layouts before the first block. Otherwise there is only
   // one block, which does that in its workspace.
@@ -40,7 +40,7 @@ typedef struct wick_compiled_method {
 // What the methods of one file are compiled with.
 typedef struct wick_compiler {
   wick_import import;
-  wick_machine machine;
+  wick_cpu_context cpu;
   bool optimizes;
   wick_arena *arena;        // the model's
   wick_file_holds holds;    // with one on each method's constants, which compiling it drops

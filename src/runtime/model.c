@@ -59,29 +59,29 @@ static wick_status open_files(loader *self, const wick_source *source) {
   model->file_count = data_count + 1;
   wick_file_access access = wick_file_access_of(self->options);
   access.digests = !model->arena->memory->measuring;
-  access.threads = &self->compiler.machine.threads;
+  access.threads = &self->compiler.cpu.threads;
   return wick_files_open(source, self->options, access, &self->scratch, model->files,
                          &self->compiler.import.external, self->error);
 }
 
 static wick_status fill_model(loader *self, const wick_source *source) {
-  WICK_TRY(wick_isa_choose(&self->compiler.machine.isa, &self->compiler.machine.dot, self->error));
-  self->model->isa = self->compiler.machine.isa;
-  self->model->dot = self->compiler.machine.dot;
+  WICK_TRY(wick_isa_choose(&self->compiler.cpu.isa, &self->compiler.cpu.dot, self->error));
+  self->model->isa = self->compiler.cpu.isa;
+  self->model->dot = self->compiler.cpu.dot;
   WICK_TRY(wick_op_lists_read(self->options->op_lists, self->model->arena,
                               &self->compiler.import.ops, self->error));
   self->model->ops = self->compiler.import.ops;
-  WICK_TRY(wick_threads_open(&self->compiler.machine.threads, self->options, &self->scratch,
-                             self->error));
-  wick_threads_begin(&self->compiler.machine.threads);
+  WICK_TRY(
+      wick_threads_open(&self->compiler.cpu.threads, self->options, &self->scratch, self->error));
+  wick_threads_begin(&self->compiler.cpu.threads);
   // What is folded and packed outlasts this call, so the caller's present mode must not shape it.
   wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
   wick_status status = open_files(self, source);
   if (status == WICK_OK) status = wick_file_blame(source, compile_methods(self), self->error);
   wick_holds_close(&self->compiler.holds);
   wick_float_mode_swap(mode);
-  wick_threads_end(&self->compiler.machine.threads);
-  wick_threads_close(&self->compiler.machine.threads);
+  wick_threads_end(&self->compiler.cpu.threads);
+  wick_threads_close(&self->compiler.cpu.threads);
   return status;
 }
 

@@ -4,39 +4,39 @@
 #include "runtime/shapes.h"
 #include "runtime/sharing.h"
 
-bool wick_plan_init(wick_plan *plan, const wick_program *program, wick_machine *machine,
+bool wick_plan_init(wick_plan *plan, const wick_program *program, wick_cpu_context *cpu,
                     wick_arena *arena) {
-  size_t variables = (size_t)program->variable_count;
-  *plan = (wick_plan){.program = program, .machine = machine};
+  size_t values = (size_t)program->value_count;
+  *plan = (wick_plan){.program = program, .cpu = cpu};
   plan->operands = WICK_NEW(arena, wick_operand *, (size_t)program->operand_count);
-  plan->places = WICK_NEW(arena, wick_place, variables);
-  plan->borrowed = WICK_NEW(arena, void *, variables);
+  plan->places = WICK_NEW(arena, wick_place, values);
+  plan->borrowed = WICK_NEW(arena, void *, values);
   plan->active = WICK_NEW(arena, int32_t, (size_t)program->step_count);
-  plan->reads = WICK_NEW(arena, int32_t, 2 * variables);
+  plan->reads = WICK_NEW(arena, int32_t, 2 * values);
   plan->keeps_input = WICK_NEW(arena, bool, (size_t)program->inputs.count);
-  wick_operand *own = WICK_NEW(arena, wick_operand, variables);
-  wick_tensor *tensors = WICK_NEW(arena, wick_tensor, variables);
+  wick_operand *own = WICK_NEW(arena, wick_operand, values);
+  wick_tensor *tensors = WICK_NEW(arena, wick_tensor, values);
   if (!plan->operands || !plan->places || !plan->borrowed || !plan->active || !plan->reads ||
       !plan->keeps_input || !own || !tensors)
     return false;
-  plan->writers = plan->reads + variables;
+  plan->writers = plan->reads + values;
   for (wick_id id = 0; id < program->operand_count; id++) {
     plan->operands[id] = &program->operands[id];
-    if (id >= program->variable_count) continue;
+    if (id >= program->value_count) continue;
     own[id] = program->operands[id];
     plan->operands[id] = &own[id];
     if (own[id].kind != WICK_TENSOR) continue;
     tensors[id] = *own[id].tensor;
     own[id].tensor = &tensors[id];
   }
-  return wick_slots_init(&plan->slots, arena, program->variable_count + program->step_count,
-                         program->step_count + 2);
+  return wick_allocations_init(&plan->allocations, arena,
+                               program->value_count + program->step_count, program->step_count + 2);
 }
 
 // NULL if the memory is a constant's.
 static wick_need *need_of(const wick_plan *plan, wick_id id) {
   wick_id owner = wick_plan_place(plan, id).owner;
-  return owner < plan->program->variable_count ? &plan->slots.needs[owner] : NULL;
+  return owner < plan->program->value_count ? &plan->allocations.needs[owner] : NULL;
 }
 
 static void keep_until(wick_plan *plan, wick_id id, int32_t time) {
@@ -55,13 +55,13 @@ static void give_own_memory(wick_plan *plan, wick_id id, int32_t time) {
   plan->places[id] = (wick_place){id, 0};
   plan->reads[id] = 0;
   plan->writers[id] = time - 1;
-  plan->slots.needs[id] = (wick_need){tensor ? wick_tensor_bytes(tensor) : 0, time, time};
+  plan->allocations.needs[id] = (wick_need){tensor ? wick_tensor_bytes(tensor) : 0, time, time};
 }
 
 static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error) {
   const wick_step *step = &plan->program->steps[index];
-  wick_call call = {step, plan->operands, plan->machine, NULL, error};
-  wick_need *scratch = &plan->slots.needs[plan->program->variable_count + index];
+  wick_call call = {step, plan->operands, plan->cpu, NULL, error};
+  wick_need *scratch = &plan->allocations.needs[plan->program->value_count + index];
   int32_t time = index + 1;
   int64_t offset = 0;
   *scratch = (wick_need){0, time, time};
@@ -75,7 +75,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
     WICK_TRY(wick_call_admit_view(&call, plan->spare->arena.memory));
     wick_place source = wick_plan_place(plan, step->args.at[0]);
     plan->places[step->outs.at[0]] = (wick_place){source.owner, source.offset + offset};
-    plan->slots.needs[step->outs.at[0]].bytes = 0;
+    plan->allocations.needs[step->outs.at[0]].bytes = 0;
     plan->writers[step->outs.at[0]] = -1;
     return WICK_OK;
   }
@@ -100,25 +100,27 @@ wick_status wick_plan_shape(wick_plan *plan, wick_error *error) {
     keep_until(plan, program->outputs.at[i], program->step_count + 1);
   for (int i = 0; i < program->inputs.count; i++) {
     const wick_input_role *role = &program->roles[i];
-    wick_need *need = &plan->slots.needs[program->inputs.at[i]];
-    plan->keeps_input[i] = need->last > program->step_count && (!role->is_lent || role->expires);
-    if (role->is_lent && !plan->keeps_input[i]) need->bytes = 0;
+    wick_need *need = &plan->allocations.needs[program->inputs.at[i]];
+    plan->keeps_input[i] =
+        need->last > program->step_count && (!role->is_borrowed || role->expires);
+    if (role->is_borrowed && !plan->keeps_input[i]) need->bytes = 0;
   }
   wick_plan_share_memory(plan);
-  wick_slots_place(&plan->slots);
+  wick_allocations_place(&plan->allocations);
   return WICK_OK;
 }
 
 static char *memory_of(const wick_plan *plan, wick_id owner) {
-  if (owner >= plan->program->variable_count) return plan->operands[owner]->tensor->data;
+  if (owner >= plan->program->value_count) return plan->operands[owner]->tensor->data;
   if (plan->borrowed[owner]) return plan->borrowed[owner];
-  return plan->slots.needs[owner].bytes ? plan->workspace + plan->slots.slots[owner].offset
-                                        : plan->workspace;
+  return plan->allocations.needs[owner].bytes
+             ? plan->workspace + plan->allocations.allocations[owner].offset
+             : plan->workspace;
 }
 
 void wick_plan_bind(wick_plan *plan, void *workspace) {
   plan->workspace = workspace;
-  for (wick_id id = 0; id < plan->program->variable_count; id++) {
+  for (wick_id id = 0; id < plan->program->value_count; id++) {
     if (plan->operands[id]->kind != WICK_TENSOR) continue;
     char *memory = memory_of(plan, plan->places[id].owner);
     plan->operands[id]->tensor->data =
@@ -127,10 +129,11 @@ void wick_plan_bind(wick_plan *plan, void *workspace) {
 }
 
 wick_call wick_plan_call(const wick_plan *plan, int32_t step, wick_error *error) {
-  int32_t slot = plan->program->variable_count + step;
+  int32_t allocation = plan->program->value_count + step;
   char *scratch = plan->workspace;  // even for none, since an op may add 0 to it
-  if (scratch && plan->slots.needs[slot].bytes) scratch += plan->slots.slots[slot].offset;
-  return (wick_call){&plan->program->steps[step], plan->operands, plan->machine, scratch, error};
+  if (scratch && plan->allocations.needs[allocation].bytes)
+    scratch += plan->allocations.allocations[allocation].offset;
+  return (wick_call){&plan->program->steps[step], plan->operands, plan->cpu, scratch, error};
 }
 
 wick_status wick_plan_run(const wick_plan *plan, wick_error *error) {

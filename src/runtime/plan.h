@@ -15,26 +15,26 @@ typedef struct wick_place {
 
 typedef struct wick_plan {
   const wick_program *program;
-  wick_machine *machine;
-  wick_operand **operands;  // the program's constants, and variables of this plan's own
-  wick_place *places;       // for each variable
+  wick_cpu_context *cpu;
+  wick_operand **operands;  // the program's constants, and values of this plan's own
+  wick_place *places;       // for each value
   int32_t *reads,
-      *writers;      // for each owner: how often it is read, and its step, or -1 as for a view
-  wick_slots slots;  // for each variable, and then for each step's scratch
-  int32_t *active;   // the steps to run
+      *writers;  // for each owner: how often it is read, and its step, or -1 as for a view
+  wick_allocations allocations;  // for each value, and then for each step's scratch
+  int32_t *active;               // the steps to run
   int32_t active_count;
   int64_t times_planned;
-  char *workspace;    // NULL until the tensors are bound
-  bool *keeps_input;  // for each input: it must be copied to its slot, since an output is a view of
-                      // it
+  char *workspace;     // NULL until the tensors are bound
+  bool *keeps_input;   // for each input: it must be copied to its allocation, since an output is a
+                       // view of it
   wick_region *spare;  // memory that shape rules may use and grow
   bool at_bounds;  // deferred steps take their largest shapes; such a plan gives a size, and cannot
                    // run
-  void **borrowed;  // for each variable: the caller's memory in place of its slot, or NULL
+  void **borrowed;  // for each value: the caller's memory in place of its allocation, or NULL
 } wick_plan;
 
 // Starts with the largest shapes, and nothing planned.
-bool wick_plan_init(wick_plan *plan, const wick_program *program, wick_machine *machine,
+bool wick_plan_init(wick_plan *plan, const wick_program *program, wick_cpu_context *cpu,
                     wick_arena *arena);
 
 static inline wick_operand *wick_plan_input(const wick_plan *plan, size_t index) {
@@ -42,7 +42,7 @@ static inline wick_operand *wick_plan_input(const wick_plan *plan, size_t index)
 }
 
 static inline wick_place wick_plan_place(const wick_plan *plan, wick_id id) {
-  return id < plan->program->variable_count ? plan->places[id] : (wick_place){id, 0};
+  return id < plan->program->value_count ? plan->places[id] : (wick_place){id, 0};
 }
 
 // Whether the step's shape rule is skipped, so that nothing has checked its arguments.
@@ -50,8 +50,8 @@ static inline bool wick_plan_guesses(const wick_plan *plan, const wick_step *ste
   return plan->at_bounds && step->is_deferred;
 }
 
-// Plans for the shapes that the inputs have now, and for the elements of those that are lent. The
-// workspace then needs `slots.total_bytes`.
+// Plans for the shapes that the inputs have now, and for the elements of those that are borrowed.
+// The workspace then needs `allocations.total_bytes`.
 wick_status wick_plan_shape(wick_plan *plan, wick_error *error);
 
 // Points each tensor at its place in `workspace` or in borrowed memory.

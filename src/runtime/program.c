@@ -9,21 +9,21 @@ typedef struct builder {
   wick_graph *graph;
   wick_arena *arena;
   wick_program *program;
-  wick_id *new_ids;   // for each edge, one more than its id in the program, or 0
-  wick_edge **edges;  // for each id in the program
-  bool *is_read;      // for each id in the program: a run reads its elements
+  wick_id *new_ids;        // for each value, one more than its id in the program, or 0
+  wick_ir_value **values;  // for each id in the program
+  bool *is_read;           // for each id in the program: a run reads its elements
 } builder;
 
 static void *keep(builder *self, size_t count, size_t item_size) {
   return wick_graph_note_memory(self->graph, wick_arena_array(self->arena, count, item_size));
 }
 
-static wick_id number_edge(builder *self, wick_edge *edge, bool is_read) {
-  if (!self->new_ids[edge->id]) {
-    self->edges[self->program->operand_count] = edge;
-    self->new_ids[edge->id] = ++self->program->operand_count;
+static wick_id number_value(builder *self, wick_ir_value *value, bool is_read) {
+  if (!self->new_ids[value->id]) {
+    self->values[self->program->operand_count] = value;
+    self->new_ids[value->id] = ++self->program->operand_count;
   }
-  wick_id id = self->new_ids[edge->id] - 1;
+  wick_id id = self->new_ids[value->id] - 1;
   self->is_read[id] |= is_read;
   return id;
 }
@@ -33,7 +33,7 @@ static wick_ids renumber(builder *self, wick_ids ids, uint32_t unread) {
   wick_ids copy = {keep(self, (size_t)ids.count, sizeof(wick_id)), ids.count};
   for (int i = 0; copy.at && i < ids.count; i++) {
     copy.at[i] =
-        number_edge(self, wick_graph_edge(self->graph, ids.at[i]), i >= 32 || !(unread >> i & 1));
+        number_value(self, wick_graph_value(self->graph, ids.at[i]), i >= 32 || !(unread >> i & 1));
   }
   return copy;
 }
@@ -54,9 +54,9 @@ static wick_status copy_steps(builder *self) {
     program->defers |= step->is_deferred = node->deferred != NULL;
     program->reads_elements |= step->is_deferred && step->op->shape_reads;
   }
-  program->variable_count = program->operand_count;
-  program->varies = keep(self, (size_t)program->variable_count, sizeof(bool));
-  program->origins = keep(self, (size_t)program->variable_count, sizeof(int32_t));
+  program->value_count = program->operand_count;
+  program->varies = keep(self, (size_t)program->value_count, sizeof(bool));
+  program->origins = keep(self, (size_t)program->value_count, sizeof(int32_t));
   program->roles = keep(self, (size_t)program->inputs.count, sizeof(wick_input_role));
   for (int32_t i = 0; i < program->step_count; i++) {
     wick_step *step = &program->steps[i];
@@ -64,21 +64,21 @@ static wick_status copy_steps(builder *self) {
   }
   program->outputs = renumber(self, graph->outputs, 0);
   for (int32_t id = 0; id < program->operand_count; id++) {
-    const wick_operand *operand = &self->edges[id]->operand;
+    const wick_operand *operand = &self->values[id]->operand;
     for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++) {
-      number_edge(self, wick_graph_edge(graph, operand->items.at[i]), true);
+      number_value(self, wick_graph_value(graph, operand->items.at[i]), true);
     }
   }
   return graph->status;
 }
 
 static wick_status copy_tensor(builder *self, wick_id id) {
-  const wick_edge *edge = self->edges[id];
+  const wick_ir_value *value = self->values[id];
   wick_tensor *tensor = self->program->operands[id].tensor = keep(self, 1, sizeof *tensor);
   if (!tensor) return self->graph->status;
-  *tensor = *wick_edge_tensor(edge);
-  if (id < self->program->variable_count || !self->is_read[id]) tensor->data = NULL;
-  if (!tensor->data || !edge->is_temporary) return WICK_OK;
+  *tensor = *wick_ir_tensor(value);
+  if (id < self->program->value_count || !self->is_read[id]) tensor->data = NULL;
+  if (!tensor->data || !value->is_temporary) return WICK_OK;
   int64_t bytes = wick_tensor_span(tensor);
   void *lasting = wick_arena_data(self->arena, bytes);
   if (!lasting) return wick_memory_failure(self->arena->memory, self->graph->error);
@@ -91,11 +91,11 @@ static wick_status copy_operands(builder *self) {
   program->operands = keep(self, (size_t)program->operand_count, sizeof(wick_operand));
   for (wick_id id = 0; self->graph->status == WICK_OK && id < program->operand_count; id++) {
     wick_operand *operand = &program->operands[id];
-    *operand = self->edges[id]->operand;
-    program->is_dynamic |= self->edges[id]->is_dynamic;
-    if (id < program->variable_count) {
-      program->varies[id] = self->edges[id]->is_dynamic;
-      program->origins[id] = self->edges[id]->origin;
+    *operand = self->values[id]->operand;
+    program->is_dynamic |= self->values[id]->is_dynamic;
+    if (id < program->value_count) {
+      program->varies[id] = self->values[id]->is_dynamic;
+      program->origins[id] = self->values[id]->origin;
     }
     if (operand->kind == WICK_LIST) operand->items = renumber(self, operand->items, 0);
     if (operand->kind == WICK_TENSOR) WICK_TRY(copy_tensor(self, id));
@@ -103,15 +103,15 @@ static wick_status copy_operands(builder *self) {
   return self->graph->status;
 }
 
-static wick_status find_followers(builder *self) {
+static wick_status find_dependents(builder *self) {
   wick_program *program = self->program;
-  bool *moves = wick_graph_new(self->graph, (size_t)program->variable_count, sizeof(bool));
+  bool *moves = wick_graph_new(self->graph, (size_t)program->value_count, sizeof(bool));
   int32_t *found = wick_graph_new(self->graph, (size_t)program->step_count, sizeof(int32_t));
   WICK_TRY(self->graph->status);
-  wick_program_find_followers(program, moves, found);
-  int32_t *kept = keep(self, (size_t)program->follower_count, sizeof(int32_t));
-  for (int32_t i = 0; kept && i < program->follower_count; i++) kept[i] = found[i];
-  program->followers = kept;
+  wick_program_find_dependents(program, moves, found);
+  int32_t *kept = keep(self, (size_t)program->dependent_count, sizeof(int32_t));
+  for (int32_t i = 0; kept && i < program->dependent_count; i++) kept[i] = found[i];
+  program->dependents = kept;
   return self->graph->status;
 }
 
@@ -166,18 +166,18 @@ wick_status wick_program_pack(wick_graph *graph, wick_arena *arena, const wick_f
 
 wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
                                wick_program *program) {
-  size_t edges = (size_t)graph->edge_count;
+  size_t values = (size_t)graph->value_count;
   builder self = {graph,
                   arena,
                   program,
-                  wick_graph_new(graph, edges, sizeof(wick_id)),
-                  wick_graph_new(graph, edges, sizeof(wick_edge *)),
-                  wick_graph_new(graph, edges, sizeof(bool))};
+                  wick_graph_new(graph, values, sizeof(wick_id)),
+                  wick_graph_new(graph, values, sizeof(wick_ir_value *)),
+                  wick_graph_new(graph, values, sizeof(bool))};
   *program = (wick_program){.reuses_memory = graph->folds_constants};
   WICK_TRY(graph->status);
   WICK_TRY(copy_steps(&self));
   WICK_TRY(copy_operands(&self));
-  WICK_TRY(find_followers(&self));
+  WICK_TRY(find_dependents(&self));
   hold_constants(&self, holds);
   return WICK_OK;
 }

@@ -8,7 +8,7 @@ static bool has_moving_scalar(const wick_program *program, const bool *moves, wi
   for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++) {
     if (has_moving_scalar(program, moves, operand->items.at[i])) return true;
   }
-  return id < program->variable_count && operand->kind != WICK_TENSOR && moves[id];
+  return id < program->value_count && operand->kind != WICK_TENSOR && moves[id];
 }
 
 static bool follows(const wick_program *program, const bool *moves, const wick_step *step) {
@@ -17,13 +17,13 @@ static bool follows(const wick_program *program, const bool *moves, const wick_s
     if (!is_late && has_moving_scalar(program, moves, step->args.at[i])) return true;
   }
   if (step->is_deferred && step->op->shape_reads) return true;
-  return step->op->view && step->args.at[0] < program->variable_count && moves[step->args.at[0]];
+  return step->op->view && step->args.at[0] < program->value_count && moves[step->args.at[0]];
 }
 
 // A scalar moves if its value may change, and a view if its address may.
-void wick_program_find_followers(wick_program *program, bool *moves, int32_t *followers) {
-  program->followers = followers;
-  program->can_refresh = true;
+void wick_program_find_dependents(wick_program *program, bool *moves, int32_t *dependents) {
+  program->dependents = dependents;
+  program->can_replan = true;
   for (int i = 0; i < program->inputs.count; i++) {
     wick_id id = program->inputs.at[i];
     moves[id] = program->reads_elements || program->operands[id].kind != WICK_TENSOR;
@@ -31,11 +31,11 @@ void wick_program_find_followers(wick_program *program, bool *moves, int32_t *fo
   for (int32_t i = 0; i < program->step_count; i++) {
     const wick_step *step = &program->steps[i];
     if (!follows(program, moves, step)) continue;
-    followers[program->follower_count++] = i;
+    dependents[program->dependent_count++] = i;
     moves[step->outs.at[0]] = step->op->gives_scalar || step->op->view;
     // A size that depends on elements is costly to find, and seldom stays.
     bool counts_elements = step->op->shape_reads && !step->op->gives_scalar;
-    program->can_refresh &= step->outs.count == 1 && !counts_elements && !step->op->is_users;
+    program->can_replan &= step->outs.count == 1 && !counts_elements && !step->op->is_users;
   }
 }
 
@@ -43,17 +43,16 @@ void wick_program_find_followers(wick_program *program, bool *moves, int32_t *fo
 static bool move_view(wick_plan *plan, const wick_step *step, int64_t offset) {
   wick_place source = wick_plan_place(plan, step->args.at[0]);
   wick_place *place = &plan->places[step->outs.at[0]];
-  bool is_computed =
-      source.owner < plan->program->variable_count && plan->writers[source.owner] >= 0;
+  bool is_computed = source.owner < plan->program->value_count && plan->writers[source.owner] >= 0;
   if (is_computed) return place->offset == source.offset + offset;
   place->offset = source.offset + offset;
   return true;
 }
 
-static bool refresh_step(wick_plan *plan, int32_t index) {
+static bool replan_step(wick_plan *plan, int32_t index) {
   const wick_program *program = plan->program;
   const wick_step *step = &program->steps[index];
-  wick_call call = {step, plan->operands, plan->machine, NULL, NULL};
+  wick_call call = {step, plan->operands, plan->cpu, NULL, NULL};
   if (step->op->gives_scalar) return wick_shape_step(program, &call, plan->spare) == WICK_OK;
   const wick_tensor *out = wick_out(&call, 0), before = *out;
   int64_t offset = 0;
@@ -63,15 +62,16 @@ static bool refresh_step(wick_plan *plan, int32_t index) {
     return false;
   if (is_view) return move_view(plan, step, offset);
   return !wick_call_has_work(&call) ||
-         wick_call_scratch_size(&call) <= plan->slots.needs[program->variable_count + index].bytes;
+         wick_call_scratch_size(&call) <=
+             plan->allocations.needs[program->value_count + index].bytes;
 }
 
-bool wick_plan_refresh(wick_plan *plan) {
+bool wick_replan(wick_plan *plan) {
   const wick_program *program = plan->program;
-  if (!program->can_refresh) return false;
+  if (!program->can_replan) return false;
   plan->workspace = NULL;
-  for (int32_t i = 0; i < program->follower_count; i++) {
-    if (!refresh_step(plan, program->followers[i])) return false;
+  for (int32_t i = 0; i < program->dependent_count; i++) {
+    if (!replan_step(plan, program->dependents[i])) return false;
   }
   return true;
 }

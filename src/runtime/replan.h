@@ -5,12 +5,12 @@
 
 #include "runtime/plan.h"
 
-// Sets the program's `followers` and `can_refresh`. `moves` has a false for each variable.
-void wick_program_find_followers(wick_program *program, bool *moves, int32_t *followers);
+// Sets the program's `dependents` and `can_replan`. `moves` has a false for each value.
+void wick_program_find_dependents(wick_program *program, bool *moves, int32_t *dependents);
 
 // Brings a plan up to date with inputs of the same shapes as before. If that needs more than new
 // scalars and new offsets into inputs and constants, it returns false, and the plan is unusable
 // until wick_plan_shape has run.
-bool wick_plan_refresh(wick_plan *plan);
+bool wick_replan(wick_plan *plan);
 
 #endif

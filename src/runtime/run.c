@@ -42,11 +42,11 @@ static wick_status read_inputs(wick_session *session, wick_session_method *self,
              "%.100s needs %zu input%s, but got %zu", info->name, info->input_count,
              info->input_count == 1 ? "" : "s", inputs ? count : 0);
   for (size_t i = 0; i < count; i++) {
-    const wick_cell *cell = &self->method->cells[i];
-    wick_value_role role = {"input", info->name, i, cell->port.is_dynamic};
+    const wick_variable *variable = &self->method->variables[i];
+    wick_value_role role = {"input", info->name, i, variable->port.is_dynamic};
     wick_held *held = &self->inputs[i];
     WICK_TRY(wick_value_check(&inputs[i], &info->inputs[i], role, &held->tensor, error));
-    held->value = cell->first;
+    held->value = variable->first;
     switch (inputs[i].kind) {
       case WICK_KIND_TENSOR:
         held->value.tensor = &held->tensor;
@@ -86,7 +86,7 @@ static wick_status fill_buffers(wick_session *session, wick_session_method *self
     WICK_TRY(check_not_own(session, &self->buffers[i], role, error));
   }
   for (size_t i = 0; i < count; i++) {
-    if (buffers[i].data) wick_copy(&session->machine, &self->buffers[i], &self->results[i]);
+    if (buffers[i].data) wick_copy(&session->cpu, &self->buffers[i], &self->results[i]);
   }
   return WICK_OK;
 }
@@ -106,14 +106,14 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
              info->output_count, info->name);
   WICK_TRY(read_inputs(session, self, inputs, input_count, error));
 
-  wick_threads_begin(&session->machine.threads);
+  wick_threads_begin(&session->cpu.threads);
   wick_status status = wick_session_execute(session, self, session->observer, error);
   if (status == WICK_OK) {
     publish_outputs(self);
     status = fill_buffers(session, self, buffers, buffer_count, error);
   }
   if (status == WICK_OK) status = wick_session_commit(session, self, error);
-  wick_threads_end(&session->machine.threads);
+  wick_threads_end(&session->cpu.threads);
   if (status == WICK_OK) session->last_run = self;
   return status;
 }

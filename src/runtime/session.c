@@ -9,10 +9,10 @@
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error) {
   if (!block->is_planned) WICK_TRY(wick_plan_shape(&block->plan, error));
   wick_status status =
-      wick_region_grow(&session->workspace, block->plan.slots.total_bytes, 0, error);
+      wick_region_grow(&session->workspace, block->plan.allocations.total_bytes, 0, error);
   block->is_planned = status == WICK_OK;
   if (status != WICK_OK)
-    wick_slots_forget(&block->plan.slots);  // or smaller shapes would need as much
+    wick_allocations_forget(&block->plan.allocations);  // or smaller shapes would need as much
   return status;
 }
 
@@ -28,21 +28,22 @@ static bool init_method(wick_session *session, const wick_compiled_method *compi
   *method =
       (wick_session_method){compiled,
                             WICK_NEW(arena, wick_session_block, (size_t)compiled->block_count),
-                            WICK_NEW(arena, wick_held, (size_t)compiled->cell_count),
+                            WICK_NEW(arena, wick_held, (size_t)compiled->variable_count),
                             WICK_NEW(arena, wick_held, inputs),
                             WICK_NEW(arena, wick_tensor, outputs),
                             WICK_NEW(arena, wick_tensor, outputs),
                             WICK_NEW(arena, wick_value, outputs)};
-  bool has_room = method->blocks && method->cells && method->inputs && method->buffers &&
+  bool has_room = method->blocks && method->variables && method->inputs && method->buffers &&
                   method->results && method->outputs;
-  for (int32_t i = 0; has_room && i < compiled->cell_count; i++) {
-    const wick_cell *cell = &compiled->cells[i];
-    bool reserves = compiled->holds_inputs && (reserves_bounds(session) || !cell->port.is_dynamic);
-    has_room = wick_held_init(&method->cells[i], cell, session->state, reserves, arena);
+  for (int32_t i = 0; has_room && i < compiled->variable_count; i++) {
+    const wick_variable *variable = &compiled->variables[i];
+    bool reserves =
+        compiled->holds_inputs && (reserves_bounds(session) || !variable->port.is_dynamic);
+    has_room = wick_held_init(&method->variables[i], variable, session->state, reserves, arena);
   }
   for (int32_t i = 0; has_room && i < compiled->block_count; i++) {
     wick_plan *plan = &method->blocks[i].plan;
-    has_room = wick_plan_init(plan, &compiled->blocks[i].program, &session->machine, arena);
+    has_room = wick_plan_init(plan, &compiled->blocks[i].program, &session->cpu, arena);
     plan->spare = &session->workspace;
   }
   return has_room;
@@ -63,11 +64,11 @@ void wick_session_reset(wick_session *session) {
   const wick_model *model = session->model;
   wick_memory_zero(session->arena->memory, session->state, (size_t)model->state_bytes);
   for (size_t m = 0; m < model->method_count; m++) {
-    for (int32_t i = 0; i < model->methods[m].cell_count; i++) {
-      const wick_cell *cell = &model->methods[m].cells[i];
-      if (!cell->initial) continue;
-      memcpy(session->state + cell->state_offset, cell->initial,
-             (size_t)wick_tensor_bytes(cell->first.tensor));
+    for (int32_t i = 0; i < model->methods[m].variable_count; i++) {
+      const wick_variable *variable = &model->methods[m].variables[i];
+      if (!variable->initial) continue;
+      memcpy(session->state + variable->state_offset, variable->initial,
+             (size_t)wick_tensor_bytes(variable->first.tensor));
     }
   }
 }
@@ -77,7 +78,7 @@ static wick_status fill_session(wick_session *session, const wick_options *optio
   const wick_model *model = session->model;
   wick_memory *memory = session->arena->memory;
   void *state = NULL;
-  WICK_TRY(wick_threads_open(&session->machine.threads, options, session->arena, error));
+  WICK_TRY(wick_threads_open(&session->cpu.threads, options, session->arena, error));
   session->methods = WICK_NEW(session->arena, wick_session_method, model->method_count);
   if (!session->methods ||
       (model->state_bytes && !wick_arena_reserve(session->arena, model->state_bytes, &state)))
@@ -103,7 +104,7 @@ wick_status wick_session_start(const wick_model *model, const wick_options *opti
   wick_session *session = WICK_NEW(arena, wick_session, 1);  // the first block has room for it
   *session = (wick_session){.arena = arena,
                             .model = model,
-                            .machine = {.isa = model->isa, .dot = model->dot},
+                            .cpu = {.isa = model->isa, .dot = model->dot},
                             .workspace = wick_empty_region(arena->memory)};
   wick_status status = fill_session(session, options, error);
   if (status != WICK_OK) wick_session_close(session);
@@ -132,17 +133,18 @@ size_t wick_session_bytes(const wick_session *session) {
 
 void wick_session_close(wick_session *session) {
   if (!session) return;
-  wick_threads_close(&session->machine.threads);
+  wick_threads_close(&session->cpu.threads);
   wick_arena_free(&session->workspace.arena);
   for (size_t m = 0; session->methods && m < session->model->method_count; m++) {
     const wick_session_method *method = &session->methods[m];
-    for (int32_t i = 0; method->cells && i < method->method->cell_count; i++) {
-      if (method->cells[i].memory.arena.memory) wick_arena_free(&method->cells[i].memory.arena);
+    for (int32_t i = 0; method->variables && i < method->method->variable_count; i++) {
+      if (method->variables[i].memory.arena.memory)
+        wick_arena_free(&method->variables[i].memory.arena);
     }
   }
   wick_arena_free(session->arena);
 }
 
 void wick_session_seed(wick_session *session, uint64_t seed) {
-  if (session) session->machine.random_state = wick_mix(seed);
+  if (session) session->cpu.random_state = wick_mix(seed);
 }

@@ -14,7 +14,7 @@ typedef struct wick_session_block {
 typedef struct wick_session_method {
   const wick_compiled_method *method;
   wick_session_block *blocks;
-  wick_held *cells;
+  wick_held *variables;
   wick_held *inputs;     // as the caller gave them
   wick_tensor *buffers;  // the caller's, for the outputs
   wick_tensor *results;
@@ -30,7 +30,7 @@ typedef struct wick_observer {
 struct wick_session {
   wick_arena *arena;  // holds this struct too
   const wick_model *model;
-  wick_machine machine;
+  wick_cpu_context cpu;
   wick_session_method *methods;
   wick_session_method *last_run;  // NULL if it failed
   const wick_observer *observer;  // of wick_session_run, or NULL

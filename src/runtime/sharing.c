@@ -2,14 +2,12 @@
 
 #include "ops/core/rules.h"
 
-static bool is_variable(const wick_plan *plan, wick_id id) {
-  return id < plan->program->variable_count;
-}
+static bool is_value(const wick_plan *plan, wick_id id) { return id < plan->program->value_count; }
 
 // An owner may itself have moved into another's memory.
 static wick_place final_place(const wick_plan *plan, wick_id id) {
   wick_place place = {id, 0};
-  while (is_variable(plan, place.owner) && plan->places[place.owner].owner != place.owner) {
+  while (is_value(plan, place.owner) && plan->places[place.owner].owner != place.owner) {
     place = (wick_place){plan->places[place.owner].owner,
                          place.offset + plan->places[place.owner].offset};
   }
@@ -17,7 +15,7 @@ static wick_place final_place(const wick_plan *plan, wick_id id) {
 }
 
 static void move_into(wick_plan *plan, wick_id id, wick_place place) {
-  wick_need *own = &plan->slots.needs[id], *host = &plan->slots.needs[place.owner];
+  wick_need *own = &plan->allocations.needs[id], *host = &plan->allocations.needs[place.owner];
   host->first = (int32_t)wick_min(host->first, own->first);
   host->last = (int32_t)wick_max(host->last, own->last);
   own->bytes = 0;
@@ -39,12 +37,12 @@ static bool carry_strides(const wick_tensor *part, const wick_tensor *place, wic
 }
 
 static void place_part(wick_plan *plan, wick_id id, wick_place host, const wick_tensor *place) {
-  wick_id owner = is_variable(plan, id) ? plan->places[id].owner : id;
-  if (!is_variable(plan, owner) || plan->reads[owner] != 1 || plan->writers[owner] < 0) return;
+  wick_id owner = is_value(plan, id) ? plan->places[id].owner : id;
+  if (!is_value(plan, owner) || plan->reads[owner] != 1 || plan->writers[owner] < 0) return;
   wick_tensor *part = plan->operands[id]->tensor, *source = plan->operands[owner]->tensor,
               moved = *source;
-  wick_call writer = {&plan->program->steps[plan->writers[owner]], plan->operands, plan->machine,
-                      NULL, NULL};
+  wick_call writer = {&plan->program->steps[plan->writers[owner]], plan->operands, plan->cpu, NULL,
+                      NULL};
   if (part->dtype != place->dtype || source->dtype != place->dtype || writer.step->outs.count > 1 ||
       wick_plan_guesses(plan, writer.step) || !carry_strides(part, place, &moved))
     return;
@@ -57,7 +55,7 @@ static void place_part(wick_plan *plan, wick_id id, wick_place host, const wick_
 }
 
 static void concatenate_in_place(wick_plan *plan, const wick_step *step) {
-  wick_call call = {step, plan->operands, plan->machine, NULL, NULL};
+  wick_call call = {step, plan->operands, plan->cpu, NULL, NULL};
   wick_tensor place = *wick_out(&call, 0);
   int dim = wick_wrap_dim(wick_arg_int(&call, 1), place.rank);
   wick_place host = {step->outs.at[0], 0};
@@ -74,7 +72,7 @@ static void concatenate_in_place(wick_plan *plan, const wick_step *step) {
 static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
   const wick_step *step = &plan->program->steps[index];
   const wick_tensor *out = plan->operands[step->outs.at[0]]->tensor;
-  if (plan->slots.needs[owner].last != index + 1) return false;
+  if (plan->allocations.needs[owner].last != index + 1) return false;
   for (int i = 0; i < step->args.count; i++) {
     wick_place place = final_place(plan, step->args.at[i]);
     const wick_tensor *arg = wick_operand_tensor(plan->operands[step->args.at[i]]);
@@ -94,7 +92,8 @@ static void overwrite_dead_argument(wick_plan *plan, int32_t index) {
   if (step->op->writes_early && step->op->writes_early(&call)) return;
   for (int i = 0; i < step->args.count && i < 32 && plan->places[out].owner == out; i++) {
     wick_id owner = final_place(plan, step->args.at[i]).owner;
-    bool is_own = is_variable(plan, owner) && plan->slots.needs[owner].first > 0;  // and no input
+    bool is_own =
+        is_value(plan, owner) && plan->allocations.needs[owner].first > 0;  // and no input
     if (is_own && (step->op->overwrites >> i & 1) && may_overwrite(plan, index, owner))
       move_into(plan, out, (wick_place){owner, 0});
   }
@@ -105,7 +104,7 @@ static void update_in_place(wick_plan *plan, wick_id state, wick_id update) {
   wick_place place = final_place(plan, update);
   const wick_tensor *before = plan->operands[state]->tensor,
                     *after = plan->operands[update]->tensor;
-  if (!is_variable(plan, place.owner) || plan->writers[place.owner] < 0 || place.offset != 0 ||
+  if (!is_value(plan, place.owner) || plan->writers[place.owner] < 0 || place.offset != 0 ||
       !wick_same_shape(before, after) || !wick_same_layout(before, after))
     return;
   int32_t index = plan->writers[place.owner], sharers = 0;
@@ -131,6 +130,6 @@ void wick_plan_share_memory(wick_plan *plan) {
     if (role->is_state)
       update_in_place(plan, plan->program->inputs.at[i], plan->program->outputs.at[role->update]);
   }
-  for (wick_id id = plan->program->variable_count - 1; id >= 0; id--)
+  for (wick_id id = plan->program->value_count - 1; id >= 0; id--)
     plan->places[id] = final_place(plan, id);
 }

@@ -1,4 +1,4 @@
-// The values that a session holds for a method's cells.
+// The values that a session holds for a method's variables.
 #ifndef WICK_RUNTIME_VARIABLES_H
 #define WICK_RUNTIME_VARIABLES_H
 
@@ -12,22 +12,24 @@ typedef struct wick_held {
 } wick_held;
 
 // State lies in `state`. With `reserves`, other tensors get their largest size from `arena` now.
-bool wick_held_init(wick_held *held, const wick_cell *cell, char *state, bool reserves,
+bool wick_held_init(wick_held *held, const wick_variable *variable, char *state, bool reserves,
                     wick_arena *arena);
 
-// Makes a cell what a run finds at its start.
-void wick_held_restart(wick_held *held, const wick_cell *cell);
+// Makes a variable what a run finds at its start.
+void wick_held_restart(wick_held *held, const wick_variable *variable);
 
 // Copies a value in.
-wick_status wick_held_store(wick_held *held, const wick_cell *cell, const wick_operand *value,
-                            const wick_machine *machine, wick_error *error);
+wick_status wick_held_store(wick_held *held, const wick_variable *variable,
+                            const wick_operand *value, const wick_cpu_context *cpu,
+                            wick_error *error);
 
-// The same for an input, which is left where it lies if it has the cell's layout.
-wick_status wick_held_borrow(wick_held *held, const wick_cell *cell, const wick_tensor *input,
-                             const wick_machine *machine, wick_error *error);
+// The same for an input, which is left where it lies if it has the variable's layout.
+wick_status wick_held_borrow(wick_held *held, const wick_variable *variable,
+                             const wick_tensor *input, const wick_cpu_context *cpu,
+                             wick_error *error);
 
 // Makes `row` the last row, at `index`.
-wick_status wick_held_append(wick_held *held, const wick_cell *cell, const wick_tensor *row,
-                             int64_t index, const wick_machine *machine, wick_error *error);
+wick_status wick_held_append(wick_held *held, const wick_variable *variable, const wick_tensor *row,
+                             int64_t index, const wick_cpu_context *cpu, wick_error *error);
 
 #endif

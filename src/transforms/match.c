@@ -6,31 +6,32 @@
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
-wick_node *wick_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
-  wick_node *node = edge ? edge->producer : NULL;
-  return node && node->step.op == op && wick_node_out(graph, node, 0) == edge ? node : NULL;
+wick_node *wick_made_by(const wick_graph *graph, const wick_ir_value *value, const wick_op *op) {
+  wick_node *node = value ? value->producer : NULL;
+  return node && node->step.op == op && wick_node_out(graph, node, 0) == value ? node : NULL;
 }
 
-wick_node *wick_only_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
-  return edge && edge->uses == 1 ? wick_made_by(graph, edge, op) : NULL;
+wick_node *wick_only_made_by(const wick_graph *graph, const wick_ir_value *value,
+                             const wick_op *op) {
+  return value && value->uses == 1 ? wick_made_by(graph, value, op) : NULL;
 }
 
-wick_edge *wick_arg_of(const wick_graph *graph, const wick_edge *edge, const wick_op *op,
-                       int index) {
-  const wick_node *node = wick_made_by(graph, edge, op);
+wick_ir_value *wick_arg_of(const wick_graph *graph, const wick_ir_value *value, const wick_op *op,
+                           int index) {
+  const wick_node *node = wick_made_by(graph, value, op);
   return node ? wick_node_arg(graph, node, index) : NULL;
 }
 
-bool wick_is_f32(const wick_edge *edge) {
-  return edge->operand.kind == WICK_TENSOR && wick_edge_tensor(edge)->dtype == WICK_FLOAT32;
+bool wick_is_f32(const wick_ir_value *value) {
+  return value->operand.kind == WICK_TENSOR && wick_ir_tensor(value)->dtype == WICK_FLOAT32;
 }
 
-bool wick_constant_number(const wick_edge *edge, double *value) {
-  if (!edge || !edge->is_constant) return false;
-  wick_operand_kind kind = edge->operand.kind;
+bool wick_constant_number(const wick_ir_value *ir_value, double *value) {
+  if (!ir_value || !ir_value->is_constant) return false;
+  wick_operand_kind kind = ir_value->operand.kind;
   if (kind != WICK_TENSOR && kind != WICK_INT && kind != WICK_BOOLEAN && kind != WICK_DOUBLE)
     return false;
-  wick_tensor t = wick_as_tensor(&edge->operand);
+  wick_tensor t = wick_as_tensor(&ir_value->operand);
   if (wick_tensor_span(&t) != wick_item_size(&t) ||
       wick_dtype_category(t.dtype) == WICK_CATEGORY_COMPLEX)
     return false;
@@ -38,20 +39,20 @@ bool wick_constant_number(const wick_edge *edge, double *value) {
   return true;
 }
 
-bool wick_is_number(const wick_edge *edge, double value) {
+bool wick_is_number(const wick_ir_value *ir_value, double value) {
   double found = 0;
-  return wick_constant_number(edge, &found) && found == value;
+  return wick_constant_number(ir_value, &found) && found == value;
 }
 
-wick_edge *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
-                            double *number) {
+wick_ir_value *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
+                                double *number) {
   if (!node || node->step.op != op) return NULL;
   if (node->step.args.count == 3 && !wick_is_number(wick_node_arg(graph, node, 2), 1))
     return NULL;  // alpha
-  const wick_tensor *out = wick_edge_tensor(wick_node_out(graph, node, 0));
+  const wick_tensor *out = wick_ir_tensor(wick_node_out(graph, node, 0));
   for (int side = 0; side < (op == &wick_op_add || op == &wick_op_mul ? 2 : 1); side++) {
-    wick_edge *operand = wick_node_arg(graph, node, side),
-              *other = wick_node_arg(graph, node, 1 - side);
+    wick_ir_value *operand = wick_node_arg(graph, node, side),
+                  *other = wick_node_arg(graph, node, 1 - side);
     const wick_tensor *t = wick_operand_tensor(&operand->operand),
                       *repeated = wick_operand_tensor(&other->operand);
     if (!t || t->dtype != out->dtype || !wick_same_shape(t, out)) continue;
@@ -84,10 +85,10 @@ void wick_permute_order(const wick_graph *graph, const wick_node *permute, int *
   for (int d = 0; d < rank; d++) order[d] = wick_wrap_dim(wick_arg_int_at(&call, 1, d), rank);
 }
 
-wick_edge *wick_skip_permute(const wick_graph *graph, wick_edge *edge, int *order) {
-  const wick_node *permute = wick_made_by(graph, edge, &wick_op_permute);
+wick_ir_value *wick_skip_permute(const wick_graph *graph, wick_ir_value *value, int *order) {
+  const wick_node *permute = wick_made_by(graph, value, &wick_op_permute);
   for (int d = 0; d < WICK_MAX_RANK; d++) order[d] = d;
-  if (!permute) return edge;
+  if (!permute) return value;
   wick_permute_order(graph, permute, order);
   return wick_node_arg(graph, permute, 0);
 }
@@ -98,13 +99,13 @@ bool wick_is_reshape(const wick_node *node) {
          op == &wick_op_squeeze || op == &wick_op_squeeze_dims;
 }
 
-wick_edge *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_edge *input) {
+wick_ir_value *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_ir_value *input) {
   return wick_repeat_as(graph, node, node->step.op, input);
 }
 
-wick_edge *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
-                          wick_edge *input) {
-  wick_edge *args[WICK_MAX_ARGS] = {input};
+wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
+                              wick_ir_value *input) {
+  wick_ir_value *args[WICK_MAX_ARGS] = {input};
   for (int i = 1; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
   return wick_graph_add(graph, op, args, (size_t)node->step.args.count);
 }
@@ -117,7 +118,7 @@ bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *m
   *min = op == &wick_op_relu ? 0 : -INFINITY;
   *max = INFINITY;
   for (int i = 1; i < node->step.args.count; i++) {
-    const wick_edge *bound = wick_node_arg(graph, node, i);
+    const wick_ir_value *bound = wick_node_arg(graph, node, i);
     if (bound->operand.kind == WICK_NONE) continue;
     if (bound->operand.kind == WICK_TENSOR || !wick_constant_number(bound, i == 1 ? min : max))
       return false;

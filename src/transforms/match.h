@@ -5,26 +5,27 @@
 #include "ir/graph.h"
 #include "ops/map/vector.h"
 
-// The node of this op whose first output `edge` is, or NULL. `edge` may be NULL.
-wick_node *wick_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op);
+// The node of this op whose first output `value` is, or NULL. `value` may be NULL.
+wick_node *wick_made_by(const wick_graph *graph, const wick_ir_value *value, const wick_op *op);
 
-// The same, if `edge` has just one reader.
-wick_node *wick_only_made_by(const wick_graph *graph, const wick_edge *edge, const wick_op *op);
+// The same, if `value` has just one reader.
+wick_node *wick_only_made_by(const wick_graph *graph, const wick_ir_value *value,
+                             const wick_op *op);
 
-// An argument of the node of this op that makes `edge`, or NULL.
-wick_edge *wick_arg_of(const wick_graph *graph, const wick_edge *edge, const wick_op *op,
-                       int index);
+// An argument of the node of this op that makes `value`, or NULL.
+wick_ir_value *wick_arg_of(const wick_graph *graph, const wick_ir_value *value, const wick_op *op,
+                           int index);
 
-bool wick_is_f32(const wick_edge *edge);
+bool wick_is_f32(const wick_ir_value *value);
 
-// Whether `edge` is a constant number, or a constant tensor that repeats one real element.
-bool wick_constant_number(const wick_edge *edge, double *value);
-bool wick_is_number(const wick_edge *edge, double value);
+// Whether `value` is a constant number, or a constant tensor that repeats one real element.
+bool wick_constant_number(const wick_ir_value *ir_value, double *value);
+bool wick_is_number(const wick_ir_value *ir_value, double value);
 
 // If `node` is `op` on a tensor and a constant number, in either order where the order does not
 // matter, and the result is like that tensor: the tensor. Otherwise NULL. `node` may be NULL.
-wick_edge *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
-                            double *number);
+wick_ir_value *wick_with_number(const wick_graph *graph, const wick_node *node, const wick_op *op,
+                                double *number);
 
 // Whether a node, which may be NULL, is an addition with an alpha of 1.
 bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node);
@@ -38,18 +39,18 @@ wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node
 // Reads a permute node's order.
 void wick_permute_order(const wick_graph *graph, const wick_node *permute, int *order);
 
-// What `edge` is a permute of, and by which order; or else `edge` itself, in its own order.
-wick_edge *wick_skip_permute(const wick_graph *graph, wick_edge *edge, int *order);
+// What `value` is a permute of, and by which order; or else `value` itself, in its own order.
+wick_ir_value *wick_skip_permute(const wick_graph *graph, wick_ir_value *value, int *order);
 
 // Whether a node keeps its first argument's elements in their row-major order.
 bool wick_is_reshape(const wick_node *node);
 
 // Adds a call like `node`, which has one output, with `input` for its first argument.
-wick_edge *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_edge *input);
+wick_ir_value *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_ir_value *input);
 
 // The same with another op, which takes the same arguments.
-wick_edge *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
-                          wick_edge *input);
+wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
+                              wick_ir_value *input);
 
 // Whether a node clamps a float32 tensor between two constants, and those.
 bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max);

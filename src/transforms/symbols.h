@@ -9,15 +9,15 @@
 
 #include "ir/graph.h"
 
-// The pass. An edge that is made after it has sizes that equal no others.
+// The pass. A value that is made after it has sizes that equal no others.
 wick_visit wick_infer_symbols;
 
-// An edge's shape, with sizes that are only good for comparing. A size that is the same in every
+// A value's shape, with sizes that are only good for comparing. A size that is the same in every
 // run is itself.
-wick_tensor wick_symbolic_shape(const wick_edge *edge);
+wick_tensor wick_symbolic_shape(const wick_ir_value *value);
 
 // `dim` may count from the end.
-int64_t wick_symbolic_size(const wick_edge *edge, int dim);
-bool wick_size_is_fixed(const wick_edge *edge, int dim);
+int64_t wick_symbolic_size(const wick_ir_value *value, int dim);
+bool wick_size_is_fixed(const wick_ir_value *value, int dim);
 
 #endif

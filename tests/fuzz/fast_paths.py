@@ -123,7 +123,7 @@ def batch_norm_and_residual(s):
     s.resize("16 9 0 3")
 
 
-@takes("depthwise_block")
+@takes("inverted_residual")
 def depthwise_block(s):
     x = s.input(1, 8, 12, 10)
     wide = s.call("hardtanh", s.conv(x, (24, 8, 1, 1)), 0, 6)
@@ -131,7 +131,7 @@ def depthwise_block(s):
     s.resize("12 5 0 2")
 
 
-@takes("depthwise_block", "conv", "gated_conv")
+@takes("inverted_residual", "conv", "excited_conv")
 def squeeze_and_excite(s):
     x = s.conv(s.input(2, 16, 11, 9), (16, 1, 5, 5), stride=2, groups=16)
     gate = s.call("sigmoid", s.conv(s.mean(x, 2, 3), (16, 16, 1, 1)))
@@ -139,7 +139,7 @@ def squeeze_and_excite(s):
     s.resize("11 6")
 
 
-@takes("gated_conv")
+@takes("excited_conv")
 def gate_of_its_own_size(s):
     s.conv(s.mul(s.input(3, 16, 9, 8), s.input(3, 16, 1, 1)), (8, 16, 1, 1))
     s.resize("3 2", "3 1 1")
@@ -255,7 +255,7 @@ def rotary_pairs(s):
     s.resize("9 4", "8 5", "8 1 1 1 8 1 2 1")
 
 
-@takes("chain")
+@takes("elementwise")
 def chain(s):
     x, y = s.input(9, 37), s.input(9, 37)
     s.mul(s.call("tanh", s.add(s.mul(x, s.weight(37)), y)), s.call("sub", x, y, 1))

@@ -99,7 +99,7 @@ static void compare_runs(const listing *program, const wick_source *file, conten
 
 // With rounds of one item, a run can be cut short almost anywhere.
 static void cancel_a_run(contender *self, const listing *program) {
-  self->session->machine.threads.cancel->round_cycles = 1;
+  self->session->cpu.threads.cancel->round_cycles = 1;
   const wick_region *workspace = &self->session->workspace;
   if (workspace->data) memset(workspace->data, 0x7F, (size_t)workspace->bytes);
   fuzz_setup_renew(&self->setup);

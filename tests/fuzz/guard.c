@@ -36,7 +36,7 @@ static wick_status run_block(void *context, int32_t block, const wick_plan *plan
     open_operands(workspace, &call, call.step->args, call.step->op->shape_only);
     open_operands(workspace, &call, call.step->outs, 0);
     open_bytes(workspace, call.scratch,
-               plan->slots.needs[plan->program->variable_count + plan->active[i]].bytes);
+               plan->allocations.needs[plan->program->value_count + plan->active[i]].bytes);
     status = wick_call_run(&call);
     WICK_UNPOISON(workspace->data, (size_t)workspace->bytes);
     if (status == WICK_OK && self->after_step) self->after_step(&call, self->context);
@@ -47,5 +47,5 @@ static wick_status run_block(void *context, int32_t block, const wick_plan *plan
 void fuzz_guard_attach(fuzz_guard *self, wick_session *session) {
   *self = (fuzz_guard){.observer = {run_block, self}, .session = session};
   session->observer = &self->observer;
-  session->machine.threads.cancel->round_cycles = ROUND_CYCLES;
+  session->cpu.threads.cancel->round_cycles = ROUND_CYCLES;
 }

@@ -124,7 +124,7 @@ static void introduce(lister *self, int32_t slot) {
       fputs(" [", self->text);
       for (int d = 0; d < t->rank; d++) fprintf(self->text, " %lld", (long long)t->sizes[d]);
       fputs(" ]", self->text);
-    } else if (value->cell >= 0) {
+    } else if (value->variable >= 0) {
       fputs("let", self->text);
       write_index(self, index);
     } else {
@@ -232,7 +232,7 @@ static void list_file(wick_bytes file, wick_arena *arena, const char *folder) {
     if (method->delegate_count > 0 ||
         wick_flow_find(&import, method, arena, &flow, NULL) != WICK_OK)
       continue;
-    if ((size_t)flow.cell_count > method->inputs.count) write_listing(&flow, -1, arena, folder);
+    if ((size_t)flow.variable_count > method->inputs.count) write_listing(&flow, -1, arena, folder);
     for (size_t i = 0; i < method->outputs.count; i++)
       write_listing(&flow, method->outputs.at[i], arena, folder);
   }

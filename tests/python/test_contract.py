@@ -116,8 +116,8 @@ def attention(pick):
 FAMILIES = {
     winograd_layers: {"wick::winograd", "wick::conv"},
     other_layers: set(),
-    fused_layers: {"wick::depthwise_block", "wick::gated_conv", "wick::linear"},
-    rows: {"wick::rms_norm", "wick::chain"},
+    fused_layers: {"wick::inverted_residual", "wick::excited_conv", "wick::linear"},
+    rows: {"wick::rms_norm", "wick::elementwise"},
     attention: {"wick::attention"},
 }
 

@@ -69,7 +69,7 @@ def test_expand_depthwise_and_project_run_as_one(xnnpack):
         (inverted_residual(5, 150, None, dilation=2), sample(1, 5, 9, 9)),
         (nn.Sequential(stem, inverted_residual(16, 16, 8)), sample(1, 3, 50, 40)),
     ]
-    assert computed(cases, xnnpack=xnnpack) == ["depthwise_block"] * 5
+    assert computed(cases, xnnpack=xnnpack) == ["inverted_residual"] * 5
 
 
 def test_random_blocks():
@@ -98,7 +98,7 @@ def test_a_block_leaves_out_what_others_read():
         nn.Sequential(expand, rest, strided),
     ]
     found = computed([(part, sample(1, 4, 16, 16)) for part in parts])
-    assert found == ["conv"] * 3 + ["depthwise_block"] * 3
+    assert found == ["conv"] * 3 + ["inverted_residual"] * 3
 
 
 class SqueezeExcite(nn.Module):
@@ -118,7 +118,7 @@ def excited_block():
 @both_kinds
 def test_squeeze_and_excite_folds_into_its_neighbours(xnnpack):
     cases = [(excited_block(), sample(3, 8, 30, 11)), (excited_block(), sample(1, 8, 5, 5))]
-    expected = ["conv"] * 4 + ["depthwise_block"] * 2 + ["gated_conv"] * 2
+    expected = ["conv"] * 4 + ["inverted_residual"] * 2 + ["excited_conv"] * 2
     assert computed(cases, xnnpack=xnnpack) == expected
 
 
@@ -131,7 +131,7 @@ def test_other_means_and_gates():
         (lambda x, y: project(x * y), sample(2, 6, 6, 6), sample(2, 1, 1, 6)),
         (lambda x, y: project(x * y), sample(2, 6, 6, 6), sample(1, 6, 1, 1)),
     ]
-    assert computed(cases) == ["conv"] * 2 + ["depthwise_block"] * 3 + ["mean", "mul", "mul"]
+    assert computed(cases) == ["conv"] * 2 + ["inverted_residual"] * 3 + ["mean", "mul", "mul"]
 
 
 def test_dynamic_sizes_through_the_fused_layers():

@@ -142,7 +142,7 @@ def test_layers_are_packed(xnnpack):
     assert computed(cases, xnnpack=xnnpack) == [
         "conv",
         "conv",
-        "depthwise_block",
+        "inverted_residual",
         "linear",
         "linear",
     ]
@@ -171,7 +171,7 @@ def test_epilogues_are_fused(xnnpack):
         (After(nn.Linear(6, 6), lambda y, z: F.gelu(z + y)), image(), image()),
         (After(nn.Linear(6, 6), lambda y, z: y.mT + z), image(), image()),
     ]
-    assert computed(cases, xnnpack=xnnpack) == ["conv"] * 3 + ["depthwise_block"] + ["linear"] * 2
+    assert computed(cases, xnnpack=xnnpack) == ["conv"] * 3 + ["inverted_residual"] + ["linear"] * 2
 
 
 def test_near_misses_of_epilogues():
@@ -188,7 +188,7 @@ def test_near_misses_of_epilogues():
         (After(conv(), lambda y, z: y + z), image(), sample(4, 1, 1)),  # broadcasts
         (After(conv(), lambda y, z: y.add(z, alpha=2)), image(), image()),
     ]
-    kept = ["chain"] * 2 + ["add"] * 3 + ["mul"] * 3 + ["relu"] * 2
+    kept = ["elementwise"] * 2 + ["add"] * 3 + ["mul"] * 3 + ["relu"] * 2
     assert computed(cases) == sorted([*kept, *["conv"] * 9, "linear"])
 
 

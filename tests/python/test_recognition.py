@@ -170,11 +170,13 @@ def test_chains(xnnpack):
         lambda x, y: F.elu(F.leaky_relu(x, 0.1) + y[0, :, :1]).sin(),
     ]
     cases = [(part, sample(2, 5, 40, 30), sample(2, 5, 40, 30)) for part in parts]
-    assert computed(cases, xnnpack=xnnpack) == ["chain"] * 3
+    assert computed(cases, xnnpack=xnnpack) == ["elementwise"] * 3
 
 
 def test_a_batch_norm_with_no_layer_before_it_joins_a_chain():
-    assert computed([(nn.Sequential(batch_norm(5), nn.ReLU()), sample(2, 5, 40, 30))]) == ["chain"]
+    assert computed([(nn.Sequential(batch_norm(5), nn.ReLU()), sample(2, 5, 40, 30))]) == [
+        "elementwise"
+    ]
 
 
 def test_chains_that_are_too_long_deep_or_wide_are_split():
@@ -191,7 +193,7 @@ def test_chains_that_are_too_long_deep_or_wide_are_split():
 
     for function, count in [(long, 1), (deep, 1), (lambda *xs: sum(xs[1:], xs[0]), 12)]:
         found = computed([(function, *[rows() for _ in range(count)])])
-        assert 1 < len(found) < 25 and "chain" in found
+        assert 1 < len(found) < 25 and "elementwise" in found
 
 
 def test_what_a_chain_leaves_out():
@@ -201,4 +203,4 @@ def test_what_a_chain_leaves_out():
         (lambda x, y: (x * y).tanh(), rows(), whole),
         (lambda x: (x.exp(), x.exp().tanh()), rows()),
     ]
-    assert computed(cases) == ["_to_dim_order_copy", "add", "chain", "exp", "exp", "tanh"]
+    assert computed(cases) == ["_to_dim_order_copy", "add", "elementwise", "exp", "exp", "tanh"]

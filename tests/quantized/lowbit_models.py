@@ -11,8 +11,8 @@ from harness import sample
 from quantized_harness import INT8, decomposed
 
 affine = torch.ops.torchao
-INTEGER, FLOAT = ["quantize_rows", "lowbit_linear"], ["lowbit_linear"]
-FAKE = ["quantize", "dequantize"]
+INTEGER, FLOAT = ["quantize_rows", "blockwise_linear"], ["blockwise_linear"]
+FAKE = ["q8_quantize", "q8_dequantize"]
 
 
 class Weight(nn.Module):
@@ -110,5 +110,5 @@ def kernels(path, inputs):
     """The steps that multiply or quantize, by short names."""
     names = [name.split("::")[1].split(".")[0] for name in harness.steps(path, *inputs)]
     names = [name.removesuffix("_affine").removesuffix("_per_tensor") for name in names]
-    names = ["quantize_rows" if name == "token_rows" else name for name in names]
-    return [x for x in names if not x.startswith(("choose", "layout", "pad", "mul", "chain"))]
+    names = ["quantize_rows" if name == "dynamic_quantize" else name for name in names]
+    return [x for x in names if not x.startswith(("choose", "layout", "pad", "mul", "elementwise"))]

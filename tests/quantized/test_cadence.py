@@ -177,12 +177,12 @@ def test_wick_has_every_operator_of_the_hifi_library():
         (
             "quantized_depthwise_conv1d_ncl.per_tensor_out",
             {"weight": torch.arange(-120, 120, 16).char().view(5, 1, 3), "bias": ints(*range(5))},
-            "depthwise_block",
+            "inverted_residual",
         ),
-        ("quantized_matmul_asym8uxasym8u_asym8u.out", {}, "matmul_levels"),
-        ("quantized_add.per_tensor_out", {}, "add_levels"),
+        ("quantized_matmul_asym8uxasym8u_asym8u.out", {}, "q8_matmul"),
+        ("quantized_add.per_tensor_out", {}, "q8_add"),
         ("quantized_relu.out", {}, "rescale"),
-        ("quantized_max_pool2d_nhwc.out", {"dilation": [1, 1]}, "max_pool_levels"),
+        ("quantized_max_pool2d_nhwc.out", {"dilation": [1, 1]}, "q8_max_pool"),
     ],
 )
 def test_files_run_on_integer_steps(name, changes, step):
@@ -231,8 +231,11 @@ def test_a_quantized_model_from_the_exporter():
     for where, outputs in every_path(path, inputs):
         harness.assert_close(outputs, [torch.from_numpy(x) for x in expected], where)
     steps = harness.steps(path, *inputs)
-    assert {"wick::conv", "wick::linear", "wick::matmul_levels"} <= set(steps)
-    assert [step for step in steps if "quantize" in step] == ["wick::quantize", "wick::dequantize"]
+    assert {"wick::conv", "wick::linear", "wick::q8_matmul"} <= set(steps)
+    assert [step for step in steps if "quantize" in step] == [
+        "wick::q8_quantize",
+        "wick::q8_dequantize",
+    ]
 
 
 @pytest.mark.parametrize(

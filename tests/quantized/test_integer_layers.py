@@ -55,7 +55,7 @@ def check(cases, xnnpack=False, atol=0):
 
 
 def kernels(path, inputs):
-    ends = {"wick::quantize", "wick::dequantize", "wick::layout", "wick::pad_channels_last"}
+    ends = {"wick::q8_quantize", "wick::q8_dequantize", "wick::layout", "wick::pad_channels_last"}
     return [name for name in harness.steps(path, *inputs) if name not in ends]
 
 
@@ -78,7 +78,7 @@ def test_depthwise_blocks(xnnpack):
     ]
     cases = cases[xnnpack:]  # the partitioner fails on an input that is dequantized for two readers
     cases = [(module, sample(2, channels, size, 11)) for module, channels, size in cases]
-    assert kernels(*check(cases, xnnpack)) == ["wick::depthwise_block"] * len(cases)
+    assert kernels(*check(cases, xnnpack)) == ["wick::inverted_residual"] * len(cases)
 
 
 def test_results_that_stay_floats_or_have_two_readers():
@@ -90,8 +90,8 @@ def test_results_that_stay_floats_or_have_two_readers():
         (Chain(conv(8, 8, 1), level, residual=subtract), x + 2),
         (Chain(conv(8, 8, 1), level, residual=lambda x, y: subtract(add_and_relu(x, y), y)), x + 3),
     ]
-    layers = ["wick::conv", "wick::depthwise_block", "wick::conv", "wick::conv"]
-    assert kernels(*check(cases)) == [*layers, "wick::add_levels", "wick::add_levels"]
+    layers = ["wick::conv", "wick::inverted_residual", "wick::conv", "wick::conv"]
+    assert kernels(*check(cases)) == [*layers, "wick::q8_add", "wick::q8_add"]
 
 
 def uses_winograd(checked, monkeypatch):

@@ -9,7 +9,12 @@ from bench import int8_models
 from harness import sample
 from quantized_harness import INT8, Int8Weights, check_static, decomposed, static, through_int8
 
-AT_THE_ENDS = {"wick::quantize", "wick::dequantize", "wick::layout", "wick::pad_channels_last"}
+AT_THE_ENDS = {
+    "wick::q8_quantize",
+    "wick::q8_dequantize",
+    "wick::layout",
+    "wick::pad_channels_last",
+}
 CORNERS = [(0.5, -128), (0.01, 127)]
 
 
@@ -20,7 +25,7 @@ def check(cases):
     steps = harness.steps(path, *module.inputs)
     between = [step.split("::")[1].split(".")[0] for step in steps if step not in AT_THE_ENDS]
     assert sorted(between) == sorted(s for wanted, _ in cases.values() for s in wanted.split())
-    return steps.count("wick::dequantize") - len(cases)
+    return steps.count("wick::q8_dequantize") - len(cases)
 
 
 def ramp(*shape):
@@ -59,17 +64,17 @@ def test_pools_and_means():
     def image(channels):
         return sample(2, channels, 9, 8) + 1
 
-    mean, full = "adaptive_avg_pool_levels", torch.full((1, 2, 300, 300), 99.0)
+    mean, full = "q8_adaptive_avg_pool", torch.full((1, 2, 300, 300), 99.0)
     cases = {
-        "max": ("max_pool_levels", static(nn.MaxPool2d(3, 2, 1), image(83) - 9, shared=True)),
+        "max": ("q8_max_pool", static(nn.MaxPool2d(3, 2, 1), image(83) - 9, shared=True)),
         "of a shared tensor": (
-            "lookup max_pool_levels lookup cat",
+            "lookup q8_max_pool lookup cat",
             static(lambda x: torch.cat([y := F.silu(x), F.max_pool2d(y, 3, 1, 1)]), image(5)),
         ),
-        "max, rescaled": ("max_pool_levels rescale", static(nn.MaxPool2d(2, 1, 0, 2), image(3))),
-        "average": ("avg_pool_levels", static(nn.AvgPool2d(3, 2, 1), image(300))),
+        "max, rescaled": ("q8_max_pool rescale", static(nn.MaxPool2d(2, 1, 0, 2), image(3))),
+        "average": ("q8_avg_pool", static(nn.AvgPool2d(3, 2, 1), image(300))),
         "average of the inside": (
-            "avg_pool_levels",
+            "q8_avg_pool",
             static(nn.AvgPool2d((3, 2), 2, 1, count_include_pad=False), image(17)),
         ),
         "global": (mean, static(nn.AdaptiveAvgPool2d(1), image(40))),
@@ -105,18 +110,18 @@ def test_arithmetic_joins_and_resizing():
         return "transposed_conv", static(nn.Sequential(layer, nn.ReLU()), image(7))
 
     cases = {
-        "gate": ("mul_levels", static(torch.mul, sample(2, 19, 1, 1), image())),
-        "ends": ("mul_levels", static(torch.mul, signs(9, 33), signs(9, 33), given=CORNERS)),
-        "bmm": ("matmul_levels", static(torch.bmm, sample(2, 53, 9) + 1, sample(2, 9, 70) - 1)),
+        "gate": ("q8_mul", static(torch.mul, sample(2, 19, 1, 1), image())),
+        "ends": ("q8_mul", static(torch.mul, signs(9, 33), signs(9, 33), given=CORNERS)),
+        "bmm": ("q8_matmul", static(torch.bmm, sample(2, 53, 9) + 1, sample(2, 9, 70) - 1)),
         "scores": (
-            "matmul_levels",
+            "q8_matmul",
             static(lambda q, k: q @ k.mT, image(3), image(3) - 4),
         ),
-        "longest sum": ("matmul_levels", longest_product(33025)),
+        "longest sum": ("q8_matmul", longest_product(33025)),
         "batch norm": ("rescale_channels", static(batch_norm(19), image())),
         "as XNNPACK has it": ("rescale_channels", static(nn.Conv2d(5, 5, 1, groups=5), image(5))),
-        "constant": ("add_levels", static(WithConstant(torch.add, 7), image())),
-        "from a constant": ("add_levels", static(WithConstant(lambda x, c: c - x, 5, 1), image())),
+        "constant": ("q8_add", static(WithConstant(torch.add, 7), image())),
+        "from a constant": ("q8_add", static(WithConstant(lambda x, c: c - x, 5, 1), image())),
         "cat": (
             "rescale rescale cat",
             static(lambda *parts: torch.cat(parts, 1), image(3), image(), result=(0.05, 9)),
@@ -126,15 +131,15 @@ def test_arithmetic_joins_and_resizing():
             static(lambda x: F.pad(x, (1, 2, 0, 1), value=99.0), image(), shared=True),
         ),
         "nearest": (
-            "upsample_nearest_levels",
+            "q8_upsample_nearest",
             static(nn.Upsample(scale_factor=2.5), image(), shared=True),
         ),
         "bilinear": (
-            "upsample_bilinear_levels",
+            "q8_upsample_bilinear",
             static(nn.Upsample((11, 16), mode="bilinear"), image()),
         ),
         "shrunk": (
-            "upsample_bilinear_levels",
+            "q8_upsample_bilinear",
             static(nn.Upsample((3, 4), mode="bilinear", align_corners=True), image(1)),
         ),
         "transposed": transposed(3, 2, 1, 1),
@@ -155,7 +160,7 @@ def test_near_misses_run_in_floats():
         ),
         "a sum beyond int32": ("bmm", longest_product(33026)),
         "a strided filter": (
-            "depthwise_block",
+            "inverted_residual",
             static(nn.Conv2d(2, 2, 1, 2, 1, groups=2), sample(1, 2, 3, 3)),
         ),
         "a float part": (
@@ -186,5 +191,5 @@ def test_a_blob_from_the_quantizer_has_floats_only_at_its_ends():
     also = [(sample(3, 3, 12, 10),)]
     path = check_static(converted, x, xnnpack=True, dynamic_shapes=shapes, also=also, steps=2)
     steps = harness.steps(path, x)
-    assert steps.count("wick::quantize") == steps.count("wick::dequantize") == 1, steps
+    assert steps.count("wick::q8_quantize") == steps.count("wick::q8_dequantize") == 1, steps
     assert steps.count("wick::lookup") == 2

@@ -61,7 +61,7 @@ def test_quantized_inputs_multiply_as_integers():
         conv((1, 70, 3, 3), (5, 70, 3, 3), per_tensor),
         conv((2, 6, 11), (7, 6, 3), per_image, padding=1),
     ]
-    cases = [(INTEGER, x) for x in layers] + [(["lowbit_conv"], x) for x in convolutions]
+    cases = [(INTEGER, x) for x in layers] + [(["blockwise_conv"], x) for x in convolutions]
     check(cases, same_bytes=True)
 
 
@@ -119,7 +119,7 @@ def test_products_of_casts_and_of_integers():
     )
     path = harness.check(module, *module.inputs)
     found = Counter(kernels(path, module.inputs))
-    assert (found["lowbit_linear"], found["linear"], found["_int_mm"]) == (1, 1, 1)
+    assert (found["blockwise_linear"], found["linear"], found["_int_mm"]) == (1, 1, 1)
 
 
 def test_a_product_as_torchao_writes_it_on_a_machine_with_vnni():
@@ -182,8 +182,8 @@ def test_an_encoder_keeps_its_fusions(xnnpack):
     module, x = Encoder(), sample(1, 9, 64)
     one_step = (x.max() - x.min()).item() / 255 * module.layers[-1].weight().abs().max().item()
     path = harness.check(module, x, xnnpack=xnnpack, rtol=0, atol=one_step)
-    assert kernels(path, [x]) == ["quantize_rows", "lowbit_linears", "attention", *INTEGER * 2]
-    assert "wick::chain" not in harness.steps(path, x)
+    assert kernels(path, [x]) == ["quantize_rows", "blockwise_linears", "attention", *INTEGER * 2]
+    assert "wick::elementwise" not in harness.steps(path, x)
     assert is_left_to_kernels(path, "addmm") != xnnpack
 
     x[0, 4, 7] = torch.nan
@@ -213,7 +213,12 @@ def test_quantizing_takes_in_a_norm_or_a_gate(xnnpack):
     options = {"xnnpack": True, **dynamic} if xnnpack else {}
     path = harness.check(module, x, rtol=1e-5, atol=1e-4, **options)
     names = [name.removeprefix("wick::") for name in harness.steps(path, x)]
-    assert names == ["token_rows", "lowbit_linears", "token_rows", "lowbit_linear"]
+    assert names == [
+        "dynamic_quantize",
+        "blockwise_linears",
+        "dynamic_quantize",
+        "blockwise_linear",
+    ]
 
 
 def test_quantizing_leaves_what_others_read_and_what_broadcasts():
@@ -231,7 +236,7 @@ def test_quantizing_leaves_what_others_read_and_what_broadcasts():
     )
     path = harness.check(module, *module.inputs, rtol=1e-5, atol=2e-5)
     names = Counter(name.split("::")[1] for name in harness.steps(path, *module.inputs))
-    wanted = {"token_rows": 3, "quantize_rows": 1, "native_layer_norm.out": 1, "mul.out": 1}
+    wanted = {"dynamic_quantize": 3, "quantize_rows": 1, "native_layer_norm.out": 1, "mul.out": 1}
     assert {name: names[name] for name in wanted} == wanted
 
 
@@ -249,5 +254,5 @@ def test_a_convolution_takes_its_epilogue(xnnpack):
     module = convert(Block(), x, is_per_channel=True, is_dynamic=True)
     path = harness.check(module, x, xnnpack=xnnpack, rtol=1e-5, atol=2e-5)
     assert [name for name in harness.steps(path, x) if "layout" not in name][1:] == [
-        "wick::lowbit_conv"
+        "wick::blockwise_conv"
     ]

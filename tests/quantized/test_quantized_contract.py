@@ -158,7 +158,7 @@ def test_dynamic_convolutions():
         for count, first in ((2, 0), (20, 0), *[(1, first) for first in range(20)])
     ]
     bounds = [{0: torch.export.Dim("images", max=24)}] * len(layers)
-    check(layers, runs, ["lowbit_conv"] * len(layers), dynamic_shapes=bounds)
+    check(layers, runs, ["blockwise_conv"] * len(layers), dynamic_shapes=bounds)
 
 
 def test_a_blobs_convolution_gives_each_image_its_own_scale():
@@ -170,7 +170,7 @@ def test_a_blobs_convolution_gives_each_image_its_own_scale():
     weight = Weight((24, 8, 3, 3), (1, 8, 3, 3), integers=stored[torch.int8])
     weight.scales = stored[torch.float32]
     same = Product(weight, per_image, functools.partial(functional.conv2d, padding=1), bias=False)
-    assert kernels(path, [x]) == ["lowbit_conv"]
+    assert kernels(path, [x]) == ["blockwise_conv"]
     for isa, optimize in itertools.product(harness.isas(), (False, True)):
         judge(*harness.load(path, isa, optimize=optimize).run(x), same, x, isa, optimize)
 
@@ -208,7 +208,10 @@ def test_a_fused_norm_or_gate_keeps_a_nan_to_its_row():
         ]
     )
     path = harness.export(module, *module.inputs)
-    assert set(harness.steps(path, *module.inputs)) == {"wick::token_rows", "wick::lowbit_linear"}
+    assert set(harness.steps(path, *module.inputs)) == {
+        "wick::dynamic_quantize",
+        "wick::blockwise_linear",
+    }
     for isa in harness.isas():
         normed, gated = harness.load(path, isa).run(*module.inputs)
         judge(gated, layers[1], module.inputs[1] * module.inputs[2], isa)

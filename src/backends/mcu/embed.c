@@ -114,11 +114,11 @@ static wick_status write_firmware(const embedder *self, embed_firmware *firmware
   return WICK_OK;
 }
 
-// The portable kernels' levels are bytes, as a microcontroller's are.
+// The portable kernels' quantized values are bytes, as a microcontroller's are.
 // An embedded method has an arena to itself, where such a buffer would never change.
 static wick_status check_state_is_own(const embedder *self, const wick_flow *flow) {
-  for (int32_t i = 0; i < flow->cell_count; i++) {
-    int32_t index = flow->cell_values[i];
+  for (int32_t i = 0; i < flow->variable_count; i++) {
+    int32_t index = flow->variable_values[i];
     const wick_flow_value *value = &flow->values[index];
     WICK_CHECK(self->error,
                !value->is_state || value->first_write >= 0 ||
@@ -133,9 +133,9 @@ static wick_status check_state_is_own(const embedder *self, const wick_flow *flo
 
 static wick_status embed_method(const embedder *self) {
   wick_arena *arena = self->result->arena;
-  wick_machine machine = {
+  wick_cpu_context cpu = {
       .isa = WICK_ISA_SCALAR, .dot = WICK_DOT_SCALAR, .threads.hook.workers = 1};
-  wick_graph graph = {.arena = arena, .machine = &machine, .error = self->error, .instruction = -1};
+  wick_graph graph = {.arena = arena, .cpu = &cpu, .error = self->error, .instruction = -1};
   embed_firmware firmware = {.arena = arena, .request = self->request};
   wick_flow flow;
   wick_importer importer;

@@ -30,11 +30,11 @@ embed_definition *embed_define(embed_firmware *self, embed_definition definition
   size_t count = self->definition_count;
   uint64_t hash = hash_of(&definition);
   int32_t index = count ? wick_table_get(&self->definitions_by_hash, hash) : -1;
-  embed_definition *twin = index >= 0 ? self->definitions[index] : NULL;
-  if (twin && strcmp(twin->before, definition.before) == 0 &&
-      strcmp(twin->after, definition.after) == 0) {
-    twin->uses++;
-    return twin;
+  embed_definition *aten = index >= 0 ? self->definitions[index] : NULL;
+  if (aten && strcmp(aten->before, definition.before) == 0 &&
+      strcmp(aten->after, definition.after) == 0) {
+    aten->uses++;
+    return aten;
   }
   if ((count & (count - 1)) == 0) {
     wick_table_init(&self->definitions_by_hash, self->arena, 2 * count + 1);

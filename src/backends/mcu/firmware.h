@@ -25,7 +25,7 @@ typedef struct embed_value {
   wick_tensor tensor;
   embed_buffer *buffer;
   int64_t offset;   // in bytes
-  bool is_shifted;  // the graph's uint8 levels, held as int8 less 128
+  bool is_shifted;  // the graph's uint8 quantized values, held as int8 less 128
 } embed_value;
 
 typedef struct embed_operand {

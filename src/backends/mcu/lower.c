@@ -14,7 +14,7 @@ static const char *const remedies[EMBED_OBSTACLE_COUNT] = {
          "operator of your own with --ops"),
     [EMBED_LACKS_DTYPE] = "export the model in float32 or int8",
     [EMBED_IS_DYNAMIC] = "export with fixed shapes and scalars, and without control flow",
-    [EMBED_IS_LOWBIT] = "dynamic or weight-only quantization; use static int8 or float32",
+    [EMBED_IS_BLOCKWISE] = "dynamic or weight-only quantization; use static int8 or float32",
     [EMBED_IS_TOO_LARGE] = "a tensor may have 1 GiB, and a layer's sizes may reach 65,535"};
 
 void embed_refuse(embed_lowering *self, embed_obstacle obstacle, const char *detail) {
@@ -39,7 +39,7 @@ static const char *list_refusals(const embed_lowering *self) {
 }
 
 static embed_value *slot_of(const embed_lowering *self, const wick_operand *operand) {
-  return &self->values[((const wick_edge *)operand)->id];
+  return &self->values[((const wick_ir_value *)operand)->id];
 }
 
 embed_value embed_value_of(const embed_lowering *self, const wick_operand *operand) {
@@ -51,9 +51,9 @@ void embed_set_result(embed_lowering *self, int index, embed_value value) {
   *slot_of(self, self->call->operands[self->call->step->outs.at[index]]) = value;
 }
 
-embed_value embed_result(embed_lowering *self, int index, bool is_levels) {
+embed_value embed_result(embed_lowering *self, int index, bool is_q8) {
   embed_value value = embed_new_value(self->firmware, wick_out(self->call, index));
-  value.is_shifted = is_levels && value.tensor.dtype == WICK_UINT8;
+  value.is_shifted = is_q8 && value.tensor.dtype == WICK_UINT8;
   if (value.is_shifted) value.tensor.dtype = WICK_INT8;
   embed_set_result(self, index, value);
   return value;
@@ -74,7 +74,7 @@ embed_value embed_cast_constant(embed_lowering *self, const wick_tensor *given, 
   wick_tensor like = from;
   like.dtype = dtype;
   embed_value value = embed_new_constant(self, &like);
-  wick_copy(self->graph->machine, &value.tensor, &from);
+  wick_copy(self->graph->cpu, &value.tensor, &from);
   value.tensor = wick_tensor_expand(&value.tensor, given);
   return value;
 }
@@ -142,12 +142,13 @@ static void lower_view_copy(embed_lowering *self) {
 
 static void lower_call(embed_lowering *self) {
   static embed_family *const families[] = {
-      embed_lower_user, embed_lower_layer, embed_lower_levels,    embed_lower_pool,
+      embed_lower_user, embed_lower_layer, embed_lower_q8,        embed_lower_pool,
       embed_lower_move, embed_lower_index, embed_lower_reduction, embed_lower_map};
   const wick_call *call = self->call;
   const wick_op *op = call->step->op;
-  if (op == &wick_op_lowbit_linear || op == &wick_op_lowbit_conv || op == &wick_op_quantize_rows) {
-    embed_refuse(self, EMBED_IS_LOWBIT, NULL);
+  if (op == &wick_op_blockwise_linear || op == &wick_op_blockwise_conv ||
+      op == &wick_op_quantize_rows) {
+    embed_refuse(self, EMBED_IS_BLOCKWISE, NULL);
     return;
   }
   bool can = has_embeddable_args(self, call->step->args), has_work = false;
@@ -194,13 +195,13 @@ static wick_status lower_node(embed_lowering *self, const wick_node *node) {
   return self->graph->status;
 }
 
-static wick_status make_cell(embed_lowering *self, const wick_flow *flow, int32_t cell,
-                             embed_value *value) {
-  int32_t index = flow->cell_values[cell];
+static wick_status make_variable(embed_lowering *self, const wick_flow *flow, int32_t variable,
+                                 embed_value *value) {
+  int32_t index = flow->variable_values[variable];
   const wick_pte_tensor *declared = wick_flow_tensor(flow, index);
-  bool is_input = (size_t)cell < flow->method->inputs.count;
-  const char *what = is_input ? embed_format(self->arena, "input %d", (int)cell) : "a buffer";
-  if (declared ? is_input && declared->is_dynamic : flow->values[index].cell >= 0)
+  bool is_input = (size_t)variable < flow->method->inputs.count;
+  const char *what = is_input ? embed_format(self->arena, "input %d", (int)variable) : "a buffer";
+  if (declared ? is_input && declared->is_dynamic : flow->values[index].variable >= 0)
     embed_refuse(self, EMBED_IS_DYNAMIC, what);
   if (!declared) return WICK_OK;
   *value = embed_new_value(self->firmware, &declared->tensor);
@@ -208,7 +209,7 @@ static wick_status make_cell(embed_lowering *self, const wick_flow *flow, int32_
     return WICK_OK;
   if (is_input) {
     embed_port *port = EMBED_PUSH(self->firmware, inputs, input_count);
-    *port = (embed_port){.index = (size_t)cell, .value = *value};
+    *port = (embed_port){.index = (size_t)variable, .value = *value};
     memcpy(port->order, declared->order, sizeof port->order);
     return WICK_OK;
   }
@@ -233,7 +234,7 @@ static embed_value set_apart(embed_lowering *self, wick_id id, const embed_buffe
 }
 
 static void lower_results(embed_lowering *self, const wick_flow *flow, const wick_links *links,
-                          const embed_value *cells) {
+                          const embed_value *variables) {
   const wick_id *ids = self->graph->outputs.at;
   for (size_t i = 0; i < flow->method->outputs.count; i++) {
     wick_id id = ids[(size_t)links->writes.count + i];
@@ -246,10 +247,10 @@ static void lower_results(embed_lowering *self, const wick_flow *flow, const wic
   }
   embed_value *fresh = WICK_NEW(self->arena, embed_value, (size_t)links->writes.count);
   for (int i = 0; i < links->writes.count; i++)
-    fresh[i] = set_apart(self, ids[i], cells[links->writes.at[i]].buffer);
+    fresh[i] = set_apart(self, ids[i], variables[links->writes.at[i]].buffer);
   for (int i = 0; i < links->writes.count; i++) {
     if (embed_c_type(fresh[i].tensor.dtype))
-      embed_copy(self, &cells[links->writes.at[i]], &fresh[i]);
+      embed_copy(self, &variables[links->writes.at[i]], &fresh[i]);
   }
 }
 
@@ -259,16 +260,17 @@ wick_status embed_lower(embed_firmware *firmware, const wick_flow *flow, wick_gr
   embed_lowering self = {.firmware = firmware,
                          .arena = arena,
                          .graph = graph,
-                         .values = WICK_NEW(arena, embed_value, (size_t)graph->edge_count)};
-  embed_value *cells = WICK_NEW(arena, embed_value, (size_t)flow->cell_count);
-  for (int32_t i = 0; i < flow->cell_count; i++) WICK_TRY(make_cell(&self, flow, i, &cells[i]));
+                         .values = WICK_NEW(arena, embed_value, (size_t)graph->value_count)};
+  embed_value *variables = WICK_NEW(arena, embed_value, (size_t)flow->variable_count);
+  for (int32_t i = 0; i < flow->variable_count; i++)
+    WICK_TRY(make_variable(&self, flow, i, &variables[i]));
   for (int i = 0; i < links->reads.count; i++)
-    *slot_of(&self, graph->operands[graph->inputs.at[i]]) = cells[links->reads.at[i]];
+    *slot_of(&self, graph->operands[graph->inputs.at[i]]) = variables[links->reads.at[i]];
   if (flow->block_count > 1)
     embed_refuse(&self, EMBED_IS_DYNAMIC, "control flow or a shape that depends on data");
   for (const wick_node *node = graph->first; node; node = node->next)
     WICK_TRY(lower_node(&self, node));
-  if (!list_refusals(&self)) lower_results(&self, flow, links, cells);
+  if (!list_refusals(&self)) lower_results(&self, flow, links, variables);
   *refusal = list_refusals(&self);
   return WICK_OK;
 }

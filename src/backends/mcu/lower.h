@@ -14,7 +14,7 @@ typedef enum embed_obstacle {
   EMBED_LACKS_OPERATOR,
   EMBED_LACKS_DTYPE,
   EMBED_IS_DYNAMIC,
-  EMBED_IS_LOWBIT,
+  EMBED_IS_BLOCKWISE,
   EMBED_IS_TOO_LARGE,
   EMBED_OBSTACLE_COUNT
 } embed_obstacle;
@@ -23,7 +23,7 @@ typedef struct embed_lowering {
   embed_firmware *firmware;
   wick_arena *arena;
   wick_graph *graph;
-  embed_value *values;  // for each edge that has been computed
+  embed_value *values;  // for each value that has been computed
   const wick_call *call;
   embed_text refused[EMBED_OBSTACLE_COUNT];
 } embed_lowering;
@@ -41,9 +41,9 @@ static inline embed_value embed_arg(const embed_lowering *self, int index) {
   return embed_value_of(self, wick_arg(self->call, index));
 }
 
-// Gives an output its value, or a new buffer. Levels of uint8 are held shifted.
+// Gives an output its value, or a new buffer. Quantized values of uint8 are held shifted.
 void embed_set_result(embed_lowering *self, int index, embed_value value);
-embed_value embed_result(embed_lowering *self, int index, bool is_levels);
+embed_value embed_result(embed_lowering *self, int index, bool is_q8);
 
 // A new dense constant, for the caller to fill; one cast from a tensor; and one number.
 embed_value embed_new_constant(embed_lowering *self, const wick_tensor *like);
@@ -106,14 +106,14 @@ struct wick_window;
 bool embed_window(embed_lowering *self, const struct wick_window *given, int64_t in_channels,
                   int64_t out_channels, int64_t groups, wick_micro_window *window);
 
-// Levels as int8, constant ones too.
-embed_value embed_levels_arg(embed_lowering *self, int index);
+// Quantized values as int8, constant ones too.
+embed_value embed_q8_arg(embed_lowering *self, int index);
 #define EMBED_SHIFT 128
 
-// The sum of two tensors of levels, by a formula whose zeros are the graph's.
+// The sum of two tensors of quantized values, by a formula whose zeros are the graph's.
 struct wick_requantize;
-void embed_add_levels(embed_lowering *self, const struct wick_requantize *formula,
-                      const embed_value *out, const embed_value *x, const embed_value *addend);
+void embed_add_q8(embed_lowering *self, const struct wick_requantize *formula,
+                  const embed_value *out, const embed_value *x, const embed_value *addend);
 
 // The expression for the stored result of such a formula, from `sum` times a scale plus a bias.
 const char *embed_rounding(embed_lowering *self, const struct wick_requantize *formula,
@@ -124,7 +124,7 @@ wick_step embed_taken_step(const wick_call *call);
 
 // Each takes the present call if its operator is of its family, and says whether it is.
 typedef bool embed_family(embed_lowering *self);
-embed_family embed_lower_user, embed_lower_layer, embed_lower_levels, embed_lower_pool,
+embed_family embed_lower_user, embed_lower_layer, embed_lower_q8, embed_lower_pool,
     embed_lower_move, embed_lower_index, embed_lower_reduction, embed_lower_map;
 
 #endif

@@ -60,7 +60,7 @@ static bool spread_input(embed_lowering *self, convolution *conv) {
     conv->weight.strides[d] *= -1;
     *axis = (wick_axis){like.sizes[d], like.sizes[d] - axis->kernel + 1, axis->kernel, 1, 1, 0, 0};
   }
-  double zero = wick_layer_level(&conv->layer, WICK_LEVELS_INPUT_ZERO);
+  double zero = wick_layer_q8(&conv->layer, WICK_Q8_INPUT_ZERO);
   embed_value filling =
       embed_number(self, conv->layer.is_integer ? zero - EMBED_SHIFT : 0, like.dtype);
   embed_copy(self, &spread, &filling);
@@ -77,7 +77,7 @@ static const void *arrange_weights(embed_lowering *self, const convolution *conv
   wick_tensor_lay_out(&like, is_depthwise ? (const int[]){2, 3, 1, 0} : (const int[]){0, 2, 3, 1});
   like.data = WICK_NEW(self->arena, char, (size_t)wick_tensor_bytes(&like));
   int64_t count = wick_numel(&like), per_channel = count / like.sizes[0];
-  float zero = (float)wick_layer_level(&conv->layer, WICK_LEVELS_WEIGHT_ZERO);
+  float zero = (float)wick_layer_q8(&conv->layer, WICK_Q8_WEIGHT_ZERO);
   for (int64_t i = 0; i < count; i++) {
     float weight = (float)wick_load_real(&conv->weight, wick_offset_of(&conv->weight, i));
     if (dtype == WICK_FLOAT32)
@@ -114,7 +114,7 @@ static void run_layer(embed_lowering *self, const convolution *conv, wick_micro_
   if (!conv->is_linear) embed_slide(self, &spec, out, &conv->input);
 }
 
-// A residual is added in a step of its own, to levels that start at the lowest int8.
+// A residual is added in a step of its own, to quantized values that start at the lowest int8.
 static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
   const wick_layer *layer = &conv->layer;
   wick_requantize formula = wick_layer_epilogue(layer);
@@ -122,19 +122,18 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
   formula.x.zero = layer->residual ? -(int32_t)formula.min : formula.y.zero;
   int32_t zero = formula.x.zero - EMBED_SHIFT;
   embed_value own = layer->residual ? embed_new_value(self->firmware, &out.tensor) : out;
-  run_layer(
-      self, conv,
-      (wick_micro_spec){
-          .rule = WICK_MICRO_SCALED,
-          .input_zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_INPUT_ZERO) - EMBED_SHIFT,
-          .weight_zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_WEIGHT_ZERO),
-          .output_zero = zero,
-          .min = (int32_t)formula.min + zero,
-          .max = (int32_t)formula.max + zero},
-      &own);
+  run_layer(self, conv,
+            (wick_micro_spec){
+                .rule = WICK_MICRO_SCALED,
+                .input_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_INPUT_ZERO) - EMBED_SHIFT,
+                .weight_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO),
+                .output_zero = zero,
+                .min = (int32_t)formula.min + zero,
+                .max = (int32_t)formula.max + zero},
+            &own);
   if (!layer->residual) return;
-  embed_value residual = embed_levels_arg(self, WICK_LAYER_RESIDUAL);
-  embed_add_levels(self, &formula, &out, &own, &residual);
+  embed_value residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);
+  embed_add_q8(self, &formula, &out, &own, &residual);
 }
 
 // An integer layer whose result is not quantized runs in float32.
@@ -142,11 +141,11 @@ static void lower_float_layer(embed_lowering *self, convolution *conv) {
   const wick_layer *layer = &conv->layer;
   wick_activation activation = layer->activation;
   if (layer->is_integer) {
-    embed_value levels = conv->input;
+    embed_value quantized = conv->input;
     conv->input.tensor.dtype = WICK_FLOAT32;
     conv->input = embed_new_value(self->firmware, &conv->input.tensor);
-    double zero = wick_layer_level(layer, WICK_LEVELS_INPUT_ZERO) - EMBED_SHIFT;
-    EMBED_FLOAT_MAP(self, &conv->input, "a - b", levels, embed_number(self, zero, WICK_FLOAT32));
+    double zero = wick_layer_q8(layer, WICK_Q8_INPUT_ZERO) - EMBED_SHIFT;
+    EMBED_FLOAT_MAP(self, &conv->input, "a - b", quantized, embed_number(self, zero, WICK_FLOAT32));
   }
   embed_value out = embed_result(self, 0, false);
   bool has_function = activation.function != WICK_UNARY_NONE;
@@ -180,7 +179,7 @@ bool embed_lower_layer(embed_lowering *self) {
       op != &wick_op_transposed_conv)
     return false;
   conv.layer = conv.is_linear ? wick_linear_layer(call, 0) : wick_conv_layer(call, 0);
-  conv.input = conv.layer.is_integer ? embed_levels_arg(self, 0) : embed_arg(self, 0);
+  conv.input = conv.layer.is_integer ? embed_q8_arg(self, 0) : embed_arg(self, 0);
   conv.weight = *conv.layer.weight;
   if (conv.is_linear) {
     conv.window.axes[1] = conv.window.axes[2] = (wick_axis){1, 1, 1, 1, 1, 0, 0};

@@ -29,7 +29,7 @@ static const struct mover {
     {&wick_op_im2col, 1},
     {&wick_op_unfold, 1},
     {&wick_op_upsample_nearest2d, 1},
-    {&wick_op_upsample_nearest_levels, 1},
+    {&wick_op_q8_upsample_nearest, 1},
     {&wick_op_resize_nearest1d, 1},
     {&wick_op_resize_nearest2d, 1},
     {&wick_op_resize_nearest_exact1d, 1},

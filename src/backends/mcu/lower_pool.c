@@ -31,28 +31,28 @@ static embed_value list_taps(embed_lowering *self, const wick_pooling *pooling, 
   return table;
 }
 
-// Gives the loop each position's divisor, or for levels its scale and bias, as $3 and $4.
+// Gives the loop each position's divisor, or for quantized values its scale and bias, as $3 and $4.
 static wick_requantize list_divisors(embed_lowering *self, const wick_pooling *pooling,
                                      embed_loop *loop) {
   wick_tensor like = loop->out.tensor;
   like.dtype = WICK_FLOAT32;
   like.sizes[IMAGE] = like.sizes[CHANNEL] = 1;
   wick_tensor_lay_out(&like, NULL);
-  bool is_levels = loop->out.is_shifted;
+  bool is_q8 = loop->out.is_shifted;
   wick_requantize formula = {0};
-  while (loop->count < 4 + is_levels) loop->in[loop->count++] = embed_new_constant(self, &like);
+  while (loop->count < 4 + is_q8) loop->in[loop->count++] = embed_new_constant(self, &like);
   for (int64_t i = 0; i < wick_numel(&like); i++) {
     wick_taps taps[] = {wick_pool_taps(pooling, 0, 0, 0),
                         wick_pool_taps(pooling, 1, i / like.sizes[COLUMN], 0),
                         wick_pool_taps(pooling, 2, i % like.sizes[COLUMN], 0)};
     float divisor = (float)wick_pool_divisor(pooling, taps);
-    if (is_levels) {
-      wick_level_step step = wick_level_step_of(self->call);
-      formula = wick_level_formula(self->call);
-      wick_level_mean(&step, divisor, &formula);
+    if (is_q8) {
+      wick_q8_params step = wick_q8_params_of(self->call);
+      formula = wick_q8_formula(self->call);
+      wick_q8_mean(&step, divisor, &formula);
       ((float *)loop->in[4].tensor.data)[i] = formula.bias;
     }
-    ((float *)loop->in[3].tensor.data)[i] = is_levels ? formula.scale : divisor;
+    ((float *)loop->in[3].tensor.data)[i] = is_q8 ? formula.scale : divisor;
   }
   return formula;
 }
@@ -114,17 +114,17 @@ static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, co
 bool embed_lower_pool(embed_lowering *self) {
   const wick_call *call = self->call;
   const wick_op *op = call->step->op;
-  bool is_levels = op == &wick_op_max_pool_levels || op == &wick_op_avg_pool_levels ||
-                   op == &wick_op_adaptive_avg_pool_levels;
+  bool is_q8 = op == &wick_op_q8_max_pool || op == &wick_op_q8_avg_pool ||
+               op == &wick_op_q8_adaptive_avg_pool;
   bool is_adaptive = op == &wick_op_adaptive_avg_pool2d || op == &wick_op_adaptive_max_pool2d ||
-                     op == &wick_op_adaptive_avg_pool_levels;
+                     op == &wick_op_q8_adaptive_avg_pool;
   wick_pooling pooling;
-  if (!(is_levels || is_adaptive || op == &wick_op_max_pool2d || op == &wick_op_avg_pool2d) ||
-      call->step->outs.count > 1 || (!is_levels && wick_out(call, 0)->dtype != WICK_FLOAT32) ||
+  if (!(is_q8 || is_adaptive || op == &wick_op_max_pool2d || op == &wick_op_avg_pool2d) ||
+      call->step->outs.count > 1 || (!is_q8 && wick_out(call, 0)->dtype != WICK_FLOAT32) ||
       (is_adaptive ? wick_pool_read_adaptive : wick_pool_read_sliding)(call, &pooling) != WICK_OK)
     return false;
-  embed_value x = is_levels ? embed_levels_arg(self, 0) : embed_arg(self, 0);
-  embed_value out = embed_result(self, 0, is_levels);
+  embed_value x = is_q8 ? embed_q8_arg(self, 0) : embed_arg(self, 0);
+  embed_value out = embed_result(self, 0, is_q8);
   if (x.tensor.rank == 3) {
     wick_tensor_insert_dim(&x.tensor, 0, 1, 0);
     wick_tensor_insert_dim(&out.tensor, 0, 1, 0);
@@ -132,7 +132,7 @@ bool embed_lower_pool(embed_lowering *self) {
   const wick_axis *axes = pooling.window.axes;
   int64_t channels = x.tensor.sizes[1];
   wick_micro_spec spec = {.job = WICK_MICRO_MAX_POOL, .min = INT8_MIN, .max = INT8_MAX};
-  if (op != &wick_op_max_pool_levels || axes[1].dilation != 1 || axes[2].dilation != 1) {
+  if (op != &wick_op_q8_max_pool || axes[1].dilation != 1 || axes[2].dilation != 1) {
     loop_over_taps(self, &pooling, &x, &out);
   } else if (embed_window(self, &pooling.window, channels, channels, 1, &spec.window)) {
     embed_slide(self, &spec, &out, &x);

@@ -1,5 +1,5 @@
-// Steps on quantized tensors, by the formulas of kernels/q8/requantize.h. The graph's levels are
-// uint8, and the kernels' are int8, so each zero point is less by EMBED_SHIFT.
+// Steps on quantized tensors, by the formulas of kernels/q8/requantize.h. The graph's quantized
+// values are uint8, and the kernels' are int8, so each zero point is less by EMBED_SHIFT.
 #include <math.h>
 
 #include "backends/mcu/lower.h"
@@ -9,7 +9,7 @@
 
 enum { ENTRIES = 256 };
 
-embed_value embed_levels_arg(embed_lowering *self, int index) {
+embed_value embed_q8_arg(embed_lowering *self, int index) {
   embed_value value = embed_arg(self, index);
   if (value.buffer) return value;
   value = embed_cast_constant(self, &value.tensor, WICK_UINT8);
@@ -19,14 +19,14 @@ embed_value embed_levels_arg(embed_lowering *self, int index) {
   return value;
 }
 
-static const char *level_of(embed_lowering *self, const char *element, int32_t zero) {
+static const char *q8_of(embed_lowering *self, const char *element, int32_t zero) {
   return embed_format(self->arena, "(%s + %d)", element, (int)(EMBED_SHIFT - zero));
 }
 
 static const char *stored(embed_lowering *self, const char *real, float min, float max,
                           int32_t zero) {
   embed_need_source(self->firmware, "kernels/micro/rounding.h");
-  return embed_format(self->arena, "(int8_t)(wick_nearest_level(%s, %s, %s) + %d)", real,
+  return embed_format(self->arena, "(int8_t)(wick_nearest_q8(%s, %s, %s) + %d)", real,
                       embed_float(self->arena, min), embed_float(self->arena, max),
                       (int)(zero - EMBED_SHIFT));
 }
@@ -34,13 +34,13 @@ static const char *stored(embed_lowering *self, const char *real, float min, flo
 const char *embed_rounding(embed_lowering *self, const wick_requantize *formula, const char *sum,
                            const char *scale, const char *bias) {
   const char *real =
-      bias ? embed_format(self->arena, "wick_lone_product((float)%s, %s) + %s", sum, scale, bias)
+      bias ? embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + %s", sum, scale, bias)
            : embed_format(self->arena, "(float)%s * %s", sum, scale);
   return stored(self, real, formula->min, formula->max, formula->y.zero);
 }
 
-static void map_levels(embed_lowering *self, const embed_value *out, const embed_value *in,
-                       int count, const char *result) {
+static void map_q8(embed_lowering *self, const embed_value *out, const embed_value *in, int count,
+                   const char *result) {
   embed_loop loop = {.shape = out->tensor,
                      .out = *out,
                      .count = count,
@@ -49,33 +49,33 @@ static void map_levels(embed_lowering *self, const embed_value *out, const embed
   embed_add_loop(self, &loop);
 }
 
-void embed_add_levels(embed_lowering *self, const wick_requantize *formula, const embed_value *out,
-                      const embed_value *x, const embed_value *addend) {
-  const char *a = level_of(self, "$0", formula->x.zero),
-             *b = level_of(self, "$1", formula->addend.zero), *result = NULL;
+void embed_add_q8(embed_lowering *self, const wick_requantize *formula, const embed_value *out,
+                  const embed_value *x, const embed_value *addend) {
+  const char *a = q8_of(self, "$0", formula->x.zero), *b = q8_of(self, "$1", formula->addend.zero),
+             *result = NULL;
   int shift = (int)formula->sum_shift;
   if (shift) {
     embed_need_source(self->firmware, "kernels/micro/rounding.h");
     result = embed_format(
-        self->arena, "(int8_t)(wick_shifted_level(%s * %d + %s * %d, %d, %d, %d) + %d)", a,
+        self->arena, "(int8_t)(wick_shifted_q8(%s * %d + %s * %d, %d, %d, %d) + %d)", a,
         (int)ldexpf(formula->own_factor, shift), b, (int)ldexpf(formula->addend_factor, shift),
         shift, (int)formula->sum_min, (int)formula->sum_max, (int)(formula->y.zero - EMBED_SHIFT));
   } else {
-    const char *sum = embed_format(
-        self->arena, "wick_lone_product((float)%s, %s) + wick_lone_product((float)%s, %s)", a,
-        embed_float(self->arena, formula->own_factor), b,
-        embed_float(self->arena, formula->addend_factor));
+    const char *sum =
+        embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + wick_lone_gemm((float)%s, %s)",
+                     a, embed_float(self->arena, formula->own_factor), b,
+                     embed_float(self->arena, formula->addend_factor));
     result = stored(self, sum, formula->sum_min, formula->sum_max, formula->y.zero);
   }
-  map_levels(self, out, (const embed_value[]){*x, *addend}, 2, result);
+  map_q8(self, out, (const embed_value[]){*x, *addend}, 2, result);
 }
 
 // Any step from one byte to another becomes a table, which the operator itself fills.
 static void lower_table(embed_lowering *self) {
   const wick_call *call = self->call;
   embed_value x = embed_arg(self, 0);
-  bool gives_levels = call->step->op != &wick_op_recode || !x.is_shifted;
-  embed_value out = embed_result(self, 0, gives_levels);
+  bool gives_q8 = call->step->op != &wick_op_recode || !x.is_shifted;
+  embed_value out = embed_result(self, 0, gives_q8);
   uint8_t bytes[2][ENTRIES];
   for (int i = 0; i < ENTRIES; i++) bytes[0][i] = (uint8_t)(x.is_shifted ? i : i ^ EMBED_SHIFT);
   wick_tensor *sides[] = {(wick_tensor *)wick_arg_tensor(call, 0), wick_out(call, 0)}, saved[2];
@@ -102,8 +102,8 @@ static void lower_table(embed_lowering *self) {
 }
 
 static void lower_coding(embed_lowering *self, const wick_requantize *formula) {
-  bool quantizes = self->call->step->op == &wick_op_to_levels;
-  embed_value x = quantizes ? embed_arg(self, 0) : embed_levels_arg(self, 0);
+  bool quantizes = self->call->step->op == &wick_op_q8_quantize;
+  embed_value x = quantizes ? embed_arg(self, 0) : embed_q8_arg(self, 0);
   embed_value out = embed_result(self, 0, true);
   wick_micro_spec spec = {.job = WICK_MICRO_DEQUANTIZE,
                           .scale = formula->scale,
@@ -121,28 +121,27 @@ static void lower_coding(embed_lowering *self, const wick_requantize *formula) {
 
 static void lower_channels(embed_lowering *self, const wick_requantize *formula) {
   embed_value out = embed_result(self, 0, true);
-  embed_value in[] = {embed_levels_arg(self, 0), embed_arg(self, 1), embed_arg(self, 2)};
+  embed_value in[] = {embed_q8_arg(self, 0), embed_arg(self, 1), embed_arg(self, 2)};
   for (int i = 1; i < 3; i++) {
     wick_tensor *t = &in[i].tensor;
     t->sizes[0] = out.tensor.sizes[1];
     while (t->rank < out.tensor.rank - 1) wick_tensor_insert_dim(t, 1, 1, 0);
   }
-  map_levels(self, &out, in, 3,
-             embed_rounding(self, formula, level_of(self, "$0", formula->x.zero), "$1", "$2"));
+  map_q8(self, &out, in, 3,
+         embed_rounding(self, formula, q8_of(self, "$0", formula->x.zero), "$1", "$2"));
 }
 
 static void lower_pair(embed_lowering *self, const wick_requantize *formula) {
   const wick_op *op = self->call->step->op;
   embed_value out = embed_result(self, 0, true);
-  embed_value in[] = {embed_levels_arg(self, 0), embed_levels_arg(self, 1)};
-  const char *product =
-      embed_format(self->arena, "(%s * %s)", level_of(self, "$0", formula->x.zero),
-                   level_of(self, "$1", formula->addend.zero));
+  embed_value in[] = {embed_q8_arg(self, 0), embed_q8_arg(self, 1)};
+  const char *product = embed_format(self->arena, "(%s * %s)", q8_of(self, "$0", formula->x.zero),
+                                     q8_of(self, "$1", formula->addend.zero));
   const char *scale = embed_float(self->arena, formula->scale);
-  if (op == &wick_op_add_levels) {
-    embed_add_levels(self, formula, &out, &in[0], &in[1]);
-  } else if (op == &wick_op_mul_levels) {
-    map_levels(self, &out, in, 2, embed_rounding(self, formula, product, scale, NULL));
+  if (op == &wick_op_q8_add) {
+    embed_add_q8(self, formula, &out, &in[0], &in[1]);
+  } else if (op == &wick_op_q8_mul) {
+    map_q8(self, &out, in, 2, embed_rounding(self, formula, product, scale, NULL));
   } else {
     embed_loop loop = embed_product_loop(&out, &in[0], &in[1]);
     loop.before = "int32_t sum = 0;";
@@ -160,7 +159,7 @@ static bool lower_file_coding(embed_lowering *self) {
   wick_quantization how;
   if (wick_quantization_read(call, &how) != WICK_OK || !how.is_per_tensor ||
       how.stored != WICK_INT16 || !how.scales.data || !how.zero_points.data) {
-    embed_refuse(self, EMBED_IS_LOWBIT, NULL);
+    embed_refuse(self, EMBED_IS_BLOCKWISE, NULL);
     return true;
   }
   double scale = wick_load_real(&how.scales, 0);
@@ -179,7 +178,7 @@ static bool lower_file_coding(embed_lowering *self) {
   return true;
 }
 
-bool embed_lower_levels(embed_lowering *self) {
+bool embed_lower_q8(embed_lowering *self) {
   const wick_op *op = self->call->step->op;
   if (wick_op_quantizes(op) || wick_op_dequantizes(op)) return lower_file_coding(self);
   if (op == &wick_op_rescale || op == &wick_op_recode || op == &wick_op_lookup) {
@@ -187,13 +186,12 @@ bool embed_lower_levels(embed_lowering *self) {
     return true;
   }
   void (*lower)(embed_lowering *, const wick_requantize *) =
-      op == &wick_op_to_levels || op == &wick_op_from_levels ? lower_coding
-      : op == &wick_op_rescale_channels                      ? lower_channels
-      : op == &wick_op_add_levels || op == &wick_op_mul_levels || op == &wick_op_matmul_levels
-          ? lower_pair
-          : NULL;
+      op == &wick_op_q8_quantize || op == &wick_op_q8_dequantize                   ? lower_coding
+      : op == &wick_op_rescale_channels                                            ? lower_channels
+      : op == &wick_op_q8_add || op == &wick_op_q8_mul || op == &wick_op_q8_matmul ? lower_pair
+                                                                                   : NULL;
   if (!lower || wick_out(self->call, 0)->rank == WICK_MAX_RANK) return false;
-  wick_requantize formula = wick_level_formula(self->call);
+  wick_requantize formula = wick_q8_formula(self->call);
   lower(self, &formula);
   return true;
 }

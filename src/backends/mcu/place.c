@@ -146,15 +146,15 @@ bool embed_place(embed_block *blocks, size_t count, int64_t room, int64_t *effor
 }
 
 int64_t embed_place_apart(embed_block *blocks, size_t count, wick_arena *arena) {
-  enum { SCALE = WICK_ALIGNMENT / EMBED_ALIGNMENT };  // since slots are rounded up further
+  enum { SCALE = WICK_ALIGNMENT / EMBED_ALIGNMENT };  // since allocations are rounded up further
   int32_t times = 1;
   for (size_t i = 0; i < count; i++) times = (int32_t)wick_max(times, blocks[i].last + 1);
-  wick_slots slots;
-  wick_slots_init(&slots, arena, (int32_t)count, times);
+  wick_allocations allocations;
+  wick_allocations_init(&allocations, arena, (int32_t)count, times);
   for (size_t i = 0; i < count; i++)
-    slots.needs[i] = (wick_need){blocks[i].bytes * SCALE, blocks[i].first, blocks[i].last};
-  wick_slots_place(&slots);
+    allocations.needs[i] = (wick_need){blocks[i].bytes * SCALE, blocks[i].first, blocks[i].last};
+  wick_allocations_place(&allocations);
   for (size_t i = 0; i < count; i++)
-    blocks[i].offset = blocks[i].bytes ? slots.slots[i].offset / SCALE : 0;
-  return slots.total_bytes / SCALE;
+    blocks[i].offset = blocks[i].bytes ? allocations.allocations[i].offset / SCALE : 0;
+  return allocations.total_bytes / SCALE;
 }

@@ -16,7 +16,7 @@ void wick_cadence_refuse(const wick_cadence_call *self, int arg, const char *cau
 }
 
 const wick_tensor *wick_cadence_tensor(const wick_cadence_call *self, int arg) {
-  return wick_edge_tensor(self->args[arg]);
+  return wick_ir_tensor(self->args[arg]);
 }
 
 int64_t wick_cadence_count(const wick_cadence_call *self, int arg) {
@@ -26,18 +26,18 @@ int64_t wick_cadence_count(const wick_cadence_call *self, int arg) {
 
 double wick_cadence_number_at(const wick_cadence_call *self, int arg, int64_t index,
                               int64_t count) {
-  wick_edge *edge = self->args[arg];
+  wick_ir_value *ir_value = self->args[arg];
   int64_t given = wick_cadence_count(self, arg);
-  if (edge->operand.kind == WICK_NONE) return 0;
+  if (ir_value->operand.kind == WICK_NONE) return 0;
   // The exporter leaves the filling of such tensors to instructions.
-  if (edge->producer && edge->producer->step.op == &wick_op_full)
-    wick_graph_fold(self->graph, edge->producer);
-  if (!edge->is_constant) wick_cadence_refuse(self, arg, "must be a constant");
+  if (ir_value->producer && ir_value->producer->step.op == &wick_op_full)
+    wick_graph_fold(self->graph, ir_value->producer);
+  if (!ir_value->is_constant) wick_cadence_refuse(self, arg, "must be a constant");
   if (given != 1 && (given != count || count == 0))
     wick_cadence_refuse(self, arg,
                         count > 1 ? "needs one value, or one for each channel" : "needs one value");
   if (self->graph->status != WICK_OK) return 1;
-  wick_tensor values = wick_as_tensor(&edge->operand);
+  wick_tensor values = wick_as_tensor(&ir_value->operand);
   return wick_load_real(&values, wick_offset_of(&values, given == 1 ? 0 : index));
 }
 
@@ -60,34 +60,34 @@ double wick_cadence_factor_at(const wick_cadence_call *self, int arg, int64_t in
          exp2(wick_cadence_number_at(self, arg + 1, index, count) - 31);
 }
 
-wick_edge *wick_cadence_coding(wick_graph *graph, const wick_op *op, wick_edge *x, double scale,
-                               double zero, wick_dtype dtype) {
+wick_ir_value *wick_cadence_coding(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                                   double scale, double zero, wick_dtype dtype) {
   int64_t max = (int64_t)fmin(wick_dtypes[dtype].largest, INT32_MAX);
-  wick_edge *args[] = {x,
-                       wick_graph_real(graph, scale),
-                       wick_graph_int(graph, (int64_t)fmin(fmax(zero, -0x1p40), 0x1p40)),
-                       wick_graph_int(graph, wick_dtypes[dtype].is_unsigned ? 0 : -max - 1),
-                       wick_graph_int(graph, max),
-                       wick_graph_int(graph, dtype),
-                       wick_graph_none(graph)};
+  wick_ir_value *args[] = {x,
+                           wick_graph_real(graph, scale),
+                           wick_graph_int(graph, (int64_t)fmin(fmax(zero, -0x1p40), 0x1p40)),
+                           wick_graph_int(graph, wick_dtypes[dtype].is_unsigned ? 0 : -max - 1),
+                           wick_graph_int(graph, max),
+                           wick_graph_int(graph, dtype),
+                           wick_graph_none(graph)};
   return wick_graph_add(graph, op, args, WICK_COUNT(args) - (op == &wick_op_quantize));
 }
 
-wick_edge *wick_cadence_dequantize(wick_graph *graph, wick_edge *x, double scale, double zero) {
+wick_ir_value *wick_cadence_dequantize(wick_graph *graph, wick_ir_value *x, double scale,
+                                       double zero) {
   if (!x) return NULL;
-  return wick_cadence_coding(graph, &wick_op_dequantize, x, scale, zero,
-                             wick_edge_tensor(x)->dtype);
+  return wick_cadence_coding(graph, &wick_op_dequantize, x, scale, zero, wick_ir_tensor(x)->dtype);
 }
 
-wick_edge *wick_cadence_quantize(const wick_cadence_call *self, wick_edge *x, double scale,
-                                 double zero) {
+wick_ir_value *wick_cadence_quantize(const wick_cadence_call *self, wick_ir_value *x, double scale,
+                                     double zero) {
   return wick_cadence_coding(self->graph, &wick_op_quantize, x, scale, zero,
                              wick_cadence_tensor(self, 0)->dtype);
 }
 
-wick_edge *wick_cadence_move_dim(wick_graph *graph, wick_edge *x, int from, int to) {
+wick_ir_value *wick_cadence_move_dim(wick_graph *graph, wick_ir_value *x, int from, int to) {
   if (!x) return NULL;
-  int order[WICK_MAX_RANK], rank = wick_edge_tensor(x)->rank;
+  int order[WICK_MAX_RANK], rank = wick_ir_tensor(x)->rank;
   from = wick_wrap_dim(from, rank);
   to = wick_wrap_dim(to, rank);
   for (int d = 0, next = 0; d < rank; d++) {
@@ -97,10 +97,10 @@ wick_edge *wick_cadence_move_dim(wick_graph *graph, wick_edge *x, int from, int 
   return wick_graph_permute(graph, x, order);
 }
 
-wick_edge *wick_cadence_to_channels_first(const wick_cadence_call *self, wick_edge *x) {
+wick_ir_value *wick_cadence_to_channels_first(const wick_cadence_call *self, wick_ir_value *x) {
   return self->is_channels_last ? wick_cadence_move_dim(self->graph, x, -1, 1) : x;
 }
 
-wick_edge *wick_cadence_from_channels_first(const wick_cadence_call *self, wick_edge *x) {
+wick_ir_value *wick_cadence_from_channels_first(const wick_cadence_call *self, wick_ir_value *x) {
   return self->is_channels_last ? wick_cadence_move_dim(self->graph, x, 1, -1) : x;
 }

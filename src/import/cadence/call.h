@@ -1,5 +1,5 @@
 // A Cadence call while it is taken apart, and what its families share. After a refusal, numbers are
-// 1 and edges NULL, so a family need not test each.
+// 1 and values NULL, so a family need not test each.
 #ifndef WICK_IMPORT_CADENCE_CALL_H
 #define WICK_IMPORT_CADENCE_CALL_H
 
@@ -9,12 +9,12 @@
 typedef struct wick_cadence_call {
   wick_graph *graph;
   const wick_node *node;
-  wick_edge *const *args;
+  wick_ir_value *const *args;
   bool is_channels_last;
 } wick_cadence_call;
 
 // Adds a call's parts and gives their result. Each kind is in one of these lists.
-typedef wick_edge *wick_cadence_expander(const wick_cadence_call *self);
+typedef wick_ir_value *wick_cadence_expander(const wick_cadence_call *self);
 extern wick_cadence_expander *const wick_cadence_elements[WICK_CADENCE_KIND_COUNT];
 extern wick_cadence_expander *const wick_cadence_layers[WICK_CADENCE_KIND_COUNT];
 extern wick_cadence_expander *const wick_cadence_windows[WICK_CADENCE_KIND_COUNT];
@@ -38,16 +38,17 @@ double wick_cadence_number(const wick_cadence_call *self, int arg);
 double wick_cadence_factor_at(const wick_cadence_call *self, int arg, int64_t index, int64_t count);
 
 // A quantize or a dequantize over the whole range of `dtype`.
-wick_edge *wick_cadence_coding(wick_graph *graph, const wick_op *op, wick_edge *x, double scale,
-                               double zero, wick_dtype dtype);
-wick_edge *wick_cadence_dequantize(wick_graph *graph, wick_edge *x, double scale, double zero);
+wick_ir_value *wick_cadence_coding(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                                   double scale, double zero, wick_dtype dtype);
+wick_ir_value *wick_cadence_dequantize(wick_graph *graph, wick_ir_value *x, double scale,
+                                       double zero);
 
 // To the dtype of the call's first argument.
-wick_edge *wick_cadence_quantize(const wick_cadence_call *self, wick_edge *x, double scale,
-                                 double zero);
+wick_ir_value *wick_cadence_quantize(const wick_cadence_call *self, wick_ir_value *x, double scale,
+                                     double zero);
 
-wick_edge *wick_cadence_move_dim(wick_graph *graph, wick_edge *x, int from, int to);
-wick_edge *wick_cadence_to_channels_first(const wick_cadence_call *self, wick_edge *x);
-wick_edge *wick_cadence_from_channels_first(const wick_cadence_call *self, wick_edge *x);
+wick_ir_value *wick_cadence_move_dim(wick_graph *graph, wick_ir_value *x, int from, int to);
+wick_ir_value *wick_cadence_to_channels_first(const wick_cadence_call *self, wick_ir_value *x);
+wick_ir_value *wick_cadence_from_channels_first(const wick_cadence_call *self, wick_ir_value *x);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "import/cadence/call.h"
 
-wick_edge *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_edge *const *args) {
+wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_value *const *args) {
   if (node->deferred) {  // if its rule has failed, this tells why
     node->step.op = node->deferred;
     if (!wick_graph_shape(graph, node)) return NULL;
@@ -19,7 +19,7 @@ wick_edge *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_edge *co
   if (!expand) expand = wick_cadence_windows[kind];
   if (!expand) expand = wick_cadence_elements[kind];
   graph->declared = NULL;  // which is not true of the parts
-  wick_edge *out = expand(&self);
+  wick_ir_value *out = expand(&self);
   if (out) wick_graph_withdraw(graph, node);
   return out;
 }

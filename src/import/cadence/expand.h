@@ -6,6 +6,6 @@
 #include "ops/cadence/cadence.h"
 
 // Puts the parts in place of a new node of such an operator, and gives their result.
-wick_edge *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_edge *const *args);
+wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_value *const *args);
 
 #endif

@@ -1,5 +1,6 @@
-// Products and convolutions. A quantized one works on plain levels, with scales of 1, and its own
-// factor follows. Its int32 bias then joins the exact sum, which is Cadence's rounding rule.
+// Products and convolutions. A quantized one works on plain quantized values, with scales of 1, and
+// its own factor follows. Its int32 bias then joins the exact sum, which is Cadence's rounding
+// rule.
 #include <math.h>
 
 #include "import/cadence/call.h"
@@ -9,14 +10,14 @@
 
 enum { INPUT, WEIGHT, BIAS };
 
-static wick_edge *expand_matmul(const wick_cadence_call *self) {
+static wick_ir_value *expand_matmul(const wick_cadence_call *self) {
   enum { ZERO = 1, RIGHT, RIGHT_ZERO, SUMMAND, MULTIPLIER, OUT_ZERO = 7, IS_TRANSPOSED };
   wick_graph *graph = self->graph;
-  wick_edge *right = self->args[RIGHT];
+  wick_ir_value *right = self->args[RIGHT];
   wick_cadence_require_unset(self, SUMMAND);
   if (wick_cadence_number(self, IS_TRANSPOSED) != 0)
     right = wick_cadence_move_dim(graph, right, -1, -2);
-  wick_edge *sums = WICK_ADD(
+  wick_ir_value *sums = WICK_ADD(
       graph, &wick_op_matmul,
       wick_cadence_dequantize(graph, self->args[INPUT], 1, wick_cadence_number(self, ZERO)),
       wick_cadence_dequantize(graph, right, 1, wick_cadence_number(self, RIGHT_ZERO)));
@@ -25,55 +26,56 @@ static wick_edge *expand_matmul(const wick_cadence_call *self) {
 }
 
 // A float32 constant with the channels first.
-static wick_edge *channel_constant(wick_graph *graph, int64_t channels, int rank) {
+static wick_ir_value *channel_constant(wick_graph *graph, int64_t channels, int rank) {
   wick_tensor like = {.dtype = WICK_FLOAT32, .rank = 1, .sizes = {channels}};
   while (like.rank < rank) wick_tensor_insert_dim(&like, 1, 1, 0);
   return wick_graph_constant(graph, &like);
 }
 
-static wick_edge *weight_levels(const wick_cadence_call *self, wick_edge *weight, int zero_arg) {
+static wick_ir_value *weight_q8(const wick_cadence_call *self, wick_ir_value *weight,
+                                int zero_arg) {
   wick_graph *graph = self->graph;
   if (!weight || wick_cadence_count(self, zero_arg) == 1)
     return wick_cadence_dequantize(graph, weight, 1, wick_cadence_number(self, zero_arg));
-  const wick_tensor *t = wick_edge_tensor(weight);
-  wick_edge *ones = channel_constant(graph, t->sizes[0], 1), *zero = wick_graph_int(graph, 0);
-  for (int64_t c = 0; ones && c < t->sizes[0]; c++) wick_store_real(wick_edge_tensor(ones), c, 1);
+  const wick_tensor *t = wick_ir_tensor(weight);
+  wick_ir_value *ones = channel_constant(graph, t->sizes[0], 1), *zero = wick_graph_int(graph, 0);
+  for (int64_t c = 0; ones && c < t->sizes[0]; c++) wick_store_real(wick_ir_tensor(ones), c, 1);
   return WICK_ADD(graph, &wick_op_dequantize_channels, weight, ones, self->args[zero_arg], zero,
                   zero, zero, wick_graph_int(graph, t->dtype), wick_graph_none(graph));
 }
 
 // Multiplies a layer's sums by a factor for each channel, after which `trailing` dimensions follow.
-static wick_edge *scale_channels(const wick_cadence_call *self, wick_edge *sums, int trailing,
-                                 int arg,
-                                 double (*factor)(const wick_cadence_call *, int, int64_t,
-                                                  int64_t)) {
+static wick_ir_value *scale_channels(const wick_cadence_call *self, wick_ir_value *sums,
+                                     int trailing, int arg,
+                                     double (*factor)(const wick_cadence_call *, int, int64_t,
+                                                      int64_t)) {
   if (!sums) return NULL;
-  int64_t channels = wick_size(wick_edge_tensor(sums), -1 - trailing);
-  wick_edge *factors = channel_constant(self->graph, channels, 1 + trailing);
+  int64_t channels = wick_size(wick_ir_tensor(sums), -1 - trailing);
+  wick_ir_value *factors = channel_constant(self->graph, channels, 1 + trailing);
   for (int64_t c = 0; factors && c < channels; c++) {
     float value = (float)factor(self, arg, c, channels);
     if (!(value >= 0 && isfinite(value)))
       wick_cadence_refuse(self, arg, "gives a negative or non-finite scale");
-    wick_store_real(wick_edge_tensor(factors), c, value);
+    wick_store_real(wick_ir_tensor(factors), c, value);
   }
   return WICK_ADD(self->graph, &wick_op_mul, sums, factors);
 }
 
 // The layer's numbers start at argument `first`.
-static wick_edge *add_linear(const wick_cadence_call *self, wick_edge *weight, int first) {
+static wick_ir_value *add_linear(const wick_cadence_call *self, wick_ir_value *weight, int first) {
   enum { ZERO, WEIGHT_ZERO, MULTIPLIER, OUT_ZERO = 4 };
   wick_graph *graph = self->graph;
-  wick_edge *sums = WICK_ADD(
+  wick_ir_value *sums = WICK_ADD(
       graph, &wick_op_linear,
       wick_cadence_dequantize(graph, self->args[INPUT], 1, wick_cadence_number(self, first + ZERO)),
-      weight_levels(self, weight, first + WEIGHT_ZERO),
+      weight_q8(self, weight, first + WEIGHT_ZERO),
       wick_cadence_dequantize(graph, self->args[BIAS], 1, 0));
   return wick_cadence_quantize(
       self, scale_channels(self, sums, 0, first + MULTIPLIER, wick_cadence_factor_at), 1,
       wick_cadence_number(self, first + OUT_ZERO));
 }
 
-static wick_edge *expand_linear(const wick_cadence_call *self) {
+static wick_ir_value *expand_linear(const wick_cadence_call *self) {
   return add_linear(self, self->args[WEIGHT], BIAS + 1);
 }
 
@@ -92,7 +94,7 @@ static int unpack_value(const wick_tensor *packed, int64_t row, int64_t column, 
   return value - (1 << (bits - 1));
 }
 
-static wick_edge *unpack_weight(const wick_cadence_call *self) {
+static wick_ir_value *unpack_weight(const wick_cadence_call *self) {
   const wick_tensor *packed = wick_cadence_tensor(self, WEIGHT);
   double bits = wick_cadence_number(self, PACKED_BITS),
          columns = wick_cadence_number(self, PACKED_COLUMNS);
@@ -105,28 +107,29 @@ static wick_edge *unpack_weight(const wick_cadence_call *self) {
   if (bits == 8 || self->graph->status != WICK_OK) return self->args[WEIGHT];
   wick_tensor like = {.dtype = WICK_INT8, .rank = 2, .sizes = {packed->sizes[0], (int64_t)columns}};
   wick_tensor_lay_out(&like, NULL);
-  wick_edge *weight = wick_graph_constant(self->graph, &like);
+  wick_ir_value *weight = wick_graph_constant(self->graph, &like);
   for (int64_t i = 0, width = like.sizes[1]; weight && i < wick_numel(&like); i++) {
-    ((int8_t *)wick_edge_tensor(weight)->data)[i] =
+    ((int8_t *)wick_ir_tensor(weight)->data)[i] =
         (int8_t)unpack_value(packed, i / width, i % width, width, (int)bits);
   }
   return weight;
 }
 
-static wick_edge *expand_packed_linear(const wick_cadence_call *self) {
+static wick_ir_value *expand_packed_linear(const wick_cadence_call *self) {
   return add_linear(self, unpack_weight(self), PACKED_BITS + 1);
 }
 
 // Over one axis, only the last item of a stride, a padding or a dilation counts.
-static wick_edge *window_list(const wick_cadence_call *self, int arg) {
+static wick_ir_value *window_list(const wick_cadence_call *self, int arg) {
   wick_ids items = self->args[arg]->operand.items;
   if (wick_cadence_tensor(self, INPUT)->rank != 3 || items.count < 2) return self->args[arg];
   return wick_graph_list(
-      self->graph, (wick_edge *[]){wick_graph_edge(self->graph, items.at[items.count - 1])}, 1);
+      self->graph, (wick_ir_value *[]){wick_graph_value(self->graph, items.at[items.count - 1])},
+      1);
 }
 
-static wick_edge *convolve(const wick_cadence_call *self, wick_edge *x, wick_edge *weight,
-                           wick_edge *bias) {
+static wick_ir_value *convolve(const wick_cadence_call *self, wick_ir_value *x,
+                               wick_ir_value *weight, wick_ir_value *bias) {
   enum { STRIDE = 3, PADDING, DILATION, GROUPS };
   wick_graph *graph = self->graph;
   return WICK_ADD(graph, &wick_op_convolution, x, weight, bias, window_list(self, STRIDE),
@@ -135,9 +138,9 @@ static wick_edge *convolve(const wick_cadence_call *self, wick_edge *x, wick_edg
 }
 
 // Beside a channels-last input, a depthwise weight may be [height, width, outputs].
-static wick_edge *conv_weight(const wick_cadence_call *self) {
+static wick_ir_value *conv_weight(const wick_cadence_call *self) {
   wick_graph *graph = self->graph;
-  wick_edge *weight = self->args[WEIGHT];
+  wick_ir_value *weight = self->args[WEIGHT];
   if (!self->is_channels_last ||
       wick_cadence_tensor(self, WEIGHT)->rank >= wick_cadence_tensor(self, INPUT)->rank)
     return wick_cadence_to_channels_first(self, weight);
@@ -146,38 +149,38 @@ static wick_edge *conv_weight(const wick_cadence_call *self) {
 }
 
 // Its multiplier and shift only repeat the scales.
-static wick_edge *expand_conv(const wick_cadence_call *self) {
+static wick_ir_value *expand_conv(const wick_cadence_call *self) {
   enum { ZERO = 7, WEIGHT_ZERO, SUM_SCALE, OUT_SCALE, OUT_ZERO };
   wick_graph *graph = self->graph;
-  wick_edge *x = wick_cadence_to_channels_first(self, self->args[INPUT]);
-  wick_edge *sums =
+  wick_ir_value *x = wick_cadence_to_channels_first(self, self->args[INPUT]);
+  wick_ir_value *sums =
       convolve(self, wick_cadence_dequantize(graph, x, 1, wick_cadence_number(self, ZERO)),
-               weight_levels(self, conv_weight(self), WEIGHT_ZERO),
+               weight_q8(self, conv_weight(self), WEIGHT_ZERO),
                wick_cadence_dequantize(graph, self->args[BIAS], 1, 0));
-  wick_edge *real = scale_channels(self, sums, wick_cadence_tensor(self, INPUT)->rank - 2,
-                                   SUM_SCALE, wick_cadence_number_at);
+  wick_ir_value *real = scale_channels(self, sums, wick_cadence_tensor(self, INPUT)->rank - 2,
+                                       SUM_SCALE, wick_cadence_number_at);
   return wick_cadence_from_channels_first(
       self, wick_cadence_quantize(self, real, wick_cadence_number(self, OUT_SCALE),
                                   wick_cadence_number(self, OUT_ZERO)));
 }
 
-static wick_edge *expand_float_linear(const wick_cadence_call *self) {
+static wick_ir_value *expand_float_linear(const wick_cadence_call *self) {
   return wick_graph_add(self->graph, &wick_op_linear, self->args, 3);
 }
 
-static wick_edge *expand_float_conv(const wick_cadence_call *self) {
+static wick_ir_value *expand_float_conv(const wick_cadence_call *self) {
   return convolve(self, self->args[INPUT], self->args[WEIGHT], self->args[BIAS]);
 }
 
 // The exporter has swapped the weight's channels and turned its last two axes over.
-static wick_edge *expand_float_transposed_conv(const wick_cadence_call *self) {
+static wick_ir_value *expand_float_transposed_conv(const wick_cadence_call *self) {
   enum { STRIDE = 3, PADDING, DILATION, OUT_PADDING, GROUPS, IS_CHANNELS_LAST };
   wick_graph *graph = self->graph;
-  wick_edge *const *args = self->args;
+  wick_ir_value *const *args = self->args;
   wick_cadence_require_unset(self, IS_CHANNELS_LAST);
-  wick_edge *axes = wick_cadence_tensor(self, WEIGHT)->rank == 3 ? WICK_INTS(graph, -1)
-                                                                 : WICK_INTS(graph, -1, -2);
-  wick_edge *weight =
+  wick_ir_value *axes = wick_cadence_tensor(self, WEIGHT)->rank == 3 ? WICK_INTS(graph, -1)
+                                                                     : WICK_INTS(graph, -1, -2);
+  wick_ir_value *weight =
       wick_cadence_move_dim(graph, WICK_ADD(graph, &wick_op_flip, args[WEIGHT], axes), 0, 1);
   return WICK_ADD(graph, &wick_op_convolution, args[INPUT], weight, args[BIAS], args[STRIDE],
                   args[PADDING], args[DILATION], wick_graph_int(graph, true), args[OUT_PADDING],

@@ -22,23 +22,23 @@ static wick_status declare_outputs(wick_importer *self, const int32_t *slots, si
   return graph->status;
 }
 
-static wick_status write_outputs(wick_importer *self, const int32_t *slots, wick_edge *const *edges,
-                                 size_t count) {
+static wick_status write_outputs(wick_importer *self, const int32_t *slots,
+                                 wick_ir_value *const *ir_values, size_t count) {
   self->graph->declared = NULL;
   WICK_TRY(self->graph->status);
-  for (size_t i = 0; i < count; i++) WICK_TRY(wick_import_write(self, slots[i], edges[i]));
+  for (size_t i = 0; i < count; i++) WICK_TRY(wick_import_write(self, slots[i], ir_values[i]));
   return WICK_OK;
 }
 
-static wick_status import_split(wick_importer *self, const wick_flow_op *op, wick_edge *const *args,
-                                const wick_pte_value *list) {
+static wick_status import_split(wick_importer *self, const wick_flow_op *op,
+                                wick_ir_value *const *args, const wick_pte_value *list) {
   wick_graph *graph = self->graph;
   if (list->kind != WICK_PTE_TENSOR_LIST)
     return WICK_FAIL_DAMAGED(graph->error,
                              "the output of instruction %d (%s) is not a list of tensors",
                              (int)graph->instruction, graph->name);
   WICK_TRY(declare_outputs(self, list->items.at, list->items.count, false));
-  wick_edge **pieces = wick_import_split(graph, op->op, args, op->arg_count, list->items.count);
+  wick_ir_value **pieces = wick_import_split(graph, op->op, args, op->arg_count, list->items.count);
   return write_outputs(self, list->items.at, pieces, list->items.count);
 }
 
@@ -57,13 +57,13 @@ static wick_status import_replacement(wick_importer *self, int32_t target, int32
   if (!wick_flow_tensor(self->flow, source))
     return WICK_FAIL_DAMAGED(graph->error, "instruction %d (%s) copies no tensor",
                              (int)graph->instruction, graph->name);
-  wick_edge *edge = wick_graph_cast(graph, wick_import_read(self, source), like->dtype);
-  if (edge && !declared->is_dynamic && !wick_same_shape(wick_edge_tensor(edge), like)) {
-    edge = WICK_ADD(graph, &wick_op_expand, edge,
-                    wick_graph_ints(graph, like->sizes, (size_t)like->rank),
-                    wick_graph_int(graph, false));
+  wick_ir_value *ir_value = wick_graph_cast(graph, wick_import_read(self, source), like->dtype);
+  if (ir_value && !declared->is_dynamic && !wick_same_shape(wick_ir_tensor(ir_value), like)) {
+    ir_value = WICK_ADD(graph, &wick_op_expand, ir_value,
+                        wick_graph_ints(graph, like->sizes, (size_t)like->rank),
+                        wick_graph_int(graph, false));
   }
-  return wick_import_write(self, target, edge);
+  return wick_import_write(self, target, ir_value);
 }
 
 // The exporter copies a buffer to itself after a call that has changed it in place.
@@ -94,7 +94,7 @@ static wick_status import_kernel(wick_importer *self, const wick_pte_instruction
     return WICK_OK;
   if (op->is_in_place && op->op == &wick_op_copy && replaces_target(self, slots[0]))
     return import_replacement(self, slots[0], slots[1]);
-  wick_edge *args[WICK_MAX_ARGS] = {NULL}, *outs[WICK_MAX_ARGS];
+  wick_ir_value *args[WICK_MAX_ARGS] = {NULL}, *outs[WICK_MAX_ARGS];
   wick_dtype dtypes[WICK_MAX_ARGS];
   for (size_t i = 0; i < op->arg_count; i++)
     args[i] = wick_import_read(self, wick_flow_reads(op, i) ? slots[i] : -1);
@@ -128,31 +128,32 @@ static wick_tensor in_memory_order(const wick_pte_tensor *declared) {
 static wick_status import_delegate(wick_importer *self, const wick_pte_instruction *instruction) {
   wick_graph *graph = self->graph;
   const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
-  wick_edge **edges = wick_graph_new(graph, xnn->value_count, sizeof(wick_edge *));
-  if (!edges) return graph->status;
+  wick_ir_value **ir_values = wick_graph_new(graph, xnn->value_count, sizeof(wick_ir_value *));
+  if (!ir_values) return graph->status;
   graph->name = "XnnpackBackend";
   for (size_t i = 0; i < xnn->value_count; i++) {
     const wick_xnn_value *value = &xnn->values[i];
     if (!value->is_input) continue;
     int32_t index = instruction->args.at[value->argument];
     const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
-    edges[i] = wick_graph_permute(graph, wick_import_read(self, index), declared->order);
+    ir_values[i] = wick_graph_permute(graph, wick_import_read(self, index), declared->order);
     if (!declared->is_dynamic && wick_numel(&declared->tensor) == wick_numel(&value->tensor)) {
-      edges[i] = wick_graph_reshape(graph, edges[i], &value->tensor);
+      ir_values[i] = wick_graph_reshape(graph, ir_values[i], &value->tensor);
     }
   }
   WICK_TRY(graph->status);
-  WICK_TRY(wick_import_xnn(self->flow->import, xnn, graph, edges));
+  WICK_TRY(wick_import_xnn(self->flow->import, xnn, graph, ir_values));
   for (size_t i = 0; i < xnn->value_count; i++) {
     if (!xnn->values[i].is_output) continue;
-    if (!edges[i])
+    if (!ir_values[i])
       return WICK_FAIL_DAMAGED(graph->error, "instruction %d leaves an output unwritten",
                                (int)graph->instruction);
     int32_t index = instruction->args.at[xnn->values[i].argument];
     const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
     wick_tensor shape = in_memory_order(declared);
-    bool keeps_shape = declared->is_dynamic && wick_edge_tensor(edges[i])->rank == shape.rank;
-    wick_edge *out = keeps_shape ? edges[i] : wick_graph_reshape(graph, edges[i], &shape);
+    bool keeps_shape = declared->is_dynamic && wick_ir_tensor(ir_values[i])->rank == shape.rank;
+    wick_ir_value *out =
+        keeps_shape ? ir_values[i] : wick_graph_reshape(graph, ir_values[i], &shape);
     WICK_TRY(wick_import_write(self, index, wick_graph_unpermute(graph, out, declared->order)));
   }
   return WICK_OK;
@@ -194,7 +195,7 @@ static wick_status import_append(wick_importer *self, const int32_t *slots) {
                              (int)self->graph->instruction);
   }
   self->links->exit = WICK_EXIT_APPEND;
-  self->links->target = self->flow->values[slots[0]].cell;
+  self->links->target = self->flow->values[slots[0]].variable;
   wick_import_commit(self, false);
   wick_import_add_output(self->graph, wick_import_read(self, slots[1]));
   wick_import_add_output(self->graph, wick_import_read(self, slots[2]));
@@ -223,9 +224,10 @@ static void import_return(wick_importer *self) {
   wick_import_commit(self, true);
   for (size_t i = 0; i < outputs.count; i++) {
     const wick_pte_tensor *declared = wick_flow_tensor(self->flow, outputs.at[i]);
-    wick_edge *edge = wick_import_read(self, outputs.at[i]);
-    wick_import_add_output(self->graph,
-                           declared ? wick_graph_layout(self->graph, edge, declared->order) : edge);
+    wick_ir_value *ir_value = wick_import_read(self, outputs.at[i]);
+    wick_import_add_output(
+        self->graph,
+        declared ? wick_graph_layout(self->graph, ir_value, declared->order) : ir_value);
   }
 }
 

@@ -8,14 +8,15 @@
 typedef enum wick_exit {
   WICK_EXIT_NEXT,
   WICK_EXIT_JUMP,    // a condition: if it is false, block `target` is next
-  WICK_EXIT_APPEND,  // a tensor and an index: it becomes that row of cell `target`, and the last
+  WICK_EXIT_APPEND,  // a tensor and an index: it becomes that row of variable `target`, and the
+                     // last
   WICK_EXIT_RETURN,  // the method's outputs
 } wick_exit;
 
 // How a block's graph joins the others.
 typedef struct wick_links {
-  wick_ids reads;   // the cell for each input
-  wick_ids writes;  // the cell for each of the first outputs
+  wick_ids reads;   // the variable for each input
+  wick_ids writes;  // the variable for each of the first outputs
   wick_exit exit;
   int32_t target;
   int32_t instruction;  // its last

@@ -5,8 +5,8 @@
 
 enum { QUERY, KEY, VALUE, KEY_CACHE, VALUE_CACHE, START, LENGTH, MASK, DROPOUT, IS_CAUSAL, SCALE };
 
-void wick_expand_attention(wick_graph *graph, wick_node *node, wick_edge *const *args,
-                           wick_edge **outs) {
+void wick_expand_attention(wick_graph *graph, wick_node *node, wick_ir_value *const *args,
+                           wick_ir_value **outs) {
   const wick_pte_tensor *const *declared = graph->declared;
   for (int i = 0; i < 2; i++) {
     graph->declared = declared ? declared + 1 + i : NULL;

@@ -5,7 +5,7 @@
 #include "ir/graph.h"
 
 // Adds the parts in place of `node`, and gives their outputs.
-void wick_expand_attention(wick_graph *graph, wick_node *node, wick_edge *const *args,
-                           wick_edge **outs);
+void wick_expand_attention(wick_graph *graph, wick_node *node, wick_ir_value *const *args,
+                           wick_ir_value **outs);
 
 #endif

@@ -7,6 +7,7 @@
 bool wick_is_quantized_composite(const wick_op *op);
 
 // Puts those parts in place of a new node of such an operator, and gives their result.
-wick_edge *wick_expand_quantized(wick_graph *graph, wick_node *node, wick_edge *const *args);
+wick_ir_value *wick_expand_quantized(wick_graph *graph, wick_node *node,
+                                     wick_ir_value *const *args);
 
 #endif

@@ -304,13 +304,13 @@ static wick_status walk(walker *self) {
 }
 
 // The exporter builds the value of a scalar input into the graph, unless it was marked dynamic. No
-// instruction then reads the input, and it gets no cell.
-static wick_status number_cells(wick_flow *flow, wick_error *error) {
+// instruction then reads the input, and it gets no variable.
+static wick_status number_variables(wick_flow *flow, wick_error *error) {
   const wick_pte_method *method = flow->method;
   for (size_t i = 0; i < method->inputs.count; i++) {
-    int32_t index = flow->cell_values[flow->cell_count++] = method->inputs.at[i];
+    int32_t index = flow->variable_values[flow->variable_count++] = method->inputs.at[i];
     bool varies = wick_pte_is_number(&method->values[index]) && flow->values[index].is_read;
-    if (varies || wick_flow_tensor(flow, index)) flow->values[index].cell = (int32_t)i;
+    if (varies || wick_flow_tensor(flow, index)) flow->values[index].variable = (int32_t)i;
   }
   for (int32_t index = 0; index < (int32_t)method->value_count; index++) {
     wick_flow_value *value = &flow->values[index];
@@ -326,8 +326,8 @@ static wick_status number_cells(wick_flow *flow, wick_error *error) {
     bool crosses =
         is_written && value->is_exposed && (declared || wick_pte_is_number(&method->values[index]));
     if (value->is_input || !(crosses || value->is_state || value->is_appended)) continue;
-    value->cell = flow->cell_count;
-    flow->cell_values[flow->cell_count++] = index;
+    value->variable = flow->variable_count;
+    flow->variable_values[flow->variable_count++] = index;
   }
   return WICK_OK;
 }
@@ -356,20 +356,20 @@ wick_status wick_flow_find(const wick_import *import, const wick_pte_method *met
   flow->ops = WICK_NEW(arena, wick_flow_op, method->operator_count);
   flow->values = WICK_NEW(arena, wick_flow_value, method->value_count);
   flow->block_of = WICK_NEW(arena, int32_t, method->instruction_count + 1);
-  flow->cell_values = WICK_NEW(arena, int32_t, method->inputs.count + method->value_count);
+  flow->variable_values = WICK_NEW(arena, int32_t, method->inputs.count + method->value_count);
   walker self = {.flow = flow,
                  .begins_block = WICK_NEW(arena, bool, method->instruction_count + 1),
                  .stretches_left = STRETCHES_PER_VALUE * (int64_t)method->value_count,
                  .arena = arena,
                  .error = error};
-  if (!flow->ops || !flow->values || !flow->block_of || !flow->cell_values || !self.begins_block ||
-      !wick_table_init(&self.owners, arena, method->value_count))
+  if (!flow->ops || !flow->values || !flow->block_of || !flow->variable_values ||
+      !self.begins_block || !wick_table_init(&self.owners, arena, method->value_count))
     return wick_memory_failure(arena->memory, error);
   for (size_t i = 0; i < method->operator_count; i++)
     flow->ops[i] = describe_op(import, method->operators[i]);
   for (size_t i = 0; i < method->value_count; i++)
     flow->values[i] =
-        (wick_flow_value){.base = -1, .cell = -1, .first_write = -1, .written_in = -1};
+        (wick_flow_value){.base = -1, .variable = -1, .first_write = -1, .written_in = -1};
   WICK_TRY(walk(&self));
-  return number_cells(flow, error);
+  return number_variables(flow, error);
 }

@@ -1,5 +1,5 @@
 // How data and control move through a method. Its instructions are cut into blocks, each of which
-// becomes a graph, and a value that a block reads but has not made lives in a cell.
+// becomes a graph, and a value that a block reads but has not made lives in a variable.
 //
 // A block ends at a jump, at a jump's target, after a loop has appended a row to its result, and
 // before a shape rule that needs elements which the block has computed. To pick an element of an
@@ -19,7 +19,7 @@ typedef struct wick_flow_piece {
 // itself.
 typedef struct wick_flow_value {
   int32_t base;             // the value whose elements it has, perhaps in another shape; or -1
-  int32_t cell;             // or -1
+  int32_t variable;         // or -1
   int32_t first_write;      // the instruction, or -1
   int32_t written_in;       // the last block that writes it, or -1
   wick_flow_piece *pieces;  // that it is made of, if no instruction writes it
@@ -53,8 +53,8 @@ typedef struct wick_flow {
   wick_flow_value *values;
   int32_t *block_of;  // for each instruction, and for the end
   int32_t block_count;
-  int32_t *cell_values;  // the method's inputs come first
-  int32_t cell_count;
+  int32_t *variable_values;  // the method's inputs come first
+  int32_t variable_count;
   bool reads_elements;  // some shape rule does
 } wick_flow;
 

@@ -8,9 +8,9 @@ bool wick_is_split(const wick_op *op) {
   return op == &wick_op_split || op == &wick_op_split_with_sizes || op == &wick_op_unbind;
 }
 
-static wick_status check_count(wick_graph *graph, const wick_op *op, wick_edge *const *args,
+static wick_status check_count(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                                size_t arg_count, size_t count) {
-  wick_edge *result = wick_graph_int(graph, 0);
+  wick_ir_value *result = wick_graph_int(graph, 0);
   WICK_TRY(graph->status);
   wick_id ids[WICK_MAX_ARGS];
   for (size_t i = 0; i < arg_count; i++) ids[i] = args[i]->id;
@@ -32,17 +32,17 @@ static wick_status check_count(wick_graph *graph, const wick_op *op, wick_edge *
 }
 
 // A size may be known only in a run.
-static wick_edge *add_sizes(wick_graph *graph, wick_edge *a, wick_edge *b) {
-  wick_edge *args[] = {a, b}, *sum = NULL;
+static wick_ir_value *add_sizes(wick_graph *graph, wick_ir_value *a, wick_ir_value *b) {
+  wick_ir_value *args[] = {a, b}, *sum = NULL;
   wick_graph_call(graph, &wick_op_scalar_add, args, 2, &(wick_dtype){WICK_SCALAR_OUTPUT}, 1, &sum);
   return sum;
 }
 
-wick_edge **wick_import_split(wick_graph *graph, const wick_op *op, wick_edge *const *args,
-                              size_t arg_count, size_t count) {
+wick_ir_value **wick_import_split(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                                  size_t arg_count, size_t count) {
   if (!wick_graph_note(graph, check_count(graph, op, args, arg_count, count))) return NULL;
-  wick_edge **pieces = wick_graph_new(graph, count + 1, sizeof(wick_edge *));
-  wick_edge *dim = args[arg_count - 1], *start = wick_graph_int(graph, 0);
+  wick_ir_value **pieces = wick_graph_new(graph, count + 1, sizeof(wick_ir_value *));
+  wick_ir_value *dim = args[arg_count - 1], *start = wick_graph_int(graph, 0);
   const wick_pte_tensor *const *declared = graph->declared;
   for (size_t i = 0; graph->status == WICK_OK && i < count; i++) {
     graph->declared = declared ? declared + i : NULL;
@@ -50,9 +50,9 @@ wick_edge **wick_import_split(wick_graph *graph, const wick_op *op, wick_edge *c
       pieces[i] = WICK_ADD(graph, &wick_op_select, args[0], dim, wick_graph_int(graph, (int64_t)i));
       continue;
     }
-    wick_edge *size =
-        op == &wick_op_split ? args[1] : wick_graph_edge(graph, args[1]->operand.items.at[i]);
-    wick_edge *end = add_sizes(graph, start, size);
+    wick_ir_value *size =
+        op == &wick_op_split ? args[1] : wick_graph_value(graph, args[1]->operand.items.at[i]);
+    wick_ir_value *end = add_sizes(graph, start, size);
     pieces[i] = WICK_ADD(graph, &wick_op_slice, args[0], dim, start, end, wick_graph_int(graph, 1));
     start = end;
   }

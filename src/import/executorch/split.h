@@ -7,7 +7,7 @@
 bool wick_is_split(const wick_op *op);
 
 // Returns the `count` pieces that the file expects, or NULL on failure.
-wick_edge **wick_import_split(wick_graph *graph, const wick_op *op, wick_edge *const *args,
-                              size_t arg_count, size_t count);
+wick_ir_value **wick_import_split(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
+                                  size_t arg_count, size_t count);
 
 #endif

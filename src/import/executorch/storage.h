@@ -8,9 +8,9 @@
 bool wick_reads_storage(const wick_op *op);
 
 // The first argument as such an op takes it, and its output as the caller expects it.
-wick_edge *wick_storage_argument(wick_graph *graph, const wick_op *op, wick_edge *edge,
-                                 const int *order);
-wick_edge *wick_storage_result(wick_graph *graph, const wick_op *op, wick_edge *edge,
-                               const int *order);
+wick_ir_value *wick_storage_argument(wick_graph *graph, const wick_op *op, wick_ir_value *ir_value,
+                                     const int *order);
+wick_ir_value *wick_storage_result(wick_graph *graph, const wick_op *op, wick_ir_value *ir_value,
+                                   const int *order);
 
 #endif

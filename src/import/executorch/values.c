@@ -42,7 +42,7 @@ wick_status wick_import_initial(const wick_import *import, const wick_pte_tensor
   return WICK_OK;
 }
 
-static wick_edge *read_constant(wick_importer *self, const wick_pte_tensor *declared) {
+static wick_ir_value *read_constant(wick_importer *self, const wick_pte_tensor *declared) {
   wick_graph *graph = self->graph;
   const wick_tensor *tensor = &declared->tensor;
   if (wick_numel(tensor) == 0) return wick_graph_tensor(graph, tensor);
@@ -71,41 +71,42 @@ wick_operand wick_import_scalar(const wick_pte_value *value) {
   }
 }
 
-static wick_edge *read_scalar(wick_graph *graph, const wick_pte_value *value) {
+static wick_ir_value *read_scalar(wick_graph *graph, const wick_pte_value *value) {
   return wick_graph_literal(graph, wick_import_scalar(value));
 }
 
-wick_pte_tensor wick_cell_tensor(const wick_flow *flow, int32_t index) {
-  wick_pte_tensor cell = *wick_flow_tensor(flow, index);
-  cell.tensor.data = NULL;
-  cell.is_dynamic &= !flow->values[index].is_state;
-  if (!flow->values[index].is_appended) return cell;
-  cell.is_dynamic = true;  // and row-major, so that its rows stay where they are as it grows
-  for (int d = 0; d < cell.tensor.rank; d++) cell.order[d] = d;
-  wick_tensor_lay_out(&cell.tensor, NULL);
-  return cell;
+wick_pte_tensor wick_variable_tensor(const wick_flow *flow, int32_t index) {
+  wick_pte_tensor variable = *wick_flow_tensor(flow, index);
+  variable.tensor.data = NULL;
+  variable.is_dynamic &= !flow->values[index].is_state;
+  if (!flow->values[index].is_appended) return variable;
+  variable.is_dynamic = true;  // and row-major, so that its rows stay where they are as it grows
+  for (int d = 0; d < variable.tensor.rank; d++) variable.order[d] = d;
+  wick_tensor_lay_out(&variable.tensor, NULL);
+  return variable;
 }
 
-static wick_edge *read_cell(wick_importer *self, int32_t index) {
+static wick_ir_value *read_variable(wick_importer *self, int32_t index) {
   wick_graph *graph = self->graph;
   bool is_tensor = wick_flow_tensor(self->flow, index);
-  wick_pte_tensor cell = is_tensor ? wick_cell_tensor(self->flow, index) : (wick_pte_tensor){0};
-  wick_edge *edge = is_tensor ? wick_graph_tensor(graph, &cell.tensor)
-                              : read_scalar(graph, &self->flow->method->values[index]);
-  if (!edge) return NULL;
-  edge->is_constant = false;
-  edge->is_dynamic = !is_tensor || cell.is_dynamic;
-  edge->is_unknown = !is_tensor;
-  append_id(graph, &graph->inputs, edge->id);
-  append_id(graph, &self->links->reads, self->flow->values[index].cell);
-  return edge;
+  wick_pte_tensor variable =
+      is_tensor ? wick_variable_tensor(self->flow, index) : (wick_pte_tensor){0};
+  wick_ir_value *ir_value = is_tensor ? wick_graph_tensor(graph, &variable.tensor)
+                                      : read_scalar(graph, &self->flow->method->values[index]);
+  if (!ir_value) return NULL;
+  ir_value->is_constant = false;
+  ir_value->is_dynamic = !is_tensor || variable.is_dynamic;
+  ir_value->is_unknown = !is_tensor;
+  append_id(graph, &graph->inputs, ir_value->id);
+  append_id(graph, &self->links->reads, self->flow->values[index].variable);
+  return ir_value;
 }
 
 // Made anew for each reader, since its items may be written in between.
-static wick_edge *read_list(wick_importer *self, const wick_pte_value *list) {
+static wick_ir_value *read_list(wick_importer *self, const wick_pte_value *list) {
   bool is_literal = wick_pte_has_literals(list);
   size_t count = wick_pte_list_length(list);
-  wick_edge **items = wick_graph_new(self->graph, count, sizeof(wick_edge *));
+  wick_ir_value **items = wick_graph_new(self->graph, count, sizeof(wick_ir_value *));
   for (size_t i = 0; items && i < count; i++) {
     items[i] = is_literal ? read_scalar(self->graph, &list->literals.at[i])
                           : wick_import_read(self, list->items.at[i]);
@@ -113,24 +114,24 @@ static wick_edge *read_list(wick_importer *self, const wick_pte_value *list) {
   return wick_graph_list(self->graph, items, count);
 }
 
-static wick_edge *read_pieces(wick_importer *self, int32_t index) {
+static wick_ir_value *read_pieces(wick_importer *self, int32_t index) {
   wick_graph *graph = self->graph;
   const wick_flow_value *value = &self->flow->values[index];
   size_t count = (size_t)value->piece_count;
-  wick_edge **parts = wick_graph_new(graph, count, sizeof(wick_edge *));
-  wick_edge *axis = wick_graph_int(graph, 0);
+  wick_ir_value **parts = wick_graph_new(graph, count, sizeof(wick_ir_value *));
+  wick_ir_value *axis = wick_graph_int(graph, 0);
   for (size_t i = 0; parts && i < count; i++) {
     const wick_flow_piece *piece = &value->pieces[i];
-    wick_edge *flat =
+    wick_ir_value *flat =
         WICK_ADD(graph, &wick_op_view, wick_import_read(self, piece->value), WICK_INTS(graph, -1));
     parts[i] = WICK_ADD(graph, &wick_op_narrow, flat, axis, wick_graph_int(graph, piece->first),
                         wick_graph_int(graph, piece->count));
   }
   if (!parts || graph->status != WICK_OK) return NULL;
-  wick_edge *whole = parts[0];
+  wick_ir_value *whole = parts[0];
   if (count > 1) {
-    wick_dtype dtype = wick_edge_tensor(whole)->dtype;
-    wick_edge *args[] = {wick_graph_list(graph, parts, count), axis};
+    wick_dtype dtype = wick_ir_tensor(whole)->dtype;
+    wick_ir_value *args[] = {wick_graph_list(graph, parts, count), axis};
     if (!wick_graph_call(graph, &wick_op_cat, args, 2, &dtype, 1, &whole)) return NULL;
   }
   return wick_graph_reshape(graph, whole, &wick_flow_tensor(self->flow, index)->tensor);
@@ -143,14 +144,16 @@ static wick_binding *binding_of(const wick_importer *self, int32_t base) {
 }
 
 // Two names for one tensor may be declared with different bounds, and need no reshape.
-static wick_edge *rename_tensor(wick_importer *self, wick_edge *edge, int32_t from, int32_t to) {
+static wick_ir_value *rename_tensor(wick_importer *self, wick_ir_value *ir_value, int32_t from,
+                                    int32_t to) {
   const wick_pte_tensor *source = wick_flow_tensor(self->flow, from);
   const wick_pte_tensor *target = wick_flow_tensor(self->flow, to);
-  if (from == to || (target->is_dynamic && source->tensor.rank == target->tensor.rank)) return edge;
-  return wick_graph_reshape(self->graph, edge, &target->tensor);
+  if (from == to || (target->is_dynamic && source->tensor.rank == target->tensor.rank))
+    return ir_value;
+  return wick_graph_reshape(self->graph, ir_value, &target->tensor);
 }
 
-wick_edge *wick_import_read(wick_importer *self, int32_t index) {
+wick_ir_value *wick_import_read(wick_importer *self, int32_t index) {
   if (index < 0) return wick_graph_none(self->graph);
   const wick_pte_value *value = &self->flow->method->values[index];
   if (self->graph->status != WICK_OK) return NULL;
@@ -158,51 +161,51 @@ wick_edge *wick_import_read(wick_importer *self, int32_t index) {
   int32_t base = self->flow->values[index].base;
   const wick_pte_tensor *declared = wick_flow_tensor(self->flow, base);
   wick_binding *binding = binding_of(self, base);
-  if (!binding->edge && self->flow->values[base].piece_count > 0) {
-    binding->edge = read_pieces(self, base);
-  } else if (!binding->edge) {
-    binding->edge = self->flow->values[base].cell >= 0 ? read_cell(self, base)
-                    : declared                         ? read_constant(self, declared)
-                                                       : read_scalar(self->graph, value);
+  if (!binding->ir_value && self->flow->values[base].piece_count > 0) {
+    binding->ir_value = read_pieces(self, base);
+  } else if (!binding->ir_value) {
+    binding->ir_value = self->flow->values[base].variable >= 0 ? read_variable(self, base)
+                        : declared                             ? read_constant(self, declared)
+                                                               : read_scalar(self->graph, value);
   }
-  return rename_tensor(self, binding->edge, base, index);
+  return rename_tensor(self, binding->ir_value, base, index);
 }
 
-wick_status wick_import_write(wick_importer *self, int32_t index, wick_edge *edge) {
+wick_status wick_import_write(wick_importer *self, int32_t index, wick_ir_value *ir_value) {
   wick_graph *graph = self->graph;
   const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
   WICK_TRY(graph->status);
   if (declared) {
-    const wick_tensor *given = wick_edge_tensor(edge), *wanted = &declared->tensor;
+    const wick_tensor *given = wick_ir_tensor(ir_value), *wanted = &declared->tensor;
     bool fits = declared->is_dynamic ? given->rank == wanted->rank : wick_same_shape(given, wanted);
     WICK_CHECK(graph->error, fits && given->dtype == wanted->dtype, WICK_BAD_FILE,
                "instruction %d (%s) gives %s %s, but the file expects %s %s",
                (int)graph->instruction, graph->name, wick_dtype_name(given->dtype),
                wick_shape(given).text, wick_dtype_name(wanted->dtype), wick_shape(wanted).text);
   }
-  edge->origin = ++graph->origin_count;
-  int32_t base = self->flow->values[index].base, cell = self->flow->values[base].cell;
+  ir_value->origin = ++graph->origin_count;
+  int32_t base = self->flow->values[index].base, variable = self->flow->values[base].variable;
   wick_binding *binding = binding_of(self, base);
-  if (cell >= 0 && !binding->is_written) append_id(graph, &self->links->writes, cell);
-  binding->edge = rename_tensor(self, edge, index, base);
+  if (variable >= 0 && !binding->is_written) append_id(graph, &self->links->writes, variable);
+  binding->ir_value = rename_tensor(self, ir_value, index, base);
   binding->is_written = true;
   return graph->status;
 }
 
-void wick_import_add_output(wick_graph *graph, wick_edge *edge) {
-  if (!edge) return;
-  wick_graph_retain(graph, edge);
-  append_id(graph, &graph->outputs, edge->id);
+void wick_import_add_output(wick_graph *graph, wick_ir_value *ir_value) {
+  if (!ir_value) return;
+  wick_graph_retain(graph, ir_value);
+  append_id(graph, &graph->outputs, ir_value->id);
 }
 
 void wick_import_commit(wick_importer *self, bool is_last) {
   wick_ids *writes = &self->links->writes;
   int32_t kept = 0;
   for (int32_t i = 0; i < writes->count; i++) {
-    int32_t index = self->flow->cell_values[writes->at[i]];
+    int32_t index = self->flow->variable_values[writes->at[i]];
     if (is_last && !self->flow->values[index].is_state) continue;
     writes->at[kept++] = writes->at[i];
-    wick_import_add_output(self->graph, self->bindings[index].edge);
+    wick_import_add_output(self->graph, self->bindings[index].ir_value);
   }
   writes->count = kept;
 }

@@ -13,134 +13,134 @@ typedef struct xnn_call {
   const wick_import *import;
   wick_graph *graph;
   const wick_xnn_node *node;
-  const wick_op *op;  // from the table below
-  wick_edge *in[5];   // None where absent
-  wick_edge **edges;  // of the blob's values, for a node's second output
+  const wick_op *op;          // from the table below
+  wick_ir_value *in[5];       // None where absent
+  wick_ir_value **ir_values;  // of the blob's values, for a node's second output
 } xnn_call;
 
 // Adds the node's own operator, which a user may have replaced.
-#define ADD_TWIN(call, ...)                                                                 \
-  wick_import_twin((call)->import, (call)->graph, (call)->op, (wick_edge *[]){__VA_ARGS__}, \
-                   WICK_COUNT(((wick_edge *[]){__VA_ARGS__})))
+#define ADD_TWIN(call, ...)                                                                     \
+  wick_import_aten((call)->import, (call)->graph, (call)->op, (wick_ir_value *[]){__VA_ARGS__}, \
+                   WICK_COUNT(((wick_ir_value *[]){__VA_ARGS__})))
 
-static wick_edge *refuse(const xnn_call *call, const char *cause) {
+static wick_ir_value *refuse(const xnn_call *call, const char *cause) {
   wick_graph *graph = call->graph;
   wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph), "instruction %d (%s): %s",
                                            (int)graph->instruction, graph->name, cause));
   return NULL;
 }
 
-static wick_edge *permute4(const xnn_call *call, wick_edge *edge, const int order[4]) {
-  if (edge && wick_edge_tensor(edge)->rank != 4) return refuse(call, "a tensor is not 4-D");
-  return wick_graph_permute(call->graph, edge, order);
+static wick_ir_value *permute4(const xnn_call *call, wick_ir_value *ir_value, const int order[4]) {
+  if (ir_value && wick_ir_tensor(ir_value)->rank != 4) return refuse(call, "a tensor is not 4-D");
+  return wick_graph_permute(call->graph, ir_value, order);
 }
 
 // The passes keep images in this form, so it needs an origin for runs to be compared by.
-static wick_edge *to_nchw(const xnn_call *call, wick_edge *edge) {
-  wick_edge *image = permute4(call, edge, (const int[]){0, 3, 1, 2});
-  if (image && edge->origin) image->origin = ++call->graph->origin_count;
+static wick_ir_value *to_nchw(const xnn_call *call, wick_ir_value *ir_value) {
+  wick_ir_value *image = permute4(call, ir_value, (const int[]){0, 3, 1, 2});
+  if (image && ir_value->origin) image->origin = ++call->graph->origin_count;
   return image;
 }
-static wick_edge *to_nhwc(const xnn_call *call, wick_edge *edge) {
-  return permute4(call, edge, (const int[]){0, 2, 3, 1});
+static wick_ir_value *to_nhwc(const xnn_call *call, wick_ir_value *ir_value) {
+  return permute4(call, ir_value, (const int[]){0, 2, 3, 1});
 }
 
-static wick_edge *pair(const xnn_call *call, int index) {
+static wick_ir_value *pair(const xnn_call *call, int index) {
   return wick_graph_ints(call->graph, call->node->integers + index, 2);
 }
 
-static wick_edge *padding(const xnn_call *call) {
+static wick_ir_value *padding(const xnn_call *call) {
   const int64_t *amounts = call->node->integers;
   return WICK_INTS(call->graph, amounts[WICK_XNN_PAD_TOP], amounts[WICK_XNN_PAD_LEFT],
                    amounts[WICK_XNN_PAD_BOTTOM], amounts[WICK_XNN_PAD_RIGHT]);
 }
 
-static wick_edge *import_plain(const xnn_call *call) {
-  wick_edge *args[] = {call->in[0], call->in[1]};
-  return wick_import_twin(call->import, call->graph, call->op, args, call->node->input_count);
+static wick_ir_value *import_plain(const xnn_call *call) {
+  wick_ir_value *args[] = {call->in[0], call->in[1]};
+  return wick_import_aten(call->import, call->graph, call->op, args, call->node->input_count);
 }
 
-static wick_edge *import_identity(const xnn_call *call) { return call->in[0]; }
+static wick_ir_value *import_identity(const xnn_call *call) { return call->in[0]; }
 
-static wick_edge *import_add(const xnn_call *call) {
+static wick_ir_value *import_add(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], call->in[1], wick_graph_int(call->graph, 1));
 }
 
-static wick_edge *import_gelu(const xnn_call *call) {
+static wick_ir_value *import_gelu(const xnn_call *call) {
   wick_operand form = {.kind = WICK_STRING,
                        .string = call->node->kind == WICK_XNN_Gelu ? "none" : "tanh"};
   return ADD_TWIN(call, call->in[0], wick_graph_literal(call->graph, form));
 }
 
-static wick_edge *import_square(const xnn_call *call) {
+static wick_ir_value *import_square(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], call->in[0]);
 }
 
-static wick_edge *import_leaky_relu(const xnn_call *call) {
+static wick_ir_value *import_leaky_relu(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], wick_graph_real(call->graph, call->node->real));
 }
 
-static wick_edge *import_elu(const xnn_call *call) {
-  wick_edge *one = wick_graph_int(call->graph, 1);
+static wick_ir_value *import_elu(const xnn_call *call) {
+  wick_ir_value *one = wick_graph_int(call->graph, 1);
   return ADD_TWIN(call, call->in[0], wick_graph_real(call->graph, call->node->real), one, one);
 }
 
-static wick_edge *import_softmax(const xnn_call *call) {
+static wick_ir_value *import_softmax(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], wick_graph_int(call->graph, -1),
                   wick_graph_int(call->graph, false));
 }
 
 // A half-precision graph keeps some of its weights and biases in float32.
-static wick_edge *parameter(const xnn_call *call, int index) {
-  wick_edge *edge = call->in[index];
-  if (edge->operand.kind == WICK_NONE) return edge;
-  return wick_graph_cast(call->graph, edge, wick_edge_tensor(call->in[0])->dtype);
+static wick_ir_value *parameter(const xnn_call *call, int index) {
+  wick_ir_value *ir_value = call->in[index];
+  if (ir_value->operand.kind == WICK_NONE) return ir_value;
+  return wick_graph_cast(call->graph, ir_value, wick_ir_tensor(call->in[0])->dtype);
 }
 
-static wick_edge *import_prelu(const xnn_call *call) {
+static wick_ir_value *import_prelu(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], parameter(call, 1));
 }
 
-static wick_edge *transposed(const xnn_call *call, wick_edge *matrices) {
+static wick_ir_value *transposed(const xnn_call *call, wick_ir_value *matrices) {
   if (!matrices) return NULL;
-  int order[WICK_MAX_RANK], rank = wick_edge_tensor(matrices)->rank;
+  int order[WICK_MAX_RANK], rank = wick_ir_tensor(matrices)->rank;
   if (rank < 2) return refuse(call, "the second matrix is not one");
   for (int d = 0; d < rank; d++) order[d] = d < rank - 2 ? d : 2 * rank - 3 - d;
   return wick_graph_permute(call->graph, matrices, order);
 }
 
-static wick_edge *import_product(const xnn_call *call) {
-  wick_edge *right = parameter(call, 1);
+static wick_ir_value *import_product(const xnn_call *call) {
+  wick_ir_value *right = parameter(call, 1);
   if (call->node->flags & WICK_XNN_FLAG_TRANSPOSED) right = transposed(call, right);
   if (call->op == &wick_op_matmul) return ADD_TWIN(call, call->in[0], right);
   return ADD_TWIN(call, call->in[0], right, parameter(call, 2));
 }
 
 // As PyTorch's attention has it: a row that is wholly masked gives zeros.
-static wick_edge *guarded_softmax(wick_graph *graph, wick_edge *scores) {
-  wick_edge *last = wick_graph_int(graph, -1);
-  wick_edge *zero = wick_graph_constant(graph, &(wick_tensor){.dtype = WICK_FLOAT32});
-  if (zero) *(float *)wick_edge_tensor(zero)->data = 0;
-  wick_edge *masked = WICK_ADD(graph, &wick_op_eq, scores, wick_graph_real(graph, -INFINITY));
-  wick_edge *some = WICK_ADD(graph, &wick_op_any, WICK_ADD(graph, &wick_op_logical_not, masked),
-                             last, wick_graph_int(graph, true));
+static wick_ir_value *guarded_softmax(wick_graph *graph, wick_ir_value *scores) {
+  wick_ir_value *last = wick_graph_int(graph, -1);
+  wick_ir_value *zero = wick_graph_constant(graph, &(wick_tensor){.dtype = WICK_FLOAT32});
+  if (zero) *(float *)wick_ir_tensor(zero)->data = 0;
+  wick_ir_value *masked = WICK_ADD(graph, &wick_op_eq, scores, wick_graph_real(graph, -INFINITY));
+  wick_ir_value *some = WICK_ADD(graph, &wick_op_any, WICK_ADD(graph, &wick_op_logical_not, masked),
+                                 last, wick_graph_int(graph, true));
   return WICK_ADD(graph, &wick_op_where, WICK_ADD(graph, &wick_op_logical_not, some), zero,
                   WICK_ADD(graph, &wick_op_softmax, scores, last, wick_graph_int(graph, false)));
 }
 
 // In float32, and in the form that the passes fuse. The scale has a factor for each channel. Keys
 // and values that lack the dimension of the heads serve them all.
-static wick_edge *import_attention(const xnn_call *call) {
+static wick_ir_value *import_attention(const xnn_call *call) {
   enum { QUERIES, KEYS, VALUES, SCALE, MASK, COUNT };
   wick_graph *graph = call->graph;
-  wick_edge *in[COUNT];
+  wick_ir_value *in[COUNT];
   for (int i = 0; i < COUNT; i++) {
     in[i] = wick_graph_cast(graph, call->in[i], WICK_FLOAT32);
     if ((i == KEYS || i == VALUES) &&
-        wick_edge_tensor(call->in[i])->rank < wick_edge_tensor(call->in[QUERIES])->rank)
+        wick_ir_tensor(call->in[i])->rank < wick_ir_tensor(call->in[QUERIES])->rank)
       in[i] = WICK_ADD(graph, &wick_op_unsqueeze, in[i], wick_graph_int(graph, -3));
   }
-  wick_edge *scores =
+  wick_ir_value *scores =
       WICK_ADD(graph, call->op, WICK_ADD(graph, &wick_op_mul, in[QUERIES], in[SCALE]),
                transposed(call, in[KEYS]));
   scores = WICK_ADD(graph, &wick_op_add, scores, in[MASK], wick_graph_int(graph, 1));
@@ -148,7 +148,7 @@ static wick_edge *import_attention(const xnn_call *call) {
 }
 
 // From [groups * outputs, height, width, inputs] to [groups * inputs, outputs, height, width].
-static wick_edge *transposed_weight(const xnn_call *call, wick_edge *weight) {
+static wick_ir_value *transposed_weight(const xnn_call *call, wick_ir_value *weight) {
   wick_graph *graph = call->graph;
   const int64_t *n = call->node->integers;
   int64_t height = n[WICK_XNN_KERNEL], width = n[WICK_XNN_KERNEL + 1],
@@ -160,14 +160,14 @@ static wick_edge *transposed_weight(const xnn_call *call, wick_edge *weight) {
   return WICK_ADD(graph, &wick_op_view, weight, WICK_INTS(graph, -1, outputs, height, width));
 }
 
-static wick_edge *import_convolution(const xnn_call *call) {
+static wick_ir_value *import_convolution(const xnn_call *call) {
   wick_graph *graph = call->graph;
   wick_xnn_kind kind = call->node->kind;
-  wick_edge *weight = parameter(call, 1);
+  wick_ir_value *weight = parameter(call, 1);
   weight = kind == WICK_XNN_Conv2d            ? to_nchw(call, weight)
            : kind == WICK_XNN_DepthwiseConv2d ? permute4(call, weight, (const int[]){3, 0, 1, 2})
                                               : transposed_weight(call, weight);
-  wick_edge *input = to_nchw(call, call->in[0]), *bias = parameter(call, 2);
+  wick_ir_value *input = to_nchw(call, call->in[0]), *bias = parameter(call, 2);
   return to_nhwc(call, ADD_TWIN(call, input, weight, bias, pair(call, WICK_XNN_STRIDE),
                                 padding(call), pair(call, WICK_XNN_DILATION),
                                 wick_graph_int(graph, kind == WICK_XNN_ConvTranspose2d),
@@ -175,41 +175,41 @@ static wick_edge *import_convolution(const xnn_call *call) {
                                 wick_graph_int(graph, call->node->integers[WICK_XNN_GROUPS])));
 }
 
-static wick_edge *import_pool(const xnn_call *call) {
+static wick_ir_value *import_pool(const xnn_call *call) {
   wick_graph *graph = call->graph;
   bool is_max = call->op == &wick_op_max_pool2d;
-  wick_edge *no = wick_graph_int(graph, false);
-  wick_edge *args[] = {to_nchw(call, call->in[0]),
-                       pair(call, WICK_XNN_KERNEL),
-                       pair(call, WICK_XNN_STRIDE),
-                       padding(call),
-                       is_max ? pair(call, WICK_XNN_DILATION) : no,
-                       no,
-                       wick_graph_none(graph)};
-  return to_nhwc(call, wick_import_twin(call->import, graph, call->op, args, is_max ? 6 : 7));
+  wick_ir_value *no = wick_graph_int(graph, false);
+  wick_ir_value *args[] = {to_nchw(call, call->in[0]),
+                           pair(call, WICK_XNN_KERNEL),
+                           pair(call, WICK_XNN_STRIDE),
+                           padding(call),
+                           is_max ? pair(call, WICK_XNN_DILATION) : no,
+                           no,
+                           wick_graph_none(graph)};
+  return to_nhwc(call, wick_import_aten(call->import, graph, call->op, args, is_max ? 6 : 7));
 }
 
 // Its windows do not overlap.
-static wick_edge *import_argmax_pool(const xnn_call *call) {
+static wick_ir_value *import_argmax_pool(const xnn_call *call) {
   wick_graph *graph = call->graph;
-  wick_edge *kernel = pair(call, WICK_XNN_KERNEL), *outs[2] = {NULL};
-  wick_edge *args[] = {
+  wick_ir_value *kernel = pair(call, WICK_XNN_KERNEL), *outs[2] = {NULL};
+  wick_ir_value *args[] = {
       to_nchw(call, call->in[0]),  kernel, kernel, padding(call), WICK_INTS(graph, 1),
       wick_graph_int(graph, false)};
-  wick_dtype dtypes[] = {wick_edge_tensor(call->in[0])->dtype, WICK_INT64};
+  wick_dtype dtypes[] = {wick_ir_tensor(call->in[0])->dtype, WICK_INT64};
   if (!wick_graph_call(graph, call->op, args, WICK_COUNT(args), dtypes, 2, outs)) return NULL;
-  call->edges[call->node->outputs[1]] = to_nhwc(call, outs[1]);
+  call->ir_values[call->node->outputs[1]] = to_nhwc(call, outs[1]);
   return to_nhwc(call, outs[0]);
 }
 
-static wick_edge *import_global_pool(const xnn_call *call) {
+static wick_ir_value *import_global_pool(const xnn_call *call) {
   wick_graph *graph = call->graph;
   return ADD_TWIN(call, call->in[0], WICK_INTS(graph, -3, -2),
                   wick_graph_int(graph, (call->node->flags & WICK_XNN_FLAG_KEEP_DIMS) != 0),
                   wick_graph_none(graph));
 }
 
-static wick_edge *import_resize(const xnn_call *call) {
+static wick_ir_value *import_resize(const xnn_call *call) {
   wick_graph *graph = call->graph;
   bool aligns_corners = call->node->flags & WICK_XNN_FLAG_ALIGN_CORNERS;
   return to_nhwc(call, ADD_TWIN(call, to_nchw(call, call->in[0]), pair(call, 0),
@@ -217,7 +217,7 @@ static wick_edge *import_resize(const xnn_call *call) {
 }
 
 // For a transpose, or a reshape, in which 0 marks the size to infer.
-static wick_edge *import_with_list(const xnn_call *call) {
+static wick_ir_value *import_with_list(const xnn_call *call) {
   wick_xnn_list list = call->node->lists[0];
   for (size_t d = 0; call->op == &wick_op_view && d < list.count; d++) {
     if (list.at[d] == 0) list.at[d] = -1;
@@ -225,7 +225,7 @@ static wick_edge *import_with_list(const xnn_call *call) {
   return ADD_TWIN(call, call->in[0], wick_graph_ints(call->graph, list.at, list.count));
 }
 
-static wick_edge *import_pad(const xnn_call *call) {
+static wick_ir_value *import_pad(const xnn_call *call) {
   const wick_xnn_list *lists = call->node->lists;
   int64_t amounts[2 * WICK_XNN_MAX_RANK];
   size_t rank = lists[0].count;
@@ -235,27 +235,27 @@ static wick_edge *import_pad(const xnn_call *call) {
                   wick_graph_real(call->graph, call->node->real));
 }
 
-static wick_edge *import_slice(const xnn_call *call) {
+static wick_ir_value *import_slice(const xnn_call *call) {
   wick_graph *graph = call->graph;
   const wick_xnn_list *offsets = &call->node->lists[0], *sizes = &call->node->lists[1];
   if (offsets->count != sizes->count) return refuse(call, "its lists differ in length");
-  wick_edge *edge = call->in[0];
+  wick_ir_value *ir_value = call->in[0];
   for (size_t d = 0; d < offsets->count; d++) {
-    edge = ADD_TWIN(call, edge, wick_graph_int(graph, (int64_t)d),
-                    wick_graph_int(graph, offsets->at[d]),
-                    wick_graph_int(graph, offsets->at[d] + sizes->at[d]), wick_graph_int(graph, 1));
+    ir_value = ADD_TWIN(
+        call, ir_value, wick_graph_int(graph, (int64_t)d), wick_graph_int(graph, offsets->at[d]),
+        wick_graph_int(graph, offsets->at[d] + sizes->at[d]), wick_graph_int(graph, 1));
   }
-  return edge;
+  return ir_value;
 }
 
-static wick_edge *import_concatenate(const xnn_call *call) {
+static wick_ir_value *import_concatenate(const xnn_call *call) {
   wick_graph *graph = call->graph;
   return ADD_TWIN(call, wick_graph_list(graph, call->in, call->node->input_count),
                   wick_graph_int(graph, call->node->integers[0]));
 }
 
 static const struct {
-  wick_edge *(*import)(const xnn_call *call);
+  wick_ir_value *(*import)(const xnn_call *call);
   const wick_op *op;
 } importers[WICK_XNN_KIND_COUNT] = {
     [WICK_XNN_Abs] = {import_plain, &wick_op_abs},
@@ -310,32 +310,32 @@ static const struct {
 
 bool wick_import_xnn_has(wick_xnn_kind kind) { return importers[kind].import != NULL; }
 
-static wick_edge *read_value(const wick_import *import, const xnn_call *call,
-                             const wick_xnn_value *value) {
+static wick_ir_value *read_value(const wick_import *import, const xnn_call *call,
+                                 const wick_xnn_value *value) {
   if (!value->is_constant) return refuse(call, "it reads a value that nothing has written");
   return wick_import_xnn_constant(import, call->graph, value);
 }
 
 wick_status wick_import_xnn(const wick_import *import, const wick_xnn *xnn, wick_graph *graph,
-                            wick_edge **edges) {
+                            wick_ir_value **ir_values) {
   for (size_t n = 0; n < xnn->node_count; n++) {
     const wick_xnn_node *node = &xnn->nodes[n];
-    xnn_call call = {import, graph, node, importers[node->kind].op, {NULL}, edges};
+    xnn_call call = {import, graph, node, importers[node->kind].op, {NULL}, ir_values};
     graph->name = wick_xnn_name(node->kind);
     for (size_t i = 0; i < node->input_count; i++) {
       int32_t id = node->inputs[i];
-      if (id >= 0 && !edges[id]) edges[id] = read_value(import, &call, &xnn->values[id]);
-      call.in[i] = id >= 0 ? wick_import_dequantize(import, graph, &xnn->values[id], edges[id])
+      if (id >= 0 && !ir_values[id]) ir_values[id] = read_value(import, &call, &xnn->values[id]);
+      call.in[i] = id >= 0 ? wick_import_dequantize(import, graph, &xnn->values[id], ir_values[id])
                            : wick_graph_none(graph);
       WICK_TRY(graph->status);
     }
-    wick_edge *out = importers[node->kind].import(&call);
+    wick_ir_value *out = importers[node->kind].import(&call);
     if (node->has_clamp) out = wick_import_clamp(import, graph, out, node->min, node->max);
     // A blob has no datatype for int64, so it declares indices as something else.
-    bool is_indices = out && wick_edge_tensor(out)->dtype == WICK_INT64;
-    edges[node->outputs[0]] = is_indices ? out : wick_import_quantize(graph, xnn, node, out);
+    bool is_indices = out && wick_ir_tensor(out)->dtype == WICK_INT64;
+    ir_values[node->outputs[0]] = is_indices ? out : wick_import_quantize(graph, xnn, node, out);
     WICK_TRY(graph->status);
-    edges[node->outputs[0]]->origin = ++graph->origin_count;
+    ir_values[node->outputs[0]]->origin = ++graph->origin_count;
   }
   return WICK_OK;
 }

@@ -1,4 +1,4 @@
-// Turns an XNNPACK blob's nodes into their ATen twins.
+// Turns an XNNPACK blob's nodes into their ATen equivalents.
 #ifndef WICK_IMPORT_XNNPACK_XNNPACK_H
 #define WICK_IMPORT_XNNPACK_XNNPACK_H
 
@@ -6,9 +6,9 @@
 
 bool wick_import_xnn_has(wick_xnn_kind kind);
 
-// `edges` has one entry for each of the blob's values. The caller sets the inputs, with their
+// `ir_values` has one entry for each of the blob's values. The caller sets the inputs, with their
 // dimensions in memory order, and this sets all that the nodes write.
 wick_status wick_import_xnn(const wick_import *import, const wick_xnn *xnn, wick_graph *graph,
-                            wick_edge **edges);
+                            wick_ir_value **ir_values);
 
 #endif

@@ -22,16 +22,17 @@ static void PER_ISA(range)(int64_t count, const float *x, float *low, float *hig
   }
 }
 
-// Stores each group less the zero point, and once more without that if a level then lies at an end
-// of int8, where it may have been cut off.
-WICK_INLINE void PER_ISA(lowbit_quantize_as)(const wick_lowbit_format *format, wick_dtype dtype,
-                                             const wick_lowbit_rounding *rounding, const float *x,
-                                             char *row) {
-  int64_t size = format->group_size, padded = wick_round_up(size, WICK_LOWBIT_RUN);
-  int level_size = dtype == WICK_INT16 ? 2 : 1, flip = dtype == WICK_INT16 ? 0 : 128;
+// Stores each group less the zero point, and once more without that if a quantized value then lies
+// at an end of int8, where it may have been cut off.
+WICK_INLINE void PER_ISA(blockwise_quantize_as)(const wick_blockwise_format *format,
+                                                wick_dtype dtype,
+                                                const wick_blockwise_rounding *rounding,
+                                                const float *x, char *row) {
+  int64_t size = format->group_size, padded = wick_round_up(size, WICK_BLOCKWISE_RUN);
+  int item_size = dtype == WICK_INT16 ? 2 : 1, flip = dtype == WICK_INT16 ? 0 : 128;
   float zero = rounding->zero;
-  const float bounds[2][3] = {{rounding->after - zero, lowbit_in_int8(rounding->min - zero),
-                               lowbit_in_int8(rounding->max - zero)},
+  const float bounds[2][3] = {{rounding->after - zero, blockwise_in_int8(rounding->min - zero),
+                               blockwise_in_int8(rounding->max - zero)},
                               {rounding->after, rounding->min, rounding->max}};
   vf inverse = vf_set(rounding->inverse), before = vf_set(rounding->before);
   bool starts_shifted = format->groups == 1 && zero != 0, is_shifted = starts_shifted;
@@ -40,17 +41,17 @@ WICK_INLINE void PER_ISA(lowbit_quantize_as)(const wick_lowbit_format *format, w
        max = vf_set(bounds[is_shifted][2]);
     vf sum = vf_set(0), largest = vf_set(0);  // the sum is exact, since it stays within 2^23
     for (int64_t k = 0; k < padded; k += 2 * LANES) {
-      vf levels[2];
+      vf quantized[2];
       UNROLL for (int i = 0; i < 2; i++) {
         int64_t at = wick_min(k + i * LANES, size), count = size - at;
         vf v = count >= LANES ? vf_load(x + at) : vf_load_part(x + at, count);
         v = vf_add(vf_round(vf_add(vf_mul(v, inverse), before)), after);
         v = vf_limit(v, min, max);
-        levels[i] = count >= LANES ? v : vf_first(count, v, vf_set(0));
+        quantized[i] = count >= LANES ? v : vf_first(count, v, vf_set(0));
       }
-      sum = vf_add(sum, vf_add(levels[0], levels[1]));
-      largest = vf_max(largest, vf_max(vf_abs(levels[0]), vf_abs(levels[1])));
-      vf_store_pair_as(dtype, row + 4 + k * level_size, levels[0], levels[1], flip, flip);
+      sum = vf_add(sum, vf_add(quantized[0], quantized[1]));
+      largest = vf_max(largest, vf_max(vf_abs(quantized[0]), vf_abs(quantized[1])));
+      vf_store_pair_as(dtype, row + 4 + k * item_size, quantized[0], quantized[1], flip, flip);
     }
     // One sum across the lanes answers both questions.
     vf limit = vf_set(is_shifted || zero == 0 ? INFINITY : INT8_MAX);
@@ -59,27 +60,28 @@ WICK_INLINE void PER_ISA(lowbit_quantize_as)(const wick_lowbit_format *format, w
       is_shifted = true;
       continue;
     }
-    int32_t start = (int32_t)total * -(1 << (format->bits - 1)) + is_shifted * WICK_LOWBIT_SHIFTED;
+    int32_t start =
+        (int32_t)total * -(1 << (format->bits - 1)) + is_shifted * WICK_BLOCKWISE_SHIFTED;
     memcpy(row, &start, sizeof start);
-    group++, x += size, row += 4 + padded * level_size;
+    group++, x += size, row += 4 + padded * item_size;
     is_shifted = starts_shifted;
   }
 }
 
-static void PER_ISA(lowbit_quantize)(const wick_lowbit_format *format, int level_size,
-                                     const wick_lowbit_rounding *rounding, const float *x,
-                                     char *row) {
+static void PER_ISA(blockwise_quantize)(const wick_blockwise_format *format, int item_size,
+                                        const wick_blockwise_rounding *rounding, const float *x,
+                                        char *row) {
   int32_t minus_zero = -(int32_t)rounding->zero;
   memcpy(row, &rounding->scale, 4);
   memcpy(row + 4, &minus_zero, 4);
-  if (level_size == 2) PER_ISA(lowbit_quantize_as)(format, WICK_INT16, rounding, x, row + 8);
-  if (level_size == 1) PER_ISA(lowbit_quantize_as)(format, WICK_UINT8, rounding, x, row + 8);
+  if (item_size == 2) PER_ISA(blockwise_quantize_as)(format, WICK_INT16, rounding, x, row + 8);
+  if (item_size == 1) PER_ISA(blockwise_quantize_as)(format, WICK_UINT8, rounding, x, row + 8);
 }
 
 // Reads a group's scales and zero points, and gives its weights.
-WICK_INLINE const int32_t *PER_ISA(lowbit_head)(const wick_lowbit_format *format,
-                                                const int32_t *head, vf *scales, vf *zeros) {
-  const int32_t *words = head + wick_lowbit_head_words(format, WIDTH);
+WICK_INLINE const int32_t *PER_ISA(blockwise_head)(const wick_blockwise_format *format,
+                                                   const int32_t *head, vf *scales, vf *zeros) {
+  const int32_t *words = head + wick_blockwise_head_words(format, WIDTH);
   float room[2 * WIDTH];
   if (format->has_short_scales) {
     for (int i = 0; i < WIDTH / 2; i++) {
@@ -97,8 +99,8 @@ WICK_INLINE const int32_t *PER_ISA(lowbit_head)(const wick_lowbit_format *format
   return words;
 }
 
-WICK_INLINE void PER_ISA(lowbit_add_field)(const int32_t *words, int field, int bits,
-                                           const vf *zeros, float x, vf *sums) {
+WICK_INLINE void PER_ISA(blockwise_add_field)(const int32_t *words, int field, int bits,
+                                              const vf *zeros, float x, vf *sums) {
   UNROLL for (int v = 0; v < VECTORS; v++) {
     vf weights = vf_load_field(words + v * LANES, field * bits, bits);
     sums[v] = vf_fma(vf_set(x), zeros ? vf_sub(weights, zeros[v]) : weights, sums[v]);
@@ -106,28 +108,30 @@ WICK_INLINE void PER_ISA(lowbit_add_field)(const int32_t *words, int field, int 
 }
 
 // Even and odd weights have sums of their own, so that neither waits for the other.
-WICK_INLINE void PER_ISA(lowbit_row_as)(const wick_lowbit_format *format, int bits, bool has_zeros,
-                                        const float *x, const int32_t *panel, float *c) {
-  int64_t size = format->group_size, group_words = wick_lowbit_group_words(format, WIDTH);
+WICK_INLINE void PER_ISA(blockwise_row_as)(const wick_blockwise_format *format, int bits,
+                                           bool has_zeros, const float *x, const int32_t *panel,
+                                           float *c) {
+  int64_t size = format->group_size, group_words = wick_blockwise_group_words(format, WIDTH);
   int per_word = 32 / bits;
   vf totals[VECTORS];
   UNROLL for (int v = 0; v < VECTORS; v++) totals[v] = vf_set(0);
   for (int64_t group = 0; group < format->groups; group++, x += size) {
     vf scales[VECTORS], zeros[VECTORS], sums[2][VECTORS];
     const int32_t *words =
-        PER_ISA(lowbit_head)(format, panel + WIDTH + group * group_words, scales, zeros);
+        PER_ISA(blockwise_head)(format, panel + WIDTH + group * group_words, scales, zeros);
     UNROLL for (int v = 0; v < VECTORS; v++) sums[0][v] = sums[1][v] = vf_set(0);
     int64_t k = 0;
     for (; k + per_word <= size; k += per_word, words += WIDTH) {
       UNROLL for (int line = 0; line < WIDTH / 16; line++) {
-        PREFETCH((uintptr_t)(words + 16 * line) + LOWBIT_PREFETCH_BYTES);
+        PREFETCH((uintptr_t)(words + 16 * line) + BLOCKWISE_PREFETCH_BYTES);
       }
       UNROLL for (int i = 0; i < per_word; i++) {
-        PER_ISA(lowbit_add_field)(words, i, bits, has_zeros ? zeros : NULL, x[k + i], sums[i % 2]);
+        PER_ISA(blockwise_add_field)
+        (words, i, bits, has_zeros ? zeros : NULL, x[k + i], sums[i % 2]);
       }
     }
     for (int i = 0; k + i < size; i++) {
-      PER_ISA(lowbit_add_field)(words, i, bits, zeros, x[k + i], sums[0]);
+      PER_ISA(blockwise_add_field)(words, i, bits, zeros, x[k + i], sums[0]);
     }
     UNROLL for (int v = 0; v < VECTORS; v++) {
       totals[v] = vf_fma(vf_add(sums[0][v], sums[1][v]), scales[v], totals[v]);
@@ -136,23 +140,23 @@ WICK_INLINE void PER_ISA(lowbit_row_as)(const wick_lowbit_format *format, int bi
   UNROLL for (int v = 0; v < VECTORS; v++) vf_store(c + v * LANES, totals[v]);
 }
 
-static void PER_ISA(lowbit_row)(const wick_lowbit_format *format, const float *x,
-                                const int32_t *panel, float *c) {
+static void PER_ISA(blockwise_row)(const wick_blockwise_format *format, const float *x,
+                                   const int32_t *panel, float *c) {
   bool is_four = format->bits == 4;
-  if (is_four && format->has_zeros) PER_ISA(lowbit_row_as)(format, 4, true, x, panel, c);
-  if (is_four && !format->has_zeros) PER_ISA(lowbit_row_as)(format, 4, false, x, panel, c);
-  if (!is_four && format->has_zeros) PER_ISA(lowbit_row_as)(format, 8, true, x, panel, c);
-  if (!is_four && !format->has_zeros) PER_ISA(lowbit_row_as)(format, 8, false, x, panel, c);
+  if (is_four && format->has_zeros) PER_ISA(blockwise_row_as)(format, 4, true, x, panel, c);
+  if (is_four && !format->has_zeros) PER_ISA(blockwise_row_as)(format, 4, false, x, panel, c);
+  if (!is_four && format->has_zeros) PER_ISA(blockwise_row_as)(format, 8, true, x, panel, c);
+  if (!is_four && !format->has_zeros) PER_ISA(blockwise_row_as)(format, 8, false, x, panel, c);
 }
 
-static void PER_ISA(lowbit_expand)(const wick_lowbit_format *format, const int32_t *panel,
-                                   int64_t first, int64_t count, float *floats) {
-  int64_t size = format->group_size, group_words = wick_lowbit_group_words(format, WIDTH);
+static void PER_ISA(blockwise_expand)(const wick_blockwise_format *format, const int32_t *panel,
+                                      int64_t first, int64_t count, float *floats) {
+  int64_t size = format->group_size, group_words = wick_blockwise_group_words(format, WIDTH);
   int64_t bits = format->bits, k = first % size;
   for (const int32_t *head = panel + WIDTH + first / size * group_words; count > 0;
        head += group_words, k = 0) {
     vf scales[VECTORS], zeros[VECTORS];
-    const int32_t *words = PER_ISA(lowbit_head)(format, head, scales, zeros);
+    const int32_t *words = PER_ISA(blockwise_head)(format, head, scales, zeros);
     for (; k < size && count > 0; k++, count--, floats += WIDTH) {
       UNROLL for (int v = 0; v < VECTORS; v++) {
         vf weights = vf_load_field(words + (k * bits >> 5) * WIDTH + v * LANES,

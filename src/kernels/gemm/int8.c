@@ -21,9 +21,9 @@ WICK_INLINE int32_t read_word(const char *p, int64_t bytes) {
 #define WICK_KERNEL_FILE "kernels/gemm/int8.inc"
 #include "kernels/simd/each_dot.h"
 
-const wick_dot_kernel *const wick_dot_kernels[WICK_DOT_COUNT] = {WICK_EACH_DOT(&dot_kernel)};
+const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT] = {WICK_EACH_DOT(&dot_kernel)};
 
-static uint32_t sum_of_row(const wick_dot_job *job, const uint8_t *a) {
+static uint32_t sum_of_row(const wick_int8_gemm *job, const uint8_t *a) {
   uint32_t sum = 0;
   for (int64_t pass = 0; pass < job->passes; pass++) {
     for (int64_t segment = 0; segment < job->segments; segment++) {
@@ -34,7 +34,7 @@ static uint32_t sum_of_row(const wick_dot_job *job, const uint8_t *a) {
   return sum;
 }
 
-void wick_dot_remove_zero(const wick_dot_job *job, int32_t zero) {
+void wick_int8_remove_zero(const wick_int8_gemm *job, int32_t zero) {
   for (int64_t row = 0; zero != 0 && row < job->rows; row++) {
     int64_t lines = job->line ? (job->line_position + row) / job->line : 0;
     const uint8_t *a = (const uint8_t *)job->a + row * job->a_stride + lines * job->line_gap;

@@ -10,7 +10,7 @@
 #include "base/cpu.h"
 
 // c = a * b + start, for one panel. The left side is laid out as in wick_gemm, but in bytes.
-typedef struct wick_dot_job {
+typedef struct wick_int8_gemm {
   int64_t rows, width;  // the panel's, all of which is written
   const void *a;
   int64_t a_stride;
@@ -23,24 +23,24 @@ typedef struct wick_dot_job {
   int64_t c_stride;  // in elements
   uintptr_t prefetch;
   int64_t prefetch_bytes;
-} wick_dot_job;
+} wick_int8_gemm;
 
 // A panel as it has just been packed, with its starts, which a job must then be given.
-typedef struct wick_dot_panel {
+typedef struct wick_int8_panel {
   int64_t width, depth, segments;  // the last over all passes
   int32_t *b, *start;
-} wick_dot_panel;
+} wick_int8_panel;
 
-typedef struct wick_dot_kernel {
-  void (*run)(const wick_dot_job *job);
-  void (*arrange)(const wick_dot_panel *panel);  // NULL, or rewrites it in place as `run` reads it
-  wick_dtype dtype;                              // of the left side: WICK_INT16 or WICK_UINT8
+typedef struct wick_int8_kernel {
+  void (*run)(const wick_int8_gemm *job);
+  void (*arrange)(const wick_int8_panel *panel);  // NULL, or rewrites it in place as `run` reads it
+  wick_dtype dtype;                               // of the left side: WICK_INT16 or WICK_UINT8
   int64_t lanes, panel_width, tile_rows;
-} wick_dot_kernel;
+} wick_int8_kernel;
 
-extern const wick_dot_kernel *const wick_dot_kernels[WICK_DOT_COUNT];
+extern const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT];
 
 // After a product of uint8: makes its sums those of a right side that is less by `zero`.
-void wick_dot_remove_zero(const wick_dot_job *job, int32_t zero);
+void wick_int8_remove_zero(const wick_int8_gemm *job, int32_t zero);
 
 #endif

@@ -24,7 +24,7 @@ WICK_INLINE void PER_DOT(dot_step)(const char *const *a, int64_t at, int64_t byt
 }
 #endif
 
-WICK_INLINE void PER_DOT(dot_tile)(const wick_dot_job *job, dot_cursor *cursor, int rows,
+WICK_INLINE void PER_DOT(dot_tile)(const wick_int8_gemm *job, dot_cursor *cursor, int rows,
                                    int vectors) {
   const char *a[DOT_ROWS], *first = job->a;
   if (job->line == 0 || cursor->line_position + rows < job->line) {
@@ -83,12 +83,12 @@ WICK_INLINE void PER_DOT(dot_tile)(const wick_dot_job *job, dot_cursor *cursor, 
 }
 
 #define TILES(rows, vectors) PER_DOT(dot_##rows##x##vectors)
-#define DEFINE_TILES(rows, vectors)                                                             \
-  static void TILES(rows, vectors)(const wick_dot_job *job, dot_cursor *start, int64_t count) { \
-    if ((vectors) > DOT_VECTORS || (rows) > DOT_ROWS) return;                                   \
-    dot_cursor cursor = *start;                                                                 \
-    for (; count > 0; count--) PER_DOT(dot_tile)(job, &cursor, rows, vectors);                  \
-    *start = cursor;                                                                            \
+#define DEFINE_TILES(rows, vectors)                                                               \
+  static void TILES(rows, vectors)(const wick_int8_gemm *job, dot_cursor *start, int64_t count) { \
+    if ((vectors) > DOT_VECTORS || (rows) > DOT_ROWS) return;                                     \
+    dot_cursor cursor = *start;                                                                   \
+    for (; count > 0; count--) PER_DOT(dot_tile)(job, &cursor, rows, vectors);                    \
+    *start = cursor;                                                                              \
   }
 #define LIST_TILES(rows, vectors) TILES(rows, vectors),
 #define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v) X(6, v)
@@ -97,8 +97,8 @@ WICK_INLINE void PER_DOT(dot_tile)(const wick_dot_job *job, dot_cursor *cursor, 
 EACH_TILE(DEFINE_TILES)
 
 // Rows are spread evenly over the tiles, since a tile of one or two rows would wait on its loads.
-static void PER_DOT(dot_run)(const wick_dot_job *job) {
-  static void (*const shapes[])(const wick_dot_job *, dot_cursor *,
+static void PER_DOT(dot_run)(const wick_int8_gemm *job) {
+  static void (*const shapes[])(const wick_int8_gemm *, dot_cursor *,
                                 int64_t) = {EACH_TILE(LIST_TILES)};
   if (job->rows == 0 || job->width == 0) return;
   int64_t height = DOT_ROWS, tiles = wick_ceil_div(job->rows, DOT_ROWS);
@@ -122,12 +122,12 @@ static void PER_DOT(dot_run)(const wick_dot_job *job) {
 #endif
 }
 
-static const wick_dot_kernel PER_DOT(dot_kernel) = {.run = PER_DOT(dot_run),
-                                                    .arrange = ARRANGE,
-                                                    .dtype = DOT_PAIRS ? WICK_INT16 : WICK_UINT8,
-                                                    .lanes = LANES,
-                                                    .panel_width = DOT_VECTORS * LANES,
-                                                    .tile_rows = DOT_ROWS};
+static const wick_int8_kernel PER_DOT(dot_kernel) = {.run = PER_DOT(dot_run),
+                                                     .arrange = ARRANGE,
+                                                     .dtype = DOT_PAIRS ? WICK_INT16 : WICK_UINT8,
+                                                     .lanes = LANES,
+                                                     .panel_width = DOT_VECTORS * LANES,
+                                                     .tile_rows = DOT_ROWS};
 
 #undef STEP_BYTES
 #undef ARRANGE

@@ -1,6 +1,6 @@
 // The loops of a wick_epilogue_fn on Helium, over groups of four channels. `LOAD` puts a group's
-// entries into q4 to q7, and `ROUND` turns the sums in q0 into levels, with q1 to spare. q2 and q3
-// keep what `START` leaves in them.
+// entries into q4 to q7, and `ROUND` turns the sums in q0 into quantized values, with q1 to spare.
+// q2 and q3 keep what `START` leaves in them.
 #ifndef WICK_KERNELS_MICRO_EPILOGUE_HELIUM_H
 #define WICK_KERNELS_MICRO_EPILOGUE_HELIUM_H
 

@@ -1,5 +1,5 @@
 // The rule of wick_quick_channel, whose entries here hold a shift to the left, of 24 less the one
-// to the right. That saturates, and leaves the level, clamped to int8, in the top byte.
+// to the right. That saturates, and leaves the quantized value, clamped to int8, in the top byte.
 #include "kernels/micro/epilogue_helium.h"
 
 #if WICK_HAS_HELIUM

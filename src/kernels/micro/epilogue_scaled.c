@@ -2,20 +2,20 @@
 
 #include "kernels/micro/fixed_point.h"
 
-MICRO_INLINE int32_t scaled_level(int32_t sum, const wick_scaled_channel *channel, int32_t min,
-                                  int32_t max) {
+MICRO_INLINE int32_t scaled_q8(int32_t sum, const wick_scaled_channel *channel, int32_t min,
+                               int32_t max) {
   float x = (float)fixed_add(sum, channel->bias);
 #if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)
   // No compiler flag can fuse these, and the conversion saturates.
-  int32_t level;
+  int32_t q;
   __asm__(
       "vmul.f32 %[x], %[x], %[scale]\n"
       "vadd.f32 %[x], %[x], %[bias]\n"
       "vcvtr.s32.f32 %[x], %[x]\n"
-      "vmov %[level], %[x]"
-      : [x] "+&t"(x), [level] "=r"(level)
+      "vmov %[q], %[x]"
+      : [x] "+&t"(x), [q] "=r"(q)
       : [scale] "t"(channel->scale), [bias] "t"(channel->real_bias));
-  return micro_clamp(level, min, max);
+  return micro_clamp(q, min, max);
 #else
   x *= channel->scale;
   x += channel->real_bias;
@@ -34,7 +34,7 @@ WICK_MICRO void wick_epilogue_scaled(const void *constants, const wick_sums *sum
     for (int32_t p = 0; p < block.pixels; p++) {
       int32_t sum = block.at[p * block.pixel_stride + c * block.channel_stride];
       block.output[p * block.output_stride + c] =
-          (int8_t)(scaled_level(sum, &channel, min, max) + zero);
+          (int8_t)(scaled_q8(sum, &channel, min, max) + zero);
     }
   }
 }

@@ -4,7 +4,7 @@
 #include "kernels/micro/int_elements.h"
 
 WICK_MICRO void wick_int_divide(const void *params, const wick_band *band) {
-  const wick_level_constants how = int_constants(params);
+  const wick_q8_constants how = int_constants(params);
   for (int32_t i = 0; i < band->row_count; i++) {
     int32_t a = int_load(&how, band->input, i) - how.input_zero;
     int32_t b = int_load(&how, band->other, i) - how.other_zero;

@@ -4,26 +4,26 @@
 
 #include "kernels/micro/layers.h"
 
-MICRO_INLINE wick_level_constants int_constants(const void *params) {
-  return *(const wick_level_constants *)((const wick_micro_layer *)params)->constants;
+MICRO_INLINE wick_q8_constants int_constants(const void *params) {
+  return *(const wick_q8_constants *)((const wick_micro_layer *)params)->constants;
 }
 
-MICRO_INLINE int32_t int_load(const wick_level_constants *how, const void *x, int32_t i) {
+MICRO_INLINE int32_t int_load(const wick_q8_constants *how, const void *x, int32_t i) {
   return how->is_int16 ? ((const int16_t *)x)[i] : ((const int8_t *)x)[i];
 }
 
-// Brings a level into the output's range. A NaN becomes the least.
-MICRO_INLINE float int_clamp(const wick_level_constants *how, float level) {
+// Brings a quantized value into the output's range. A NaN becomes the least.
+MICRO_INLINE float int_clamp(const wick_q8_constants *how, float q) {
   float min = (float)(how->min - how->output_zero), max = (float)(how->max - how->output_zero);
-  level = level > min ? level : min;
-  return level < max ? level : max;
+  q = q > min ? q : min;
+  return q < max ? q : max;
 }
 
-MICRO_INLINE void int_store(const wick_level_constants *how, void *y, int32_t i, int32_t level) {
+MICRO_INLINE void int_store(const wick_q8_constants *how, void *y, int32_t i, int32_t q) {
   if (how->is_int16) {
-    ((int16_t *)y)[i] = (int16_t)(level + how->output_zero);
+    ((int16_t *)y)[i] = (int16_t)(q + how->output_zero);
   } else {
-    ((int8_t *)y)[i] = (int8_t)(level + how->output_zero);
+    ((int8_t *)y)[i] = (int8_t)(q + how->output_zero);
   }
 }
 

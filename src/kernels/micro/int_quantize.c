@@ -4,16 +4,16 @@
 
 MICRO_INLINE int32_t quantize_round(float x) {
 #if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)  // an M4 has no instruction for rintf
-  int32_t level;
-  __asm__("vcvtr.s32.f32 %1, %1\n vmov %0, %1" : "=r"(level), "+t"(x));
-  return level;
+  int32_t q;
+  __asm__("vcvtr.s32.f32 %1, %1\n vmov %0, %1" : "=r"(q), "+t"(x));
+  return q;
 #else
   return (int32_t)rintf(x);
 #endif
 }
 
 WICK_MICRO void wick_int_quantize(const void *params, const wick_band *band) {
-  const wick_level_constants how = int_constants(params);
+  const wick_q8_constants how = int_constants(params);
   const float *x = band->input;
   void *y = band->output;
   int32_t i = 0, count = band->row_count;
@@ -21,9 +21,8 @@ WICK_MICRO void wick_int_quantize(const void *params, const wick_band *band) {
   float32x4_t min = vdupq_n_f32((float)(how.min - how.output_zero));
   float32x4_t max = vdupq_n_f32((float)(how.max - how.output_zero));
   for (; !how.is_int16 && i + 4 <= count; i += 4) {
-    float32x4_t level =
-        vminnmq_f32(vmaxnmq_f32(vmulq_n_f32(vldrwq_f32(x + i), how.scale), min), max);
-    vstrbq_s32((int8_t *)y + i, vaddq_n_s32(vcvtnq_s32_f32(level), how.output_zero));
+    float32x4_t q = vminnmq_f32(vmaxnmq_f32(vmulq_n_f32(vldrwq_f32(x + i), how.scale), min), max);
+    vstrbq_s32((int8_t *)y + i, vaddq_n_s32(vcvtnq_s32_f32(q), how.output_zero));
   }
 #endif
   for (; i < count; i++) int_store(&how, y, i, quantize_round(int_clamp(&how, x[i] * how.scale)));

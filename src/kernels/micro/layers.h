@@ -38,11 +38,11 @@ WICK_MICRO wick_epilogue_fn wick_epilogue_quick_dsp,
 WICK_MICRO wick_epilogue_fn wick_epilogue_scaled_helium;
 
 // The constants of the kernels below: the fields of these names in wick_micro_spec.
-typedef struct wick_level_constants {
+typedef struct wick_q8_constants {
   wick_fixed_factor factor, input_factor, other_factor;
   float scale;
   int32_t input_zero, other_zero, output_zero, min, max, least_difference, is_int16;
-} wick_level_constants;
+} wick_q8_constants;
 
 WICK_MICRO wick_micro_fn wick_s8_max_pool, wick_s8_average_pool, wick_s8_softmax;
 WICK_MICRO wick_micro_fn wick_s8_add, wick_s8_multiply, wick_s8_lookup;

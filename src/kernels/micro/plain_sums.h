@@ -69,9 +69,9 @@ static inline void plain_add_dots(const wick_micro_layer *layer, const int8_t *x
     }
 #endif
     for (; k < count; k++) {
-      int16_t level = (int16_t)(x[k] - zero);
-      first += (uint32_t)(level * w[k]);
-      second += (uint32_t)(level * w[stride + k]);
+      int16_t q = (int16_t)(x[k] - zero);
+      first += (uint32_t)(q * w[k]);
+      second += (uint32_t)(q * w[stride + k]);
     }
     block->sums[c] += first;
     block->sums[c + 1] += second;

@@ -10,7 +10,7 @@ typedef struct pool_area {
   ptrdiff_t row_stride;
 } pool_area;
 
-typedef void pool_pixel_fn(const wick_level_constants *constants, pool_area area, int8_t *output);
+typedef void pool_pixel_fn(const wick_q8_constants *constants, pool_area area, int8_t *output);
 
 MICRO_INLINE void pool_each_area(const wick_micro_layer *layer, const wick_band *band,
                                  pool_pixel_fn *pool_pixel) {

@@ -7,18 +7,17 @@
 
 #if WICK_HAS_DSP
 // `sum` has its bias.
-MICRO_INLINE int8_t quick_dsp_level(int32_t sum, int32_t multiplier, int32_t addend,
-                                    int32_t shift) {
-  int32_t level;
+MICRO_INLINE int8_t quick_dsp_q8(int32_t sum, int32_t multiplier, int32_t addend, int32_t shift) {
+  int32_t q;
   __asm__(
-      "smmlar %[level], %[twice], %[multiplier], %[addend]\n"
-      "add %[level], %[level], %[twice], asr #31\n"
-      "asr %[level], %[level], %[shift]\n"
-      "ssat %[level], #8, %[level]"
-      : [level] "=&r"(level)
+      "smmlar %[q], %[twice], %[multiplier], %[addend]\n"
+      "add %[q], %[q], %[twice], asr #31\n"
+      "asr %[q], %[q], %[shift]\n"
+      "ssat %[q], #8, %[q]"
+      : [q] "=&r"(q)
       : [twice] "r"((uint32_t)sum * 2), [multiplier] "r"(multiplier), [addend] "r"(addend),
         [shift] "r"(shift));
-  return (int8_t)level;
+  return (int8_t)q;
 }
 #endif
 

@@ -5,13 +5,13 @@
 #include <stdint.h>
 
 // A product that no compiler fuses with the sum that follows.
-static inline float wick_lone_product(float a, float b) {
+static inline float wick_lone_gemm(float a, float b) {
   volatile float product = a * b;
   return product;
 }
 
 // Adding 1.5 * 2^23 leaves the nearest whole number in the last bits, with ties to even.
-static inline int32_t wick_nearest_level(float x, float min, float max) {
+static inline int32_t wick_nearest_q8(float x, float min, float max) {
   x = x > min ? x : min;
   union {
     float real;
@@ -20,9 +20,9 @@ static inline int32_t wick_nearest_level(float x, float min, float max) {
   return sum.bits - 0x4B400000;
 }
 
-static inline int32_t wick_shifted_level(int32_t sum, int shift, int32_t min, int32_t max) {
-  int32_t level = (sum + (1 << (shift - 1))) >> shift;
-  return level < min ? min : level > max ? max : level;
+static inline int32_t wick_shifted_q8(int32_t sum, int shift, int32_t min, int32_t max) {
+  int32_t q = (sum + (1 << (shift - 1))) >> shift;
+  return q < min ? min : q > max ? max : q;
 }
 
 #endif

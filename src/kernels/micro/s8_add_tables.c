@@ -3,7 +3,7 @@
 
 #if WICK_HAS_DSP
 #if WICK_HAS_HELIUM
-// A saturating shift to the left leaves the clamped level in the top byte.
+// A saturating shift to the left leaves the clamped quantized value in the top byte.
 static void add_tables_run(const int32_t *terms, const wick_quick_channel *quick, const uint8_t *a,
                            const uint8_t *b, int8_t *y, int32_t count) {
   __asm__ volatile(
@@ -35,7 +35,7 @@ static void add_tables_run(const int32_t *terms, const wick_quick_channel *quick
   int32_t multiplier = quick->multiplier, addend = quick->addend, shift = quick->shift;
   __asm__("" : "+r"(b_terms));  // or each index gets 256 added
   for (const int8_t *end = y + count; y != end;)
-    *y++ = quick_dsp_level(terms[*a++] + b_terms[*b++], multiplier, addend, shift);
+    *y++ = quick_dsp_q8(terms[*a++] + b_terms[*b++], multiplier, addend, shift);
 }
 #endif
 

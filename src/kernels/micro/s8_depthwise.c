@@ -9,8 +9,8 @@ static void depthwise_add_tap(const wick_micro_layer *layer, const int8_t *x, co
   if (layer->window.out_channels != layer->window.in_channels) {
     int32_t copies = layer->window.out_channels / layer->window.in_channels;
     for (; c < count; c++) {
-      int32_t level = x[(block->first_channel + c) / copies] - input_zero;
-      sums[c] += (uint32_t)(level * (w[c] - weight_zero));
+      int32_t q = x[(block->first_channel + c) / copies] - input_zero;
+      sums[c] += (uint32_t)(q * (w[c] - weight_zero));
     }
     return;
   }

@@ -4,8 +4,7 @@
 
 #if WICK_HAS_HELIUM
 // Gives the number of channels done.
-static int32_t max_pool_lanes(const wick_level_constants *constants, pool_area area,
-                              int8_t *output) {
+static int32_t max_pool_lanes(const wick_q8_constants *constants, pool_area area, int8_t *output) {
   for (int32_t c = 0; c < area.channels; c += 16) {
     mve_pred16_t lanes = vctp8q((uint32_t)(area.channels - c));
     int8x16_t best = vdupq_n_s8((int8_t)constants->min);
@@ -23,8 +22,7 @@ static int32_t max_pool_lanes(const wick_level_constants *constants, pool_area a
 #define MAX_POOL_SELECT(result, a, b, order) \
   __asm__("ssub8 %0, %1, %2\n sel %0, " order : "=&r"(result) : "r"(a), "r"(b) : "cc")
 
-static int32_t max_pool_lanes(const wick_level_constants *constants, pool_area area,
-                              int8_t *output) {
+static int32_t max_pool_lanes(const wick_q8_constants *constants, pool_area area, int8_t *output) {
   uint32_t min = (uint8_t)constants->min * 0x01010101u, max = (uint8_t)constants->max * 0x01010101u;
   int32_t c = 0;
   for (; c + 4 <= area.channels; c += 4) {
@@ -43,7 +41,7 @@ static int32_t max_pool_lanes(const wick_level_constants *constants, pool_area a
 }
 #endif
 
-static void max_pool_pixel(const wick_level_constants *constants, pool_area area, int8_t *output) {
+static void max_pool_pixel(const wick_q8_constants *constants, pool_area area, int8_t *output) {
   int32_t c = 0;
 #if WICK_HAS_HELIUM || WICK_HAS_DSP
   c = max_pool_lanes(constants, area, output);

@@ -1,8 +1,8 @@
 #include "kernels/micro/fixed_point.h"
 
 WICK_MICRO void wick_s8_multiply(const void *params, const wick_band *band) {
-  const wick_level_constants how =
-      *(const wick_level_constants *)((const wick_micro_layer *)params)->constants;
+  const wick_q8_constants how =
+      *(const wick_q8_constants *)((const wick_micro_layer *)params)->constants;
   const wick_epilogue_range range = {how.output_zero, how.min, how.max};
   const int8_t *a = band->input, *b = band->other;
   int8_t *y = band->output;
@@ -18,5 +18,5 @@ WICK_MICRO void wick_s8_multiply(const void *params, const wick_band *band) {
   }
 #endif
   for (; i < count; i++)
-    y[i] = fixed_level((a[i] - how.input_zero) * (b[i] - how.other_zero), how.factor, range);
+    y[i] = fixed_q8((a[i] - how.input_zero) * (b[i] - how.other_zero), how.factor, range);
 }

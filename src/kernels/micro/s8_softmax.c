@@ -39,21 +39,21 @@ static int32_t softmax_reciprocal(uint32_t x) {
   return softmax_times(guess, 2);
 }
 
-static int32_t softmax_weight(const wick_level_constants *constants, int32_t difference) {
+static int32_t softmax_weight(const wick_q8_constants *constants, int32_t difference) {
   if (difference < constants->least_difference) return 0;
   // The exporter sets the least difference so that this cannot wrap.
   int32_t scaled = fixed_scale(difference, constants->factor);
   return softmax_exp(micro_min(scaled, 0));
 }
 
-static void softmax_levels(const wick_level_constants *constants, int32_t count, const int8_t *x,
-                           int8_t *y) {
+static void softmax_q8(const wick_q8_constants *constants, int32_t count, const int8_t *x,
+                       int8_t *y) {
   int32_t largest = INT8_MIN;
   for (int32_t i = 0; i < count; i++) largest = micro_max(largest, x[i]);
   uint64_t sum = 0;
   for (int32_t i = 0; i < count; i++)
     sum += (uint32_t)fixed_shift_right(softmax_weight(constants, x[i] - largest), SOFTMAX_SUM_BITS);
-  // The sum is at least 1. From 512 on, every share is below half a level.
+  // The sum is at least 1. From 512 on, every share is below half a quantized value.
   int32_t whole_bits = 0;
   while (sum >> (32 - SOFTMAX_SUM_BITS + whole_bits)) whole_bits++;
   bool is_spread_thin = whole_bits > 8;
@@ -61,8 +61,8 @@ static void softmax_levels(const wick_level_constants *constants, int32_t count,
       is_spread_thin ? 0 : softmax_reciprocal((uint32_t)sum << (SOFTMAX_SUM_BITS - whole_bits));
   for (int32_t i = 0; i < count; i++) {
     int32_t share = fixed_product(reciprocal, softmax_weight(constants, x[i] - largest));
-    int32_t level = fixed_shift_right(share, micro_min(whole_bits, 8) + 23);
-    y[i] = (int8_t)micro_min(level + INT8_MIN, INT8_MAX);
+    int32_t q = fixed_shift_right(share, micro_min(whole_bits, 8) + 23);
+    y[i] = (int8_t)micro_min(q + INT8_MIN, INT8_MAX);
   }
 }
 
@@ -72,5 +72,5 @@ WICK_MICRO void wick_s8_softmax(const void *params, const wick_band *band) {
   const int8_t *x = band->input;
   x += micro_offset(&layer->window, band, band->first_row, 0);
   for (ptrdiff_t row = 0; row < band->row_count; row++)
-    softmax_levels(layer->constants, count, x + row * count, (int8_t *)band->output + row * count);
+    softmax_q8(layer->constants, count, x + row * count, (int8_t *)band->output + row * count);
 }

@@ -120,7 +120,7 @@ static void pack_float_layer(packing *self, bool is_depthwise) {
   self->choice.pixel_step = F32_PIXELS;
 }
 
-static void pack_levels(packing *self) {
+static void pack_q8(packing *self) {
   static const char *const kernels[] = {[WICK_MICRO_MAX_POOL] = "wick_s8_max_pool",
                                         [WICK_MICRO_AVERAGE_POOL] = "wick_s8_average_pool",
                                         [WICK_MICRO_SOFTMAX] = "wick_s8_softmax",
@@ -140,7 +140,7 @@ static void pack_levels(packing *self) {
     for (int i = 0; i < 256; i++)
       wick_put_int(&self->weights, ((const int8_t *)spec->weights)[i], 1);
   } else if (spec->job != WICK_MICRO_AVERAGE_POOL) {
-    wick_level_constants constants = wick_micro_level_constants(spec);
+    wick_q8_constants constants = wick_micro_q8_constants(spec);
     wick_put_words(&self->constants, &constants, sizeof constants);
   }
 }
@@ -154,7 +154,7 @@ static wick_micro_choice walk_layer(const wick_micro_spec *spec, wick_micro_targ
   const wick_micro_window *window = &self.choice.layer.window;
   self.layer = (wick_packed_layer){spec, *window, window->out_channels, 0};
   if (spec->job > WICK_MICRO_TRANSPOSED_CONV) {
-    pack_levels(&self);
+    pack_q8(&self);
   } else {
     bool is_depthwise = spec->job == WICK_MICRO_DEPTHWISE && window->in_channels > 1;
     self.layer.depth = (int32_t)(micro_depth(window) / (is_depthwise ? window->in_channels : 1));

@@ -71,8 +71,8 @@ static inline wick_micro_layer wick_micro_bare_layer(const wick_micro_spec *spec
   return layer;
 }
 
-static inline wick_level_constants wick_micro_level_constants(const wick_micro_spec *spec) {
-  return (wick_level_constants){
+static inline wick_q8_constants wick_micro_q8_constants(const wick_micro_spec *spec) {
+  return (wick_q8_constants){
       spec->factor,     spec->input_factor,     spec->other_factor, spec->scale,
       spec->input_zero, spec->other_zero,       spec->output_zero,  spec->min,
       spec->max,        spec->least_difference, spec->is_int16};

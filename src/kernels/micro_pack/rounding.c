@@ -1,4 +1,5 @@
-// The constants that turn sums into levels, and the proof that a layer may round the quick way.
+// The constants that turn sums into quantized values, and the proof that a layer may round the
+// quick way.
 #include <string.h>
 
 #include "kernels/micro_pack/pack.h"
@@ -21,9 +22,9 @@ static bool make_quick(int32_t bias, wick_fixed_factor factor, sum_bounds bounds
   int32_t shift = -factor.shift;
   if (shift < 1 || bounds.least < INT32_MIN || bounds.greatest > INT32_MAX) return false;
   // Training leaves some channels dead, with a tiny factor and often a huge bias.
-  int8_t level = fixed_level((int32_t)bounds.least, factor, range);
-  if (level == fixed_level((int32_t)bounds.greatest, factor, range)) {
-    *quick = (wick_quick_channel){.addend = 2 * level + 1, .shift = 1};
+  int8_t q = fixed_q8((int32_t)bounds.least, factor, range);
+  if (q == fixed_q8((int32_t)bounds.greatest, factor, range)) {
+    *quick = (wick_quick_channel){.addend = 2 * q + 1, .shift = 1};
     return true;
   }
   if (shift > QUICK_LONGEST_SHIFT || bounds.least <= -(1 << 30) || bounds.greatest >= 1 << 30)
@@ -138,8 +139,8 @@ bool wick_pack_add_tables(const wick_micro_spec *spec, wick_packed_bytes *weight
       !make_quick(0, spec->factor, bounds, range, &quick))
     return false;
   for (int32_t i = 0; i < 512; i++) {
-    int32_t level = (i + 128) % 256 - 128;  // a table's index is the stored byte, unsigned
-    wick_put_int(weights, fixed_term(level - zeros[i / 256], factors[i / 256]), 4);
+    int32_t q = (i + 128) % 256 - 128;  // a table's index is the stored byte, unsigned
+    wick_put_int(weights, fixed_term(q - zeros[i / 256], factors[i / 256]), 4);
   }
   wick_put_words(constants, &range, sizeof range);
   wick_put_words(constants, &quick, sizeof quick);

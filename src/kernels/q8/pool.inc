@@ -1,7 +1,6 @@
 // Plain loops of a fixed length, whose results the compiler keeps in vectors.
-WICK_INLINE void PER_ISA(pool_levels)(const wick_pool_window *window, bool is_max, bool is_byte,
-                                      int32_t start, int64_t first, int count, const void *x,
-                                      void *y) {
+WICK_INLINE void PER_ISA(pool_q8)(const wick_pool_window *window, bool is_max, bool is_byte,
+                                  int32_t start, int64_t first, int count, const void *x, void *y) {
   uint8_t bytes[WIDE_CHANNELS];
   int16_t shorts[WIDE_CHANNELS];
   int32_t sums[WIDE_CHANNELS];
@@ -28,25 +27,25 @@ WICK_INLINE void PER_ISA(pool_levels)(const wick_pool_window *window, bool is_ma
 }
 
 // The last channels overlap those before them, if there are enough.
-WICK_INLINE void PER_ISA(pool_levels_as)(const wick_pool_window *window, bool is_max, bool is_byte,
-                                         int32_t zero, const void *x, void *y) {
+WICK_INLINE void PER_ISA(pool_q8_as)(const wick_pool_window *window, bool is_max, bool is_byte,
+                                     int32_t zero, const void *x, void *y) {
   int32_t start = -zero * (int32_t)(window->rows * window->columns);
   int64_t c = 0, channels = window->channels;
   for (; channels - c >= WIDE_CHANNELS; c += WIDE_CHANNELS)
-    PER_ISA(pool_levels)(window, is_max, is_byte, start, c, WIDE_CHANNELS, x, y);
+    PER_ISA(pool_q8)(window, is_max, is_byte, start, c, WIDE_CHANNELS, x, y);
   for (; c < channels && channels >= NARROW_CHANNELS; c += NARROW_CHANNELS) {
-    PER_ISA(pool_levels)
+    PER_ISA(pool_q8)
     (window, is_max, is_byte, start, wick_min(c, channels - NARROW_CHANNELS), NARROW_CHANNELS, x,
      y);
   }
-  for (; c < channels; c++) PER_ISA(pool_levels)(window, is_max, is_byte, start, c, 1, x, y);
+  for (; c < channels; c++) PER_ISA(pool_q8)(window, is_max, is_byte, start, c, 1, x, y);
 }
 
-static void PER_ISA(wick_level_pool)(const wick_pool_window *window, wick_dtype dtype, int32_t zero,
-                                     const void *x, void *y) {
+static void PER_ISA(wick_q8_pool)(const wick_pool_window *window, wick_dtype dtype, int32_t zero,
+                                  const void *x, void *y) {
   bool is_max = window->is_max, is_byte = dtype == WICK_UINT8;
-  if (is_max && is_byte) PER_ISA(pool_levels_as)(window, true, true, 0, x, y);
-  if (is_max && !is_byte) PER_ISA(pool_levels_as)(window, true, false, 0, x, y);
-  if (!is_max && is_byte) PER_ISA(pool_levels_as)(window, false, true, zero, x, y);
-  if (!is_max && !is_byte) PER_ISA(pool_levels_as)(window, false, false, zero, x, y);
+  if (is_max && is_byte) PER_ISA(pool_q8_as)(window, true, true, 0, x, y);
+  if (is_max && !is_byte) PER_ISA(pool_q8_as)(window, true, false, 0, x, y);
+  if (!is_max && is_byte) PER_ISA(pool_q8_as)(window, false, true, zero, x, y);
+  if (!is_max && !is_byte) PER_ISA(pool_q8_as)(window, false, false, zero, x, y);
 }

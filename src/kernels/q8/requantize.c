@@ -11,28 +11,28 @@ typedef enum requantize_form {
   ROUNDED_PRODUCT
 } requantize_form;
 
-WICK_INLINE int64_t level_size(wick_dtype dtype) {
+WICK_INLINE int64_t item_size(wick_dtype dtype) {
   return dtype == WICK_UINT8 || dtype == WICK_INT8 ? 1 : dtype == WICK_INT16 ? 2 : 4;
 }
 
 // An int8 is read and written as a uint8 with its top bit flipped.
-WICK_INLINE int level_flip(const wick_levels *levels) {
-  return levels->dtype == WICK_INT8 ? 128 : 0;
+WICK_INLINE int q8_flip(const wick_q8 *quantized) {
+  return quantized->dtype == WICK_INT8 ? 128 : 0;
 }
 
-static void copy_levels(const wick_levels *to, const wick_levels *from, int64_t rows,
-                        int64_t columns) {
-  int64_t size = level_size(to->dtype);
+static void copy_q8(const wick_q8 *to, const wick_q8 *from, int64_t rows, int64_t columns) {
+  int64_t size = item_size(to->dtype);
   for (int64_t row = 0; row < rows; row++) {
     memcpy((char *)to->data + row * to->stride * size,
            (const char *)from->data + row * from->stride * size, (size_t)(columns * size));
   }
 }
 
-static wick_levels levels_at(wick_levels levels, int64_t row, int64_t column) {
-  int64_t size = level_size(levels.dtype);
-  if (levels.data) levels.data = (char *)levels.data + (row * levels.stride + column) * size;
-  return levels;
+static wick_q8 q8_at(wick_q8 quantized, int64_t row, int64_t column) {
+  int64_t size = item_size(quantized.dtype);
+  if (quantized.data)
+    quantized.data = (char *)quantized.data + (row * quantized.stride + column) * size;
+  return quantized;
 }
 
 #define WICK_KERNEL_FILE "kernels/q8/requantize.inc"

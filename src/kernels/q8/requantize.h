@@ -1,20 +1,20 @@
 // From sums, floats or quantized values to floats or quantized values.
 //
-// A quantized value is stored as its level plus a zero point. All integer operators round here, and
+// A quantized value is stored with its zero point added. All integer operators round here, and
 // a node's rule lies in the numbers that it brings. Each operation is a float32 one of its own, and
-// ties go to the even level, so every instruction set gives the same bytes.
+// ties go to the even quantized value, so every instruction set gives the same bytes.
 #ifndef WICK_KERNELS_Q8_REQUANTIZE_H
 #define WICK_KERNELS_Q8_REQUANTIZE_H
 
 #include "base/cpu.h"
 
 // A matrix of float32, int16, uint8 or int8; a source may also be int32.
-typedef struct wick_levels {
+typedef struct wick_q8 {
   void *data;
   int64_t stride;  // from row to row, in elements
   wick_dtype dtype;
   int32_t zero;  // only for 8 and 16 bits
-} wick_levels;
+} wick_q8;
 
 // When it `rounds`, a second quantized tensor may be added:
 //   v = round(clamp(x * scale + bias, min, max))
@@ -29,8 +29,8 @@ typedef struct wick_levels {
 // A NaN passes to float32, and otherwise becomes `min`.
 typedef struct wick_requantize {
   int64_t rows, columns;
-  wick_levels x, y;
-  wick_levels addend;            // no data, or of y's dtype; it may be y itself
+  wick_q8 x, y;
+  wick_q8 addend;                // no data, or of y's dtype; it may be y itself
   const float *scales, *biases;  // for each column, padded to 16; NULL means `scale` and `bias`
   float scale, bias, min, max;
   bool rounds, multiplies;

@@ -10,7 +10,7 @@ WICK_INLINE vf PER_ISA(requantize_vector)(const CONSTANTS *k, wick_dtype from, w
                                           requantize_form form, const void *x, const void *addend,
                                           vf scale, vf bias) {
   vf v = vf_load_as(from, x, k->x_flip);
-  if (level_size(from) < 4) v = vf_sub(v, k->x_zero);
+  if (item_size(from) < 4) v = vf_sub(v, k->x_zero);
   if (form == ROUNDED_PRODUCT)
     v = vf_mul(v, vf_sub(vf_load_as(to, addend, k->y_flip), k->addend_zero));
   v = vf_add(vf_mul(v, scale), bias);
@@ -31,7 +31,7 @@ WICK_INLINE vf PER_ISA(requantize_vector)(const CONSTANTS *k, wick_dtype from, w
 WICK_INLINE void PER_ISA(requantize_strip)(const wick_requantize *job, const CONSTANTS *k,
                                            wick_dtype from, wick_dtype to, requantize_form form,
                                            int64_t column, int vectors) {
-  int64_t x_size = level_size(from), y_size = level_size(to), x_step = job->x.stride * x_size,
+  int64_t x_size = item_size(from), y_size = item_size(to), x_step = job->x.stride * x_size,
           y_step = job->y.stride * y_size, addend_step = job->addend.stride * y_size;
   const char *x = (const char *)job->x.data + column * x_size;
   char *y = (char *)job->y.data + column * y_size;
@@ -56,17 +56,17 @@ WICK_INLINE void PER_ISA(requantize_strip)(const wick_requantize *job, const CON
 // For whole vectors.
 WICK_INLINE void PER_ISA(requantize_as)(const wick_requantize *job, wick_dtype from, wick_dtype to,
                                         requantize_form form) {
-  CONSTANTS k = {.x_zero = vf_set((float)(job->x.zero + level_flip(&job->x))),
-                 .addend_zero = vf_set((float)(job->addend.zero + level_flip(&job->y))),
+  CONSTANTS k = {.x_zero = vf_set((float)(job->x.zero + q8_flip(&job->x))),
+                 .addend_zero = vf_set((float)(job->addend.zero + q8_flip(&job->y))),
                  .min = vf_set(job->min),
                  .max = vf_set(job->max),
                  .own_factor = vf_set(job->own_factor),
                  .addend_factor = vf_set(job->addend_factor),
                  .sum_min = vf_set(job->sum_min),
                  .sum_max = vf_set(job->sum_max),
-                 .x_flip = level_flip(&job->x),
-                 .y_flip = level_flip(&job->y),
-                 .y_zero = job->y.zero + level_flip(&job->y)};
+                 .x_flip = q8_flip(&job->x),
+                 .y_flip = q8_flip(&job->y),
+                 .y_zero = job->y.zero + q8_flip(&job->y)};
   if (form == FIXED_POINT_SUM) {
     k.sum_shift = job->sum_shift;
     k.own_multiple = (int32_t)(job->own_factor * wick_power_of_two(k.sum_shift));
@@ -78,8 +78,8 @@ WICK_INLINE void PER_ISA(requantize_as)(const wick_requantize *job, wick_dtype f
   if (column < job->columns) PER_ISA(requantize_strip)(job, &k, from, to, form, column, 1);
 }
 
-WICK_INLINE void PER_ISA(requantize_to_levels)(const wick_requantize *job, wick_dtype from,
-                                               wick_dtype to) {
+WICK_INLINE void PER_ISA(requantize_to_q8)(const wick_requantize *job, wick_dtype from,
+                                           wick_dtype to) {
   if (!job->addend.data) {
     PER_ISA(requantize_as)(job, from, to, ROUNDED);
   } else if (job->sum_shift) {
@@ -91,12 +91,12 @@ WICK_INLINE void PER_ISA(requantize_to_levels)(const wick_requantize *job, wick_
 
 WICK_INLINE void PER_ISA(requantize_from)(const wick_requantize *job, wick_dtype from) {
   bool adds = job->addend.data;
-  if (level_size(from) < 4 && job->multiplies) {
+  if (item_size(from) < 4 && job->multiplies) {
     PER_ISA(requantize_as)(job, from, from, ROUNDED_PRODUCT);
   } else if (job->y.dtype == WICK_INT16) {
-    PER_ISA(requantize_to_levels)(job, from, WICK_INT16);
+    PER_ISA(requantize_to_q8)(job, from, WICK_INT16);
   } else if (job->y.dtype != WICK_FLOAT32) {
-    PER_ISA(requantize_to_levels)(job, from, WICK_UINT8);
+    PER_ISA(requantize_to_q8)(job, from, WICK_UINT8);
   } else if (job->rounds) {
     PER_ISA(requantize_as)(job, from, WICK_FLOAT32, ROUNDED);
   } else {
@@ -126,14 +126,14 @@ static void PER_ISA(requantize_rest)(const wick_requantize *job, int64_t column)
   if (job->addend.data) part.addend.data = room[1];
   if (job->scales) part.scales += column, part.biases += column;
   for (int64_t row = 0; row < job->rows; row += ROWS) {
-    wick_levels x = levels_at(job->x, row, column);
-    wick_levels y = levels_at(job->y, row, column);
-    wick_levels addend = levels_at(job->addend, row, column);
+    wick_q8 x = q8_at(job->x, row, column);
+    wick_q8 y = q8_at(job->y, row, column);
+    wick_q8 addend = q8_at(job->addend, row, column);
     part.rows = wick_min(job->rows - row, ROWS);
-    copy_levels(&part.x, &x, part.rows, columns);
-    if (addend.data) copy_levels(&part.addend, &addend, part.rows, columns);
+    copy_q8(&part.x, &x, part.rows, columns);
+    if (addend.data) copy_q8(&part.addend, &addend, part.rows, columns);
     PER_ISA(requantize_vectors)(&part);
-    copy_levels(&y, &part.y, part.rows, columns);
+    copy_q8(&y, &part.y, part.rows, columns);
   }
 }
 

@@ -3,7 +3,7 @@
 #include "ops/core/rules.h"
 
 enum {
-  LEVELS = (WICK_INTEGERS & ~WICK_DTYPE_BIT(WICK_INT64)) | WICK_DTYPE_BIT(WICK_UINT16),
+  Q8 = (WICK_INTEGERS & ~WICK_DTYPE_BIT(WICK_INT64)) | WICK_DTYPE_BIT(WICK_UINT16),
   ANY = WICK_MAX_RANK,
 };
 
@@ -15,22 +15,22 @@ typedef struct requirements {
 
 static const requirements needs[WICK_CADENCE_KIND_COUNT] = {
     [WICK_CADENCE_QUANTIZE] = {WICK_FLOATS, {{0, ANY}}},
-    [WICK_CADENCE_DEQUANTIZE] = {LEVELS, {{0, ANY}}},
-    [WICK_CADENCE_REQUANTIZE] = {LEVELS, {{0, ANY}, {0, 1}, {0, 1}}},
-    [WICK_CADENCE_ADD] = {LEVELS, {{0, ANY}}},
-    [WICK_CADENCE_MUL] = {LEVELS, {{0, ANY}}},
-    [WICK_CADENCE_RELU] = {LEVELS, {{0, ANY}, {0, 1}}},
-    [WICK_CADENCE_LAYER_NORM] = {LEVELS, {{1, ANY}, {0, 1}, {0, 1}}},
-    [WICK_CADENCE_SOFTMAX] = {LEVELS, {{1, ANY}, {0, ANY}}},
-    [WICK_CADENCE_EMBEDDING] = {LEVELS, {{2, 2}, {0, 2}, {0, 2}}},
+    [WICK_CADENCE_DEQUANTIZE] = {Q8, {{0, ANY}}},
+    [WICK_CADENCE_REQUANTIZE] = {Q8, {{0, ANY}, {0, 1}, {0, 1}}},
+    [WICK_CADENCE_ADD] = {Q8, {{0, ANY}}},
+    [WICK_CADENCE_MUL] = {Q8, {{0, ANY}}},
+    [WICK_CADENCE_RELU] = {Q8, {{0, ANY}, {0, 1}}},
+    [WICK_CADENCE_LAYER_NORM] = {Q8, {{1, ANY}, {0, 1}, {0, 1}}},
+    [WICK_CADENCE_SOFTMAX] = {Q8, {{1, ANY}, {0, ANY}}},
+    [WICK_CADENCE_EMBEDDING] = {Q8, {{2, 2}, {0, 2}, {0, 2}}},
     [WICK_CADENCE_WHERE] = {WICK_DTYPE_BIT(WICK_BOOL), {{0, ANY}}},
-    [WICK_CADENCE_LINEAR] = {LEVELS, {{1, ANY}, {2, 2}, {1, 1}}},
-    [WICK_CADENCE_PACKED_LINEAR] = {LEVELS, {{1, ANY}, {2, 2}, {1, 1}}},
-    [WICK_CADENCE_MATMUL] = {LEVELS, {{2, ANY}, {0, 0}, {2, ANY}}},
-    [WICK_CADENCE_CONV] = {LEVELS, {{3, 4}, {3, 4}, {1, 1}}},
-    [WICK_CADENCE_CONV_CHANNELS_LAST] = {LEVELS, {{3, 4}, {2, 4}, {1, 1}}},
-    [WICK_CADENCE_MAX_POOL] = {LEVELS & ~WICK_DTYPE_BIT(WICK_INT32), {{3, 4}}},
-    [WICK_CADENCE_MAX_POOL_CHANNELS_LAST] = {LEVELS & ~WICK_DTYPE_BIT(WICK_INT32), {{4, 4}}},
+    [WICK_CADENCE_LINEAR] = {Q8, {{1, ANY}, {2, 2}, {1, 1}}},
+    [WICK_CADENCE_PACKED_LINEAR] = {Q8, {{1, ANY}, {2, 2}, {1, 1}}},
+    [WICK_CADENCE_MATMUL] = {Q8, {{2, ANY}, {0, 0}, {2, ANY}}},
+    [WICK_CADENCE_CONV] = {Q8, {{3, 4}, {3, 4}, {1, 1}}},
+    [WICK_CADENCE_CONV_CHANNELS_LAST] = {Q8, {{3, 4}, {2, 4}, {1, 1}}},
+    [WICK_CADENCE_MAX_POOL] = {Q8 & ~WICK_DTYPE_BIT(WICK_INT32), {{3, 4}}},
+    [WICK_CADENCE_MAX_POOL_CHANNELS_LAST] = {Q8 & ~WICK_DTYPE_BIT(WICK_INT32), {{4, 4}}},
     [WICK_CADENCE_IM2ROW] = {WICK_NUMBERS, {{3, 4}}},
     [WICK_CADENCE_TRANSPOSED_IM2ROW] = {WICK_NUMBERS, {{3, 4}}},
     [WICK_CADENCE_FLOAT_LINEAR] = {WICK_FLOATS, {{1, ANY}, {2, 2}, {0, 1}}},

@@ -133,7 +133,7 @@ static wick_status run_cancellable(const wick_call *call, wick_cancel *cancel) {
 }
 
 wick_status wick_call_run(const wick_call *call) {
-  wick_cancel *cancel = WICK_DEVICE ? NULL : call->machine->threads.cancel;
+  wick_cancel *cancel = WICK_DEVICE ? NULL : call->cpu->threads.cancel;
   return wick_call_blame(call, cancel ? run_cancellable(call, cancel) : call->step->op->run(call));
 }
 

@@ -14,7 +14,7 @@ typedef struct copy_job {
 static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const copy_job *job = context;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     wick_patch to = wick_walk_patch(&job->walk, &block, 0),
@@ -31,10 +31,10 @@ static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t 
   }
 }
 
-void wick_copy(const wick_machine *machine, const wick_tensor *to, const wick_tensor *from) {
+void wick_copy(const wick_cpu_context *cpu, const wick_tensor *to, const wick_tensor *from) {
   if (wick_numel(to) == 0) return;
   copy_job job;
-  job.isa = machine->isa;
+  job.isa = cpu->isa;
   job.transposes = false;
   wick_walk *walk = &job.walk;
   wick_walk_init(walk, (const wick_tensor *[]){to, from}, 2);
@@ -57,7 +57,7 @@ void wick_copy(const wick_machine *machine, const wick_tensor *to, const wick_te
     wick_walk_set_block(walk, BLOCK_ELEMENTS);
     job.transposes = false;
   }
-  wick_parallel(&machine->threads, wick_walk_block_count(walk),
+  wick_parallel(&cpu->threads, wick_walk_block_count(walk),
                 wick_min(walk->block_rows, walk->sizes[1]) * walk->block_columns / 4, copy_blocks,
                 &job);
 }
@@ -65,17 +65,17 @@ void wick_copy(const wick_machine *machine, const wick_tensor *to, const wick_te
 void wick_copy_target(const wick_call *call) {
   const wick_tensor *target = wick_arg_tensor(call, wick_updated_arg(call->step->op)),
                     *out = wick_out(call, 0);
-  if (out->data != target->data) wick_copy(call->machine, out, target);
+  if (out->data != target->data) wick_copy(call->cpu, out, target);
 }
 
-void wick_fill(const wick_machine *machine, const wick_tensor *to, const void *element) {
-  wick_copy(machine, to, &(wick_tensor){.data = (void *)element, .dtype = to->dtype});
+void wick_fill(const wick_cpu_context *cpu, const wick_tensor *to, const void *element) {
+  wick_copy(cpu, to, &(wick_tensor){.data = (void *)element, .dtype = to->dtype});
 }
 
-void wick_fill_real(const wick_machine *machine, const wick_tensor *to, double value) {
+void wick_fill_real(const wick_cpu_context *cpu, const wick_tensor *to, double value) {
   wick_element element;
   wick_convert(wick_dense_row(&element, to->dtype), wick_dense_row(&value, WICK_FLOAT64), 1);
-  wick_fill(machine, to, &element);
+  wick_fill(cpu, to, &element);
 }
 
 wick_tensor wick_narrow(const wick_tensor *t, int dim, int64_t start, int64_t length) {

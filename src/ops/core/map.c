@@ -51,7 +51,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, size_t w
   wick_patch loaded[WICK_MAP_INPUTS];
   for (int i = 0; i + 1 < walk->tensors; i++) loaded[i] = (wick_patch){0};
   wick_chunk chunk = {.call = job->call};
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(walk, begin, &block);
   for (int64_t index = begin; index < end; index++, wick_walk_next(walk, &block)) {
     for (int i = 0; i + 1 < walk->tensors; i++) {
@@ -109,7 +109,7 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
   }
   wick_walk_init(&job.walk, tensors, map->inputs + 1);
   choose_block(&job);
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.walk),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.walk),
                 job.walk.block_rows * job.walk.block_columns * (2 + map->passes) / 8, map_blocks,
                 &job);
   for (int64_t i = 0; i < wick_workers(call); i++)

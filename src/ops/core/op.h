@@ -55,17 +55,17 @@ typedef struct wick_step {
 } wick_step;
 
 // Where steps run. Weights are packed for `isa` and `dot`.
-typedef struct wick_machine {
+typedef struct wick_cpu_context {
   wick_isa isa;
   wick_dot dot;
   wick_threads threads;
   uint64_t random_state;
-} wick_machine;
+} wick_cpu_context;
 
 typedef struct wick_call {
   const wick_step *step;
   wick_operand *const *operands;
-  wick_machine *machine;
+  wick_cpu_context *cpu;
   void *scratch;  // as much as the op's `scratch_size` asked for
   wick_error *error;
 } wick_call;
@@ -261,7 +261,7 @@ static inline wick_status wick_give_int(const wick_call *call, int64_t value) {
 }
 
 static inline int64_t wick_workers(const wick_call *call) {
-  return (int64_t)call->machine->threads.hook.workers;
+  return (int64_t)call->cpu->threads.hook.workers;
 }
 
 // The size of a scratch area with `bytes` for each worker, and one worker's part of it.

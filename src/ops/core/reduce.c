@@ -65,7 +65,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
                            const wick_patch *outputs) {
   accumulator total, partial;
   total.filled = partial.filled = 0;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->reduced, 0, &block);
   for (int64_t left = wick_walk_block_count(&job->reduced); left-- > 0;
        wick_walk_next(&job->reduced, &block)) {
@@ -102,7 +102,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const reduce_job *job = context;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->kept, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block)) {
     wick_patch inputs = wick_walk_patch(&job->kept, &block, 0),
@@ -123,7 +123,7 @@ void wick_reduce(const wick_call *call, const wick_reduction *reduction, const w
   if (job.count == 0) {
     wick_complex result =
         reduction->is_mean ? (wick_complex){NAN, NAN} : (wick_complex){reduction->identity, 0};
-    wick_copy(call->machine, out, &(wick_tensor){.data = &result, .dtype = WICK_COMPLEX128});
+    wick_copy(call->cpu, out, &(wick_tensor){.data = &result, .dtype = WICK_COMPLEX128});
     return;
   }
   wick_walk_init(&job.kept, (const wick_tensor *[]){&kept, &results}, 2);
@@ -134,6 +134,6 @@ void wick_reduce(const wick_call *call, const wick_reduction *reduction, const w
   int64_t columns = job.kept.block_columns = across ? wick_min(job.kept.sizes[0], room) : 1;
   bool rows_adjoin = columns < 32 || row_stride == columns * column_stride;
   job.reduced.block_columns = rows_adjoin ? room / columns : 1;
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.kept),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.kept),
                 100 + job.count * columns / 8, reduce_blocks, &job);
 }

@@ -13,7 +13,7 @@ typedef struct scan_job {
   int64_t total;
 } scan_job;
 
-static void scan_columns(const scan_job *job, const wick_block *results) {
+static void scan_columns(const scan_job *job, const wick_basic_block *results) {
   const wick_scan *scan = job->scan;
   wick_buffer state[3], loaded;
   wick_scan_chunk chunk = {.call = job->call,
@@ -21,7 +21,7 @@ static void scan_columns(const scan_job *job, const wick_block *results) {
                            .total = job->total,
                            .columns = results->columns,
                            .state = {&state[0], &state[1], &state[2]}};
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->reduced, 0, &block);
   for (; chunk.first < job->total;
        chunk.first += chunk.rows, wick_walk_next(&job->reduced, &block)) {
@@ -42,7 +42,7 @@ static void scan_columns(const scan_job *job, const wick_block *results) {
 static void scan_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const scan_job *job = context;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->kept, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block))
     scan_columns(job, &block);
@@ -65,6 +65,6 @@ void wick_scan_run(const wick_call *call, const wick_scan *scan, const wick_tens
   bool across = job.kept.strides[0][0] < job.reduced.strides[1][0] || job.total < 16;
   job.kept.block_columns = across ? wick_min(job.kept.sizes[0], MOST_COLUMNS) : 1;
   job.reduced.block_columns = ROOM / job.kept.block_columns;
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.kept),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.kept),
                 100 + 2 * job.total * job.kept.block_columns, scan_blocks, &job);
 }

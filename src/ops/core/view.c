@@ -17,6 +17,6 @@ wick_status wick_view_run(const wick_call *call) {
     for (int d = 0; d < input->rank; d++) out.sizes[out.rank++] = input->sizes[d];
     wick_tensor_lay_out(&out, NULL);
   }
-  wick_copy(call->machine, &out, input);
+  wick_copy(call->cpu, &out, input);
   return WICK_OK;
 }

@@ -18,9 +18,9 @@ static wick_status read_dtype(const wick_call *call, wick_dtype dtype, bool take
   return wick_require_dtype(call, dtype, allowed);
 }
 
-static wick_status read_level(const wick_call *call, int arg, const char *what,
-                              const wick_micro_spec *spec, int32_t *level) {
-  return wick_cortex_m_int(call, arg, what, least_of(spec), -1 - least_of(spec), level);
+static wick_status read_int8(const wick_call *call, int arg, const char *what,
+                             const wick_micro_spec *spec, int32_t *q) {
+  return wick_cortex_m_int(call, arg, what, least_of(spec), -1 - least_of(spec), q);
 }
 
 // Each operand is followed by its zero point, and the output's stands as far behind the second.
@@ -32,9 +32,9 @@ static wick_status read_pair(const wick_call *call, wick_micro_job job, int othe
   layer->other = other_arg;
   WICK_TRY(read_dtype(call, a->dtype, job == WICK_MICRO_DIVIDE, spec));
   WICK_TRY(wick_require_same_dtype(call, a, b, "other"));
-  WICK_TRY(read_level(call, 1, "self_zero_point", spec, &spec->input_zero));
-  WICK_TRY(read_level(call, other_arg + 1, "other_zero_point", spec, &spec->other_zero));
-  WICK_TRY(read_level(call, 2 * other_arg, "output_zero_point", spec, &spec->output_zero));
+  WICK_TRY(read_int8(call, 1, "self_zero_point", spec, &spec->input_zero));
+  WICK_TRY(read_int8(call, other_arg + 1, "other_zero_point", spec, &spec->other_zero));
+  WICK_TRY(read_int8(call, 2 * other_arg, "output_zero_point", spec, &spec->output_zero));
   *out = *a;
   WICK_TRY(wick_broadcast(call, out, b));
   if (wick_same_shape(out, a)) {
@@ -97,8 +97,8 @@ static wick_status read_quantization(const wick_call *call, wick_micro_spec *spe
   WICK_TRY(wick_read_dtype(call, DTYPE, stored));
   WICK_TRY(read_dtype(call, *stored, true, spec));
   WICK_TRY(read_scale(call, SCALE, &spec->scale));
-  WICK_TRY(read_level(call, ZERO, "zero_point", spec, zero));
-  WICK_TRY(read_level(call, MIN, "quant_min", spec, &spec->min));
+  WICK_TRY(read_int8(call, ZERO, "zero_point", spec, zero));
+  WICK_TRY(read_int8(call, MIN, "quant_min", spec, &spec->min));
   return wick_cortex_m_int(call, MAX, "quant_max", spec->min, spec->max, &spec->max);
 }
 

@@ -12,13 +12,13 @@ static void finish_unpacked(const void *constants, const wick_sums *sums) {
     wick_fixed_factor factor = spec->factor;
     if (spec->multipliers) factor = (wick_fixed_factor){spec->multipliers[c], spec->shifts[c]};
     int32_t sum = fixed_add(sums->at[i], spec->biases ? spec->biases[c] : 0);
-    sums->output[i] = fixed_level(sum, factor, range);
+    sums->output[i] = fixed_q8(sum, factor, range);
   }
 }
 
 typedef struct layer_job {
   wick_cortex_m_layer described;
-  wick_level_constants constants;
+  wick_q8_constants constants;
   wick_micro_layer layer;
   wick_micro_fn *kernel;
   const char *input, *other;
@@ -32,7 +32,7 @@ static wick_status prepare_layer_job(const wick_call *call, wick_cortex_m_reader
   const wick_micro_spec *spec = &job->described.spec;
   wick_tensor out = *wick_out(call, 0);
   WICK_TRY(read(call, &job->described, &out));
-  job->constants = wick_micro_level_constants(spec);
+  job->constants = wick_micro_q8_constants(spec);
   job->layer = wick_micro_bare_layer(spec);
   job->layer.weights = spec->weights;
   job->layer.constants = wick_micro_has_sums(spec) ? (const void *)spec : &job->constants;
@@ -76,7 +76,7 @@ wick_status wick_cortex_m_run_rows(const wick_call *call, wick_cortex_m_reader *
   job.output_bytes = job.rows * row_bytes;
   if (job.described.other) job.other_bytes = (int64_t)window->out_channels * window->in_channels;
   int64_t multiplies = op->multiplies ? op->multiplies(call) / all_rows : 0;
-  wick_parallel(&call->machine->threads, all_rows, multiplies / 2 + 16 * row_bytes, run_layer_rows,
+  wick_parallel(&call->cpu->threads, all_rows, multiplies / 2 + 16 * row_bytes, run_layer_rows,
                 &job);
   return WICK_OK;
 }
@@ -132,7 +132,6 @@ wick_status wick_cortex_m_run_elements(const wick_call *call, wick_cortex_m_read
   char *scratch = call->scratch;
   job.other = job.input = lay_out_operand(call, 0, &scratch);
   if (job.described.other) job.other = lay_out_operand(call, job.described.other, &scratch);
-  wick_parallel(&call->machine->threads, wick_numel(wick_out(call, 0)), 8, run_layer_elements,
-                &job);
+  wick_parallel(&call->cpu->threads, wick_numel(wick_out(call, 0)), 8, run_layer_elements, &job);
   return WICK_OK;
 }

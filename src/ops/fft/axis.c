@@ -42,7 +42,7 @@ static wick_patch transposed(wick_patch p) {
 }
 
 // Copies the first `count` entries of a batch, from `from` to the planes or from those to `to`.
-static void exchange(const axis_job *job, const wick_block *batch, wick_planes planes,
+static void exchange(const axis_job *job, const wick_basic_block *batch, wick_planes planes,
                      int64_t count, bool gathers) {
   const wick_tensor *t = gathers ? job->axis->from : job->axis->to;
   wick_patch rows = wick_walk_patch(&job->starts, batch, gathers);
@@ -88,7 +88,7 @@ static void transform_batches(const void *context, int64_t begin, int64_t end, s
   int64_t plane = job->plane_bytes, kept = axis->to->sizes[axis->dim];
   bool has_few_batches = wick_walk_block_count(&job->starts) <= job->rooms;
   char *room = job->first_room + (has_few_batches ? begin : (int64_t)worker) * 4 * plane;
-  wick_block batch;
+  wick_basic_block batch;
   wick_walk_seek(&job->starts, begin, &batch);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &batch)) {
     wick_planes data = {room, room + plane}, spare = {room + 2 * plane, room + 3 * plane};
@@ -111,7 +111,7 @@ void wick_fft_axis_run(const wick_call *call, const wick_fft_axis *axis, char *s
   size_job(call, axis, &job);
   job.first_room = scratch + job.table_bytes;
   job.transform =
-      wick_transform_prepare(axis->length, job.real, call->machine->isa, scratch, job.first_room);
+      wick_transform_prepare(axis->length, job.real, call->cpu->isa, scratch, job.first_room);
   wick_tensor to = *axis->to, from = *axis->from;
   to.sizes[axis->dim] = from.sizes[axis->dim] = 1;
   wick_walk_init(&job.starts, (const wick_tensor *[]){&to, &from}, 2);
@@ -119,6 +119,6 @@ void wick_fft_axis_run(const wick_call *call, const wick_fft_axis *axis, char *s
     if (job.starts.sizes[d] > job.starts.sizes[0]) wick_walk_swap_dims(&job.starts, 0, d);
   }
   job.starts.block_columns = job.width;
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.starts),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.starts),
                 10 * job.transform.padded * job.width, transform_batches, &job);
 }

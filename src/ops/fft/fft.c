@@ -87,7 +87,7 @@ static wick_status fft_run(const wick_call *call) {
   wick_tensor spectrum;
   int64_t spectrum_bytes = place_spectrum(call, &spectrum);
   if (wick_arg_length(call, DIMS) == 0)
-    wick_copy(call->machine, &spectrum, wick_arg_tensor(call, INPUT));
+    wick_copy(call->cpu, &spectrum, wick_arg_tensor(call, INPUT));
   for (int stage = 0; stage < wick_arg_length(call, DIMS); stage++) {
     wick_fft_axis axis = axis_of_stage(call, stage, &spectrum);
     wick_fft_axis_run(call, &axis, (char *)call->scratch + spectrum_bytes);

@@ -77,7 +77,7 @@ static attention_job describe(const wick_call *call, const wick_attention *given
   const wick_tensor *k = &given->inputs[KEY].values, *out = &given->out;
   attention_job job = {.call = call,
                        .given = given,
-                       .kernel = wick_f32_attend[call->machine->isa],
+                       .kernel = wick_f32_attend[call->cpu->isa],
                        .group = wick_size(out, -3) / wick_size(k, -3),
                        .queries = wick_size(out, -2),
                        .heads = 1,
@@ -161,8 +161,8 @@ static void transpose_rows(const attention_job *job, tile_work *work, int64_t co
   const wick_attention_tile *tile = &work->tile;
   memset(work->rows + tile->queries * row_stride, 0,
          (size_t)((tile->stride - tile->queries) * row_stride) * sizeof(float));
-  wick_f32_transpose[job->call->machine->isa](tile->stride, columns, work->rows, row_stride, to,
-                                              tile->stride);
+  wick_f32_transpose[job->call->cpu->isa](tile->stride, columns, work->rows, row_stride, to,
+                                          tile->stride);
 }
 
 static void read_queries(const attention_job *job, tile_work *work) {
@@ -268,8 +268,8 @@ static float *attend_span(const attention_job *job, tile_work *work, int64_t fir
     return memset(work->rows, 0, (size_t)(tile->queries * job->width) * sizeof(float));
   }
   if (job->is_few) return tile->sums;
-  wick_f32_transpose[job->call->machine->isa](job->width, tile->queries, tile->sums, tile->stride,
-                                              work->rows, job->width);
+  wick_f32_transpose[job->call->cpu->isa](job->width, tile->queries, tile->sums, tile->stride,
+                                          work->rows, job->width);
   return work->rows;
 }
 
@@ -373,7 +373,7 @@ static void scan_mask(const void *context, int64_t begin, int64_t end, size_t wo
 }
 
 void wick_attend(const wick_call *call, const wick_attention *attention) {
-  const wick_threads *threads = &call->machine->threads;
+  const wick_threads *threads = &call->cpu->threads;
   attention_job job = describe(call, attention);
   sight *sights = job.sights.data =
       (char *)call->scratch + wick_scratch_per_worker(call, job.worker_bytes);

@@ -9,47 +9,48 @@ enum { PIECE = WICK_CHUNK_BYTES / sizeof(float) };
 
 static void run_piece(const wick_chunk *chunk, int64_t start, int64_t count) {
   const wick_call *call = chunk->call;
-  wick_buffer results[WICK_CHAIN_DEPTH];
-  const float *stack[WICK_CHAIN_DEPTH] = {NULL};
-  int length = wick_arg_length(call, WICK_CHAIN_PROGRAM), top = -1, bound = 0;
+  wick_buffer results[WICK_EXPRESSION_DEPTH];
+  const float *stack[WICK_EXPRESSION_DEPTH] = {NULL};
+  int length = wick_arg_length(call, WICK_EXPRESSION_PROGRAM), top = -1, bound = 0;
   for (int i = 0; i < length; i += 2) {
-    int64_t code = wick_arg_int_at(call, WICK_CHAIN_PROGRAM, i),
-            operand = wick_arg_int_at(call, WICK_CHAIN_PROGRAM, i + 1);
-    top += code == WICK_CHAIN_PUSH ? 1 : code == WICK_CHAIN_BINARY ? -1 : 0;
+    int64_t code = wick_arg_int_at(call, WICK_EXPRESSION_PROGRAM, i),
+            operand = wick_arg_int_at(call, WICK_EXPRESSION_PROGRAM, i + 1);
+    top += code == WICK_EXPRESSION_PUSH ? 1 : code == WICK_EXPRESSION_BINARY ? -1 : 0;
     if (top < 0) return;  // no pass writes such a program
     float *result = i + 2 == length ? (float *)chunk->out + start : results[top].f32;
-    if (code == WICK_CHAIN_BINARY) {
-      wick_f32_binary[call->machine->isa]((wick_binary)operand, count, stack[top], stack[top + 1],
-                                          result);
-    } else if (code == WICK_CHAIN_UNARY) {
-      wick_activation activation = {(float)wick_arg_item(call, WICK_CHAIN_BOUNDS, bound)->real,
-                                    (float)wick_arg_item(call, WICK_CHAIN_BOUNDS, bound + 1)->real,
-                                    (wick_unary)operand};
-      wick_f32_activate[call->machine->isa](&activation, 1, count, 0, stack[top], result);
+    if (code == WICK_EXPRESSION_BINARY) {
+      wick_f32_binary[call->cpu->isa]((wick_binary)operand, count, stack[top], stack[top + 1],
+                                      result);
+    } else if (code == WICK_EXPRESSION_UNARY) {
+      wick_activation activation = {
+          (float)wick_arg_item(call, WICK_EXPRESSION_BOUNDS, bound)->real,
+          (float)wick_arg_item(call, WICK_EXPRESSION_BOUNDS, bound + 1)->real, (wick_unary)operand};
+      wick_f32_activate[call->cpu->isa](&activation, 1, count, 0, stack[top], result);
       bound += 2;
     }
-    stack[top] = code == WICK_CHAIN_PUSH ? (const float *)chunk->in[operand] + start : result;
+    stack[top] = code == WICK_EXPRESSION_PUSH ? (const float *)chunk->in[operand] + start : result;
   }
 }
 
-static void chain_f32(wick_chunk *chunk) {
+static void expression_f32(wick_chunk *chunk) {
   for (int64_t start = 0; start < chunk->count; start += PIECE)
     run_piece(chunk, start, wick_min(chunk->count - start, PIECE));
 }
 
-static wick_status chain_run(const wick_call *call) {
-  wick_map map = {.loops.f32 = chain_f32, .passes = wick_arg_length(call, WICK_CHAIN_PROGRAM) / 4};
+static wick_status expression_run(const wick_call *call) {
+  wick_map map = {.loops.f32 = expression_f32,
+                  .passes = wick_arg_length(call, WICK_EXPRESSION_PROGRAM) / 4};
   wick_tensor inputs[WICK_MAP_INPUTS];
   for (; map.inputs < WICK_MAP_INPUTS && wick_arg_given(call, map.inputs); map.inputs++)
     inputs[map.inputs] = wick_as_tensor(wick_arg(call, map.inputs));
   return wick_map_tensors(call, &map, WICK_FLOAT32, wick_out(call, 0), inputs);
 }
 
-const wick_op wick_op_chain = {
-    .names = {"wick::chain"},
+const wick_op wick_op_elementwise = {
+    .names = {"wick::elementwise"},
     .signature = "AaaaaaaaLD",
     .overwrites = (1 << WICK_MAP_INPUTS) - 1,
     .shape = wick_map_shape,
     .writes_part = wick_writes_any_part,
-    .run = chain_run,
+    .run = expression_run,
     .map = {.inputs = WICK_MAP_INPUTS, .dtypes = WICK_DTYPE_BIT(WICK_FLOAT32)}};

@@ -17,9 +17,9 @@ wick_layer wick_linear_layer(const wick_call *call, int first_arg) {
       (wick_activation){(float)wick_arg_real(call, first_arg + WICK_LAYER_MIN),
                         (float)wick_arg_real(call, first_arg + WICK_LAYER_MAX),
                         (wick_unary)wick_arg_int(call, first_arg + WICK_LAYER_FUNCTION)};
-  int levels = wick_arg_length(call, first_arg + WICK_LAYER_LEVELS);
-  layer.is_integer = levels > WICK_LEVELS_INPUT_ZERO;
-  layer.rounds = levels > WICK_LEVELS_OUTPUT_ZERO;
+  int quantized = wick_arg_length(call, first_arg + WICK_LAYER_Q8);
+  layer.is_integer = quantized > WICK_Q8_INPUT_ZERO;
+  layer.rounds = quantized > WICK_Q8_OUTPUT_ZERO;
   return layer;
 }
 
@@ -50,34 +50,34 @@ float wick_layer_scale(const wick_layer *layer, int64_t channel) {
   return channel_value(layer->scale, channel, 1);
 }
 
-double wick_layer_level(const wick_layer *layer, int item) {
-  int arg = layer->first_arg + WICK_LAYER_LEVELS;
+double wick_layer_q8(const wick_layer *layer, int item) {
+  int arg = layer->first_arg + WICK_LAYER_Q8;
   return item < wick_arg_length(layer->call, arg)
              ? wick_operand_real(wick_arg_item(layer->call, arg, item))
              : 0;
 }
 
 wick_dtype wick_layer_input_dtype(const wick_layer *layer) {
-  return layer->is_integer ? wick_dot_kernels[layer->call->machine->dot]->dtype : WICK_FLOAT32;
+  return layer->is_integer ? wick_int8_kernels[layer->call->cpu->dot]->dtype : WICK_FLOAT32;
 }
 
 wick_requantize wick_layer_epilogue(const wick_layer *layer) {
   wick_dtype dtype = wick_layer_output_dtype(layer);
   return (wick_requantize){
       .x.dtype = WICK_INT32,
-      .y = {.dtype = dtype, .zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_OUTPUT_ZERO)},
-      .addend = {.dtype = dtype, .zero = (int32_t)wick_layer_level(layer, WICK_LEVELS_ADDEND_ZERO)},
+      .y = {.dtype = dtype, .zero = (int32_t)wick_layer_q8(layer, WICK_Q8_OUTPUT_ZERO)},
+      .addend = {.dtype = dtype, .zero = (int32_t)wick_layer_q8(layer, WICK_Q8_ADDEND_ZERO)},
       .min = layer->activation.min,
       .max = layer->activation.max,
       .rounds = layer->rounds,
-      .own_factor = (float)wick_layer_level(layer, WICK_LEVELS_OWN_FACTOR),
-      .addend_factor = (float)wick_layer_level(layer, WICK_LEVELS_ADDEND_FACTOR),
-      .sum_min = (float)wick_layer_level(layer, WICK_LEVELS_SUM_MIN),
-      .sum_max = (float)wick_layer_level(layer, WICK_LEVELS_SUM_MAX),
-      .sum_shift = (int32_t)wick_layer_level(layer, WICK_LEVELS_SUM_SHIFT)};
+      .own_factor = (float)wick_layer_q8(layer, WICK_Q8_OWN_FACTOR),
+      .addend_factor = (float)wick_layer_q8(layer, WICK_Q8_ADDEND_FACTOR),
+      .sum_min = (float)wick_layer_q8(layer, WICK_Q8_SUM_MIN),
+      .sum_max = (float)wick_layer_q8(layer, WICK_Q8_SUM_MAX),
+      .sum_shift = (int32_t)wick_layer_q8(layer, WICK_Q8_SUM_SHIFT)};
 }
 
-void wick_layer_finish(wick_isa isa, const wick_requantize *epilogue, wick_unary function) {
+void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function) {
   wick_requantize_rows[isa](epilogue);
   if (function == WICK_UNARY_NONE) return;
   wick_f32_activate[isa](&(wick_activation){-INFINITY, INFINITY, function}, epilogue->rows,

@@ -4,9 +4,9 @@
 // A layer computes function(clamp(product * scale + bias + residual, min, max)).
 //
 // An integer layer has int8 weights and a quantized input, in the dtype of the machine's integer
-// product. If its result is quantized too, scale, bias, min and max are in levels of the result,
-// there is no function, and a residual is added after rounding, as kernels/q8/requantize.h says.
-// Its bias may be int32 instead, and is then a part of the product's exact sum.
+// product. If its result is quantized too, scale, bias, min and max are in quantized values of the
+// result, there is no function, and a residual is added after rounding, as kernels/q8/requantize.h
+// says. Its bias may be int32 instead, and is then a part of the product's exact sum.
 #ifndef WICK_OPS_FUSED_LAYER_H
 #define WICK_OPS_FUSED_LAYER_H
 
@@ -23,7 +23,7 @@ enum {
   WICK_LAYER_MIN,
   WICK_LAYER_MAX,
   WICK_LAYER_FUNCTION,  // a wick_unary
-  WICK_LAYER_LEVELS,    // None, or for an integer layer the first few of the numbers below
+  WICK_LAYER_Q8,        // None, or for an integer layer the first few of the numbers below
   WICK_LAYER_LINEAR_ARGS,
   WICK_LAYER_STRIDE = WICK_LAYER_LINEAR_ARGS,
   WICK_LAYER_PADDING,
@@ -33,16 +33,16 @@ enum {
 };
 
 enum {
-  WICK_LEVELS_INPUT_ZERO,
-  WICK_LEVELS_WEIGHT_ZERO,
-  WICK_LEVELS_OUTPUT_ZERO,  // if the result is quantized
-  WICK_LEVELS_ADDEND_ZERO,  // these, if it also has a residual
-  WICK_LEVELS_OWN_FACTOR,
-  WICK_LEVELS_ADDEND_FACTOR,
-  WICK_LEVELS_SUM_MIN,
-  WICK_LEVELS_SUM_MAX,
-  WICK_LEVELS_SUM_SHIFT,
-  WICK_LEVELS_COUNT
+  WICK_Q8_INPUT_ZERO,
+  WICK_Q8_WEIGHT_ZERO,
+  WICK_Q8_OUTPUT_ZERO,  // if the result is quantized
+  WICK_Q8_ADDEND_ZERO,  // these, if it also has a residual
+  WICK_Q8_OWN_FACTOR,
+  WICK_Q8_ADDEND_FACTOR,
+  WICK_Q8_SUM_MIN,
+  WICK_Q8_SUM_MAX,
+  WICK_Q8_SUM_SHIFT,
+  WICK_Q8_COUNT
 };
 
 #define WICK_LAYER_PACKED (1u << WICK_LAYER_WEIGHT | 1u << WICK_LAYER_BIAS | 1u << WICK_LAYER_SCALE)
@@ -70,7 +70,7 @@ float wick_layer_bias(const wick_layer *layer, int64_t channel);
 float wick_layer_scale(const wick_layer *layer, int64_t channel);
 
 // One of an integer layer's numbers, or 0 if it has fewer.
-double wick_layer_level(const wick_layer *layer, int item);
+double wick_layer_q8(const wick_layer *layer, int item);
 
 wick_dtype wick_layer_input_dtype(const wick_layer *layer);
 static inline wick_dtype wick_layer_output_dtype(const wick_layer *layer) {
@@ -81,7 +81,7 @@ static inline wick_dtype wick_layer_output_dtype(const wick_layer *layer) {
 wick_requantize wick_layer_epilogue(const wick_layer *layer);
 
 // Runs that, and then the function.
-void wick_layer_finish(wick_isa isa, const wick_requantize *epilogue, wick_unary function);
+void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function);
 
 // Checks what may change with dynamic shapes.
 wick_status wick_layer_check(const wick_layer *layer, int64_t channels, const wick_tensor *out);

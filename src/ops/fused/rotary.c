@@ -57,7 +57,7 @@ static void rotate_unevenly(const rotary_job *job, const float *x, const float *
 static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const rotary_job *job = context;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->rows, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->rows, &block)) {
     for (int64_t row = 0; row < block.columns; row++) {
@@ -73,16 +73,15 @@ static wick_status rotary_run(const wick_call *call) {
   wick_tensor starts[4] = {*wick_out(call, 0), *wick_arg_tensor(call, 0), *wick_arg_tensor(call, 1),
                            *wick_arg_tensor(call, 2)};
   bool has_pairs = call->step->op == &wick_op_rotary_pairs;
-  rotary_job job = {
-      .kernel = (has_pairs ? wick_f32_rotate_pairs : wick_f32_rotate)[call->machine->isa],
-      .cut = wick_arg_int_or(call, 3, wick_size(&starts[2], -1)),
-      .width = wick_size(&starts[2], -1)};
+  rotary_job job = {.kernel = (has_pairs ? wick_f32_rotate_pairs : wick_f32_rotate)[call->cpu->isa],
+                    .cut = wick_arg_int_or(call, 3, wick_size(&starts[2], -1)),
+                    .width = wick_size(&starts[2], -1)};
   if (!has_pairs && job.width != 2 * job.cut) job.kernel = NULL;
   for (int t = 0; t < 4; t++) starts[t].rank -= has_pairs && t < 2 ? 2 : 1;
   wick_walk_init(&job.rows, (const wick_tensor *[]){&starts[0], &starts[1], &starts[2], &starts[3]},
                  4);
   job.rows.block_columns = wick_min(job.rows.block_columns, 64);
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.rows),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.rows),
                 job.rows.block_columns * job.cut, rotate_rows, &job);
   return WICK_OK;
 }

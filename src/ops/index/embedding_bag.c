@@ -116,9 +116,8 @@ static wick_status bag_run(const wick_call *call) {
                  bag, start, before, bag ? count : 0);
     before = start;
   }
-  for (int i = BAG_OF_INDEX; i <= MAX_INDICES; i++)
-    wick_fill_real(call->machine, wick_out(call, i), 0);
-  wick_parallel(&call->machine->threads, bags,
+  for (int i = BAG_OF_INDEX; i <= MAX_INDICES; i++) wick_fill_real(call->cpu, wick_out(call, i), 0);
+  wick_parallel(&call->cpu->threads, bags,
                 wick_size_mul(1 + count / wick_max(bags, 1), 50 + table->sizes[1]), reduce_bags,
                 call);
   return WICK_OK;

@@ -55,7 +55,7 @@ typedef struct pairing {
   int64_t share;
 } pairing;
 
-static void pair_row(const pairing *self, const wick_walk *walk, const wick_block *row) {
+static void pair_row(const pairing *self, const wick_walk *walk, const wick_basic_block *row) {
   wick_dtype dtype = self->plain.dtype;
   int64_t size = wick_dtypes[dtype].size;
   int64_t run = walk->strides[1][0] == 0 && walk->strides[2][0] != 0 ? row->columns : 1;
@@ -83,7 +83,7 @@ static void pair_shares(const void *job, int64_t begin, int64_t end, size_t work
               index = wick_narrow(&self->index, dim, start, length),
               indexed = wick_narrow(&self->indexed, dim, start, length);
   wick_walk walk;
-  wick_block row;
+  wick_basic_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&plain, &index, &indexed}, 3);
   wick_walk_seek(&walk, 0, &row);
   for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row))
@@ -113,7 +113,7 @@ static void pair_all(const wick_call *call, wick_combiner how, const wick_tensor
     job.share = wick_ceil_div(NARROWEST_SHARE, widest);
     shares = wick_ceil_div(index->sizes[d], job.share);
   }
-  wick_parallel(&call->machine->threads, shares, 4 * wick_numel(index) / shares, pair_shares, &job);
+  wick_parallel(&call->cpu->threads, shares, 4 * wick_numel(index) / shares, pair_shares, &job);
 }
 
 static wick_status check_indices(const wick_call *call) {
@@ -207,7 +207,7 @@ static void divide_by_counts(const wick_call *call, const wick_tensor *index) {
   wick_element room;
   wick_tensor counts = *out, one = constant(1, out->dtype, &room);
   counts.data = call->scratch;
-  wick_fill(call->machine, &counts, &room);
+  wick_fill(call->cpu, &counts, &room);
   reduce_into(call, WICK_COMBINE_ADD, &counts, index, &one);
   wick_combine(WICK_COMBINE_DIVIDE, wick_dense_row(out->data, out->dtype),
                wick_dense_row(counts.data, out->dtype), wick_numel(out));

@@ -87,7 +87,7 @@ static void put_blocks(const void *context, int64_t begin, int64_t end, size_t w
   const put_job *job = context;
   int64_t count = wick_numel(&job->positions), size = wick_item_size(&job->positions);
   wick_cursor position = wick_cursor_at(&job->positions, 0);
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->slice, begin, &block);
   for (; begin < end; begin++, wick_walk_next(&job->slice, &block)) {
     wick_patch to = wick_walk_patch(&job->slice, &block, 0),
@@ -119,7 +119,7 @@ static void put_slices(const wick_call *call, const wick_indexing *indexing, wic
       walk->sizes[0], walk->strides[0][0] == wick_item_size(&slice) ? DENSE_BLOCK : SPARSE_BLOCK);
   walk->block_rows = wick_ceil_div(SPARSE_BLOCK, walk->block_columns);
   int64_t cycles = wick_numel(&job.positions) * (20 + walk->block_rows * walk->block_columns / 4);
-  wick_parallel(&call->machine->threads, wick_walk_block_count(walk), cycles, put_blocks, &job);
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(walk), cycles, put_blocks, &job);
 }
 
 static wick_status fill_masked(const wick_call *call, const wick_tensor *mask) {

@@ -22,7 +22,7 @@ static wick_status nonzero_run(const wick_call *call) {
   truths.data = call->scratch;
   truths.dtype = WICK_BOOL;
   wick_tensor_lay_out(&truths, NULL);
-  wick_copy(call->machine, &truths, input);
+  wick_copy(call->cpu, &truths, input);
   int64_t *next = out->data, *end = next + wick_numel(out);
   wick_cursor place = wick_cursor_at(&truths, 0);
   for (int64_t i = 0, count = wick_numel(input); i < count && next < end;

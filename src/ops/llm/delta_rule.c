@@ -59,18 +59,17 @@ static void run_heads(const void *context, int64_t begin, int64_t end, size_t wo
       step.beta = *row_of(wick_arg_tensor(call, BETA), batch, head, t);
       step.q = row_of(q, batch, head * step.queries, t);
       step.out = row_of(out, batch, head * step.queries, t);
-      wick_f32_delta_rule[call->machine->isa](&step);
+      wick_f32_delta_rule[call->cpu->isa](&step);
     }
   }
 }
 
 static wick_status delta_rule_run(const wick_call *call) {
   const wick_tensor *state = wick_out(call, 1);
-  wick_copy(call->machine, state, wick_arg_tensor(call, STATE));
+  wick_copy(call->cpu, state, wick_arg_tensor(call, STATE));
   int64_t cycles =
       wick_size_mul(wick_out(call, 0)->sizes[2], state->sizes[2] * state->sizes[3] / 4);
-  wick_parallel(&call->machine->threads, state->sizes[0] * state->sizes[1], cycles, run_heads,
-                call);
+  wick_parallel(&call->cpu->threads, state->sizes[0] * state->sizes[1], cycles, run_heads, call);
   return WICK_OK;
 }
 

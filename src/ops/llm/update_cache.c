@@ -36,7 +36,7 @@ static wick_status update_run(const wick_call *call) {
                count, count == 1 ? "" : "s", start, out->sizes[1]);
   wick_copy_target(call);
   wick_tensor part = wick_narrow(out, 1, start, count);
-  wick_copy(call->machine, &part, value);
+  wick_copy(call->cpu, &part, value);
   return WICK_OK;
 }
 
@@ -64,7 +64,7 @@ static wick_status update_at_indices_run(const wick_call *call) {
       while (i + count < length && index_at(indices, batch, i + count) == first + count) count++;
       wick_tensor to = wick_narrow(&cache, 1, first, count),
                   from = wick_narrow(&value, 1, i, count);
-      wick_copy(call->machine, &to, &from);
+      wick_copy(call->cpu, &to, &from);
     }
   }
   return WICK_OK;

@@ -89,7 +89,7 @@ static wick_status as_complex_view(const wick_call *call, wick_view *view) {
 
 static wick_status as_complex_run(const wick_call *call) {
   wick_tensor parts = as_real(wick_out(call, 0));
-  wick_copy(call->machine, &parts, wick_arg_tensor(call, 0));
+  wick_copy(call->cpu, &parts, wick_arg_tensor(call, 0));
   return WICK_OK;
 }
 

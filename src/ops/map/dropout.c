@@ -44,11 +44,11 @@ static wick_status dropout_run(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0), *out = wick_out(call, 0),
                     *mask = wick_out(call, 1);
   if (!is_training(call)) {
-    wick_copy(call->machine, out, input);
-    wick_fill_real(call->machine, mask, 1);
+    wick_copy(call->cpu, out, input);
+    wick_fill_real(call->cpu, mask, 1);
     return WICK_OK;
   }
-  wick_parallel(&call->machine->threads, wick_numel(mask), 4, draw_mask, call);
+  wick_parallel(&call->cpu->threads, wick_numel(mask), 4, draw_mask, call);
   wick_random_advance(call);
   int parts = wick_dtype_is_complex(input->dtype) ? 2 : 1;
   for (int i = 0; i < parts; i++) {

@@ -6,7 +6,7 @@
 #include "ops/core/op.h"
 
 static inline uint64_t wick_random_bits(const wick_call *call, int64_t index) {
-  return wick_mix(call->machine->random_state + (uint64_t)(index + 1) * 0x9E3779B97F4A7C15u);
+  return wick_mix(call->cpu->random_state + (uint64_t)(index + 1) * 0x9E3779B97F4A7C15u);
 }
 
 // Uniform in [0, 1).
@@ -14,7 +14,7 @@ static inline double wick_random_fraction(uint64_t bits) { return (double)(bits 
 
 // After its draws, an op calls this so that the next gets others.
 static inline void wick_random_advance(const wick_call *call) {
-  call->machine->random_state = wick_mix(call->machine->random_state + 1);
+  call->cpu->random_state = wick_mix(call->cpu->random_state + 1);
 }
 
 #endif

@@ -59,11 +59,11 @@ wick_binary wick_binary_operation(const wick_call *call) {
 
 void wick_unary_f32(wick_chunk *chunk) {
   wick_activation activation = {-INFINITY, INFINITY, wick_unary_function(chunk->call)};
-  wick_f32_activate[chunk->call->machine->isa](&activation, 1, chunk->count, 0, chunk->in[0],
-                                               chunk->out);
+  wick_f32_activate[chunk->call->cpu->isa](&activation, 1, chunk->count, 0, chunk->in[0],
+                                           chunk->out);
 }
 
 void wick_binary_f32(wick_chunk *chunk) {
-  wick_f32_binary[chunk->call->machine->isa](wick_binary_operation(chunk->call), chunk->count,
-                                             chunk->in[0], chunk->in[1], chunk->out);
+  wick_f32_binary[chunk->call->cpu->isa](wick_binary_operation(chunk->call), chunk->count,
+                                         chunk->in[0], chunk->in[1], chunk->out);
 }

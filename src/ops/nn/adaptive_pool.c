@@ -125,8 +125,8 @@ const wick_op wick_op_fractional_max_pool2d = {
     .names = {"aten::fractional_max_pool2d.output"}, .signature = "TLLT", MAX_POOL};
 const wick_op wick_op_fractional_max_pool3d = {
     .names = {"aten::fractional_max_pool3d.output"}, .signature = "TLLT", MAX_POOL};
-const wick_op wick_op_adaptive_avg_pool_levels = {.names = {"wick::adaptive_avg_pool_levels"},
-                                                  .signature = "TLD",
-                                                  WICK_POOLS_LEVELS,
-                                                  .shape = adaptive_shape,
-                                                  .run = adaptive_run};
+const wick_op wick_op_q8_adaptive_avg_pool = {.names = {"wick::q8_adaptive_avg_pool"},
+                                              .signature = "TLD",
+                                              WICK_POOLS_Q8,
+                                              .shape = adaptive_shape,
+                                              .run = adaptive_run};

@@ -90,8 +90,8 @@ static wick_status backward_run(const wick_call *call) {
   WICK_TRY(describe(call, &pooling));
   int64_t windows = windows_in_plane(&pooling), taps = 1;
   for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling.window.axes[i].kernel);
-  wick_fill_real(call->machine, wick_out(call, 0), 0);
-  wick_parallel(&call->machine->threads, wick_numel(wick_arg_tensor(call, GRADIENT)) / windows,
+  wick_fill_real(call->cpu, wick_out(call, 0), 0);
+  wick_parallel(&call->cpu->threads, wick_numel(wick_arg_tensor(call, GRADIENT)) / windows,
                 wick_size_mul(windows, 30 + taps), share_planes, &pooling);
   return WICK_OK;
 }

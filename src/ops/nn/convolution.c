@@ -73,9 +73,9 @@ static wick_status convolution_run(const wick_call *call) {
   if (wick_arg_given(call, WICK_CONV_BIAS)) {
     bias = *wick_arg_tensor(call, WICK_CONV_BIAS);
     while (bias.rank < out->rank - 1) wick_tensor_insert_dim(&bias, 1, 1, 0);
-    wick_copy(call->machine, out, &bias);
+    wick_copy(call->cpu, out, &bias);
   } else {
-    wick_fill_real(call->machine, out, 0);
+    wick_fill_real(call->cpu, out, 0);
   }
   wick_convolve(call, &convolution);
   return WICK_OK;

@@ -66,7 +66,7 @@ static void convolve_into(const wick_call *call, int output, wick_convolution *c
   if (wick_numel(out) == 0) return;
   convolution->out =
       wick_group_of(out, output == OF_INPUT, convolution->groups, output == OF_WEIGHT);
-  wick_fill_real(call->machine, out, 0);
+  wick_fill_real(call->cpu, out, 0);
   wick_convolve(call, convolution);
 }
 
@@ -95,7 +95,7 @@ static wick_status backward_run(const wick_call *call) {
   convolve_into(call, OF_WEIGHT, &convolution);
 
   int64_t channels = wick_numel(wick_out(call, OF_BIAS));
-  wick_parallel(&call->machine->threads, channels, 5 * wick_numel(gradient) / wick_max(channels, 1),
+  wick_parallel(&call->cpu->threads, channels, 5 * wick_numel(gradient) / wick_max(channels, 1),
                 sum_channels, call);
   return WICK_OK;
 }

@@ -71,7 +71,7 @@ static void multiply(const convolve_job *job, const product *p) {
                     .c_stride = p->c_row,
                     .min = -INFINITY,
                     .max = INFINITY};
-  wick_f32_gemm[job->call->machine->isa]->run(&gemm);
+  wick_f32_gemm[job->call->cpu->isa]->run(&gemm);
 }
 
 // The pixels that one tap connects along an axis, of the outputs from `low` to before `high`.
@@ -118,7 +118,7 @@ static void add_tap(const convolve_job *job, const int64_t tap[3], int64_t begin
 }
 
 static void pack_weights(const convolve_job *job, product *p, float *panel) {
-  wick_isa isa = job->call->machine->isa;
+  wick_isa isa = job->call->cpu->isa;
   wick_panel_source source = {p->b, p->depth, p->b_depth, p->columns, p->b_column};
   p->b = panel;
   p->b_depth = wick_round_up(p->columns, wick_f32_gemm[isa]->lanes);
@@ -158,7 +158,7 @@ static void convolve_block(const convolve_job *job, int64_t group, int64_t colum
 }
 
 static int64_t panel_bytes(const wick_call *call) {
-  return BLOCK_DEPTH * wick_f32_gemm[call->machine->isa]->panel_width * (int64_t)sizeof(float);
+  return BLOCK_DEPTH * wick_f32_gemm[call->cpu->isa]->panel_width * (int64_t)sizeof(float);
 }
 
 int64_t wick_convolve_scratch(const wick_call *call) {
@@ -190,10 +190,10 @@ void wick_convolve(const wick_call *call, const wick_convolution *convolution) {
   job.groups = job.is_depthwise ? 1 : convolution->groups;
   job.columns = job.is_depthwise ? convolution->groups : job.out->sizes[1];
   job.pixels = wick_numel(job.out) / job.out->sizes[1];
-  job.panel_width = wick_f32_gemm[call->machine->isa]->panel_width;
+  job.panel_width = wick_f32_gemm[call->cpu->isa]->panel_width;
   job.panels = wick_ceil_div(job.columns, job.panel_width);
   int64_t depth = wick_numel(job.weight) / job.out->sizes[1];
-  wick_parallel(&call->machine->threads,
+  wick_parallel(&call->cpu->threads,
                 wick_ceil_div(job.pixels, BLOCK_PIXELS) * job.groups * job.panels,
                 depth * (wick_min(job.pixels, BLOCK_PIXELS) + 20) * 2, convolve_blocks, &job);
 }

@@ -88,7 +88,7 @@ static wick_status move_taps(const wick_call *call) {
   WICK_TRY(read_window(call, image, &window));
   const wick_axis *y = &window.axes[1], *x = &window.axes[2];
   int height = image->rank - 2;
-  wick_fill_real(call->machine, out, 0);
+  wick_fill_real(call->cpu, out, 0);
   for (int64_t tap = 0; tap < y->kernel * x->kernel; tap++) {
     wick_tensor pixels = *image, windows = wick_narrow(columns, height - 1, tap, 1);
     windows.sizes[height - 1] = image->sizes[height - 1];
@@ -99,7 +99,7 @@ static wick_status move_taps(const wick_call *call) {
         !select_tap(x, tap % x->kernel, height + 1, &pixels, &windows))
       continue;
     if (adds) WICK_TRY(wick_add_into(call, &pixels, &windows));
-    if (!adds) wick_copy(call->machine, &windows, &pixels);
+    if (!adds) wick_copy(call->cpu, &windows, &pixels);
   }
   return WICK_OK;
 }

@@ -83,8 +83,8 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
       normalize_f64(call, row.count, wick_at(input, i * row.count), wick_at(out, i * row.count),
                     statistics);
     } else if (row.count > 0) {
-      wick_f32_layer_norm[call->machine->isa](&row, wick_at(input, i * row.count),
-                                              wick_at(out, i * row.count));
+      wick_f32_layer_norm[call->cpu->isa](&row, wick_at(input, i * row.count),
+                                          wick_at(out, i * row.count));
       statistics[0] = row.mean;
       statistics[1] = row.inverse_deviation;
     }
@@ -96,7 +96,7 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
-  wick_parallel(&call->machine->threads, rows, 60 + length / 3, normalize_rows, call);
+  wick_parallel(&call->cpu->threads, rows, 60 + length / 3, normalize_rows, call);
   return WICK_OK;
 }
 

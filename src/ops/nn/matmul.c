@@ -70,15 +70,14 @@ typedef struct matmul_block {
   bool adds;  // to what is there
 } matmul_block;
 
-static bool is_on_levels(const wick_call *call) { return call->step->op == &wick_op_matmul_levels; }
+static bool is_on_q8(const wick_call *call) { return call->step->op == &wick_op_q8_matmul; }
 
 static int64_t panel_width(const wick_call *call) {
-  return is_on_levels(call) ? wick_level_matmul_width(call)
-                            : wick_f32_gemm[call->machine->isa]->panel_width;
+  return is_on_q8(call) ? wick_q8_matmul_width(call) : wick_f32_gemm[call->cpu->isa]->panel_width;
 }
 
 static int64_t panel_bytes(const wick_call *call) {
-  if (is_on_levels(call)) return wick_level_matmul_bytes(call);
+  if (is_on_q8(call)) return wick_q8_matmul_bytes(call);
   return BLOCK_DEPTH * panel_width(call) * (int64_t)sizeof(float);
 }
 
@@ -87,7 +86,7 @@ static int64_t matmul_scratch(const wick_call *call) {
 }
 
 static void multiply_f32(const matmul_job *job, const matmul_block *block, float *panel) {
-  wick_isa isa = job->call->machine->isa;
+  wick_isa isa = job->call->cpu->isa;
   wick_gemm gemm = {.rows = block->rows,
                     .columns = block->columns,
                     .a_stride = wick_stride(&job->a, -2),
@@ -163,8 +162,8 @@ static void multiply_blocks(const void *context, int64_t begin, int64_t end, siz
       block.b = wick_offset_of(&job->b_batch, each) + column * wick_stride(&job->b, -1);
       if (job->a.dtype == WICK_FLOAT32) {
         multiply_f32(job, &block, panel);
-      } else if (is_on_levels(job->call)) {
-        wick_level_matmul(job->call, block.a, block.b, block.c, block.rows, block.columns, panel);
+      } else if (is_on_q8(job->call)) {
+        wick_q8_matmul(job->call, block.a, block.b, block.c, block.rows, block.columns, panel);
       } else {
         multiply_plainly(job, &block);
       }
@@ -179,8 +178,8 @@ static wick_status matmul_run(const wick_call *call) {
   job.depth = wick_size(&job.a, -1);
   job.columns = wick_size(&job.b, -1);
   job.summands = call->step->op == &wick_op_addbmm ? job.a.sizes[0] : 1;
-  if ((job.depth == 0 && !is_on_levels(call)) || job.summands == 0) {
-    wick_fill_real(call->machine, wick_out(call, 0), 0);
+  if ((job.depth == 0 && !is_on_q8(call)) || job.summands == 0) {
+    wick_fill_real(call->cpu, wick_out(call, 0), 0);
     return WICK_OK;
   }
   wick_tensor a_batch = batch_of(&job.a), b_batch = batch_of(&job.b), batch = a_batch;
@@ -190,7 +189,7 @@ static wick_status matmul_run(const wick_call *call) {
   job.row_blocks = wick_ceil_div(job.rows, BLOCK_ROWS);
   job.panels = wick_ceil_div(job.columns, panel_width(call));
   wick_parallel(
-      &call->machine->threads, wick_numel(&batch) / job.summands * job.row_blocks * job.panels,
+      &call->cpu->threads, wick_numel(&batch) / job.summands * job.row_blocks * job.panels,
       job.summands * job.depth * (wick_min(job.rows, BLOCK_ROWS) + 4) * 2, multiply_blocks, &job);
   return WICK_OK;
 }
@@ -231,13 +230,13 @@ const wick_op wick_op_matmul = {.names = {"wick::matmul"},
                                 .shape = matmul_shape,
                                 .run = matmul_run};
 
-const wick_op wick_op_matmul_levels = {.names = {"wick::matmul_levels"},
-                                       .signature = "TTD",
-                                       .layouts = "R",
-                                       .multiplies = matmul_multiplies,
-                                       .scratch_size = matmul_scratch,
-                                       .shape = matmul_shape,
-                                       .run = matmul_run};
+const wick_op wick_op_q8_matmul = {.names = {"wick::q8_matmul"},
+                                   .signature = "TTD",
+                                   .layouts = "R",
+                                   .multiplies = matmul_multiplies,
+                                   .scratch_size = matmul_scratch,
+                                   .shape = matmul_shape,
+                                   .run = matmul_run};
 
 static wick_status check_addend(const wick_call *call, const wick_tensor *addend,
                                 const char *what) {

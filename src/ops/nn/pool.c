@@ -9,7 +9,7 @@ enum { SUMMED_CHANNELS = 256 };
 
 wick_status wick_pool_check(const wick_call *call, int rank, uint32_t dtypes) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
-  if (!wick_pools_levels(call)) WICK_TRY(wick_require_dtype(call, input->dtype, dtypes));
+  if (!wick_pools_q8(call)) WICK_TRY(wick_require_dtype(call, input->dtype, dtypes));
   WICK_TRY(wick_require_rank(call, input, "the input", rank + 1, rank + 2));
   for (int d = -rank - 1; d < 0; d++) {
     WICK_REQUIRE(call, wick_size(input, d) > 0, "the input of shape %s has nothing to pool",
@@ -27,7 +27,7 @@ wick_status wick_pool_check_gradient(const wick_call *call, const wick_tensor *g
 }
 
 wick_status wick_pool_shape_indices(const wick_call *call) {
-  if (wick_pools_levels(call)) wick_tensor_set_channels_last(wick_out(call, 0));
+  if (wick_pools_q8(call)) wick_tensor_set_channels_last(wick_out(call, 0));
   if (call->step->outs.count > 1) {
     *wick_out(call, 1) = *wick_out(call, 0);
     wick_out(call, 1)->dtype = WICK_INT64;
@@ -41,7 +41,7 @@ typedef struct pool_job {
   int64_t *indices;        // NULL, or laid out as `out` is
   int64_t channels;        // that share a window: all or 1
   bool has_kernel;
-  wick_level_step step;  // of an average of levels
+  wick_q8_params step;  // of an average of quantized values
   wick_requantize formula;
 } pool_job;
 
@@ -105,18 +105,18 @@ static void pool_channel(const pool_job *job, const wick_taps taps[3], int64_t f
   if (job->indices) job->indices[to] = best.index;
 }
 
-static void average_levels(const pool_job *job, wick_pool_window window, int64_t from, int64_t to) {
-  wick_isa isa = job->pooling->call->machine->isa;
+static void average_q8(const pool_job *job, wick_pool_window window, int64_t from, int64_t to) {
+  wick_isa isa = job->pooling->call->cpu->isa;
   _Alignas(WICK_ALIGNMENT) int32_t sums[SUMMED_CHANNELS];
   wick_requantize formula = job->formula;
-  wick_level_mean(&job->step, window.divisor, &formula);
+  wick_q8_mean(&job->step, window.divisor, &formula);
   int32_t zero = formula.x.zero;
   formula.rows = 1;
-  formula.x = (wick_levels){sums, 0, WICK_INT32, 0};
+  formula.x = (wick_q8){sums, 0, WICK_INT32, 0};
   for (int64_t c = 0; c < job->channels; c += SUMMED_CHANNELS) {
     formula.columns = window.channels = wick_min(job->channels - c, SUMMED_CHANNELS);
     formula.y.data = wick_at(&job->out, to + c);
-    wick_level_pool[isa](&window, job->input.dtype, zero, wick_at(&job->input, from + c), sums);
+    wick_q8_pool[isa](&window, job->input.dtype, zero, wick_at(&job->input, from + c), sums);
     wick_requantize_rows[isa](&formula);
   }
 }
@@ -136,14 +136,14 @@ static void pool_adjacent_channels(const pool_job *job, const wick_taps taps[3],
                              .divisor = (float)wick_pool_divisor(job->pooling, taps)};
   for (int i = 0; i < 3 && window.further_planes >= 0 && window.rows && window.columns; i++)
     from += (taps[i].origin + taps[i].first * axes[i].dilation) * strides[2 + i];
-  wick_isa isa = job->pooling->call->machine->isa;
+  wick_isa isa = job->pooling->call->cpu->isa;
   if (job->out.dtype == WICK_FLOAT32) {
     wick_f32_pool[isa](&window, (const float *)job->input.data + from, (float *)job->out.data + to);
   } else if (window.is_max) {
-    wick_level_pool[isa](&window, job->input.dtype, 0, wick_at(&job->input, from),
-                         wick_at(&job->out, to));
+    wick_q8_pool[isa](&window, job->input.dtype, 0, wick_at(&job->input, from),
+                      wick_at(&job->out, to));
   } else {
-    average_levels(job, window, from, to);
+    average_q8(job, window, from, to);
   }
 }
 
@@ -185,15 +185,15 @@ wick_status wick_pool_run(const wick_pooling *pooling) {
   job.channels = are_adjacent ? job.out.sizes[1] : 1;
   job.has_kernel =
       are_adjacent && job.out.dtype == WICK_FLOAT32 && job.out.strides[1] == 1 && !job.indices;
-  if (wick_pools_levels(call)) {
+  if (wick_pools_q8(call)) {
     job.has_kernel = true;
-    if (!pooling->is_max) job.step = wick_level_step_of(call);
-    if (!pooling->is_max) job.formula = wick_level_formula(call);
+    if (!pooling->is_max) job.step = wick_q8_params_of(call);
+    if (!pooling->is_max) job.formula = wick_q8_formula(call);
   }
   int64_t taps = 1;
   for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling->window.axes[i].kernel);
   int64_t cycles = job.has_kernel ? 1 + taps / 16 : 20 + 4 * taps;
-  wick_parallel(&call->machine->threads, wick_numel(&job.out) / job.channels,
+  wick_parallel(&call->cpu->threads, wick_numel(&job.out) / job.channels,
                 wick_size_mul(job.channels, cycles), pool_windows, &job);
   return WICK_OK;
 }

@@ -48,9 +48,9 @@ int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]);
 wick_status wick_pool_run(const wick_pooling *pooling);
 
 // The fields of an op that pools quantized images (ops/q8/elementwise.h).
-#define WICK_POOLS_LEVELS .layouts = "L", .writes_part = wick_pool_writes_channels
+#define WICK_POOLS_Q8 .layouts = "L", .writes_part = wick_pool_writes_channels
 bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part);
 
-static inline bool wick_pools_levels(const wick_call *call) { return !call->step->op->widens; }
+static inline bool wick_pools_q8(const wick_call *call) { return !call->step->op->widens; }
 
 #endif

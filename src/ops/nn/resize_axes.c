@@ -107,7 +107,7 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
   const axis_job *job = context;
   double *x = job->lines + (job->axis->from + job->axis->to) * LINES * (int64_t)worker;
   double *y = x + job->axis->from * LINES;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->starts, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &block)) {
     wick_patch out = wick_walk_patch(&job->starts, &block, 0);
@@ -149,7 +149,7 @@ static void resize_axis(const wick_call *call, const wick_resize_axis *axis, int
   if (job.starts.sizes[0] < wick_min(job.starts.sizes[1], LINES))
     wick_walk_swap_dims(&job.starts, 0, 1);
   job.starts.block_columns = LINES;
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.starts),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.starts),
                 (axis->from + axis->to) * 4 * LINES, resize_blocks, &job);
 }
 

@@ -1,5 +1,6 @@
-// Resizes images by the nearest pixel, or bilinearly in float32 or levels, a line of the output at
-// a time. The output is channels-last or row-major, so it is a sequence of dense lines of pixels.
+// Resizes images by the nearest pixel, or bilinearly in float32 or quantized values, a line of the
+// output at a time. The output is channels-last or row-major, so it is a sequence of dense lines of
+// pixels.
 #include <string.h>
 
 #include "kernels/image/resize.h"
@@ -8,7 +9,7 @@
 
 enum { INPUT };
 enum { HEIGHT = 2, WIDTH };
-enum { ROW = 16 };  // levels are converted quickest as many short rows
+enum { ROW = 16 };  // quantized values are converted quickest as many short rows
 
 static int64_t pixel_length(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
@@ -29,8 +30,8 @@ typedef struct lines_job {
   wick_resize_axis rows;
   const wick_neighbours *columns;
   int64_t pixel, line;  // in elements
-  char *lines;          // two for each worker, and a third for levels as floats
-  wick_requantize to_floats, to_levels;
+  char *lines;          // two for each worker, and a third for quantized values as floats
+  wick_requantize to_floats, to_q8;
 } lines_job;
 
 static int64_t table_bytes(const wick_call *call) {
@@ -38,18 +39,18 @@ static int64_t table_bytes(const wick_call *call) {
                        WICK_ALIGNMENT);
 }
 
-static bool blends_levels(const wick_call *call) {
-  return call->step->op == &wick_op_upsample_bilinear_levels;
+static bool blends_q8(const wick_call *call) {
+  return call->step->op == &wick_op_q8_upsample_bilinear;
 }
 
 static int64_t line_bytes(const wick_call *call) {
   int64_t width = wick_out(call, 0)->sizes[WIDTH];
-  if (blends_levels(call)) width = wick_max(width, wick_arg_tensor(call, INPUT)->sizes[WIDTH]);
+  if (blends_q8(call)) width = wick_max(width, wick_arg_tensor(call, INPUT)->sizes[WIDTH]);
   return wick_round_up(width * pixel_length(call) * (int64_t)sizeof(float), WICK_ALIGNMENT);
 }
 
 static int64_t worker_bytes(const wick_call *call) {
-  return (2 + blends_levels(call)) * line_bytes(call);
+  return (2 + blends_q8(call)) * line_bytes(call);
 }
 
 int64_t wick_resize_lines_scratch(const wick_call *call) {
@@ -101,7 +102,7 @@ static void convert_line(const lines_job *job, wick_requantize formula, int64_t 
   formula.columns = formula.x.stride = formula.y.stride = count / formula.rows;
   formula.x.data = x;
   formula.y.data = y;
-  wick_requantize_rows[job->call->machine->isa](&formula);
+  wick_requantize_rows[job->call->cpu->isa](&formula);
 }
 
 static void widen(const lines_job *job, int64_t source, float *floats, widened_line *line) {
@@ -109,15 +110,15 @@ static void widen(const lines_job *job, int64_t source, float *floats, widened_l
   line->source = source;
   void *x = wick_at(job->input, source);
   if (floats) convert_line(job, job->to_floats, job->input->sizes[WIDTH] * job->pixel, x, floats);
-  wick_f32_resample[job->call->machine->isa](job->columns, job->out->sizes[WIDTH], job->pixel,
-                                             floats ? floats : x, line->data);
+  wick_f32_resample[job->call->cpu->isa](job->columns, job->out->sizes[WIDTH], job->pixel,
+                                         floats ? floats : x, line->data);
 }
 
 static void bilinear_lines(const void *context, int64_t begin, int64_t end, size_t worker) {
   const lines_job *job = context;
   int64_t bytes = line_bytes(job->call);
   char *room = job->lines + worker_bytes(job->call) * (int64_t)worker;
-  float *floats = blends_levels(job->call) ? (float *)(room + 2 * bytes) : NULL;
+  float *floats = blends_q8(job->call) ? (float *)(room + 2 * bytes) : NULL;
   widened_line upper = {INT64_MIN, room}, lower = {INT64_MIN, room + bytes};
   for (int64_t line = begin; line < end; line++) {
     wick_neighbours sources = source_lines(job, line);
@@ -129,9 +130,9 @@ static void bilinear_lines(const void *context, int64_t begin, int64_t end, size
     widen(job, sources.first, floats, &upper);
     widen(job, sources.second, floats, &lower);
     void *y = wick_at(job->out, line * job->line);
-    wick_f32_blend[job->call->machine->isa](job->line, upper.data, lower.data,
-                                            (float)sources.weight, floats ? floats : y);
-    if (floats) convert_line(job, job->to_levels, job->line, floats, y);
+    wick_f32_blend[job->call->cpu->isa](job->line, upper.data, lower.data, (float)sources.weight,
+                                        floats ? floats : y);
+    if (floats) convert_line(job, job->to_q8, job->line, floats, y);
   }
 }
 
@@ -148,15 +149,12 @@ void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[2]) {
                    .pixel = pixel_length(call),
                    .line = axes[1].to * pixel_length(call),
                    .lines = (char *)call->scratch + table_bytes(call)};
-  if (blends_levels(call)) {
-    job.to_levels = wick_level_formula(call);
-    job.to_floats = (wick_requantize){.x = job.to_levels.x,
-                                      .y.dtype = WICK_FLOAT32,
-                                      .scale = 1,
-                                      .min = -INFINITY,
-                                      .max = INFINITY};
-    job.to_levels.x = job.to_floats.y;
+  if (blends_q8(call)) {
+    job.to_q8 = wick_q8_formula(call);
+    job.to_floats = (wick_requantize){
+        .x = job.to_q8.x, .y.dtype = WICK_FLOAT32, .scale = 1, .min = -INFINITY, .max = INFINITY};
+    job.to_q8.x = job.to_floats.y;
   }
-  wick_parallel(&call->machine->threads, wick_numel(out) / job.line, 60 + job.line / 2,
+  wick_parallel(&call->cpu->threads, wick_numel(out) / job.line, 60 + job.line / 2,
                 axes[0].filter == WICK_LINEAR ? bilinear_lines : nearest_lines, &job);
 }

@@ -21,8 +21,8 @@ static int softmax_dim(const wick_call *call) {
 static void softmax_row(const wick_row_chunk *row) {
   bool is_log = row->call->step->op == &wick_op_log_softmax;
   if (row->compute == WICK_FLOAT32) {
-    (is_log ? wick_f32_log_softmax : wick_f32_softmax)[row->call->machine->isa](row->count, row->in,
-                                                                                row->out);
+    (is_log ? wick_f32_log_softmax : wick_f32_softmax)[row->call->cpu->isa](row->count, row->in,
+                                                                            row->out);
     return;
   }
   const double *x = row->in;

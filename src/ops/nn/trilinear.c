@@ -84,8 +84,8 @@ static void sum_products(const void *context, int64_t begin, int64_t end, size_t
 static wick_status trilinear_run(const wick_call *call) {
   trilinear_job job = {.out = wick_out(call, 0)};
   WICK_TRY(describe(call, &job));
-  wick_parallel(&call->machine->threads, wick_numel(job.out), 15 * wick_numel(job.summed),
-                sum_products, &job);
+  wick_parallel(&call->cpu->threads, wick_numel(job.out), 15 * wick_numel(job.summed), sum_products,
+                &job);
   return WICK_OK;
 }
 

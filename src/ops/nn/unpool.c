@@ -92,9 +92,8 @@ static wick_status unpool_run(const wick_call *call) {
                  "index %" PRId64 " is out of range for a plane of %" PRId64 " elements", index,
                  size);
   }
-  wick_fill_real(call->machine, out, 0);
-  wick_parallel(&call->machine->threads, wick_numel(indices) / count, 10 * count, unpool_planes,
-                call);
+  wick_fill_real(call->cpu, out, 0);
+  wick_parallel(&call->cpu->threads, wick_numel(indices) / count, 10 * count, unpool_planes, call);
   return WICK_OK;
 }
 

@@ -15,8 +15,8 @@ typedef struct upsampler {
 static const upsampler upsamplers[] = {
     {&wick_op_upsample_nearest2d, WICK_NEAREST, 2},
     {&wick_op_upsample_bilinear2d, WICK_LINEAR, 2},
-    {&wick_op_upsample_nearest_levels, WICK_NEAREST, 2},
-    {&wick_op_upsample_bilinear_levels, WICK_LINEAR, 2},
+    {&wick_op_q8_upsample_nearest, WICK_NEAREST, 2},
+    {&wick_op_q8_upsample_bilinear, WICK_LINEAR, 2},
     {&wick_op_resize_nearest1d, WICK_NEAREST, 1},
     {&wick_op_resize_nearest2d, WICK_NEAREST, 2},
     {&wick_op_resize_nearest3d, WICK_NEAREST, 3},
@@ -38,12 +38,11 @@ static const upsampler *upsampler_of(const wick_call *call) {
   return kind;
 }
 
-// Levels stand for floats.
+// Quantized values stand for floats.
 static wick_dtype meant_dtype(const wick_call *call) {
   const wick_op *op = call->step->op;
-  bool reads_levels =
-      op == &wick_op_upsample_nearest_levels || op == &wick_op_upsample_bilinear_levels;
-  return reads_levels ? WICK_FLOAT32 : wick_arg_tensor(call, INPUT)->dtype;
+  bool reads_q8 = op == &wick_op_q8_upsample_nearest || op == &wick_op_q8_upsample_bilinear;
+  return reads_q8 ? WICK_FLOAT32 : wick_arg_tensor(call, INPUT)->dtype;
 }
 
 static int first_factor(const upsampler *kind) {
@@ -152,7 +151,7 @@ UPSAMPLE(resize_smooth_linear2d, "_upsample_bilinear2d_aa.out", "TLBff");
 UPSAMPLE(resize_smooth_cubic2d, "_upsample_bicubic2d_aa.out", "TLBff");
 UPSAMPLE(resize_smooth_lanczos2d, "_upsample_lanczos2d_aa.out", "TLBff");
 
-#define UPSAMPLE_LEVELS(op, arguments)                            \
+#define UPSAMPLE_Q8(op, arguments)                                \
   const wick_op wick_op_##op = {.names = {"wick::" #op},          \
                                 .signature = (arguments),         \
                                 .layouts = "L",                   \
@@ -160,5 +159,5 @@ UPSAMPLE(resize_smooth_lanczos2d, "_upsample_lanczos2d_aa.out", "TLBff");
                                 .scratch_size = upsample_scratch, \
                                 .run = upsample_run}
 
-UPSAMPLE_LEVELS(upsample_nearest_levels, "Tld");
-UPSAMPLE_LEVELS(upsample_bilinear_levels, "TlBdD");
+UPSAMPLE_Q8(q8_upsample_nearest, "Tld");
+UPSAMPLE_Q8(q8_upsample_bilinear, "TlBdD");

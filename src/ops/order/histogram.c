@@ -147,7 +147,7 @@ static wick_status histogram_run(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *weights = histogram_weight(call),
                     *given = wick_arg_tensor_or_null(call, BINS), *edges = wick_out(call, 1);
   if (given) {
-    wick_copy(call->machine, edges, given);
+    wick_copy(call->cpu, edges, given);
   } else {
     WICK_TRY(space_edges(call, edges));
   }

@@ -65,7 +65,7 @@ void wick_lines_run(const wick_call *call, int dim, int64_t wanted,
     job.first.out_stride = out->strides[dim];
     wick_tensor_remove_dim(&job.out_starts, dim);
   }
-  wick_parallel(&call->machine->threads, wick_numel(&job.starts),
+  wick_parallel(&call->cpu->threads, wick_numel(&job.starts),
                 100 + 4 * job.first.length + 30 * wanted, pick_lines, &job);
 }
 

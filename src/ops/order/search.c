@@ -99,8 +99,7 @@ static wick_status searchsorted_run(const wick_call *call) {
   WICK_TRY(describe(call, &self));
   if (sorter)
     WICK_TRY(wick_check_indices(call, sorter, 0, sorter->rank - 1, wick_size(sorter, -1)));
-  wick_parallel(&call->machine->threads, wick_numel(&self.values), SEARCH_CYCLES, find_places,
-                &self);
+  wick_parallel(&call->cpu->threads, wick_numel(&self.values), SEARCH_CYCLES, find_places, &self);
   return WICK_OK;
 }
 
@@ -145,8 +144,7 @@ static wick_status isin_run(const wick_call *call) {
   search self;
   WICK_TRY(describe(call, &self));
   wick_rank(&self.among, self.common, wick_numel(&self.among), false, call->scratch);
-  wick_parallel(&call->machine->threads, wick_numel(&self.values), SEARCH_CYCLES, find_members,
-                &self);
+  wick_parallel(&call->cpu->threads, wick_numel(&self.values), SEARCH_CYCLES, find_members, &self);
   return WICK_OK;
 }
 

@@ -76,7 +76,7 @@ static int64_t statistic_scratch(const wick_call *call) {
 
 static wick_status statistic_run(const wick_call *call) {
   if (wanted(call) == 0) {
-    wick_fill_real(call->machine, wick_out(call, 0), NAN);
+    wick_fill_real(call->cpu, wick_out(call, 0), NAN);
   } else {
     wick_lines_run(call, reduced_dim(call), wanted(call), pick_statistic);
   }

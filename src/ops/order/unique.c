@@ -103,7 +103,7 @@ static wick_status unique_run(const wick_call *call) {
   int dim = (int)wick_max(self.dim, 0);
   wick_tensor to = *values, from = self.first;
   wick_tensor_remove_dim(&to, dim);
-  wick_fill_real(call->machine, counts, 0);
+  wick_fill_real(call->cpu, counts, 0);
   for (int64_t i = 0, count = wick_numel(&self.starts), last = -1; i < count; i++) {
     int64_t slice = slice_at(&self, i);
     if (is_new(&self, i)) {
@@ -112,7 +112,7 @@ static wick_status unique_run(const wick_call *call) {
       if (to.rank == 0) {
         wick_move_element(to.data, from.data, wick_item_size(&to));
       } else {
-        wick_copy(call->machine, &to, &from);
+        wick_copy(call->cpu, &to, &from);
       }
     }
     if (wick_numel(inverse) > 0) ((int64_t *)inverse->data)[slice] = last;

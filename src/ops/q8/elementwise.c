@@ -7,19 +7,19 @@
 
 enum { BLOCK_ELEMENTS = 4096, BUFFERED_ELEMENTS = WICK_CHUNK_BYTES / sizeof(float), ROW = 32 };
 
-wick_level_step wick_level_step_of(const wick_call *call) {
+wick_q8_params wick_q8_params_of(const wick_call *call) {
   double numbers[WICK_STEP_NUMBER_COUNT];
-  wick_level_step step;
+  wick_q8_params step;
   for (size_t i = 0; i < WICK_STEP_NUMBER_COUNT; i++)
     numbers[i] = wick_arg_item(call, call->step->args.count - 1, (int)i)->real;
   memcpy(&step, numbers, sizeof step);
   return step;
 }
 
-wick_requantize wick_level_formula(const wick_call *call) {
-  wick_level_step step = wick_level_step_of(call);
+wick_requantize wick_q8_formula(const wick_call *call) {
+  wick_q8_params step = wick_q8_params_of(call);
   wick_dtype dtype = wick_out(call, 0)->dtype;
-  bool adds = call->step->op == &wick_op_add_levels;
+  bool adds = call->step->op == &wick_op_q8_add;
   return (wick_requantize){
       .x = {.dtype = wick_arg_tensor(call, 0)->dtype, .zero = (int32_t)step.x_zero},
       .y = {.dtype = dtype, .zero = (int32_t)step.y_zero},
@@ -28,7 +28,7 @@ wick_requantize wick_level_formula(const wick_call *call) {
       .min = adds ? -INFINITY : (float)step.min,
       .max = adds ? INFINITY : (float)step.max,
       .rounds = dtype != WICK_FLOAT32,
-      .multiplies = call->step->op == &wick_op_mul_levels,
+      .multiplies = call->step->op == &wick_op_q8_mul,
       .own_factor = (float)step.own_factor,
       .addend_factor = (float)step.addend_factor,
       .sum_min = (float)step.min,
@@ -37,7 +37,7 @@ wick_requantize wick_level_formula(const wick_call *call) {
 }
 
 // XNNPACK sums the file's integers as they are, and brings in both zero points before it rounds.
-void wick_level_mean(const wick_level_step *step, float divisor, wick_requantize *formula) {
+void wick_q8_mean(const wick_q8_params *step, float divisor, wick_requantize *formula) {
   if (step->xnnpack_scale == 0) {
     formula->scale /= divisor;
     return;
@@ -51,7 +51,7 @@ void wick_level_mean(const wick_level_step *step, float divisor, wick_requantize
   formula->y.zero -= (int32_t)step->y_file_zero;
 }
 
-static wick_status levels_shape(const wick_call *call) {
+static wick_status q8_shape(const wick_call *call) {
   const wick_tensor *x = wick_arg_tensor(call, WICK_STEP_X);
   wick_tensor *out = wick_out(call, 0), like = *x;
   like.dtype = out->dtype;
@@ -62,11 +62,11 @@ static wick_status levels_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-typedef struct levels_job {
+typedef struct q8_job {
   wick_walk walk;
   wick_requantize formula;
   wick_isa isa;
-} levels_job;
+} q8_job;
 
 bool wick_walk_has_rows(const wick_walk *walk, int tensor) {
   return walk->sizes[0] == 1 || walk->strides[tensor][0] == wick_dtypes[walk->dtypes[tensor]].size;
@@ -74,11 +74,11 @@ bool wick_walk_has_rows(const wick_walk *walk, int tensor) {
 
 static void run_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
-  const levels_job *job = context;
+  const q8_job *job = context;
   wick_requantize formula = job->formula;
-  wick_levels *sides[] = {&formula.y, &formula.x, &formula.addend};
+  wick_q8 *sides[] = {&formula.y, &formula.x, &formula.addend};
   wick_buffer buffers[2];
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     bool folds =
@@ -98,15 +98,15 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
   }
 }
 
-static wick_status levels_run(const wick_call *call) {
+static wick_status q8_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0), *x = wick_arg_tensor(call, WICK_STEP_X),
                     *addend = wick_arg_tensor_or_null(call, WICK_STEP_ADDEND);
-  levels_job job = {.isa = call->machine->isa, .formula = wick_level_formula(call)};
+  q8_job job = {.isa = call->cpu->isa, .formula = wick_q8_formula(call)};
   wick_walk_init(&job.walk, (const wick_tensor *[]){out, x, addend}, addend ? 3 : 2);
   bool is_direct =
       wick_walk_has_rows(&job.walk, 1) && (!addend || wick_walk_has_rows(&job.walk, 2));
   wick_walk_set_block(&job.walk, is_direct ? BLOCK_ELEMENTS : BUFFERED_ELEMENTS);
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.walk),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.walk),
                 wick_min(job.walk.block_rows, job.walk.sizes[1]) * job.walk.block_columns / 3,
                 run_blocks, &job);
   return WICK_OK;
@@ -118,15 +118,13 @@ bool wick_writes_rows(const wick_call *call, const wick_tensor *part) {
   return wick_walk_has_rows(&walk, 0);
 }
 
-#define LEVELS_OP(name)                                                          \
-  {                                                                              \
-    .names = {name}, .signature = "TtD", .overwrites = 3, .shape = levels_shape, \
-    .writes_part = wick_writes_rows, .run = levels_run                           \
+#define Q8_OP(name)                                                          \
+  {                                                                          \
+    .names = {name}, .signature = "TtD", .overwrites = 3, .shape = q8_shape, \
+    .writes_part = wick_writes_rows, .run = q8_run                           \
   }
 
-const wick_op wick_op_to_levels = LEVELS_OP("wick::quantize"),
-              wick_op_from_levels = LEVELS_OP("wick::dequantize"),
-              wick_op_rescale = LEVELS_OP("wick::rescale"),
-              wick_op_add_levels = LEVELS_OP("wick::add_levels"),
-              wick_op_mul_levels = LEVELS_OP("wick::mul_levels"),
-              wick_op_recode = LEVELS_OP("wick::recode");
+const wick_op wick_op_q8_quantize = Q8_OP("wick::q8_quantize"),
+              wick_op_q8_dequantize = Q8_OP("wick::q8_dequantize"),
+              wick_op_rescale = Q8_OP("wick::rescale"), wick_op_q8_add = Q8_OP("wick::q8_add"),
+              wick_op_q8_mul = Q8_OP("wick::q8_mul"), wick_op_recode = Q8_OP("wick::recode");

@@ -21,7 +21,7 @@ typedef struct lookup_job {
 static void look_up_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const lookup_job *job = context;
-  wick_block block;
+  wick_basic_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     wick_patch y = wick_walk_patch(&job->walk, &block, 0);
@@ -38,11 +38,11 @@ static void look_up_blocks(const void *context, int64_t begin, int64_t end, size
 }
 
 static wick_status lookup_run(const wick_call *call) {
-  lookup_job job = {.table = wick_arg_tensor(call, TABLE)->data, .isa = call->machine->isa};
+  lookup_job job = {.table = wick_arg_tensor(call, TABLE)->data, .isa = call->cpu->isa};
   wick_walk_init(&job.walk, (const wick_tensor *[]){wick_out(call, 0), wick_arg_tensor(call, X)},
                  2);
   wick_walk_set_block(&job.walk, BLOCK_ELEMENTS);
-  wick_parallel(&call->machine->threads, wick_walk_block_count(&job.walk),
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.walk),
                 wick_min(job.walk.block_rows, job.walk.sizes[1]) * job.walk.block_columns / 2,
                 look_up_blocks, &job);
   return WICK_OK;

@@ -9,8 +9,8 @@
 
 enum { STRIP_ROWS = 48 };
 
-int64_t wick_level_matmul_width(const wick_call *call) {
-  return wick_dot_kernels[call->machine->dot]->panel_width;
+int64_t wick_q8_matmul_width(const wick_call *call) {
+  return wick_int8_kernels[call->cpu->dot]->panel_width;
 }
 
 static int64_t depth_words(const wick_call *call) {
@@ -19,8 +19,8 @@ static int64_t depth_words(const wick_call *call) {
 }
 
 // A strip of sums, their first values, and the panel.
-int64_t wick_level_matmul_bytes(const wick_call *call) {
-  return (STRIP_ROWS + 1 + depth_words(call)) * wick_level_matmul_width(call) * 4;
+int64_t wick_q8_matmul_bytes(const wick_call *call) {
+  return (STRIP_ROWS + 1 + depth_words(call)) * wick_q8_matmul_width(call) * 4;
 }
 
 static void pack_right(const wick_tensor *b, int64_t at, int64_t columns, int64_t width,
@@ -43,35 +43,35 @@ static void pack_right(const wick_tensor *b, int64_t at, int64_t columns, int64_
   }
 }
 
-void wick_level_matmul(const wick_call *call, int64_t a, int64_t b, int64_t c, int64_t rows,
-                       int64_t columns, void *scratch) {
+void wick_q8_matmul(const wick_call *call, int64_t a, int64_t b, int64_t c, int64_t rows,
+                    int64_t columns, void *scratch) {
   const wick_tensor *left = wick_arg_tensor(call, 0), *out = wick_out(call, 0);
-  const wick_dot_kernel *kernel = wick_dot_kernels[call->machine->dot];
-  wick_requantize formula = wick_level_formula(call);
+  const wick_int8_kernel *kernel = wick_int8_kernels[call->cpu->dot];
+  wick_requantize formula = wick_q8_formula(call);
   int64_t width = wick_round_up(columns, kernel->lanes), size = wick_item_size(left);
   int32_t right_zero = formula.addend.zero, *starts = (int32_t *)scratch + STRIP_ROWS * width;
   memset(starts, 0, (size_t)((1 + depth_words(call)) * width * 4));
   pack_right(wick_arg_tensor(call, 1), b, columns, width, formula.x.zero, right_zero, starts);
-  wick_dot_job job = {.width = width,
-                      .a_stride = wick_stride(left, -2) * size,
-                      .depth = wick_size(left, -1) * size,
-                      .segments = 1,
-                      .passes = 1,
-                      .b = starts + width,
-                      .start = starts,
-                      .c = scratch,
-                      .c_stride = width};
+  wick_int8_gemm job = {.width = width,
+                        .a_stride = wick_stride(left, -2) * size,
+                        .depth = wick_size(left, -1) * size,
+                        .segments = 1,
+                        .passes = 1,
+                        .b = starts + width,
+                        .start = starts,
+                        .c = scratch,
+                        .c_stride = width};
   if (kernel->arrange)
-    kernel->arrange(&(wick_dot_panel){width, job.depth, 1, starts + width, starts});
+    kernel->arrange(&(wick_int8_panel){width, job.depth, 1, starts + width, starts});
   formula.columns = columns;
-  formula.x = (wick_levels){scratch, width, WICK_INT32, 0};
+  formula.x = (wick_q8){scratch, width, WICK_INT32, 0};
   formula.y.stride = wick_size(out, -1);
   for (int64_t row = 0; row < rows; row += STRIP_ROWS) {
     formula.rows = job.rows = wick_min(rows - row, STRIP_ROWS);
     job.a = wick_at(left, a + row * wick_stride(left, -2));
     kernel->run(&job);
-    if (left->dtype == WICK_UINT8) wick_dot_remove_zero(&job, right_zero - 128);
+    if (left->dtype == WICK_UINT8) wick_int8_remove_zero(&job, right_zero - 128);
     formula.y.data = wick_at(out, c + row * formula.y.stride);
-    wick_requantize_rows[call->machine->isa](&formula);
+    wick_requantize_rows[call->cpu->isa](&formula);
   }
 }

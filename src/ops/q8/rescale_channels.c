@@ -29,17 +29,17 @@ static void rescale_pixels(const void *context, int64_t begin, int64_t end, size
     formula.rows = wick_min(end - row, BLOCK_ROWS);
     formula.x.data = wick_at(wick_arg_tensor(job->call, X), row * formula.columns);
     formula.y.data = wick_at(wick_out(job->call, 0), row * formula.columns);
-    wick_requantize_rows[job->call->machine->isa](&formula);
+    wick_requantize_rows[job->call->cpu->isa](&formula);
   }
 }
 
 static wick_status channels_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  channels_job job = {call, wick_level_formula(call)};
+  channels_job job = {call, wick_q8_formula(call)};
   job.formula.columns = job.formula.x.stride = job.formula.y.stride = out->sizes[1];
   job.formula.scales = wick_arg_tensor(call, SCALES)->data;
   job.formula.biases = wick_arg_tensor(call, BIASES)->data;
-  wick_parallel(&call->machine->threads, wick_numel(out) / out->sizes[1], 1 + out->sizes[1] / 2,
+  wick_parallel(&call->cpu->threads, wick_numel(out) / out->sizes[1], 1 + out->sizes[1] / 2,
                 rescale_pixels, &job);
   return WICK_OK;
 }

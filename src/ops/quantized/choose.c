@@ -152,7 +152,7 @@ typedef struct choose_job {
 static void choose_for_some(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const choose_job *job = context;
-  wick_isa isa = job->call->machine->isa;
+  wick_isa isa = job->call->cpu->isa;
   wick_tensor block = job->block, dense = block;
   wick_tensor_make_dense(&dense);
   bool is_one_run = block.dtype == WICK_FLOAT32 && wick_same_layout(&block, &dense);
@@ -178,7 +178,7 @@ static wick_status choose_run(const wick_call *call) {
     job.grid.sizes[d] /= wick_max(job.block.sizes[d], 1);
     job.grid.strides[d] *= job.block.sizes[d];
   }
-  wick_parallel(&call->machine->threads, wick_numel(&job.grid), 100 + wick_numel(&job.block) / 4,
+  wick_parallel(&call->cpu->threads, wick_numel(&job.grid), 100 + wick_numel(&job.block) / 4,
                 choose_for_some, &job);
   return WICK_OK;
 }

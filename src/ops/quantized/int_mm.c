@@ -40,7 +40,7 @@ static void int_mm_columns(const void *context, int64_t begin, int64_t end, size
 }
 
 static wick_status int_mm_run(const wick_call *call) {
-  wick_parallel(&call->machine->threads, wick_out(call, 0)->sizes[1],
+  wick_parallel(&call->cpu->threads, wick_out(call, 0)->sizes[1],
                 wick_numel(wick_arg_tensor(call, 0)) / 8, int_mm_columns, call);
   return WICK_OK;
 }

@@ -179,8 +179,8 @@ static void quantize_halves(wick_chunk *chunk) {
       q[i] = (how->adds_then_rounds ? q[i] : rintf(q[i])) + zero[at + i];
     wick_round_to_half(sum, q, count);
     for (int64_t i = 0; i < count; i++) {
-      float level = how->adds_then_rounds ? rintf(q[i]) : q[i];
-      out[at + i] = level < min ? min : level > max ? max : level;
+      float rounded = how->adds_then_rounds ? rintf(q[i]) : q[i];
+      out[at + i] = rounded < min ? min : rounded > max ? max : rounded;
     }
   }
 }

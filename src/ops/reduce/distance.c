@@ -88,7 +88,7 @@ static wick_status dist_run(const wick_call *call) {
   WICK_TRY(describe_dist(call, &first, &common));
   double p = wick_arg_real(call, 2), total = norm_start(p);
   wick_walk walk;
-  wick_block row;
+  wick_basic_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&first, wick_arg_tensor(call, 1)}, 2);
   wick_walk_seek(&walk, 0, &row);
   for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
@@ -179,7 +179,7 @@ static void pair_distances(const void *job, int64_t begin, int64_t end, size_t w
 }
 
 static wick_status distances_run(const wick_call *call) {
-  wick_parallel(&call->machine->threads, wick_numel(wick_out(call, 0)),
+  wick_parallel(&call->cpu->threads, wick_numel(wick_out(call, 0)),
                 100 + 4 * wick_size(wick_arg_tensor(call, 0), -1),
                 call->step->op == &wick_op_cdist ? cross_distances : pair_distances, call);
   return WICK_OK;

@@ -5,8 +5,8 @@
 #include "ops/ops.h"
 
 static void total_f32(wick_chunk *chunk) {
-  wick_f32_binary[chunk->call->machine->isa](WICK_BINARY_ADD, chunk->count, chunk->in[0],
-                                             chunk->in[1], chunk->out);
+  wick_f32_binary[chunk->call->cpu->isa](WICK_BINARY_ADD, chunk->count, chunk->in[0], chunk->in[1],
+                                         chunk->out);
 }
 WICK_LOOP(total_f64, double, a + b)
 WICK_LOOP(total_i64, int64_t, (uint64_t)a + (uint64_t)b)

@@ -55,8 +55,8 @@ static void moments_loop(const wick_scan_chunk *chunk) {
 void wick_moments(const wick_call *call, const wick_tensor *input, uint32_t dims, double correction,
                   const wick_tensor *mean, const wick_tensor *variance) {
   if (wick_numel(input) == 0) {
-    if (mean) wick_fill_real(call->machine, mean, NAN);
-    wick_fill_real(call->machine, variance, NAN);
+    if (mean) wick_fill_real(call->cpu, mean, NAN);
+    wick_fill_real(call->cpu, variance, NAN);
     return;
   }
   wick_scan scan = {.loop = moments_loop,

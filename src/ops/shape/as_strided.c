@@ -75,7 +75,7 @@ static wick_status strided_scatter_run(const wick_call *call) {
   WICK_TRY(find_strided_part(call, &part));
   wick_copy_target(call);
   part.tensor.data = wick_at(&part.tensor, part.offset);
-  wick_machine alone = {.isa = call->machine->isa, .threads.hook.workers = 1};
+  wick_cpu_context alone = {.isa = call->cpu->isa, .threads.hook.workers = 1};
   wick_copy(&alone, &part.tensor, wick_arg_tensor(call, 1));
   return WICK_OK;
 }
@@ -100,9 +100,9 @@ static wick_status resize_shape(const wick_call *call) {
 
 static wick_status resize_run(const wick_call *call) {
   wick_tensor to = output_storage(call), from = *wick_arg_tensor(call, 0);
-  if (to.sizes[0] > from.sizes[0]) wick_fill_real(call->machine, &to, 0);
+  if (to.sizes[0] > from.sizes[0]) wick_fill_real(call->cpu, &to, 0);
   to.sizes[0] = from.sizes[0] = wick_min(to.sizes[0], from.sizes[0]);
-  wick_copy(call->machine, &to, &from);
+  wick_copy(call->cpu, &to, &from);
   return WICK_OK;
 }
 

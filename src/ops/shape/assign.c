@@ -10,7 +10,7 @@ static wick_status copy_shape(const wick_call *call) {
 }
 
 static wick_status copy_run(const wick_call *call) {
-  wick_copy(call->machine, wick_out(call, 0), wick_arg_tensor(call, 1));
+  wick_copy(call->cpu, wick_out(call, 0), wick_arg_tensor(call, 1));
   return WICK_OK;
 }
 
@@ -52,7 +52,7 @@ static wick_status scatter_run(const wick_call *call) {
   wick_copy_target(call);
   if (wick_numel(&part.tensor) == 0) return WICK_OK;
   part.tensor.data = wick_at(out, part.offset);
-  wick_copy(call->machine, &part.tensor, wick_arg_tensor(call, 1));
+  wick_copy(call->cpu, &part.tensor, wick_arg_tensor(call, 1));
   return WICK_OK;
 }
 

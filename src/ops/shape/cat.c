@@ -43,7 +43,7 @@ static wick_status cat_run(const wick_call *call) {
     const wick_tensor *part = wick_arg_item(call, 0, i)->tensor;
     if (is_skipped(part)) continue;
     wick_tensor place = wick_narrow(out, dim, start, part->sizes[dim]);
-    if (place.data != part->data) wick_copy(call->machine, &place, part);
+    if (place.data != part->data) wick_copy(call->cpu, &place, part);
     start += part->sizes[dim];
   }
   return WICK_OK;

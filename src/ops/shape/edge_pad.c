@@ -33,7 +33,7 @@ static wick_status edge_pad_shape(const wick_call *call) {
 static void copy_parts(const wick_call *call, int pair, const wick_tensor *to,
                        const wick_tensor *from) {
   if (2 * pair == wick_arg_length(call, 1)) {
-    wick_copy(call->machine, to, from);
+    wick_copy(call->cpu, to, from);
     return;
   }
   int dim = to->rank - 1 - pair;

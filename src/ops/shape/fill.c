@@ -23,7 +23,7 @@ static wick_status fill_run(const wick_call *call) {
   wick_tensor value = wick_as_tensor(wick_arg(call, value_arg(call)));
   wick_element element;
   wick_convert(wick_dense_row(&element, out->dtype), wick_dense_row(value.data, value.dtype), 1);
-  wick_fill(call->machine, out, &element);
+  wick_fill(call->cpu, out, &element);
   return WICK_OK;
 }
 

@@ -18,7 +18,7 @@ static wick_status flip_run(const wick_call *call) {
     from.data = wick_at(&from, (from.sizes[d] - 1) * from.strides[d]);
     from.strides[d] = -from.strides[d];
   }
-  wick_copy(call->machine, wick_out(call, 0), &from);
+  wick_copy(call->cpu, wick_out(call, 0), &from);
   return WICK_OK;
 }
 

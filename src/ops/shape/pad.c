@@ -30,7 +30,7 @@ static wick_status pad_run(const wick_call *call) {
   wick_element value;
   WICK_TRY(wick_cast_scalar(call, 2, to.dtype, &value));
   bool is_small = wick_numel(&to) <= SMALL_ELEMENTS;
-  if (is_small) wick_fill(call->machine, &to, &value);
+  if (is_small) wick_fill(call->cpu, &to, &value);
   for (int i = wick_arg_length(call, 1) - 2; i >= 0; i -= 2) {
     int dim = to.rank - 1 - i / 2;
     int64_t before = wick_arg_int_at(call, 1, i), size = to.sizes[dim];
@@ -38,12 +38,12 @@ static wick_status pad_run(const wick_call *call) {
             end = wick_clamp(before + from.sizes[dim], start, size);
     for (int side = 0; side < 2 && !is_small; side++) {
       wick_tensor border = wick_narrow(&to, dim, side ? end : 0, side ? size - end : start);
-      wick_fill(call->machine, &border, &value);
+      wick_fill(call->cpu, &border, &value);
     }
     to = wick_narrow(&to, dim, start, end - start);
     from = wick_narrow(&from, dim, start - before, end - start);
   }
-  wick_copy(call->machine, &to, &from);
+  wick_copy(call->cpu, &to, &from);
   return WICK_OK;
 }
 

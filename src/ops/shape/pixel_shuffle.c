@@ -36,7 +36,7 @@ static wick_status shuffle_run(const wick_call *call) {
     peel(deep, channels, wick_arg_int(call, 1));
     peel(wide, dim, wick_arg_int(call, 1));
   }
-  wick_copy(call->machine, &to, &from);
+  wick_copy(call->cpu, &to, &from);
   return WICK_OK;
 }
 

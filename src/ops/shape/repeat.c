@@ -29,13 +29,13 @@ static wick_status repeat_run(const wick_call *call) {
   for (int d = 0; d < out->rank; d++) {
     if (tile.sizes[d] > 1) written.sizes[d] = tile.sizes[d];  // a size of 1 broadcasts at once
   }
-  wick_copy(call->machine, &written, &tile);
+  wick_copy(call->cpu, &written, &tile);
   for (int d = out->rank - 1; d >= 0; d--) {
     while (written.sizes[d] < out->sizes[d]) {
       int64_t done = written.sizes[d], length = wick_min(done, out->sizes[d] - done);
       wick_tensor from = wick_narrow(&written, d, 0, length);
       wick_tensor to = wick_narrow(&written, d, done, length);
-      wick_copy(call->machine, &to, &from);
+      wick_copy(call->cpu, &to, &from);
       written.sizes[d] += length;
     }
   }

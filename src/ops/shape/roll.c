@@ -21,7 +21,7 @@ static void copy_rolled(const wick_call *call, const wick_tensor *to, const wick
                         const int64_t *shifts, int dim) {
   while (dim < to->rank && shifts[dim] == 0) dim++;
   if (dim == to->rank) {
-    wick_copy(call->machine, to, from);
+    wick_copy(call->cpu, to, from);
     return;
   }
   int64_t shift = shifts[dim], rest = to->sizes[dim] - shift;

@@ -26,7 +26,7 @@ static wick_status stack_run(const wick_call *call) {
   for (int i = 0; i < wick_arg_length(call, 0); i++) {
     wick_tensor place = wick_narrow(out, dim, i, 1);
     wick_tensor_remove_dim(&place, dim);
-    wick_copy(call->machine, &place, wick_arg_item(call, 0, i)->tensor);
+    wick_copy(call->cpu, &place, wick_arg_item(call, 0, i)->tensor);
   }
   return WICK_OK;
 }

@@ -28,9 +28,8 @@ static void zero_rows(const void *job, int64_t begin, int64_t end, size_t worker
 static wick_status tril_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   int64_t columns = wick_size(out, -1);
-  wick_copy(call->machine, out, wick_arg_tensor(call, 0));
-  wick_parallel(&call->machine->threads, wick_numel(out) / columns, 20 + columns / 8, zero_rows,
-                call);
+  wick_copy(call->cpu, out, wick_arg_tensor(call, 0));
+  wick_parallel(&call->cpu->threads, wick_numel(out) / columns, 20 + columns / 8, zero_rows, call);
   return WICK_OK;
 }
 

@@ -9,7 +9,7 @@ static wick_status zeros_shape(const wick_call *call) {
 }
 
 static wick_status zeros_run(const wick_call *call) {
-  wick_fill_real(call->machine, wick_out(call, 0), call->step->op == &wick_op_ones);
+  wick_fill_real(call->cpu, wick_out(call, 0), call->step->op == &wick_op_ones);
   return WICK_OK;
 }
 

@@ -26,7 +26,7 @@ static void plan_row_major_copy(const wick_call *call, const wick_tensor *arg,
 }
 
 static void fill_copy(const wick_call *call, const wick_tensor *arg, wick_operand *spare) {
-  if (spare->mark) wick_copy(call->machine, spare->tensor, arg);
+  if (spare->mark) wick_copy(call->cpu, spare->tensor, arg);
 }
 
 static void clear_outputs(const wick_call *call) {

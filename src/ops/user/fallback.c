@@ -71,8 +71,7 @@ int64_t wick_fallback_shape_scratch_size(const wick_call *call) {
   wick_step step = *call->step;
   step.op = step.op->replaces;
   step.outs.count = wick_result_count(call->step);
-  return step.op->shape_scratch_size(
-      &(wick_call){&step, call->operands, call->machine, NULL, NULL});
+  return step.op->shape_scratch_size(&(wick_call){&step, call->operands, call->cpu, NULL, NULL});
 }
 
 int64_t wick_fallback_scratch_size(const wick_call *call) {
@@ -87,7 +86,7 @@ static wick_status run_view(const wick_call *call) {
   WICK_TRY(call->step->op->view(call, &view));
   if (view.needs_copy) return call->step->op->run(call);
   view.tensor.data = wick_at(&view.tensor, view.offset);
-  wick_copy(call->machine, wick_out(call, 0), &view.tensor);
+  wick_copy(call->cpu, wick_out(call, 0), &view.tensor);
   return WICK_OK;
 }
 
@@ -97,7 +96,7 @@ wick_status wick_fallback_run(const wick_call *call) {
   WICK_TRY((op->view ? run_view : op->run)(as_builtin(call, &builtin)));
   for (int i = 0, outputs = wick_result_count(call->step); i < outputs; i++) {
     if (wick_user_out(call, outputs + i)->mark)
-      wick_copy(call->machine, wick_out(call, i), wick_out(call, outputs + i));
+      wick_copy(call->cpu, wick_out(call, i), wick_out(call, outputs + i));
   }
   return WICK_OK;
 }

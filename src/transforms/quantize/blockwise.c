@@ -20,16 +20,17 @@ typedef struct dequantized {
   wick_quantization how;
 } dequantized;
 
-static bool find_dequantize(const wick_graph *graph, const wick_edge *edge, dequantized *found) {
+static bool find_dequantize(const wick_graph *graph, const wick_ir_value *value,
+                            dequantized *found) {
   found->view_count = 0;
   while (found->view_count < LONGEST_VIEW_CHAIN &&
-         (wick_is_reshape(edge->producer) || wick_made_by(graph, edge, &wick_op_permute) ||
-          wick_made_by(graph, edge, &wick_op_expand))) {
-    found->views[found->view_count++] = edge->producer;
-    edge = wick_node_arg(graph, edge->producer, 0);
+         (wick_is_reshape(value->producer) || wick_made_by(graph, value, &wick_op_permute) ||
+          wick_made_by(graph, value, &wick_op_expand))) {
+    found->views[found->view_count++] = value->producer;
+    value = wick_node_arg(graph, value->producer, 0);
   }
-  found->node = edge->producer;
-  if (!found->node || !wick_op_dequantizes(found->node->step.op) || !wick_is_f32(edge))
+  found->node = value->producer;
+  if (!found->node || !wick_op_dequantizes(found->node->step.op) || !wick_is_f32(value))
     return false;
   wick_call call = wick_node_call(graph, found->node);
   return wick_quantization_read(&call, &found->how) == WICK_OK &&
@@ -38,7 +39,7 @@ static bool find_dequantize(const wick_graph *graph, const wick_edge *edge, dequ
 
 typedef struct stored_weight {
   dequantized from;
-  const wick_edge *bytes;
+  const wick_ir_value *bytes;
   bool is_paired;  // as wick::unpack_int4 reads them
   // The strides of the bytes and of the scales, in the weight's shape; and its blocks.
   wick_tensor elements, scales;
@@ -49,7 +50,7 @@ typedef struct stored_weight {
 static bool follow_views(const wick_graph *graph, const dequantized *from, wick_tensor *index) {
   for (int i = from->view_count - 1; i >= 0; i--) {
     const wick_node *view = from->views[i];
-    wick_tensor next = *wick_edge_tensor(wick_node_out(graph, view, 0));
+    wick_tensor next = *wick_ir_tensor(wick_node_out(graph, view, 0));
     int order[WICK_MAX_RANK];
     if (view->step.op == &wick_op_permute) {
       wick_permute_order(graph, view, order);
@@ -65,18 +66,18 @@ static bool follow_views(const wick_graph *graph, const dequantized *from, wick_
 }
 
 // Each of the weight's dimensions must be a whole stored one, or repeat.
-static bool find_stored_weight(const wick_graph *graph, const wick_edge *edge,
+static bool find_stored_weight(const wick_graph *graph, const wick_ir_value *value,
                                stored_weight *found) {
   const wick_quantization *how = &found->from.how;
-  if (!find_dequantize(graph, edge, &found->from) ||
+  if (!find_dequantize(graph, value, &found->from) ||
       !wick_dequantizes_weight(graph, found->from.node))
     return false;
   if (!wick_has_constant_options(graph, found->from.node)) return false;
-  const wick_edge *integers = wick_node_arg(graph, found->from.node, 0);
-  const wick_edge *pairs = wick_arg_of(graph, integers, &wick_op_unpack_int4, 0);
+  const wick_ir_value *integers = wick_node_arg(graph, found->from.node, 0);
+  const wick_ir_value *pairs = wick_arg_of(graph, integers, &wick_op_unpack_int4, 0);
   found->bytes = pairs ? pairs : integers;
   found->is_paired = pairs != NULL;
-  wick_tensor dense = *wick_edge_tensor(integers), grid = dense;
+  wick_tensor dense = *wick_ir_tensor(integers), grid = dense;
   if (!found->bytes->is_constant || wick_numel(&dense) == 0) return false;
   for (int d = 0; d < grid.rank; d++) grid.sizes[d] /= how->block[d];
   wick_tensor_lay_out(&dense, NULL);
@@ -85,8 +86,8 @@ static bool find_stored_weight(const wick_graph *graph, const wick_edge *edge,
   if (!follow_views(graph, &found->from, &index)) return false;
 
   found->elements = found->scales = index;
-  found->elements.data = wick_edge_tensor(found->bytes)->data;
-  found->elements.dtype = wick_edge_tensor(found->bytes)->dtype;
+  found->elements.data = wick_ir_tensor(found->bytes)->data;
+  found->elements.dtype = wick_ir_tensor(found->bytes)->dtype;
   for (int d = 0; d < index.rank; d++) {
     bool repeats = index.sizes[d] == 1 || index.strides[d] == 0;
     int source = 0;
@@ -94,16 +95,16 @@ static bool find_stored_weight(const wick_graph *graph, const wick_edge *edge,
            (dense.strides[source] != index.strides[d] || dense.sizes[source] != index.sizes[d]))
       source++;
     if (source == dense.rank) return false;
-    found->elements.strides[d] = repeats ? 0 : wick_edge_tensor(found->bytes)->strides[source];
+    found->elements.strides[d] = repeats ? 0 : wick_ir_tensor(found->bytes)->strides[source];
     found->scales.strides[d] = repeats ? 0 : grid.strides[source];
     found->block[d] = repeats ? index.sizes[d] : how->block[source];
   }
   return wick_tensor_is_contiguous(&how->scales) && wick_tensor_is_contiguous(&how->zero_points);
 }
 
-bool wick_is_lowbit_weight(const wick_graph *graph, const wick_edge *edge) {
+bool wick_is_blockwise_weight(const wick_graph *graph, const wick_ir_value *value) {
   stored_weight weight;
-  return find_stored_weight(graph, edge, &weight);
+  return find_stored_weight(graph, value, &weight);
 }
 
 // The range that a file declares is only a promise, so the elements themselves decide.
@@ -117,16 +118,16 @@ static bool fits_four_bits(const wick_tensor *t) {
   return seen < 16;
 }
 
-typedef struct lowbit_weight {
-  wick_edge *weight, *scales;
-  int64_t facts[WICK_LOWBIT_FACT_COUNT], groups;
+typedef struct blockwise_weight {
+  wick_ir_value *weight, *scales;
+  int64_t facts[WICK_BLOCKWISE_FACT_COUNT], groups;
   bool has_zeros;
-} lowbit_weight;
+} blockwise_weight;
 
 static bool gather_scales(wick_graph *graph, const stored_weight *stored, int output_dim,
-                          int input_dim, lowbit_weight *made) {
+                          int input_dim, blockwise_weight *made) {
   const wick_quantization *how = &stored->from.how;
-  double offset = stored->is_paired ? 0 : (double)made->facts[WICK_LOWBIT_OFFSET];
+  double offset = stored->is_paired ? 0 : (double)made->facts[WICK_BLOCKWISE_OFFSET];
   int64_t zero_count = wick_numel(&how->zero_points);
   for (int64_t i = 0; i < zero_count; i++)
     made->has_zeros |= wick_load_real(&how->zero_points, i) != offset;
@@ -136,7 +137,7 @@ static bool gather_scales(wick_graph *graph, const stored_weight *stored, int ou
       .sizes = {stored->elements.sizes[output_dim], made->groups, 1 + made->has_zeros}};
   made->scales = wick_graph_constant(graph, &like);
   if (!made->scales) return false;
-  float *next = wick_edge_tensor(made->scales)->data;
+  float *next = wick_ir_tensor(made->scales)->data;
   uint32_t bits = 0;
   for (int64_t column = 0; column < like.sizes[0]; column++) {
     int64_t at = column / stored->block[output_dim] * stored->scales.strides[output_dim];
@@ -150,36 +151,36 @@ static bool gather_scales(wick_graph *graph, const stored_weight *stored, int ou
       if (*next++ != zero) return false;  // the weights next to it would lose their digits
     }
   }
-  made->facts[WICK_LOWBIT_SHORT_SCALES] = (bits & 0xFFFF) == 0;
+  made->facts[WICK_BLOCKWISE_SHORT_SCALES] = (bits & 0xFFFF) == 0;
   return true;
 }
 
 // `elements` has the outputs first.
 static bool make_weight(wick_graph *graph, const stored_weight *stored, const wick_tensor *elements,
-                        int output_dim, int input_dim, lowbit_weight *made) {
-  const wick_tensor *bytes = wick_edge_tensor(stored->bytes);
-  *made = (lowbit_weight){.groups = elements->sizes[1] / stored->block[input_dim]};
+                        int output_dim, int input_dim, blockwise_weight *made) {
+  const wick_tensor *bytes = wick_ir_tensor(stored->bytes);
+  *made = (blockwise_weight){.groups = elements->sizes[1] / stored->block[input_dim]};
   if (made->groups > 1 && stored->block[input_dim] < SMALLEST_GROUP) return false;
   if (stored->is_paired && (elements->rank != 2 || elements->sizes[0] != bytes->sizes[0] ||
                             (elements->sizes[1] > 1 && elements->strides[1] != 1) ||
                             (elements->sizes[1] + 1) / 2 != bytes->sizes[1]))
     return false;
   int bits = stored->is_paired || fits_four_bits(bytes) ? 4 : 8;
-  made->facts[WICK_LOWBIT_DEPTH] = wick_numel(elements) / elements->sizes[0];
-  made->facts[WICK_LOWBIT_BITS] = bits;
-  made->facts[WICK_LOWBIT_IS_PAIRED] = stored->is_paired;
-  made->facts[WICK_LOWBIT_OFFSET] = bytes->dtype == WICK_UINT8 ? 1 << (bits - 1) : 0;
+  made->facts[WICK_BLOCKWISE_DEPTH] = wick_numel(elements) / elements->sizes[0];
+  made->facts[WICK_BLOCKWISE_BITS] = bits;
+  made->facts[WICK_BLOCKWISE_IS_PAIRED] = stored->is_paired;
+  made->facts[WICK_BLOCKWISE_OFFSET] = bytes->dtype == WICK_UINT8 ? 1 << (bits - 1) : 0;
   made->weight = wick_graph_tensor(graph, stored->is_paired ? bytes : elements);
   if (made->weight) made->weight->is_temporary = stored->bytes->is_temporary;
   return made->weight && gather_scales(graph, stored, output_dim, input_dim, made);
 }
 
-static bool suits_integers(const lowbit_weight *weight) {
+static bool suits_integers(const blockwise_weight *weight) {
   return !weight->has_zeros &&
-         weight->facts[WICK_LOWBIT_DEPTH] / weight->groups <= WICK_LOWBIT_MAX_GROUP;
+         weight->facts[WICK_BLOCKWISE_DEPTH] / weight->groups <= WICK_BLOCKWISE_MAX_GROUP;
 }
 
-static bool same_operand(const wick_edge *a, const wick_edge *b) {
+static bool same_operand(const wick_ir_value *a, const wick_ir_value *b) {
   return a == b || (a->operand.kind == WICK_NONE && b->operand.kind == WICK_NONE);
 }
 
@@ -188,10 +189,10 @@ int wick_scale_arg(const wick_node *node) {
   return op == &wick_op_quantize_blocks || op == &wick_op_dequantize_blocks ? 2 : WICK_Q_SCALE;
 }
 
-bool wick_names_its_sizes(const wick_graph *graph, const wick_edge *block) {
+bool wick_names_its_sizes(const wick_graph *graph, const wick_ir_value *block) {
   bool names = block->is_constant;
   for (int d = 0; names && d < block->operand.items.count; d++)
-    names = !wick_is_number(wick_graph_edge(graph, block->operand.items.at[d]), WICK_WHOLE_DIM);
+    names = !wick_is_number(wick_graph_value(graph, block->operand.items.at[d]), WICK_WHOLE_DIM);
   return names;
 }
 
@@ -206,13 +207,13 @@ static int64_t run_of_block(const wick_quantization *how, const wick_tensor *t) 
   return run;
 }
 
-// The kernels take a zero point off in integers, so one that is a float must be one of the levels.
-// Those that are integers are checked in each run.
-static bool are_levels(const wick_graph *graph, const wick_edge *zero_points,
-                       const wick_quantization *how) {
+// The kernels take a zero point off in integers, so one that is a float must be one of the
+// quantized values. Those that are integers are checked in each run.
+static bool are_q8(const wick_graph *graph, const wick_ir_value *zero_points,
+                   const wick_quantization *how) {
   for (int i = 0;
        i < LONGEST_VIEW_CHAIN && zero_points->producer && zero_points->producer->step.op->view &&
-       wick_dtype_is_float(wick_edge_tensor(zero_points)->dtype);
+       wick_dtype_is_float(wick_ir_tensor(zero_points)->dtype);
        i++)
     zero_points = wick_node_arg(graph, zero_points->producer, 0);
   const wick_tensor *t = wick_operand_tensor(&zero_points->operand);
@@ -241,7 +242,7 @@ static bool are_levels(const wick_graph *graph, const wick_edge *zero_points,
 // linear layer's.
 static bool keeps_blocks_in_every_run(const wick_graph *graph, const dequantized *from,
                                       bool is_image) {
-  const wick_edge *integers = wick_node_arg(graph, from->node, 0);
+  const wick_ir_value *integers = wick_node_arg(graph, from->node, 0);
   bool has_view = false, has_permute = false, keeps_rows = true;
   for (int i = 0; i < from->view_count; i++) {
     has_permute |= from->views[i]->step.op == &wick_op_permute;
@@ -259,24 +260,23 @@ static bool keeps_blocks_in_every_run(const wick_graph *graph, const dequantized
 }
 
 // If `input` was quantized and dequantized with one scale for each `unit` elements or a multiple:
-// the floats from before that, and the arguments of lowbit_rows.h. Otherwise NULL.
-static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input, int64_t unit,
-                                       bool pads, wick_edge **args) {
+// the floats from before that, and the arguments of quantize_rows.h. Otherwise NULL.
+static wick_ir_value *find_quantized_input(wick_graph *graph, const wick_ir_value *input,
+                                           int64_t unit, bool pads, wick_ir_value **args) {
   dequantized from;
   if (!find_dequantize(graph, input, &from)) return NULL;
   const wick_node *quantize = wick_node_arg(graph, from.node, 0)->producer;
   if (!quantize || !wick_op_quantizes(quantize->step.op)) return NULL;
-  wick_edge *x = wick_node_arg(graph, quantize, 0);
+  wick_ir_value *x = wick_node_arg(graph, quantize, 0);
   wick_call call = wick_node_call(graph, quantize);
   wick_quantization how;
   if (!wick_is_f32(x) || wick_quantization_read(&call, &how) != WICK_OK) return NULL;
   // PyTorch rounds their inverse to that type too.
   if (!how.is_per_tensor && wick_is_half(how.scales.dtype)) return NULL;
-  int64_t run = run_of_block(&how, wick_edge_tensor(x)), scales = wick_numel(&how.scales);
-  if (run == 0 || unit == 0 || run % unit != 0 ||
-      run != run_of_block(&from.how, wick_edge_tensor(x)))
+  int64_t run = run_of_block(&how, wick_ir_tensor(x)), scales = wick_numel(&how.scales);
+  if (run == 0 || unit == 0 || run % unit != 0 || run != run_of_block(&from.how, wick_ir_tensor(x)))
     return NULL;
-  // Padding is quantized too, so the zero point must be a level.
+  // Padding is quantized too, so the zero point must be a quantized value.
   if (pads && (how.max - how.min != UINT8_MAX || wick_dtype_is_float(how.zero_points.dtype)))
     return NULL;
   for (int i = 0; i < 2; i++) {
@@ -285,7 +285,7 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
                       wick_node_arg(graph, from.node, wick_scale_arg(from.node) + i)))
       return NULL;
   }
-  if (!are_levels(graph, args[WICK_ROWS_ZERO_POINTS], &how) ||
+  if (!are_q8(graph, args[WICK_ROWS_ZERO_POINTS], &how) ||
       (scales > 1 && !keeps_blocks_in_every_run(graph, &from, pads)))
     return NULL;
   for (int i = 0; i < from.view_count && scales > 1; i++) {
@@ -293,8 +293,7 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
     if (wick_is_reshape(from.views[i])) continue;
     if (from.views[i]->step.op != &wick_op_permute) return NULL;
     wick_permute_order(graph, from.views[i], order);
-    if (order[0] != 0 ||
-        wick_edge_tensor(wick_node_out(graph, from.views[i], 0))->sizes[0] != scales)
+    if (order[0] != 0 || wick_ir_tensor(wick_node_out(graph, from.views[i], 0))->sizes[0] != scales)
       return NULL;
   }
   args[WICK_ROWS_RULE] =
@@ -304,19 +303,21 @@ static wick_edge *find_quantized_input(wick_graph *graph, const wick_edge *input
 }
 
 // `args` holds a float layer's `count` arguments.
-static void use_weight(wick_graph *graph, lowbit_weight *weight, bool is_integer, wick_edge **args,
-                       int count) {
-  weight->facts[WICK_LOWBIT_LEVEL_SIZE] =
-      is_integer ? wick_lowbit_level_size(graph->machine->dot, (int)weight->facts[WICK_LOWBIT_BITS])
-                 : 0;
+static void use_weight(wick_graph *graph, blockwise_weight *weight, bool is_integer,
+                       wick_ir_value **args, int count) {
+  weight->facts[WICK_BLOCKWISE_ITEM_SIZE] =
+      is_integer
+          ? wick_blockwise_item_size(graph->cpu->dot, (int)weight->facts[WICK_BLOCKWISE_BITS])
+          : 0;
   args[WICK_LAYER_WEIGHT] = weight->weight;
-  args[count + WICK_LOWBIT_SCALES] = weight->scales;
-  args[count + WICK_LOWBIT_FACTS] = wick_graph_ints(graph, weight->facts, WICK_LOWBIT_FACT_COUNT);
+  args[count + WICK_BLOCKWISE_SCALES] = weight->scales;
+  args[count + WICK_BLOCKWISE_FACTS] =
+      wick_graph_ints(graph, weight->facts, WICK_BLOCKWISE_FACT_COUNT);
 }
 
 // Scales that differ only along the depth go to the input instead, and leave the weight's at 1.
-static wick_edge *scale_input(wick_graph *graph, wick_edge *input, int output_dim, int input_dim,
-                              stored_weight *stored) {
+static wick_ir_value *scale_input(wick_graph *graph, wick_ir_value *input, int output_dim,
+                                  int input_dim, stored_weight *stored) {
   static const wick_operand one = {.kind = WICK_INT, .integer = 1};
   wick_quantization *how = &stored->from.how;
   const int64_t *sizes = stored->elements.sizes;
@@ -326,16 +327,17 @@ static wick_edge *scale_input(wick_graph *graph, wick_edge *input, int output_di
   for (int64_t i = 1; i < wick_numel(&how->zero_points); i++) {
     if (wick_load_real(&how->zero_points, i) != wick_load_real(&how->zero_points, 0)) return input;
   }
-  wick_edge *factors = wick_graph_constant(
+  wick_ir_value *factors = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {sizes[input_dim]}});
   for (int64_t i = 0; factors && i < sizes[input_dim]; i++)
-    wick_store_real(wick_edge_tensor(factors), i, wick_load_real(&how->scales, i));
+    wick_store_real(wick_ir_tensor(factors), i, wick_load_real(&how->scales, i));
   how->scales = wick_as_tensor(&one);
   stored->block[input_dim] = sizes[input_dim];
   return WICK_ADD(graph, &wick_op_mul, input, factors);
 }
 
-wick_edge *wick_add_lowbit_linear(wick_graph *graph, wick_edge *const *layer_args, int output_dim) {
+wick_ir_value *wick_add_blockwise_linear(wick_graph *graph, wick_ir_value *const *layer_args,
+                                         int output_dim) {
   stored_weight stored;
   if (!layer_args[WICK_LAYER_WEIGHT] ||
       !find_stored_weight(graph, layer_args[WICK_LAYER_WEIGHT], &stored) ||
@@ -347,46 +349,46 @@ wick_edge *wick_add_lowbit_linear(wick_graph *graph, wick_edge *const *layer_arg
     if (matrix.strides[0] != 0) return NULL;
   }
   if (input_dim < output_dim) wick_tensor_swap_dims(&matrix, 0, 1);
-  lowbit_weight weight;
-  wick_edge *input =
+  blockwise_weight weight;
+  wick_ir_value *input =
       scale_input(graph, layer_args[WICK_LAYER_INPUT], output_dim, input_dim, &stored);
   if (!input || !make_weight(graph, &stored, &matrix, output_dim, input_dim, &weight)) return NULL;
 
-  wick_edge *args[WICK_LOWBIT_LINEAR_ARGS], *how[WICK_ROWS_ARGS];
-  memcpy(args, layer_args, WICK_LAYER_LINEAR_ARGS * sizeof(wick_edge *));
+  wick_ir_value *args[WICK_BLOCKWISE_LINEAR_ARGS], *how[WICK_ROWS_ARGS];
+  memcpy(args, layer_args, WICK_LAYER_LINEAR_ARGS * sizeof(wick_ir_value *));
   args[WICK_LAYER_INPUT] = input;
-  wick_edge *x = suits_integers(&weight)
-                     ? find_quantized_input(graph, input, matrix.sizes[1], false, how)
-                     : NULL;
+  wick_ir_value *x = suits_integers(&weight)
+                         ? find_quantized_input(graph, input, matrix.sizes[1], false, how)
+                         : NULL;
   use_weight(graph, &weight, x != NULL, args, WICK_LAYER_LINEAR_ARGS);
   if (x) {
     args[WICK_LAYER_INPUT] = WICK_ADD(graph, &wick_op_quantize_rows, x, how[0], how[1], how[2],
                                       wick_graph_int(graph, matrix.sizes[1]),
-                                      wick_graph_int(graph, weight.facts[WICK_LOWBIT_BITS]),
-                                      wick_graph_int(graph, weight.facts[WICK_LOWBIT_LEVEL_SIZE]),
+                                      wick_graph_int(graph, weight.facts[WICK_BLOCKWISE_BITS]),
+                                      wick_graph_int(graph, weight.facts[WICK_BLOCKWISE_ITEM_SIZE]),
                                       wick_graph_int(graph, weight.groups));
   }
-  return wick_graph_add(graph, &wick_op_lowbit_linear, args, WICK_COUNT(args));
+  return wick_graph_add(graph, &wick_op_blockwise_linear, args, WICK_COUNT(args));
 }
 
-wick_edge *wick_add_lowbit_conv(wick_graph *graph, wick_edge *const *layer_args) {
+wick_ir_value *wick_add_blockwise_conv(wick_graph *graph, wick_ir_value *const *layer_args) {
   stored_weight stored;
-  lowbit_weight weight;
+  blockwise_weight weight;
   if (graph->status != WICK_OK || !wick_is_number(layer_args[WICK_LAYER_GROUPS], 1) ||
       !find_stored_weight(graph, layer_args[WICK_LAYER_WEIGHT], &stored))
     return NULL;
   for (int d = 1; d < 4; d++) {
     if (stored.block[d] != stored.elements.sizes[d]) return NULL;
   }
-  wick_edge *args[WICK_LAYER_CONV_ARGS + WICK_LOWBIT_ARGS + WICK_ROWS_ARGS];
-  memcpy(args, layer_args, WICK_LAYER_CONV_ARGS * sizeof(wick_edge *));
-  const wick_tensor *input = wick_edge_tensor(args[WICK_LAYER_INPUT]);
+  wick_ir_value *args[WICK_LAYER_CONV_ARGS + WICK_BLOCKWISE_ARGS + WICK_ROWS_ARGS];
+  memcpy(args, layer_args, WICK_LAYER_CONV_ARGS * sizeof(wick_ir_value *));
+  const wick_tensor *input = wick_ir_tensor(args[WICK_LAYER_INPUT]);
   if (!make_weight(graph, &stored, &stored.elements, 0, 1, &weight) || !suits_integers(&weight))
     return NULL;
   args[WICK_LAYER_INPUT] = find_quantized_input(
       graph, args[WICK_LAYER_INPUT], wick_numel(input) / wick_max(input->sizes[0], 1), true,
-      args + WICK_LAYER_CONV_ARGS + WICK_LOWBIT_ARGS);
+      args + WICK_LAYER_CONV_ARGS + WICK_BLOCKWISE_ARGS);
   if (!args[WICK_LAYER_INPUT]) return NULL;
   use_weight(graph, &weight, true, args, WICK_LAYER_CONV_ARGS);
-  return wick_graph_add(graph, &wick_op_lowbit_conv, args, WICK_COUNT(args));
+  return wick_graph_add(graph, &wick_op_blockwise_conv, args, WICK_COUNT(args));
 }

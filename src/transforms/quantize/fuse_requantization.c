@@ -7,109 +7,112 @@
 #include "transforms/recognize/route.h"
 #include "transforms/rewrites.h"
 
-typedef struct layer_levels {
-  double numbers[WICK_LEVELS_COUNT];
+typedef struct layer_q8 {
+  double numbers[WICK_Q8_COUNT];
   int count;
   wick_activation activation;
   bool has_residual;
-} layer_levels;
+} layer_q8;
 
 static bool find_layer(const wick_graph *graph, const wick_node *node, int arg, wick_route *route,
-                       layer_levels *levels) {
+                       layer_q8 *quantized) {
   if (!wick_route_find(graph, node, arg, route)) return false;
   wick_call call = wick_node_call(graph, route->layer);
   wick_layer layer = wick_linear_layer(&call, 0);
-  levels->count = wick_arg_length(&call, WICK_LAYER_LEVELS);
-  for (int i = 0; i < WICK_LEVELS_COUNT; i++) levels->numbers[i] = wick_layer_level(&layer, i);
-  levels->activation = layer.activation;
-  levels->has_residual = layer.residual != NULL;
+  quantized->count = wick_arg_length(&call, WICK_LAYER_Q8);
+  for (int i = 0; i < WICK_Q8_COUNT; i++) quantized->numbers[i] = wick_layer_q8(&layer, i);
+  quantized->activation = layer.activation;
+  quantized->has_residual = layer.residual != NULL;
   return layer.is_integer;
 }
 
 // The views take the result's new dtype too.
-static bool store_levels(wick_graph *graph, const wick_route *route, const layer_levels *levels) {
+static bool store_q8(wick_graph *graph, const wick_route *route, const layer_q8 *quantized) {
   wick_node *layer = route->layer;
-  wick_graph_set_arg(graph, layer, WICK_LAYER_MIN, wick_graph_real(graph, levels->activation.min));
-  wick_graph_set_arg(graph, layer, WICK_LAYER_MAX, wick_graph_real(graph, levels->activation.max));
-  wick_graph_set_arg(graph, layer, WICK_LAYER_LEVELS,
-                     wick_graph_reals(graph, levels->numbers, (size_t)levels->count));
+  wick_graph_set_arg(graph, layer, WICK_LAYER_MIN,
+                     wick_graph_real(graph, quantized->activation.min));
+  wick_graph_set_arg(graph, layer, WICK_LAYER_MAX,
+                     wick_graph_real(graph, quantized->activation.max));
+  wick_graph_set_arg(graph, layer, WICK_LAYER_Q8,
+                     wick_graph_reals(graph, quantized->numbers, (size_t)quantized->count));
   bool is_sound = graph->status == WICK_OK && wick_graph_shape(graph, layer);
   for (int i = route->view_count - 1; is_sound && i >= 0; i--)
     is_sound = wick_graph_shape(graph, route->views[i]);
   return is_sound;
 }
 
-static wick_edge *scales_in_levels(wick_graph *graph, const wick_node *layer,
-                                   const wick_level_step *quantize) {
-  const wick_tensor *real = wick_edge_tensor(wick_node_arg(graph, layer, WICK_LAYER_SCALE));
-  wick_edge *scales = wick_graph_constant(graph, real);
+static wick_ir_value *scales_in_q8(wick_graph *graph, const wick_node *layer,
+                                   const wick_q8_params *quantize) {
+  const wick_tensor *real = wick_ir_tensor(wick_node_arg(graph, layer, WICK_LAYER_SCALE));
+  wick_ir_value *scales = wick_graph_constant(graph, real);
   for (int64_t i = 0; scales && i < real->sizes[0]; i++)
-    wick_store_real(wick_edge_tensor(scales), i, wick_in_levels(quantize, wick_load_real(real, i)));
+    wick_store_real(wick_ir_tensor(scales), i,
+                    wick_q8_scale_ratio(quantize, wick_load_real(real, i)));
   return scales;
 }
 
 static bool fuse_quantize(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_level_step step = wick_node_level_step(graph, node);
-  layer_levels levels;
-  if (!find_layer(graph, node, WICK_STEP_X, route, &levels) || levels.has_residual ||
-      levels.activation.function != WICK_UNARY_NONE)
+  wick_q8_params step = wick_node_q8_params(graph, node);
+  layer_q8 quantized;
+  if (!find_layer(graph, node, WICK_STEP_X, route, &quantized) || quantized.has_residual ||
+      quantized.activation.function != WICK_UNARY_NONE)
     return false;
-  wick_edge *scales = scales_in_levels(graph, route->layer, &step);
+  wick_ir_value *scales = scales_in_q8(graph, route->layer, &step);
   if (!scales) return false;
-  wick_edge *inverse = wick_as_channel_vector(graph, wick_graph_real(graph, step.scale),
-                                              wick_edge_tensor(scales), 0);
+  wick_ir_value *inverse =
+      wick_as_channel_vector(graph, wick_graph_real(graph, step.scale), wick_ir_tensor(scales), 0);
   if (!wick_route_fold_affine(graph, route, inverse, NULL)) return false;
   wick_graph_set_arg(graph, route->layer, WICK_LAYER_SCALE, scales);
-  levels.activation.min = (float)wick_level_of(&step, levels.activation.min);
-  levels.activation.max = (float)wick_level_of(&step, levels.activation.max);
-  levels.numbers[WICK_LEVELS_OUTPUT_ZERO] = step.y_zero;
-  levels.count = WICK_LEVELS_OUTPUT_ZERO + 1;
-  return store_levels(graph, route, &levels);
+  quantized.activation.min = (float)wick_q8_round(&step, quantized.activation.min);
+  quantized.activation.max = (float)wick_q8_round(&step, quantized.activation.max);
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  quantized.count = WICK_Q8_OUTPUT_ZERO + 1;
+  return store_q8(graph, route, &quantized);
 }
 
 static bool fuse_range(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_level_step step = wick_node_level_step(graph, node);
-  layer_levels levels;
-  if (step.scale != 1 || !find_layer(graph, node, WICK_STEP_X, route, &levels) ||
-      levels.numbers[WICK_LEVELS_OUTPUT_ZERO] != step.x_zero)
+  wick_q8_params step = wick_node_q8_params(graph, node);
+  layer_q8 quantized;
+  if (step.scale != 1 || !find_layer(graph, node, WICK_STEP_X, route, &quantized) ||
+      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != step.x_zero)
     return false;
-  levels.numbers[WICK_LEVELS_OUTPUT_ZERO] = step.y_zero;
-  for (int i = WICK_LEVELS_SUM_MIN; i <= WICK_LEVELS_SUM_MAX; i++)
-    levels.numbers[i] = wick_level_of(&step, levels.numbers[i]);
-  if (!levels.has_residual) {
-    levels.activation.min = (float)wick_level_of(&step, levels.activation.min);
-    levels.activation.max = (float)wick_level_of(&step, levels.activation.max);
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  for (int i = WICK_Q8_SUM_MIN; i <= WICK_Q8_SUM_MAX; i++)
+    quantized.numbers[i] = wick_q8_round(&step, quantized.numbers[i]);
+  if (!quantized.has_residual) {
+    quantized.activation.min = (float)wick_q8_round(&step, quantized.activation.min);
+    quantized.activation.max = (float)wick_q8_round(&step, quantized.activation.max);
   }
-  return store_levels(graph, route, &levels);
+  return store_q8(graph, route, &quantized);
 }
 
 static bool fuse_sum(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
-  wick_level_step step = wick_node_level_step(graph, node);
+  wick_q8_params step = wick_node_q8_params(graph, node);
   double zeros[] = {step.x_zero, step.addend_zero},
          factors[] = {step.own_factor, step.addend_factor};
-  layer_levels levels;
-  if (!find_layer(graph, node, side, route, &levels) || levels.has_residual ||
-      levels.numbers[WICK_LEVELS_OUTPUT_ZERO] != zeros[side] ||
+  layer_q8 quantized;
+  if (!find_layer(graph, node, side, route, &quantized) || quantized.has_residual ||
+      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != zeros[side] ||
       !wick_route_add_residual(graph, route, wick_node_arg(graph, node, 1 - side)))
     return false;
-  levels.numbers[WICK_LEVELS_OUTPUT_ZERO] = step.y_zero;
-  levels.numbers[WICK_LEVELS_ADDEND_ZERO] = zeros[1 - side];
-  levels.numbers[WICK_LEVELS_OWN_FACTOR] = factors[side];
-  levels.numbers[WICK_LEVELS_ADDEND_FACTOR] = factors[1 - side];
-  levels.numbers[WICK_LEVELS_SUM_MIN] = step.min;
-  levels.numbers[WICK_LEVELS_SUM_MAX] = step.max;
-  levels.numbers[WICK_LEVELS_SUM_SHIFT] = step.sum_shift;
-  levels.count = WICK_LEVELS_COUNT;
-  return store_levels(graph, route, &levels);
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  quantized.numbers[WICK_Q8_ADDEND_ZERO] = zeros[1 - side];
+  quantized.numbers[WICK_Q8_OWN_FACTOR] = factors[side];
+  quantized.numbers[WICK_Q8_ADDEND_FACTOR] = factors[1 - side];
+  quantized.numbers[WICK_Q8_SUM_MIN] = step.min;
+  quantized.numbers[WICK_Q8_SUM_MAX] = step.max;
+  quantized.numbers[WICK_Q8_SUM_SHIFT] = step.sum_shift;
+  quantized.count = WICK_Q8_COUNT;
+  return store_q8(graph, route, &quantized);
 }
 
-void wick_fuse_levels(wick_graph *graph, wick_node *node, void *context) {
+void wick_fuse_requantization(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   const wick_op *op = node->step.op;
   wick_route route;
-  if ((op == &wick_op_to_levels && fuse_quantize(graph, node, &route)) ||
+  if ((op == &wick_op_q8_quantize && fuse_quantize(graph, node, &route)) ||
       (op == &wick_op_rescale && fuse_range(graph, node, &route)) ||
-      (op == &wick_op_add_levels &&
+      (op == &wick_op_q8_add &&
        (fuse_sum(graph, node, 0, &route) || fuse_sum(graph, node, 1, &route)))) {
     wick_graph_replace(graph, wick_node_out(graph, node, 0), route.end);
   }

@@ -4,37 +4,40 @@
 #include "ops/core/rules.h"
 #include "transforms/rewrites.h"
 
-// What an edge of this dtype is a cast of, or NULL. `edge` may be NULL.
-static wick_edge *before_cast(const wick_graph *graph, const wick_edge *edge, wick_dtype dtype) {
-  wick_edge *source = wick_arg_of(graph, edge, &wick_op_to, 0);
-  if (!source) source = wick_arg_of(graph, edge, &wick_op_to_dim_order, 0);
-  return source && wick_edge_tensor(edge)->dtype == dtype ? source : NULL;
+// What a value of this dtype is a cast of, or NULL. `value` may be NULL.
+static wick_ir_value *before_cast(const wick_graph *graph, const wick_ir_value *value,
+                                  wick_dtype dtype) {
+  wick_ir_value *source = wick_arg_of(graph, value, &wick_op_to, 0);
+  if (!source) source = wick_arg_of(graph, value, &wick_op_to_dim_order, 0);
+  return source && wick_ir_tensor(value)->dtype == dtype ? source : NULL;
 }
 
-static bool is_int8_weight(const wick_graph *graph, wick_edge *edge) {
+static bool is_int8_weight(const wick_graph *graph, wick_ir_value *value) {
   int order[WICK_MAX_RANK];
-  return edge && wick_edge_tensor(edge)->dtype == WICK_INT8 &&
-         wick_skip_permute(graph, edge, order)->is_constant;
+  return value && wick_ir_tensor(value)->dtype == WICK_INT8 &&
+         wick_skip_permute(graph, value, order)->is_constant;
 }
 
-static wick_edge *as_floats(wick_graph *graph, wick_edge *integers) {
+static wick_ir_value *as_floats(wick_graph *graph, wick_ir_value *integers) {
   graph->folds_constants = false;
-  wick_edge *floats = WICK_ADD(graph, &wick_op_dequantize, integers, wick_graph_real(graph, 1),
-                               wick_graph_int(graph, 0), wick_graph_int(graph, INT8_MIN),
-                               wick_graph_int(graph, INT8_MAX), wick_graph_int(graph, WICK_INT8),
-                               wick_graph_none(graph));
+  wick_ir_value *floats = WICK_ADD(graph, &wick_op_dequantize, integers, wick_graph_real(graph, 1),
+                                   wick_graph_int(graph, 0), wick_graph_int(graph, INT8_MIN),
+                                   wick_graph_int(graph, INT8_MAX),
+                                   wick_graph_int(graph, WICK_INT8), wick_graph_none(graph));
   graph->folds_constants = true;
   return floats;
 }
 
-// The int32 tensor that `edge` is 128 more than, or 128 times; or NULL.
-static wick_edge *without_128(const wick_graph *graph, const wick_edge *edge, const wick_op *op) {
+// The int32 tensor that `value` is 128 more than, or 128 times; or NULL.
+static wick_ir_value *without_128(const wick_graph *graph, const wick_ir_value *value,
+                                  const wick_op *op) {
   double number = 0;
-  wick_edge *rest = wick_with_number(graph, wick_made_by(graph, edge, op), op, &number);
-  return rest && number == 128 && wick_edge_tensor(rest)->dtype == WICK_INT32 ? rest : NULL;
+  wick_ir_value *rest = wick_with_number(graph, wick_made_by(graph, value, op), op, &number);
+  return rest && number == 128 && wick_ir_tensor(rest)->dtype == WICK_INT32 ? rest : NULL;
 }
 
-static bool sums_columns(const wick_graph *graph, const wick_edge *sums, const wick_edge *matrix) {
+static bool sums_columns(const wick_graph *graph, const wick_ir_value *sums,
+                         const wick_ir_value *matrix) {
   if (wick_arg_of(graph, sums, &wick_op_sum, 0) != matrix) return false;
   wick_call call = wick_node_call(graph, sums->producer);
   return wick_arg_length(&call, 1) == 1 && wick_node_arg(graph, sums->producer, 1)->is_constant &&
@@ -46,19 +49,19 @@ static void restore_signed_product(wick_graph *graph, const wick_node *sub) {
   const wick_node *product =
       wick_only_made_by(graph, wick_node_arg(graph, sub, 0), &wick_op_int_mm);
   if (!product || !wick_is_number(wick_node_arg(graph, sub, 2), 1)) return;
-  const wick_edge *shifted = before_cast(graph, wick_node_arg(graph, product, 0), WICK_UINT8);
-  wick_edge *input = before_cast(graph, without_128(graph, shifted, &wick_op_add), WICK_INT32);
-  wick_edge *weight = wick_node_arg(graph, product, 1), *out = wick_node_out(graph, sub, 0);
-  if (input && wick_edge_tensor(input)->dtype == WICK_INT8 &&
-      wick_edge_tensor(out)->dtype == WICK_INT32 &&
+  const wick_ir_value *shifted = before_cast(graph, wick_node_arg(graph, product, 0), WICK_UINT8);
+  wick_ir_value *input = before_cast(graph, without_128(graph, shifted, &wick_op_add), WICK_INT32);
+  wick_ir_value *weight = wick_node_arg(graph, product, 1), *out = wick_node_out(graph, sub, 0);
+  if (input && wick_ir_tensor(input)->dtype == WICK_INT8 &&
+      wick_ir_tensor(out)->dtype == WICK_INT32 &&
       sums_columns(graph, without_128(graph, wick_node_arg(graph, sub, 1), &wick_op_mul), weight))
     wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_int_mm, input, weight));
 }
 
-void wick_recognize_int8_products(wick_graph *graph, wick_node *node, void *context) {
+void wick_recognize_int8_matmuls(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (node->step.op == &wick_op_mm) {
-    wick_edge *weight = before_cast(graph, wick_node_arg(graph, node, 1), WICK_FLOAT32);
+    wick_ir_value *weight = before_cast(graph, wick_node_arg(graph, node, 1), WICK_FLOAT32);
     if (is_int8_weight(graph, weight)) wick_graph_set_arg(graph, node, 1, as_floats(graph, weight));
     return;
   }
@@ -67,18 +70,18 @@ void wick_recognize_int8_products(wick_graph *graph, wick_node *node, void *cont
     return;
   }
   if (node->step.outs.count != 1) return;
-  wick_edge *out = wick_node_out(graph, node, 0);
-  if (before_cast(graph, out, WICK_INT32) && wick_edge_tensor(out)->rank == 0) {
+  wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (before_cast(graph, out, WICK_INT32) && wick_ir_tensor(out)->rank == 0) {
     wick_graph_fold(graph, node);  // the exporter writes that 128 as a cast
     return;
   }
   const wick_node *product =
       wick_only_made_by(graph, before_cast(graph, out, WICK_FLOAT32), &wick_op_int_mm);
   if (!product) return;
-  wick_edge *input = wick_node_arg(graph, product, 0), *weight = wick_node_arg(graph, product, 1);
-  if (wick_edge_tensor(input)->dtype != WICK_INT8 || input->is_constant ||
-      !is_int8_weight(graph, weight) ||
-      wick_edge_tensor(weight)->sizes[0] > WICK_LONGEST_INTEGER_SUM)
+  wick_ir_value *input = wick_node_arg(graph, product, 0),
+                *weight = wick_node_arg(graph, product, 1);
+  if (wick_ir_tensor(input)->dtype != WICK_INT8 || input->is_constant ||
+      !is_int8_weight(graph, weight) || wick_ir_tensor(weight)->sizes[0] > WICK_LONGEST_INTEGER_SUM)
     return;
   input = as_floats(graph, input);
   wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight)));

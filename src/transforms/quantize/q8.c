@@ -9,34 +9,35 @@
 
 enum { MOST_VIEWS = 8 };
 
-wick_dtype wick_level_dtype(const wick_graph *graph) {
-  return wick_dot_kernels[graph->machine->dot]->dtype;
+wick_dtype wick_q8_dtype(const wick_graph *graph) {
+  return wick_int8_kernels[graph->cpu->dot]->dtype;
 }
 
-wick_level_step wick_node_level_step(const wick_graph *graph, const wick_node *node) {
+wick_q8_params wick_node_q8_params(const wick_graph *graph, const wick_node *node) {
   wick_call call = wick_node_call(graph, node);
-  return wick_level_step_of(&call);
+  return wick_q8_params_of(&call);
 }
 
-wick_edge *wick_level_numbers(wick_graph *graph, const wick_level_step *step) {
+wick_ir_value *wick_q8_numbers(wick_graph *graph, const wick_q8_params *step) {
   double numbers[WICK_STEP_NUMBER_COUNT];
   memcpy(numbers, step, sizeof numbers);
   return wick_graph_reals(graph, numbers, WICK_COUNT(numbers));
 }
 
-wick_edge *wick_add_level_step(wick_graph *graph, const wick_op *op, wick_edge *x,
-                               wick_edge *addend, const wick_level_step *step, wick_dtype dtype) {
-  wick_edge *args[] = {x, addend ? addend : wick_graph_none(graph),
-                       wick_level_numbers(graph, step)};
-  wick_edge *out = NULL;
+wick_ir_value *wick_add_q8_step(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                                wick_ir_value *addend, const wick_q8_params *step,
+                                wick_dtype dtype) {
+  wick_ir_value *args[] = {x, addend ? addend : wick_graph_none(graph),
+                           wick_q8_numbers(graph, step)};
+  wick_ir_value *out = NULL;
   return wick_graph_call(graph, op, args, WICK_COUNT(args), &dtype, 1, &out) ? out : NULL;
 }
 
-double wick_level_of(const wick_level_step *quantize, double x) {
+double wick_q8_round(const wick_q8_params *quantize, double x) {
   return fmin(fmax(rintf((float)x * (float)quantize->scale), quantize->min), quantize->max);
 }
 
-double wick_in_levels(const wick_level_step *quantize, double scale) {
+double wick_q8_scale_ratio(const wick_q8_params *quantize, double scale) {
   return quantize->xnnpack_scale == 0 ? scale * quantize->scale
                                       : (float)scale / (float)quantize->xnnpack_scale;
 }
@@ -56,34 +57,34 @@ static bool windows_meet_input(const wick_graph *graph, const wick_node *max_poo
   return !pads || !dilates;
 }
 
-const wick_op *wick_level_selector(const wick_graph *graph, const wick_node *node) {
+const wick_op *wick_q8_selector(const wick_graph *graph, const wick_node *node) {
   const wick_op *op = node->step.op;
   if (wick_is_reshape(node) || op == &wick_op_permute || op == &wick_op_slice ||
       op == &wick_op_select || op == &wick_op_pixel_shuffle || op == &wick_op_pixel_unshuffle)
     return op;
-  if (op == &wick_op_upsample_nearest2d) return &wick_op_upsample_nearest_levels;
+  if (op == &wick_op_upsample_nearest2d) return &wick_op_q8_upsample_nearest;
   bool is_max_pool = op == &wick_op_max_pool2d && node->step.outs.count == 1 &&
-                     wick_edge_tensor(wick_node_out(graph, node, 0))->rank == 4;
-  return is_max_pool && windows_meet_input(graph, node) ? &wick_op_max_pool_levels : NULL;
+                     wick_ir_tensor(wick_node_out(graph, node, 0))->rank == 4;
+  return is_max_pool && windows_meet_input(graph, node) ? &wick_op_q8_max_pool : NULL;
 }
 
 bool wick_dequantizes_weight(const wick_graph *graph, const wick_node *node) {
   if (!node || !wick_op_dequantizes(node->step.op)) return false;
-  const wick_tensor *stored = wick_edge_tensor(wick_node_arg(graph, node, WICK_Q_INPUT));
+  const wick_tensor *stored = wick_ir_tensor(wick_node_arg(graph, node, WICK_Q_INPUT));
   bool is_operand = node->step.op == &wick_op_dequantize && wick_numel(stored) > 1;
   return (stored->rank >= 2 || is_operand) && wick_item_size(stored) == 1;
 }
 
 bool wick_dequantizes_bias(const wick_graph *graph, const wick_node *node) {
   if (!node || !wick_op_dequantizes(node->step.op)) return false;
-  const wick_edge *stored = wick_node_arg(graph, node, WICK_Q_INPUT);
-  return stored->is_constant && wick_edge_tensor(stored)->dtype == WICK_INT32 &&
-         wick_edge_tensor(stored)->rank == 1;
+  const wick_ir_value *stored = wick_node_arg(graph, node, WICK_Q_INPUT);
+  return stored->is_constant && wick_ir_tensor(stored)->dtype == WICK_INT32 &&
+         wick_ir_tensor(stored)->rank == 1;
 }
 
-wick_edge *wick_real_bias(wick_graph *graph, wick_edge *bias) {
+wick_ir_value *wick_real_bias(wick_graph *graph, wick_ir_value *bias) {
   if (!bias || !wick_dequantizes_bias(graph, bias->producer)) return bias;
-  wick_edge *real =
+  wick_ir_value *real =
       wick_repeat_on(graph, bias->producer, wick_node_arg(graph, bias->producer, WICK_Q_INPUT));
   return real ? real : bias;
 }
@@ -97,7 +98,7 @@ static bool find_one_zero(const wick_tensor *zeros, double *zero) {
 }
 
 // A scale for each element of a constant with one zero point, as a view of the few that there are.
-static wick_edge *spread_scales(wick_graph *graph, const wick_node *dequantize, double *zero) {
+static wick_ir_value *spread_scales(wick_graph *graph, const wick_node *dequantize, double *zero) {
   for (int i = 0; i < dequantize->step.args.count; i++) {
     if (!wick_node_arg(graph, dequantize, i)->is_constant) return NULL;
   }
@@ -114,10 +115,10 @@ static wick_edge *spread_scales(wick_graph *graph, const wick_node *dequantize, 
     spread.strides[d] = !is_whole;
     if (!is_whole) count = spread.sizes[d];
   }
-  wick_edge *scales = wick_graph_constant(
+  wick_ir_value *scales = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {count}});
   if (!scales) return NULL;
-  spread.data = wick_edge_tensor(scales)->data;
+  spread.data = wick_ir_tensor(scales)->data;
   spread.dtype = WICK_FLOAT32;
   for (int64_t i = 0; i < count; i++)
     ((float *)spread.data)[i] = (float)wick_load_real(&how.scales, wick_offset_of(&how.scales, i));
@@ -126,16 +127,16 @@ static wick_edge *spread_scales(wick_graph *graph, const wick_node *dequantize, 
 }
 
 // Gives the weight and its scales the views that lie between the dequantize and the product.
-static bool find_weight(wick_graph *graph, const wick_edge *edge, int views_left,
-                        wick_edge **weight, wick_edge **scales, double *zero) {
-  const wick_node *node = edge->producer;
+static bool find_weight(wick_graph *graph, const wick_ir_value *value, int views_left,
+                        wick_ir_value **weight, wick_ir_value **scales, double *zero) {
+  const wick_node *node = value->producer;
   if (wick_dequantizes_weight(graph, node)) {
     *weight = wick_node_arg(graph, node, WICK_Q_INPUT);
-    *scales = wick_is_f32(edge) ? spread_scales(graph, node, zero) : NULL;
+    *scales = wick_is_f32(value) ? spread_scales(graph, node, zero) : NULL;
     return *scales != NULL;
   }
-  bool is_view = wick_is_reshape(node) || wick_made_by(graph, edge, &wick_op_permute) ||
-                 wick_made_by(graph, edge, &wick_op_expand);
+  bool is_view = wick_is_reshape(node) || wick_made_by(graph, value, &wick_op_permute) ||
+                 wick_made_by(graph, value, &wick_op_expand);
   if (!is_view || views_left == 0 ||
       !find_weight(graph, wick_node_arg(graph, node, 0), views_left - 1, weight, scales, zero))
     return false;
@@ -144,45 +145,45 @@ static bool find_weight(wick_graph *graph, const wick_edge *edge, int views_left
   return *weight && *scales && (*weight)->is_constant && (*scales)->is_constant;
 }
 
-static wick_edge *less_128(wick_graph *graph, wick_edge *bytes) {
-  wick_edge *wide = WICK_ADD(graph, &wick_op_sub, wick_graph_cast(graph, bytes, WICK_INT16),
-                             wick_graph_int(graph, 128), wick_graph_int(graph, 1));
+static wick_ir_value *less_128(wick_graph *graph, wick_ir_value *bytes) {
+  wick_ir_value *wide = WICK_ADD(graph, &wick_op_sub, wick_graph_cast(graph, bytes, WICK_INT16),
+                                 wick_graph_int(graph, 128), wick_graph_int(graph, 1));
   return wick_graph_cast(graph, wide, WICK_INT8);
 }
 
-bool wick_find_integer_operands(wick_graph *graph, wick_edge *input, wick_edge *weight,
+bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                 int output_dim, wick_integer_operands *found) {
-  const wick_node *dequantize = wick_made_by(graph, input, &wick_op_from_levels);
-  const wick_tensor *like = wick_edge_tensor(weight);
-  wick_edge *integers = NULL, *scales = NULL;
+  const wick_node *dequantize = wick_made_by(graph, input, &wick_op_q8_dequantize);
+  const wick_tensor *like = wick_ir_tensor(weight);
+  wick_ir_value *integers = NULL, *scales = NULL;
   double zero = 0;
   if (!dequantize || !find_weight(graph, weight, MOST_VIEWS, &integers, &scales, &zero))
     return false;
-  bool is_unsigned = wick_edge_tensor(integers)->dtype == WICK_UINT8;
+  bool is_unsigned = wick_ir_tensor(integers)->dtype == WICK_UINT8;
   if (is_unsigned) zero -= 128;
   int64_t depth = wick_numel(like) / like->sizes[output_dim];
   found->largest_sum = (double)depth * UINT8_MAX * fmax(zero - INT8_MIN, INT8_MAX - zero);
   scales = wick_as_channel_vector(graph, scales, like, output_dim);
   if (!scales || found->largest_sum > INT32_MAX) return false;
-  wick_level_step step = wick_node_level_step(graph, dequantize);
+  wick_q8_params step = wick_node_q8_params(graph, dequantize);
   found->input = wick_node_arg(graph, dequantize, WICK_STEP_X);
   found->weight = is_unsigned ? less_128(graph, integers) : integers;
   found->scale = WICK_ADD(graph, &wick_op_mul, scales, wick_graph_real(graph, step.scale));
   found->zero = step.x_zero;
-  found->levels = wick_graph_reals(graph, (const double[]){step.x_zero, zero}, 2);
+  found->quantized = wick_graph_reals(graph, (const double[]){step.x_zero, zero}, 2);
   return graph->status == WICK_OK;
 }
 
 // An exporter's product of two scales may differ from Wick's by a rounding.
-static wick_edge *find_starts(wick_graph *graph, const wick_integer_operands *found,
-                              const wick_node *dequantize) {
+static wick_ir_value *find_starts(wick_graph *graph, const wick_integer_operands *found,
+                                  const wick_node *dequantize) {
   double zero = 0;
-  const wick_edge *scales =
+  const wick_ir_value *scales =
       wick_dequantizes_bias(graph, dequantize) ? spread_scales(graph, dequantize, &zero) : NULL;
-  const wick_tensor *wanted = wick_edge_tensor(found->scale);
-  if (!scales || zero != 0 || !wick_same_shape(wick_edge_tensor(scales), wanted)) return NULL;
-  wick_edge *starts = wick_node_arg(graph, dequantize, WICK_Q_INPUT);
-  const wick_tensor *given = wick_edge_tensor(scales), *integers = wick_edge_tensor(starts);
+  const wick_tensor *wanted = wick_ir_tensor(found->scale);
+  if (!scales || zero != 0 || !wick_same_shape(wick_ir_tensor(scales), wanted)) return NULL;
+  wick_ir_value *starts = wick_node_arg(graph, dequantize, WICK_Q_INPUT);
+  const wick_tensor *given = wick_ir_tensor(scales), *integers = wick_ir_tensor(starts);
   for (int64_t i = 0; i < wanted->sizes[0]; i++) {
     double ratio = wick_load_real(given, i * given->strides[0]) / wick_load_real(wanted, i);
     double start = wick_load_real(integers, i * integers->strides[0]);
@@ -192,10 +193,10 @@ static wick_edge *find_starts(wick_graph *graph, const wick_integer_operands *fo
 }
 
 void wick_use_integer_operands(wick_graph *graph, const wick_integer_operands *found,
-                               const wick_edge *bias, wick_edge **args) {
-  if (!found->levels || graph->status != WICK_OK) return;
-  wick_edge *starts = bias ? find_starts(graph, found, bias->producer) : NULL;
+                               const wick_ir_value *bias, wick_ir_value **args) {
+  if (!found->quantized || graph->status != WICK_OK) return;
+  wick_ir_value *starts = bias ? find_starts(graph, found, bias->producer) : NULL;
   if (starts) args[WICK_LAYER_BIAS] = starts;
   args[WICK_LAYER_SCALE] = found->scale;
-  args[WICK_LAYER_LEVELS] = found->levels;
+  args[WICK_LAYER_Q8] = found->quantized;
 }

@@ -7,57 +7,60 @@
 #include "ops/q8/elementwise.h"
 
 // The dtype of the machine's integer product. An int16 has no zero point.
-wick_dtype wick_level_dtype(const wick_graph *graph);
+wick_dtype wick_q8_dtype(const wick_graph *graph);
 
-wick_level_step wick_node_level_step(const wick_graph *graph, const wick_node *node);
+wick_q8_params wick_node_q8_params(const wick_graph *graph, const wick_node *node);
 
-wick_edge *wick_level_numbers(wick_graph *graph, const wick_level_step *step);
+wick_ir_value *wick_q8_numbers(wick_graph *graph, const wick_q8_params *step);
 
 // `addend` may be NULL.
-wick_edge *wick_add_level_step(wick_graph *graph, const wick_op *op, wick_edge *x,
-                               wick_edge *addend, const wick_level_step *step, wick_dtype dtype);
+wick_ir_value *wick_add_q8_step(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                                wick_ir_value *addend, const wick_q8_params *step,
+                                wick_dtype dtype);
 
-// Quantizes a float32 tensor as a wick::quantize with these numbers would. Where that tensor comes
-// from dequantized ones by operators that can run on levels, it does without the floats.
-wick_edge *wick_add_quantize(wick_graph *graph, wick_edge *x, wick_level_step step);
+// Quantizes a float32 tensor as a wick::q8_quantize with these numbers would. Where that tensor
+// comes from dequantized ones by operators that can run on quantized values, it does without the
+// floats.
+wick_ir_value *wick_add_quantize(wick_graph *graph, wick_ir_value *x, wick_q8_params step);
 
 // The same by a table, if `x` is an element-wise function of one quantized tensor. Otherwise NULL.
-wick_edge *wick_add_lookup(wick_graph *graph, wick_edge *x, const wick_level_step *quantize);
+wick_ir_value *wick_add_lookup(wick_graph *graph, wick_ir_value *x, const wick_q8_params *quantize);
 
-// The levels of a dequantized tensor, which may be a constant, and the numbers of its
-// wick::dequantize. NULL for any other edge.
-wick_edge *wick_levels_of(wick_graph *graph, const wick_edge *real, wick_level_step *dequantize);
+// The quantized values of a dequantized tensor, which may be a constant, and the numbers of its
+// wick::q8_dequantize. NULL for any other value.
+wick_ir_value *wick_q8_source(wick_graph *graph, const wick_ir_value *real,
+                              wick_q8_params *dequantize);
 
 // If a node only picks elements of its first argument, by their place or their order: the op that
-// does the same to levels. Otherwise NULL.
-const wick_op *wick_level_selector(const wick_graph *graph, const wick_node *node);
+// does the same to quantized values. Otherwise NULL.
+const wick_op *wick_q8_selector(const wick_graph *graph, const wick_node *node);
 
-// The level that such a step gives a number.
-double wick_level_of(const wick_level_step *quantize, double x);
+// The quantized value that such a step gives a number.
+double wick_q8_round(const wick_q8_params *quantize, double x);
 
 // A scale over that of such a step's result, with the arithmetic of its rounding rule.
-double wick_in_levels(const wick_level_step *quantize, double scale);
+double wick_q8_scale_ratio(const wick_q8_params *quantize, double scale);
 
 // Whether a node dequantizes a constant that a step may yet take as it is.
 bool wick_dequantizes_weight(const wick_graph *graph, const wick_node *node);
 bool wick_dequantizes_bias(const wick_graph *graph, const wick_node *node);
 
-// What such a node gives, as a constant. Any other edge is returned as it is.
-wick_edge *wick_real_bias(wick_graph *graph, wick_edge *bias);
+// What such a node gives, as a constant. Any other value is returned as it is.
+wick_ir_value *wick_real_bias(wick_graph *graph, wick_ir_value *bias);
 
 // An integer layer's arguments, if a product's input and its weight are both
 // dequantized. The int8 weight has the shape of the float one.
 typedef struct wick_integer_operands {
-  wick_edge *input, *weight, *scale, *levels;
+  wick_ir_value *input, *weight, *scale, *quantized;
   double zero;  // of the input
   double largest_sum;
 } wick_integer_operands;
-bool wick_find_integer_operands(wick_graph *graph, wick_edge *input, wick_edge *weight,
+bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                 int output_dim, wick_integer_operands *found);
 
-// Gives a layer's arguments their scale and levels, if those were found. If the product's `bias`,
-// which may be NULL, is quantized with the scale of the sums, the layer gets its integers.
+// Gives a layer's arguments their scale and quantized values, if those were found. If the product's
+// `bias`, which may be NULL, is quantized with the scale of the sums, the layer gets its integers.
 void wick_use_integer_operands(wick_graph *graph, const wick_integer_operands *found,
-                               const wick_edge *bias, wick_edge **args);
+                               const wick_ir_value *bias, wick_ir_value **args);
 
 #endif

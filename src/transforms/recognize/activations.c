@@ -4,7 +4,7 @@
 #include "transforms/rewrites.h"
 
 // clamp(clamp(x, a, b), c, d)
-static wick_edge *match_double_clamp(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *match_double_clamp(wick_graph *graph, const wick_node *node) {
   double min = 0, max = 0, inner_min = 0, inner_max = 0;
   if (!wick_clamp_bounds(graph, node, &min, &max)) return NULL;
   const wick_node *inner = wick_node_arg(graph, node, 0)->producer;
@@ -14,21 +14,21 @@ static wick_edge *match_double_clamp(wick_graph *graph, const wick_node *node) {
                   wick_graph_real(graph, fmin(fmax(inner_max, min), max)));
 }
 
-// x, if `edge` is clamp(x + 3, 0, 6).
-static wick_edge *shifted_relu6_input(const wick_graph *graph, const wick_edge *edge) {
+// x, if `value` is clamp(x + 3, 0, 6).
+static wick_ir_value *shifted_relu6_input(const wick_graph *graph, const wick_ir_value *value) {
   double min = 0, max = 0, shift = 0;
-  if (!wick_clamp_bounds(graph, edge->producer, &min, &max) || min != 0 || max != 6) return NULL;
-  wick_edge *x = wick_with_number(graph, wick_node_arg(graph, edge->producer, 0)->producer,
-                                  &wick_op_add, &shift);
+  if (!wick_clamp_bounds(graph, value->producer, &min, &max) || min != 0 || max != 6) return NULL;
+  wick_ir_value *x = wick_with_number(graph, wick_node_arg(graph, value->producer, 0)->producer,
+                                      &wick_op_add, &shift);
   return shift == 3 ? x : NULL;
 }
 
 // clamp(x + 3, 0, 6) / 6, and x * clamp(x + 3, 0, 6) / 6
-static wick_edge *match_hard_activation(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *match_hard_activation(wick_graph *graph, const wick_node *node) {
   double divisor = 0;
-  const wick_edge *dividend = wick_with_number(graph, node, &wick_op_div, &divisor);
+  const wick_ir_value *dividend = wick_with_number(graph, node, &wick_op_div, &divisor);
   if (!dividend || divisor != 6) return NULL;
-  wick_edge *x = shifted_relu6_input(graph, dividend);
+  wick_ir_value *x = shifted_relu6_input(graph, dividend);
   if (x) return WICK_ADD(graph, &wick_op_hardsigmoid, x);
   const wick_node *product = wick_made_by(graph, dividend, &wick_op_mul);
   for (int side = 0; product && side < 2; side++) {
@@ -40,9 +40,10 @@ static wick_edge *match_hard_activation(wick_graph *graph, const wick_node *node
 }
 
 // x * sigmoid(x), and x * hardsigmoid(x)
-static wick_edge *match_self_gate(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *match_self_gate(wick_graph *graph, const wick_node *node) {
   for (int side = 0; node->step.op == &wick_op_mul && side < 2; side++) {
-    wick_edge *x = wick_node_arg(graph, node, side), *gate = wick_node_arg(graph, node, 1 - side);
+    wick_ir_value *x = wick_node_arg(graph, node, side),
+                  *gate = wick_node_arg(graph, node, 1 - side);
     if (!wick_is_f32(x)) continue;
     if (wick_arg_of(graph, gate, &wick_op_sigmoid, 0) == x)
       return WICK_ADD(graph, &wick_op_silu, x);
@@ -54,7 +55,7 @@ static wick_edge *match_self_gate(wick_graph *graph, const wick_node *node) {
 
 void wick_recognize_activations(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
-  wick_edge *whole = match_double_clamp(graph, node);
+  wick_ir_value *whole = match_double_clamp(graph, node);
   if (!whole) whole = match_hard_activation(graph, node);
   if (!whole) whole = match_self_gate(graph, node);
   wick_graph_replace(graph, wick_node_out(graph, node, 0), whole);

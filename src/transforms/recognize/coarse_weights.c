@@ -69,10 +69,10 @@ static void count_filter(const wick_tensor *filter, wick_filter_census *census) 
 }
 
 wick_filter_census wick_count_filters(const wick_graph *graph, const wick_node *layer) {
-  const wick_edge *edge = wick_node_arg(graph, layer, WICK_LAYER_WEIGHT);
+  const wick_ir_value *value = wick_node_arg(graph, layer, WICK_LAYER_WEIGHT);
   wick_filter_census census = {0, 0};
-  if (!wick_is_weight(edge)) return census;
-  const wick_tensor *weight = wick_edge_tensor(edge);
+  if (!wick_is_weight(value)) return census;
+  const wick_tensor *weight = wick_ir_tensor(value);
   wick_tensor filter = *weight;
   wick_tensor_remove_dim(&filter, 0);
   while (filter.rank < 3) wick_tensor_insert_dim(&filter, 0, 1, 0);

@@ -30,8 +30,8 @@ static const wick_op *choose_layer(const wick_call *call, const wick_tensor *wei
   if (window->rank == 3) return NULL;
   if (!can_be_padded(wick_arg_tensor(call, WICK_CONV_INPUT), window)) return NULL;
   if (!wick_arg_int(call, WICK_CONV_TRANSPOSED))
-    return wick_filter_suits(call->machine->isa, weight, wick_arg_int(call, WICK_CONV_GROUPS),
-                             window)
+    return wick_depthwise_suits(call->cpu->isa, weight, wick_arg_int(call, WICK_CONV_GROUPS),
+                                window)
                ? &wick_op_depthwise
                : &wick_op_packed_conv;
   for (int i = 1; i < 3; i++) {
@@ -43,7 +43,7 @@ static const wick_op *choose_layer(const wick_call *call, const wick_tensor *wei
 
 // Turns the arguments of an ordinary layer into those of a transposed one, which has two more.
 static void transpose_args(wick_graph *graph, const wick_window *window, double zero,
-                           wick_edge **args) {
+                           wick_ir_value **args) {
   int64_t extra[2], margins[2];
   for (int i = 0; i < 2; i++) {
     const wick_axis *axis = &window->axes[1 + i];
@@ -65,34 +65,34 @@ static void transpose_args(wick_graph *graph, const wick_window *window, double 
   args[WICK_LAYER_CONV_ARGS + 1] = wick_graph_ints(graph, margins, 2);
 }
 
-void wick_pack_convolutions(wick_graph *graph, wick_node *node, void *context) {
+void wick_recognize_convolutions(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (node->step.op != &wick_op_convolution) return;
-  wick_edge *given_bias = wick_node_arg(graph, node, WICK_CONV_BIAS),
-            *bias = wick_real_bias(graph, given_bias);
+  wick_ir_value *given_bias = wick_node_arg(graph, node, WICK_CONV_BIAS),
+                *bias = wick_real_bias(graph, given_bias);
   if (!bias->is_constant) return;
   for (int i = WICK_CONV_BIAS + 1; i < node->step.args.count; i++) {
     if (!wick_node_arg(graph, node, i)->is_constant) return;
   }
-  wick_edge *input = wick_node_arg(graph, node, WICK_CONV_INPUT),
-            *weight = wick_node_arg(graph, node, WICK_CONV_WEIGHT);
+  wick_ir_value *input = wick_node_arg(graph, node, WICK_CONV_INPUT),
+                *weight = wick_node_arg(graph, node, WICK_CONV_WEIGHT);
   wick_integer_operands integer = {0};
-  bool is_lowbit = false;
+  bool is_blockwise = false;
   if (!wick_is_weight(weight)) {
     int output_dim = !wick_is_number(wick_node_arg(graph, node, WICK_CONV_TRANSPOSED), 0);
-    is_lowbit = !wick_find_integer_operands(graph, input, weight, output_dim, &integer);
-    if (is_lowbit && (output_dim != 0 || !wick_is_lowbit_weight(graph, weight))) return;
-    if (!is_lowbit) input = integer.input, weight = integer.weight;
+    is_blockwise = !wick_find_integer_operands(graph, input, weight, output_dim, &integer);
+    if (is_blockwise && (output_dim != 0 || !wick_is_blockwise_weight(graph, weight))) return;
+    if (!is_blockwise) input = integer.input, weight = integer.weight;
   }
   wick_call call = wick_node_call(graph, node);
   wick_window window;
   wick_tensor result;
   if (wick_convolution_window(&call, &window, &result) != WICK_OK) return;
-  const wick_op *op = choose_layer(&call, wick_edge_tensor(weight), &window);
+  const wick_op *op = choose_layer(&call, wick_ir_tensor(weight), &window);
   if (!op) return;
 
   const wick_axis *y = &window.axes[1], *x = &window.axes[2];
-  wick_edge *height = wick_graph_int(graph, 2), *args[WICK_LAYER_CONV_ARGS + 2];
+  wick_ir_value *height = wick_graph_int(graph, 2), *args[WICK_LAYER_CONV_ARGS + 2];
   if (window.rank == 1) {
     input = WICK_ADD(graph, &wick_op_unsqueeze, input, height);
     weight = WICK_ADD(graph, &wick_op_unsqueeze, weight, height);
@@ -105,8 +105,8 @@ void wick_pack_convolutions(wick_graph *graph, wick_node *node, void *context) {
   args[WICK_LAYER_DILATION] = WICK_INTS(graph, y->dilation, x->dilation);
   args[WICK_LAYER_GROUPS] = wick_node_arg(graph, node, WICK_CONV_GROUPS);
   if (op == &wick_op_transposed_conv) transpose_args(graph, &window, integer.zero, args);
-  wick_edge *layer = is_lowbit ? wick_add_lowbit_conv(graph, args)
-                               : wick_graph_add(graph, op, args, strlen(op->signature));
+  wick_ir_value *layer = is_blockwise ? wick_add_blockwise_conv(graph, args)
+                                      : wick_graph_add(graph, op, args, strlen(op->signature));
   if (window.rank == 1) layer = WICK_ADD(graph, &wick_op_squeeze, layer, height);
   wick_graph_replace(graph, wick_node_out(graph, node, 0), layer);
 }

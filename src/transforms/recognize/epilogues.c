@@ -38,11 +38,11 @@ static bool find_route(const wick_graph *graph, const wick_node *node, int arg, 
 
 // Where the layer's channels stand at the end of the route, or -1 if a reshape mixes them up.
 static int channel_dim(const wick_graph *graph, const wick_route *route) {
-  const wick_tensor *from = wick_edge_tensor(wick_node_out(graph, route->layer, 0));
+  const wick_tensor *from = wick_ir_tensor(wick_node_out(graph, route->layer, 0));
   int dim = wick_is_linear_layer(route->layer) ? from->rank - 1 : 1;
   for (int i = route->view_count - 1; i >= 0 && dim >= 0; i--) {
-    const wick_edge *out = wick_node_out(graph, route->views[i], 0);
-    const wick_tensor *to = wick_edge_tensor(out);
+    const wick_ir_value *out = wick_node_out(graph, route->views[i], 0);
+    const wick_tensor *to = wick_ir_tensor(out);
     int order[WICK_MAX_RANK], moved = -1;
     bool is_permute = route->views[i]->step.op == &wick_op_permute;
     if (is_permute) wick_permute_order(graph, route->views[i], order);
@@ -66,7 +66,7 @@ static int channel_dim(const wick_graph *graph, const wick_route *route) {
 }
 
 // Of a vector, or 0 for None.
-static double largest_magnitude(const wick_edge *vector) {
+static double largest_magnitude(const wick_ir_value *vector) {
   const wick_tensor *t = wick_operand_tensor(&vector->operand);
   double largest = 0;
   for (int64_t i = 0; t && i < t->sizes[0]; i++)
@@ -75,10 +75,10 @@ static double largest_magnitude(const wick_edge *vector) {
 }
 
 // `shift` may be NULL.
-static bool can_scale(const wick_graph *graph, const wick_node *layer, const wick_edge *scale,
-                      const wick_edge *shift) {
-  const wick_edge *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS),
-                  *factors[] = {scale, wick_node_arg(graph, layer, WICK_LAYER_SCALE)};
+static bool can_scale(const wick_graph *graph, const wick_node *layer, const wick_ir_value *scale,
+                      const wick_ir_value *shift) {
+  const wick_ir_value *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS),
+                      *factors[] = {scale, wick_node_arg(graph, layer, WICK_LAYER_SCALE)};
   for (int i = 0; i < 2; i++) {
     double largest = largest_magnitude(factors[i]);
     if (largest > EXTREME_FACTOR || (largest > 0 && largest < 1 / EXTREME_FACTOR)) return false;
@@ -89,7 +89,7 @@ static bool can_scale(const wick_graph *graph, const wick_node *layer, const wic
 
 // Eager's batch norm rounds anyway, so a few coarse filters among trained ones do not stop it.
 static bool fuse_batch_norm(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_edge *scale = NULL, *shift = NULL;
+  wick_ir_value *scale = NULL, *shift = NULL;
   if (!wick_is_constant_batch_norm(graph, node) ||
       !find_route(graph, node, 0, STAGE_AFFINE, route) || channel_dim(graph, route) != 1)
     return false;
@@ -103,16 +103,16 @@ static bool fuse_batch_norm(wick_graph *graph, const wick_node *node, wick_route
 static bool fuse_constant(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
   bool is_product = node->step.op == &wick_op_mul;
   if (!is_product && !wick_is_plain_sum(graph, node)) return false;
-  wick_edge *constant = wick_node_arg(graph, node, 1 - side);
+  wick_ir_value *constant = wick_node_arg(graph, node, 1 - side);
   if (!constant->is_constant || !find_route(graph, node, side, STAGE_AFFINE, route)) return false;
   double number = 0;
   bool is_number = wick_constant_number(constant, &number);
   // A lone number fits whatever the route does to the channels.
   const wick_tensor *result =
-      wick_edge_tensor(is_number ? wick_node_out(graph, route->layer, 0) : route->end);
+      wick_ir_tensor(is_number ? wick_node_out(graph, route->layer, 0) : route->end);
   int dim = channel_dim(graph, is_number ? &(wick_route){.layer = route->layer} : route);
   if (is_number) constant = wick_graph_real(graph, number);
-  wick_edge *vector = dim < 0 ? NULL : wick_as_channel_vector(graph, constant, result, dim);
+  wick_ir_value *vector = dim < 0 ? NULL : wick_as_channel_vector(graph, constant, result, dim);
   if (!vector) return false;
   if (is_product) {
     return wick_count_filters(graph, route->layer).coarse == 0 &&
@@ -127,7 +127,7 @@ static bool fuse_constant(wick_graph *graph, const wick_node *node, int side, wi
 static bool fuse_residual(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
   if (!wick_is_plain_sum(graph, node) || !find_route(graph, node, side, STAGE_RESIDUAL, route))
     return false;
-  wick_edge *residual = wick_node_arg(graph, node, 1 - side);
+  wick_ir_value *residual = wick_node_arg(graph, node, 1 - side);
   return wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
 }
 

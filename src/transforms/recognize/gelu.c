@@ -8,21 +8,21 @@ enum { MOST_FACTORS = 3, DEEPEST = 4 };
 
 typedef struct product {
   double constant;
-  wick_edge *factors[MOST_FACTORS];
+  wick_ir_value *factors[MOST_FACTORS];
   int count;  // may be more than fit
 } product;
 
-static void add_factor(product *found, wick_edge *edge) {
-  if (found->count < MOST_FACTORS) found->factors[found->count] = edge;
+static void add_factor(product *found, wick_ir_value *value) {
+  if (found->count < MOST_FACTORS) found->factors[found->count] = value;
   found->count++;
 }
 
 // Only sole uses are taken apart, so x itself, which has several, stays whole.
-static void gather(const wick_graph *graph, wick_edge *edge, int depth, product *found) {
+static void gather(const wick_graph *graph, wick_ir_value *value, int depth, product *found) {
   const wick_node *node =
-      depth == 0 || (depth < DEEPEST && edge->uses == 1) ? edge->producer : NULL;
+      depth == 0 || (depth < DEEPEST && value->uses == 1) ? value->producer : NULL;
   double number = 0;
-  wick_edge *rest = NULL;
+  wick_ir_value *rest = NULL;
   if ((rest = wick_with_number(graph, node, &wick_op_mul, &number))) {
     found->constant *= number;
     gather(graph, rest, depth + 1, found);
@@ -36,21 +36,22 @@ static void gather(const wick_graph *graph, wick_edge *edge, int depth, product 
     for (int side = 0; side < 2; side++)
       gather(graph, wick_node_arg(graph, node, side), depth + 1, found);
   } else {
-    add_factor(found, edge);
+    add_factor(found, value);
   }
 }
 
-// Whether `edge` is `constant`, to a float's precision, times `count` factors.
-static bool is_product(const wick_graph *graph, wick_edge *edge, double constant, int count,
+// Whether `value` is `constant`, to a float's precision, times `count` factors.
+static bool is_product(const wick_graph *graph, wick_ir_value *value, double constant, int count,
                        product *found) {
   *found = (product){.constant = 1};
-  if (edge) gather(graph, edge, 0, found);
+  if (value) gather(graph, value, 0, found);
   return found->count == count && fabs(found->constant / constant - 1) < 3e-7;
 }
 
-static bool is_tanh_argument(const wick_graph *graph, wick_edge *edge, const wick_edge *x) {
+static bool is_tanh_argument(const wick_graph *graph, wick_ir_value *value,
+                             const wick_ir_value *x) {
   product outer, cube;
-  if (!is_product(graph, edge, 0.7978845608028654, 1, &outer) ||
+  if (!is_product(graph, value, 0.7978845608028654, 1, &outer) ||
       !wick_is_plain_sum(graph, outer.factors[0]->producer))
     return false;
   for (int side = 0; side < 2; side++) {
@@ -65,10 +66,11 @@ static bool is_tanh_argument(const wick_graph *graph, wick_edge *edge, const wic
 }
 
 // GELU's `approximate`, if `gate` is one of the two brackets for x.
-static const char *form_of(const wick_graph *graph, const wick_edge *gate, const wick_edge *x) {
+static const char *form_of(const wick_graph *graph, const wick_ir_value *gate,
+                           const wick_ir_value *x) {
   double one = 0;
   product scaled;
-  const wick_edge *curve = wick_with_number(graph, gate->producer, &wick_op_add, &one);
+  const wick_ir_value *curve = wick_with_number(graph, gate->producer, &wick_op_add, &one);
   if (!curve || one != 1) return NULL;
   if (is_product(graph, wick_arg_of(graph, curve, &wick_op_erf, 0), 0.7071067811865476, 1,
                  &scaled) &&
@@ -79,11 +81,11 @@ static const char *form_of(const wick_graph *graph, const wick_edge *gate, const
 
 void wick_recognize_gelu(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
-  wick_edge *out = wick_node_out(graph, node, 0);
+  wick_ir_value *out = wick_node_out(graph, node, 0);
   product whole;
   if (!wick_is_f32(out) || !is_product(graph, out, 0.5, 2, &whole)) return;
   for (int side = 0; side < 2; side++) {
-    wick_edge *x = whole.factors[side];
+    wick_ir_value *x = whole.factors[side];
     const char *form = wick_is_f32(x) ? form_of(graph, whole.factors[1 - side], x) : NULL;
     if (!form) continue;
     wick_graph_replace(

@@ -6,19 +6,19 @@
 #include "ops/nn/batch_norm.h"
 #include "transforms/rewrites.h"
 
-bool wick_is_weight(const wick_edge *edge) {
-  return edge->is_constant && wick_is_f32(edge) && wick_numel(wick_edge_tensor(edge)) > 0;
+bool wick_is_weight(const wick_ir_value *value) {
+  return value->is_constant && wick_is_f32(value) && wick_numel(wick_ir_tensor(value)) > 0;
 }
 
 bool wick_is_linear_layer(const wick_node *node) {
   return node &&
-         (node->step.op == &wick_op_packed_linear || node->step.op == &wick_op_lowbit_linear);
+         (node->step.op == &wick_op_packed_linear || node->step.op == &wick_op_blockwise_linear);
 }
 
 bool wick_is_layer(const wick_node *node) {
   const wick_op *op = node ? node->step.op : NULL;
-  return wick_is_linear_layer(node) || op == &wick_op_lowbit_conv || op == &wick_op_packed_conv ||
-         op == &wick_op_depthwise || op == &wick_op_transposed_conv;
+  return wick_is_linear_layer(node) || op == &wick_op_blockwise_conv ||
+         op == &wick_op_packed_conv || op == &wick_op_depthwise || op == &wick_op_transposed_conv;
 }
 
 bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
@@ -32,28 +32,27 @@ bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
   return wick_arg_int(&call, WICK_LAYER_GROUPS) == 1;
 }
 
-void wick_conv_args(wick_graph *graph, const wick_node *layer, wick_edge **args) {
-  wick_edge *none = layer ? NULL : wick_graph_none(graph);
+void wick_conv_args(wick_graph *graph, const wick_node *layer, wick_ir_value **args) {
+  wick_ir_value *none = layer ? NULL : wick_graph_none(graph);
   for (int i = 0; i < WICK_LAYER_CONV_ARGS; i++)
     args[i] = layer ? wick_node_arg(graph, layer, i) : none;
 }
 
-void wick_layer_args(wick_graph *graph, wick_edge *input, wick_edge *weight, wick_edge *bias,
-                     wick_edge **args) {
+void wick_layer_args(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
+                     wick_ir_value *bias, wick_ir_value **args) {
   args[WICK_LAYER_INPUT] = input;
   args[WICK_LAYER_WEIGHT] = weight;
-  args[WICK_LAYER_SCALE] = args[WICK_LAYER_RESIDUAL] = args[WICK_LAYER_LEVELS] =
-      wick_graph_none(graph);
+  args[WICK_LAYER_SCALE] = args[WICK_LAYER_RESIDUAL] = args[WICK_LAYER_Q8] = wick_graph_none(graph);
   args[WICK_LAYER_BIAS] = bias ? bias : args[WICK_LAYER_SCALE];
   args[WICK_LAYER_MIN] = wick_graph_real(graph, -INFINITY);
   args[WICK_LAYER_MAX] = wick_graph_real(graph, INFINITY);
   args[WICK_LAYER_FUNCTION] = wick_graph_int(graph, WICK_UNARY_NONE);
 }
 
-wick_edge *wick_as_channel_vector(wick_graph *graph, wick_edge *edge, const wick_tensor *like,
-                                  int dim) {
-  if (!edge || !edge->is_constant) return NULL;
-  wick_tensor given = wick_as_tensor(&edge->operand), spread = wick_tensor_expand(&given, like);
+wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,
+                                      const wick_tensor *like, int dim) {
+  if (!value || !value->is_constant) return NULL;
+  wick_tensor given = wick_as_tensor(&value->operand), spread = wick_tensor_expand(&given, like);
   for (int d = 0; d < like->rank; d++) {
     if (d != dim && spread.strides[d] != 0) return NULL;
   }
@@ -62,9 +61,9 @@ wick_edge *wick_as_channel_vector(wick_graph *graph, wick_edge *edge, const wick
                         .rank = 1,
                         .sizes = {like->sizes[dim]},
                         .strides = {spread.strides[dim]}};
-  wick_edge *vector = wick_graph_constant(
+  wick_ir_value *vector = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {like->sizes[dim]}});
-  if (vector) wick_copy(graph->machine, wick_edge_tensor(vector), &source);
+  if (vector) wick_copy(graph->cpu, wick_ir_tensor(vector), &source);
   return vector;
 }
 
@@ -74,15 +73,15 @@ bool wick_is_constant_batch_norm(const wick_graph *graph, const wick_node *node)
 }
 
 bool wick_batch_norm_constants(wick_graph *graph, const wick_node *node, int rank,
-                               wick_edge **scale, wick_edge **shift) {
+                               wick_ir_value **scale, wick_ir_value **shift) {
   wick_tensor terms = {.dtype = WICK_FLOAT32,
                        .rank = 1,
-                       .sizes = {wick_edge_tensor(wick_node_arg(graph, node, 0))->sizes[1]}};
+                       .sizes = {wick_ir_tensor(wick_node_arg(graph, node, 0))->sizes[1]}};
   while (terms.rank < rank) wick_tensor_insert_dim(&terms, 1, 1, 0);
   *scale = wick_graph_constant(graph, &terms);
   *shift = wick_graph_constant(graph, &terms);
   if (!*scale || !*shift) return false;
   wick_call call = wick_node_call(graph, node);
-  wick_batch_norm_terms(&call, wick_edge_tensor(*scale), wick_edge_tensor(*shift));
+  wick_batch_norm_terms(&call, wick_ir_tensor(*scale), wick_ir_tensor(*shift));
   return true;
 }

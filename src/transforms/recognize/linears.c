@@ -5,19 +5,19 @@
 #include "transforms/rewrites.h"
 
 // The right side as a weight of [outputs, inputs], or NULL if it is no single matrix.
-static wick_edge *as_weight(wick_graph *graph, const wick_node *node, wick_edge *right) {
+static wick_ir_value *as_weight(wick_graph *graph, const wick_node *node, wick_ir_value *right) {
   if (node->step.op == &wick_op_linear) return right;
-  wick_tensor matrix = *wick_edge_tensor(right);
+  wick_tensor matrix = *wick_ir_tensor(right);
   for (; matrix.rank > 2; wick_tensor_remove_dim(&matrix, 0)) {
     if (matrix.sizes[0] > 1 && matrix.strides[0] != 0) return NULL;
   }
   wick_tensor_swap_dims(&matrix, 0, 1);
-  wick_edge *weight = wick_graph_tensor(graph, &matrix);
+  wick_ir_value *weight = wick_graph_tensor(graph, &matrix);
   if (weight) weight->is_temporary = right->is_temporary;
   return weight;
 }
 
-void wick_pack_linears(wick_graph *graph, wick_node *node, void *context) {
+void wick_recognize_linears(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   const wick_op *op = node->step.op;
   bool is_addmm = op == &wick_op_addmm;
@@ -27,32 +27,32 @@ void wick_pack_linears(wick_graph *graph, wick_node *node, void *context) {
   if (is_addmm && !(wick_is_number(wick_node_arg(graph, node, 3), 1) &&
                     wick_is_number(wick_node_arg(graph, node, 4), 1)))
     return;
-  wick_edge *input = wick_node_arg(graph, node, is_addmm), *out = wick_node_out(graph, node, 0);
-  wick_tensor result = *wick_edge_tensor(input);
-  if (wick_edge_tensor(out)->rank == 0) return;  // of two vectors
-  result.sizes[result.rank - 1] = wick_size(wick_edge_tensor(out), -1);
-  if (!wick_same_shape(&result, wick_edge_tensor(out))) return;  // the input broadcasts
-  wick_edge *weight = wick_node_arg(graph, node, is_addmm + 1);
-  int output_dim = op == &wick_op_linear ? 0 : wick_edge_tensor(weight)->rank - 1;
+  wick_ir_value *input = wick_node_arg(graph, node, is_addmm), *out = wick_node_out(graph, node, 0);
+  wick_tensor result = *wick_ir_tensor(input);
+  if (wick_ir_tensor(out)->rank == 0) return;  // of two vectors
+  result.sizes[result.rank - 1] = wick_size(wick_ir_tensor(out), -1);
+  if (!wick_same_shape(&result, wick_ir_tensor(out))) return;  // the input broadcasts
+  wick_ir_value *weight = wick_node_arg(graph, node, is_addmm + 1);
+  int output_dim = op == &wick_op_linear ? 0 : wick_ir_tensor(weight)->rank - 1;
   wick_integer_operands integer = {0};
-  bool is_lowbit = !wick_is_weight(weight) &&
-                   !wick_find_integer_operands(graph, input, weight, output_dim, &integer);
-  if (is_lowbit && !wick_is_lowbit_weight(graph, weight)) return;
-  if (!is_lowbit) weight = as_weight(graph, node, integer.weight ? integer.weight : weight);
+  bool is_blockwise = !wick_is_weight(weight) &&
+                      !wick_find_integer_operands(graph, input, weight, output_dim, &integer);
+  if (is_blockwise && !wick_is_blockwise_weight(graph, weight)) return;
+  if (!is_blockwise) weight = as_weight(graph, node, integer.weight ? integer.weight : weight);
   if (!weight) return;
 
-  wick_edge *addend = is_addmm                ? wick_node_arg(graph, node, 0)
-                      : op == &wick_op_linear ? wick_node_arg(graph, node, 2)
-                                              : NULL;
+  wick_ir_value *addend = is_addmm                ? wick_node_arg(graph, node, 0)
+                          : op == &wick_op_linear ? wick_node_arg(graph, node, 2)
+                                                  : NULL;
   if (addend && addend->operand.kind == WICK_NONE) addend = NULL;
-  wick_edge *bias = wick_as_channel_vector(graph, wick_real_bias(graph, addend), &result,
-                                           result.rank - 1),
-            *args[WICK_LAYER_LINEAR_ARGS];
+  wick_ir_value *bias = wick_as_channel_vector(graph, wick_real_bias(graph, addend), &result,
+                                               result.rank - 1),
+                *args[WICK_LAYER_LINEAR_ARGS];
   wick_layer_args(graph, integer.input ? integer.input : input, weight, bias, args);
   wick_use_integer_operands(graph, &integer, bias ? addend : NULL, args);
-  wick_edge *layer = is_lowbit
-                         ? wick_add_lowbit_linear(graph, args, output_dim)
-                         : wick_graph_add(graph, &wick_op_packed_linear, args, WICK_COUNT(args));
+  wick_ir_value *layer =
+      is_blockwise ? wick_add_blockwise_linear(graph, args, output_dim)
+                   : wick_graph_add(graph, &wick_op_packed_linear, args, WICK_COUNT(args));
   if (addend && !bias)
     layer = WICK_ADD(graph, &wick_op_add, layer, addend, wick_graph_int(graph, 1));
   wick_graph_replace(graph, out, layer);

@@ -16,42 +16,43 @@ static bool reduces_rows(const wick_graph *graph, const wick_node *node, int kee
          wick_wrap_dim(wick_arg_int_at(&call, 1, 0), rank) == rank - 1;
 }
 
-static wick_edge *row_mean_of(const wick_graph *graph, const wick_edge *edge) {
-  const wick_node *mean = wick_made_by(graph, edge, &wick_op_mean);
-  return reduces_rows(graph, mean, 2) && wick_is_f32(edge) ? wick_node_arg(graph, mean, 0) : NULL;
+static wick_ir_value *row_mean_of(const wick_graph *graph, const wick_ir_value *value) {
+  const wick_node *mean = wick_made_by(graph, value, &wick_op_mean);
+  return reduces_rows(graph, mean, 2) && wick_is_f32(value) ? wick_node_arg(graph, mean, 0) : NULL;
 }
 
-static wick_edge *square_of(const wick_graph *graph, const wick_edge *edge) {
-  if (wick_is_number(wick_arg_of(graph, edge, &wick_op_pow, 1), 2))
-    return wick_arg_of(graph, edge, &wick_op_pow, 0);
-  wick_edge *factor = wick_arg_of(graph, edge, &wick_op_mul, 0);
-  return factor == wick_arg_of(graph, edge, &wick_op_mul, 1) ? factor : NULL;
+static wick_ir_value *square_of(const wick_graph *graph, const wick_ir_value *value) {
+  if (wick_is_number(wick_arg_of(graph, value, &wick_op_pow, 1), 2))
+    return wick_arg_of(graph, value, &wick_op_pow, 0);
+  wick_ir_value *factor = wick_arg_of(graph, value, &wick_op_mul, 0);
+  return factor == wick_arg_of(graph, value, &wick_op_mul, 1) ? factor : NULL;
 }
 
-// x, if `edge` is x - mean(x).
-static wick_edge *centered(const wick_graph *graph, const wick_edge *edge) {
-  wick_edge *x = wick_arg_of(graph, edge, &wick_op_sub, 0);
-  bool matches = x && wick_is_number(wick_arg_of(graph, edge, &wick_op_sub, 2), 1) &&
-                 row_mean_of(graph, wick_arg_of(graph, edge, &wick_op_sub, 1)) == x;
+// x, if `value` is x - mean(x).
+static wick_ir_value *centered(const wick_graph *graph, const wick_ir_value *value) {
+  wick_ir_value *x = wick_arg_of(graph, value, &wick_op_sub, 0);
+  bool matches = x && wick_is_number(wick_arg_of(graph, value, &wick_op_sub, 2), 1) &&
+                 row_mean_of(graph, wick_arg_of(graph, value, &wick_op_sub, 1)) == x;
   return matches ? x : NULL;
 }
 
 // The norm that `rows` over the square root of `spread` is, or NULL.
-static wick_edge *make_norm(wick_graph *graph, wick_edge *rows, const wick_edge *spread) {
+static wick_ir_value *make_norm(wick_graph *graph, wick_ir_value *rows,
+                                const wick_ir_value *spread) {
   double epsilon = 0;
-  const wick_edge *variance =
+  const wick_ir_value *variance =
       spread ? wick_with_number(graph, spread->producer, &wick_op_add, &epsilon) : NULL;
   if (!variance || !wick_is_f32(rows) || !wick_is_f32(variance)) return NULL;
-  wick_edge *x = centered(graph, rows);
-  const wick_tensor *shape = wick_edge_tensor(rows);
+  wick_ir_value *x = centered(graph, rows);
+  const wick_tensor *shape = wick_ir_tensor(rows);
   const wick_node *var = wick_made_by(graph, variance, &wick_op_var);
   bool is_variance = reduces_rows(graph, var, 3) && wick_node_arg(graph, var, 0) == x &&
                      wick_is_number(wick_node_arg(graph, var, 2), 0);
   if (!is_variance && square_of(graph, row_mean_of(graph, variance)) != rows) return NULL;
-  wick_edge *input = x && wick_is_f32(x) ? x : rows, *none = wick_graph_none(graph);
-  wick_edge *size = WICK_INTS(graph, wick_size(shape, -1));
+  wick_ir_value *input = x && wick_is_f32(x) ? x : rows, *none = wick_graph_none(graph);
+  wick_ir_value *size = WICK_INTS(graph, wick_size(shape, -1));
   if (variance->is_dynamic) {
-    wick_edge *args[] = {input, wick_graph_int(graph, shape->rank - 1)}, *length = NULL;
+    wick_ir_value *args[] = {input, wick_graph_int(graph, shape->rank - 1)}, *length = NULL;
     wick_graph_call(graph, &wick_op_sym_size, args, 2, (const wick_dtype[]){WICK_SCALAR_OUTPUT}, 1,
                     &length);
     size = wick_graph_list(graph, &length, 1);
@@ -60,9 +61,9 @@ static wick_edge *make_norm(wick_graph *graph, wick_edge *rows, const wick_edge 
                   none, wick_graph_real(graph, epsilon));
 }
 
-static wick_edge *match_norm(wick_graph *graph, const wick_node *node, int side) {
-  wick_edge *rows = wick_node_arg(graph, node, side);
-  const wick_edge *other = wick_node_arg(graph, node, 1 - side);
+static wick_ir_value *match_norm(wick_graph *graph, const wick_node *node, int side) {
+  wick_ir_value *rows = wick_node_arg(graph, node, side);
+  const wick_ir_value *other = wick_node_arg(graph, node, 1 - side);
   if (node->step.op == &wick_op_div)
     return side ? NULL : make_norm(graph, rows, wick_arg_of(graph, other, &wick_op_sqrt, 0));
   if (node->step.op != &wick_op_mul) return NULL;
@@ -71,24 +72,24 @@ static wick_edge *match_norm(wick_graph *graph, const wick_node *node, int side)
                    wick_arg_of(graph, other, is_power ? &wick_op_pow : &wick_op_rsqrt, 0));
 }
 
-static wick_edge *match_parameter(wick_graph *graph, const wick_node *node, int side) {
-  wick_edge *normal = wick_node_arg(graph, node, side),
-            *parameter = wick_node_arg(graph, node, 1 - side);
+static wick_ir_value *match_parameter(wick_graph *graph, const wick_node *node, int side) {
+  wick_ir_value *normal = wick_node_arg(graph, node, side),
+                *parameter = wick_node_arg(graph, node, 1 - side);
   wick_node *norm = wick_only_made_by(graph, normal, &wick_op_layer_norm);
   if (!norm) norm = wick_only_made_by(graph, normal, &wick_op_rms_norm);
   if (!norm || node->step.op == &wick_op_div || !wick_is_f32(normal) || !wick_is_weight(parameter))
     return NULL;
-  const wick_tensor *rows = wick_edge_tensor(normal), *given = wick_edge_tensor(parameter);
+  const wick_tensor *rows = wick_ir_tensor(normal), *given = wick_ir_tensor(parameter);
   int slot = node->step.op == &wick_op_mul ? NORM_WEIGHT : NORM_BIAS;
   for (int i = slot; i <= NORM_BIAS; i++) {
     if (wick_node_arg(graph, norm, i)->operand.kind != WICK_NONE) return NULL;
   }
   if (wick_node_arg(graph, norm, 1)->operand.items.count != 1 || given->rank == 0 ||
       wick_size(given, -1) != wick_size(rows, -1) ||
-      !wick_same_shape(rows, wick_edge_tensor(wick_node_out(graph, node, 0)))) {
+      !wick_same_shape(rows, wick_ir_tensor(wick_node_out(graph, node, 0)))) {
     return NULL;
   }
-  wick_edge *vector = wick_as_channel_vector(graph, parameter, rows, rows->rank - 1);
+  wick_ir_value *vector = wick_as_channel_vector(graph, parameter, rows, rows->rank - 1);
   wick_graph_set_arg(graph, norm, slot, vector);
   return vector ? normal : NULL;
 }
@@ -97,7 +98,7 @@ void wick_recognize_norms(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   const wick_op *op = node->step.op;
   if (op != &wick_op_mul && op != &wick_op_div && !wick_is_plain_sum(graph, node)) return;
-  wick_edge *whole = NULL;
+  wick_ir_value *whole = NULL;
   for (int side = 0; !whole && side < 2; side++) whole = match_norm(graph, node, side);
   for (int side = 0; !whole && side < 2; side++) whole = match_parameter(graph, node, side);
   wick_graph_replace(graph, wick_node_out(graph, node, 0), whole);

@@ -1,53 +1,53 @@
 // Puts back together the float32 rotary embedding x * cos + cat(-x[half:], x[:half]) * sin.
 #include "transforms/rewrites.h"
 
-// x, if `edge` is this half of its last dimension.
-static wick_edge *half_of(const wick_graph *graph, const wick_edge *edge, int which) {
-  const wick_node *slice = wick_made_by(graph, edge, &wick_op_slice);
+// x, if `value` is this half of its last dimension.
+static wick_ir_value *half_of(const wick_graph *graph, const wick_ir_value *value, int which) {
+  const wick_node *slice = wick_made_by(graph, value, &wick_op_slice);
   if (!slice || !wick_has_constant_options(graph, slice)) return NULL;
   wick_call call = wick_node_call(graph, slice);
   const wick_tensor *x = wick_arg_tensor(&call, 0);
-  int64_t half = wick_size(wick_edge_tensor(edge), -1);
+  int64_t half = wick_size(wick_ir_tensor(value), -1);
   bool matches = wick_size(x, -1) == 2 * half && half > 0 &&
                  wick_arg_int_or(&call, 2, 0) == which * half && wick_arg_int(&call, 4) == 1;
   return matches ? wick_node_arg(graph, slice, 0) : NULL;
 }
 
-// x, if `edge` is cat(-x[half:], x[:half]).
-static wick_edge *rotated(const wick_graph *graph, const wick_edge *edge) {
-  const wick_edge *parts = wick_arg_of(graph, edge, &wick_op_cat, 0);
+// x, if `value` is cat(-x[half:], x[:half]).
+static wick_ir_value *rotated(const wick_graph *graph, const wick_ir_value *value) {
+  const wick_ir_value *parts = wick_arg_of(graph, value, &wick_op_cat, 0);
   if (!parts || parts->operand.items.count != 2) return NULL;
   const wick_id *ids = parts->operand.items.at;
-  wick_edge *x =
-      half_of(graph, wick_arg_of(graph, wick_graph_edge(graph, ids[0]), &wick_op_neg, 0), 1);
-  return x && x == half_of(graph, wick_graph_edge(graph, ids[1]), 0) &&
-                 wick_same_shape(wick_edge_tensor(x), wick_edge_tensor(edge))
+  wick_ir_value *x =
+      half_of(graph, wick_arg_of(graph, wick_graph_value(graph, ids[0]), &wick_op_neg, 0), 1);
+  return x && x == half_of(graph, wick_graph_value(graph, ids[1]), 0) &&
+                 wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(value))
              ? x
              : NULL;
 }
 
-static bool is_table(const wick_edge *table, const wick_tensor *x) {
-  return wick_is_f32(table) && wick_edge_tensor(table)->rank > 0 &&
-         wick_size(wick_edge_tensor(table), -1) == wick_size(x, -1);
+static bool is_table(const wick_ir_value *table, const wick_tensor *x) {
+  return wick_is_f32(table) && wick_ir_tensor(table)->rank > 0 &&
+         wick_size(wick_ir_tensor(table), -1) == wick_size(x, -1);
 }
 
 void wick_recognize_rotary(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
-  wick_edge *out = wick_node_out(graph, node, 0);
+  wick_ir_value *out = wick_node_out(graph, node, 0);
   // The bits of `order` say which way round the sum and its two products stand.
   for (int order = 0; order < 8 && wick_is_plain_sum(graph, node); order++) {
-    const wick_edge *straight = wick_node_arg(graph, node, order & 1),
-                    *turned = wick_node_arg(graph, node, 1 - (order & 1));
-    wick_edge *x = rotated(graph, wick_arg_of(graph, turned, &wick_op_mul, order >> 1 & 1));
+    const wick_ir_value *straight = wick_node_arg(graph, node, order & 1),
+                        *turned = wick_node_arg(graph, node, 1 - (order & 1));
+    wick_ir_value *x = rotated(graph, wick_arg_of(graph, turned, &wick_op_mul, order >> 1 & 1));
     if (!x || x != wick_arg_of(graph, straight, &wick_op_mul, order >> 2)) continue;
-    wick_edge *sines = wick_arg_of(graph, turned, &wick_op_mul, 1 - (order >> 1 & 1)),
-              *cosines = wick_arg_of(graph, straight, &wick_op_mul, 1 - (order >> 2));
-    const wick_tensor *shape = wick_edge_tensor(x);
+    wick_ir_value *sines = wick_arg_of(graph, turned, &wick_op_mul, 1 - (order >> 1 & 1)),
+                  *cosines = wick_arg_of(graph, straight, &wick_op_mul, 1 - (order >> 2));
+    const wick_tensor *shape = wick_ir_tensor(x);
     if (!wick_is_f32(x) || !is_table(sines, shape) || !is_table(cosines, shape) ||
-        !wick_same_shape(shape, wick_edge_tensor(out)))
+        !wick_same_shape(shape, wick_ir_tensor(out)))
       return;
     // A dynamic x may be narrower in a run, and is still cut at the same place.
-    wick_edge *cut = wick_graph_int(graph, wick_size(shape, -1) / 2);
+    wick_ir_value *cut = wick_graph_int(graph, wick_size(shape, -1) / 2);
     wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_rotary, x, cosines, sines, cut));
     return;
   }

@@ -7,71 +7,71 @@
 #include "transforms/symbols.h"
 
 // Whether `longer` has the shape of `shorter`, and then one more dimension of this size.
-static bool extends(const wick_edge *longer, const wick_edge *shorter, int64_t size) {
+static bool extends(const wick_ir_value *longer, const wick_ir_value *shorter, int64_t size) {
   wick_tensor front = wick_symbolic_shape(longer), wanted = wick_symbolic_shape(shorter);
-  return front.rank-- > 1 && wick_size(wick_edge_tensor(longer), -1) == size &&
+  return front.rank-- > 1 && wick_size(wick_ir_tensor(longer), -1) == size &&
          wick_same_shape(&front, &wanted);
 }
 
-// What `edge` is a reshape of, if no size of that reshape is computed.
-static wick_edge *before_reshape(const wick_graph *graph, const wick_edge *edge) {
-  const wick_node *node = edge->producer;
+// What `value` is a reshape of, if no size of that reshape is computed.
+static wick_ir_value *before_reshape(const wick_graph *graph, const wick_ir_value *value) {
+  const wick_node *node = value->producer;
   return wick_is_reshape(node) && wick_has_constant_options(graph, node)
              ? wick_node_arg(graph, node, 0)
              : NULL;
 }
 
-// x, if `edge` is x[..., which].
-static wick_edge *member_of(const wick_graph *graph, const wick_edge *edge, int which) {
-  if (!edge || !wick_is_f32(edge)) return NULL;
-  const wick_edge *column = before_reshape(graph, edge);
+// x, if `value` is x[..., which].
+static wick_ir_value *member_of(const wick_graph *graph, const wick_ir_value *value, int which) {
+  if (!value || !wick_is_f32(value)) return NULL;
+  const wick_ir_value *column = before_reshape(graph, value);
   const wick_node *pick = column ? wick_made_by(graph, column, &wick_op_slice)
-                                 : wick_made_by(graph, edge, &wick_op_select);
+                                 : wick_made_by(graph, value, &wick_op_select);
   if (!pick || !wick_has_constant_options(graph, pick)) return NULL;
-  wick_edge *x = wick_node_arg(graph, pick, 0);
+  wick_ir_value *x = wick_node_arg(graph, pick, 0);
   wick_call call = wick_node_call(graph, pick);
-  int rank = wick_edge_tensor(x)->rank;
-  bool matches = extends(x, edge, 2) && wick_wrap_dim(wick_arg_int(&call, 1), rank) == rank - 1 &&
+  int rank = wick_ir_tensor(x)->rank;
+  bool matches = extends(x, value, 2) && wick_wrap_dim(wick_arg_int(&call, 1), rank) == rank - 1 &&
                  wick_arg_int_or(&call, 2, 0) == which;
   return matches ? x : NULL;
 }
 
-// The other factor, if `edge` is a product with x[..., which]. A NULL `*x` takes any x.
-static wick_edge *factor_beside(const wick_graph *graph, const wick_edge *edge, int which,
-                                wick_edge **x) {
+// The other factor, if `value` is a product with x[..., which]. A NULL `*x` takes any x.
+static wick_ir_value *factor_beside(const wick_graph *graph, const wick_ir_value *value, int which,
+                                    wick_ir_value **x) {
   for (int side = 0; side < 2; side++) {
-    wick_edge *found = member_of(graph, wick_arg_of(graph, edge, &wick_op_mul, side), which);
+    wick_ir_value *found = member_of(graph, wick_arg_of(graph, value, &wick_op_mul, side), which);
     if (!found || (*x && found != *x)) continue;
     *x = found;
-    return wick_arg_of(graph, edge, &wick_op_mul, 1 - side);
+    return wick_arg_of(graph, value, &wick_op_mul, 1 - side);
   }
   return NULL;
 }
 
-static bool is_table(const wick_edge *table, const wick_edge *x) {
-  return table && wick_is_f32(table) && wick_edge_tensor(table)->rank > 0 &&
-         wick_size(wick_edge_tensor(table), -1) == wick_size(wick_edge_tensor(x), -2);
+static bool is_table(const wick_ir_value *table, const wick_ir_value *x) {
+  return table && wick_is_f32(table) && wick_ir_tensor(table)->rank > 0 &&
+         wick_size(wick_ir_tensor(table), -1) == wick_size(wick_ir_tensor(x), -2);
 }
 
 void wick_recognize_rotary_pairs(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (node->step.op != &wick_op_cat) return;
-  wick_edge *out = wick_node_out(graph, node, 0), *parts[2], *x = NULL;
+  wick_ir_value *out = wick_node_out(graph, node, 0), *parts[2], *x = NULL;
   wick_ids items = wick_node_arg(graph, node, 0)->operand.items;
   for (int i = 0; i < 2; i++) {
-    const wick_edge *column = items.count == 2 ? wick_graph_edge(graph, items.at[i]) : NULL;
+    const wick_ir_value *column = items.count == 2 ? wick_graph_value(graph, items.at[i]) : NULL;
     parts[i] = column ? before_reshape(graph, column) : NULL;
     if (!parts[i] || !extends(column, parts[i], 1)) return;
   }
   // The parts stand side by side along their last dimension.
-  if (wick_size(wick_edge_tensor(out), -1) != 2) return;
+  if (wick_size(wick_ir_tensor(out), -1) != 2) return;
   if (!wick_is_number(wick_arg_of(graph, parts[0], &wick_op_sub, 2), 1) ||
       !wick_is_plain_sum(graph, parts[1]->producer))
     return;
-  wick_edge *cosines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 0), 0, &x);
-  wick_edge *sines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 1), 1, &x);
+  wick_ir_value *cosines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 0), 0, &x);
+  wick_ir_value *sines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 1), 1, &x);
   if (!x || !is_table(cosines, x) || !is_table(sines, x) ||
-      !wick_same_shape(wick_edge_tensor(x), wick_edge_tensor(out)))
+      !wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(out)))
     return;
   for (int side = 0; side < 2; side++) {
     const wick_node *sum = parts[1]->producer;

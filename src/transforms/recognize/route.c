@@ -6,22 +6,22 @@
 #include "transforms/rewrites.h"
 
 bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wick_route *route) {
-  wick_edge *edge = wick_node_arg(graph, node, arg);
-  *route = (wick_route){.end = edge};
-  if (!wick_same_shape(wick_edge_tensor(edge), wick_edge_tensor(wick_node_out(graph, node, 0))))
+  wick_ir_value *value = wick_node_arg(graph, node, arg);
+  *route = (wick_route){.end = value};
+  if (!wick_same_shape(wick_ir_tensor(value), wick_ir_tensor(wick_node_out(graph, node, 0))))
     return false;
-  while (edge->uses == 1 && route->view_count < WICK_ROUTE_VIEWS &&
-         (wick_is_reshape(edge->producer) || wick_made_by(graph, edge, &wick_op_permute))) {
-    route->views[route->view_count++] = edge->producer;
-    edge = wick_node_arg(graph, edge->producer, 0);
+  while (value->uses == 1 && route->view_count < WICK_ROUTE_VIEWS &&
+         (wick_is_reshape(value->producer) || wick_made_by(graph, value, &wick_op_permute))) {
+    route->views[route->view_count++] = value->producer;
+    value = wick_node_arg(graph, value->producer, 0);
   }
-  route->layer = edge->producer;
-  return edge->uses == 1 && wick_is_layer(route->layer);
+  route->layer = value->producer;
+  return value->uses == 1 && wick_is_layer(route->layer);
 }
 
-bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_edge *residual) {
+bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir_value *residual) {
   if (route->layer->step.op == &wick_op_depthwise ||
-      !wick_same_shape(wick_edge_tensor(residual), wick_edge_tensor(route->end))) {
+      !wick_same_shape(wick_ir_tensor(residual), wick_ir_tensor(route->end))) {
     return false;
   }
   for (int i = 0; i < route->view_count; i++) {
@@ -31,7 +31,7 @@ bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ed
     int order[WICK_MAX_RANK];
     if (wick_is_reshape(route->views[i])) {
       residual = wick_graph_reshape(graph, residual,
-                                    wick_edge_tensor(wick_node_arg(graph, route->views[i], 0)));
+                                    wick_ir_tensor(wick_node_arg(graph, route->views[i], 0)));
     } else {
       wick_permute_order(graph, route->views[i], order);
       residual = wick_graph_unpermute(graph, residual, order);
@@ -43,19 +43,19 @@ bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ed
   return true;
 }
 
-static bool is_finite(const wick_edge *vector) {
-  const wick_tensor *t = wick_edge_tensor(vector);
+static bool is_finite(const wick_ir_value *vector) {
+  const wick_tensor *t = wick_ir_tensor(vector);
   for (int64_t i = 0; i < t->sizes[0]; i++) {
     if (!isfinite(wick_load_real(t, i))) return false;
   }
   return true;
 }
 
-bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_edge *scale,
-                            wick_edge *shift) {
+bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_ir_value *scale,
+                            wick_ir_value *shift) {
   wick_node *layer = route->layer;
-  wick_edge *old_scale = wick_node_arg(graph, layer, WICK_LAYER_SCALE),
-            *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS);
+  wick_ir_value *old_scale = wick_node_arg(graph, layer, WICK_LAYER_SCALE),
+                *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS);
   bool has_bias = bias->operand.kind != WICK_NONE;
   if (graph->status != WICK_OK || (scale && !is_finite(scale))) return false;
   bool is_in_sum = has_bias && !wick_is_f32(bias);  // where it needs no scale, but takes no shift

@@ -11,7 +11,7 @@ typedef struct wick_route {
   wick_node *layer;
   wick_node *views[WICK_ROUTE_VIEWS];  // from the node back to the layer
   int view_count;
-  wick_edge *end;
+  wick_ir_value *end;
 } wick_route;
 
 // Whether there is such a route to an argument of `node` that has the shape of its output.
@@ -19,10 +19,10 @@ bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wi
 
 // Makes a tensor at the route's end the layer's residual, if it can. The residual goes back along
 // the route, and the layer moves down to where it is known.
-bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_edge *residual);
+bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir_value *residual);
 
 // Makes the layer give its result times `scale` plus `shift`. Either may be NULL.
-bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_edge *scale,
-                            wick_edge *shift);
+bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_ir_value *scale,
+                            wick_ir_value *shift);
 
 #endif

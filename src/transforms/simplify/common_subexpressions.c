@@ -4,31 +4,32 @@
 #include "base/table.h"
 #include "transforms/rewrites.h"
 
-// What makes a literal equal to another; other edges are equal only to themselves.
-static uint64_t identity(const wick_edge *edge) {
-  wick_operand_kind kind = edge->operand.kind;
-  if (!edge->is_constant || kind == WICK_TENSOR) return (uint64_t)edge->id;
+// What makes a literal equal to another; other values are equal only to themselves.
+static uint64_t identity(const wick_ir_value *value) {
+  wick_operand_kind kind = value->operand.kind;
+  if (!value->is_constant || kind == WICK_TENSOR) return (uint64_t)value->id;
   return kind == WICK_NONE     ? 0
-         : kind == WICK_STRING ? wick_hash_text(edge->operand.string)
-                               : (uint64_t)edge->operand.integer;
+         : kind == WICK_STRING ? wick_hash_text(value->operand.string)
+                               : (uint64_t)value->operand.integer;
 }
 
-static uint64_t hash_edges(const wick_graph *graph, wick_ids ids, uint64_t hash) {
+static uint64_t hash_values(const wick_graph *graph, wick_ids ids, uint64_t hash) {
   for (int i = 0; i < ids.count; i++) {
-    const wick_edge *edge = wick_graph_edge(graph, ids.at[i]);
-    hash = edge->operand.kind == WICK_LIST ? hash_edges(graph, edge->operand.items, hash + 1)
-                                           : wick_mix(hash + identity(edge));
+    const wick_ir_value *value = wick_graph_value(graph, ids.at[i]);
+    hash = value->operand.kind == WICK_LIST ? hash_values(graph, value->operand.items, hash + 1)
+                                            : wick_mix(hash + identity(value));
   }
   return hash;
 }
 
-static bool same_edges(const wick_graph *graph, wick_ids a, wick_ids b) {
+static bool same_values(const wick_graph *graph, wick_ids a, wick_ids b) {
   bool same = a.count == b.count;
   for (int i = 0; same && i < a.count; i++) {
-    const wick_edge *x = wick_graph_edge(graph, a.at[i]), *y = wick_graph_edge(graph, b.at[i]);
+    const wick_ir_value *x = wick_graph_value(graph, a.at[i]),
+                        *y = wick_graph_value(graph, b.at[i]);
     wick_operand_kind kind = x->operand.kind;
     if (kind != y->operand.kind || x->is_constant != y->is_constant) return false;
-    same = kind == WICK_LIST     ? same_edges(graph, x->operand.items, y->operand.items)
+    same = kind == WICK_LIST     ? same_values(graph, x->operand.items, y->operand.items)
            : kind == WICK_STRING ? strcmp(x->operand.string, y->operand.string) == 0
                                  : identity(x) == identity(y);
   }
@@ -46,15 +47,16 @@ static bool same_call(const wick_graph *graph, const wick_node *a, const wick_no
   if (op_of(a) != op_of(b) || a->step.outs.count != b->step.outs.count) return false;
   const wick_tensor *x = wick_operand_tensor(&wick_node_out(graph, a, 0)->operand);
   const wick_tensor *y = wick_operand_tensor(&wick_node_out(graph, b, 0)->operand);
-  return (!x || x->dtype == y->dtype) && same_edges(graph, a->step.args, b->step.args);
+  return (!x || x->dtype == y->dtype) && same_values(graph, a->step.args, b->step.args);
 }
 
 static void merge(wick_graph *graph, wick_node *node, void *context) {
   wick_table *seen = context;  // from a call's hash to its first output
   if (op_of(node)->is_random) return;
-  uint64_t hash = hash_edges(graph, node->step.args, wick_hash_text(op_of(node)->names[0]));
+  uint64_t hash = hash_values(graph, node->step.args, wick_hash_text(op_of(node)->names[0]));
   wick_id earlier_out = wick_table_get(seen, hash);
-  const wick_node *earlier = earlier_out < 0 ? NULL : wick_graph_edge(graph, earlier_out)->producer;
+  const wick_node *earlier =
+      earlier_out < 0 ? NULL : wick_graph_value(graph, earlier_out)->producer;
   if (!earlier || !same_call(graph, earlier, node)) {
     wick_table_set(seen, hash, node->step.outs.at[0]);
     return;
@@ -64,4 +66,6 @@ static void merge(wick_graph *graph, wick_node *node, void *context) {
   }
 }
 
-wick_status wick_merge_duplicates(wick_graph *graph) { return wick_sweep_with_table(graph, merge); }
+wick_status wick_eliminate_common_subexpressions(wick_graph *graph) {
+  return wick_sweep_with_table(graph, merge);
+}

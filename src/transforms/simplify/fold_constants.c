@@ -5,23 +5,23 @@
 #include "transforms/rewrites.h"
 
 // A tensor of one repeated value becomes one element with strides of 0.
-static wick_edge *as_repeated_element(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *as_repeated_element(wick_graph *graph, const wick_node *node) {
   const wick_op *op = node->step.op;
   if (op != &wick_op_full && op != &wick_op_full_like && op != &wick_op_fill) return NULL;
-  const wick_edge *out = wick_node_out(graph, node, 0), *value = wick_node_arg(graph, node, 1);
+  const wick_ir_value *out = wick_node_out(graph, node, 0), *value = wick_node_arg(graph, node, 1);
   if (out->is_dynamic || !value->is_constant) return NULL;
-  const wick_tensor *like = wick_edge_tensor(out);
-  wick_edge *element = wick_graph_constant(graph, &(wick_tensor){.dtype = like->dtype});
+  const wick_tensor *like = wick_ir_tensor(out);
+  wick_ir_value *element = wick_graph_constant(graph, &(wick_tensor){.dtype = like->dtype});
   if (!element) return NULL;
   wick_tensor given = wick_as_tensor(&value->operand), *tensor = element->operand.tensor;
-  wick_copy(graph->machine, tensor, &given);
+  wick_copy(graph->cpu, tensor, &given);
   *tensor = wick_tensor_expand(tensor, like);
   return element;
 }
 
 void wick_fold_constants(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
-  wick_edge *repeated = as_repeated_element(graph, node);
+  wick_ir_value *repeated = as_repeated_element(graph, node);
   if (repeated) {
     wick_graph_replace(graph, wick_node_out(graph, node, 0), repeated);
   } else {

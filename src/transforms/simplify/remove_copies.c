@@ -6,18 +6,18 @@
 static bool changes_nothing(const wick_graph *graph, const wick_node *node) {
   const wick_op *op = node->step.op;
   if (!op->view || op == &wick_op_layout || op == &wick_op_permute) return false;
-  const wick_edge *in = wick_node_arg(graph, node, 0), *out = wick_node_out(graph, node, 0);
+  const wick_ir_value *in = wick_node_arg(graph, node, 0), *out = wick_node_out(graph, node, 0);
   if (op == &wick_op_alias || op == &wick_op_clone || op == &wick_op_to ||
       op == &wick_op_to_dim_order) {
-    return wick_edge_tensor(in)->dtype == wick_edge_tensor(out)->dtype;
+    return wick_ir_tensor(in)->dtype == wick_ir_tensor(out)->dtype;
   }
   bool keeps_order = wick_is_reshape(node) || op == &wick_op_expand || op == &wick_op_slice;
   return keeps_order && !out->is_dynamic &&
-         wick_same_shape(wick_edge_tensor(in), wick_edge_tensor(out));
+         wick_same_shape(wick_ir_tensor(in), wick_ir_tensor(out));
 }
 
-static wick_edge *join_permutes(wick_graph *graph, const wick_node *node) {
-  wick_edge *in = wick_node_arg(graph, node, 0);
+static wick_ir_value *join_permutes(wick_graph *graph, const wick_node *node) {
+  wick_ir_value *in = wick_node_arg(graph, node, 0);
   const wick_node *inner = wick_made_by(graph, in, &wick_op_permute);
   int order[WICK_MAX_RANK], inner_order[WICK_MAX_RANK];
   if (!inner || !wick_node_arg(graph, node, 1)->is_constant ||
@@ -25,29 +25,29 @@ static wick_edge *join_permutes(wick_graph *graph, const wick_node *node) {
     return NULL;
   wick_permute_order(graph, node, order);
   wick_permute_order(graph, inner, inner_order);
-  for (int d = 0; d < wick_edge_tensor(in)->rank; d++) order[d] = inner_order[order[d]];
+  for (int d = 0; d < wick_ir_tensor(in)->rank; d++) order[d] = inner_order[order[d]];
   return wick_graph_permute(graph, wick_node_arg(graph, inner, 0), order);
 }
 
 // The other passes know only permutes.
-static wick_edge *as_permute(wick_graph *graph, const wick_node *transpose) {
-  wick_edge *in = wick_node_arg(graph, transpose, 0);
+static wick_ir_value *as_permute(wick_graph *graph, const wick_node *transpose) {
+  wick_ir_value *in = wick_node_arg(graph, transpose, 0);
   double dims[2];
   if (!wick_constant_number(wick_node_arg(graph, transpose, 1), &dims[0]) ||
       !wick_constant_number(wick_node_arg(graph, transpose, 2), &dims[1]))
     return NULL;
-  int order[WICK_MAX_RANK], rank = wick_edge_tensor(in)->rank;
+  int order[WICK_MAX_RANK], rank = wick_ir_tensor(in)->rank;
   int first = wick_wrap_dim((int64_t)dims[0], rank), second = wick_wrap_dim((int64_t)dims[1], rank);
   for (int d = 0; d < WICK_MAX_RANK; d++) order[d] = d == first ? second : d == second ? first : d;
   return wick_graph_permute(graph, in, order);
 }
 
-static wick_edge *join_reshapes(wick_graph *graph, wick_node *node) {
+static wick_ir_value *join_reshapes(wick_graph *graph, wick_node *node) {
   const wick_node *inner = wick_node_arg(graph, node, 0)->producer;
-  const wick_edge *out = wick_node_out(graph, node, 0);
+  const wick_ir_value *out = wick_node_out(graph, node, 0);
   if (!wick_is_reshape(inner)) return NULL;
-  wick_edge *source = wick_node_arg(graph, inner, 0);
-  if (!out->is_dynamic) return wick_graph_reshape(graph, source, wick_edge_tensor(out));
+  wick_ir_value *source = wick_node_arg(graph, inner, 0);
+  if (!out->is_dynamic) return wick_graph_reshape(graph, source, wick_ir_tensor(out));
   if (node->step.op == &wick_op_view) wick_graph_set_arg(graph, node, 0, source);
   return NULL;
 }
@@ -55,12 +55,12 @@ static wick_edge *join_reshapes(wick_graph *graph, wick_node *node) {
 void wick_remove_copies(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   double factor = 0;
-  wick_edge *scaled = wick_with_number(graph, node, &wick_op_mul, &factor);
-  wick_edge *simpler = scaled && factor == 1                 ? scaled
-                       : changes_nothing(graph, node)        ? wick_node_arg(graph, node, 0)
-                       : node->step.op == &wick_op_permute   ? join_permutes(graph, node)
-                       : node->step.op == &wick_op_transpose ? as_permute(graph, node)
-                       : wick_is_reshape(node)               ? join_reshapes(graph, node)
-                                                             : NULL;
+  wick_ir_value *scaled = wick_with_number(graph, node, &wick_op_mul, &factor);
+  wick_ir_value *simpler = scaled && factor == 1                 ? scaled
+                           : changes_nothing(graph, node)        ? wick_node_arg(graph, node, 0)
+                           : node->step.op == &wick_op_permute   ? join_permutes(graph, node)
+                           : node->step.op == &wick_op_transpose ? as_permute(graph, node)
+                           : wick_is_reshape(node)               ? join_reshapes(graph, node)
+                                                                 : NULL;
   wick_graph_replace(graph, wick_node_out(graph, node, 0), simpler);
 }

@@ -51,7 +51,7 @@ static void check_pool(wick_isa isa, wick_dtype dtype, int64_t channels, bool is
   values x = values_new(dtype, span_of(window.rows, window.row_stride, line), any_first(dtype));
   values y = values_new(is_max ? dtype : WICK_INT32, channels, 0);
   int32_t zero = any_zero(dtype);
-  wick_level_pool[isa](&window, dtype, zero, x.data, y.data);
+  wick_q8_pool[isa](&window, dtype, zero, x.data, y.data);
   for (int64_t c = 0; c < channels; c++) {
     int64_t wanted = is_max ? INT64_MIN : 0;
     for (int64_t tap = 0; tap < window.rows * window.columns; tap++) {

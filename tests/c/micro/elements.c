@@ -19,14 +19,14 @@ static wick_fixed_factor draw_factor(int32_t least_shift, int32_t greatest_shift
 static int32_t wanted_pair(const wick_micro_spec *spec, int32_t a, int32_t b) {
   a -= spec->input_zero;
   b -= spec->other_zero;
-  if (spec->job == WICK_MICRO_MULTIPLY) return micro_wanted_level(a * b, spec->factor, spec);
+  if (spec->job == WICK_MICRO_MULTIPLY) return micro_wanted_q8(a * b, spec->factor, spec);
   if (spec->job == WICK_MICRO_DIVIDE) {
-    int32_t level = b ? (int32_t)roundf((float)a / (float)b * spec->scale) : 0;
-    return micro_clamp(level + spec->output_zero, spec->min, spec->max);
+    int32_t q = b ? (int32_t)roundf((float)a / (float)b * spec->scale) : 0;
+    return micro_clamp(q + spec->output_zero, spec->min, spec->max);
   }
   int32_t sum = micro_wanted_scale(a * (1 << 20), spec->input_factor) +
                 micro_wanted_scale(b * (1 << 20), spec->other_factor);
-  return micro_wanted_level(sum, spec->factor, spec);
+  return micro_wanted_q8(sum, spec->factor, spec);
 }
 
 int pairs_are_exact(wick_micro_target target) {
@@ -35,7 +35,7 @@ int pairs_are_exact(wick_micro_target target) {
                           .other_factor = draw_factor(-2, 0),
                           .scale = (float)micro_between(1, 99) / 2};
   spec.factor = spec.job == WICK_MICRO_ADD ? draw_factor(-24, -18) : draw_factor(-8, 1);
-  micro_draw_levels(&spec);
+  micro_draw_q8(&spec);
   int32_t count = micro_between(1, 300);
   const int8_t *a = micro_new((size_t)count, 1), *b = micro_new((size_t)count, 1);
   int8_t *y = memcpy(micro_new((size_t)count, 1), a, (size_t)count);
@@ -47,19 +47,19 @@ int pairs_are_exact(wick_micro_target target) {
 int conversions_are_exact(wick_micro_target target) {
   int32_t count = micro_between(4, 70);
   wick_micro_spec spec = {.job = WICK_MICRO_QUANTIZE, .scale = 0.5f, .is_int16 = micro_one_in(3)};
-  micro_draw_levels(&spec);
+  micro_draw_q8(&spec);
   if (spec.is_int16) spec.min = -400, spec.max = INT16_MAX;
   float *x = micro_new((size_t)count * 4, 4), *back = micro_new((size_t)count * 4, 4);
-  void *levels = micro_new((size_t)count << spec.is_int16, 2);
+  void *quantized = micro_new((size_t)count << spec.is_int16, 2);
   for (int32_t i = 0; i < count; i++) x[i] = (float)micro_between(-2000, 2000) / 2;
   x[0] = INFINITY, x[1] = -1e30f, x[count - 1] = x[2] = NAN;
-  run_elements(&spec, target, count, x, NULL, levels);
+  run_elements(&spec, target, count, x, NULL, quantized);
   spec.job = WICK_MICRO_DEQUANTIZE;
-  run_elements(&spec, target, count, levels, NULL, back);
+  run_elements(&spec, target, count, quantized, NULL, back);
   for (int32_t i = 0; i < count; i++) {
-    float level = rintf(x[i] / 2) + (float)spec.output_zero;
-    level = fminf(fmaxf(level, (float)spec.min), (float)spec.max);  // fmaxf drops a NaN
-    MICRO_CHECK(back[i] == (level - (float)spec.input_zero) / 2);
+    float q = rintf(x[i] / 2) + (float)spec.output_zero;
+    q = fminf(fmaxf(q, (float)spec.min), (float)spec.max);  // fmaxf drops a NaN
+    MICRO_CHECK(back[i] == (q - (float)spec.input_zero) / 2);
   }
   const int8_t *table = micro_new(256, 1), *entries = micro_new((size_t)count, 1);
   int8_t *found = micro_new((size_t)count, 1);
@@ -69,7 +69,7 @@ int conversions_are_exact(wick_micro_target target) {
   return 0;
 }
 
-// Its fixed-point steps are off by a few thousandths of a level.
+// Its fixed-point steps are off by a few thousandths of a quantized value.
 int softmax_is_close(wick_micro_target target) {
   int32_t rows = micro_between(1, 3), count = micro_between(1, micro_one_in(4) ? 5000 : 40);
   wick_micro_spec spec = {
@@ -88,8 +88,8 @@ int softmax_is_close(wick_micro_target target) {
     for (int32_t i = 0; i < count; i++) largest = micro_max(largest, x[i]);
     for (int32_t i = 0; i < count; i++) sum += expf((float)(x[i] - largest) * scale);
     for (int32_t i = 0; i < count; i++) {
-      float level = fminf(expf((float)(x[i] - largest) * scale) / sum * 256 - 128, 127);
-      MICRO_CHECK(fabsf((float)y[i] - level) <= 0.51f);
+      float q = fminf(expf((float)(x[i] - largest) * scale) / sum * 256 - 128, 127);
+      MICRO_CHECK(fabsf((float)y[i] - q) <= 0.51f);
     }
   }
   return 0;

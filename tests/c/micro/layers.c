@@ -144,15 +144,14 @@ static void draw_factors(layer_case *layer, int32_t weight_bits) {
 static int32_t wanted_int8(const wick_micro_spec *spec, int32_t sum, int32_t c) {
   sum += spec->biases ? spec->biases[c] : 0;
   if (spec->rule == WICK_MICRO_FIXED) {
-    return micro_wanted_level(
+    return micro_wanted_q8(
         sum,
         spec->shifts ? (wick_fixed_factor){spec->multipliers[c], spec->shifts[c]} : spec->factor,
         spec);
   }
   volatile float product = (float)sum * (spec->scales ? spec->scales[c] : spec->scale);
-  float level = rintf(product + (spec->real_biases ? spec->real_biases[c] : 0));
-  return (int32_t)fminf(fmaxf(level + (float)spec->output_zero, (float)spec->min),
-                        (float)spec->max);
+  float q = rintf(product + (spec->real_biases ? spec->real_biases[c] : 0));
+  return (int32_t)fminf(fmaxf(q + (float)spec->output_zero, (float)spec->min), (float)spec->max);
 }
 
 int int8_layers_are_exact(wick_micro_target target) {
@@ -170,7 +169,7 @@ int int8_layers_are_exact(wick_micro_target target) {
     weights[i] = (int8_t)(is_extreme ? -most - has_least : micro_between(-most - has_least, most));
   }
   for (size_t i = 0; is_extreme && i < input_count(&layer); i++) input[i] = INT8_MIN;
-  micro_draw_levels(spec);
+  micro_draw_q8(spec);
   draw_factors(&layer, is_extreme ? bits + 5 : bits);
   spec->rule = micro_one_in(3) ? WICK_MICRO_SCALED : WICK_MICRO_FIXED;
   spec->weight_zero = micro_one_in(12) ? micro_between(INT8_MIN, INT8_MAX) : 0;
@@ -231,7 +230,7 @@ int pools_are_exact(wick_micro_target target) {
   int32_t channels = spec->window.out_channels;
   const int8_t *input = micro_new(input_count(&layer), 1);
   int8_t *output = micro_new((size_t)output_count(&layer), 1);
-  micro_draw_levels(spec);
+  micro_draw_q8(spec);
   micro_ready ready = micro_prepare(spec, target);
   micro_run_bands(&ready, layer.out_height, 1, input, NULL, output);
   for (int32_t i = 0; i < output_count(&layer); i++) {

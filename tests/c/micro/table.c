@@ -162,12 +162,12 @@ int32_t micro_wanted_scale(int32_t x, wick_fixed_factor factor) {
   return (int32_t)(high / divisor + (twice_rest >= divisor) - (twice_rest <= -divisor));
 }
 
-int32_t micro_wanted_level(int32_t x, wick_fixed_factor factor, const wick_micro_spec *spec) {
-  int64_t level = (int64_t)micro_wanted_scale(x, factor) + spec->output_zero;
-  return level < spec->min ? spec->min : level > spec->max ? spec->max : (int32_t)level;
+int32_t micro_wanted_q8(int32_t x, wick_fixed_factor factor, const wick_micro_spec *spec) {
+  int64_t q = (int64_t)micro_wanted_scale(x, factor) + spec->output_zero;
+  return q < spec->min ? spec->min : q > spec->max ? spec->max : (int32_t)q;
 }
 
-void micro_draw_levels(wick_micro_spec *spec) {
+void micro_draw_q8(wick_micro_spec *spec) {
   spec->input_zero = micro_one_in(3) ? INT8_MIN : micro_between(INT8_MIN, INT8_MAX);
   spec->other_zero = micro_between(INT8_MIN, INT8_MAX);
   spec->output_zero = micro_one_in(3) ? INT8_MIN : micro_between(INT8_MIN, INT8_MAX);

@@ -48,9 +48,9 @@ void micro_run_bands(const micro_ready *ready, int32_t out_height, size_t item_b
 
 // CMSIS-NN's rounding, by way of exact quotients.
 int32_t micro_wanted_scale(int32_t x, wick_fixed_factor factor);
-int32_t micro_wanted_level(int32_t x, wick_fixed_factor factor, const wick_micro_spec *spec);
+int32_t micro_wanted_q8(int32_t x, wick_fixed_factor factor, const wick_micro_spec *spec);
 
 // Zero points and an output range, which is often all of int8 or a ReLU's.
-void micro_draw_levels(wick_micro_spec *spec);
+void micro_draw_q8(wick_micro_spec *spec);
 
 #endif

@@ -55,7 +55,7 @@ TEST(a_run_can_be_cancelled_at_every_question) {
                             .should_cancel = count_down,
                             .cancel_context = &polls_left};
     runner self = runner_of(fixtures[i / 2].path, &options);
-    self.session->machine.threads.cancel->round_cycles = 1;
+    self.session->cpu.threads.cancel->round_cycles = 1;
     wick_value input = wick_model_method(self.model, 0)->inputs[0];
     input.data = calloc(count_elements(&input), sizeof(float));
     for (;; cancelled++) {

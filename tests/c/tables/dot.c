@@ -6,7 +6,8 @@
 
 // With `extreme` 0 the values are random. Otherwise that is every weight, and every element of the
 // left side is the largest.
-static int check_dot(const wick_dot_kernel *kernel, wick_dot_job job, int64_t depth, int extreme) {
+static int check_dot(const wick_int8_kernel *kernel, wick_int8_gemm job, int64_t depth,
+                     int extreme) {
   int64_t size = kernel->dtype == WICK_INT16 ? 2 : 1, words = wick_ceil_div(depth * size, 4);
   job.depth = depth * size;
   job.segment_stride = job.depth + size * table_between(0, 3);
@@ -24,8 +25,8 @@ static int check_dot(const wick_dot_kernel *kernel, wick_dot_job job, int64_t de
   char *b = table_new(runs * words * job.width * 4);
   int32_t *start = table_new(job.width * 4);
   for (int64_t i = 0; i < bytes; i += size) {
-    int16_t level = (int16_t)(extreme ? 255 : table_between(size == 2 ? -255 : 0, 255));
-    memcpy(a + i, &level, (size_t)size);
+    int16_t q = (int16_t)(extreme ? 255 : table_between(size == 2 ? -255 : 0, 255));
+    memcpy(a + i, &q, (size_t)size);
   }
   for (int64_t i = 0; i < runs * depth * job.width; i++) {
     int64_t column = i / (runs * depth), run = i / depth % runs, at = i % depth * size;
@@ -39,7 +40,7 @@ static int check_dot(const wick_dot_kernel *kernel, wick_dot_job job, int64_t de
   if (kernel->arrange) {
     int32_t *own = table_new(job.width * 4);
     job.start = memcpy(own, start, (size_t)job.width * 4);
-    kernel->arrange(&(wick_dot_panel){job.width, job.depth, runs, (int32_t *)b, own});
+    kernel->arrange(&(wick_int8_panel){job.width, job.depth, runs, (int32_t *)b, own});
   }
   job.c = table_new(job.rows * job.c_stride * 4);
   kernel->run(&job);
@@ -62,20 +63,20 @@ static int check_dot(const wick_dot_kernel *kernel, wick_dot_job job, int64_t de
 }
 
 int dot_sums_are_exact(const table_variant *variant) {
-  const wick_dot_kernel *kernel = wick_dot_kernels[variant->dot];
+  const wick_int8_kernel *kernel = wick_int8_kernels[variant->dot];
   for (int64_t width = kernel->lanes; width <= kernel->panel_width; width += kernel->lanes) {
     for (int64_t rows = 1; rows <= 14; rows++) {
-      wick_dot_job job = {.rows = rows,
-                          .width = width,
-                          .line = table_between(0, 1) ? table_between(1, 8) : 0,
-                          .segments = table_between(1, 3),
-                          .passes = table_between(1, 2),
-                          .prefetch_bytes = table_between(0, 1) * 999};
+      wick_int8_gemm job = {.rows = rows,
+                            .width = width,
+                            .line = table_between(0, 1) ? table_between(1, 8) : 0,
+                            .segments = table_between(1, 3),
+                            .passes = table_between(1, 2),
+                            .prefetch_bytes = table_between(0, 1) * 999};
       TABLE_CASE(check_dot(kernel, job, table_between(1, rows % 3 ? 13 : 40), 0));
     }
   }
   // Beyond 2^24, and far beyond where an int16 would saturate.
-  wick_dot_job job = {.rows = 2, .width = kernel->lanes, .segments = 1, .passes = 1};
+  wick_int8_gemm job = {.rows = 2, .width = kernel->lanes, .segments = 1, .passes = 1};
   TABLE_CASE(check_dot(kernel, job, 4099, -128));
   TABLE_CASE(check_dot(kernel, job, 4099, 127));
   return 0;

@@ -6,7 +6,7 @@
 #include "tables/tables.h"
 
 typedef struct test_panel {
-  wick_lowbit_format format;
+  wick_blockwise_format format;
   int64_t width, depth;
   int8_t *weights;        // [width, depth]
   float *scales, *zeros;  // [width, groups]
@@ -14,7 +14,7 @@ typedef struct test_panel {
 } test_panel;
 
 // With `is_extreme`, the columns take turns at holding only the least and the greatest weight.
-static test_panel random_panel(wick_lowbit_format format, int level_size, int64_t width,
+static test_panel random_panel(wick_blockwise_format format, int item_size, int64_t width,
                                bool is_extreme) {
   int64_t size = format.group_size, depth = format.groups * size;
   int32_t high = (1 << (format.bits - 1)) - 1;
@@ -24,9 +24,9 @@ static test_panel random_panel(wick_lowbit_format format, int level_size, int64_
                       table_new(width * depth),
                       table_new(width * format.groups * 4),
                       table_new(width * format.groups * 4),
-                      table_new(wick_lowbit_panel_words(&format, width) * 4)};
+                      table_new(wick_blockwise_panel_words(&format, width) * 4)};
   for (int64_t column = 0; column < width; column++) {
-    wick_lowbit_packer packer = {&format, level_size, width, column, panel.packed};
+    wick_blockwise_packer packer = {&format, item_size, width, column, panel.packed};
     for (int64_t group = 0; group < format.groups; group++) {
       int64_t at = column * format.groups + group, first = size / 16 * 8;
       int8_t *weights = panel.weights + at * size;
@@ -35,16 +35,16 @@ static test_panel random_panel(wick_lowbit_format format, int level_size, int64_
       panel.scales[at] =
           format.has_short_scales ? (float)table_between(1, 255) / 64 : 1.25f + table_float();
       panel.zeros[at] = format.has_zeros ? (float)table_between(~high, high) : 0;
-      wick_lowbit_pack_weights(&packer, group, 0, first, weights);
-      wick_lowbit_pack_weights(&packer, group, first, size - first, weights + first);
-      wick_lowbit_end_group(&packer, group, panel.scales[at], panel.zeros[at]);
+      wick_blockwise_pack_weights(&packer, group, 0, first, weights);
+      wick_blockwise_pack_weights(&packer, group, first, size - first, weights + first);
+      wick_blockwise_end_group(&packer, group, panel.scales[at], panel.zeros[at]);
     }
   }
   return panel;
 }
 
-static float integer_product(const test_panel *panel, const int8_t *levels, int64_t column,
-                             const wick_lowbit_rounding *rounding) {
+static float integer_product(const test_panel *panel, const int8_t *quantized, int64_t column,
+                             const wick_blockwise_rounding *rounding) {
   int64_t groups = panel->format.groups, size = panel->format.group_size;
   const int8_t *weights = panel->weights + column * panel->depth;
   const float *scales = panel->scales + column * groups;
@@ -52,7 +52,7 @@ static float integer_product(const test_panel *panel, const int8_t *levels, int6
   for (int64_t group = 0; group < groups; group++) {
     int32_t sum = 0;
     for (int64_t k = group * size; k < (group + 1) * size; k++)
-      sum += (levels[k] - (int32_t)rounding->zero) * weights[k];
+      sum += (quantized[k] - (int32_t)rounding->zero) * weights[k];
     total += (float)sum * scales[group];
   }
   return total * rounding->scale;
@@ -60,10 +60,12 @@ static float integer_product(const test_panel *panel, const int8_t *levels, int6
 
 // Elements are often halves, which tie, and go beyond the range. Half of the rows stay near zero
 // but for a few elements, so that only some of their groups are shifted.
-static wick_lowbit_rounding random_row(int64_t depth, float extreme, float *x, int8_t *levels) {
+static wick_blockwise_rounding random_row(int64_t depth, float extreme, float *x,
+                                          int8_t *quantized) {
   float zero = (float)table_between(-128, 127);
-  wick_lowbit_rounding rounding = {0.37f, zero, 0.5f, 0, zero, -128, 127};
-  if (table_between(0, 1)) rounding = (wick_lowbit_rounding){2.7f, zero, 0.5f, zero, 0, -128, 127};
+  wick_blockwise_rounding rounding = {0.37f, zero, 0.5f, 0, zero, -128, 127};
+  if (table_between(0, 1))
+    rounding = (wick_blockwise_rounding){2.7f, zero, 0.5f, zero, 0, -128, 127};
   bool is_calm = table_between(0, 1);
   for (int64_t k = 0; k < depth; k++) {
     int32_t n = is_calm && table_between(0, 80) ? 2 * (int32_t)zero + table_between(-252, 252)
@@ -71,72 +73,73 @@ static wick_lowbit_rounding random_row(int64_t depth, float extreme, float *x, i
     x[k] = extreme != 0 ? extreme
            : n == 0     ? NAN
                         : (float)n - 2 * zero + (n % 4 ? 0 : table_float());
-    float level = rintf(x[k] * rounding.inverse + rounding.before) + rounding.after;
-    levels[k] = (int8_t)(level > 127 ? 127 : level > -128 ? level : -128);
+    float q = rintf(x[k] * rounding.inverse + rounding.before) + rounding.after;
+    quantized[k] = (int8_t)(q > 127 ? 127 : q > -128 ? q : -128);
   }
   return rounding;
 }
 
-static int check_integers(const table_variant *variant, wick_lowbit_format format, int64_t rows,
+static int check_integers(const table_variant *variant, wick_blockwise_format format, int64_t rows,
                           bool is_extreme) {
-  const wick_lowbit_kernel *kernel = wick_lowbit_kernels[variant->dot];
-  int level_size = wick_lowbit_level_size(variant->dot, format.bits);
-  test_panel panel = random_panel(format, level_size, kernel->panel_width, is_extreme);
-  int64_t row_bytes = wick_lowbit_row_bytes(&format, level_size), stride = panel.width + 1;
+  const wick_blockwise_kernel *kernel = wick_blockwise_kernels[variant->dot];
+  int item_size = wick_blockwise_item_size(variant->dot, format.bits);
+  test_panel panel = random_panel(format, item_size, kernel->panel_width, is_extreme);
+  int64_t row_bytes = wick_blockwise_row_bytes(&format, item_size), stride = panel.width + 1;
   float *x = table_new(panel.depth * 4), *c = table_new(rows * stride * 4);
   char *a = table_new(rows * row_bytes);
-  int8_t *levels = table_new(rows * panel.depth);
-  wick_lowbit_rounding *roundings = table_new(rows * (int64_t)sizeof *roundings);
+  int8_t *quantized = table_new(rows * panel.depth);
+  wick_blockwise_rounding *roundings = table_new(rows * (int64_t)sizeof *roundings);
   for (int64_t r = 0; r < rows; r++) {
     float extreme = !is_extreme ? 0 : r % 2 ? INFINITY : -INFINITY;
-    roundings[r] = random_row(panel.depth, extreme, x, levels + r * panel.depth);
-    wick_lowbit_quantize[variant->isa](&format, level_size, &roundings[r], x, a + r * row_bytes);
+    roundings[r] = random_row(panel.depth, extreme, x, quantized + r * panel.depth);
+    wick_blockwise_quantize[variant->isa](&format, item_size, &roundings[r], x, a + r * row_bytes);
   }
-  int32_t *room = table_new(2 * wick_lowbit_panel_words(&format, panel.width) * 4);
-  int32_t *sums = table_new(wick_lowbit_sum_words(&format, panel.width) * 4);
-  wick_lowbit_job job = {&format, rows, a, row_bytes, panel.packed, c, stride, room, sums};
-  memset(sums, 1, (size_t)wick_lowbit_sum_words(&format, panel.width) * 4);
+  int32_t *room = table_new(2 * wick_blockwise_panel_words(&format, panel.width) * 4);
+  int32_t *sums = table_new(wick_blockwise_sum_words(&format, panel.width) * 4);
+  wick_blockwise_job job = {&format, rows, a, row_bytes, panel.packed, c, stride, room, sums};
+  memset(sums, 1, (size_t)wick_blockwise_sum_words(&format, panel.width) * 4);
   kernel->run(&job);
   for (int64_t i = 0; i < rows * stride; i++) {
     int64_t r = i / stride, column = i % stride;
-    float wanted = column == panel.width
-                       ? 0
-                       : integer_product(&panel, levels + r * panel.depth, column, &roundings[r]);
+    float wanted = column == panel.width ? 0
+                                         : integer_product(&panel, quantized + r * panel.depth,
+                                                           column, &roundings[r]);
     TABLE_CHECK(table_same(c[i], wanted));
   }
   return 0;
 }
 
-static wick_lowbit_format random_format(int bits) {
+static wick_blockwise_format random_format(int bits) {
   static const int sizes[] = {1, 7, 16, 32, 32, 32, 33, 64, 96};
-  return (wick_lowbit_format){.bits = bits,
-                              .groups = table_between(1, 3),
-                              .group_size = sizes[table_between(0, WICK_COUNT(sizes) - 1)],
-                              .has_short_scales = table_between(0, 1)};
+  return (wick_blockwise_format){.bits = bits,
+                                 .groups = table_between(1, 3),
+                                 .group_size = sizes[table_between(0, WICK_COUNT(sizes) - 1)],
+                                 .has_short_scales = table_between(0, 1)};
 }
 
-int lowbit_sums_are_exact(const table_variant *variant) {
+int blockwise_sums_are_exact(const table_variant *variant) {
   for (int bits = 4; bits <= 8; bits += 4) {
     for (int64_t rows = 1; rows <= 21; rows++)
       TABLE_CASE(check_integers(variant, random_format(bits), rows, false));
     for (int64_t rows = 3; rows <= 24; rows += 7)  // every tile, with several groups and runs
-      TABLE_CASE(check_integers(variant, (wick_lowbit_format){bits, 2, 64, 0, 0}, rows, true));
-    TABLE_CASE(check_integers(variant, (wick_lowbit_format){bits, 1, 1200, 0, 0}, 3, true));
+      TABLE_CASE(check_integers(variant, (wick_blockwise_format){bits, 2, 64, 0, 0}, rows, true));
+    TABLE_CASE(check_integers(variant, (wick_blockwise_format){bits, 1, 1200, 0, 0}, 3, true));
   }
   return 0;
 }
 
-static int check_floats(const table_variant *variant, wick_lowbit_format format) {
+static int check_floats(const table_variant *variant, wick_blockwise_format format) {
   wick_isa isa = variant->isa;
   format.has_zeros = table_between(0, 1);
-  test_panel panel = random_panel(format, 0, wick_lowbit_kernels[variant->dot]->panel_width, false);
+  test_panel panel =
+      random_panel(format, 0, wick_blockwise_kernels[variant->dot]->panel_width, false);
   int64_t first = table_between(0, (int32_t)panel.depth - 1);
   int64_t count = table_between(1, (int32_t)(panel.depth - first));
   float *x = table_new(panel.depth * 4), *c = table_new(panel.width * 4);
   float *expanded = table_new(count * panel.width * 4);
   for (int64_t k = 0; k < panel.depth; k++) x[k] = table_float();
-  wick_lowbit_row[isa](&format, x, panel.packed, c);
-  wick_lowbit_expand[isa](&format, panel.packed, first, count, expanded);
+  wick_blockwise_row[isa](&format, x, panel.packed, c);
+  wick_blockwise_expand[isa](&format, panel.packed, first, count, expanded);
   for (int64_t column = 0; column < panel.width; column++) {
     double sum = 0, magnitude = 0;
     for (int64_t k = 0; k < panel.depth; k++) {
@@ -153,7 +156,7 @@ static int check_floats(const table_variant *variant, wick_lowbit_format format)
   return 0;
 }
 
-int lowbit_floats_are_close(const table_variant *variant) {
+int blockwise_floats_are_close(const table_variant *variant) {
   for (int i = 0; i < 24; i++) TABLE_CASE(check_floats(variant, random_format(4 << i % 2)));
   return 0;
 }

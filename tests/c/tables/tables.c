@@ -23,9 +23,9 @@ const table_variant table_variants[WICK_DOT_COUNT] = {
 #define LISTED(name) \
   { #name, name }
 const table_test table_tests[] = {
-    LISTED(dot_sums_are_exact),    LISTED(requantize_follows_its_rule),
-    LISTED(lowbit_sums_are_exact), LISTED(lowbit_floats_are_close),
-    LISTED(range_finds_the_ends),  {NULL, NULL}};
+    LISTED(dot_sums_are_exact),       LISTED(requantize_follows_its_rule),
+    LISTED(blockwise_sums_are_exact), LISTED(blockwise_floats_are_close),
+    LISTED(range_finds_the_ends),     {NULL, NULL}};
 
 int32_t table_between(int32_t low, int32_t high) {
   static uint64_t state = 1;

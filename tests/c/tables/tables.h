@@ -13,8 +13,8 @@ typedef struct table_variant {
 
 // Gives 0, or the line of the check that failed.
 typedef int table_fn(const table_variant *variant);
-table_fn dot_sums_are_exact, requantize_follows_its_rule, lowbit_sums_are_exact,
-    lowbit_floats_are_close, range_finds_the_ends;
+table_fn dot_sums_are_exact, requantize_follows_its_rule, blockwise_sums_are_exact,
+    blockwise_floats_are_close, range_finds_the_ends;
 
 typedef struct table_test {
   const char *name;

@@ -80,7 +80,7 @@ static bool repeat(judged_run run, contender *again, fuzz_step_hook *after_step,
   again->guard.after_step = after_step;
   again->guard.context = context;
   const wick_compiled_method *method = again->session->methods->method;
-  bool has_state = (size_t)method->cell_count > method->info.input_count;
+  bool has_state = (size_t)method->variable_count > method->info.input_count;
   for (size_t turn = has_state ? 0 : run.turn; turn <= run.turn; turn++) {
     fuzz_setup_renew(&again->setup);
     again->setup.deadline += SLOWDOWN_NANOSECONDS;

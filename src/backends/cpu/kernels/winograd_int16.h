@@ -1,8 +1,8 @@
-// Winograd's transforms in integers, for the product of int16 in dot.h. The result is exact.
+// Winograd's transforms in integers, for the product of int16 in gemm/int8.h. The result is exact.
 //
-// With tiles of 4, levels of up to 255 and int8 weights stay within int16 once transformed. The
-// products come out 576 times too large, modulo 2^32, which leaves 26 bits of the true sum. With
-// tiles of 2 the factor is 4, and 30 bits are left.
+// With tiles of 4, quantized values of up to 255 and int8 weights stay within int16 once
+// transformed. The products come out 576 times too large, modulo 2^32, which leaves 26 bits of the
+// true sum. With tiles of 2 the factor is 4, and 30 bits are left.
 #ifndef WICK_BACKENDS_CPU_KERNELS_WINOGRAD_INT16_H
 #define WICK_BACKENDS_CPU_KERNELS_WINOGRAD_INT16_H
 

@@ -9,21 +9,21 @@ enum { GATE = WICK_LAYER_CONV_ARGS };
 
 static int64_t conv_packed_size(const wick_call *call) {
   wick_layer layer = wick_conv_layer(call, 0);
-  return wick_product_packed_size(&layer) * (int64_t)sizeof(float);
+  return wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
 }
 
 static void conv_pack(const wick_call *call, void *packed) {
   wick_layer layer = wick_conv_layer(call, 0);
-  wick_product_pack(&layer, packed);
+  wick_gemm_pack(&layer, packed);
 }
 
 static wick_status conv_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0), *gate = wick_arg_tensor_or_null(call, GATE);
   wick_layer layer = wick_conv_layer(call, 0);
   wick_window window = wick_layer_window(call);
-  wick_product product =
-      wick_conv_product(&layer, call->step->packed, &window,
-                        wick_arg_tensor(call, WICK_LAYER_INPUT)->data, out->data);
+  wick_layer_gemm product =
+      wick_conv_gemm(&layer, call->step->packed, &window,
+                     wick_arg_tensor(call, WICK_LAYER_INPUT)->data, out->data);
   wick_gemm *whole = &product.whole;
   whole->c_stride = wick_pixel_stride(out);
   product.images.c_stride = whole->rows * whole->c_stride;
@@ -31,13 +31,13 @@ static wick_status conv_run(const wick_call *call) {
   bool images_adjoin =
       !gate && !whole->line && product.images.a_stride == whole->rows * whole->a_stride;
   *(images_adjoin ? &whole->rows : &product.images.count) *= out->sizes[0];
-  wick_products_run(call, &product, 1);
+  wick_layer_gemms_run(call, &product, 1);
   return WICK_OK;
 }
 
 #define CONV                                                                                    \
   .packed_size = conv_packed_size, .pack = conv_pack, .multiplies = wick_layer_conv_multiplies, \
-  .writes_early = wick_product_writes_early, .run = conv_run
+  .writes_early = wick_gemm_writes_early, .run = conv_run
 
 const wick_op wick_op_packed_conv = {.names = {"wick::conv"},
                                      .signature = WICK_CONV_SIGNATURE,
@@ -57,13 +57,13 @@ static wick_status gated_shape(const wick_call *call) {
 }
 
 static int64_t gated_scratch(const wick_call *call) {
-  return wick_product_gate_scratch(call, wick_arg_tensor(call, WICK_LAYER_INPUT)->sizes[1]);
+  return wick_gemm_excite_scratch(call, wick_arg_tensor(call, WICK_LAYER_INPUT)->sizes[1]);
 }
 
-const wick_op wick_op_gated_conv = {.names = {"wick::gated_conv"},
-                                    .signature = WICK_CONV_SIGNATURE "T",
-                                    .layouts = "L---L--------L",
-                                    WICK_LAYER_FIELDS,
-                                    .shape = gated_shape,
-                                    .scratch_size = gated_scratch,
-                                    CONV};
+const wick_op wick_op_excited_conv = {.names = {"wick::excited_conv"},
+                                      .signature = WICK_CONV_SIGNATURE "T",
+                                      .layouts = "L---L--------L",
+                                      WICK_LAYER_FIELDS,
+                                      .shape = gated_shape,
+                                      .scratch_size = gated_scratch,
+                                      CONV};

@@ -11,8 +11,8 @@ enum {
 };
 enum { SCALE_ROW, BIAS_ROW, BULK_ROW, FLAG_ROW, INTEGER_ROWS };  // after the weights
 
-bool wick_filter_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
-                       const wick_window *window) {
+bool wick_depthwise_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
+                          const wick_window *window) {
   const wick_axis *x = &window->axes[2];
   int64_t group_size = weight->sizes[1];
   bool is_exact = weight->dtype == WICK_FLOAT32 ||
@@ -30,7 +30,7 @@ static int64_t weight_rows(const wick_layer *layer) {
   return wick_numel(layer->weight) / layer->weight->sizes[0];
 }
 
-int64_t wick_filter_packed_size(const wick_layer *layer) {
+int64_t wick_depthwise_packed_size(const wick_layer *layer) {
   return (1 + weight_rows(layer) + (layer->is_integer ? INTEGER_ROWS : 0)) * padded_channels(layer);
 }
 
@@ -50,18 +50,18 @@ static void pack_integer_rows(const wick_layer *layer, float *packed) {
   for (int64_t c = 1; c < stride; c++) rows[FLAG_ROW * stride + c] = rows[FLAG_ROW * stride];
 }
 
-void wick_filter_pack(const wick_layer *layer, float *packed) {
+void wick_depthwise_pack(const wick_layer *layer, float *packed) {
   const wick_tensor *weight = layer->weight;
   wick_tensor taps = *weight;  // [filter row][member][filter column]
   wick_tensor_remove_dim(&taps, 0);
   wick_tensor_swap_dims(&taps, 0, 1);
   int64_t stride = padded_channels(layer);
   int64_t rows = weight_rows(layer), channels = weight->sizes[0];
-  memset(packed, 0, (size_t)wick_filter_packed_size(layer) * sizeof(float));
+  memset(packed, 0, (size_t)wick_depthwise_packed_size(layer) * sizeof(float));
   if (layer->is_integer) pack_integer_rows(layer, packed);
   for (int64_t c = 0; !layer->is_integer && c < channels; c++)
     packed[c] = wick_layer_bias(layer, c);
-  float zero = (float)wick_layer_level(layer, WICK_LEVELS_WEIGHT_ZERO);
+  float zero = (float)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO);
   for (int64_t row = 0; row < rows; row++) {
     const void *from = wick_at(weight, wick_offset_of(&taps, row));
     float *to = packed + (1 + row) * stride;
@@ -72,8 +72,8 @@ void wick_filter_pack(const wick_layer *layer, float *packed) {
   }
 }
 
-void wick_filter_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
-                       int64_t first, int64_t channels, wick_depthwise *row) {
+void wick_depthwise_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
+                          int64_t first, int64_t channels, wick_depthwise *row) {
   row->input_width = x->input;
   row->channels = channels;
   row->group_size = layer->weight->sizes[1];
@@ -96,13 +96,13 @@ static const float *integer_row(const wick_layer *layer, const wick_depthwise *r
 static void add_bulk(const wick_layer *layer, const wick_depthwise *row) {
   for (int64_t x = 0; x < row->output_width; x++) {
     float *sums = row->output + x * row->output_stride;
-    wick_f32_binary[layer->call->machine->isa](WICK_BINARY_ADD, row->channels, sums,
-                                               integer_row(layer, row, BULK_ROW), sums);
+    wick_f32_binary[layer->call->cpu->isa](WICK_BINARY_ADD, row->channels, sums,
+                                           integer_row(layer, row, BULK_ROW), sums);
   }
 }
 
-void wick_filter_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row) {
-  wick_isa isa = layer->call->machine->isa;
+void wick_depthwise_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row) {
+  wick_isa isa = layer->call->cpu->isa;
   row->row_count = taps.end - taps.first;
   row->weights =
       row->bias + (1 + taps.first * row->group_size * row->filter_width) * row->weight_stride;
@@ -113,11 +113,11 @@ void wick_filter_run(const wick_layer *layer, wick_taps taps, wick_depthwise *ro
                          row->output, row->output);
 }
 
-wick_requantize wick_filter_epilogue(const wick_layer *layer, const wick_depthwise *row) {
+wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row) {
   wick_requantize epilogue = wick_layer_epilogue(layer);
   epilogue.rows = row->output_width;
   epilogue.columns = row->channels;
-  epilogue.x = (wick_levels){row->output, row->output_stride, WICK_FLOAT32, 0};
+  epilogue.x = (wick_q8){row->output, row->output_stride, WICK_FLOAT32, 0};
   epilogue.scales = integer_row(layer, row, SCALE_ROW);
   epilogue.biases = integer_row(layer, row, BIAS_ROW);
   return epilogue;

@@ -13,21 +13,21 @@
 #include "ops/fused/layer.h"
 
 // Whether a convolution can be such a layer.
-bool wick_filter_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
-                       const wick_window *window);
+bool wick_depthwise_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
+                          const wick_window *window);
 
 // In floats.
-int64_t wick_filter_packed_size(const wick_layer *layer);
-void wick_filter_pack(const wick_layer *layer, float *packed);
+int64_t wick_depthwise_packed_size(const wick_layer *layer);
+void wick_depthwise_pack(const wick_layer *layer, float *packed);
 
 // Describes a row for `channels` channels from `first`, but for its inputs and its output.
-void wick_filter_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
-                       int64_t first, int64_t channels, wick_depthwise *row);
+void wick_depthwise_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
+                          int64_t first, int64_t channels, wick_depthwise *row);
 
 // Runs it, once `rows` holds the inputs under these taps.
-void wick_filter_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row);
+void wick_depthwise_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row);
 
 // An integer filter's epilogue for the sums of that row, but for where it writes.
-wick_requantize wick_filter_epilogue(const wick_layer *layer, const wick_depthwise *row);
+wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row);
 
 #endif

@@ -9,39 +9,39 @@
 enum { RESIDENT_WEIGHT_BYTES = 256 << 10, RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
 enum { FEWEST_BLOCK_ROWS = 48, GATED_BLOCK_ROWS = 64 };
 
-static wick_product_block float_block;
+static wick_gemm_block float_block;
 
-wick_product wick_linear_product(const wick_layer *layer, const float *packed, int64_t rows,
+wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, int64_t rows,
                                  const void *a, void *c) {
-  const wick_gemm_kernel *kernel = wick_f32_gemm[layer->call->machine->isa];
-  wick_product product = {.block = float_block,
-                          .machine = layer->call->machine,
-                          .whole = {.rows = rows,
-                                    .columns = layer->weight->sizes[0],
-                                    .a_stride = layer->weight->sizes[1],
-                                    .depth = layer->weight->sizes[1],
-                                    .segments = 1,
-                                    .c_stride = layer->weight->sizes[0],
-                                    .min = layer->activation.min,
-                                    .max = layer->activation.max},
-                          .a = a,
-                          .addend = layer->residual ? layer->residual->data : NULL,
-                          .b = packed,
-                          .c = c,
-                          .a_size = sizeof(float),
-                          .c_size = sizeof(float),
-                          .lanes = kernel->lanes,
-                          .panel_width = kernel->panel_width,
-                          .tile_rows = kernel->tile_rows,
-                          .passes = 1,
-                          .function = layer->activation.function,
-                          .images.count = 1,
-                          .groups.count = 1};
-  if (layer->is_integer) wick_make_integer_product(layer, &product);
+  const wick_gemm_kernel *kernel = wick_f32_gemm[layer->call->cpu->isa];
+  wick_layer_gemm product = {.block = float_block,
+                             .cpu = layer->call->cpu,
+                             .whole = {.rows = rows,
+                                       .columns = layer->weight->sizes[0],
+                                       .a_stride = layer->weight->sizes[1],
+                                       .depth = layer->weight->sizes[1],
+                                       .segments = 1,
+                                       .c_stride = layer->weight->sizes[0],
+                                       .min = layer->activation.min,
+                                       .max = layer->activation.max},
+                             .a = a,
+                             .addend = layer->residual ? layer->residual->data : NULL,
+                             .b = packed,
+                             .c = c,
+                             .a_size = sizeof(float),
+                             .c_size = sizeof(float),
+                             .lanes = kernel->lanes,
+                             .panel_width = kernel->panel_width,
+                             .tile_rows = kernel->tile_rows,
+                             .passes = 1,
+                             .function = layer->activation.function,
+                             .images.count = 1,
+                             .groups.count = 1};
+  if (layer->is_integer) wick_make_int8_gemm(layer, &product);
   return product;
 }
 
-bool wick_product_joins_taps(const wick_layer *layer) {
+bool wick_gemm_joins_taps(const wick_layer *layer) {
   int dilation = layer->first_arg + WICK_LAYER_DILATION;
   return layer->weight->rank < 4 ||
          (layer->groups == 1 && wick_arg_int_at(layer->call, dilation, 1) == 1);
@@ -49,17 +49,17 @@ bool wick_product_joins_taps(const wick_layer *layer) {
 
 // Each output pixel is a row, and the pixels under one row of the filter are a segment, so a first
 // layer of three channels still gets runs of useful length.
-wick_product wick_conv_product(const wick_layer *layer, const float *packed,
+wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
                                const wick_window *window, const void *a, void *c) {
   const wick_axis *y = &window->axes[1], *x = &window->axes[2];
-  wick_product product = wick_linear_product(layer, packed, y->output * x->output, a, c);
+  wick_layer_gemm product = wick_linear_gemm(layer, packed, y->output * x->output, a, c);
   wick_gemm *whole = &product.whole;
   int64_t channels = whole->depth * layer->groups, line_stride = x->input * channels;
   whole->a_stride = x->stride * channels;
   whole->line_gap = y->stride * line_stride - x->output * whole->a_stride;
   whole->line = whole->line_gap ? x->output : 0;
   product.images = (wick_repeat){1, y->input * line_stride, 0, whole->rows * whole->c_stride};
-  if (wick_product_joins_taps(layer)) {
+  if (wick_gemm_joins_taps(layer)) {
     whole->depth = x->kernel * channels;
     whole->segments = y->kernel;
     whole->segment_stride = y->dilation * line_stride;
@@ -71,11 +71,11 @@ wick_product wick_conv_product(const wick_layer *layer, const float *packed,
   product.passes = y->kernel;
   product.pass_stride = y->dilation * line_stride;
   product.groups = (wick_repeat){layer->groups, whole->depth,
-                                 wick_product_packed_size(layer) / layer->groups, whole->columns};
+                                 wick_gemm_packed_size(layer) / layer->groups, whole->columns};
   return product;
 }
 
-void wick_product_select(wick_product *product, const wick_repeat *repeat, int64_t index) {
+void wick_gemm_select(wick_layer_gemm *product, const wick_repeat *repeat, int64_t index) {
   int64_t c_bytes = index * repeat->c_stride * product->c_size;
   product->a += index * repeat->a_stride * product->a_size;
   product->b += index * repeat->b_stride;
@@ -83,37 +83,37 @@ void wick_product_select(wick_product *product, const wick_repeat *repeat, int64
   if (product->addend) product->addend += c_bytes;
 }
 
-void wick_product_panels(const wick_product *product, int64_t row, int64_t rows, int64_t column,
-                         int64_t end, void *c) {
+void wick_gemm_panels(const wick_layer_gemm *product, int64_t row, int64_t rows, int64_t column,
+                      int64_t end, void *c) {
   for (int64_t at = column; at < end; at += product->panel_width)
     product->block(product, row, rows, at, (char *)c + (at - column) * product->c_size);
 }
 
-static int64_t product_depth(const wick_product *product) {
+static int64_t product_depth(const wick_layer_gemm *product) {
   return product->passes * product->whole.segments * product->whole.depth;
 }
 
-bool wick_product_has_pieces(const wick_layer *layer) {
+bool wick_gemm_has_pieces(const wick_layer *layer) {
   int64_t depth = wick_numel(layer->weight) / layer->weight->sizes[0];
-  return !layer->is_integer && (depth > wick_f32_gemm[layer->call->machine->isa]->block_depth ||
-                                !wick_product_joins_taps(layer));
+  return !layer->is_integer && (depth > wick_f32_gemm[layer->call->cpu->isa]->block_depth ||
+                                !wick_gemm_joins_taps(layer));
 }
 
-bool wick_product_writes_early(const wick_call *call) {
+bool wick_gemm_writes_early(const wick_call *call) {
   wick_layer layer = wick_conv_layer(call, 0);
-  return wick_product_has_pieces(&layer);
+  return wick_gemm_has_pieces(&layer);
 }
 
 // A deep product is summed in pieces, of which the last takes the bias and the residual, and
 // clamps. Only the weights' shape decides the pieces.
-static void float_block(const wick_product *product, int64_t row, int64_t rows, int64_t column,
+static void float_block(const wick_layer_gemm *product, int64_t row, int64_t rows, int64_t column,
                         void *c) {
-  wick_isa isa = product->machine->isa;
+  wick_isa isa = product->cpu->isa;
   const wick_gemm_kernel *kernel = wick_f32_gemm[isa];
   const wick_gemm *whole = &product->whole;
   int64_t width = wick_panel_width(kernel, whole->columns, column),
           depth_left = product_depth(product);
-  const float *a = (const float *)product->a + wick_product_row(whole, row);
+  const float *a = (const float *)product->a + wick_gemm_row(whole, row);
   int64_t piece = whole->depth;
   wick_gemm gemm = *whole;
   if (whole->line) gemm.line_position = row % whole->line;
@@ -155,7 +155,7 @@ static void float_block(const wick_product *product, int64_t row, int64_t rows, 
 
 typedef struct product_job {
   const wick_call *call;
-  const wick_product *products;
+  const wick_layer_gemm *products;
   int64_t row_blocks, panels;  // the panels of all products and groups
 } product_job;
 
@@ -169,21 +169,21 @@ static int64_t gated_bytes(int64_t depth) {
   return (int64_t)sizeof(gated_rows) + GATED_BLOCK_ROWS * depth * (int64_t)sizeof(float);
 }
 
-int64_t wick_product_gate_scratch(const wick_call *call, int64_t depth) {
+int64_t wick_gemm_excite_scratch(const wick_call *call, int64_t depth) {
   return wick_scratch_per_worker(call, gated_bytes(depth));
 }
 
-static int64_t panel_count(const wick_product *product) {
+static int64_t panel_count(const wick_layer_gemm *product) {
   return wick_ceil_div(product->whole.columns, product->panel_width);
 }
 
 // Makes `product` one over the gated rows, which then begin at row 0.
 static void apply_gate(const product_job *job, int64_t block, int64_t row, int64_t rows,
-                       size_t worker, wick_product *product) {
+                       size_t worker, wick_layer_gemm *product) {
   int64_t depth = product->whole.depth;
   gated_rows *gated = wick_worker_scratch(job->call, gated_bytes(depth), worker);
   for (int64_t r = 0; gated->block != block && r < rows; r++) {
-    wick_f32_binary[product->machine->isa](
+    wick_f32_binary[product->cpu->isa](
         WICK_BINARY_MUL, depth, (const float *)product->a + (row + r) * depth,
         product->gate + block / job->row_blocks * depth, gated->rows + r * depth);
   }
@@ -193,7 +193,7 @@ static void apply_gate(const product_job *job, int64_t block, int64_t row, int64
 }
 
 static void run_block(const product_job *job, int64_t block, int64_t panel, size_t worker) {
-  const wick_product *product = job->products;
+  const wick_layer_gemm *product = job->products;
   for (; panel >= product->groups.count * panel_count(product); product++)
     panel -= product->groups.count * panel_count(product);
   const wick_gemm *whole = &product->whole;
@@ -202,11 +202,11 @@ static void run_block(const product_job *job, int64_t block, int64_t panel, size
   int64_t row = whole->rows * part / job->row_blocks,
           rows = whole->rows * (part + 1) / job->row_blocks - row;
   int64_t column = panel % panels * product->panel_width;
-  wick_product selected;
+  wick_layer_gemm selected;
   if (image > 0 || panel >= panels || product->gate) {
     selected = *product;
-    wick_product_select(&selected, &product->images, image);
-    wick_product_select(&selected, &product->groups, panel / panels);
+    wick_gemm_select(&selected, &product->images, image);
+    wick_gemm_select(&selected, &product->groups, panel / panels);
     if (product->gate) apply_gate(job, block, row, rows, worker, &selected);
     product = &selected;
   }
@@ -219,7 +219,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
   for (int64_t i = begin; i < end; i++) run_block(job, i / job->panels, i % job->panels, worker);
 }
 
-void wick_products_run(const wick_call *call, const wick_product *products, int count) {
+void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *products, int count) {
   int64_t rows = products->whole.rows,
           depth = wick_ceil_div(product_depth(products) * products->a_size, 4);  // in words
 
@@ -246,6 +246,6 @@ void wick_products_run(const wick_call *call, const wick_product *products, int 
   }
   int64_t cycles = (rows / job.row_blocks + 4) * (depth + 4) * columns /
                    wick_max(2 * products->lanes * job.panels, 1);
-  wick_parallel(&call->machine->threads, products->images.count * job.row_blocks * job.panels,
-                cycles, run_blocks, &job);
+  wick_parallel(&call->cpu->threads, products->images.count * job.row_blocks * job.panels, cycles,
+                run_blocks, &job);
 }

@@ -14,16 +14,16 @@ typedef struct wick_repeat {
   int64_t count, a_stride, b_stride, c_stride;
 } wick_repeat;
 
-typedef struct wick_product wick_product;
+typedef struct wick_layer_gemm wick_layer_gemm;
 
 // Computes `rows` rows from `row` of the panel at `column`, on this thread. They go to `c`, which
 // need not be their place in the whole, but has its stride.
-typedef void wick_product_block(const wick_product *product, int64_t row, int64_t rows,
-                                int64_t column, void *c);
+typedef void wick_gemm_block(const wick_layer_gemm *product, int64_t row, int64_t rows,
+                             int64_t column, void *c);
 
-struct wick_product {
-  wick_product_block *block;
-  const wick_machine *machine;
+struct wick_layer_gemm {
+  wick_gemm_block *block;
+  const wick_cpu_context *cpu;
   wick_gemm whole;  // the sizes, strides and bounds for all rows and columns, without pointers
   const char *a, *addend;  // the second is the residual, and is laid out as c
   const float *b;          // the packed weights
@@ -39,43 +39,43 @@ struct wick_product {
 };
 
 // In words, for all of a layer's groups.
-int64_t wick_product_packed_size(const wick_layer *layer);
-void wick_product_pack(const wick_layer *layer, float *packed);
+int64_t wick_gemm_packed_size(const wick_layer *layer);
+void wick_gemm_pack(const wick_layer *layer, float *packed);
 
 // Packs just the panel at `column`, of a float layer without groups.
-void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *panel);
+void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
 
 // Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
-bool wick_product_joins_taps(const wick_layer *layer);
+bool wick_gemm_joins_taps(const wick_layer *layer);
 
 // Whether partial sums may pass through the output, which then cannot have the residual's memory.
 // The second is that for the `writes_early` of an op of one layer.
-bool wick_product_has_pieces(const wick_layer *layer);
-bool wick_product_writes_early(const wick_call *call);
+bool wick_gemm_has_pieces(const wick_layer *layer);
+bool wick_gemm_writes_early(const wick_call *call);
 
 // A layer's product over plain rows, and a convolution's over an input that comes padded. Each
 // writes a dense result to `c`.
-wick_product wick_linear_product(const wick_layer *layer, const float *packed, int64_t rows,
+wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, int64_t rows,
                                  const void *a, void *c);
-wick_product wick_conv_product(const wick_layer *layer, const float *packed,
+wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
                                const wick_window *window, const void *a, void *c);
 
 // Makes a product that of one image or group.
-void wick_product_select(wick_product *product, const wick_repeat *repeat, int64_t index);
+void wick_gemm_select(wick_layer_gemm *product, const wick_repeat *repeat, int64_t index);
 
 // How far a row's first element lies from `a`, in elements.
-static inline int64_t wick_product_row(const wick_gemm *whole, int64_t row) {
+static inline int64_t wick_gemm_row(const wick_gemm *whole, int64_t row) {
   return row * whole->a_stride + (whole->line ? row / whole->line * whole->line_gap : 0);
 }
 
 // Computes the columns from `column` to before `end` of some rows, as `block` does.
-void wick_product_panels(const wick_product *product, int64_t row, int64_t rows, int64_t column,
-                         int64_t end, void *c);
+void wick_gemm_panels(const wick_layer_gemm *product, int64_t row, int64_t rows, int64_t column,
+                      int64_t end, void *c);
 
 // Runs products of the same rows and depth as one job.
-void wick_products_run(const wick_call *call, const wick_product *products, int count);
+void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *products, int count);
 
 // The scratch that a product with a gate needs.
-int64_t wick_product_gate_scratch(const wick_call *call, int64_t depth);
+int64_t wick_gemm_excite_scratch(const wick_call *call, int64_t depth);
 
 #endif

@@ -10,7 +10,7 @@ typedef struct pack_job {
 } pack_job;
 
 static pack_job describe(const wick_layer *layer) {
-  pack_job job = {.layer = layer, .isa = layer->call->machine->isa, .weight = *layer->weight};
+  pack_job job = {.layer = layer, .isa = layer->call->cpu->isa, .weight = *layer->weight};
   while (job.weight.rank < 4) wick_tensor_insert_dim(&job.weight, job.weight.rank, 1, 0);
   job.columns = job.weight.sizes[0] / layer->groups;
   job.depth = wick_numel(&job.weight) / job.weight.sizes[0];
@@ -18,7 +18,7 @@ static pack_job describe(const wick_layer *layer) {
   return job;
 }
 
-int64_t wick_product_packed_size(const wick_layer *layer) {
+int64_t wick_gemm_packed_size(const wick_layer *layer) {
   if (layer->is_integer) return wick_integer_packed_size(layer);
   return layer->groups * describe(layer).group_floats;
 }
@@ -50,7 +50,7 @@ static void pack_panel(const pack_job *job, int64_t group, int64_t column, float
   }
 }
 
-void wick_product_pack_panel(const wick_layer *layer, int64_t column, float *panel) {
+void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel) {
   pack_job job = describe(layer);
   pack_panel(&job, 0, column, panel);
 }
@@ -67,7 +67,7 @@ static void pack_panels(const void *context, int64_t begin, int64_t end, size_t 
   }
 }
 
-void wick_product_pack(const wick_layer *layer, float *packed) {
+void wick_gemm_pack(const wick_layer *layer, float *packed) {
   if (layer->is_integer) {
     wick_integer_pack(layer, packed);
     return;
@@ -75,6 +75,6 @@ void wick_product_pack(const wick_layer *layer, float *packed) {
   pack_job job = describe(layer);
   int64_t width = wick_f32_gemm[job.isa]->panel_width;
   job.packed = packed;
-  wick_parallel(&layer->call->machine->threads, layer->groups * wick_ceil_div(job.columns, width),
+  wick_parallel(&layer->call->cpu->threads, layer->groups * wick_ceil_div(job.columns, width),
                 job.depth * width, pack_panels, &job);
 }

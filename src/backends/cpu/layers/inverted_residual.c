@@ -2,8 +2,8 @@
 // projects its result, if it has them. The wide tensors between them are never stored: a worker
 // keeps a ring of expanded rows, filters them, and projects a few rows at a time, all in its cache.
 //
-// In an integer block the ring holds levels as floats, and is filled from the input if nothing
-// expands it.
+// In an integer block the ring holds quantized values as floats, and is filled from the input if
+// nothing expands it.
 //
 // An extra output may take the mean of each of the result's channels, as for squeeze-and-excite.
 #include "backends/cpu/layers/inverted_residual.h"
@@ -22,7 +22,7 @@ typedef struct block_job {
   wick_layer expand, filter, project;  // an absent one has no weight
   const float *filter_weights;
   wick_window expand_window, window;
-  wick_product expansion, projection;
+  wick_layer_gemm expansion, projection;
   int64_t images, channels;
   // A task is one step of `step_lines` output lines, for one slice of the channels.
   int64_t slice, slices, steps, step_lines;
@@ -45,7 +45,7 @@ static wick_layer optional_layer(const wick_call *call, int first_arg) {
 static wick_status read_layers(const wick_call *call, block_job *job, wick_tensor *result) {
   *job = (block_job){.call = call,
                      .expand = optional_layer(call, WICK_BLOCK_EXPAND),
-                     .filter = wick_conv_layer(call, WICK_BLOCK_FILTER),
+                     .filter = wick_conv_layer(call, WICK_BLOCK_DEPTHWISE),
                      .project = optional_layer(call, WICK_BLOCK_PROJECT)};
   *result = *wick_arg_tensor(call, 0);
   if (job->expand.weight) WICK_TRY(wick_layer_convolve(&job->expand, result, &job->expand_window));
@@ -67,9 +67,8 @@ static wick_status block_shape(const wick_call *call) {
 }
 
 static int64_t product_floats(const wick_layer *layer) {
-  return layer->weight
-             ? wick_round_up(wick_product_packed_size(layer), WICK_ALIGNMENT / sizeof(float))
-             : 0;
+  return layer->weight ? wick_round_up(wick_gemm_packed_size(layer), WICK_ALIGNMENT / sizeof(float))
+                       : 0;
 }
 
 // Workers share out the lines, and each computes the expanded lines at its borders again. In a
@@ -77,7 +76,7 @@ static int64_t product_floats(const wick_layer *layer) {
 static void divide_work(block_job *job) {
   const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
   int64_t workers = wick_workers(job->call),
-          width = wick_f32_gemm[job->call->machine->isa]->panel_width;
+          width = wick_f32_gemm[job->call->cpu->isa]->panel_width;
   int64_t reach = (y->kernel - 1) * y->dilation + 1;
   bool slices =
       job->expand.weight && !job->project.weight && job->images * y->output < 4 * workers * reach;
@@ -108,7 +107,7 @@ static block_job describe(const wick_call *call) {
 
 static int64_t block_packed_size(const wick_call *call) {
   block_job job = describe(call);
-  return (product_floats(&job.expand) + wick_filter_packed_size(&job.filter) +
+  return (product_floats(&job.expand) + wick_depthwise_packed_size(&job.filter) +
           product_floats(&job.project)) *
          (int64_t)sizeof(float);
 }
@@ -116,10 +115,10 @@ static int64_t block_packed_size(const wick_call *call) {
 static void block_pack(const wick_call *call, void *packed) {
   block_job job = describe(call);
   float *filter = (float *)packed + product_floats(&job.expand);
-  if (job.expand.weight) wick_product_pack(&job.expand, packed);
-  wick_filter_pack(&job.filter, filter);
+  if (job.expand.weight) wick_gemm_pack(&job.expand, packed);
+  wick_depthwise_pack(&job.filter, filter);
   if (job.project.weight)
-    wick_product_pack(&job.project, filter + wick_filter_packed_size(&job.filter));
+    wick_gemm_pack(&job.project, filter + wick_depthwise_packed_size(&job.filter));
 }
 
 static int64_t block_scratch_size(const wick_call *call) {
@@ -145,26 +144,26 @@ static void widen_lines(const block_job *job, const block_part *part, int64_t li
       .rows = lines * width,
       .columns = job->channels,
       .x = {wick_at(input, first * job->channels), job->channels, input->dtype,
-            (int32_t)wick_layer_level(&job->filter, WICK_LEVELS_INPUT_ZERO)},
+            (int32_t)wick_layer_q8(&job->filter, WICK_Q8_INPUT_ZERO)},
       .y = {to, part->pixel, WICK_FLOAT32, 0},
       .scale = 1,
       .min = -INFINITY,
       .max = INFINITY};
-  wick_requantize_rows[job->call->machine->isa](&widening);
+  wick_requantize_rows[job->call->cpu->isa](&widening);
 }
 
 static void fill_ring(const block_job *job, const block_part *part, int64_t line, int64_t end) {
   int64_t width = job->window.axes[2].input;
-  wick_product product = job->expansion;
-  if (job->expand.weight) wick_product_select(&product, &product.images, part->image);
+  wick_layer_gemm product = job->expansion;
+  if (job->expand.weight) wick_gemm_select(&product, &product.images, part->image);
   product.whole.c_stride = part->pixel;
   for (int64_t lines = 0; line < end; line += lines) {
     int64_t slot = line % job->ring_lines;
     float *to = part->ring + slot * width * part->pixel;
     lines = wick_min(end - line, job->ring_lines - slot);
     if (job->expand.weight) {
-      wick_product_panels(&product, line * width, lines * width, part->channel,
-                          part->channel + part->channels, to);
+      wick_gemm_panels(&product, line * width, lines * width, part->channel,
+                       part->channel + part->channels, to);
     } else {
       widen_lines(job, part, line, lines, to);
     }
@@ -185,7 +184,7 @@ static void filter_lines(const block_job *job, const block_part *part) {
   const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
   const wick_tensor *input = wick_arg_tensor(job->call, 0), *out = wick_out(job->call, 0);
   wick_depthwise row;
-  wick_filter_begin(&job->filter, job->filter_weights, x, part->channel, part->channels, &row);
+  wick_depthwise_begin(&job->filter, job->filter_weights, x, part->channel, part->channels, &row);
   row.input_stride = job->ring_lines ? part->pixel : job->channels;
   int64_t stride = job->project.weight ? part->pixel : job->channels;
   int64_t line_bytes = x->output * stride * wick_dtypes[wick_layer_output_dtype(&job->filter)].size;
@@ -197,7 +196,7 @@ static void filter_lines(const block_job *job, const block_part *part) {
   row.output_stride = job->filter.is_integer ? part->pixel : stride;
   if (job->filter.is_integer) {
     row.output = part->ring + job->ring_floats;
-    epilogue = wick_filter_epilogue(&job->filter, &row);
+    epilogue = wick_depthwise_epilogue(&job->filter, &row);
     epilogue.y.stride = stride;
   }
   for (int64_t line = part->line; line < part->line_end; line++) {
@@ -211,9 +210,9 @@ static void filter_lines(const block_job *job, const block_part *part) {
     }
     epilogue.y.data = to + (line - part->line) * line_bytes;
     if (!job->filter.is_integer) row.output = epilogue.y.data;
-    wick_filter_run(&job->filter, taps, &row);
+    wick_depthwise_run(&job->filter, taps, &row);
     if (job->filter.is_integer)
-      wick_layer_finish(job->call->machine->isa, &epilogue, job->filter.activation.function);
+      wick_run_epilogue(job->call->cpu->isa, &epilogue, job->filter.activation.function);
   }
 }
 
@@ -221,8 +220,7 @@ static void sum_lines(const block_job *job, const block_part *part) {
   const wick_tensor *out = wick_out(job->call, 0);
   int64_t channels = out->sizes[1], width = out->sizes[3], first = part->image * out->sizes[2];
   for (int64_t line = first + part->line; line < first + part->line_end; line++) {
-    add_up(job->call->machine->isa, width, channels,
-           job->project.weight ? channels : part->channels, 1,
+    add_up(job->call->cpu->isa, width, channels, job->project.weight ? channels : part->channels, 1,
            wick_at(out, line * width * channels + part->channel),
            job->line_sums + line * channels + part->channel);
   }
@@ -230,13 +228,13 @@ static void sum_lines(const block_job *job, const block_part *part) {
 
 static void project_lines(const block_job *job, const block_part *part) {
   int64_t width = job->window.axes[2].output;
-  wick_product product = job->projection;
-  wick_product_select(&product, &(wick_repeat){.c_stride = width * product.whole.c_stride},
-                      part->image * job->window.axes[1].output + part->line);
+  wick_layer_gemm product = job->projection;
+  wick_gemm_select(&product, &(wick_repeat){.c_stride = width * product.whole.c_stride},
+                   part->image * job->window.axes[1].output + part->line);
   product.a = part->filtered;
   product.whole.a_stride = part->pixel;
-  wick_product_panels(&product, 0, (part->line_end - part->line) * width, 0, product.whole.columns,
-                      product.c);
+  wick_gemm_panels(&product, 0, (part->line_end - part->line) * width, 0, product.whole.columns,
+                   product.c);
 }
 
 static void run_steps(const void *context, int64_t begin, int64_t end, size_t worker) {
@@ -289,15 +287,15 @@ static wick_status block_run(const wick_call *call) {
   const float *packed = call->step->packed;
   job.filter_weights = packed + product_floats(&job.expand);
   if (job.expand.weight) {
-    job.expansion = wick_conv_product(&job.expand, packed, &job.expand_window,
-                                      wick_arg_tensor(call, 0)->data, NULL);
+    job.expansion = wick_conv_gemm(&job.expand, packed, &job.expand_window,
+                                   wick_arg_tensor(call, 0)->data, NULL);
     job.expansion.c_size = sizeof(float);
     job.expansion.epilogue.y.dtype = WICK_FLOAT32;
   }
   if (job.project.weight) {
     job.projection =
-        wick_linear_product(&job.project, job.filter_weights + wick_filter_packed_size(&job.filter),
-                            0, packed, wick_out(call, 0)->data);
+        wick_linear_gemm(&job.project, job.filter_weights + wick_depthwise_packed_size(&job.filter),
+                         0, packed, wick_out(call, 0)->data);
   }
   for (int64_t worker = 0; worker < wick_workers(call); worker++) {
     ((block_scratch *)wick_worker_scratch(call, job.worker_bytes, (size_t)worker))->next_task = -1;
@@ -305,11 +303,11 @@ static wick_status block_run(const wick_call *call) {
   if (call->step->outs.count > 1)
     job.line_sums = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
   int64_t tasks = job.images * job.slices * job.steps, lines = job.window.axes[1].output;
-  wick_parallel(&call->machine->threads, tasks, job_multiplies(&job, 2) / wick_max(24 * tasks, 1),
+  wick_parallel(&call->cpu->threads, tasks, job_multiplies(&job, 2) / wick_max(24 * tasks, 1),
                 run_steps, &job);
   for (int64_t image = 0; job.line_sums && image < job.images; image++) {
     int64_t channels = wick_out(call, 1)->sizes[1];
-    add_up(call->machine->isa, lines, channels, channels, lines * job.window.axes[2].output,
+    add_up(call->cpu->isa, lines, channels, channels, lines * job.window.axes[2].output,
            job.line_sums + image * lines * channels, wick_at(wick_out(call, 1), image * channels));
   }
   return WICK_OK;
@@ -317,19 +315,19 @@ static wick_status block_run(const wick_call *call) {
 
 static bool block_writes_early(const wick_call *call) {
   wick_layer project = optional_layer(call, WICK_BLOCK_PROJECT);
-  return project.weight && wick_product_has_pieces(&project);
+  return project.weight && wick_gemm_has_pieces(&project);
 }
 
 #define OPTIONAL_LAYER "tttttffidllli"
 
-const wick_op wick_op_depthwise_block = {
-    .names = {"wick::depthwise_block"},
+const wick_op wick_op_inverted_residual = {
+    .names = {"wick::inverted_residual"},
     .signature = OPTIONAL_LAYER OPTIONAL_LAYER OPTIONAL_LAYER,
     .layouts =
         "L------------"
         "-------------"
         "----L",
-    .packed_args = WICK_LAYER_PACKED * (1u | 1u << WICK_BLOCK_FILTER | 1u << WICK_BLOCK_PROJECT),
+    .packed_args = WICK_LAYER_PACKED * (1u | 1u << WICK_BLOCK_DEPTHWISE | 1u << WICK_BLOCK_PROJECT),
     .overwrites = 1u << (WICK_BLOCK_PROJECT + WICK_LAYER_RESIDUAL),
     .writes_early = block_writes_early,
     .shape = block_shape,

@@ -26,7 +26,7 @@ static int64_t packed_offset(const wick_call *call, int index) {
   int64_t floats = 0;
   for (int i = 0; i < index; i++) {
     wick_layer layer = layer_at(call, i);
-    floats += wick_product_packed_size(&layer);
+    floats += wick_gemm_packed_size(&layer);
   }
   return floats;
 }
@@ -38,7 +38,7 @@ static int64_t linear_packed_size(const wick_call *call) {
 static void linear_pack(const wick_call *call, void *packed) {
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = layer_at(call, i);
-    wick_product_pack(&layer, (float *)packed + packed_offset(call, i));
+    wick_gemm_pack(&layer, (float *)packed + packed_offset(call, i));
   }
 }
 
@@ -56,14 +56,14 @@ static int64_t linear_multiplies(const wick_call *call) {
 }
 
 static wick_status linear_run(const wick_call *call) {
-  wick_product products[WICK_MOST_LINEARS];
+  wick_layer_gemm products[WICK_MOST_LINEARS];
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = layer_at(call, i);
-    products[i] = wick_linear_product(
+    products[i] = wick_linear_gemm(
         &layer, (const float *)call->step->packed + packed_offset(call, i), row_count(call),
         wick_arg_tensor(call, WICK_LAYER_INPUT)->data, wick_out(call, i)->data);
   }
-  wick_products_run(call, products, call->step->outs.count);
+  wick_layer_gemms_run(call, products, call->step->outs.count);
   return WICK_OK;
 }
 
@@ -74,7 +74,7 @@ static wick_status linear_run(const wick_call *call) {
 const wick_op wick_op_packed_linear = {.names = {"wick::linear"},
                                        .signature = WICK_LINEAR_SIGNATURE,
                                        WICK_LAYER_FIELDS,
-                                       .writes_early = wick_product_writes_early,
+                                       .writes_early = wick_gemm_writes_early,
                                        LINEAR};
 
 // It has a set of arguments and an output for each layer, and no residuals.

@@ -4,7 +4,7 @@
 
 #include "ops/ops.h"
 
-enum { DEPTH = 1 + WICK_ROWS_ARGS, BITS, LEVEL_SIZE, GROUPS };
+enum { DEPTH = 1 + WICK_ROWS_ARGS, BITS, ITEM_SIZE, GROUPS };
 
 static void read_rule(const wick_call *call, int first_arg, wick_row_rule *rule) {
   int list = first_arg + WICK_ROWS_RULE;
@@ -26,7 +26,7 @@ wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_
   how->stored = quantizer->rule.stored;
   how->needs_inverse = quantizer->rule.is_per_tensor;
   quantizer->row_end = 0;
-  quantizer->isa = call->machine->isa;
+  quantizer->isa = call->cpu->isa;
   int64_t scales = wick_numel(&how->scales), zero_points = wick_numel(&how->zero_points);
   if (rows == 0) return WICK_OK;
   WICK_REQUIRE(call,
@@ -62,7 +62,7 @@ void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wic
       room[i] = (float)(x[i] * scale->inverse + scale->before + whole - whole);
     x = room;
   }
-  wick_lowbit_quantize[isa](&rule->format, rule->level_size, &scale->rounding, x, to);
+  wick_blockwise_quantize[isa](&rule->format, rule->item_size, &scale->rounding, x, to);
 }
 
 void wick_quantize_row(wick_row_quantizer *quantizer, int64_t row, const float *x, float *room,
@@ -83,7 +83,7 @@ wick_row_rule wick_quantize_rows_rule(const wick_call *call) {
   wick_row_rule rule = {.format = {.bits = (int)wick_arg_int(call, BITS),
                                    .groups = groups,
                                    .group_size = wick_arg_int(call, DEPTH) / groups},
-                        .level_size = (int)wick_arg_int(call, LEVEL_SIZE)};
+                        .item_size = (int)wick_arg_int(call, ITEM_SIZE)};
   read_rule(call, 1, &rule);
   return rule;
 }
@@ -96,7 +96,7 @@ wick_status wick_quantized_rows_shape(const wick_call *call, const wick_row_rule
                "the input has %" PRId64 " channels, but the weight needs %" PRId64,
                wick_size(out, -1), depth);
   out->dtype = WICK_INT8;
-  out->sizes[out->rank - 1] = wick_lowbit_row_bytes(&rule->format, rule->level_size);
+  out->sizes[out->rank - 1] = wick_blockwise_row_bytes(&rule->format, rule->item_size);
   wick_tensor_lay_out(out, NULL);
   return WICK_OK;
 }
@@ -144,7 +144,7 @@ static void quantize_rows(const void *context, int64_t begin, int64_t end, size_
 static wick_status rows_run(const wick_call *call) {
   rows_job job;
   WICK_TRY(read_rows_job(call, true, &job));
-  wick_parallel(&call->machine->threads, job.rows, job.depth / 2 + 100, quantize_rows, &job);
+  wick_parallel(&call->cpu->threads, job.rows, job.depth / 2 + 100, quantize_rows, &job);
   return WICK_OK;
 }
 

@@ -1,5 +1,5 @@
-// Quantizes the input of lowbit layers while running, with the arithmetic of the operator that the
-// file names. Its scales and zero points each serve an equal share of the rows.
+// Quantizes the input of blockwise layers while running, with the arithmetic of the operator that
+// the file names. Its scales and zero points each serve an equal share of the rows.
 #ifndef WICK_BACKENDS_CPU_LAYERS_QUANTIZE_ROWS_H
 #define WICK_BACKENDS_CPU_LAYERS_QUANTIZE_ROWS_H
 
@@ -7,15 +7,15 @@
 #include "ops/quantized/quantization.h"
 
 // These arguments say how. wick::quantize_rows has them after its input, and then the layer's
-// depth, bits, level size and number of groups.
+// depth, bits, quantized value size and number of groups.
 enum { WICK_ROWS_SCALES, WICK_ROWS_ZERO_POINTS, WICK_ROWS_RULE, WICK_ROWS_ARGS };
 // The rule lists these fields of a wick_quantization.
 enum { WICK_RULE_MIN, WICK_RULE_MAX, WICK_RULE_STORED, WICK_RULE_PER_TENSOR, WICK_RULE_ADDS_FIRST };
 
 // What all rows share.
 typedef struct wick_row_rule {
-  wick_lowbit_format format;
-  int level_size;
+  wick_blockwise_format format;
+  int item_size;
   int64_t min, max;
   wick_dtype stored;
   bool is_per_tensor, adds_then_rounds, rounds_doubles;
@@ -23,7 +23,7 @@ typedef struct wick_row_rule {
 
 // What follows from one scale and zero point.
 typedef struct wick_row_scale {
-  wick_lowbit_rounding rounding;
+  wick_blockwise_rounding rounding;
   double inverse, before;
 } wick_row_scale;
 
@@ -48,8 +48,8 @@ typedef struct wick_row_quantizer {
   int64_t row_end;
 } wick_row_quantizer;
 
-// Reads the arguments from `first_arg` into a quantizer whose rule has its format and level size.
-// It checks the scales and zero points if `checks_values`.
+// Reads the arguments from `first_arg` into a quantizer whose rule has its format and quantized
+// value size. It checks the scales and zero points if `checks_values`.
 wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_t rows,
                                     bool checks_values, wick_row_quantizer *quantizer);
 

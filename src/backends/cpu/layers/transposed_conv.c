@@ -72,7 +72,7 @@ static transposed_job describe_job(const wick_call *call) {
   job.window = window;
   wick_layer first = phase_layer(&job, 0, &taps);
 
-  job.phase_floats = wick_product_packed_size(&first);
+  job.phase_floats = wick_gemm_packed_size(&first);
   job.line_blocks =
       wick_ceil_div(job.window.axes[2].output, job.window.axes[2].stride * BLOCK_PIXELS);
   return job;
@@ -88,7 +88,7 @@ static void transposed_pack(const wick_call *call, void *packed) {
   for (int64_t phase = 0; phase < phase_count(&job); phase++) {
     wick_tensor taps;
     wick_layer layer = phase_layer(&job, phase, &taps);
-    wick_product_pack(&layer, (float *)packed + phase * job.phase_floats);
+    wick_gemm_pack(&layer, (float *)packed + phase * job.phase_floats);
   }
 }
 
@@ -106,7 +106,7 @@ static void convolve_phase(const transposed_job *job, int64_t line, int64_t firs
   int64_t left = spread_x / x->stride + wick_arg_int_at(call, MARGINS, 1) - (taps.sizes[3] - 1);
   int64_t pixels = wick_min(wick_ceil_div(x->output - first, x->stride), BLOCK_PIXELS),
           at = (line * x->output + first) * out->sizes[1];
-  wick_product product = wick_linear_product(
+  wick_layer_gemm product = wick_linear_gemm(
       &layer, (const float *)call->step->packed + phase * job->phase_floats, pixels,
       wick_at(input, ((line / y->output * y->input + top) * x->input + left) * channels),
       wick_at(out, at));
@@ -116,7 +116,7 @@ static void convolve_phase(const transposed_job *job, int64_t line, int64_t firs
   whole->segment_stride = x->input * channels;
   whole->c_stride *= x->stride;
   if (product.addend) product.addend = wick_at(layer.residual, at);
-  wick_product_panels(&product, 0, pixels, 0, whole->columns, product.c);
+  wick_gemm_panels(&product, 0, pixels, 0, whole->columns, product.c);
 }
 
 static void convolve_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
@@ -138,15 +138,15 @@ static int64_t transposed_multiplies(const wick_call *call) {
 static wick_status transposed_run(const wick_call *call) {
   transposed_job job = describe_job(call);
   int64_t blocks = wick_out(call, 0)->sizes[0] * job.window.axes[1].output * job.line_blocks;
-  wick_parallel(&call->machine->threads, blocks,
-                transposed_multiplies(call) / wick_max(16 * blocks, 1), convolve_blocks, &job);
+  wick_parallel(&call->cpu->threads, blocks, transposed_multiplies(call) / wick_max(16 * blocks, 1),
+                convolve_blocks, &job);
   return WICK_OK;
 }
 
 const wick_op wick_op_transposed_conv = {.names = {"wick::transposed_conv"},
                                          .signature = WICK_CONV_SIGNATURE "LL",
                                          WICK_CONV_FIELDS,
-                                         .writes_early = wick_product_writes_early,
+                                         .writes_early = wick_gemm_writes_early,
                                          .shape = transposed_shape,
                                          .packed_size = transposed_packed_size,
                                          .pack = transposed_pack,

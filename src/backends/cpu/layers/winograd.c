@@ -23,9 +23,9 @@ typedef struct winograd_scratch {
 static wick_winograd describe(const wick_call *call) {
   wick_winograd job = {.layer = wick_conv_layer(call, 0),
                        .window = wick_layer_window(call),
-                       .isa = call->machine->isa,
+                       .isa = call->cpu->isa,
                        .size = wick_arg_int(call, WICK_WINOGRAD_TILE)};
-  wick_product product = wick_linear_product(&job.layer, NULL, 0, NULL, NULL);
+  wick_layer_gemm product = wick_linear_gemm(&job.layer, NULL, 0, NULL, NULL);
   int64_t width = job.panel_width = product.panel_width, workers = wick_workers(call);
   job.method = job.layer.is_integer ? &wick_winograd_integers : &wick_winograd_floats;
   job.lanes = product.lanes;
@@ -70,7 +70,7 @@ static void pack_panels(const void *context, int64_t begin, int64_t end, size_t 
 static void winograd_pack(const wick_call *call, void *packed) {
   wick_winograd job = describe(call);
   job.packed = packed;
-  wick_parallel(&call->machine->threads, job.panels, job.inputs * 1000, pack_panels, &job);
+  wick_parallel(&call->cpu->threads, job.panels, job.inputs * 1000, pack_panels, &job);
 }
 
 static int64_t winograd_scratch_size(const wick_call *call) {
@@ -142,7 +142,7 @@ static wick_status winograd_run(const wick_call *call) {
     job.magnitudes = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
     wick_winograd_measure(&job, wick_arg_tensor(call, WICK_WINOGRAD_CHANNELS)->data);
   }
-  wick_parallel(&call->machine->threads, job.blocks * job.panels,
+  wick_parallel(&call->cpu->threads, job.blocks * job.panels,
                 job.tiles / job.blocks * job.points * job.depth * 2, convolve_blocks, &job);
   return WICK_OK;
 }

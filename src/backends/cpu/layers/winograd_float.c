@@ -8,7 +8,7 @@
 static void pack_floats(const wick_winograd *job, int64_t column) {
   int64_t width = wick_panel_width(wick_f32_gemm[job->isa], job->outputs, column);
   float *panel = job->packed + wick_winograd_panel(job, column);
-  wick_product_pack_panel(&job->layer, column, panel);
+  wick_gemm_pack_panel(&job->layer, column, panel);
   wick_f32_winograd[job->isa]->filters(job->size, job->inputs * width, panel + width);
 }
 

@@ -95,7 +95,7 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float
   int64_t inputs = layer->weight->sizes[1], live_filters[PARTS] = {0}, live = 0;
   weighing job = {.layer = layer, .live_filters = live_filters};
   job.rows = scratch;
-  if (!wick_parallel(&layer->call->machine->threads, PARTS, wick_numel(layer->weight) / PARTS,
+  if (!wick_parallel(&layer->call->cpu->threads, PARTS, wick_numel(layer->weight) / PARTS,
                      weigh_parts, &job))
     return false;
   for (int part = 0; part < PARTS; part++) {
@@ -137,8 +137,8 @@ static void measure_pixels(const void *context, int64_t begin, int64_t end, size
 }
 
 void wick_winograd_measure(const wick_winograd *job, const float *channel_weights) {
-  wick_parallel(&job->layer.call->machine->threads, job->pixels, 10 + job->inputs / 4,
-                measure_pixels, &(measuring){job, channel_weights});
+  wick_parallel(&job->layer.call->cpu->threads, job->pixels, 10 + job->inputs / 4, measure_pixels,
+                &(measuring){job, channel_weights});
 }
 
 bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at) {

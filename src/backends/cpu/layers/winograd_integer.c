@@ -7,17 +7,17 @@
 #include "kernels/gemm/int8.h"
 
 enum { START_ROW, SCALE_ROW, BIAS_ROW, HEADER_ROWS };
-enum { LARGEST_LEVEL = 255, PACK_DEPTH = 32, RUN_SUMS = 3 * 16 * 64 };
+enum { LARGEST_Q8 = 255, PACK_DEPTH = 32, RUN_SUMS = 3 * 16 * 64 };
 
 static const wick_winograd_int16_kernel *transforms(const wick_layer *layer) {
-  return wick_winograd_int16(layer->call->machine->dot);
+  return wick_winograd_int16(layer->call->cpu->dot);
 }
 
 bool wick_winograd_is_exact(const wick_layer *layer, int64_t size) {
   const wick_tensor *weight = layer->weight;
-  int64_t taps = 9 * weight->sizes[1], limit = wick_winograd_int16_limit(size) / LARGEST_LEVEL;
+  int64_t taps = 9 * weight->sizes[1], limit = wick_winograd_int16_limit(size) / LARGEST_Q8;
   if (!transforms(layer) || weight->sizes[1] % WICK_WINOGRAD_INT16_LANES != 0) return false;
-  if (wick_layer_level(layer, WICK_LEVELS_WEIGHT_ZERO) != 0) return false;
+  if (wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO) != 0) return false;
   if (taps * 128 < limit) return true;
   wick_tensor dense = *weight;
   wick_tensor_make_dense(&dense);
@@ -73,20 +73,20 @@ static void transform_integers(const wick_winograd *job, const void *const *pixe
 static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t width,
                               const float *panel, const float *transformed, float *products) {
   int64_t matrix = job->depth * width;
-  wick_dot_job dot = {.rows = tiles,
-                      .width = width,
-                      .a_stride = 4 * job->input_pitch,
-                      .depth = 4 * job->depth,
-                      .segments = 1,
-                      .passes = 1,
-                      .b = (const int32_t *)panel + HEADER_ROWS * width,
-                      .c_stride = width,
-                      .prefetch_bytes = 4 * matrix};
+  wick_int8_gemm dot = {.rows = tiles,
+                        .width = width,
+                        .a_stride = 4 * job->input_pitch,
+                        .depth = 4 * job->depth,
+                        .segments = 1,
+                        .passes = 1,
+                        .b = (const int32_t *)panel + HEADER_ROWS * width,
+                        .c_stride = width,
+                        .prefetch_bytes = 4 * matrix};
   for (int64_t point = 0; point < job->points; point++, dot.b += matrix) {
     dot.a = transformed + point * job->input_words;
     dot.c = (int32_t *)products + point * job->product_words;
     dot.prefetch = (uintptr_t)(dot.b + matrix);
-    wick_dot_kernels[job->layer.call->machine->dot]->run(&dot);
+    wick_int8_kernels[job->layer.call->cpu->dot]->run(&dot);
   }
 }
 
@@ -120,7 +120,7 @@ static void finish_integers(const wick_winograd *job, const wick_winograd_block 
       epilogue.x.data = sums + line * run * size * width;
       epilogue.y.data = wick_at(out, offset);
       if (job->layer.residual) epilogue.addend.data = wick_at(job->layer.residual, offset);
-      wick_layer_finish(job->isa, &epilogue, job->layer.activation.function);
+      wick_run_epilogue(job->isa, &epilogue, job->layer.activation.function);
     }
   }
 }

@@ -16,16 +16,16 @@ static double product_cost(double weights, double rows) {
 }
 
 // What guards a float layer's tiles, or NULL if it must stay direct.
-static wick_edge *channel_weights(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) {
   if (wick_count_filters(graph, node).coarse > 0) return NULL;
-  int64_t inputs = wick_edge_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT))->sizes[1];
-  wick_edge *weights = wick_graph_constant(
+  int64_t inputs = wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT))->sizes[1];
+  wick_ir_value *weights = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {2 * inputs}});
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_conv_layer(&call, 0);
   float *scratch =
       wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(&layer), sizeof(float));
-  return scratch && wick_winograd_weigh_channels(&layer, scratch, wick_edge_tensor(weights)->data)
+  return scratch && wick_winograd_weigh_channels(&layer, scratch, wick_ir_tensor(weights)->data)
              ? weights
              : NULL;
 }
@@ -56,7 +56,7 @@ void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
     best = size;
   }
   if (!best) return;
-  wick_edge *args[WICK_WINOGRAD_ARGS];
+  wick_ir_value *args[WICK_WINOGRAD_ARGS];
   wick_conv_args(graph, node, args);
   args[WICK_WINOGRAD_TILE] = wick_graph_int(graph, best);
   args[WICK_WINOGRAD_CHANNELS] =

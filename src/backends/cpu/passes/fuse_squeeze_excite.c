@@ -3,28 +3,28 @@
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
 
-void wick_fuse_gates(wick_graph *graph, wick_node *node, void *context) {
+void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (!wick_is_pointwise(graph, node)) return;
   int order[WICK_MAX_RANK];
-  wick_edge *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
+  wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
   const wick_node *product =
       wick_only_made_by(graph, wick_skip_permute(graph, input, order), &wick_op_mul);
   for (int side = 0; product && input->uses == 1 && side < 2; side++) {
-    wick_edge *gate = wick_node_arg(graph, product, side),
-              *gated = wick_node_arg(graph, product, 1 - side);
-    wick_tensor wanted = *wick_edge_tensor(wick_node_out(graph, product, 0));
+    wick_ir_value *gate = wick_node_arg(graph, product, side),
+                  *gated = wick_node_arg(graph, product, 1 - side);
+    wick_tensor wanted = *wick_ir_tensor(wick_node_out(graph, product, 0));
     if (!wick_is_f32(gate) || !wick_is_f32(gated) ||
-        !wick_same_shape(wick_edge_tensor(gated), &wanted))
+        !wick_same_shape(wick_ir_tensor(gated), &wanted))
       continue;
     wanted.sizes[order[2]] = wanted.sizes[order[3]] = 1;
-    if (!wick_same_shape(wick_edge_tensor(gate), &wanted)) continue;
-    wick_edge *args[WICK_LAYER_CONV_ARGS + 1];
+    if (!wick_same_shape(wick_ir_tensor(gate), &wanted)) continue;
+    wick_ir_value *args[WICK_LAYER_CONV_ARGS + 1];
     wick_conv_args(graph, node, args);
     args[WICK_LAYER_INPUT] = wick_graph_permute(graph, gated, order);
     args[WICK_LAYER_CONV_ARGS] = wick_graph_permute(graph, gate, order);
     wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                       wick_graph_add(graph, &wick_op_gated_conv, args, WICK_COUNT(args)));
+                       wick_graph_add(graph, &wick_op_excited_conv, args, WICK_COUNT(args)));
     return;
   }
 }

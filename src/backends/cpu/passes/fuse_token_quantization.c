@@ -1,8 +1,8 @@
-// Where a lowbit layer's input takes a scale for each row, one step chooses it and quantizes. That
-// step also takes in a norm or a gate that nothing else reads.
+// Where a blockwise layer's input takes a scale for each row, one step chooses it and quantizes.
+// That step also takes in a norm or a gate that nothing else reads.
 #include <string.h>
 
-#include "backends/cpu/layers/quantize_tokens.h"
+#include "backends/cpu/layers/dynamic_quantize.h"
 #include "transforms/quantize/blockwise.h"
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
@@ -11,26 +11,26 @@ enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
 enum { CHOOSER_BLOCK = 2 };
 enum { MOST_RESHAPES = 16 };
 
-static bool holds_any_level(wick_dtype dtype, wick_dtype stored) {
+static bool holds_any_q8(wick_dtype dtype, wick_dtype stored) {
   return dtype == stored || dtype == WICK_INT32 || dtype == WICK_INT64 || dtype == WICK_FLOAT32 ||
          dtype == WICK_FLOAT64;
 }
 
-// What `edge` is a reshape of, as long as that has rows of the same length at the sizes' bounds.
-static wick_edge *same_rows(const wick_graph *graph, wick_edge *edge, bool must_be_sole) {
+// What `value` is a reshape of, as long as that has rows of the same length at the sizes' bounds.
+static wick_ir_value *same_rows(const wick_graph *graph, wick_ir_value *value, bool must_be_sole) {
   for (int i = 0;
-       i < MOST_RESHAPES && wick_is_reshape(edge->producer) && !(must_be_sole && edge->uses > 1);
+       i < MOST_RESHAPES && wick_is_reshape(value->producer) && !(must_be_sole && value->uses > 1);
        i++) {
-    wick_edge *source = wick_node_arg(graph, edge->producer, 0);
-    const wick_tensor *t = wick_edge_tensor(source);
-    if (t->rank == 0 || wick_size(t, -1) != wick_size(wick_edge_tensor(edge), -1)) break;
-    edge = source;
+    wick_ir_value *source = wick_node_arg(graph, value->producer, 0);
+    const wick_tensor *t = wick_ir_tensor(source);
+    if (t->rank == 0 || wick_size(t, -1) != wick_size(wick_ir_tensor(value), -1)) break;
+    value = source;
   }
-  return edge;
+  return value;
 }
 
 static bool read_choice(const wick_graph *graph, const wick_node *node, wick_token_recipe *recipe) {
-  wick_edge *x = wick_node_arg(graph, node, 0);
+  wick_ir_value *x = wick_node_arg(graph, node, 0);
   const wick_node *chooser = wick_node_arg(graph, node, 1 + WICK_ROWS_SCALES)->producer;
   if (!chooser ||
       (chooser->step.op != &wick_op_choose_for_blocks &&
@@ -53,21 +53,21 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
     if (how.block[d] != (d == input->rank - 1 ? input->sizes[d] : 1)) return false;
   }
   return (how.scales.dtype == WICK_FLOAT32 || how.scales.dtype == WICK_FLOAT64) &&
-         holds_any_level(how.zero_points.dtype, recipe->rule.stored) &&
-         how.min >= recipe->rule.min && how.max <= recipe->rule.max;
+         holds_any_q8(how.zero_points.dtype, recipe->rule.stored) && how.min >= recipe->rule.min &&
+         how.max <= recipe->rule.max;
 }
 
 static void choose_while_quantizing(wick_graph *graph, wick_node *node) {
   wick_token_recipe recipe = {0};
   if (!read_choice(graph, node, &recipe)) return;
-  wick_edge *bytes = wick_graph_constant(
+  wick_ir_value *bytes = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_UINT8, .rank = 1, .sizes = {sizeof recipe}});
   if (!bytes) return;
-  memcpy(wick_edge_tensor(bytes)->data, &recipe, sizeof recipe);
-  wick_edge *none = wick_graph_none(graph);
-  wick_graph_replace(
-      graph, wick_node_out(graph, node, 0),
-      WICK_ADD(graph, &wick_op_token_rows, wick_node_arg(graph, node, 0), none, none, none, bytes));
+  memcpy(wick_ir_tensor(bytes)->data, &recipe, sizeof recipe);
+  wick_ir_value *none = wick_graph_none(graph);
+  wick_graph_replace(graph, wick_node_out(graph, node, 0),
+                     WICK_ADD(graph, &wick_op_dynamic_quantize, wick_node_arg(graph, node, 0), none,
+                              none, none, bytes));
 }
 
 static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
@@ -75,7 +75,7 @@ static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
       node->step.outs.count > 1 || wick_node_arg(graph, node, NORM_SHAPE)->operand.items.count != 1)
     return false;
   for (int i = NORM_WEIGHT; i <= NORM_BIAS; i++) {
-    const wick_edge *parameter = wick_node_arg(graph, node, i);
+    const wick_ir_value *parameter = wick_node_arg(graph, node, i);
     if (parameter->operand.kind != WICK_NONE && !wick_is_weight(parameter)) return false;
   }
   return wick_node_arg(graph, node, NORM_EPSILON)->is_constant;
@@ -89,9 +89,8 @@ static bool has_fixed_length(const wick_graph *graph, const wick_node *norm) {
 // Whether a product's factors have one shape in every run.
 static bool is_gate(const wick_graph *graph, const wick_node *node) {
   if (node->step.op != &wick_op_mul) return false;
-  const wick_edge *a = wick_node_arg(graph, node, 0), *b = wick_node_arg(graph, node, 1);
-  if (!wick_is_f32(a) || !wick_is_f32(b) ||
-      !wick_same_shape(wick_edge_tensor(a), wick_edge_tensor(b)))
+  const wick_ir_value *a = wick_node_arg(graph, node, 0), *b = wick_node_arg(graph, node, 1);
+  if (!wick_is_f32(a) || !wick_is_f32(b) || !wick_same_shape(wick_ir_tensor(a), wick_ir_tensor(b)))
     return false;
   return (!a->is_dynamic && !b->is_dynamic) ||
          (wick_is_linear_layer(a->producer) && wick_is_linear_layer(b->producer) &&
@@ -99,27 +98,27 @@ static bool is_gate(const wick_graph *graph, const wick_node *node) {
 }
 
 // The step moves above any reshapes, which then apply to its operands.
-static wick_edge *reshape_like(wick_graph *graph, const wick_edge *end, const wick_edge *start,
-                               wick_edge *edge) {
-  if (end == start) return edge;
+static wick_ir_value *reshape_like(wick_graph *graph, const wick_ir_value *end,
+                                   const wick_ir_value *start, wick_ir_value *value) {
+  if (end == start) return value;
   return wick_repeat_on(graph, end->producer,
-                        reshape_like(graph, wick_node_arg(graph, end->producer, 0), start, edge));
+                        reshape_like(graph, wick_node_arg(graph, end->producer, 0), start, value));
 }
 
 static void take_in_producer(wick_graph *graph, const wick_node *node) {
-  wick_edge *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
-  const wick_edge *rows = same_rows(graph, input, true);
+  wick_ir_value *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
+  const wick_ir_value *rows = same_rows(graph, input, true);
   const wick_node *source = rows->producer;
   if (!source || rows->uses > 1) return;
   bool is_norm = is_row_norm(graph, source) && (rows == input || has_fixed_length(graph, source));
   if (!is_norm && !is_gate(graph, source)) return;
-  wick_edge *args[WICK_TOKENS_ARGS];
+  wick_ir_value *args[WICK_TOKENS_ARGS];
   for (int i = 0; i < WICK_TOKENS_ARGS; i++) args[i] = wick_node_arg(graph, node, i);
   args[WICK_TOKENS_INPUT] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 0));
   if (source->step.op == &wick_op_mul) {
-    args[WICK_TOKENS_GATE] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 1));
+    args[WICK_TOKENS_GLU] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 1));
   } else {
-    wick_token_recipe *recipe = wick_edge_tensor(args[WICK_TOKENS_RECIPE])->data;
+    wick_token_recipe *recipe = wick_ir_tensor(args[WICK_TOKENS_RECIPE])->data;
     recipe->normalizes = true;
     recipe->is_rms = source->step.op == &wick_op_rms_norm;
     recipe->epsilon =
@@ -128,7 +127,7 @@ static void take_in_producer(wick_graph *graph, const wick_node *node) {
     args[WICK_TOKENS_BIAS] = wick_node_arg(graph, source, NORM_BIAS);
   }
   wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add(graph, &wick_op_token_rows, args, WICK_TOKENS_ARGS));
+                     wick_graph_add(graph, &wick_op_dynamic_quantize, args, WICK_TOKENS_ARGS));
 }
 
 static void choose(wick_graph *graph, wick_node *node, void *context) {
@@ -138,12 +137,12 @@ static void choose(wick_graph *graph, wick_node *node, void *context) {
 
 static void take_in(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
-  if (node->step.op == &wick_op_token_rows) take_in_producer(graph, node);
+  if (node->step.op == &wick_op_dynamic_quantize) take_in_producer(graph, node);
 }
 
 // Layers of one input must first share its quantized rows.
-wick_status wick_fuse_token_rows(wick_graph *graph) {
-  WICK_TRY(wick_merge_duplicates(graph));
+wick_status wick_fuse_token_quantization(wick_graph *graph) {
+  WICK_TRY(wick_eliminate_common_subexpressions(graph));
   WICK_TRY(wick_graph_sweep(graph, choose, NULL, true));
   return wick_graph_sweep(graph, take_in, NULL, true);
 }

@@ -5,16 +5,16 @@
 #include "transforms/rewrites.h"
 
 // A model's float input is padded before it is quantized, since floats change layout faster.
-static wick_edge *add_padding(wick_graph *graph, wick_edge *input, wick_edge *amounts,
-                              double zero) {
-  const wick_node *quantize = wick_only_made_by(graph, input, &wick_op_to_levels);
-  wick_level_step step = quantize ? wick_node_level_step(graph, quantize) : (wick_level_step){0};
+static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_ir_value *amounts,
+                                  double zero) {
+  const wick_node *quantize = wick_only_made_by(graph, input, &wick_op_q8_quantize);
+  wick_q8_params step = quantize ? wick_node_q8_params(graph, quantize) : (wick_q8_params){0};
   if (!quantize || step.min > 0 || step.max < 0 || step.y_zero != zero)
     return WICK_ADD(graph, &wick_op_pad_channels_last, input, amounts,
                     wick_graph_int(graph, (int64_t)zero));
-  wick_edge *padded = add_padding(graph, wick_node_arg(graph, quantize, WICK_STEP_X), amounts, 0);
-  return wick_add_level_step(graph, &wick_op_to_levels, padded, NULL, &step,
-                             wick_level_dtype(graph));
+  wick_ir_value *padded =
+      add_padding(graph, wick_node_arg(graph, quantize, WICK_STEP_X), amounts, 0);
+  return wick_add_q8_step(graph, &wick_op_q8_quantize, padded, NULL, &step, wick_q8_dtype(graph));
 }
 
 void wick_pad_convolutions(wick_graph *graph, wick_node *node, void *context) {
@@ -25,9 +25,10 @@ void wick_pad_convolutions(wick_graph *graph, wick_node *node, void *context) {
   const wick_axis *y = &window.axes[1], *x = &window.axes[2];
   if (y->pad_before + y->pad_after + x->pad_before + x->pad_after == 0) return;
   wick_layer layer = wick_conv_layer(&call, 0);
-  double zero = wick_layer_level(&layer, WICK_LEVELS_INPUT_ZERO);
-  wick_edge *amounts = WICK_INTS(graph, x->pad_before, x->pad_after, y->pad_before, y->pad_after);
-  wick_edge *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
+  double zero = wick_layer_q8(&layer, WICK_Q8_INPUT_ZERO);
+  wick_ir_value *amounts =
+      WICK_INTS(graph, x->pad_before, x->pad_after, y->pad_before, y->pad_after);
+  wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
   wick_graph_set_arg(graph, node, WICK_LAYER_INPUT, add_padding(graph, input, amounts, zero));
   wick_graph_set_arg(graph, node, WICK_LAYER_PADDING, WICK_INTS(graph, 0));
 }

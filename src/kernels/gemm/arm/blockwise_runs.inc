@@ -2,8 +2,8 @@
 // bytes as they are; the others make int8 of them, and so must leave the starts out.
 #define USES_STARTS(bits) ((bits) == 4 || DOT_BLOCKS)
 
-// The weights that meet word `word` of a run's levels.
-WICK_INLINE vi PER_DOT(lowbit_weights)(const int32_t *b, int bits, int word, int vector) {
+// The weights that meet word `word` of a run's quantized values.
+WICK_INLINE vi PER_DOT(blockwise_weights)(const int32_t *b, int bits, int word, int vector) {
   uint8x16_t bytes = (uint8x16_t)vi_load(b + word * bits / 8 * WIDTH + vector * LANES);
   if (bits == 4) return (vi)(word % 2 ? bytes >> 4 : bytes & 15);
   return (vi)(USES_STARTS(bits) ? bytes : bytes ^ 128);
@@ -13,15 +13,15 @@ WICK_INLINE vi PER_DOT(lowbit_weights)(const int32_t *b, int bits, int word, int
 
 #define DIRECT_ROWS 4
 
-WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, int64_t at, const int32_t *b,
-                                         int rows, int bits, vi sums[MOST_ROWS][VECTORS]) {
+WICK_INLINE void PER_DOT(blockwise_add_run)(const char *const *a, int64_t at, const int32_t *b,
+                                            int rows, int bits, vi sums[MOST_ROWS][VECTORS]) {
   vi x[DIRECT_ROWS];
   UNROLL for (int word = 0; word < RUN_WORDS; word++) {
     UNROLL for (int r = 0; r < rows; r++) {
       if (word % 4 == 0) x[r] = wick_load_16_bytes(a[r] + at + 4 * word);
     }
     UNROLL for (int v = 0; v < VECTORS; v++) {
-      vi weights = PER_DOT(lowbit_weights)(b, bits, word, v);
+      vi weights = PER_DOT(blockwise_weights)(b, bits, word, v);
       UNROLL for (int r = 0; r < rows; r++) {
 #if DOT_BLOCKS
         sums[r][v] = wick_usdot_lane(sums[r][v], weights, x[r], word % 4);
@@ -39,8 +39,8 @@ WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, int64_t at, const
 
 // A vector's products fill two of int16, for two columns each. With 4 bits they stay that narrow
 // for the whole run, since 16 * 15 * 128 is 30,720.
-WICK_INLINE void PER_DOT(lowbit_add_products)(int8x16_t weights, int8x16_t x, int bits,
-                                              bool is_first, vi parts[2]) {
+WICK_INLINE void PER_DOT(blockwise_add_products)(int8x16_t weights, int8x16_t x, int bits,
+                                                 bool is_first, vi parts[2]) {
   UNROLL for (int half = 0; half < 2; half++) {
     int8x8_t left = half ? vget_high_s8(weights) : vget_low_s8(weights);
     int8x8_t right = half ? vget_high_s8(x) : vget_low_s8(x);
@@ -54,8 +54,8 @@ WICK_INLINE void PER_DOT(lowbit_add_products)(int8x16_t weights, int8x16_t x, in
   }
 }
 
-WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, int64_t at, const int32_t *b,
-                                         int rows, int bits, vi sums[MOST_ROWS][VECTORS]) {
+WICK_INLINE void PER_DOT(blockwise_add_run)(const char *const *a, int64_t at, const int32_t *b,
+                                            int rows, int bits, vi sums[MOST_ROWS][VECTORS]) {
   int together = VECTORS / rows;  // as many vectors as the registers hold parts for
   UNROLL for (int first = 0; first < VECTORS; first += together) {
     vi parts[DIRECT_ROWS][VECTORS][2], x[DIRECT_ROWS];
@@ -64,9 +64,9 @@ WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, int64_t at, const
       UNROLL for (int r = 0; r < rows; r++) x[r] =
           vi_set(wick_load_16_bytes(a[r] + at + word / 4 * 16)[word % 4]);
       UNROLL for (int v = first; v < first + together; v++) {
-        int8x16_t weights = (int8x16_t)PER_DOT(lowbit_weights)(b, bits, word, v);
+        int8x16_t weights = (int8x16_t)PER_DOT(blockwise_weights)(b, bits, word, v);
         UNROLL for (int r = 0; r < rows; r++)
-            PER_DOT(lowbit_add_products)(weights, (int8x16_t)x[r], bits, word == 0, parts[r][v]);
+            PER_DOT(blockwise_add_products)(weights, (int8x16_t)x[r], bits, word == 0, parts[r][v]);
       }
     }
     UNROLL for (int i = 0; i < rows * together; i++) {
@@ -84,18 +84,18 @@ WICK_INLINE void PER_DOT(lowbit_add_run)(const char *const *a, int64_t at, const
 
 // Writes all of a panel's weights as int8, with eight of a column side by side, as smmla reads
 // them.
-WICK_INLINE void PER_DOT(lowbit_unpack)(const wick_lowbit_job *job, int bits) {
+WICK_INLINE void PER_DOT(blockwise_unpack)(const wick_blockwise_job *job, int bits) {
   const int32_t *b = job->panel + WIDTH;
   int32_t *to = job->room;
-  int64_t steps = wick_round_up(job->format->group_size, WICK_LOWBIT_RUN) / 8;
+  int64_t steps = wick_round_up(job->format->group_size, WICK_BLOCKWISE_RUN) / 8;
   int8_t offset = bits == 4 ? 8 : INT8_MIN;
   for (int64_t groups = job->format->groups; groups > 0; groups--) {
-    b += wick_lowbit_head_words(job->format, WIDTH);
+    b += wick_blockwise_head_words(job->format, WIDTH);
     for (int64_t step = 0; step < steps; step++, b += bits / 4 * WIDTH, to += 2 * WIDTH) {
-      PREFETCH((uintptr_t)b + LOWBIT_PREFETCH_BYTES);
+      PREFETCH((uintptr_t)b + BLOCKWISE_PREFETCH_BYTES);
       UNROLL for (int v = 0; v < VECTORS; v++) {
-        int32x4x2_t pairs = vzipq_s32(PER_DOT(lowbit_weights)(b, bits, 0, v),
-                                      PER_DOT(lowbit_weights)(b, bits, 1, v));
+        int32x4x2_t pairs = vzipq_s32(PER_DOT(blockwise_weights)(b, bits, 0, v),
+                                      PER_DOT(blockwise_weights)(b, bits, 1, v));
         UNROLL for (int half = 0; half < 2; half++) {
           vi_store(to + half * WIDTH + v * LANES,
                    (vi)vsubq_s8((int8x16_t)pairs.val[half], vdupq_n_s8(offset)));
@@ -106,8 +106,8 @@ WICK_INLINE void PER_DOT(lowbit_unpack)(const wick_lowbit_job *job, int bits) {
 }
 
 // One step of such weights, into blocks of two rows by two columns.
-WICK_INLINE void PER_DOT(lowbit_add_blocks)(const char *const *a, int64_t at, const int32_t *b,
-                                            vi blocks[MOST_ROWS][VECTORS]) {
+WICK_INLINE void PER_DOT(blockwise_add_blocks)(const char *const *a, int64_t at, const int32_t *b,
+                                               vi blocks[MOST_ROWS][VECTORS]) {
   vi x[MOST_ROWS];
   UNROLL for (int r = 0; r < MOST_ROWS; r += 2) x[r] =
       wick_load_8_bytes_each(a[r] + at, a[r + 1] + at);

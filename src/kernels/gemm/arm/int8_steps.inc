@@ -3,7 +3,7 @@
 #if DOT_STEP_BYTES == 16
 
 // sdot has no form for uint8 by int8. The left side is taken less 128, which the starts put back.
-static void PER_DOT(dot_arrange)(const wick_dot_panel *panel) {
+static void PER_DOT(dot_arrange)(const wick_int8_panel *panel) {
   int64_t words = panel->segments * wick_ceil_div(panel->depth, 4);
   for (int64_t column = 0; column < panel->width; column += LANES) {
     vi sums = vi_set(0), ones = vi_set(0x01010101);
@@ -15,12 +15,13 @@ static void PER_DOT(dot_arrange)(const wick_dot_panel *panel) {
 
 WICK_INLINE void PER_DOT(dot_words)(const vi *x, int words, const int32_t *b, int rows, int vectors,
                                     vi sums[DOT_ROWS][DOT_VECTORS]) {
-  vi levels[DOT_ROWS];
-  UNROLL for (int r = 0; r < rows; r++) levels[r] = (vi)((uint8x16_t)x[r] ^ 128);
+  vi quantized[DOT_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) quantized[r] = (vi)((uint8x16_t)x[r] ^ 128);
   UNROLL for (int i = 0; i < words * vectors; i++) {
     vi weights = vi_load(b + i * LANES);
     UNROLL for (int r = 0; r < rows; r++) {
-      sums[r][i % vectors] = wick_sdot_lane(sums[r][i % vectors], weights, levels[r], i / vectors);
+      sums[r][i % vectors] =
+          wick_sdot_lane(sums[r][i % vectors], weights, quantized[r], i / vectors);
     }
   }
 }
@@ -28,7 +29,7 @@ WICK_INLINE void PER_DOT(dot_words)(const vi *x, int words, const int32_t *b, in
 #elif DOT_BLOCKS
 
 // In each whole step, a column's two words come to lie side by side.
-static void PER_DOT(dot_arrange)(const wick_dot_panel *panel) {
+static void PER_DOT(dot_arrange)(const wick_int8_panel *panel) {
   int64_t width = panel->width, words = wick_ceil_div(panel->depth, 4);
   for (int64_t segment = 0; segment < panel->segments; segment++) {
     int32_t *b = panel->b + segment * words * width;
@@ -64,7 +65,7 @@ WICK_INLINE void PER_DOT(dot_swap_blocks)(int rows, int vectors, vi sums[DOT_ROW
 #else
 
 // Each vector is transposed, so that its four columns lie side by side for each depth.
-static void PER_DOT(dot_arrange)(const wick_dot_panel *panel) {
+static void PER_DOT(dot_arrange)(const wick_int8_panel *panel) {
   const uint8x16_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   int64_t count = panel->segments * wick_ceil_div(panel->depth, 4) * panel->width;
   for (int32_t *b = panel->b; b < panel->b + count; b += LANES)
@@ -74,15 +75,15 @@ static void PER_DOT(dot_arrange)(const wick_dot_panel *panel) {
 // Both sides widen to int16, since two products of bytes could overflow one.
 WICK_INLINE void PER_DOT(dot_words)(const vi *x, int words, const int32_t *b, int rows, int vectors,
                                     vi sums[DOT_ROWS][DOT_VECTORS]) {
-  int16x8_t levels[DOT_ROWS], weights[DOT_VECTORS];
-  UNROLL for (int r = 0; r < rows; r++) levels[r] =
+  int16x8_t quantized[DOT_ROWS], weights[DOT_VECTORS];
+  UNROLL for (int r = 0; r < rows; r++) quantized[r] =
       (int16x8_t)vmovl_u8(vget_low_u8((uint8x16_t)x[r]));
   UNROLL for (int k = 0; k < 4 * words; k++) {
     UNROLL for (int v = 0; v < vectors; v++) {
       const int32_t *two_depths = b + (k / 4 * vectors + v) * LANES + (k & 2);
       if (k % 2 == 0) weights[v] = vmovl_s8(vld1_s8((const int8_t *)two_depths));
       UNROLL for (int r = 0; r < rows; r++) sums[r][v] =
-          wick_smlal_lane(sums[r][v], weights[v], levels[r], k);
+          wick_smlal_lane(sums[r][v], weights[v], quantized[r], k);
     }
   }
 }

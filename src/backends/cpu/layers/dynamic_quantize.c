@@ -1,4 +1,4 @@
-#include "backends/cpu/layers/quantize_tokens.h"
+#include "backends/cpu/layers/dynamic_quantize.h"
 
 #include "kernels/vector/elementwise.h"
 #include "kernels/vector/rows.h"
@@ -51,13 +51,13 @@ static int64_t tokens_scratch(const wick_call *call) {
   return wick_scratch_per_worker(call, room_bytes(call));
 }
 
-static void quantize_tokens(const void *context, int64_t begin, int64_t end, size_t worker) {
+static void dynamic_quantize(const void *context, int64_t begin, int64_t end, size_t worker) {
   const wick_call *call = context;
   const packed_recipe *packed = call->step->packed;
   const wick_token_recipe *recipe = &packed->recipe;
-  const wick_tensor *gate = wick_arg_tensor_or_null(call, WICK_TOKENS_GATE),
+  const wick_tensor *gate = wick_arg_tensor_or_null(call, WICK_TOKENS_GLU),
                     *out = wick_out(call, 0);
-  wick_isa isa = call->machine->isa;
+  wick_isa isa = call->cpu->isa;
   int64_t depth = depth_of(recipe);
   float *room = wick_worker_scratch(call, room_bytes(call), worker);
   wick_norm_row norm = {.count = depth,
@@ -83,13 +83,12 @@ static void quantize_tokens(const void *context, int64_t begin, int64_t end, siz
 static wick_status tokens_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   int64_t rows = wick_numel(out) / wick_size(out, -1);
-  wick_parallel(&call->machine->threads, rows, depth_of(recipe_of(call)) + 200, quantize_tokens,
-                call);
+  wick_parallel(&call->cpu->threads, rows, depth_of(recipe_of(call)) + 200, dynamic_quantize, call);
   return WICK_OK;
 }
 
-const wick_op wick_op_token_rows = {
-    .names = {"wick::token_rows"},
+const wick_op wick_op_dynamic_quantize = {
+    .names = {"wick::dynamic_quantize"},
     .signature = "TtttT",
     .layouts = "CC",
     .packed_args = 1 << WICK_TOKENS_WEIGHT | 1 << WICK_TOKENS_BIAS,  // measuring needs the recipe

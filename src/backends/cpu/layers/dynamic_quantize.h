@@ -1,15 +1,15 @@
-// wick::token_rows does the work of wick::quantize_rows where each row chooses its own scale
+// wick::dynamic_quantize does the work of wick::quantize_rows where each row chooses its own scale
 // and zero point. It may first multiply the row by a gate, or normalize it, so that a row is read
 // once and stays in the nearest cache.
-#ifndef WICK_BACKENDS_CPU_LAYERS_QUANTIZE_TOKENS_H
-#define WICK_BACKENDS_CPU_LAYERS_QUANTIZE_TOKENS_H
+#ifndef WICK_BACKENDS_CPU_LAYERS_DYNAMIC_QUANTIZE_H
+#define WICK_BACKENDS_CPU_LAYERS_DYNAMIC_QUANTIZE_H
 
 #include "backends/cpu/layers/quantize_rows.h"
 #include "ops/quantized/choose.h"
 
 enum {
   WICK_TOKENS_INPUT,
-  WICK_TOKENS_GATE,    // None, or factors of the input's shape
+  WICK_TOKENS_GLU,     // None, or factors of the input's shape
   WICK_TOKENS_WEIGHT,  // None, or constants of the norm
   WICK_TOKENS_BIAS,
   WICK_TOKENS_RECIPE,  // a constant whose bytes are a wick_token_recipe
@@ -23,6 +23,6 @@ typedef struct wick_token_recipe {
   float epsilon;
 } wick_token_recipe;
 
-extern const wick_op wick_op_token_rows;
+extern const wick_op wick_op_dynamic_quantize;
 
 #endif
