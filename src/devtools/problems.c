@@ -104,7 +104,7 @@ static void try_call(wick_graph *graph, const wick_op *op, const wick_pte_method
     if (out < 0 || method->values[out].kind != WICK_PTE_TENSOR) return;
     dtypes[i] = method->values[out].tensor->tensor.dtype;
   }
-  wick_graph_insert(graph, op, args, arg_count, dtypes, out_count);
+  wick_graph_insert(graph, op, NULL, args, arg_count, dtypes, out_count);
 }
 
 static void check_call(survey *self, const wick_pte_method *method, const bool *varies,

@@ -49,7 +49,7 @@ static bool call_users(wick_graph *graph, const wick_op *op, wick_ir_value *cons
   size_t total = 1 + (size_t)op->extra_outputs + count_copies(graph, op, args, arg_count);
   wick_dtype *all = wick_graph_new(graph, total, sizeof *all);
   for (size_t i = 0; all && i < total; i++) all[i] = dtypes[i < out_count ? i : 0];
-  wick_node *node = wick_graph_insert(graph, op, args, arg_count, all, total);
+  wick_node *node = wick_graph_insert(graph, op, NULL, args, arg_count, all, total);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
   wick_call call = wick_node_call(graph, node);
@@ -66,7 +66,7 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const 
                      wick_ir_value **outs) {
   if (!wick_graph_has_all(graph, args, arg_count)) return false;
   if (op->is_users) return call_users(graph, op, args, arg_count, dtypes, out_count, outs);
-  wick_node *node = wick_graph_insert(graph, op, args, arg_count, dtypes, out_count);
+  wick_node *node = wick_graph_insert(graph, op, NULL, args, arg_count, dtypes, out_count);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
   if (wick_is_quantized_composite(op)) {
@@ -90,6 +90,15 @@ wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_valu
       args[0]->operand.kind == WICK_TENSOR ? wick_ir_tensor(args[0])->dtype : WICK_FLOAT32;
   wick_ir_value *out = NULL;
   return wick_graph_call(graph, op, args, arg_count, &dtype, 1, &out) ? out : NULL;
+}
+
+wick_ir_value *wick_graph_add_with(wick_graph *graph, const wick_op *op, const void *attributes,
+                                   wick_ir_value *const *args, size_t arg_count, wick_dtype dtype) {
+  wick_node *node = wick_graph_insert(graph, op, attributes, args, arg_count, &dtype, 1);
+  if (!node) return NULL;
+  wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (graph->folds_constants) wick_graph_fold(graph, node);
+  return graph->status == WICK_OK ? out : NULL;
 }
 
 wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype) {

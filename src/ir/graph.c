@@ -1,5 +1,7 @@
 #include "ir/graph.h"
 
+#include <string.h>
+
 #include "ir/defer.h"
 #include "ops/core/call.h"
 
@@ -146,13 +148,16 @@ void wick_graph_retain(wick_graph *graph, wick_ir_value *value) {
     wick_graph_value(graph, value->operand.items.at[i])->uses++;
 }
 
-wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
-                             size_t arg_count, const wick_dtype *dtypes, size_t out_count) {
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *attributes,
+                             wick_ir_value *const *args, size_t arg_count, const wick_dtype *dtypes,
+                             size_t out_count) {
   if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_node *node = wick_graph_new(graph, 1, sizeof *node);
   wick_ids arg_ids = new_ids(graph, arg_count), out_ids = new_ids(graph, out_count);
+  void *copy = op->attribute_size ? wick_graph_new(graph, 1, op->attribute_size) : NULL;
   if (graph->status != WICK_OK) return NULL;
   node->step = (wick_step){.op = op,
+                           .attributes = copy ? memcpy(copy, attributes, op->attribute_size) : NULL,
                            .args = arg_ids,
                            .outs = out_ids,
                            .name = graph->name ? graph->name : op->names[0],

@@ -68,6 +68,9 @@ static inline wick_ir_value *wick_node_out(const wick_graph *graph, const wick_n
   return wick_graph_value(graph, node->step.outs.at[index]);
 }
 
+// A node's own copy, which a pass may edit.
+static inline void *wick_node_attributes(wick_node *node) { return (void *)node->step.attributes; }
+
 static inline const wick_tensor *wick_ir_tensor(const wick_ir_value *value) {
   return value->operand.tensor;
 }
@@ -114,9 +117,11 @@ wick_ir_value *wick_graph_constant(wick_graph *graph, const wick_tensor *like);
 // In place of an output's dtype: the output is a scalar.
 #define WICK_SCALAR_OUTPUT (-1)
 
-// Adds a node, which is checked and given its shapes. `dtypes` are the outputs' as declared.
-wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
-                             size_t arg_count, const wick_dtype *dtypes, size_t out_count);
+// Adds a node, which is checked and given its shapes. `attributes` are copied, if the op has any.
+// `dtypes` are the outputs' as declared.
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *attributes,
+                             wick_ir_value *const *args, size_t arg_count, const wick_dtype *dtypes,
+                             size_t out_count);
 
 // Counts one more reader of a value, or one fewer. A node that nothing reads any longer is removed.
 void wick_graph_retain(wick_graph *graph, wick_ir_value *value);

@@ -30,7 +30,7 @@ static const wick_value *buffer_of(const wick_eager *self, size_t index) {
 
 static wick_ir_value **add_split(wick_eager *self, wick_ir_value **args) {
   wick_graph *graph = &self->graph;
-  wick_node *counter = wick_graph_insert(graph, self->op, args, self->arg_count,
+  wick_node *counter = wick_graph_insert(graph, self->op, NULL, args, self->arg_count,
                                          &(wick_dtype){WICK_SCALAR_OUTPUT}, 1);
   if (!counter) return NULL;
   self->output_count = (size_t)wick_node_out(graph, counter, 0)->operand.integer;

@@ -49,6 +49,9 @@ static wick_status copy_steps(builder *self) {
     *step = node->step;
     step->fused = keep(self, (size_t)step->fused_count, sizeof(const char *));
     for (int i = 0; step->fused && i < step->fused_count; i++) step->fused[i] = node->step.fused[i];
+    size_t size = step->op->attribute_size;
+    void *attributes = size ? keep(self, 1, size) : NULL;
+    if (attributes) step->attributes = memcpy(attributes, step->attributes, size);
     step->outs = renumber(self, step->outs, 0);
     if (node->deferred) step->op = node->deferred;
     program->defers |= step->is_deferred = node->deferred != NULL;

@@ -107,7 +107,10 @@ wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wi
                               wick_ir_value *input) {
   wick_ir_value *args[WICK_MAX_ARGS] = {input};
   for (int i = 1; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
-  return wick_graph_add(graph, op, args, (size_t)node->step.args.count);
+  size_t count = (size_t)node->step.args.count;
+  if (!input || !op->attribute_size) return wick_graph_add(graph, op, args, count);
+  return wick_graph_add_with(graph, op, node->step.attributes, args, count,
+                             wick_ir_tensor(input)->dtype);
 }
 
 bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max) {

@@ -46,10 +46,11 @@ typedef struct wick_op wick_op;
 typedef struct wick_step {
   const wick_op *op;
   wick_ids args, outs;
-  const char *name;     // of the operator in the file, for messages
-  int32_t instruction;  // its index there, or -1
-  const void *packed;   // what the op's `pack` wrote
-  const char **fused;   // the names of the other operators whose work it does
+  const void *attributes;  // the op's own struct, or NULL
+  const char *name;        // of the operator in the file, for messages
+  int32_t instruction;     // its index there, or -1
+  const void *packed;      // what the op's `pack` wrote
+  const char **fused;      // the names of the other operators whose work it does
   int32_t fused_count;
   bool is_deferred;  // its shape rule first runs in a session
 } wick_step;
@@ -85,6 +86,10 @@ struct wick_op {
   //   L integers  D floats     X tensors    Y tensors or Nones    W a file's scratch, unused
   const char *signature;
   int extra_outputs;  // beyond the first
+
+  // Of the struct that holds the parameters of an op that passes make. It has no pointers and no
+  // padding, so that it is copied and compared as bytes. Arguments are for what flows in the graph.
+  uint32_t attribute_size;
 
   // A letter for each leading argument, for the layout in which `run` must get it:
   //   C contiguous    L dense with dimension 1 innermost    R last dimension adjacent    - any

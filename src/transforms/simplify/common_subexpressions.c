@@ -45,6 +45,8 @@ static const wick_op *op_of(const wick_node *node) {
 // Some ops take their dtype from the output alone.
 static bool same_call(const wick_graph *graph, const wick_node *a, const wick_node *b) {
   if (op_of(a) != op_of(b) || a->step.outs.count != b->step.outs.count) return false;
+  size_t size = op_of(a)->attribute_size;
+  if (size && memcmp(a->step.attributes, b->step.attributes, size) != 0) return false;
   const wick_tensor *x = wick_operand_tensor(&wick_node_out(graph, a, 0)->operand);
   const wick_tensor *y = wick_operand_tensor(&wick_node_out(graph, b, 0)->operand);
   return (!x || x->dtype == y->dtype) && same_values(graph, a->step.args, b->step.args);
@@ -54,6 +56,8 @@ static void merge(wick_graph *graph, wick_node *node, void *context) {
   wick_table *seen = context;  // from a call's hash to its first output
   if (op_of(node)->is_random) return;
   uint64_t hash = hash_values(graph, node->step.args, wick_hash_text(op_of(node)->names[0]));
+  const uint8_t *attributes = node->step.attributes;
+  for (size_t i = 0; i < op_of(node)->attribute_size; i++) hash = wick_mix(hash + attributes[i]);
   wick_id earlier_out = wick_table_get(seen, hash);
   const wick_node *earlier =
       earlier_out < 0 ? NULL : wick_graph_value(graph, earlier_out)->producer;
