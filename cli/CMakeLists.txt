@@ -1,7 +1,6 @@
-file(GLOB program_sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM program_sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-add_library(wick_commands STATIC ${program_sources})
-target_include_directories(wick_commands PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c io/*.c report/*.c)
+add_library(wick_commands STATIC arguments.c support.c ${command_sources})
+target_include_directories(wick_commands PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wick_commands PUBLIC $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_embed wick_devtools)
 
 add_executable(wick main.c)
@@ -9,14 +8,13 @@ target_link_libraries(wick PRIVATE wick_commands)
 
 file(GLOB runner_sources CONFIGURE_DEPENDS executor_runner/*.c)
 add_executable(wick-executor-runner ${runner_sources})
-target_include_directories(wick-executor-runner PRIVATE .)
 target_link_libraries(wick-executor-runner PRIVATE wick_commands)
 add_dependencies(wick wick-executor-runner)
 
-file(READ inspect_page.html page HEX)
+file(READ report/inspect_page.html page HEX)
 string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
 file(GENERATE OUTPUT inspect_page.inc CONTENT "${page}0\n")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS inspect_page.html)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/inspect_page.html)
 
 # Each library is optional. Without it, the feature says what to install when it is used.
 function(wick_use_library feature header library)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "audio.h"
 #include "devtools/tools.h"
+#include "io/audio/audio.h"
 #include "support.h"
 
 typedef enum flag_id {

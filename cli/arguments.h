@@ -3,8 +3,8 @@
 #define WICK_CLI_ARGUMENTS_H
 
 #include "backends/mcu/embed.h"
-#include "preprocess.h"
-#include "text_roles.h"
+#include "io/image/preprocess.h"
+#include "io/text/text_roles.h"
 #include "wick/llm.h"
 #include "wick/op.h"
 

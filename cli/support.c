@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "devtools/tools.h"
-#include "progress.h"
+#include "report/progress.h"
 
 const char *report_subject;
 

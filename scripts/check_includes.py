@@ -41,7 +41,7 @@ def layer_of(root: Path, file: Path) -> str:
 
 def locate(root: Path, file: Path, name: str) -> Path | None:
     """Finds an included file as the compiler would. One from outside the project gives None."""
-    for folder in (file.parent, root / "src", root / "include", root):
+    for folder in (file.parent, root / "src", root / "include", root / "cli", root):
         found = (folder / name).resolve()
         if found.is_file() and found.is_relative_to(root):
             return found

@@ -7,15 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "describe.h"
+#include "commands/runner.h"
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
-#include "file.h"
 #include "flags.h"
-#include "folder.h"
+#include "io/file.h"
+#include "io/folder.h"
+#include "io/save.h"
 #include "print.h"
-#include "runner.h"
-#include "save.h"
+#include "report/describe.h"
 #include "support.h"
 
 typedef struct executor {

@@ -2,7 +2,7 @@
 #ifndef WICK_CLI_EXECUTOR_RUNNER_PRINT_H
 #define WICK_CLI_EXECUTOR_RUNNER_PRINT_H
 
-#include "array.h"
+#include "io/tensors/array.h"
 
 // A dense tensor as the vector of its elements. It lives as long as `count` does.
 wick_value in_memory_order(const wick_value *tensor, int64_t *count);

@@ -92,8 +92,9 @@ def test_a_closed_pipe_fails_quietly(program, model):
 
 def test_a_build_without_libraries_names_them(program, build_folder, examples, digits):
     root = examples.parent
-    sources = root.glob("cli/*.c")
-    flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{root}/include", f"-I{root}/src"]
+    sources = [path for path in root.glob("cli/**/*.c") if path.parent.name != "executor_runner"]
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror"]
+    flags += [f"-I{root / folder}" for folder in ("include", "src", "cli")]
     cache = (build_folder / "CMakeCache.txt").read_text()
     flags += [f"-fsanitize={names}" for names in re.findall(r"WICK_SANITIZE:\w+=(.+)", cache)]
     archives = ["src/backends/mcu/libwick_embed.a", "libwick_devtools.a", "libwick.a"]

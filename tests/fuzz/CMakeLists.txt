@@ -1,7 +1,7 @@
 # With WICK_FUZZ each harness is a libFuzzer program. Otherwise it replays the inputs in findings/.
 file(GLOB program_sources CONFIGURE_DEPENDS program/*.c)
 add_library(fuzz_support STATIC harness.c guard.c readers.c ${program_sources})
-target_include_directories(fuzz_support PUBLIC . ../c ${PROJECT_SOURCE_DIR}/cli)
+target_include_directories(fuzz_support PUBLIC . ../c)
 target_compile_definitions(fuzz_support PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/tests/c/fixtures/")
 target_link_libraries(fuzz_support PUBLIC wick_commands ${CMAKE_DL_LIBS})
 

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "archive.h"
-#include "exif.h"
 #include "harness.h"
-#include "labels.h"
-#include "npy.h"
-#include "wav_length.h"
+#include "io/audio/wav_length.h"
+#include "io/image/exif.h"
+#include "io/labels.h"
+#include "io/tensors/archive.h"
+#include "io/tensors/npy.h"
 
 static void use(const array *values) {
   wick_value value = array_value(values);

@@ -1,0 +1,200 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/command.h"
+#include "commands/runner.h"
+#include "report/describe.h"
+#include "support.h"
+
+typedef struct kept_result {
+  uint64_t origin;
+  array values;
+} kept_result;
+
+// The element that differs most.
+typedef struct gap {
+  double share;  // of the reference's largest finite magnitude
+  size_t element;
+  double got, wanted;
+} gap;
+
+typedef struct comparison {
+  double tolerance;
+  kept_result *kept;  // of the reference run, in the order of their origins once it has ended
+  size_t kept_count, compared;
+  bool has_parted;
+  size_t step_number;
+  description step, tensor;
+  gap first;
+  json_t *step_entry;
+} comparison;
+
+static bool keep_result(void *context, const wick_result *result) {
+  comparison *self = context;
+  if (!result->origin) return true;
+  self->kept = grow_list(self->kept, self->kept_count, sizeof *self->kept);
+  self->kept[self->kept_count++] =
+      (kept_result){result->origin, array_copy(&result->tensor, result->tensor.dtype)};
+  return true;
+}
+
+static int compare_origins(const void *left, const void *right) {
+  uint64_t a = ((const kept_result *)left)->origin, b = ((const kept_result *)right)->origin;
+  return (a > b) - (a < b);
+}
+
+static bool is_like(const wick_value *a, const wick_value *b) {
+  return a->kind == WICK_KIND_TENSOR && b->kind == WICK_KIND_TENSOR && a->dtype == b->dtype &&
+         a->rank == b->rank &&
+         (!a->rank || memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0);
+}
+
+static gap find_gap(const wick_value *tensor, const wick_value *reference) {
+  reals got = reals_of(tensor), wanted = reals_of(reference);
+  gap worst = {0};
+  double largest = 0;
+  for (size_t i = 0; i < got.count; i++) {
+    double a = got.at[i], b = wanted.at[i];
+    double distance = a == b || (isnan(a) && isnan(b)) ? 0 : isnan(a - b) ? INFINITY : fabs(a - b);
+    if (distance > worst.share) worst = (gap){distance, i / got.per_element, a, b};
+    if (isfinite(b)) largest = fmax(largest, fabs(b));
+  }
+  if (worst.share > 0) worst.share = largest > 0 ? worst.share / largest : INFINITY;
+  free(got.at);
+  free(wanted.at);
+  return worst;
+}
+
+// Passes hold some tensors in another dtype, and those cannot be compared.
+static bool compare_result(void *context, const wick_result *result) {
+  comparison *self = context;
+  if (self->has_parted || !self->kept_count) return true;
+  const kept_result *kept = bsearch(&(kept_result){.origin = result->origin}, self->kept,
+                                    self->kept_count, sizeof *kept, compare_origins);
+  wick_value reference = kept ? array_value(&kept->values) : (wick_value){.kind = WICK_KIND_NONE};
+  if (!is_like(&result->tensor, &reference)) return true;
+  self->compared++;
+  self->first = find_gap(&result->tensor, &reference);
+  self->has_parted = self->first.share > self->tolerance;
+  if (!self->has_parted) return true;
+  self->step_number = result->step_number;
+  self->step = describe_step(&result->step);
+  self->tensor = describe_value(&result->tensor);
+#ifdef WICK_HAS_JSON
+  self->step_entry = result_as_json(result);
+#endif
+  return true;
+}
+
+static double output_gap(const runner *runs, size_t index) {
+  const wick_value *a = wick_session_output(runs[0].session, index);
+  const wick_value *b = wick_session_output(runs[1].session, index);
+  if (is_like(a, b)) return find_gap(a, b).share;
+  return strcmp(describe_value(a).text, describe_value(b).text) == 0 ? 0 : INFINITY;
+}
+
+static description describe_run(const runner *model, bool skips_passes) {
+  description out = {""};
+  snprintf(out.text, sizeof out.text, "%s on %s", skips_passes ? "as exported" : "optimised",
+           wick_tools_isa(model->model));
+  return out;
+}
+
+static void print_as_text(const comparison *self, const runner *runs, const description *titles) {
+  print_line("the run %s, against the run %s", titles[0].text, titles[1].text);
+  if (self->has_parted) {
+    print_line("they part at step %zu, %s", self->step_number, self->step.text);
+    print_line("  element %zu of its %s is %.9g against %.9g: %.3g of the largest value",
+               self->first.element, self->tensor.text, self->first.got, self->first.wanted,
+               self->first.share);
+  } else {
+    print_line("%zu result%s of steps agree%s to %g of the largest value", self->compared,
+               plural(self->compared), self->compared == 1 ? "s" : "", self->tolerance);
+  }
+  for (size_t i = 0; i < runs->method->output_count; i++)
+    print_line("output %zu differs by %.3g of its largest value", i, output_gap(runs, i));
+}
+
+static bool publish(comparison *self, const runner *runs, const arguments *both) {
+  description titles[] = {describe_run(&runs[0], both[0].skips_passes),
+                          describe_run(&runs[1], both[1].skips_passes)};
+  bool agree = !self->has_parted;
+  for (size_t i = 0; i < runs->method->output_count; i++)
+    agree &= output_gap(runs, i) <= self->tolerance;
+  if (!both->wants_json) print_as_text(self, runs, titles);
+#ifdef WICK_HAS_JSON
+  if (both->wants_json) {
+    json_t *outputs = json_array();
+    for (size_t i = 0; i < runs->method->output_count; i++)
+      json_array_append_new(outputs, real_as_json(output_gap(runs, i)));
+    if (self->step_entry) {
+      json_object_set_new(self->step_entry, "element",
+                          json_integer((json_int_t)self->first.element));
+      json_object_set_new(self->step_entry, "difference", real_as_json(self->first.share));
+    }
+    agree &= print_json(json_pack("{so ss ss sf sb sI sO? so}", "model",
+                                  sanitized_json_string(both->model), "run", titles[0].text,
+                                  "against", titles[1].text, "tolerance", self->tolerance, "agree",
+                                  agree, "results_compared", (json_int_t)self->compared,
+                                  "first_step", self->step_entry, "output_differences", outputs));
+  }
+#endif
+  return agree || FAIL("the runs differ by more than --tolerance %g", self->tolerance);
+}
+
+static bool have_same_files(const wick_model *a, const wick_model *b) {
+  uint64_t digests[2];
+  for (size_t i = 0; wick_tools_digest(a, i, &digests[0]); i++) {
+    if (!wick_tools_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
+  }
+  return true;
+}
+
+// The library reads WICK_CPU at each load.
+static bool open_reference(arguments *flags, const runner *first, runner *out) {
+  bool as_exported = strcmp(flags->against, "exported") == 0;
+  REQUIRE(!as_exported || !flags->skips_passes,
+          "with --no-optimize both runs would be as exported; give --against an instruction set");
+  flags->skips_passes |= as_exported;
+  if (!as_exported) setenv("WICK_CPU", flags->against, 1);
+  if (!runner_load(flags, out)) return false;
+  REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
+          flags->model);
+  out->method = runner_find_method(out->model, flags->method);
+  out->inputs = first->inputs;
+  out->has_made_up_inputs = first->has_made_up_inputs;
+  return true;
+}
+
+static bool diff(const arguments *given) {
+  if (given->wants_json && !check_json_support()) return false;
+  arguments both[] = {*given, *given};
+  runner runs[2] = {{0}};
+  comparison self = {.tolerance = given->tolerance};
+  bool is_done = runner_open(given, &runs[0]) && open_reference(&both[1], &runs[0], &runs[1]) &&
+                 runner_watch(&runs[1], keep_result, &self);
+  if (self.kept) qsort(self.kept, self.kept_count, sizeof *self.kept, compare_origins);
+  is_done = is_done && runner_watch(&runs[0], compare_result, &self) && publish(&self, runs, both);
+#ifdef WICK_HAS_JSON
+  json_decref(self.step_entry);
+#endif
+  for (size_t i = 0; i < self.kept_count; i++) free(self.kept[i].values.data);
+  free(self.kept);
+  runs[1].inputs = (inputs){0};  // they are the first run's
+  runner_close(&runs[1]);
+  runner_close(&runs[0]);
+  return is_done;
+}
+
+const command diff_command = {
+    .name = "diff",
+    .operands = "MODEL [INPUT...] [FLAG...]",
+    .summary = "Find the first step at which two ways to run a model part",
+    .details =
+        "Inputs are given as for wick run, or made up. The exit status is 1 if the runs part.",
+    .example = "wick diff resnet18.pte cat.jpg --against scalar",
+    .flag_groups = MODEL_FLAGS | OPS_FLAGS | IMAGE_FLAGS | DIFF_FLAGS,
+    .run = diff,
+};

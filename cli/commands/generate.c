@@ -1,0 +1,90 @@
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands/command.h"
+#include "commands/speaker.h"
+#include "devtools/tools.h"
+#include "report/json.h"
+#include "support.h"
+
+#ifdef WICK_HAS_LLM
+
+#ifdef WICK_HAS_JSON
+static bool collect(void *stream, const char *text, size_t size) {
+  return fwrite(text, 1, size, stream) == size || FAIL("out of memory");
+}
+
+static json_t *to_json(const wick_answer *answer, const char *text, size_t size) {
+  json_t *tokens = json_array();
+  for (size_t i = 0; i < answer->token_count; i++)
+    json_array_append_new(tokens, json_integer(answer->tokens[i]));
+  return json_pack("{s:s%, s:o, s:I, s:f, s:f}", "text", text, size, "tokens", tokens,
+                   "prompt_tokens", (json_int_t)answer->prompt_tokens, "prefill_tokens_per_second",
+                   prefill_speed(answer), "decode_tokens_per_second", decode_speed(answer));
+}
+#endif
+
+static const wick_answer *print_as_json(speaker *model) {
+  const wick_answer *answer = NULL;
+#ifdef WICK_HAS_JSON
+  char *text = NULL;
+  size_t size = 0;
+  FILE *stream = open_memstream(&text, &size);
+  if (stream) answer = speaker_finish(model, collect, stream);
+  if (!stream || fclose(stream) != 0) {
+    report("out of memory");
+    answer = NULL;
+  }
+  if (answer && !print_json(to_json(answer, text, size))) answer = NULL;
+  free(text);
+#else
+  (void)model;
+#endif
+  return answer;
+}
+
+static bool continue_prompt(speaker *model, const arguments *given) {
+  wick_error error;
+  if (!succeeded(wick_llm_generate(model->llm, given->prompt, &model->options, &error), &error))
+    return false;
+  const wick_answer *answer = given->wants_json ? print_as_json(model) : speaker_print(model);
+  if (!answer) return false;
+  fflush(stdout);
+  if (answer->end == WICK_END_CONTEXT)
+    report("the context of %zu tokens is full, so the text ends here",
+           wick_llm_context(model->llm));
+  if (answer->end == WICK_END_CANCELLED) {  // so that a shell's loop stops too
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+  }
+  return true;
+}
+
+static bool run(const arguments *given) {
+  if (given->wants_json && !check_json_support()) return false;
+  speaker model;
+  bool is_done = speaker_open(given, &model) && continue_prompt(&model, given);
+  speaker_close(&model);
+  return is_done;
+}
+
+#else
+
+static bool run(const arguments *given) {
+  (void)given;
+  return FAIL(WICK_TOOLS_WITHOUT_TEXT);
+}
+
+#endif
+
+const command generate_command = {
+    .name = "generate",
+    .operands = "MODEL --prompt TEXT [FLAG...]",
+    .summary = "Continue a text with a language model",
+    .details = "The new text goes to standard output, and speeds go to standard error.",
+    .example = "wick generate model.pte --prompt \"Once upon a time\" --max-tokens 100",
+    .flag_groups = PROMPT_FLAGS | TEXT_FLAGS | OPS_FLAGS,
+    .run = run,
+};

@@ -1,0 +1,126 @@
+#include "commands/speaker.h"
+
+#ifdef WICK_HAS_LLM
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "commands/runner.h"
+#include "devtools/tools.h"
+#include "io/text/text_inputs.h"
+#include "support.h"
+
+static atomic_bool is_interrupted;
+static const char *_Atomic waiting_hint;
+
+static void on_interrupt(int number) {
+  (void)number;
+  const char *hint = waiting_hint;
+  if (!hint) is_interrupted = true;
+  if (hint && write(STDERR_FILENO, hint, strlen(hint)) < 0) waiting_hint = "";
+}
+
+void speaker_wait(const char *hint) {
+  waiting_hint = hint;
+  is_interrupted = false;
+}
+
+static wick_answer_options read_options(const arguments *given) {
+  wick_answer_options options = given->answer;
+  options.size = sizeof options;
+  options.stops = given->stops;
+  if (!given->has_temperature && (options.top_k || options.top_p > 0 || options.min_p > 0))
+    options.sampling |= WICK_SAMPLING_DRAW;
+  if (given->has_temperature && options.temperature == 0) options.sampling |= WICK_SAMPLING_GREEDY;
+  if (given->has_top_k && options.top_k == 0) options.sampling |= WICK_SAMPLING_NO_TOP_K;
+  if (given->has_min_p && options.min_p == 0) options.sampling |= WICK_SAMPLING_NO_MIN_P;
+  if (!given->has_seed) options.seed = (uint64_t)(now_ms() * 1e6) ^ (uint64_t)getpid() << 48;
+  return options;
+}
+
+static bool open_llm(const arguments *given, const wick_options *options, speaker *self) {
+  wick_error error, unread;
+  wick_status status = text_load_tokenizer(given, &self->tokenizer, &unread);
+  wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context};
+  // What is wrong with the model comes before what is wrong with its tokenizer.
+  REQUIRE(wick_llm_open_with(self->model, self->tokenizer, options, &choice, &self->llm, &error) ==
+              WICK_OK,
+          "%s: %s", given->model, error.message);
+  return succeeded(status, &unread);
+}
+
+bool speaker_open(const arguments *given, speaker *self) {
+  *self = (speaker){.options = read_options(given)};
+  wick_options options = runner_options(given);
+  wick_error error;
+  wick_source source = {.path = given->model};
+  if (!succeeded(wick_model_load(&source, &options, &self->model, &error), &error) ||
+      !open_llm(given, &options, self))
+    return false;
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, NULL);
+  return true;
+}
+
+void speaker_close(speaker *self) {
+  wick_llm_close(self->llm);
+  wick_tokenizer_close(self->tokenizer);
+  wick_model_close(self->model);
+}
+
+const wick_answer *speaker_finish(speaker *self, text_sink *show, void *context) {
+  const wick_answer *answer = NULL;
+  wick_error error;
+  do {
+    if (is_interrupted) wick_llm_cancel(self->llm);
+    if (!succeeded(wick_llm_next(self->llm, &answer, &error), &error) ||
+        !show(context, answer->text, answer->text_size))
+      return NULL;
+  } while (!answer->end);
+  return answer;
+}
+
+// A pipe may lead to a terminal too, so of the control characters only newline and tab ever pass.
+static bool print_text(void *is_line_open, const char *text, size_t size) {
+  for (size_t at = 0, length = 0; at < size; at += length + 1) {
+    length = strcspn(text + at, "\n\t\r");
+    char *part = format_text("%.*s", (int)length, text + at), after = text[at + length];
+    wick_tools_sanitize(part);
+    fputs(part, stdout);
+    free(part);
+    if (at + length < size && after != '\r') putchar(after ? after : '?');
+  }
+  if (size > 0) *(bool *)is_line_open = text[size - 1] != '\n';
+  return fflush(stdout) == 0;
+}
+
+double prefill_speed(const wick_answer *answer) {
+  size_t count = answer->prompt_tokens - answer->reused_tokens;
+  return answer->token_count && answer->prefill_seconds > 0
+             ? (double)count / answer->prefill_seconds
+             : 0;
+}
+
+double decode_speed(const wick_answer *answer) {
+  return answer->decode_seconds > 0 ? (double)(answer->token_count - 1) / answer->decode_seconds
+                                    : 0;
+}
+
+const wick_answer *speaker_print(speaker *self) {
+  bool is_line_open = true;
+  const wick_answer *answer = speaker_finish(self, print_text, &is_line_open);
+  if (!answer) return NULL;
+  if (is_line_open) putchar('\n');
+  if (fflush(stdout) != 0) return NULL;
+  size_t count = answer->prompt_tokens - answer->reused_tokens;
+  if (answer->token_count > 0) {
+    fprintf(stderr, "[%zu prompt token%s at %.1f tokens/s, %zu new at %.1f tokens/s]\n", count,
+            plural(count), prefill_speed(answer), answer->token_count, decode_speed(answer));
+  }
+  return answer;
+}
+
+#endif

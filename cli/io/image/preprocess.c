@@ -1,0 +1,91 @@
+#include "io/image/preprocess.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/image/image_fit.h"
+#include "io/image/resize.h"
+#include "support.h"
+
+static preprocessing with_preset(preprocessing steps) {
+  if (!steps.is_imagenet) return steps;
+  if (!steps.mean.count) steps.mean = (channel_values){3, {0.485f, 0.456f, 0.406f}};
+  if (!steps.deviation.count) steps.deviation = (channel_values){3, {0.229f, 0.224f, 0.225f}};
+  return steps;
+}
+
+static bool check_channels(const char *name, channel_values given, size_t channels) {
+  REQUIRE(given.count <= 1 || given.count == channels,
+          "the %s has %zu values, but the model's input has %zu channel%s", name, given.count,
+          channels, plural(channels));
+  return true;
+}
+
+static bool check_steps(const char *path, const preprocessing *steps, const image_fit *fit,
+                        wick_dtype dtype) {
+  image_size resize = fit->resize, crop = fit->crop;
+  if (!image_check_size(steps->crop.width ? "the cropped image" : "the model's input", crop))
+    return false;
+  REQUIRE(crop.width <= resize.width && crop.height <= resize.height,
+          "%s is %" PRId64 "x%" PRId64 " before its crop to %" PRId64 "x%" PRId64
+          ", which is too small; give a larger --resize or a smaller --crop",
+          path, resize.width, resize.height, crop.width, crop.height);
+  REQUIRE(dtype != WICK_UINT8 || (!steps->mean.count && !steps->deviation.count),
+          "the model takes raw uint8 pixels, so leave out --mean, --std and --preset");
+  return check_channels("mean", steps->mean, fit->channels) &&
+         check_channels("standard deviation", steps->deviation, fit->channels);
+}
+
+// A drawing on a transparent canvas is often black everywhere, with its strokes in the alpha.
+static bool drop_alpha(const char *path, image *picture) {
+  if (image_is_opaque(picture)) return true;
+  REQUIRE(image_varies(picture, RED, BLUE) || !image_varies(picture, ALPHA, ALPHA),
+          "%s is blank but for its transparency, which the model does not take; save it on a "
+          "background",
+          path);
+  report("warning: %s has transparency, which is ignored", path);
+  picture->has_alpha = false;
+  return true;
+}
+
+static float value_for(const channel_values *given, size_t channel, float unasked) {
+  return given->count ? given->values[given->count == 1 ? 0 : channel] : unasked;
+}
+
+static array to_tensor(const image *picture, const preprocessing *steps, const image_fit *fit,
+                       wick_dtype dtype) {
+  array floats = fit->tensor;
+  floats.dtype = WICK_FLOAT32;
+  array_allocate(&floats, false);
+  size_t width = (size_t)picture->size.width, area = width * (size_t)picture->size.height;
+  float *values = floats.data, peak = (float)image_peak(picture);
+  for (size_t c = 0; c < fit->channels; c++) {
+    float mean = value_for(&steps->mean, c, 0), deviation = value_for(&steps->deviation, c, 1);
+    for (size_t i = 0; i < area; i++) {
+      ptrdiff_t pixel = image_pixel(picture, (int64_t)(i % width), (int64_t)(i / width));
+      float level = (float)image_get(picture, pixel + (ptrdiff_t)c) / peak;
+      values[fit->has_channels_last ? i * fit->channels + c : c * area + i] =
+          dtype == WICK_UINT8 ? rintf(level * UINT8_MAX) : (level - mean) / deviation;
+    }
+  }
+  wick_value view = array_value(&floats);
+  array tensor = array_copy(&view, dtype);
+  free(floats.data);
+  return tensor;
+}
+
+bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
+                array *out) {
+  image_fit fit;
+  preprocessing steps = with_preset(*flags);
+  if (!image_fit_find(path, picture, &steps, input, &fit) ||
+      !check_steps(path, &steps, &fit, input->wanted->dtype) ||
+      (fit.channels <= ALPHA && !drop_alpha(path, picture)))
+    return false;
+  if (fit.channels == 1) image_make_grey(picture);
+  image cropped = resize_and_crop(picture, fit.resize, fit.crop);
+  *out = to_tensor(&cropped, &steps, &fit, input->wanted->dtype);
+  free(cropped.storage);
+  return true;
+}

@@ -1,0 +1,74 @@
+#include "io/save.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "devtools/atomic_file.h"
+#include "io/folder.h"
+#include "io/read_files.h"
+#include "io/tensors/npy.h"
+#include "support.h"
+
+static bool check_target(const char *path, const arguments *given) {
+  struct stat target;
+  if (stat(path, &target) != 0) return true;
+  REQUIRE(!read_files_include(&target, given),
+          "%s is an input, and would be overwritten; give another %s", path,
+          given->output ? "--output folder" : "name");
+  REQUIRE(S_ISREG(target.st_mode), "cannot write %s: it is not a regular file", path);
+  return true;
+}
+
+static bool check_step(const file_to_save *file, int problem) {
+  return !problem || FAIL("cannot write %s: %s", file->path, strerror(problem));
+}
+
+static bool write_file(const file_to_save *file, const arguments *given, wick_atomic_file *out) {
+  if (!check_target(file->path, given) || !check_step(file, wick_atomic_file_open(out, file->path)))
+    return false;
+  if (file->values) {
+    npy_write(file->values, out->stream);
+  } else if (file->size > 0) {
+    fwrite(file->bytes, 1, file->size, out->stream);
+  }
+  return check_step(file, wick_atomic_file_finish(out));
+}
+
+bool save_files(const file_to_save *files, size_t count, const arguments *given) {
+  wick_atomic_file *written = allocate_zeroed(count, sizeof *written);
+  bool is_saved = true;
+  for (size_t i = 0; is_saved && i < count; i++)
+    is_saved = write_file(&files[i], given, &written[i]);
+  for (size_t i = 0; is_saved && i < count; i++)
+    is_saved = check_step(&files[i], wick_atomic_file_commit(&written[i]));
+  for (size_t i = 0; i < count; i++) wick_atomic_file_close(&written[i]);
+  free(written);
+  return is_saved;
+}
+
+bool save_text(const char *path, const char *text, const arguments *given) {
+  return save_files(&(file_to_save){path, text, strlen(text), NULL}, 1, given);
+}
+
+bool save_etdump(const char *path, wick_etdump *record, const arguments *given) {
+  wick_etdump_files files;
+  wick_error error;
+  return succeeded(wick_etdump_finish(record, &files, &error), &error) &&
+         save_files(&(file_to_save){path, files.profile, files.profile_bytes, NULL}, 1, given);
+}
+
+bool save_tensor(const char *path, const wick_value *tensor, const arguments *given) {
+  array values = array_copy(tensor, npy_storable_dtype(tensor->dtype));
+  bool is_saved = save_files(&(file_to_save){path, .values = &values}, 1, given);
+  free(values.data);
+  return is_saved;
+}
+
+bool is_left_over(const char *path, const file_to_save *files, size_t count,
+                  const arguments *given) {
+  for (size_t i = 0; i < count; i++) {
+    if (strcmp(path_name(files[i].path), path_name(path)) == 0) return false;
+  }
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !read_files_include(&status, given);
+}
