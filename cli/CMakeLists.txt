@@ -1,5 +1,5 @@
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c io/*.c report/*.c)
-add_library(wick_commands STATIC arguments.c support.c ${command_sources})
+add_library(wick_commands STATIC arguments.c ${command_sources})
 target_include_directories(wick_commands PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wick_commands PUBLIC $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_embed wick_devtools)
 
@@ -20,13 +20,13 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/inspect_pa
 function(wick_use_library feature header library)
   find_path(WICK_${feature}_INCLUDE ${header})
   find_library(WICK_${feature}_LIBRARY ${library})
-  option(WICK_${feature} "Build ${feature} support into the program if its library is found" ON)
+  option(WICK_${feature} "Build ${feature} support into the wick command if its library is found" ON)
   if(WICK_${feature} AND WICK_${feature}_INCLUDE AND WICK_${feature}_LIBRARY)
     target_compile_definitions(wick_commands PUBLIC WICK_HAS_${feature})
     target_include_directories(wick_commands SYSTEM PUBLIC ${WICK_${feature}_INCLUDE})
     target_link_libraries(wick_commands PUBLIC ${WICK_${feature}_LIBRARY})
   else()
-    message(STATUS "The wick program is built without ${feature}, which needs lib${library}")
+    message(STATUS "The wick command is built without ${feature}, which needs lib${library}")
   endif()
 endfunction()
 

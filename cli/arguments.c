@@ -11,7 +11,7 @@
 
 #include "devtools/tools.h"
 #include "io/audio/audio.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef enum flag_id {
   OUTPUT,

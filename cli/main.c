@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 

@@ -9,7 +9,7 @@
 #include "devtools/tools.h"
 #include "report/describe.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { LEAST_RUNS = 10, BUDGET_MS = 1000 };
 
@@ -20,7 +20,7 @@ typedef struct measurements {
   uint64_t peak_bytes;
 } measurements;
 
-// On Linux, getrusage would also count the memory of the program that started this one.
+// On Linux, getrusage would also count the memory of the process that started this one.
 static uint64_t peak_resident_bytes(void) {
   static const char field[] = "VmHWM:";
   uint64_t kibibytes = 0;

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "commands/command.h"
-#include "commands/speaker.h"
+#include "commands/generation.h"
 #include "devtools/tools.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_LLM
 
@@ -16,7 +16,7 @@
 #define NEW_CHAT "/new"
 
 typedef struct chat {
-  speaker model;
+  generator model;
   const char *system;
   bool is_typed;  // by someone at a terminal, who can mend a refused message
 } chat;
@@ -33,7 +33,7 @@ static bool begin_reply(chat *self, const char *text) {
 }
 
 static bool print_reply(chat *self) {
-  const wick_answer *answer = speaker_print(&self->model);
+  const wick_answer *answer = generator_print(&self->model);
   if (answer && answer->end == WICK_END_CONTEXT) {
     report("the context of %zu tokens is full, so the answer ends here; " NEW_CHAT
            " starts a new chat",
@@ -62,11 +62,11 @@ static bool converse(chat *self) {
   size_t room = 0;
   bool is_well = true;
   while (is_well) {
-    speaker_wait(self->is_typed ? "\nCtrl-D leaves.\n> " : "");
+    generator_await_user(self->is_typed ? "\nCtrl-D leaves.\n> " : "");
     if (self->is_typed) fputs("\n> ", stderr);
     ssize_t size = getline(&line, &room, stdin);
     if (size < 0) break;
-    speaker_wait(NULL);
+    generator_await_user(NULL);
     is_well = take_line(self, line, (size_t)size);
   }
   if (ferror(stdin)) is_well = FAIL("cannot read standard input: %s", strerror(errno));
@@ -106,10 +106,10 @@ static bool run(const arguments *given) {
   char *variables = NULL;
   if (!write_variables(given, &variables)) return false;
   chat self = {.system = given->system, .is_typed = isatty(STDIN_FILENO)};
-  bool is_open = speaker_open(given, &self.model);
+  bool is_open = generator_open(given, &self.model);
   self.model.options.variables = variables;
   bool is_done = is_open && converse(&self);
-  speaker_close(&self.model);
+  generator_close(&self.model);
   free(variables);
   return is_done;
 }

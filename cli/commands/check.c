@@ -5,7 +5,7 @@
 #include "devtools/bundle.h"
 #include "devtools/problems.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct tally {
   size_t cases, failures, problems;

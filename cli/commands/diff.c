@@ -6,7 +6,7 @@
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct kept_result {
   uint64_t origin;

@@ -10,7 +10,7 @@
 #include "io/file.h"
 #include "io/folder.h"
 #include "io/save.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { LONGEST_NAME = 64 };
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "commands/speaker.h"
+#include "commands/generation.h"
 #include "devtools/tools.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_LLM
 
@@ -26,13 +26,13 @@ static json_t *to_json(const wick_answer *answer, const char *text, size_t size)
 }
 #endif
 
-static const wick_answer *print_as_json(speaker *model) {
+static const wick_answer *print_as_json(generator *model) {
   const wick_answer *answer = NULL;
 #ifdef WICK_HAS_JSON
   char *text = NULL;
   size_t size = 0;
   FILE *stream = open_memstream(&text, &size);
-  if (stream) answer = speaker_finish(model, collect, stream);
+  if (stream) answer = generator_stream(model, collect, stream);
   if (!stream || fclose(stream) != 0) {
     report("out of memory");
     answer = NULL;
@@ -45,11 +45,11 @@ static const wick_answer *print_as_json(speaker *model) {
   return answer;
 }
 
-static bool continue_prompt(speaker *model, const arguments *given) {
+static bool continue_prompt(generator *model, const arguments *given) {
   wick_error error;
   if (!succeeded(wick_llm_generate(model->llm, given->prompt, &model->options, &error), &error))
     return false;
-  const wick_answer *answer = given->wants_json ? print_as_json(model) : speaker_print(model);
+  const wick_answer *answer = given->wants_json ? print_as_json(model) : generator_print(model);
   if (!answer) return false;
   fflush(stdout);
   if (answer->end == WICK_END_CONTEXT)
@@ -64,9 +64,9 @@ static bool continue_prompt(speaker *model, const arguments *given) {
 
 static bool run(const arguments *given) {
   if (given->wants_json && !check_json_support()) return false;
-  speaker model;
-  bool is_done = speaker_open(given, &model) && continue_prompt(&model, given);
-  speaker_close(&model);
+  generator model;
+  bool is_done = generator_open(given, &model) && continue_prompt(&model, given);
+  generator_close(&model);
   return is_done;
 }
 

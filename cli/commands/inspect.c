@@ -6,7 +6,7 @@
 #include "commands/runner.h"
 #include "report/describe.h"
 #include "report/inspection.h"
-#include "support.h"
+#include "report/messages.h"
 
 static void print_values(const char *role, const wick_value *values, const bool *is_dynamic,
                          size_t count) {

@@ -8,7 +8,7 @@
 
 #include "io/save.h"
 #include "io/tensors/npy.h"
-#include "support.h"
+#include "report/messages.h"
 
 // Tells a run's folder from one that the user has named. It holds the folder's name, so that one
 // which was copied or renamed in order to be kept is no longer a run's.

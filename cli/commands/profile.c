@@ -10,7 +10,7 @@
 #include "io/save.h"
 #include "report/describe.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { LEAST_RUNS = 10, MOST_RUNS = 1000, MOST_RECORDED_RUNS = 100, BUDGET_MS = 1000 };
 

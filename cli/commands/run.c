@@ -5,9 +5,9 @@
 #include "commands/output_folder.h"
 #include "commands/step_log.h"
 #include "report/describe.h"
+#include "report/messages.h"
 #include "report/progress.h"
 #include "report/ranking.h"
-#include "support.h"
 
 enum { DEFAULT_TOP = 5 };
 

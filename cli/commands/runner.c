@@ -4,7 +4,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 double now_ms(void) {
   struct timespec now;

@@ -10,7 +10,7 @@
 #include "io/folder.h"
 #include "io/save.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct step_log {
   const arguments *given;

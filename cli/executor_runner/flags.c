@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 enum {
   MODEL_PATH,

@@ -16,11 +16,11 @@
 #include "io/save.h"
 #include "print.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct executor {
   runner_flags flags;
-  arguments given;  // the same, as the program's own code takes them
+  arguments given;  // the same, as the `wick` command takes them
   wick_source data;
   char *input_paths;  // which `given.inputs` point into
   runner model;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "devtools/tools.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { ITEMS_IN_A_LINE = 10, ITEMS_AT_EACH_END = 100 };
 

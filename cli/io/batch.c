@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/text/text_inputs.h"
-#include "support.h"
+#include "report/messages.h"
 
 bool batch_fits(const arguments *given, const wick_method *method) {
   return given->text_count || given->input_count == method->input_count ||

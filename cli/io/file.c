@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 // A pipe or a device may never end.
 enum { FIRST_CAPACITY = 1 << 16, STREAM_LIMIT = 1 << 30 };

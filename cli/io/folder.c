@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 bool make_folders(const char *path) {
   char *prefix = format_text("%s/", path);

@@ -5,7 +5,7 @@
 #include "devtools/state.h"
 #include "devtools/watch.h"
 #include "io/tensors/array.h"
-#include "support.h"
+#include "report/messages.h"
 
 input_shape input_shape_of(const wick_model *model, wick_options options, const wick_method *method,
                            size_t index) {

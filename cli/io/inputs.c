@@ -9,7 +9,7 @@
 #include "io/audio/audio.h"
 #include "io/tensors/npy.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 inputs inputs_allocate(size_t count) {
   return (inputs){.count = count,

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "io/folder.h"
-#include "io/read_files.h"
-#include "support.h"
+#include "io/protected_files.h"
+#include "report/messages.h"
 
 static void add_sample(samples *self, sample added) {
   self->at = grow_list(self->at, self->count, sizeof *self->at);
@@ -59,7 +59,7 @@ static bool list_folder(const char *path, samples *out) {
     count++;
     if (!is_input_name(name)) continue;
     add_sample(out, (sample){format_text("%s", name), format_text("%s", entries.at[i]), NULL, -1});
-    read_files_add(entries.at[i]);
+    protected_files_add(entries.at[i]);
   }
   path_list_free(&entries);
   out->is_folder = true;
@@ -74,7 +74,7 @@ static bool list_folder(const char *path, samples *out) {
 
 static bool list_archive(const char *path, const char *only, const wick_value *wanted,
                          samples *out) {
-  read_files_add(path);
+  protected_files_add(path);
   if (!archive_read(&(archive_request){path, only, wanted, 1}, &out->stored)) return false;
   for (size_t i = 0; i < out->stored.count; i++)
     samples_add_array(&out->stored.arrays[i], wanted, out);

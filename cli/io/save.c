@@ -5,14 +5,14 @@
 
 #include "devtools/atomic_file.h"
 #include "io/folder.h"
-#include "io/read_files.h"
+#include "io/protected_files.h"
 #include "io/tensors/npy.h"
-#include "support.h"
+#include "report/messages.h"
 
 static bool check_target(const char *path, const arguments *given) {
   struct stat target;
   if (stat(path, &target) != 0) return true;
-  REQUIRE(!read_files_include(&target, given),
+  REQUIRE(!protected_files_include(&target, given),
           "%s is an input, and would be overwritten; give another %s", path,
           given->output ? "--output folder" : "name");
   REQUIRE(S_ISREG(target.st_mode), "cannot write %s: it is not a regular file", path);
@@ -70,5 +70,6 @@ bool is_left_over(const char *path, const file_to_save *files, size_t count,
     if (strcmp(path_name(files[i].path), path_name(path)) == 0) return false;
   }
   struct stat status;
-  return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !read_files_include(&status, given);
+  return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+         !protected_files_include(&status, given);
 }

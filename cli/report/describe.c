@@ -8,7 +8,7 @@
 
 #include "devtools/tools.h"
 #include "io/tensors/array.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { MOST_SHOWN_WHOLE = 12, SHOWN_AT_EACH_END = 4 };
 

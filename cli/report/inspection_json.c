@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "io/save.h"
-#include "support.h"
+#include "report/messages.h"
 
 static json_t *ports_as_json(const wick_value *values, const bool *is_dynamic, size_t count) {
   json_t *ports = json_array();

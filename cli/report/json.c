@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "devtools/tools.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_JSON
 

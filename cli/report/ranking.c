@@ -5,7 +5,7 @@
 
 #include "io/tensors/array.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct scored_class {
   size_t index;

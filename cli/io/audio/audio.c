@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 bool is_audio(const file_contents *file) {
   return file->size >= 12 && memcmp(file->bytes + 8, "WAVE", 4) == 0;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 enum { ID_BYTES = 4, CHUNK_HEAD = 8, FIRST_CHUNK = 12, DS64_BYTES = 16 };
 

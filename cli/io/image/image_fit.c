@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 #define SIZE_FORMAT "%" PRId64 "x%" PRId64
 

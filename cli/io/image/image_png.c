@@ -1,5 +1,5 @@
 #include "io/image/image.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_PNG
 

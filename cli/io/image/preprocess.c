@@ -6,7 +6,7 @@
 
 #include "io/image/image_fit.h"
 #include "io/image/resize.h"
-#include "support.h"
+#include "report/messages.h"
 
 static preprocessing with_preset(preprocessing steps) {
   if (!steps.is_imagenet) return steps;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 // A safetensors file starts with the length of a JSON object, which is far below 2^32.
 archive_kind archive_kind_of(const char *path) {

@@ -1,5 +1,5 @@
 #include "io/tensors/archive.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_ZIP
 

@@ -1,7 +1,7 @@
 // The length of a header in 8 bytes, that header in JSON, and the tensors' little-endian data.
 #include "io/tensors/archive.h"
 #include "report/json.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_JSON
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "devtools/tools.h"
-#include "support.h"
+#include "report/messages.h"
 
 size_t array_count(const array *self) {
   size_t count = 1;

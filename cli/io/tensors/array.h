@@ -1,4 +1,4 @@
-// Tensors that the program owns.
+// Tensors that own their memory.
 #ifndef WICK_CLI_ARRAY_H
 #define WICK_CLI_ARRAY_H
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "io/tensors/npy_header.h"
-#include "support.h"
+#include "report/messages.h"
 
 static const struct {
   const char *code;

@@ -6,7 +6,7 @@
 
 #include "devtools/tools.h"
 #include "report/describe.h"
-#include "support.h"
+#include "report/messages.h"
 
 #ifdef WICK_HAS_LLM
 

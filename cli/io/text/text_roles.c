@@ -8,7 +8,7 @@
 
 #include "devtools/tools.h"
 #include "io/tensors/array.h"
-#include "support.h"
+#include "report/messages.h"
 
 enum { MOST_TOKEN_TYPES = 16, BEYOND_ANY_TABLE = 1 << 30 };
 

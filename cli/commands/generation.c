@@ -1,4 +1,4 @@
-#include "commands/speaker.h"
+#include "commands/generation.h"
 
 #ifdef WICK_HAS_LLM
 
@@ -12,7 +12,7 @@
 #include "commands/runner.h"
 #include "devtools/tools.h"
 #include "io/text/text_inputs.h"
-#include "support.h"
+#include "report/messages.h"
 
 static atomic_bool is_interrupted;
 static const char *_Atomic waiting_hint;
@@ -24,7 +24,7 @@ static void on_interrupt(int number) {
   if (hint && write(STDERR_FILENO, hint, strlen(hint)) < 0) waiting_hint = "";
 }
 
-void speaker_wait(const char *hint) {
+void generator_await_user(const char *hint) {
   waiting_hint = hint;
   is_interrupted = false;
 }
@@ -42,7 +42,7 @@ static wick_answer_options read_options(const arguments *given) {
   return options;
 }
 
-static bool open_llm(const arguments *given, const wick_options *options, speaker *self) {
+static bool open_llm(const arguments *given, const wick_options *options, generator *self) {
   wick_error error, unread;
   wick_status status = text_load_tokenizer(given, &self->tokenizer, &unread);
   wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context};
@@ -53,8 +53,8 @@ static bool open_llm(const arguments *given, const wick_options *options, speake
   return succeeded(status, &unread);
 }
 
-bool speaker_open(const arguments *given, speaker *self) {
-  *self = (speaker){.options = read_options(given)};
+bool generator_open(const arguments *given, generator *self) {
+  *self = (generator){.options = read_options(given)};
   wick_options options = runner_options(given);
   wick_error error;
   wick_source source = {.path = given->model};
@@ -65,13 +65,13 @@ bool speaker_open(const arguments *given, speaker *self) {
   return true;
 }
 
-void speaker_close(speaker *self) {
+void generator_close(generator *self) {
   wick_llm_close(self->llm);
   wick_tokenizer_close(self->tokenizer);
   wick_model_close(self->model);
 }
 
-const wick_answer *speaker_finish(speaker *self, text_sink *show, void *context) {
+const wick_answer *generator_stream(generator *self, text_sink *show, void *context) {
   const wick_answer *answer = NULL;
   wick_error error;
   do {
@@ -109,9 +109,9 @@ double decode_speed(const wick_answer *answer) {
                                     : 0;
 }
 
-const wick_answer *speaker_print(speaker *self) {
+const wick_answer *generator_print(generator *self) {
   bool is_line_open = true;
-  const wick_answer *answer = speaker_finish(self, print_text, &is_line_open);
+  const wick_answer *answer = generator_stream(self, print_text, &is_line_open);
   if (!answer) return NULL;
   if (is_line_open) putchar('\n');
   if (fflush(stdout) != 0) return NULL;

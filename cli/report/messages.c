@@ -1,4 +1,4 @@
-#include "support.h"
+#include "report/messages.h"
 
 #include <stdarg.h>
 #include <stdio.h>

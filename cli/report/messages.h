@@ -1,7 +1,7 @@
 // Messages and memory for the program. A function that can fail reports the cause on standard
 // error itself, and returns false.
-#ifndef WICK_CLI_SUPPORT_H
-#define WICK_CLI_SUPPORT_H
+#ifndef WICK_CLI_MESSAGES_H
+#define WICK_CLI_MESSAGES_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,8 +1,8 @@
-#include "io/read_files.h"
+#include "io/protected_files.h"
 
 #include <stdlib.h>
 
-#include "support.h"
+#include "report/messages.h"
 
 typedef struct identity {
   dev_t device;
@@ -20,7 +20,7 @@ static int compare_identities(const void *left, const void *right) {
                                 : (a->inode > b->inode) - (a->inode < b->inode);
 }
 
-void read_files_add(const char *path) {
+void protected_files_add(const char *path) {
   struct stat status;
   if (stat(path, &status) != 0) return;
   noted.at = grow_list(noted.at, noted.count, sizeof *noted.at);
@@ -42,7 +42,7 @@ static bool is_same_file(const char *path, const struct stat *file) {
          status.st_ino == file->st_ino;
 }
 
-bool read_files_include(const struct stat *file, const arguments *given) {
+bool protected_files_include(const struct stat *file, const arguments *given) {
   bool is_read = is_same_file(given->model, file) || is_same_file(given->labels, file);
   for (size_t i = 0; i < given->input_count; i++) is_read |= is_same_file(given->inputs[i], file);
   for (size_t i = 0; i < given->data_count; i++) is_read |= is_same_file(given->data[i].path, file);
