@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "devtools/tools.h"
 #include "io/audio/audio.h"
 #include "report/messages.h"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "commands/command.h"
 #include "report/messages.h"
 

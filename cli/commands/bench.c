@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "devtools/tools.h"

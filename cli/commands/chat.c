@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "allocate.h"
 #include "commands/command.h"
 #include "commands/generation.h"
 #include "devtools/tools.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "report/describe.h"

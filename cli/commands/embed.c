@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "allocate.h"
 #include "commands/command.h"
 #include "io/file.h"
 #include "io/folder.h"

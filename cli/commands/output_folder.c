@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "allocate.h"
 #include "io/save.h"
 #include "io/tensors/npy.h"
 #include "report/messages.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 double now_ms(void) {

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 enum {

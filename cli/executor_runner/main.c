@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "commands/runner.h"
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"

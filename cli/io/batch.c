@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "allocate.h"
 #include "io/text/text_inputs.h"
 #include "report/messages.h"
 

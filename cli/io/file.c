@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 // A pipe or a device may never end.

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 bool make_folders(const char *path) {

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "allocate.h"
 #include "devtools/state.h"
 #include "devtools/watch.h"
 #include "io/tensors/array.h"
-#include "report/messages.h"
 
 input_shape input_shape_of(const wick_model *model, wick_options options, const wick_method *method,
                            size_t index) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "allocate.h"
 #include "devtools/tools.h"
 #include "io/audio/audio.h"
 #include "io/tensors/npy.h"

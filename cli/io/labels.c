@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "report/messages.h"
+#include "allocate.h"
 
 typedef struct identity {
   dev_t device;

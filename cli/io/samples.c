@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "allocate.h"
 #include "io/folder.h"
 #include "io/protected_files.h"
 #include "report/messages.h"

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "devtools/atomic_file.h"
 #include "io/folder.h"
 #include "io/protected_files.h"

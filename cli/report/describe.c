@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "devtools/tools.h"
 #include "io/tensors/array.h"
-#include "report/messages.h"
 
 enum { MOST_SHOWN_WHOLE = 12, SHOWN_AT_EACH_END = 4 };
 

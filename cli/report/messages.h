@@ -1,5 +1,5 @@
-// Messages and memory for the program. A function that can fail reports the cause on standard
-// error itself, and returns false.
+// Messages of the `wick` command. Throughout cli/, a function that can fail reports the cause on
+// standard error itself, and returns false.
 #ifndef WICK_CLI_MESSAGES_H
 #define WICK_CLI_MESSAGES_H
 
@@ -8,7 +8,6 @@
 
 #include "wick/wick.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
 // Which of many runs the reports are about, or NULL.
@@ -29,12 +28,7 @@ bool succeeded(wick_status status, const wick_error *error);
 // Writes one line to standard output, made safe for a terminal.
 PRINTF_LIKE void print_line(const char *format, ...);
 
-// These end the program when memory runs out. The caller frees the result.
-void *allocate_zeroed(size_t count, size_t size);
-void *reallocate(void *block, size_t bytes);
-
-// Makes room for one more item in a list that started as NULL and has grown only by this.
-void *grow_list(void *items, size_t count, size_t item_size);
+// The caller frees the result.
 PRINTF_LIKE char *format_text(const char *format, ...);
 
 static inline const char *plural(size_t count) { return count == 1 ? "" : "s"; }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "allocate.h"
 #include "io/tensors/array.h"
 #include "report/describe.h"
 #include "report/messages.h"

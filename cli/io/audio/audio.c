@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 bool is_audio(const file_contents *file) {

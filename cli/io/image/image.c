@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 bool image_check_size(const char *path, image_size size) {

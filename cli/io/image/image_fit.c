@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "allocate.h"
 #include "report/describe.h"
 #include "report/messages.h"
 

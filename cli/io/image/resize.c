@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/messages.h"
+#include "allocate.h"
 
 // Pillow rounds its weights for 8-bit samples to this many bits, and its pixels to whole levels
 // after each axis. Doing the same gives a model the very pixels that it gets in PyTorch.

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "allocate.h"
 #include "report/messages.h"
 
 // A safetensors file starts with the length of a JSON object, which is far below 2^32.

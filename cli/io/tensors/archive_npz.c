@@ -1,3 +1,4 @@
+#include "allocate.h"
 #include "io/tensors/archive.h"
 #include "report/messages.h"
 

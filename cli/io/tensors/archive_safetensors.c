@@ -1,4 +1,5 @@
 // The length of a header in 8 bytes, that header in JSON, and the tensors' little-endian data.
+#include "allocate.h"
 #include "io/tensors/archive.h"
 #include "report/json.h"
 #include "report/messages.h"

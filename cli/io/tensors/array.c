@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "devtools/tools.h"
 #include "report/messages.h"
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "io/tensors/npy_header.h"
 #include "report/messages.h"
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocate.h"
 #include "devtools/tools.h"
 #include "io/tensors/array.h"
 #include "report/messages.h"
