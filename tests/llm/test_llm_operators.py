@@ -9,9 +9,8 @@ from executorch.extension.llm.custom_ops import custom_ops  # noqa: F401  # defi
 from torch.nn import functional
 
 import wick
-from harness import assert_close, compare, export, isas, sample, to_torch
+from harness import assert_close, compare, export, isas, resident_bytes, sample, to_torch
 from one_call import check_refused
-from test_state import resident_bytes
 
 llama = torch.ops.llama
 HALVES = [torch.float16, torch.bfloat16]

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import itertools
+import resource
 from pathlib import Path
 
 import numpy as np
@@ -125,6 +126,10 @@ def assert_close(actual, expected, where="", **tolerances):
         torch.testing.assert_close(
             got, wanted, equal_nan=True, msg=lambda text, at=label: f"{at}: {text}", **tolerances
         )
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
 def _bits(outputs):

@@ -10,7 +10,7 @@ from torch.nn import functional as F
 import structured
 from contract import check_contract
 from harness import export, sample, steps
-from test_passes import batch_norm
+from pass_harness import batch_norm
 
 BOUND = 16
 LINEAR, CONV = nn.Linear(BOUND, BOUND), nn.Conv2d(4, BOUND, 1)

@@ -13,18 +13,7 @@ from torch.nn import functional as F
 import structured
 from contract import assert_kept, check_contract, expectation
 from harness import Cases, export, steps
-from test_layer_fusion import SqueezeExcite
-from test_passes import After, batch_norm
-
-
-def weighted(layer, kind=structured.trained):
-    """Gives each product of a module such weights, and whole biases beside whole weights."""
-    for each in layer.modules():
-        if isinstance(each, nn.Linear | nn.modules.conv._ConvNd):
-            each.weight.data = kind(each.weight.shape)
-            if each.bias is not None and (each.weight % 1 == 0).all():
-                each.bias.data = torch.randint(-9, 10, each.bias.shape).float()
-    return layer
+from pass_harness import After, SqueezeExcite, batch_norm, weighted
 
 
 def winograd_layers(pick):

@@ -8,8 +8,7 @@ from torch.nn import functional as F
 import structured
 import wick
 from harness import Cases, check_cases, compare, export, sample, steps
-from test_contract import weighted
-from test_passes import After, batch_norm, both_kinds, computed
+from pass_harness import After, batch_norm, both_kinds, computed, weighted
 
 EXACT = {"rtol": 0, "atol": 0}
 MAGIC = 12582912.0  # adding it rounds a float32 to a whole number

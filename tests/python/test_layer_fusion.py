@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from harness import channels_last, check, check_cases, sample, steps
-from test_passes import After, batch_norm, both_kinds, computed
+from pass_harness import After, SqueezeExcite, batch_norm, both_kinds, computed
 
 # Winograd's transforms round a few more times than a direct sum does.
 WINOGRAD = {"rtol": 1.3e-6, "atol": 2e-5}
@@ -99,15 +99,6 @@ def test_a_block_leaves_out_what_others_read():
     ]
     found = computed([(part, sample(1, 4, 16, 16)) for part in parts])
     assert found == ["conv"] * 3 + ["inverted_residual"] * 3
-
-
-class SqueezeExcite(nn.Module):
-    def __init__(self, channels):
-        super().__init__()
-        self.gate = nn.Sequential(nn.Conv2d(channels, 6, 1), nn.ReLU(), nn.Conv2d(6, channels, 1))
-
-    def forward(self, x):
-        return x * self.gate(F.adaptive_avg_pool2d(x, 1)).sigmoid()
 
 
 def excited_block():

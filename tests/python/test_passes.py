@@ -1,42 +1,11 @@
 """Each pass on graphs that it rewrites, and on near misses that it must leave alone."""
 
-import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
 
-from harness import Cases, check, check_cases, sample, steps
-
-both_kinds = pytest.mark.parametrize("xnnpack", [False, True], ids=["plain", "xnnpack"])
-
-
-class After(nn.Module):
-    """`function` of a layer's result and of any further inputs."""
-
-    def __init__(self, layer, function):
-        super().__init__()
-        self.layer, self.function = layer, function
-
-    def forward(self, x, *others):
-        return self.function(self.layer(x), *others)
-
-
-def computed(cases, **options):
-    """Checks the cases, and names the steps that do more than lay out or pad."""
-    module = Cases(cases)
-    path = check(module, *module.inputs, **options)
-    names = [step.split("::")[1].split(".")[0] for step in steps(path, *module.inputs)]
-    return sorted(
-        name for name in names if name not in ("layout", "pad_channels_last", "view_copy")
-    )
-
-
-def batch_norm(channels, kind=nn.BatchNorm2d):
-    layer = kind(channels).eval()
-    for x in (layer.weight, layer.bias, layer.running_mean):
-        nn.init.normal_(x)
-    nn.init.uniform_(layer.running_var, 0.5, 2)
-    return layer
+from harness import check, check_cases, sample, steps
+from pass_harness import After, batch_norm, both_kinds, computed
 
 
 def image():

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 import structured
 from contract import check_contract
 from harness import Cases, check, sample
-from test_passes import batch_norm
+from pass_harness import batch_norm
 
 
 def make_layer(pick, x):

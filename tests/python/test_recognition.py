@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from harness import check, sample, steps
-from test_passes import batch_norm, both_kinds, computed
+from pass_harness import batch_norm, both_kinds, computed
 
 
 def rows():

@@ -1,9 +1,7 @@
 """Mutable buffers and inputs."""
 
 import copy
-import resource
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 import torch
@@ -14,7 +12,7 @@ from torch.export.experimental import _export_forward_backward
 
 import wick
 from bench.export import to_pte
-from harness import assert_close, compare, export, sample, trace
+from harness import assert_close, compare, export, resident_bytes, sample, trace
 
 
 class Buffers(nn.Module):
@@ -180,10 +178,6 @@ def test_threads_take_turns_on_one_state():
     with ThreadPoolExecutor(4) as pool:
         seen = list(pool.map(lambda _: model.run(x)[0][0], range(200)))
     assert sorted(seen) == list(range(2, 402, 2))
-
-
-def resident_bytes():
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
 
 
 def test_a_cache_takes_memory_only_where_it_is_used():

@@ -1,7 +1,6 @@
 """Two programs that reach every kind of kernel, and what another target must make of them."""
 
 import functools
-import sys
 from pathlib import Path
 
 import cross
@@ -13,9 +12,7 @@ from torch.nn import functional
 import harness
 import wick
 from bench import export
-
-QUANTIZED = cross.ROOT / "tests" / "quantized"
-sys.path.append(str(QUANTIZED))
+from lowbit_models import linear, per_row
 
 
 def _network():
@@ -27,8 +24,6 @@ def _network():
 
 
 def _floats():
-    from test_lowbit_layers import linear
-
     def functions(x):
         return torch.stack([x.tanh(), x.sin(), x.abs().log(), x.erf(), x.exp(), x.softmax(-1)])
 
@@ -52,7 +47,6 @@ def _floats():
 
 def _integers():
     from quantized_harness import convert, static
-    from test_lowbit_layers import linear, per_row
 
     image = torch.randn(1, 3, 30, 34)
     return [
