@@ -78,12 +78,12 @@ coverage: tools venv
 	find build/coverage -name '*.gcda' -delete
 	$(CTEST) build/coverage
 	WICK_BUILD=build/coverage $(PYTEST) --ignore tests/install \
-	  -k 'not (program_failures or failed_write or full_disk or without_libraries)'
+	  -k 'not (system_call_failures or failed_write or full_disk or without_libraries)'
 	gcovr build/coverage --gcov-ignore-parse-errors --filter src/ --exclude '.*avx512\.h' --sort-uncovered
 	gcovr build/coverage --gcov-ignore-parse-errors --filter src/formats/ --branches
 
 growth: release
-	$(PYTHON) tests/fuzz/measure_growth.py
+	PYTHONPATH=tests/support $(PYTHON) tests/fuzz/measure_growth.py
 
 # PARTS="arm wasm" picks tests/targets/test_arm*.py and test_wasm*.py. Each installs its own tools.
 test-targets: release

@@ -7,12 +7,13 @@ target_compile_definitions(wick_test_support PUBLIC FIXTURES="${CMAKE_CURRENT_SO
 target_link_libraries(wick_test_support PUBLIC wick_static ${CMOCKA_LIBRARY} Threads::Threads m)
 
 # c/base/test_pool.c becomes the program and the test base_pool.
-file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} c/*/test_*.c)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} c/test_*.c)
 if(NOT TARGET wick_llm_static)
   list(FILTER test_sources EXCLUDE REGEX "^c/llm/")
 endif()
 foreach(source ${test_sources})
   string(REGEX REPLACE "c/(.*)/test_(.*)\\.c" "\\1_\\2" name ${source})
+  string(REPLACE / _ name ${name})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE wick_test_support)
   if(name MATCHES "^llm_")
@@ -21,18 +22,19 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-target_link_options(failure_allocations PRIVATE ${REFUSAL_WRAPS})
-target_link_options(failure_readers PRIVATE ${REFUSAL_WRAPS})
-target_link_libraries(device_loader PRIVATE wick_embed)
+target_link_options(runtime_out_of_memory PRIVATE ${REFUSAL_WRAPS})
+target_link_options(formats_readers PRIVATE ${REFUSAL_WRAPS})
+target_link_libraries(mcu_loader_loader PRIVATE wick_embed)
 
-file(GLOB table_sources CONFIGURE_DEPENDS c/tables/*.c)
+file(GLOB table_sources CONFIGURE_DEPENDS c/kernels/tables/*.c)
 target_sources(kernels_tables PRIVATE ${table_sources})
 
-target_sources(micro_table PRIVATE c/micro/table.c c/micro/layers.c c/micro/elements.c)
+target_sources(kernels_micro_table PRIVATE
+  c/kernels/micro/table.c c/kernels/micro/layers.c c/kernels/micro/elements.c)
 
 # emulator/run.sh and cross builds compile these themselves. The target tells clang-tidy how.
 add_library(emulator_main OBJECT EXCLUDE_FROM_ALL emulator/main.c targets/run_model.c
-  targets/apple/main.c targets/cmocka/cmocka.c c/micro/board_main.c)
+  targets/apple/main.c targets/cmocka/cmocka.c c/kernels/micro/board_main.c)
 target_link_libraries(emulator_main PRIVATE wick_test_support)
 
 set(port ${PROJECT_SOURCE_DIR}/ports/cadence-hifi)
@@ -43,15 +45,15 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 
 if(TARGET wick_llm_static)
   target_link_options(llm_conversation PRIVATE ${REFUSAL_WRAPS})
-  target_link_options(llm_encoding PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
+  target_link_options(llm_tokenizer_encoding PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
   target_include_directories(llm_conversation SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
-  target_link_options(llm_tokenizer PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
+  target_link_options(llm_tokenizer_files PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
   target_link_options(llm_saving PRIVATE
     LINKER:--wrap=fopen,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=fclose,--wrap=rename)
-  add_library(tokenizer_probe MODULE tokenizer/probe.c)
+  add_library(tokenizer_probe MODULE llm/tokenizer/probe.c)
   target_include_directories(tokenizer_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(tokenizer_probe PRIVATE wick_llm_static)
-  add_library(template_probe MODULE template/probe.c)
+  add_library(template_probe MODULE llm/template/probe.c)
   target_include_directories(template_probe PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_include_directories(template_probe SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
   target_link_libraries(template_probe PRIVATE wick_llm_static)

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import small_models
 import torch
 from executorch import devtools
-from test_program_check import write_bundle
+
+import small_models
+from bundles import write_bundle
 
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "tables/tables.h"
+#include "kernels/tables/tables.h"
 
 enum { HEAP_START = 16 << 20, CONSOLE_PORT = 0xE9 };
 

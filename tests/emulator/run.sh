@@ -27,7 +27,7 @@ mkdir -p "$build/emulator"
 cd "$build/emulator"
 ${CC:-cc} -std=c11 -O2 -Wall -Wextra -Werror -ffp-contract=off -fno-stack-protector \
   -I"$root/include" -I"$root/src" -I"$root/tests/c" \
-  "$here/boot.S" "$here/main.c" "$root"/tests/c/tables/*.c "$build/libwick.a" \
+  "$here/boot.S" "$here/main.c" "$root"/tests/c/kernels/tables/*.c "$build/libwick.a" \
   -nostdlib -static -T "$here/image.ld" -Wl,--gc-sections,--build-id=none -o tables.elf
 objcopy -O binary -j .boot tables.elf boot.img
 objcopy -O binary -j .text -j .data tables.elf tables.img

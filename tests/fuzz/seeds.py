@@ -104,8 +104,8 @@ def _shrunk(text):
 
 
 def template(recorded, build):
-    sys.path.append(str(TESTS / "template"))
-    import cases
+    sys.path.append(str(TESTS / "support"))
+    import template_cases as cases
 
     for source in (*cases.RENDERED, *(source for source, _ in cases.REFUSED)):
         yield source.encode()
@@ -113,7 +113,7 @@ def template(recorded, build):
 
 
 def tokenizer(recorded, build):
-    sys.path.append(str(TESTS / "tokenizer"))
+    sys.path.append(str(TESTS / "support"))
     import tokenizer_shapes as shapes
 
     text = FIXTURES / "text"

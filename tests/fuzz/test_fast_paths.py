@@ -5,8 +5,9 @@ import re
 import subprocess
 
 import fast_paths
-import listings
 import pytest
+
+import listings
 
 COPIES = {"layout", "pad_channels_last"}
 

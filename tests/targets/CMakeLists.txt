@@ -8,13 +8,14 @@ if(CMAKE_BUILD_TYPE STREQUAL Emulated)
   set_source_files_properties(${kernel_sources} DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
-file(GLOB support_sources CONFIGURE_DEPENDS ${tests}/support/*.c ${tests}/tables/*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS ${tests}/support/*.c ${tests}/kernels/tables/*.c)
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/kernels/test_*.c)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL wasm32)  # which has no threads, and no files in the library
   list(FILTER support_sources EXCLUDE REGEX "/heap\\.c$")
   list(APPEND test_sources base/test_convert.c base/test_minifloat.c)
 else()
-  file(GLOB more CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/base/test_*.c ${tests}/format/test_*.c ${tests}/runtime/test_*.c)
+  file(GLOB more CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/base/test_*.c ${tests}/formats/test_*.c ${tests}/runtime/test_*.c)
+  list(FILTER more EXCLUDE REGEX "test_(out_of_memory|readers)")  # which need REFUSAL_WRAPS
   list(APPEND test_sources ${more})
 endif()
 

@@ -1,4 +1,4 @@
-"""The table of tests/c/micro, with the kernels for the DSP extension and for Helium."""
+"""The table of tests/c/kernels/micro, with the kernels for the DSP extension and for Helium."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +9,7 @@ import pytest
 import firmware
 from firmware import M4, M55
 
-KERNELS, TABLE = cross.ROOT / "src/kernels", cross.ROOT / "tests/c/micro"
+KERNELS, TABLE = cross.ROOT / "src/kernels", cross.ROOT / "tests/c/kernels/micro"
 
 
 @pytest.mark.parametrize("level", ["-Os", "-O2"])

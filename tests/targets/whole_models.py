@@ -12,7 +12,7 @@ from torch.nn import functional
 import harness
 import wick
 from bench import export
-from lowbit_models import linear, per_row
+from blockwise_models import linear, per_row
 
 
 def _network():

@@ -1,6 +1,6 @@
 // The tables of the integer kernels, on the variants that this machine runs.
+#include "kernels/tables/tables.h"
 #include "support/test.h"
-#include "tables/tables.h"
 
 static void *blocks[16];
 static size_t block_count;

@@ -1,4 +1,4 @@
-// llm.h on the toy models "start" and "recurrent" of tests/python/toy_models.py.
+// llm.h on the toy models "start" and "recurrent" of tests/support/toy_models.py.
 #include <jansson.h>
 #include <stdio.h>
 #include <unistd.h>
