@@ -1,4 +1,4 @@
-"""Runs the program from outside, on small models that are exported once and cached."""
+"""Runs the `wick` command from outside, on small models that are exported once and cached."""
 
 import os
 import subprocess
@@ -12,7 +12,7 @@ import small_models
 ROOT = Path(__file__).parents[2]
 
 
-class Program:
+class Cli:
     """Runs `wick` in a test's own folder."""
 
     def __init__(self, path, folder):
@@ -47,9 +47,9 @@ def build_folder():
 
 
 @pytest.fixture
-def program(build_folder, tmp_path, monkeypatch):
+def cli(build_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Program(build_folder / "cli" / "wick", tmp_path)
+    return Cli(build_folder / "cli" / "wick", tmp_path)
 
 
 @pytest.fixture(scope="session")

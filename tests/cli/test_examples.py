@@ -28,17 +28,17 @@ def test_the_first_program(build_folder, examples):
     assert (len(scores), np.argmax(scores)) == (10, 1)
 
 
-def test_the_digits_command(program, examples):
+def test_the_digits_command(cli, examples):
     command = re.search(r"wick (run .+)", (examples / "digits/README.md").read_text())[1]
-    program.folder = examples.parent
-    assert ranked(program.prints(*shlex.split(command)))[0][::2] == (7, "seven")
+    cli.folder = examples.parent
+    assert ranked(cli.prints(*shlex.split(command)))[0][::2] == (7, "seven")
 
 
-def test_the_digit_model_has_its_stated_accuracy(program, digits):
+def test_the_digit_model_has_its_stated_accuracy(cli, digits):
     data, right = load_digits(), 0
     for image, digit in zip(data.images[1400:], data.target[1400:], strict=True):
         np.save("x.npy", np.float32(image / 16)[None, None])
-        printed = program.prints("run", digits[0], "x.npy", "--top=1", "--threads=1")
+        printed = cli.prints("run", digits[0], "x.npy", "--top=1", "--threads=1")
         right += int(printed.splitlines()[-1].split()[0]) == digit
     assert f"gets {right} of the other 397 right" in digits[0].with_name("README.md").read_text()
 
@@ -71,9 +71,9 @@ def assert_is_pytorchs_top_five(printed, resnet):
     assert np.abs(scores[0] - scores[1]).max() <= 1e-4 * np.abs(scores[1]).max()
 
 
-def test_resnet18_from_the_program(program, resnet, resnet_file):
+def test_resnet18_from_the_program(cli, resnet, resnet_file):
     flags = ["--preset", "imagenet", "--labels", resnet / "labels.txt", "--top", 5]
-    printed = program.prints("run", resnet_file, resnet / "cat.png", *flags)
+    printed = cli.prints("run", resnet_file, resnet / "cat.png", *flags)
     assert_is_pytorchs_top_five(printed, resnet)
 
 

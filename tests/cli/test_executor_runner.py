@@ -14,9 +14,9 @@ MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
 
 
 @pytest.fixture
-def runner(program):
+def runner(cli):
     MATRIX.tofile("m.bin")
-    return type(program)(program.path.with_name("wick-executor-runner"), program.folder)
+    return type(cli)(cli.path.with_name("wick-executor-runner"), cli.folder)
 
 
 def test_without_flags_it_runs_model_pte_on_ones(runner):
@@ -52,9 +52,9 @@ def test_the_result_line_of_a_bundle(runner, expected, flags, verdict):
     assert result.returncode == (verdict == "FAIL")
 
 
-def test_the_inspector_opens_both_programs_etdumps(program, runner, digits):
+def test_the_inspector_opens_both_programs_etdumps(cli, runner, digits):
     runner.call("--model_path", digits[0], "--num_executions=3", "--etdump_path=a.etdp")
-    program.prints("profile", *digits, "--runs", 3, "--etdump", "b.etdp")
+    cli.prints("profile", *digits, "--runs", 3, "--etdump", "b.etdp")
     for path in ("a.etdp", "b.etdp"):
         table = devtools.Inspector(etdump_path=path).to_dataframe()
         steps = table[table.event_name.str.startswith("native_call_")]

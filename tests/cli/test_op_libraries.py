@@ -1,4 +1,4 @@
-"""Shared libraries of operators, from the program and from Python, with the two examples."""
+"""Shared libraries of operators, from the `wick` command and from Python, with the two examples."""
 
 import os
 import re
@@ -31,12 +31,12 @@ def rescale(examples):
 
 
 @pytest.mark.parametrize("name", ["cnn.pte", "cnn_xnnpack.pte"])
-def test_the_relu_example(program, examples, relu, name):
+def test_the_relu_example(cli, examples, relu, name):
     fixtures = examples.parent / "tests/c/fixtures"
     x, answer = np.split(np.fromfile(fixtures / "cnn.f32", "<f4"), [-5])
     np.save("x.npy", x.reshape(1, 3, 24, 24))
     shutil.copy(relu, "bare_name.so")
-    result = program.call("run", fixtures / name, "x.npy", "--ops", "bare_name.so", "--output", ".")
+    result = cli.call("run", fixtures / name, "x.npy", "--ops", "bare_name.so", "--output", ".")
     assert (result.returncode, result.stderr) == (0, "my relu ran on 4608 elements\n")
     np.testing.assert_allclose(np.load("output_0.npy")[0], answer, rtol=0, atol=2e-6)
 
@@ -47,12 +47,12 @@ def test_the_relu_example_declines_other_dtypes(relu, capfd):
         assert capfd.readouterr().err == printed
 
 
-def test_the_min_max_example(program, rescale, relu, min_max):
+def test_the_min_max_example(cli, rescale, relu, min_max):
     model = wick.load(rescale, ops=[relu, min_max])
     for rows in (2, 64, 5):
         x = torch.randn(rows, 4, generator=torch.Generator().manual_seed(rows))
         np.save("x.npy", x.numpy())
-        for (scaled,) in (model.run(x), program.outputs(rescale, "x.npy", "--ops", min_max)):
+        for (scaled,) in (model.run(x), cli.outputs(rescale, "x.npy", "--ops", min_max)):
             torch.testing.assert_close(torch.from_numpy(scaled), example.Rescale()(x))
     x[1, 2] = torch.nan
     np.testing.assert_equal(
@@ -62,14 +62,14 @@ def test_the_min_max_example(program, rescale, relu, min_max):
         wick.call("demo::min_max.out", x[0], ops=min_max)
 
 
-def test_every_command_takes_libraries(program, rescale, min_max):
-    assert "demo::min_max.out" in program.refuses("bench", rescale)
-    assert "demo::min_max.out  (unsupported)" in program.prints("inspect", rescale)
-    assert "unsupported" not in program.prints("inspect", rescale, "--ops", min_max)
-    assert "median" in program.prints("bench", rescale, "--ops", min_max, "--runs", 1)
-    assert "demo::min_max.out" in program.prints("profile", rescale, "--ops", min_max, "--runs", 1)
+def test_every_command_takes_libraries(cli, rescale, min_max):
+    assert "demo::min_max.out" in cli.refuses("bench", rescale)
+    assert "demo::min_max.out  (unsupported)" in cli.prints("inspect", rescale)
+    assert "unsupported" not in cli.prints("inspect", rescale, "--ops", min_max)
+    assert "median" in cli.prints("bench", rescale, "--ops", min_max, "--runs", 1)
+    assert "demo::min_max.out" in cli.prints("profile", rescale, "--ops", min_max, "--runs", 1)
     shutil.copy(min_max, "mine.so")
-    assert "overwritten" in program.refuses(
+    assert "overwritten" in cli.refuses(
         "profile", rescale, "--ops", "mine.so", "--runs", 1, "--trace", "mine.so"
     )
 
@@ -110,8 +110,8 @@ return list;"""
         (None, "cannot open it: No such file"),
     ],
 )
-def test_bad_libraries(program, examples, digits, tmp_path, text, message):
+def test_bad_libraries(cli, examples, digits, tmp_path, text, message):
     path = build_library(examples, tmp_path / "bad.c", text) if text else tmp_path / "none.so"
-    assert program.refuses("run", *digits, "--ops", path).startswith(f"{path}: {message}")
+    assert cli.refuses("run", *digits, "--ops", path).startswith(f"{path}: {message}")
     with pytest.raises(wick.Error, match=re.escape(f"{os.fspath(path)}: {message}")):
         wick.load(digits[0], ops=[path])

@@ -70,8 +70,8 @@ def test_the_readme_shows_the_real_ranking(minilm):
 
 
 @pytest.mark.parametrize("texts", [[QUERY], [QUERY, SENTENCES[0]]])
-def test_the_program_gives_an_embedding(program, minilm, embed, texts):
-    (found,) = program.outputs(minilm / "minilm.pte", *(f"--text={text}" for text in texts))
+def test_the_program_gives_an_embedding(cli, minilm, embed, texts):
+    (found,) = cli.outputs(minilm / "minilm.pte", *(f"--text={text}" for text in texts))
     np.testing.assert_allclose(found[0], embed(*texts), atol=1e-5)
 
 

@@ -1,4 +1,4 @@
-"""Each system call of the program fails in turn, as on a full disk or a system short of threads."""
+"""Each system call of the `wick` command fails in turn, as on a full disk."""
 
 import re
 import shutil
@@ -18,19 +18,19 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def traced(program, words, *options):
-    shutil.rmtree(program.folder / "out", ignore_errors=True)
-    (program.folder / "out").mkdir()
-    command = ["strace", "-o", "trace", *options, program.path, *map(str, words)]
+def traced(cli, words, *options):
+    shutil.rmtree(cli.folder / "out", ignore_errors=True)
+    (cli.folder / "out").mkdir()
+    command = ["strace", "-o", "trace", *options, cli.path, *map(str, words)]
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
-    return result, files_in(program.folder / "out")
+    return result, files_in(cli.folder / "out")
 
 
-def fail_each(program, words, calls):
+def fail_each(cli, words, calls):
     """Yields each call that was made to fail, the result, and whether all was written."""
-    sound, whole = traced(program, words)
+    sound, whole = traced(cli, words)
     assert sound.returncode == 0 and whole, sound.stderr
-    trace = (program.folder / "trace").read_text().splitlines()
+    trace = (cli.folder / "trace").read_text().splitlines()
     names = [re.match(r"\w*", line)[0] for line in trace]
     first = next(
         i for i, line in enumerate(trace) if i > 0 and ".pte" in line
@@ -38,7 +38,7 @@ def fail_each(program, words, calls):
     for call in calls:
         for number in range(names[:first].count(call) + 1, names.count(call) + 1):
             fault = f"inject={call}:error={ERRORS.get(call, 'EIO')}:when={number}"
-            result, written = traced(program, words, "-e", fault)
+            result, written = traced(cli, words, "-e", fault)
             assert result.returncode in (0, 1), (fault, result.stderr)
             assert result.returncode == 0 or "wick: " in result.stderr, fault
             assert written.items() <= whole.items(), f"{fault} leaves a file that is not whole"
@@ -53,28 +53,28 @@ def fail_each(program, words, calls):
         "inspect MODEL --html out/page.html",
     ],
 )
-def test_outputs_are_whole_or_absent_and_a_loss_is_reported(program, digits, command):
+def test_outputs_are_whole_or_absent_and_a_loss_is_reported(cli, digits, command):
     words = [{"MODEL": digits[0], "IMAGE": digits[1]}.get(word, word) for word in command.split()]
-    outcomes = list(fail_each(program, words, OPENS + READS + WRITES))
+    outcomes = list(fail_each(cli, words, OPENS + READS + WRITES))
     assert all(is_whole or result.returncode == 1 for _, result, is_whole in outcomes)
     refused = {call for call, result, _ in outcomes if result.returncode == 1}
     assert refused >= {"openat", "pread64", "mmap", "write", "fsync", "close", "rename"}
 
 
-def test_the_other_threads_do_the_work_of_one_that_does_not_start(program):
+def test_the_other_threads_do_the_work_of_one_that_does_not_start(cli):
     """Threads start with the first step that is worth sharing, which this is on any CPU."""
     line = "aten::mm.out { input float32 256 256 } { constant float32 256 256 ~ -1 1 }"
-    np.save(program.folder / "x.npy", np.eye(256, dtype=np.float32))
-    words = ["run", listings.write(program.folder, [line]), "x.npy", "--output", "out"]
-    outcomes = list(fail_each(program, [*words, "--threads", 4], STARTS))
+    np.save(cli.folder / "x.npy", np.eye(256, dtype=np.float32))
+    words = ["run", listings.write(cli.folder, [line]), "x.npy", "--output", "out"]
+    outcomes = list(fail_each(cli, [*words, "--threads", 4], STARTS))
     assert len(outcomes) >= 3
     assert all(is_whole and result.returncode == 0 for _, result, is_whole in outcomes)
 
 
 @pytest.mark.parametrize("command", ["run", "bench --runs 1", "check", "diff", "inspect"])
-def test_a_model_is_mapped_only_on_request(program, digits, command):
+def test_a_model_is_mapped_only_on_request(cli, digits, command):
     operands = digits if command == "run" else digits[:1]
     for flags in ([], ["--mmap"]):
-        result, _ = traced(program, [*command.split(), *operands, *flags], "-y", "-e", "mmap")
+        result, _ = traced(cli, [*command.split(), *operands, *flags], "-y", "-e", "mmap")
         assert result.returncode == 0, result.stderr
-        assert ("digits.pte" in (program.folder / "trace").read_text()) == bool(flags)
+        assert ("digits.pte" in (cli.folder / "trace").read_text()) == bool(flags)

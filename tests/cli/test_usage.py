@@ -7,27 +7,27 @@ import pytest
 COMMANDS = ["run", "bench", "inspect", "check", "chat", "generate"]
 
 
-def test_version_is_the_headers(program, examples):
+def test_version_is_the_headers(cli, examples):
     header = (examples.parent / "include/wick/wick.h").read_text()
     version = re.search(r'WICK_VERSION "(.+)"', header)[1]
-    assert program.prints("--version") == f"wick {version}\n"
+    assert cli.prints("--version") == f"wick {version}\n"
 
 
 @pytest.mark.parametrize("flag", ["--help", "-h"])
 @pytest.mark.parametrize("command", [[], *[[name] for name in COMMANDS]])
-def test_help_shows_an_example(program, command, flag):
-    assert f"Example:\n  wick {command[0] if command else 'run'} " in program.prints(*command, flag)
+def test_help_shows_an_example(cli, command, flag):
+    assert f"Example:\n  wick {command[0] if command else 'run'} " in cli.prints(*command, flag)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_the_manual_has_every_flag(program, examples, command):
+def test_the_manual_has_every_flag(cli, examples, command):
     manual = (examples.parent / "docs/program.md").read_text()
-    for flag in re.findall(r"--[a-z-]+", program.prints(command, "--help")):
+    for flag in re.findall(r"--[a-z-]+", cli.prints(command, "--help")):
         assert flag in manual
 
 
-def test_no_command_prints_the_usage(program):
-    result = program.call()
+def test_no_command_prints_the_usage(cli):
+    result = cli.call()
     assert (result.returncode, result.stdout) == (2, "")
     assert all(f"\n  {command} " in result.stderr for command in COMMANDS)
 
@@ -61,36 +61,36 @@ def test_no_command_prints_the_usage(program):
         ("run m --std 1,0,1", "--std needs a number above 0"),
     ],
 )
-def test_wrong_usage(program, words, message):
-    assert message in program.refuses(*words.split(), status=2)
+def test_wrong_usage(cli, words, message):
+    assert message in cli.refuses(*words.split(), status=2)
 
 
-def test_flags_go_anywhere_and_end_at_two_dashes(program, digits):
-    expected = program.prints("run", *digits, "--top", 2)
-    (program.folder / "--top").write_bytes(digits[1].read_bytes())
-    assert program.prints("run", "--top=2", digits[0], "--", "--top") == expected
+def test_flags_go_anywhere_and_end_at_two_dashes(cli, digits):
+    expected = cli.prints("run", *digits, "--top", 2)
+    (cli.folder / "--top").write_bytes(digits[1].read_bytes())
+    assert cli.prints("run", "--top=2", digits[0], "--", "--top") == expected
 
 
-def test_messages_are_safe_for_a_terminal(program):
-    assert '"?[2J?"' in program.refuses("\x1b[2J\n", status=2)
+def test_messages_are_safe_for_a_terminal(cli):
+    assert '"?[2J?"' in cli.refuses("\x1b[2J\n", status=2)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_standard_output_is_a_failure(program, digits):
+def test_a_full_standard_output_is_a_failure(cli, digits):
     with open("/dev/full", "w") as full:
-        message = program.refuses("run", *digits, stdout=full)
+        message = cli.refuses("run", *digits, stdout=full)
     assert message == "cannot write to standard output: No space left on device"
 
 
-def test_a_closed_pipe_fails_quietly(program, model):
+def test_a_closed_pipe_fails_quietly(cli, model):
     reader, writer = os.pipe()
     os.close(reader)
-    result = program.call("inspect", model, stdout=writer)
+    result = cli.call("inspect", model, stdout=writer)
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, "")
 
 
-def test_a_build_without_libraries_names_them(program, build_folder, examples, digits):
+def test_a_build_without_libraries_names_them(cli, build_folder, examples, digits):
     root = examples.parent
     sources = [path for path in root.glob("cli/**/*.c") if path.parent.name != "executor_runner"]
     flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror"]
@@ -100,17 +100,17 @@ def test_a_build_without_libraries_names_them(program, build_folder, examples, d
     archives = ["src/backends/mcu/libwick_embed.a", "libwick_devtools.a", "libwick.a"]
     libraries = [*(build_folder / name for name in archives), "-lm", "-pthread"]
     subprocess.run(["cc", *flags, *sources, *libraries, "-o", "bare"], check=True)
-    program.path = program.folder / "bare"
-    (program.folder / "a.jpg").write_bytes(b"\xff\xd8\xff\xe0")
+    cli.path = cli.folder / "bare"
+    (cli.folder / "a.jpg").write_bytes(b"\xff\xd8\xff\xe0")
 
-    assert "install libpng-dev" in program.refuses("run", *digits)
-    assert "install libjpeg-dev" in program.refuses("run", digits[0], "a.jpg")
-    assert "install libjansson-dev" in program.refuses("bench", digits[0], "--json")
-    (program.folder / "a.wav").write_bytes(b"RIFF\0\0\0\0WAVE")
-    (program.folder / "a.npz").write_bytes(b"PK\5\6" + bytes(18))
-    assert "libsndfile1-dev" in program.refuses("run", digits[0], "a.wav")
-    assert "libminizip-dev" in program.refuses("run", digits[0], "a.npz")
-    assert "libpcre2-dev and libutf8proc-dev" in program.refuses("chat", digits[0])
-    assert "libpcre2-dev" in program.refuses("generate", digits[0], "--prompt", "Hi")
-    assert "libpcre2-dev" in program.refuses("run", digits[0], "--text", "Hi")
-    assert "median" in program.prints("bench", digits[0], "--runs", 1)
+    assert "install libpng-dev" in cli.refuses("run", *digits)
+    assert "install libjpeg-dev" in cli.refuses("run", digits[0], "a.jpg")
+    assert "install libjansson-dev" in cli.refuses("bench", digits[0], "--json")
+    (cli.folder / "a.wav").write_bytes(b"RIFF\0\0\0\0WAVE")
+    (cli.folder / "a.npz").write_bytes(b"PK\5\6" + bytes(18))
+    assert "libsndfile1-dev" in cli.refuses("run", digits[0], "a.wav")
+    assert "libminizip-dev" in cli.refuses("run", digits[0], "a.npz")
+    assert "libpcre2-dev and libutf8proc-dev" in cli.refuses("chat", digits[0])
+    assert "libpcre2-dev" in cli.refuses("generate", digits[0], "--prompt", "Hi")
+    assert "libpcre2-dev" in cli.refuses("run", digits[0], "--text", "Hi")
+    assert "median" in cli.prints("bench", digits[0], "--runs", 1)

@@ -10,20 +10,20 @@ import pytest
 import small_models
 
 
-def bench(program, *words, **options):
-    return json.loads(program.prints("bench", *words, "--json", **options))
+def bench(cli, *words, **options):
+    return json.loads(cli.prints("bench", *words, "--json", **options))
 
 
-def test_bench_as_text(program, digits):
-    lines = program.prints("bench", digits[0], "--runs", 3, "--threads", 1).splitlines()
+def test_bench_as_text(cli, digits):
+    lines = cli.prints("bench", digits[0], "--runs", 3, "--threads", 1).splitlines()
     assert ": forward on 1 thread, " in lines[0] and lines[0].endswith("made-up inputs")
     names = [line[:14].strip() for line in lines[1:]]
     assert names == ["load", "first result", "median", "spread", "peak memory"]
     assert lines[3].endswith("ms of 3 runs")
 
 
-def test_bench_as_json(program, digits):
-    result = bench(program, digits[0], "--threads", 1)
+def test_bench_as_json(cli, digits):
+    result = bench(cli, digits[0], "--threads", 1)
     times = [result[f"{name}_ms"] for name in ("min", "p10", "median", "p90", "max")]
     assert times == sorted(times) and 0 < times[0] < times[-1]
     assert 0 < result["load_ms"] < result["first_result_ms"]
@@ -31,54 +31,54 @@ def test_bench_as_json(program, digits):
     assert result["optimized"] and result["made_up_inputs"]
 
 
-def test_bench_reports_its_settings(program, digits):
+def test_bench_reports_its_settings(cli, digits):
     flags = ["--runs", 2, "--threads", 3, "--no-optimize", "--mean", 0.1]
-    result = bench(program, *digits, *flags, env={**os.environ, "WICK_CPU": "scalar"})
+    result = bench(cli, *digits, *flags, env={**os.environ, "WICK_CPU": "scalar"})
     settings = {"runs": 2, "threads": 3, "isa": "scalar", "optimized": False}
     assert result.items() >= {**settings, "made_up_inputs": False, "method": "forward"}.items()
 
 
-def test_peak_memory_is_the_programs_own(program, digits):
+def test_peak_memory_is_the_programs_own(cli, digits):
     ballast = np.ones(128 << 20, np.uint8)
-    assert 1 << 19 < bench(program, digits[0], "--runs", 1)["peak_memory_bytes"] < ballast.nbytes
+    assert 1 << 19 < bench(cli, digits[0], "--runs", 1)["peak_memory_bytes"] < ballast.nbytes
 
 
 @pytest.mark.parametrize("method", ["scalars", "channels_last", "bfloat16", "bool", "complex64"])
-def test_inputs_of_any_kind_are_made_up(program, model, method):
-    assert bench(program, model, "--method", method, "--runs", 1)["made_up_inputs"]
+def test_inputs_of_any_kind_are_made_up(cli, model, method):
+    assert bench(cli, model, "--method", method, "--runs", 1)["made_up_inputs"]
 
 
-def test_made_up_inputs_that_fail_suggest_real_ones(program, model):
-    message = program.refuses("bench", model, "--method=remainder")
+def test_made_up_inputs_that_fail_suggest_real_ones(cli, model):
+    message = cli.refuses("bench", model, "--method=remainder")
     assert "division by zero" in message and message.endswith("so give real ones")
 
 
-def test_bench_takes_all_inputs_or_none(program, model):
-    assert program.refuses("bench", model, "x.npy") == "forward needs 2 inputs, but got 1"
+def test_bench_takes_all_inputs_or_none(cli, model):
+    assert cli.refuses("bench", model, "x.npy") == "forward needs 2 inputs, but got 1"
 
 
-def test_any_file_name_gives_valid_json(program, digits):
+def test_any_file_name_gives_valid_json(cli, digits):
     name = os.fsdecode(b'"\\\xff\x1b.pte')
     shutil.copy(digits[0], name)
-    assert bench(program, name, "--runs", 1)["model"] == '"\\??.pte'
+    assert bench(cli, name, "--runs", 1)["model"] == '"\\??.pte'
 
 
-def test_inspect_lists_a_plain_file(program, digits):
-    listing = program.prints("inspect", digits[0])
+def test_inspect_lists_a_plain_file(cli, digits):
+    listing = cli.prints("inspect", digits[0])
     assert f": {digits[0].stat().st_size / 1024:.1f} KiB, 1 method\nmethod forward\n" in listing
     assert "  input 0: float32 [1, 1, 8, 8]\n  output 0: float32 [1, 10]\n" in listing
     assert " 2  aten::convolution.out\n" in listing
     assert "blob" not in listing and "cannot run" not in listing
 
 
-def test_inspect_looks_inside_blobs(program):
-    listing = program.prints("inspect", small_models.get("xnnpack.pte"))
+def test_inspect_looks_inside_blobs(cli):
+    listing = cli.prints("inspect", small_models.get("xnnpack.pte"))
     assert "constants: 16 B\n" in listing
     assert "FullyConnected" in listing.split("in 1 delegate blob:\n")[1]
 
 
-def test_inspect_shows_scalars_and_bounds(program, model):
-    listing = program.prints("inspect", model)
+def test_inspect_shows_scalars_and_bounds(cli, model):
+    listing = cli.prints("inspect", model)
     assert "method rows\n  input 0: float32 [9, 4] at most\n" in listing
     assert "  input 1: int -3\n  input 2: float 0.5\n  input 3: bool true\n" in listing
     assert 'output 0: string "a?[2Jb"\n' in listing

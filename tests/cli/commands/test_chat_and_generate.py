@@ -30,38 +30,38 @@ def saying(text):
     return ["--prompt", text + "." * (LAG - size), "--max-tokens", size]
 
 
-def test_text_goes_to_standard_output_and_speeds_to_standard_error(program, parrot):
-    result = program.call("generate", parrot, *saying("Grüße,\n\tworld"))
+def test_text_goes_to_standard_output_and_speeds_to_standard_error(cli, parrot):
+    result = cli.call("generate", parrot, *saying("Grüße,\n\tworld"))
     assert (result.returncode, result.stdout) == (0, "Grüße,\n\tworld\n")
     assert re.fullmatch(SPEEDS, result.stderr).groups() == ("32", "15")
 
 
-def test_json(program):
+def test_json(cli):
     model = toy_models.path("static")
     flags = ["--data", *model.parent.glob("*.ptd"), "--threads", 1, "--temperature", 0, "--json"]
-    printed = json.loads(program.prints("generate", model, "--prompt=Hi", "--max-tokens=9", *flags))
+    printed = json.loads(cli.prints("generate", model, "--prompt=Hi", "--max-tokens=9", *flags))
     tokens = Decoder("static").greedy(b"Hi", 9)
     assert printed.pop("prefill_tokens_per_second") > 0 < printed.pop("decode_tokens_per_second")
     text = bytes(token for token in tokens if token < 256).decode(errors="replace")
     assert printed == {"text": text, "tokens": tokens, "prompt_tokens": 2}
 
 
-def test_text_cannot_steer_a_terminal_and_json_keeps_it(program, parrot):
+def test_text_cannot_steer_a_terminal_and_json_keeps_it(cli, parrot):
     text = '\x1b[2J\x9b1m\a\b\x7f"\\\r\n'
-    assert program.call("generate", parrot, *saying(text)).stdout == '?[2J??1m???"\\\n'
-    printed = program.prints("generate", parrot, *saying(text), "--json")
+    assert cli.call("generate", parrot, *saying(text)).stdout == '?[2J??1m???"\\\n'
+    printed = cli.prints("generate", parrot, *saying(text), "--json")
     assert printed.isascii() and json.loads(printed)["text"] == text
     nulls = ["generate", parrot, "--prompt=a", "--max-tokens=2"]
-    assert program.call(*nulls).stdout == "??\n"
-    assert json.loads(program.prints(*nulls, "--json"))["text"] == "\0\0"
+    assert cli.call(*nulls).stdout == "??\n"
+    assert json.loads(cli.prints(*nulls, "--json"))["text"] == "\0\0"
 
 
-def test_flags_reach_the_sampler(program):
+def test_flags_reach_the_sampler(cli):
     model = toy_models.path("start")
     options = {"top_k": 9, "top_p": 0.9, "min_p": 0.01, "repetition_penalty": 1.3, "seed": 7}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     answer = toy_models.open_llm("start").generate("Hi", max_tokens=30, **options)
-    printed = program.prints("generate", model, "--prompt=Hi", "--max-tokens=30", "--json", *flags)
+    printed = cli.prints("generate", model, "--prompt=Hi", "--max-tokens=30", "--json", *flags)
     assert (json.loads(printed)["text"], json.loads(printed)["tokens"]) == (
         answer.read(),
         answer.tokens,
@@ -69,26 +69,26 @@ def test_flags_reach_the_sampler(program):
     assert answer.tokens != Decoder("start").greedy(b"Hi", len(answer.tokens))
 
 
-def test_stop_strings_and_control_tokens(program, parrot):
+def test_stop_strings_and_control_tokens(cli, parrot):
     flags = [*saying("one, two; three"), "--stop", "three", "--stop", "; "]
-    assert program.call("generate", parrot, *flags).stdout == "one, two\n"
+    assert cli.call("generate", parrot, *flags).stdout == "one, two\n"
     flags = ["--prompt", "a<|endoftext|>" + "." * (LAG - 2), "--control-tokens"]
-    assert program.call("generate", parrot, *flags).stdout == "a\n"
+    assert cli.call("generate", parrot, *flags).stdout == "a\n"
 
 
-def test_a_full_context_is_reported(program):
+def test_a_full_context_is_reported(cli):
     model = toy_models.path("ring")
-    result = program.call("generate", model, "--prompt", "a" * (CONTEXT - 1), "--json")
+    result = cli.call("generate", model, "--prompt", "a" * (CONTEXT - 1), "--json")
     assert (result.returncode, len(json.loads(result.stdout)["tokens"])) == (0, 1)
     assert result.stderr == "wick: the context of 96 tokens is full, so the text ends here\n"
-    result = program.call("chat", model, input=f"{'a' * (CONTEXT - 20)}\n/new\nHi\n" * 2)
+    result = cli.call("chat", model, input=f"{'a' * (CONTEXT - 20)}\n/new\nHi\n" * 2)
     assert result.returncode == 1
     assert re.search(r"is full, so the answer ends here; /new .*\n\[21 prompt", result.stderr)
     assert "but the chat has taken" in result.stderr
 
 
-def test_a_chat_from_a_file_as_windows_saves_it(program, parrot):
-    result = program.call("chat", parrot, "--system=Hi", input=f"\ufeff{FIRST}\r\n\r\n{SECOND}")
+def test_a_chat_from_a_file_as_windows_saves_it(cli, parrot):
+    result = cli.call("chat", parrot, "--system=Hi", input=f"\ufeff{FIRST}\r\n\r\n{SECOND}")
     assert (result.returncode, result.stdout) == (0, f"{FIRST[-19:]}\n{SECOND[-19:]}\n")
     opening = len(toy_models.chatml(("system", "Hi"), ("user", FIRST)))
     later = len(toy_models.chatml(("user", SECOND))) + 2
@@ -104,10 +104,10 @@ def read_until(descriptor, text):
     return seen
 
 
-def test_ctrl_c_stops_the_answer_and_not_the_chat(program, parrot):
+def test_ctrl_c_stops_the_answer_and_not_the_chat(cli, parrot):
     keyboard, terminal = pty.openpty()
     pipes = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([program.path, "chat", parrot], **pipes) as chat:
+    with subprocess.Popen([cli.path, "chat", parrot], **pipes) as chat:
         try:
             output, errors = chat.stdout.fileno(), chat.stderr.fileno()
             read_until(errors, b"> ")
@@ -127,8 +127,8 @@ def test_ctrl_c_stops_the_answer_and_not_the_chat(program, parrot):
     assert b"UTF-8" in messages
 
 
-def test_ctrl_c_ends_generate_after_its_last_line(program, parrot):
-    command = [program.path, "generate", parrot, "--prompt=~"]
+def test_ctrl_c_ends_generate_after_its_last_line(cli, parrot):
+    command = [cli.path, "generate", parrot, "--prompt=~"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         read_until(child.stdout.fileno(), b"~")
         child.send_signal(signal.SIGINT)
@@ -137,34 +137,34 @@ def test_ctrl_c_ends_generate_after_its_last_line(program, parrot):
     assert re.fullmatch(SPEEDS, speeds.decode())
 
 
-def test_a_closed_pipe_ends_the_text_quietly(program, parrot):
+def test_a_closed_pipe_ends_the_text_quietly(cli, parrot):
     reader, writer = os.pipe()
     os.close(reader)
-    result = program.call("generate", parrot, "--prompt=~", stdout=writer)
+    result = cli.call("generate", parrot, "--prompt=~", stdout=writer)
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, "")
 
 
-def test_the_tokenizer_is_named_or_lies_beside_the_model(program, parrot):
+def test_the_tokenizer_is_named_or_lies_beside_the_model(cli, parrot):
     shutil.copy(parrot, "é model.pte")
-    assert program.refuses("chat", "é model.pte").endswith("name a tokenizer with --tokenizer")
+    assert cli.refuses("chat", "é model.pte").endswith("name a tokenizer with --tokenizer")
     named = ["--tokenizer", parrot.with_name("tokenizer.json")]
-    assert program.call("generate", "é model.pte", *named, *saying("ok")).stdout == "ok\n"
-    toy_models.write_tokenizer(program.folder)
-    assert program.call("generate", "é model.pte", *saying("ok")).stdout == "ok\n"
-    toy_models.write_tokenizer(program.folder, extra=["one more"])
-    assert "the tokenizer does not fit the model" in program.refuses("chat", "é model.pte")
+    assert cli.call("generate", "é model.pte", *named, *saying("ok")).stdout == "ok\n"
+    toy_models.write_tokenizer(cli.folder)
+    assert cli.call("generate", "é model.pte", *saying("ok")).stdout == "ok\n"
+    toy_models.write_tokenizer(cli.folder, extra=["one more"])
+    assert "the tokenizer does not fit the model" in cli.refuses("chat", "é model.pte")
 
 
-def test_bad_input(program, digits):
+def test_bad_input(cli, digits):
     model = toy_models.path("start")
-    assert "digits.pte: this is not a language model" in program.refuses("chat", digits[0])
-    assert "holds only 96" in program.refuses("generate", model, "--prompt", "a" * 97)
-    assert "vicuna" in program.refuses("chat", model, "--chat-format=vicuna", input="")
-    assert "null character" in program.refuses("chat", model, input="H\0i\0")
-    assert "needs --prompt" in program.refuses("generate", model, status=2)
+    assert "digits.pte: this is not a language model" in cli.refuses("chat", digits[0])
+    assert "holds only 96" in cli.refuses("generate", model, "--prompt", "a" * 97)
+    assert "vicuna" in cli.refuses("chat", model, "--chat-format=vicuna", input="")
+    assert "null character" in cli.refuses("chat", model, input="H\0i\0")
+    assert "needs --prompt" in cli.refuses("generate", model, status=2)
     for flag in ("--top-p=0", "--top-p=2", "--min-p=2", "--temperature=-1", "--max-tokens=0"):
-        assert f"{flag.split('=')[0]} needs a " in program.refuses("chat", model, flag, status=2)
+        assert f"{flag.split('=')[0]} needs a " in cli.refuses("chat", model, flag, status=2)
 
 
 def test_the_example_in_c(build_folder, parrot):
@@ -173,11 +173,11 @@ def test_the_example_in_c(build_folder, parrot):
     assert printed == f"{FIRST[-19:]}\n{SECOND[-19:]}\n"
 
 
-def test_template_variables_and_the_models_sampling(program, tmp_path):
+def test_template_variables_and_the_models_sampling(cli, tmp_path):
     chat_models.write_folder(tmp_path, "{{ 'a' if thinks else letter }}")
     (tmp_path / "generation_config.json").write_text('{"do_sample": true, "temperature": 50}')
     command = ["chat", chat_models.model_path(), "--tokenizer", tmp_path, "--temperature=0"]
     for thinks, text in [("true", "<think>H</think>YZ"), ("false", "Z"), ("False", "Z")]:
         flags = [f"--variable=thinks={thinks}", "--variable=letter=Y"]
-        assert program.call(*command, *flags, input="Hi\n").stdout == f"{text}\n"
-    assert "NAME=VALUE" in program.call(*command, "--variable=thinks", input="").stderr
+        assert cli.call(*command, *flags, input="Hi\n").stdout == f"{text}\n"
+    assert "NAME=VALUE" in cli.call(*command, "--variable=thinks", input="").stderr

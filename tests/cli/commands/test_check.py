@@ -75,8 +75,8 @@ def bundles():
     return export.cached(export.CACHE / "program" / recipe / "bundles", write_bundles)
 
 
-def test_each_case_is_judged(program, bundles):
-    result = program.call("check", bundles / "mixed.bpte", "--json")
+def test_each_case_is_judged(cli, bundles):
+    result = cli.call("check", bundles / "mixed.bpte", "--json")
     report = json.loads(result.stdout)
     assert (report["passed"], report["rtol"], report["atol"]) == (False, 0.01, 0.01)
     written = [(name, i, *case) for name in CASES for i, case in enumerate(CASES[name])]
@@ -91,8 +91,8 @@ def test_each_case_is_judged(program, bundles):
     assert result.stderr.endswith(f"mixed.bpte: {failures} of {len(written)} test cases failed\n")
 
 
-def test_the_text_has_a_line_for_each_case(program, bundles):
-    lines = program.call("check", bundles / "mixed.bpte").stdout.splitlines()
+def test_the_text_has_a_line_for_each_case(cli, bundles):
+    lines = cli.call("check", bundles / "mixed.bpte").stdout.splitlines()
     assert len(lines) == sum(map(len, CASES.values()))
     assert "rows case 0: passed, largest difference 0.04" in lines
     assert "rows case 7: ran, and has no outputs to compare" in lines
@@ -103,49 +103,49 @@ def test_the_text_has_a_line_for_each_case(program, bundles):
     ("rtol", "atol", "passes"),
     [(0, 0, False), (0, 0.039, False), (0, 0.041, True), (0.5, 0, False), (0.005, 0.0051, True)],
 )
-def test_tolerances(program, bundles, rtol, atol, passes):
-    result = program.call("check", bundles / "near.bpte", "--rtol", rtol, "--atol", atol)
+def test_tolerances(cli, bundles, rtol, atol, passes):
+    result = cli.call("check", bundles / "near.bpte", "--rtol", rtol, "--atol", atol)
     assert result.returncode == (0 if passes else 1)
     assert result.stdout.endswith("near.bpte: 1 test case passed\n") == passes
 
 
-def test_external_weights(program, bundles):
-    result = program.call("check", bundles / "external.bpte")
+def test_external_weights(cli, bundles):
+    result = cli.call("check", bundles / "external.bpte")
     assert result.returncode == 1 and "give its .ptd file" in result.stderr
     data = [f"--data={path}" for path in small_models.get("external").glob("*.ptd")]
-    assert "1 test case passed" in program.prints("check", bundles / "external.bpte", *data)
+    assert "1 test case passed" in cli.prints("check", bundles / "external.bpte", *data)
 
 
 @pytest.mark.parametrize("release", ["0.4", "0.6", "1.0"])
-def test_bundles_of_older_releases(program, release):
+def test_bundles_of_older_releases(cli, release):
     bundle = Path(__file__).parents[2] / "releases" / release / "rows.bpte"
-    assert "2 test cases passed" in program.prints("check", bundle, "--rtol=0", "--atol=1e-6")
+    assert "2 test cases passed" in cli.prints("check", bundle, "--rtol=0", "--atol=1e-6")
 
 
-def test_a_plain_file_is_loaded(program, bundles):
-    assert program.prints("check", bundles / "echo.pte").endswith(" holds no test cases\n")
-    report = json.loads(program.prints("check", bundles / "echo.pte", "--json"))
+def test_a_plain_file_is_loaded(cli, bundles):
+    assert cli.prints("check", bundles / "echo.pte").endswith(" holds no test cases\n")
+    report = json.loads(cli.prints("check", bundles / "echo.pte", "--json"))
     assert (report["passed"], report["cases"]) == (True, [])
     contents = small_models.get("xnnpack.pte").read_bytes()
     Path("other.pte").write_bytes(contents.replace(b"XnnpackBackend", b"UnknownBackend"))
-    result = program.call("check", "other.pte")
+    result = cli.call("check", "other.pte")
     assert result.returncode == 1 and "1. it was lowered to UnknownBackend" in result.stdout
 
 
-def test_a_bundle_goes_wherever_a_model_does(program, bundles):
+def test_a_bundle_goes_wherever_a_model_does(cli, bundles):
     bundle, x = bundles / "xnnpack.bpte", np.ones((1, 3), np.float32)
     np.save("x.npy", x)
-    assert program.outputs(bundle, "x.npy") == [7]
-    assert "XNNFullyConnected" in program.prints("inspect", bundle)
+    assert cli.outputs(bundle, "x.npy") == [7]
+    assert "XNNFullyConnected" in cli.prints("inspect", bundle)
     assert wick.load(bundle).run(x) == wick.load(bundle.read_bytes()).run(x) == [7]
 
 
-def test_a_damaged_bundle(program, bundles):
+def test_a_damaged_bundle(cli, bundles):
     contents = (bundles / "xnnpack.bpte").read_bytes()
     Path("empty.bpte").write_bytes(contents.replace(b"ET12", b"XXXX"))
-    assert "the bundle holds no .pte file" in program.refuses("check", "empty.bpte")
+    assert "the bundle holds no .pte file" in cli.refuses("check", "empty.bpte")
     Path("cut.bpte").write_bytes(contents[: len(contents) // 2])
-    assert "cut off" in program.refuses("check", "cut.bpte")
+    assert "cut off" in cli.refuses("check", "cut.bpte")
 
 
 @pytest.mark.parametrize(
@@ -158,5 +158,5 @@ def test_a_damaged_bundle(program, bundles):
         ("x.npy", "check takes one file"),
     ],
 )
-def test_wrong_usage(program, words, message):
-    assert message in program.refuses("check", "m", *words.split(), status=2)
+def test_wrong_usage(cli, words, message):
+    assert message in cli.refuses("check", "m", *words.split(), status=2)

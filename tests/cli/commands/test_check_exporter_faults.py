@@ -36,60 +36,57 @@ def linear(config=None, dtype=torch.float32):
     return model, torch.ones(2, 32, dtype=dtype)
 
 
-def warnings(program):
-    report = json.loads(program.prints("check", "m.pte", "--json"))
+def warnings(cli):
+    report = json.loads(cli.prints("check", "m.pte", "--json"))
     assert report["passed"] and not report["problems"]
     lines = [f"warning: {x['problem']}\n   remedy: {x['remedy']}\n" for x in report["warnings"]]
-    assert (
-        program.prints("check", "m.pte")
-        == "".join(lines) + "m.pte loads, and holds no test cases\n"
-    )
+    assert cli.prints("check", "m.pte") == "".join(lines) + "m.pte loads, and holds no test cases\n"
     return lines
 
 
 @pytest.mark.parametrize("xnnpack", [False, True])
-def test_buffers_without_their_first_values_are_named(program, xnnpack):
+def test_buffers_without_their_first_values_are_named(cli, xnnpack):
     write(Totals(), torch.ones(3), xnnpack, emit_mutable_buffer_names=True)
-    calls, total = sorted(warnings(program))
+    calls, total = sorted(warnings(cli))
     assert 'forward: the buffer "calls", int64 [1], starts as zeros' in calls
     assert '"total", float32 [2, 3]' in total and "InitializedMutableBufferPass" in total
 
 
-def test_an_unnamed_buffer_is_described_and_a_kept_one_is_not(program):
+def test_an_unnamed_buffer_is_described_and_a_kept_one_is_not(cli):
     write(Totals(), torch.ones(3), passes=[InitializedMutableBufferPass(["calls"])])
-    (total,) = warnings(program)
+    (total,) = warnings(cli)
     assert "float32 [2, 3]" in total and "emit_mutable_buffer_names" in total
     write(Totals(), torch.ones(3), passes=[InitializedMutableBufferPass(["calls", "total"])])
-    assert not warnings(program)
+    assert not warnings(cli)
 
 
-def refusal(program):
-    message = program.refuses("bench", "m.pte")
-    (found,) = json.loads(program.call("check", "m.pte", "--json").stdout)["problems"]
+def refusal(cli):
+    message = cli.refuses("bench", "m.pte")
+    (found,) = json.loads(cli.call("check", "m.pte", "--json").stdout)["problems"]
     assert message == f"m.pte: {found['problem']}; {found['remedy']}"
     return message
 
 
-def test_half_precision_scales_get_a_remedy(program):
+def test_half_precision_scales_get_a_remedy(cli):
     config = ao.Int8DynamicActivationIntxWeightConfig(torch.int8, ao.PerAxis(0))
     write(*linear(config, torch.float16), xnnpack=True)
-    assert refusal(program).endswith("export it in float32")
+    assert refusal(cli).endswith("export it in float32")
 
 
 @pytest.mark.parametrize(
     ("granularity", "dtype"), [(ao.PerRow(), torch.float32), (ao.PerTensor(), torch.float16)]
 )
-def test_lost_scales_get_a_remedy(program, granularity, dtype):
+def test_lost_scales_get_a_remedy(cli, granularity, dtype):
     write(*linear(ao.Int8WeightOnlyConfig(granularity=granularity), dtype), xnnpack=True)
-    assert refusal(program).endswith("with no partitioner")
+    assert refusal(cli).endswith("with no partitioner")
 
 
-def test_int8_values_that_lost_nothing_run(program):
+def test_int8_values_that_lost_nothing_run(cli):
     quantized, example = linear(ao.Int8WeightOnlyConfig())
     plain = torch.nn.Linear(32, 8, bias=False)
     plain.weight.data = quantized[0].weight.qdata.float()
     np.save("x.npy", example)
     for model, xnnpack in [(quantized, False), (plain, True)]:
         write(model, example, xnnpack)
-        (output,) = program.outputs("m.pte", "x.npy")
+        (output,) = cli.outputs("m.pte", "x.npy")
         torch.testing.assert_close(torch.from_numpy(output), model(example))

@@ -164,67 +164,65 @@ def test_wicks_own_operator_takes_what_the_users_declines(tmp_path):
     assert (text.count("if (wick_user_"), text.count("fmodf(a, b)")) == (1, 1)
 
 
-def test_all_that_cannot_be_embedded_is_named_at_once(program, model):
-    message = program.refuses("embed", models.operators().path, *GENERIC, "--method", "refused")
+def test_all_that_cannot_be_embedded_is_named_at_once(cli, model):
+    message = cli.refuses("embed", models.operators().path, *GENERIC, "--method", "refused")
     for words in ("aten::sort", "aten::cumsum", "aten::remainder.Scalar_out on int32", "--ops"):
         assert words in message
     assert re.search(r"input 1 of float64[^;]*\(export the model in float32 or int8\)", message)
-    message = program.refuses("embed", model, *GENERIC, "--method", "rows")
+    message = cli.refuses("embed", model, *GENERIC, "--method", "rows")
     assert "input 0 (export with fixed shapes" in message
-    assert not (program.folder / "out").exists()
+    assert not (cli.folder / "out").exists()
 
 
-def test_max_ram_names_the_step_that_needs_most(program, digits):
-    arena = int(re.search(r"RAM +(\d+)", program.prints("embed", digits[0], *GENERIC))[1])
-    program.prints("embed", digits[0], *GENERIC, "--max-ram", arena)
+def test_max_ram_names_the_step_that_needs_most(cli, digits):
+    arena = int(re.search(r"RAM +(\d+)", cli.prints("embed", digits[0], *GENERIC))[1])
+    cli.prints("embed", digits[0], *GENERIC, "--max-ram", arena)
     shutil.rmtree("out")
-    message = program.refuses("embed", digits[0], *GENERIC, "--max-ram", arena - 1)
+    message = cli.refuses("embed", digits[0], *GENERIC, "--max-ram", arena - 1)
     assert re.search(rf"needs {arena} bytes .* step \d+ \(instruction \d+, aten::conv", message)
-    assert not (program.folder / "out").exists()
+    assert not (cli.folder / "out").exists()
 
 
-def test_only_its_own_unchanged_files_are_replaced(program, digits):
-    program.prints("embed", digits[0], *GENERIC)
-    header, source = (program.folder / "out" / f"digits.{suffix}" for suffix in "hc")
+def test_only_its_own_unchanged_files_are_replaced(cli, digits):
+    cli.prints("embed", digits[0], *GENERIC)
+    header, source = (cli.folder / "out" / f"digits.{suffix}" for suffix in "hc")
     first = source.read_bytes()
     source.write_bytes(first.replace(b"\n", b"\r\n"))
-    program.prints("embed", digits[0], *GENERIC)
+    cli.prints("embed", digits[0], *GENERIC)
     assert source.read_bytes() == first
     header.unlink()
     for text in (first + b"// mine\n", b"int mine;\n", b""):
         source.write_bytes(text)
-        assert "digits.c is not as wick embed wrote it" in program.refuses(
-            "embed", digits[0], *GENERIC
-        )
+        assert "digits.c is not as wick embed wrote it" in cli.refuses("embed", digits[0], *GENERIC)
         assert source.read_bytes() == text and not header.exists()
 
 
-def test_a_full_disk_leaves_no_file(program, digits):
+def test_a_full_disk_leaves_no_file(cli, digits):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (8192, 8192))
 
-    assert "cannot write out/digits.c" in program.refuses(
+    assert "cannot write out/digits.c" in cli.refuses(
         "embed", digits[0], *GENERIC, preexec_fn=limit
     )
-    assert not list((program.folder / "out").iterdir())
+    assert not list((cli.folder / "out").iterdir())
 
 
-def test_names_stay_text(program, examples):
+def test_names_stay_text(cli, examples):
     """The file's name, and an operator's name in the model and in its library."""
     name, hostile = "demo::min_max", 'd*/"\\??/%s::x'
     pte = models.operators().path.read_bytes().replace(name.encode(), hostile.encode())
-    (program.folder / '3 "é*.pte').write_bytes(pte)
+    (cli.folder / '3 "é*.pte').write_bytes(pte)
     escaped = "".join(f"\\{ord(c):03o}" for c in hostile)
     source = (examples / "min_max/min_max.c").read_text().replace(name, escaped)
-    flags = "--method", "user", *build_library(program.folder, source)
-    assert "out/model_3_____.c" in program.prints("embed", '3 "é*.pte', *GENERIC, *flags)
-    export = models.Export(program.folder / '3 "é*.pte', models.operators().methods)
-    run_methods(export, program.folder, ["user"], *flags[2:], sources=["own.c"])
-    assert "--name needs" in program.refuses("embed", export.path, *GENERIC, "--name", "a;b")
+    flags = "--method", "user", *build_library(cli.folder, source)
+    assert "out/model_3_____.c" in cli.prints("embed", '3 "é*.pte', *GENERIC, *flags)
+    export = models.Export(cli.folder / '3 "é*.pte', models.operators().methods)
+    run_methods(export, cli.folder, ["user"], *flags[2:], sources=["own.c"])
+    assert "--name needs" in cli.refuses("embed", export.path, *GENERIC, "--name", "a;b")
 
 
-def test_the_header_is_cpp_too(program, digits):
-    program.prints("embed", digits[0], *GENERIC)
+def test_the_header_is_cpp_too(cli, digits):
+    cli.prints("embed", digits[0], *GENERIC)
     firmware.call("g++", *firmware.STRICT, "-fsyntax-only", "-x", "c++", "out/digits.h")
 
 
@@ -238,13 +236,13 @@ class Total(torch.nn.Module):
         return self.total.add_(x) * 2 if self.writes else self.total + x
 
 
-def test_a_method_that_needs_anothers_state_is_refused(program):
+def test_a_method_that_needs_anothers_state_is_refused(cli):
     methods = {
         name: torch.export.export(Total(name == "add"), (torch.ones(2),)) for name in ("add", "get")
     }
     plan = MemoryPlanningPass(share_mutable_buffers=True)
     shared = to_pte(methods, xnnpack=False, memory_planning_pass=plan)
-    (program.folder / "m.pte").write_bytes(shared.buffer)
-    program.prints("embed", "m.pte", *GENERIC, "--method=add")
-    message = program.refuses("embed", "m.pte", *GENERIC, "--method=get")
+    (cli.folder / "m.pte").write_bytes(shared.buffer)
+    cli.prints("embed", "m.pte", *GENERIC, "--method=add")
+    message = cli.refuses("embed", "m.pte", *GENERIC, "--method=get")
     assert "get reads a buffer that only other methods write" in message

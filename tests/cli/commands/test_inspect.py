@@ -7,23 +7,23 @@ from pathlib import Path
 import small_models
 
 
-def test_the_parts_add_up_to_the_file(program, digits):
+def test_the_parts_add_up_to_the_file(cli, digits):
     for path in (digits[0], small_models.get("xnnpack.pte"), small_models.get("methods.pte")):
-        report = json.loads(program.prints("inspect", path, "--json"))
+        report = json.loads(cli.prints("inspect", path, "--json"))
         assert sum(report["parts"].values()) == report["file_bytes"] == path.stat().st_size
 
 
-def test_weights_and_memory(program, digits):
-    report = json.loads(program.prints("inspect", digits[0], "--json"))
+def test_weights_and_memory(cli, digits):
+    report = json.loads(cli.prints("inspect", digits[0], "--json"))
     largest = [(weight["shape"], weight["bytes"]) for weight in report["weights"][:2]]
     assert largest == [([10, 256], 10240), ([16, 16, 3, 3], 9216)]
     (method,) = report["methods"]
     assert report["memory"]["session_bytes"] >= method["workspace_bytes"] >= 16 * 8 * 8 * 4
-    assert "10.0 KiB  float32 [10, 256]" in program.prints("inspect", digits[0])
+    assert "10.0 KiB  float32 [10, 256]" in cli.prints("inspect", digits[0])
 
 
-def test_the_page_stands_alone_and_its_plan_has_no_overlap(program, digits):
-    program.prints("inspect", digits[0], "--html", "page.html")
+def test_the_page_stands_alone_and_its_plan_has_no_overlap(cli, digits):
+    cli.prints("inspect", digits[0], "--html", "page.html")
     page = Path("page.html").read_text()
     assert not re.search(r"\b(src|href)=|@import|url\(", page)
     (method,) = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])["methods"]
@@ -37,26 +37,26 @@ def test_the_page_stands_alone_and_its_plan_has_no_overlap(program, digits):
             )
 
 
-def test_the_page_never_replaces_the_model(program, digits):
+def test_the_page_never_replaces_the_model(cli, digits):
     Path("m.pte").write_bytes(digits[0].read_bytes())
-    assert program.call("inspect", "m.pte", "--html", "m.pte").returncode == 1
+    assert cli.call("inspect", "m.pte", "--html", "m.pte").returncode == 1
     assert Path("m.pte").read_bytes() == digits[0].read_bytes()
 
 
-def test_names_stay_text(program, digits):
+def test_names_stay_text(cli, digits):
     Path("odd.pte").write_bytes(digits[0].read_bytes().replace(b"aten::relu", b'</script\x1b"'))
-    assert "\x1b" not in program.prints("inspect", "odd.pte", "--html", "page.html")
+    assert "\x1b" not in cli.prints("inspect", "odd.pte", "--html", "page.html")
     assert Path("page.html").read_text().count("</script") == 2
-    assert '</script?".out' in json.loads(program.prints("inspect", "odd.pte", "--json"))["refusal"]
+    assert '</script?".out' in json.loads(cli.prints("inspect", "odd.pte", "--json"))["refusal"]
 
 
-def test_check_lists_every_problem_with_a_remedy(program):
+def test_check_lists_every_problem_with_a_remedy(cli):
     contents = (small_models.get("external") / "linear.pte").read_bytes()
     for name in (b"::addmm", b"::permute_copy"):
         contents = contents.replace(b"aten" + name, b"mine" + name)
     Path("odd.pte").write_bytes(contents)
-    result = program.call("check", "odd.pte")
+    result = cli.call("check", "odd.pte")
     assert result.returncode == 1 and result.stdout.count("remedy: ") == 3
     assert all(word in result.stdout for word in ("mine::addmm", "mine::permute_copy", "--data"))
-    report = json.loads(program.call("check", "odd.pte", "--json").stdout)
+    report = json.loads(cli.call("check", "odd.pte", "--json").stdout)
     assert not report["passed"] and len(report["problems"]) == 3

@@ -6,8 +6,8 @@ import pytest
 
 
 @pytest.fixture
-def profile(program, digits):
-    return json.loads(program.prints("profile", *digits, "--runs", 3, "--json"))
+def profile(cli, digits):
+    return json.loads(cli.prints("profile", *digits, "--runs", 3, "--json"))
 
 
 def test_steps_name_their_operators_shapes_and_work(profile):
@@ -32,9 +32,9 @@ def test_each_step_is_held_against_its_nearer_limit(profile):
         assert step["share_of_limit"] == pytest.approx(share, rel=1e-3)
 
 
-def test_the_table_and_the_trace_list_the_same_steps(program, digits):
-    lines = program.prints("profile", *digits, "--runs", 1, "--trace", "t.json").splitlines()
-    events = json.loads((program.folder / "t.json").read_text())["traceEvents"]
+def test_the_table_and_the_trace_list_the_same_steps(cli, digits):
+    lines = cli.prints("profile", *digits, "--runs", 1, "--trace", "t.json").splitlines()
+    events = json.loads((cli.folder / "t.json").read_text())["traceEvents"]
     assert len(events) == len(lines[3:-1]) > 0
     end = 0
     for event, line in zip(events, lines[3:-1], strict=True):
@@ -43,9 +43,9 @@ def test_the_table_and_the_trace_list_the_same_steps(program, digits):
         end += event["dur"]
 
 
-def test_a_trace_never_replaces_an_input(program, digits):
-    copy = program.folder / "model.pte"
+def test_a_trace_never_replaces_an_input(cli, digits):
+    copy = cli.folder / "model.pte"
     copy.write_bytes(digits[0].read_bytes())
-    assert "is an input" in program.refuses("profile", copy, "--runs", 1, "--trace", copy)
+    assert "is an input" in cli.refuses("profile", copy, "--runs", 1, "--trace", copy)
     assert copy.read_bytes() == digits[0].read_bytes()
-    assert "cannot write" in program.refuses("profile", copy, "--runs", 1, "--trace", "no/t.json")
+    assert "cannot write" in cli.refuses("profile", copy, "--runs", 1, "--trace", "no/t.json")

@@ -15,42 +15,40 @@ def tone(rate, seconds=0.1):
     return 0.5 * np.sin(2 * np.pi * 440 * time) * np.sin(np.pi * time / seconds) ** 2
 
 
-def heard(program, model, rate, samples, *flags, method="wave"):
+def heard(cli, model, rate, samples, *flags, method="wave"):
     wavfile.write("a é.wav", rate, samples)
-    return program.outputs(model, "a é.wav", "--method", method, *flags)[0]
+    return cli.outputs(model, "a é.wav", "--method", method, *flags)[0]
 
 
 @pytest.mark.parametrize(
     ("dtype", "scale", "zero"),
     [("f4", 1, 0), ("f8", 1, 0), ("i2", 2**15, 0), ("i4", 2**31, 0), ("u1", 2**7, 128)],
 )
-def test_each_kind_of_sample(program, model, dtype, scale, zero):
+def test_each_kind_of_sample(cli, model, dtype, scale, zero):
     stored = (tone(16000) * scale + zero).astype(dtype)
     expected = (stored.astype(float) - zero) / scale
-    assert_allclose(heard(program, model, 16000, stored), [expected], atol=1e-7)
+    assert_allclose(heard(cli, model, 16000, stored), [expected], atol=1e-7)
 
 
 @pytest.mark.parametrize("rate", [8000, 44100, 48000])
-def test_stereo_at_another_rate(program, model, rate):
+def test_stereo_at_another_rate(cli, model, rate):
     stereo = np.stack([tone(rate) * 1.5, tone(rate) * 0.5], 1).astype("f4")
-    assert_allclose(heard(program, model, rate, stereo), [tone(16000)], atol=1e-4)
+    assert_allclose(heard(cli, model, rate, stereo), [tone(16000)], atol=1e-4)
 
 
-def test_the_models_rate_is_a_flag(program, model):
+def test_the_models_rate_is_a_flag(cli, model):
     samples = tone(8000).astype("f4")
-    assert_array_equal(heard(program, model, 8000, samples, "--sample-rate", 8000), [samples])
+    assert_array_equal(heard(cli, model, 8000, samples, "--sample-rate", 8000), [samples])
 
 
-def test_a_fixed_length_is_padded_and_channels_are_kept(program, model):
+def test_a_fixed_length_is_padded_and_channels_are_kept(cli, model):
     stereo = np.array([[1, -32768], [32767, 4]], "i2")
     expected = np.pad(stereo.T, [(0, 0), (0, 6)])
-    assert_array_equal(heard(program, model, 16000, stereo, method="stereo"), [expected])
-    assert_array_equal(
-        heard(program, model, 16000, stereo[:, 0], method="stereo")[0, 1], expected[0]
-    )
+    assert_array_equal(heard(cli, model, 16000, stereo, method="stereo"), [expected])
+    assert_array_equal(heard(cli, model, 16000, stereo[:, 0], method="stereo")[0, 1], expected[0])
 
 
-def test_refusals(program, model):
+def test_refusals(cli, model):
     wavfile.write("long.wav", 16000, tone(16000, 0.5).astype("f4"))
     wavfile.write("none.wav", 16000, np.zeros(0, "i2"))
     Path("cut.wav").write_bytes(Path("long.wav").read_bytes()[:20])
@@ -60,7 +58,7 @@ def test_refusals(program, model):
         ("cut.wav", "wave", "cannot read cut.wav"),
         ("long.wav", "rgb", "holds no waveform"),
     ]:
-        assert message in program.refuses("run", model, name, "--method", method)
+        assert message in cli.refuses("run", model, name, "--method", method)
 
 
 SAMPLES = np.random.default_rng(0).integers(-(2**15), 2**15, 500).astype("i2")
@@ -96,10 +94,10 @@ def wav(data=None, length=None, whole=None, after=b"", kind=b"RIFF", bits=16):
     ],
     ids=lambda _: "",
 )
-def test_whole_recordings_whatever_their_header_knew(program, model, contents):
+def test_whole_recordings_whatever_their_header_knew(cli, model, contents):
     Path("x.wav").write_bytes(contents)
     with open("x.wav", "rb") as file:
-        (output,) = program.outputs(model, "/dev/stdin", "--method=whole_wave", stdin=file)
+        (output,) = cli.outputs(model, "/dev/stdin", "--method=whole_wave", stdin=file)
     assert_array_equal(output, [SAMPLES])
 
 
@@ -114,25 +112,25 @@ def test_whole_recordings_whatever_their_header_knew(program, model, contents):
     ],
     ids=lambda _: "",
 )
-def test_a_recording_of_another_length_than_stated_is_refused(program, model, contents, message):
+def test_a_recording_of_another_length_than_stated_is_refused(cli, model, contents, message):
     Path("x.wav").write_bytes(contents)
-    assert message in program.refuses("run", model, "x.wav", "--method=wave")
+    assert message in cli.refuses("run", model, "x.wav", "--method=wave")
 
 
 @pytest.mark.parametrize("bits", [24, 32])
-def test_wide_samples_keep_their_bits(program, model, bits):
+def test_wide_samples_keep_their_bits(cli, model, bits):
     samples = np.random.default_rng(0).integers(-(2 ** (bits - 1)), 2 ** (bits - 1), 63)
     data = b"".join(int(x).to_bytes(bits // 8, "little", signed=True) for x in samples)
     Path("x.wav").write_bytes(wav(data, bits=bits, after=bytes(len(data) % 2) + TAGS))
-    (output,) = program.outputs(model, "x.wav", "--method=precise_wave")
+    (output,) = cli.outputs(model, "x.wav", "--method=precise_wave")
     assert_array_equal(output[:63], samples / 2 ** (bits - 1))
 
 
-def test_int16_neither_wraps_nor_hides_a_clipped_file(program, model):
+def test_int16_neither_wraps_nor_hides_a_clipped_file(cli, model):
     square = np.where(np.arange(800) // 40 % 2, 32767, -32768).astype("i2")
-    floats = heard(program, model, 8000, square)
+    floats = heard(cli, model, 8000, square)
     assert floats.max() > 1  # resampling overshoots at each edge
     wanted = np.clip(np.round(floats * 32768), -32768, 32767)
-    assert_array_equal(heard(program, model, 8000, square, method="whole_wave"), wanted)
+    assert_array_equal(heard(cli, model, 8000, square, method="whole_wave"), wanted)
     wavfile.write("x.wav", 16000, square.astype("f4"))
-    assert "would clip" in program.refuses("run", model, "x.wav", "--method=whole_wave")
+    assert "would clip" in cli.refuses("run", model, "x.wav", "--method=whole_wave")

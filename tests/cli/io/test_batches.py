@@ -29,25 +29,25 @@ def assert_saved(expected):
 
 
 @pytest.fixture
-def photos(program, digits):
+def photos(cli, digits):
     Path("my phötos").mkdir()
     for name in ("b é.PNG", "a.png", "._a.png"):
         shutil.copy(digits[1], Path("my phötos", name))
     return Path("my phötos")
 
 
-def test_a_folder_gives_what_each_file_does(program, digits, photos):
-    (alone,) = program.outputs(*digits)
+def test_a_folder_gives_what_each_file_does(cli, digits, photos):
+    (alone,) = cli.outputs(*digits)
     shutil.rmtree("out")
-    printed = program.prints("run", digits[0], photos, "--output", "out", "--top", 1)
+    printed = cli.prints("run", digits[0], photos, "--output", "out", "--top", 1)
     assert [line for line in printed.splitlines() if line.endswith(":")] == ["a.png:", "b é.PNG:"]
     assert_saved({"a.png": alone, "b é.PNG": alone})
 
 
-def test_a_bad_file_does_not_stop_the_others(program, digits, photos):
+def test_a_bad_file_does_not_stop_the_others(cli, digits, photos):
     (photos / "a\x1b[2J.png").write_text("no picture")
     (photos / "Thumbs.db").touch()
-    result = program.call("run", digits[0], photos, "--json", "--top", 1, "--output", "out")
+    result = cli.call("run", digits[0], photos, "--json", "--top", 1, "--output", "out")
     assert result.returncode == 1 and "\x1b" not in result.stderr
     assert "left out 1 of the 4" in result.stderr and "1 of 3 runs failed" in result.stderr
     runs = json.loads(result.stdout)["runs"]
@@ -55,46 +55,44 @@ def test_a_bad_file_does_not_stop_the_others(program, digits, photos):
     assert saved().keys() == {"a.png", "b é.PNG"}
 
 
-def test_a_terminal_gets_a_progress_bar(program, digits, photos):
+def test_a_terminal_gets_a_progress_bar(cli, digits, photos):
     reader, terminal = pty.openpty()
-    assert program.call("run", digits[0], photos, stderr=terminal).returncode == 0
+    assert cli.call("run", digits[0], photos, stderr=terminal).returncode == 0
     shown = os.read(reader, 4096).decode()
     os.close(reader), os.close(terminal)
     assert f"[{'#' * 15:30}] 1 of 2" in shown and shown.endswith("\r\x1b[K")
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
-def test_each_array_or_row_of_an_npz_is_a_run(program, model, save):
+def test_each_array_or_row_of_an_npz_is_a_run(cli, model, save):
     save("x.npz", one=np.asfortranarray(MATRIX), stack=STACK, **{"../up": MATRIX.astype(">f4")})
     np.save("m.npy", MATRIX)
-    program.prints("run", model, "x.npz", "m.npy", "--output", "out")
+    cli.prints("run", model, "x.npz", "m.npy", "--output", "out")
     rows = {f"stack_{i}": row + MATRIX for i, row in enumerate(STACK)}
     assert_saved({"one": 2 * MATRIX, ".._up": 2 * MATRIX, **rows})
 
 
-def test_one_npz_gives_all_inputs_in_its_order(program, model):
+def test_one_npz_gives_all_inputs_in_its_order(cli, model):
     np.savez("x.npz", z=STACK, a=STACK * 10)
-    program.prints("run", model, "x.npz", "--output", "out")
+    cli.prints("run", model, "x.npz", "--output", "out")
     assert_saved({f"z_{i}": 11 * row for i, row in enumerate(STACK)})
 
 
-def test_safetensors_by_name_and_in_bfloat16(program, model):
+def test_safetensors_by_name_and_in_bfloat16(cli, model):
     tensors = {"a": torch.tensor(MATRIX), "b:c": torch.ones(2, 3)}
     safetensors.torch.save_file(tensors, "x.safetensors", metadata={"by": "a test"})
-    outputs = program.outputs(model, "x.safetensors:a", "x.safetensors:b:c")
+    outputs = cli.outputs(model, "x.safetensors:a", "x.safetensors:b:c")
     assert_array_equal(outputs, [MATRIX + 1, MATRIX])
-    assert "name one for each" in program.refuses("run", model, "x.safetensors")
+    assert "name one for each" in cli.refuses("run", model, "x.safetensors")
     narrow = torch.randn(2, 3, 4).bfloat16()
     safetensors.torch.save_file({"x": narrow}, "x.safetensors")
     shutil.rmtree("out")
-    assert_array_equal(
-        program.outputs(model, "x.safetensors", "--method=bfloat16"), [narrow.float()]
-    )
+    assert_array_equal(cli.outputs(model, "x.safetensors", "--method=bfloat16"), [narrow.float()])
 
 
-def test_each_run_is_as_if_alone(program, model):
+def test_each_run_is_as_if_alone(cli, model):
     np.savez("x.npz", np.ones((2, 64), np.float32))
-    program.prints("run", model, "x.npz", "--method=noise", "--output", "out")
+    cli.prints("run", model, "x.npz", "--method=noise", "--output", "out")
     assert_array_equal(*saved().values())
 
 
@@ -119,7 +117,7 @@ def write_safetensors(path, entry, data=bytes(24)):
         ("vast.safetensors", "vast.safetensors"),
     ],
 )
-def test_bad_archives(program, model, operand, message):
+def test_bad_archives(cli, model, operand, message):
     Path("empty").mkdir()
     np.savez("none.npz")
     np.savez("x.npz", STACK)
@@ -134,15 +132,15 @@ def test_bad_archives(program, model, operand, message):
     write_safetensors("short.safetensors", {}, bytes(20))
     write_safetensors("odd.safetensors", {"dtype": "F4"})
     write_safetensors("vast.safetensors", {"shape": [2**40, 2**40]})
-    assert message in program.refuses("run", model, "two.npz", operand, "--output", "out")
+    assert message in cli.refuses("run", model, "two.npz", operand, "--output", "out")
     assert not Path("out").exists()
 
 
-def test_rows_without_elements_are_not_runs(program, digits):
+def test_rows_without_elements_are_not_runs(cli, digits):
     np.savez("x.npz", np.zeros((2**40, 1, 0, 0), np.float32))
-    assert "input 0" in program.refuses("run", digits[0], "x.npz")
+    assert "input 0" in cli.refuses("run", digits[0], "x.npz")
 
 
-def test_two_runs_never_share_a_folder(program, model):
+def test_two_runs_never_share_a_folder(cli, model):
     np.savez("x.npz", **{"a/b": MATRIX, "a_b": MATRIX})
-    assert "folder a_b" in program.refuses("run", model, "x.npz", "x.npz", "--output", "out")
+    assert "folder a_b" in cli.refuses("run", model, "x.npz", "x.npz", "--output", "out")

@@ -1,4 +1,4 @@
-"""The program must give a model exactly the pixels that Pillow and torchvision give it."""
+"""The `wick` command must give a model exactly the pixels that Pillow and torchvision give it."""
 
 import struct
 import zlib
@@ -21,10 +21,10 @@ def photo():
 
 
 @pytest.fixture
-def read(program, model):
-    return lambda path, *flags, method="rgb": program.outputs(
-        model, path, "--method", method, *flags
-    )[0]
+def read(cli, model):
+    return lambda path, *flags, method="rgb": cli.outputs(model, path, "--method", method, *flags)[
+        0
+    ]
 
 
 def expected(picture, resize=MODEL_SIZE, crop=MODEL_SIZE, normalise=([0], [1])):
@@ -146,13 +146,11 @@ def test_transparency_is_resized_as_by_pillow(read, kind, size):
     assert_array_equal(read("x.png", method="rgba"), wanted)
 
 
-def test_a_drawing_that_lies_in_the_alpha_is_not_read_as_blank(program, model, photo):
+def test_a_drawing_that_lies_in_the_alpha_is_not_read_as_blank(cli, model, photo):
     drawing = Image.new("RGBA", photo.size)
     drawing.putalpha(photo.convert("L"))
     drawing.save("x.png")
-    assert "blank but for its transparency" in program.refuses(
-        "run", model, "x.png", "--method=grey"
-    )
+    assert "blank but for its transparency" in cli.refuses("run", model, "x.png", "--method=grey")
 
 
 def test_interlacing(read, photo):
@@ -165,11 +163,11 @@ def test_interlacing(read, photo):
     assert_array_equal(read("x.png"), expected(photo))
 
 
-def test_transparency_is_dropped_with_a_warning(program, model, photo):
+def test_transparency_is_dropped_with_a_warning(cli, model, photo):
     clear = photo.copy()
     clear.putalpha(100)
     clear.save("x.png")
-    result = program.call("run", model, "x.png", "--method=rgb", "--output=.")
+    result = cli.call("run", model, "x.png", "--method=rgb", "--output=.")
     assert result.stderr == "wick: warning: x.png has transparency, which is ignored\n"
     assert_array_equal(np.load("output_0.npy"), expected(photo))
 
@@ -195,26 +193,26 @@ def test_damaged_exif_is_ignored(read, photo, block):
 @pytest.mark.parametrize(
     ("name", "options"), [("x.png", {}), ("x.jpg", {}), ("x.jpg", {"progressive": True})]
 )
-def test_cut_off_pictures(program, model, photo, name, options):
+def test_cut_off_pictures(cli, model, photo, name, options):
     photo.save(name, **options)
     whole = Path(name).read_bytes()
     for length in [5, 30, len(whole) // 2, len(whole) - 20]:
         Path(name).write_bytes(whole[:length])
-        assert program.refuses("run", model, name, "--method=rgb").endswith("it is cut off")
+        assert cli.refuses("run", model, name, "--method=rgb").endswith("it is cut off")
 
 
-def test_a_damaged_png(program, model):
+def test_a_damaged_png(cli, model):
     Path("x.png").write_bytes(png_file(2, 2, bytes(5)))
-    assert "x.png is a damaged PNG file: " in program.refuses("run", model, "x.png", "--method=rgb")
+    assert "x.png is a damaged PNG file: " in cli.refuses("run", model, "x.png", "--method=rgb")
 
 
 @pytest.mark.parametrize("name", ["x.png", "x.jpg"])
-def test_a_huge_picture_is_refused_from_its_header(program, model, photo, name):
+def test_a_huge_picture_is_refused_from_its_header(cli, model, photo, name):
     Path("x.png").write_bytes(png_file(20000, 10000, b""))
     photo.save("x.jpg")
     sizes = struct.pack(">HH", photo.height, photo.width), struct.pack(">HH", 10000, 20000)
     Path("x.jpg").write_bytes(Path("x.jpg").read_bytes().replace(*sizes, 1))
-    message = program.refuses("run", model, name, "--method=rgb")
+    message = cli.refuses("run", model, name, "--method=rgb")
     assert message.startswith(f"{name} is 20000x10000, above the limit of 128 megapixels")
 
 
@@ -234,12 +232,12 @@ def test_a_huge_picture_is_refused_from_its_header(program, model, photo, name):
         ("--method=int64", "x.png is an image, but the model needs int64 [2, 3, 4]"),
     ],
 )
-def test_steps_that_do_not_fit(program, model, photo, flags, message):
+def test_steps_that_do_not_fit(cli, model, photo, flags, message):
     photo.save("x.png")
-    assert program.refuses("run", model, "x.png", *flags.split()).startswith(message)
+    assert cli.refuses("run", model, "x.png", *flags.split()).startswith(message)
 
 
-def test_image_flags_without_an_image_warn(program, model):
+def test_image_flags_without_an_image_warn(cli, model):
     np.save("x.npy", np.float32(1))
-    result = program.call("run", model, "x.npy", "--method=rank0", "--preset=imagenet")
+    result = cli.call("run", model, "x.npy", "--method=rank0", "--preset=imagenet")
     assert result.returncode == 0 and "no input is an image" in result.stderr

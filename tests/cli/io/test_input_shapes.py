@@ -50,8 +50,8 @@ def model():
 
 
 @pytest.fixture
-def read(program, model):
-    return lambda method, *words: program.outputs(model, *words, f"--method={method}")[0]
+def read(cli, model):
+    return lambda method, *words: cli.outputs(model, *words, f"--method={method}")[0]
 
 
 def picture(width, height, mode="RGB"):
@@ -87,11 +87,9 @@ def test_flags_come_before_flattening(read, method):
 @pytest.mark.parametrize(
     ("size", "flags"), [((64, 48), []), ((14, 14), []), ((9, 9), ["--resize=40"])]
 )
-def test_no_picture_is_squashed_to_a_line(program, model, method, size, flags):
+def test_no_picture_is_squashed_to_a_line(cli, model, method, size, flags):
     picture(*size)
-    assert "pixels do not fit" in program.refuses(
-        "run", model, "x.png", f"--method={method}", *flags
-    )
+    assert "pixels do not fit" in cli.refuses("run", model, "x.png", f"--method={method}", *flags)
 
 
 @pytest.mark.parametrize(
@@ -122,9 +120,9 @@ def test_two_pictures_share_a_dynamic_size(read):
     assert_array_equal(read("pair", "x.png", "x.png"), wanted, strict=True)
 
 
-def test_where_the_file_cannot_tell_the_user_does(program, model, read):
+def test_where_the_file_cannot_tell_the_user_does(cli, model, read):
     made = picture(20, 10)
-    message = program.refuses("run", model, "x.png", "--method=unclear")
+    message = cli.refuses("run", model, "x.png", "--method=unclear")
     assert message.endswith("give --resize 32x32 or --resize none")
     assert_array_equal(read("unclear", "x.png", "--resize=32x32"), planes(made, (32, 32)))
     assert_array_equal(read("unclear", "x.png", "--resize=none"), planes(made), strict=True)
@@ -138,6 +136,6 @@ def test_a_dynamic_batch_leaves_a_recordings_length_fixed(read):
 
 
 @pytest.mark.parametrize("command", ["bench", "profile", "diff"])
-def test_the_other_commands_refuse_alike(program, model, command):
+def test_the_other_commands_refuse_alike(cli, model, command):
     picture(64, 48)
-    assert "pixels do not fit" in program.refuses(command, model, "x.png", "--method=wave")
+    assert "pixels do not fit" in cli.refuses(command, model, "x.png", "--method=wave")

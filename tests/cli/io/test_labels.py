@@ -7,7 +7,7 @@ NAMES = "ant\nbig bee\ncafé\ndog"
 
 
 @pytest.fixture
-def words(program, model):
+def words(cli, model):
     np.save("x.npy", np.log(np.float32([[4, 1, 3, 2]])))
     return ["run", model, "x.npy", "--method=rows"]
 
@@ -23,9 +23,9 @@ def words(program, model):
         NAMES.replace(" ", "\t").replace("\n", " \n "),
     ],
 )
-def test_label_files_as_editors_save_them(program, words, text):
+def test_label_files_as_editors_save_them(cli, words, text):
     Path("labels").write_bytes(text.encode())
-    assert program.prints(*words, "--labels", "labels").split("\n")[2:] == [
+    assert cli.prints(*words, "--labels", "labels").split("\n")[2:] == [
         "  class       score  softmax  label",
         "      0      1.3863   40.00%  ant",
         "      2      1.0986   30.00%  café",
@@ -45,20 +45,20 @@ def test_label_files_as_editors_save_them(program, words, text):
         (NAMES.encode("utf-16"), "labels is UTF-16 or is not text; save it as UTF-8"),
     ],
 )
-def test_labels_that_do_not_fit(program, words, contents, message):
+def test_labels_that_do_not_fit(cli, words, contents, message):
     Path("labels").write_bytes(contents)
-    assert program.refuses(*words, "--labels=labels", "--output=out").startswith(message)
+    assert cli.refuses(*words, "--labels=labels", "--output=out").startswith(message)
     assert not Path("out").exists()
 
 
-def test_labels_are_safe_for_a_terminal(program, words):
+def test_labels_are_safe_for_a_terminal(cli, words):
     Path("labels").write_bytes(b"\x1b[2J\xff\nb\nc\nd")
-    assert program.prints(*words, "--labels=labels", "--top=1").endswith("%  ?[2J?\n")
+    assert cli.prints(*words, "--labels=labels", "--top=1").endswith("%  ?[2J?\n")
 
 
-def test_each_row_is_ranked_with_nan_first_and_ties_in_order(program, words):
+def test_each_row_is_ranked_with_nan_first_and_ties_in_order(cli, words):
     np.save("x.npy", np.float32([[1, 5, 5, 0], [9, 1, 2, np.nan]]))
-    lines = program.prints(*words, "--top", 2).splitlines()[2:]
+    lines = cli.prints(*words, "--top", 2).splitlines()[2:]
     assert [line.split()[0] for line in lines] == [
         "row",
         "class",
@@ -71,10 +71,10 @@ def test_each_row_is_ranked_with_nan_first_and_ties_in_order(program, words):
     ]
 
 
-def test_five_classes_by_default(program, digits):
-    printed = program.prints("run", *digits, "--labels", digits[0].with_name("labels.txt"))
+def test_five_classes_by_default(cli, digits):
+    printed = cli.prints("run", *digits, "--labels", digits[0].with_name("labels.txt"))
     assert printed.count("%") == 5
 
 
-def test_an_output_without_classes(program, model):
-    assert "output 0 is int 7" in program.refuses("run", model, "--method=count", "--top=1")
+def test_an_output_without_classes(cli, model):
+    assert "output 0 is int 7" in cli.refuses("run", model, "--method=count", "--top=1")

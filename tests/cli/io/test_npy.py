@@ -28,51 +28,51 @@ def header_of(shape):
 @pytest.mark.parametrize("dtype", NUMPY_DTYPES)
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("byte_order", "<>")
-def test_every_dtype_and_order(program, model, dtype, order, byte_order):
+def test_every_dtype_and_order(cli, model, dtype, order, byte_order):
     values = sample(dtype)
     np.save("x.npy", values.astype(values.dtype.newbyteorder(byte_order), order=order))
-    assert_array_equal(program.outputs(model, "x.npy", "--method", dtype)[0], values, strict=True)
+    assert_array_equal(cli.outputs(model, "x.npy", "--method", dtype)[0], values, strict=True)
 
 
-def test_uint64_is_read_though_the_exporter_cannot_write_it(program, model):
+def test_uint64_is_read_though_the_exporter_cannot_write_it(cli, model):
     np.save("x.npy", sample("uint64"))
-    message = program.refuses("run", model, "x.npy", "--method=int64")
+    message = cli.refuses("run", model, "x.npy", "--method=int64")
     assert message == "input 0 has dtype uint64, but int64 needs int64"
 
 
 @pytest.mark.parametrize("major", [1, 2, 3])
-def test_every_header_version(program, model, major):
+def test_every_header_version(cli, model, major):
     with open("x.npy", "wb") as file:
         np.lib.format.write_array(file, sample("int32"), version=(major, 0))
-    assert_array_equal(program.outputs(model, "x.npy", "--method=int32")[0], sample("int32"))
+    assert_array_equal(cli.outputs(model, "x.npy", "--method=int32")[0], sample("int32"))
 
 
 @pytest.mark.parametrize(("method", "shape"), [("rank0", ()), ("rows", (0, 4)), ("rows", (5, 4))])
-def test_rank_zero_empty_and_dynamic_shapes(program, model, method, shape):
+def test_rank_zero_empty_and_dynamic_shapes(cli, model, method, shape):
     values = np.full(shape, 3, np.float32)
     np.save("x.npy", values)
-    assert_array_equal(program.outputs(model, "x.npy", "--method", method)[0], values, strict=True)
+    assert_array_equal(cli.outputs(model, "x.npy", "--method", method)[0], values, strict=True)
 
 
-def test_bfloat16_comes_from_ml_dtypes_and_leaves_as_float32(program, model):
+def test_bfloat16_comes_from_ml_dtypes_and_leaves_as_float32(cli, model):
     values = sample("float32").astype(ml_dtypes.bfloat16)
     np.save("x.npy", values)
-    (output,) = program.outputs(model, "x.npy", "--method=bfloat16")
+    (output,) = cli.outputs(model, "x.npy", "--method=bfloat16")
     assert_array_equal(output, values.astype(np.float32), strict=True)
-    assert "which Wick lacks" in program.refuses("run", model, "x.npy", "--method=float16")
+    assert "which Wick lacks" in cli.refuses("run", model, "x.npy", "--method=float16")
 
 
-def test_a_header_from_another_writer(program, model):
+def test_a_header_from_another_writer(cli, model):
     values = np.arange(4, dtype="<f4")
     write_raw('{"shape":(1L, 4L),"fortran_order":False,"descr":"<f4"}', values.tobytes())
-    assert_array_equal(program.outputs(model, "x.npy", "--method=rows")[0], [values])
+    assert_array_equal(cli.outputs(model, "x.npy", "--method=rows")[0], [values])
 
 
-def test_a_pipe_larger_than_one_read(program, model):
+def test_a_pipe_larger_than_one_read(cli, model):
     values = np.random.default_rng(0).random((1, 3, 100, 100), np.float32)
     np.save("x.npy", values)
     with subprocess.Popen(["cat", "x.npy"], stdout=subprocess.PIPE) as cat:
-        (output,) = program.outputs(model, "/dev/stdin", "--method=any_size", stdin=cat.stdout)
+        (output,) = cli.outputs(model, "/dev/stdin", "--method=any_size", stdin=cat.stdout)
     assert_array_equal(output, values)
 
 
@@ -86,9 +86,9 @@ def test_a_pipe_larger_than_one_read(program, model):
         (np.zeros([1] * 17, "f4"), "has more than 16 dimensions"),
     ],
 )
-def test_arrays_that_are_no_tensors(program, model, values, message):
+def test_arrays_that_are_no_tensors(cli, model, values, message):
     np.save("x.npy", values)
-    assert program.refuses("run", model, "x.npy", "--method=rows").startswith(f"x.npy {message}")
+    assert cli.refuses("run", model, "x.npy", "--method=rows").startswith(f"x.npy {message}")
 
 
 @pytest.mark.parametrize(
@@ -109,16 +109,16 @@ def test_arrays_that_are_no_tensors(program, model, values, message):
         ("{'descr': '<f4", "has a damaged .npy header"),
     ],
 )
-def test_bad_headers(program, model, header, message):
+def test_bad_headers(cli, model, header, message):
     write_raw(header, bytes(16))
-    assert program.refuses("run", model, "x.npy", "--method=rows").startswith(f"x.npy {message}")
+    assert cli.refuses("run", model, "x.npy", "--method=rows").startswith(f"x.npy {message}")
 
 
-def test_cut_off_files_and_unknown_versions(program, model):
+def test_cut_off_files_and_unknown_versions(cli, model):
     np.save("x.npy", np.zeros((1, 4), np.float32))
     whole = Path("x.npy").read_bytes()
     for length in [*range(6, 14), 127, 128, len(whole) - 1]:
         Path("x.npy").write_bytes(whole[:length])
-        assert "is cut off" in program.refuses("run", model, "x.npy", "--method=rows")
+        assert "is cut off" in cli.refuses("run", model, "x.npy", "--method=rows")
     Path("x.npy").write_bytes(whole[:6] + b"\4" + whole[7:])
-    assert "has .npy version 4.0" in program.refuses("run", model, "x.npy", "--method=rows")
+    assert "has .npy version 4.0" in cli.refuses("run", model, "x.npy", "--method=rows")

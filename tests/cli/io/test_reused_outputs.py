@@ -30,16 +30,16 @@ def access(path):
 
 
 @pytest.fixture
-def run(program, digits):
-    return lambda *inputs, output="out": program.call(
+def run(cli, digits):
+    return lambda *inputs, output="out": cli.call(
         "run", digits[0], *(inputs or digits[1:]), "--output", output
     )
 
 
 @pytest.fixture
-def two_outputs(program, model):
+def two_outputs(cli, model):
     np.save("m.npy", MATRIX)
-    program.outputs(model, "m.npy", "m.npy")
+    cli.outputs(model, "m.npy", "m.npy")
 
 
 @pytest.fixture
@@ -51,21 +51,21 @@ def batch(run, digits):
 
 
 @pytest.mark.parametrize(("path", "command"), WRITERS.items())
-def test_a_replaced_file_keeps_its_access(program, digits, path, command):
+def test_a_replaced_file_keeps_its_access(cli, digits, path, command):
     words = [{"MODEL": digits[0], "IMAGE": digits[1]}.get(word, word) for word in command.split()]
-    program.prints(*words)
+    cli.prints(*words)
     os.chmod(path, 0o640)
     if os.geteuid() == 0:
         os.chown(path, 1234, 4321)
     before, inode = access(path), os.stat(path).st_ino
-    program.prints(*words, umask=0o077)
+    cli.prints(*words, umask=0o077)
     assert access(path) == before and os.stat(path).st_ino != inode
 
 
-def test_the_temporary_file_is_never_more_open(program, digits, run):
+def test_the_temporary_file_is_never_more_open(cli, digits, run):
     run()
     os.chmod("out/output_0.npy", 0o600)
-    words = [program.path, "run", *digits, "--output", "out"]
+    words = [cli.path, "run", *digits, "--output", "out"]
     subprocess.run(["strace", "-o", "calls", "-e", "openat,fchmod", *words], check=True, umask=0)
     modes = re.findall(r"(?:O_CREAT.*|fchmod\(\d+), (\d+)\)", Path("calls").read_text())
     assert modes == ["0600", "0600"]
@@ -102,12 +102,12 @@ def test_a_link_stays_and_its_file_is_replaced_unless_read_only(run):
 
 
 @pytest.mark.usefixtures("two_outputs")
-def test_fewer_outputs_leave_none_of_the_older(program, model, run):
+def test_fewer_outputs_leave_none_of_the_older(cli, model, run):
     kept = ["output_01.npy", "output_1.npy.bak", "output_best.npy"]
     for name in kept:
         shutil.copy("out/output_1.npy", f"out/{name}")
     assert run().returncode == 0 and tree() == sorted(["output_0.npy", *kept])
-    program.prints("run", model, "--method=name", "--output=out")  # a string, which has no file
+    cli.prints("run", model, "--method=name", "--output=out")  # a string, which has no file
     assert tree() == kept
 
 
@@ -120,10 +120,10 @@ def test_a_file_that_would_pass_for_an_output_is_not_removed(run):
 
 
 @pytest.mark.usefixtures("two_outputs")
-def test_outputs_that_are_read_are_not_removed(program, model):
+def test_outputs_that_are_read_are_not_removed(cli, model):
     os.mkdir("links")
     os.symlink("../out/output_1.npy", "links/x.npy")
-    program.prints("run", model, "links", "m.npy", "--output=out")
+    cli.prints("run", model, "links", "m.npy", "--output=out")
     assert tree() == ["output_1.npy", "x.npy", "x.npy/output_0.npy", "x.npy/output_1.npy"]
 
 

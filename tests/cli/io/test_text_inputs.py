@@ -74,68 +74,68 @@ def reader():
     return export.cached(export.CACHE / "program" / recipe / "reader", write) / "model.pte"
 
 
-def fed(program, reader, method, *words):
+def fed(cli, reader, method, *words):
     """The ids, the mask and the types."""
     shutil.rmtree("out", ignore_errors=True)
-    return [x.tolist() for x in program.outputs(reader, "--method", method, *words)]
+    return [x.tolist() for x in cli.outputs(reader, "--method", method, *words)]
 
 
 @pytest.mark.parametrize("method", ["forward", "swapped", "reversed"])
-def test_a_pair_reaches_the_inputs_in_their_own_order(program, reader, method):
-    assert fed(program, reader, method, "--text", "abc", "--text", "de") == [
+def test_a_pair_reaches_the_inputs_in_their_own_order(cli, reader, method):
+    assert fed(cli, reader, method, "--text", "abc", "--text", "de") == [
         [[CLS, *b"abc", SEP, *b"de", SEP, *[PAD] * 4]],
         [[1] * 8 + [0] * 4],
         [[0] * 5 + [1] * 3 + [0] * 4],
     ]
 
 
-def test_only_a_fixed_length_is_padded(program, reader):
+def test_only_a_fixed_length_is_padded(cli, reader):
     ids, mask = [CLS, *b"hi", SEP], [1] * 4
     padded = [ids + [PAD] * 8, mask + [0] * 8]
-    assert fed(program, reader, "flat", "--text", "hi") == padded
-    assert fed(program, reader, "mask_first", "--text", "hi") == [[x] for x in padded]
-    assert fed(program, reader, "dynamic", "--text", "hi") == [[ids], [mask]]
-    assert fed(program, reader, "two_rows", "--text", "hi") == [[x, x] for x in padded]
+    assert fed(cli, reader, "flat", "--text", "hi") == padded
+    assert fed(cli, reader, "mask_first", "--text", "hi") == [[x] for x in padded]
+    assert fed(cli, reader, "dynamic", "--text", "hi") == [[ids], [mask]]
+    assert fed(cli, reader, "two_rows", "--text", "hi") == [[x, x] for x in padded]
 
 
 @pytest.mark.parametrize("method", ["forward", "dynamic"])
-def test_a_long_text_is_cut_only_when_asked(program, reader, method):
-    message = program.refuses("run", reader, "--method", method, "--text", "0123456789a")
+def test_a_long_text_is_cut_only_when_asked(cli, reader, method):
+    message = cli.refuses("run", reader, "--method", method, "--text", "0123456789a")
     assert (
         message == "the text has 13 tokens, but the model takes at most 12; cut it with --truncate"
     )
     words = ["--text", "0123456789a", "--truncate"]
-    assert fed(program, reader, method, *words)[0] == [[CLS, *b"0123456789", SEP]]
+    assert fed(cli, reader, method, *words)[0] == [[CLS, *b"0123456789", SEP]]
 
 
-def test_control_tokens_stay_text_unless_asked_for(program, reader):
+def test_control_tokens_stay_text_unless_asked_for(cli, reader):
     words = ["dynamic", "--text", "<|im_end|>"]
-    assert fed(program, reader, *words)[0] == [[CLS, *b"<|im_end|>", SEP]]
-    assert fed(program, reader, *words, "--control-tokens")[0] == [[CLS, SEP, SEP]]
+    assert fed(cli, reader, *words)[0] == [[CLS, *b"<|im_end|>", SEP]]
+    assert fed(cli, reader, *words, "--control-tokens")[0] == [[CLS, SEP, SEP]]
 
 
-def test_an_order_in_doubt_is_never_silent(program, reader):
+def test_an_order_in_doubt_is_never_silent(cli, reader):
     run = ["run", reader, "--text", "a", "--method"]
     for method in ("only_types", "positions"):
-        assert "name them in order" in program.refuses(*run, method)
-    assert "taken to be in the order ids, mask, types" in program.call(*run, "no_tables").stderr
-    assert "the model takes no mask" in program.call(*run, "no_mask").stderr
+        assert "name them in order" in cli.refuses(*run, method)
+    assert "taken to be in the order ids, mask, types" in cli.call(*run, "no_tables").stderr
+    assert "the model takes no mask" in cli.call(*run, "no_mask").stderr
     words = ["--text", "a", "--text", "b" * 8, "--text-inputs", "ids,types"]
-    assert fed(program, reader, "only_types", *words)[1] == [[0] * 3 + [1] * 9]
+    assert fed(cli, reader, "only_types", *words)[1] == [[0] * 3 + [1] * 9]
 
 
-def test_the_tokenizer_may_lie_elsewhere(program, reader):
+def test_the_tokenizer_may_lie_elsewhere(cli, reader):
     shutil.copy(reader, "alone.pte")
-    assert program.refuses("run", "alone.pte", "--text", "a").endswith("with --tokenizer")
-    outputs = program.outputs("alone.pte", "--text", "a", "--tokenizer", reader.parent)
+    assert cli.refuses("run", "alone.pte", "--text", "a").endswith("with --tokenizer")
+    outputs = cli.outputs("alone.pte", "--text", "a", "--tokenizer", reader.parent)
     assert outputs[0][0, :3].tolist() == [CLS, 97, SEP]
 
 
-def test_the_other_commands_take_text(program, reader):
-    timed = json.loads(program.prints("bench", reader, "--text", "a", "--runs", 1, "--json"))
+def test_the_other_commands_take_text(cli, reader):
+    timed = json.loads(cli.prints("bench", reader, "--text", "a", "--runs", 1, "--json"))
     assert not timed["made_up_inputs"]
     for command in ("profile", "diff"):
-        assert "--truncate" in program.refuses(command, reader, "--text", "a" * LENGTH)
+        assert "--truncate" in cli.refuses(command, reader, "--text", "a" * LENGTH)
 
 
 @pytest.mark.parametrize(
@@ -152,9 +152,9 @@ def test_the_other_commands_take_text(program, reader):
         (["--text", "caf\udce9"], 1, "UTF-8"),
     ],
 )
-def test_refusals(program, reader, words, status, message):
-    assert message in program.refuses("run", reader, *words, status=status)
+def test_refusals(cli, reader, words, status, message):
+    assert message in cli.refuses("run", reader, *words, status=status)
 
 
-def test_a_model_that_takes_no_text(program, digits):
-    assert "needs an input of int64 or int32 ids" in program.refuses("run", digits[0], "--text=a")
+def test_a_model_that_takes_no_text(cli, digits):
+    assert "needs an input of int64 or int32 ids" in cli.refuses("run", digits[0], "--text=a")
