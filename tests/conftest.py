@@ -19,6 +19,16 @@ def _seed():
     torch.manual_seed(0)
 
 
+@pytest.fixture(scope="session")
+def build_folder():
+    return BUILD.resolve()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).parents[1] / "examples"
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--all-samples",

@@ -1,15 +1,11 @@
 """Runs the `wick` command from outside, on small models that are exported once and cached."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import small_models
-
-ROOT = Path(__file__).parents[2]
 
 
 class Cli:
@@ -41,11 +37,6 @@ class Cli:
         return [np.load(path) for path in sorted((self.folder / "out").iterdir())]
 
 
-@pytest.fixture(scope="session")
-def build_folder():
-    return Path(os.environ.get("WICK_BUILD", ROOT / "build" / "release")).resolve()
-
-
 @pytest.fixture
 def cli(build_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -56,11 +47,6 @@ def cli(build_folder, tmp_path, monkeypatch):
 def model():
     """One file with a method for each thing that the tests need."""
     return small_models.get("methods.pte")
-
-
-@pytest.fixture(scope="session")
-def examples():
-    return ROOT / "examples"
 
 
 @pytest.fixture(scope="session")

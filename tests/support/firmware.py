@@ -189,3 +189,23 @@ def flash_beyond_empty(folder, main, *others):
         call(*small, f"{name}.o", *files, *link, "-o", name, cwd=folder)
     (empty, common), (whole, symbols) = flash_of(folder / "empty"), flash_of(folder / "caller")
     return whole - empty, {name: size for name, size in symbols.items() if name not in common}
+
+
+def run_methods(export, folder, names, *flags, **options):
+    """Gives each model, and checks it against eager."""
+    made = [Model(export.path, folder, HOST, "--method", n, *flags, name=n) for n in names]
+    jobs = [(model, [export.methods[model.name][0]]) for model in made]
+    for model, [result] in zip(made, run(HOST, jobs, level="-O0", **options), strict=True):
+        assert result.status == 0
+        pairs = zip(result.outputs, export.methods[model.name][1], strict=True)
+        for index, (got, wanted) in enumerate(pairs):
+            label = f"output {index} of {model.name}"
+            np.testing.assert_allclose(got, wanted, 1e-5, 2e-6, err_msg=label, strict=True)
+    return made
+
+
+def build_library(folder, source):
+    (folder / "own.c").write_text(source)
+    include = f"-I{ROOT / 'include'}"
+    call("gcc", "-shared", "-fPIC", include, "own.c", "-lm", "-o", "own.so", cwd=folder)
+    return "--ops", folder / "own.so"

@@ -1,4 +1,4 @@
-"""wick bench and wick inspect."""
+"""`wick bench`."""
 
 import json
 import os
@@ -6,8 +6,6 @@ import shutil
 
 import numpy as np
 import pytest
-
-import small_models
 
 
 def bench(cli, *words, **options):
@@ -61,24 +59,3 @@ def test_any_file_name_gives_valid_json(cli, digits):
     name = os.fsdecode(b'"\\\xff\x1b.pte')
     shutil.copy(digits[0], name)
     assert bench(cli, name, "--runs", 1)["model"] == '"\\??.pte'
-
-
-def test_inspect_lists_a_plain_file(cli, digits):
-    listing = cli.prints("inspect", digits[0])
-    assert f": {digits[0].stat().st_size / 1024:.1f} KiB, 1 method\nmethod forward\n" in listing
-    assert "  input 0: float32 [1, 1, 8, 8]\n  output 0: float32 [1, 10]\n" in listing
-    assert " 2  aten::convolution.out\n" in listing
-    assert "blob" not in listing and "cannot run" not in listing
-
-
-def test_inspect_looks_inside_blobs(cli):
-    listing = cli.prints("inspect", small_models.get("xnnpack.pte"))
-    assert "constants: 16 B\n" in listing
-    assert "FullyConnected" in listing.split("in 1 delegate blob:\n")[1]
-
-
-def test_inspect_shows_scalars_and_bounds(cli, model):
-    listing = cli.prints("inspect", model)
-    assert "method rows\n  input 0: float32 [9, 4] at most\n" in listing
-    assert "  input 1: int -3\n  input 2: float 0.5\n  input 3: bool true\n" in listing
-    assert 'output 0: string "a?[2Jb"\n' in listing

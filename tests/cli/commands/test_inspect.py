@@ -60,3 +60,24 @@ def test_check_lists_every_problem_with_a_remedy(cli):
     assert all(word in result.stdout for word in ("mine::addmm", "mine::permute_copy", "--data"))
     report = json.loads(cli.call("check", "odd.pte", "--json").stdout)
     assert not report["passed"] and len(report["problems"]) == 3
+
+
+def test_inspect_lists_a_plain_file(cli, digits):
+    listing = cli.prints("inspect", digits[0])
+    assert f": {digits[0].stat().st_size / 1024:.1f} KiB, 1 method\nmethod forward\n" in listing
+    assert "  input 0: float32 [1, 1, 8, 8]\n  output 0: float32 [1, 10]\n" in listing
+    assert " 2  aten::convolution.out\n" in listing
+    assert "blob" not in listing and "cannot run" not in listing
+
+
+def test_inspect_looks_inside_blobs(cli):
+    listing = cli.prints("inspect", small_models.get("xnnpack.pte"))
+    assert "constants: 16 B\n" in listing
+    assert "FullyConnected" in listing.split("in 1 delegate blob:\n")[1]
+
+
+def test_inspect_shows_scalars_and_bounds(cli, model):
+    listing = cli.prints("inspect", model)
+    assert "method rows\n  input 0: float32 [9, 4] at most\n" in listing
+    assert "  input 1: int -3\n  input 2: float 0.5\n  input 3: bool true\n" in listing
+    assert 'output 0: string "a?[2Jb"\n' in listing
