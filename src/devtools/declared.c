@@ -75,7 +75,7 @@ wick_status wick_tools_load_with_attributes(const wick_source *source, const wic
   wick_options checked;
   WICK_TRY(wick_options_read(options, &checked, error));
   checked.flags |= WICK_KEEP_NAMED;
-  return wick_model_start(source, &checked, false, model, error);
+  return wick_model_start(source, &checked, false, NULL, model, error);
 }
 
 // The variable of the state that a value lies in, or NULL.

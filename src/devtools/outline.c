@@ -101,7 +101,7 @@ wick_status wick_outline_open(const wick_source *source, const wick_options *opt
   wick_options checked;
   *self = (wick_outline){0};
   WICK_TRY(wick_options_read(options, &checked, error));
-  WICK_TRY(wick_model_start(source, &checked, true, &self->model, error));
+  WICK_TRY(wick_model_start(source, &checked, true, NULL, &self->model, error));
   WICK_TRY(wick_session_start(self->model, &checked, true, &self->session, error));
   self->model_bytes = wick_memory_needed(self->model->arena->memory);
   self->session_bytes = wick_session_bytes(self->session);

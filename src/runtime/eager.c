@@ -3,11 +3,11 @@
 #include "import/executorch/split.h"
 #include "import/executorch/storage.h"
 #include "ir/build.h"
+#include "ir/pass.h"
 #include "ops/core/call.h"
 #include "ops/core/copy.h"
 #include "ops/ops.h"
 #include "runtime/values.h"
-#include "transforms/transforms.h"
 
 // What the nodes do not blame themselves.
 static wick_status blame(const wick_eager *self, wick_status status) {
@@ -137,7 +137,7 @@ static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *con
 
 static wick_status run_nodes(wick_eager *self, wick_ir_value *const *outs, wick_tensor *targets) {
   wick_graph *graph = &self->graph;
-  WICK_TRY(wick_passes_prepare(graph));
+  WICK_TRY(wick_place_layouts(graph));
   wick_tensor **by_edge = wick_graph_new(graph, (size_t)graph->value_count, sizeof(wick_tensor *));
   if (!by_edge) return graph->status;
   for (size_t i = 0; i < self->output_count; i++) by_edge[outs[i]->id] = &targets[i];

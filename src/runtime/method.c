@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "backends/cpu/backend.h"
 #include "import/executorch/values.h"
 #include "runtime/values.h"
-#include "transforms/transforms.h"
 
 static wick_status out_of_memory(const wick_compiler *self) {
   return wick_memory_failure(self->arena->memory, self->error);
@@ -94,7 +94,8 @@ static void assign_roles(const wick_compiled_method *compiled, size_t input_coun
 static wick_status compile_block(wick_compiler *self, wick_importer *importer, wick_graph *graph,
                                  bool is_last, wick_compiled_block *block) {
   WICK_TRY(wick_import_block(importer, graph, &block->links));
-  WICK_TRY(self->optimizes ? wick_passes_optimize(graph) : wick_passes_prepare(graph));
+  WICK_TRY(self->optimizes ? wick_backend_compile(&wick_cpu_backend, graph, self->hook)
+                           : wick_place_layouts(graph));
   if (!keep_ids(self->arena, &block->links.reads) || !keep_ids(self->arena, &block->links.writes))
     return out_of_memory(self);
   WICK_TRY(wick_program_build(graph, self->arena, &self->holds, &block->program));

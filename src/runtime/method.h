@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "import/executorch/block.h"
+#include "ir/pass.h"
 #include "runtime/program.h"
 
 // How an input or an output was exported, beyond what its wick_value says.
@@ -42,6 +43,7 @@ typedef struct wick_compiler {
   wick_import import;
   wick_cpu_context cpu;
   bool optimizes;
+  wick_pass_hook *hook;     // or NULL
   wick_arena *arena;        // the model's
   wick_file_holds holds;    // with one on each method's constants, which compiling it drops
   wick_table shared_state;  // from a place in the file to an offset, in units of WICK_ALIGNMENT

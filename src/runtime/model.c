@@ -86,7 +86,7 @@ static wick_status fill_model(loader *self, const wick_source *source) {
 }
 
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,
-                             wick_model **loaded, wick_error *error) {
+                             wick_pass_hook *hook, wick_model **loaded, wick_error *error) {
   wick_arena *arena = NULL;
   WICK_TRY(wick_arena_open(options, &arena, error));
   arena->memory->measuring = measuring;
@@ -99,6 +99,7 @@ wick_status wick_model_start(const wick_source *source, const wick_options *opti
                  .error = error};
   self.compiler = (wick_compiler){.import = {.pte = &self.pte},
                                   .optimizes = !(options->flags & WICK_NO_OPTIMIZE),
+                                  .hook = hook,
                                   .arena = arena,
                                   .error = error};
   wick_status status = fill_model(&self, source);
@@ -114,7 +115,7 @@ wick_status wick_model_load(const wick_source *source, const wick_options *optio
   WICK_CHECK(error, model, WICK_BAD_ARGUMENT, "the place for the model is NULL");
   *model = NULL;
   WICK_TRY(wick_options_read(options, &checked, error));
-  return wick_model_start(source, &checked, false, model, error);
+  return wick_model_start(source, &checked, false, NULL, model, error);
 }
 
 wick_status wick_model_measure(const wick_source *source, const wick_options *options,
@@ -124,7 +125,7 @@ wick_status wick_model_measure(const wick_source *source, const wick_options *op
   wick_session *session = NULL;
   WICK_CHECK(error, model_bytes && session_bytes, WICK_BAD_ARGUMENT, "a place for a size is NULL");
   WICK_TRY(wick_options_read(options, &checked, error));
-  WICK_TRY(wick_model_start(source, &checked, true, &model, error));
+  WICK_TRY(wick_model_start(source, &checked, true, NULL, &model, error));
   const wick_memory *memory = model->arena->memory;
   if (checked.buffer) {  // the session is planned in what the model leaves of it
     checked.buffer = memory->low;

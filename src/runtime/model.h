@@ -22,8 +22,9 @@ struct wick_model {
 enum { WICK_KEEP_NAMED = 1 << 30 };
 
 // As wick_model_load and wick_session_open, with checked options. What is only measured cannot run.
+// `hook` may be NULL.
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,
-                             wick_model **model, wick_error *error);
+                             wick_pass_hook *hook, wick_model **model, wick_error *error);
 wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
                                wick_session **session, wick_error *error);
 

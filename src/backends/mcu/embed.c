@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "backends/mcu/backend.h"
 #include "backends/mcu/lower.h"
 #include "backends/mcu/operator_list.h"
 #include "backends/mcu/sources.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
-#include "transforms/transforms.h"
 #include "wick/device.h"
 
 #define SIGNATURE "// Written by wick embed, which replaces it only while it has the checksum "
@@ -144,7 +144,7 @@ static wick_status embed_method(const embedder *self) {
   WICK_TRY(check_state_is_own(self, &flow));
   wick_importer_init(&importer, &flow, arena);
   WICK_TRY(wick_import_block(&importer, &graph, &links));
-  WICK_TRY(wick_passes_embed(&graph));
+  WICK_TRY(wick_backend_compile(&wick_mcu_backend, &graph, NULL));
   WICK_TRY(embed_lower(&firmware, &flow, &graph, &links, &self->result->refusal));
   return self->result->refusal ? WICK_OK : write_firmware(self, &firmware);
 }

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "backends/cpu/layers/winograd_guard.h"
+#include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/coarse_weights.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 // In multiply-adds: fetching a weight from main memory, loading it, and transforming one point.
 enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12 };

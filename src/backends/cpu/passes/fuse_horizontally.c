@@ -1,7 +1,7 @@
 // Linear layers that read the same input become one product, where the first of them stood.
+#include "backends/cpu/passes/passes.h"
 #include "base/table.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 static void merge(wick_graph *graph, wick_node *node, void *context) {
   wick_table *readers = context;  // from an input to the first output of its latest layer

@@ -1,8 +1,8 @@
 // Each depthwise layer becomes a block, which takes in the convolution before it, and the 1x1
 // convolution or the channel means after it.
 #include "backends/cpu/layers/inverted_residual.h"
+#include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 // A block's weights are used again for every few lines, so they must stay in the cache.
 enum { RESIDENT_WEIGHTS = 120 << 10, FEWEST_PROJECTED_LINES = 12 };

@@ -1,7 +1,7 @@
 // A factor for each image and channel, as squeeze-and-excite gives, moves into the 1x1 convolution
 // that reads the product.
+#include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context) {
   (void)context;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "backends/cpu/layers/dynamic_quantize.h"
+#include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/blockwise.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
 enum { CHOOSER_BLOCK = 2 };

@@ -1,8 +1,8 @@
 // The dense convolution layer reads no padding, so its input is padded in a step of its own, which
 // changes the layout too. That one copy is small beside the product.
+#include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/q8.h"
 #include "transforms/recognize/layers.h"
-#include "transforms/rewrites.h"
 
 // A model's float input is padded before it is quantized, since floats change layout faster.
 static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_ir_value *amounts,

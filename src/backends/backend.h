@@ -1,0 +1,16 @@
+// A back end, and the compiling of a graph for one: the transforms, then its own lowering.
+#ifndef WICK_BACKENDS_BACKEND_H
+#define WICK_BACKENDS_BACKEND_H
+
+#include "ir/pass.h"
+
+typedef struct wick_backend {
+  const wick_op *const *lacks;  // the neutral ops that it has no kernels for, and then NULL
+  const wick_pass *lowering;    // from the neutral IR to the ops of its own kernels
+} wick_backend;
+
+// `hook` may be NULL.
+wick_status wick_backend_compile(const wick_backend *backend, wick_graph *graph,
+                                 wick_pass_hook *hook);
+
+#endif

@@ -1,0 +1,21 @@
+#include "backends/cpu/backend.h"
+
+#include "backends/cpu/passes/passes.h"
+
+// clang-format off
+static const wick_pass lowering[] = {
+    {WICK_SWEEP(fuse_squeeze_excite)},
+    {WICK_SWEEP(choose_winograd)},
+    {WICK_SWEEP(pad_convolutions), .is_required = true},
+    {WICK_SWEEP(remove_copies)},
+    {WICK_SWEEP(fuse_inverted_residuals), .is_required = true},
+    {WICK_PASS(fuse_token_quantization)},
+    {WICK_SWEEP(lower_batch_norms)},
+    {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can
+    {WICK_PASS(place_layouts), .is_required = true},
+    {WICK_PASS(eliminate_common_subexpressions)},
+    {WICK_PASS(fuse_horizontally)},
+    {0}};
+// clang-format on
+
+const wick_backend wick_cpu_backend = {(const wick_op *const[]){NULL}, lowering};

@@ -1,0 +1,13 @@
+#include "backends/mcu/backend.h"
+
+#include "transforms/rewrites.h"
+
+static const wick_op *const lacks[] = {&wick_op_attention, &wick_op_embedding_byte_as,
+                                       &wick_op_rms_norm, &wick_op_rotary, NULL};
+
+static const wick_pass lowering[] = {{WICK_SWEEP(lower_batch_norms), .is_required = true},
+                                     {WICK_PASS(place_layouts), .is_required = true},
+                                     {WICK_PASS(eliminate_common_subexpressions)},
+                                     {0}};
+
+const wick_backend wick_mcu_backend = {lacks, lowering};
