@@ -119,8 +119,8 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
   const wick_layer *layer = &conv->layer;
   wick_requantize formula = wick_layer_epilogue(layer);
   embed_value out = embed_result(self, 0, true);
-  formula.x.zero = layer->residual ? -(int32_t)formula.min : formula.y.zero;
-  int32_t zero = formula.x.zero - EMBED_SHIFT;
+  formula.params.x_zero = layer->residual ? -(int32_t)formula.params.min : formula.params.y_zero;
+  int32_t zero = formula.params.x_zero - EMBED_SHIFT;
   embed_value own = layer->residual ? embed_new_value(self->firmware, &out.tensor) : out;
   run_layer(self, conv,
             (wick_micro_spec){
@@ -128,8 +128,8 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
                 .input_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_INPUT_ZERO) - EMBED_SHIFT,
                 .weight_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO),
                 .output_zero = zero,
-                .min = (int32_t)formula.min + zero,
-                .max = (int32_t)formula.max + zero},
+                .min = (int32_t)formula.params.min + zero,
+                .max = (int32_t)formula.params.max + zero},
             &own);
   if (!layer->residual) return;
   embed_value residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);

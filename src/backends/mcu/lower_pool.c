@@ -50,9 +50,9 @@ static wick_requantize list_divisors(embed_lowering *self, const wick_pooling *p
       wick_q8_params step = wick_q8_params_of(self->call);
       formula = wick_q8_formula(self->call);
       wick_q8_mean(&step, divisor, &formula);
-      ((float *)loop->in[4].tensor.data)[i] = formula.bias;
+      ((float *)loop->in[4].tensor.data)[i] = formula.params.bias;
     }
-    ((float *)loop->in[3].tensor.data)[i] = is_q8 ? formula.scale : divisor;
+    ((float *)loop->in[3].tensor.data)[i] = is_q8 ? formula.params.scale : divisor;
   }
   return formula;
 }
@@ -99,7 +99,7 @@ static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, co
     wick_requantize formula = list_divisors(self, pooling, &loop);
     loop.before = "int32_t sum = 0;";
     loop.body = embed_format(self->arena, "%ssum += %s + %d;", guard, tap,
-                             (int)(EMBED_SHIFT - formula.x.zero));
+                             (int)(EMBED_SHIFT - formula.params.x_zero));
     loop.after =
         embed_format(self->arena, "$y = %s;", embed_rounding(self, &formula, "sum", "$3", "$4"));
   } else {

@@ -36,7 +36,7 @@ const char *embed_rounding(embed_lowering *self, const wick_requantize *formula,
   const char *real =
       bias ? embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + %s", sum, scale, bias)
            : embed_format(self->arena, "(float)%s * %s", sum, scale);
-  return stored(self, real, formula->min, formula->max, formula->y.zero);
+  return stored(self, real, formula->params.min, formula->params.max, formula->params.y_zero);
 }
 
 static void map_q8(embed_lowering *self, const embed_value *out, const embed_value *in, int count,
@@ -51,21 +51,23 @@ static void map_q8(embed_lowering *self, const embed_value *out, const embed_val
 
 void embed_add_q8(embed_lowering *self, const wick_requantize *formula, const embed_value *out,
                   const embed_value *x, const embed_value *addend) {
-  const char *a = q8_of(self, "$0", formula->x.zero), *b = q8_of(self, "$1", formula->addend.zero),
-             *result = NULL;
-  int shift = (int)formula->sum_shift;
+  const char *a = q8_of(self, "$0", formula->params.x_zero),
+             *b = q8_of(self, "$1", formula->params.addend_zero), *result = NULL;
+  int shift = (int)formula->params.sum_shift;
   if (shift) {
     embed_need_source(self->firmware, "kernels/micro/rounding.h");
     result = embed_format(
         self->arena, "(int8_t)(wick_shifted_q8(%s * %d + %s * %d, %d, %d, %d) + %d)", a,
-        (int)ldexpf(formula->own_factor, shift), b, (int)ldexpf(formula->addend_factor, shift),
-        shift, (int)formula->sum_min, (int)formula->sum_max, (int)(formula->y.zero - EMBED_SHIFT));
+        (int)ldexpf(formula->params.own_factor, shift), b,
+        (int)ldexpf(formula->params.addend_factor, shift), shift, (int)formula->params.sum_min,
+        (int)formula->params.sum_max, (int)(formula->params.y_zero - EMBED_SHIFT));
   } else {
     const char *sum =
         embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + wick_lone_gemm((float)%s, %s)",
-                     a, embed_float(self->arena, formula->own_factor), b,
-                     embed_float(self->arena, formula->addend_factor));
-    result = stored(self, sum, formula->sum_min, formula->sum_max, formula->y.zero);
+                     a, embed_float(self->arena, formula->params.own_factor), b,
+                     embed_float(self->arena, formula->params.addend_factor));
+    result =
+        stored(self, sum, formula->params.sum_min, formula->params.sum_max, formula->params.y_zero);
   }
   map_q8(self, out, (const embed_value[]){*x, *addend}, 2, result);
 }
@@ -106,15 +108,15 @@ static void lower_coding(embed_lowering *self, const wick_requantize *formula) {
   embed_value x = quantizes ? embed_arg(self, 0) : embed_q8_arg(self, 0);
   embed_value out = embed_result(self, 0, true);
   wick_micro_spec spec = {.job = WICK_MICRO_DEQUANTIZE,
-                          .scale = formula->scale,
-                          .input_zero = formula->x.zero - EMBED_SHIFT};
+                          .scale = formula->params.scale,
+                          .input_zero = formula->params.x_zero - EMBED_SHIFT};
   if (quantizes) {
-    int32_t zero = formula->y.zero - EMBED_SHIFT;
+    int32_t zero = formula->params.y_zero - EMBED_SHIFT;
     spec = (wick_micro_spec){.job = WICK_MICRO_QUANTIZE,
-                             .scale = formula->scale,
+                             .scale = formula->params.scale,
                              .output_zero = zero,
-                             .min = (int32_t)formula->min + zero,
-                             .max = (int32_t)formula->max + zero};
+                             .min = (int32_t)formula->params.min + zero,
+                             .max = (int32_t)formula->params.max + zero};
   }
   embed_elementwise(self, &spec, &out, &x, NULL);
 }
@@ -128,16 +130,17 @@ static void lower_channels(embed_lowering *self, const wick_requantize *formula)
     while (t->rank < out.tensor.rank - 1) wick_tensor_insert_dim(t, 1, 1, 0);
   }
   map_q8(self, &out, in, 3,
-         embed_rounding(self, formula, q8_of(self, "$0", formula->x.zero), "$1", "$2"));
+         embed_rounding(self, formula, q8_of(self, "$0", formula->params.x_zero), "$1", "$2"));
 }
 
 static void lower_pair(embed_lowering *self, const wick_requantize *formula) {
   const wick_op *op = self->call->step->op;
   embed_value out = embed_result(self, 0, true);
   embed_value in[] = {embed_q8_arg(self, 0), embed_q8_arg(self, 1)};
-  const char *product = embed_format(self->arena, "(%s * %s)", q8_of(self, "$0", formula->x.zero),
-                                     q8_of(self, "$1", formula->addend.zero));
-  const char *scale = embed_float(self->arena, formula->scale);
+  const char *product =
+      embed_format(self->arena, "(%s * %s)", q8_of(self, "$0", formula->params.x_zero),
+                   q8_of(self, "$1", formula->params.addend_zero));
+  const char *scale = embed_float(self->arena, formula->params.scale);
   if (op == &wick_op_q8_add) {
     embed_add_q8(self, formula, &out, &in[0], &in[1]);
   } else if (op == &wick_op_q8_mul) {

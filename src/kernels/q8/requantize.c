@@ -16,11 +16,12 @@ WICK_INLINE int64_t item_size(wick_dtype dtype) {
 }
 
 // An int8 is read and written as a uint8 with its top bit flipped.
-WICK_INLINE int q8_flip(const wick_q8 *quantized) {
-  return quantized->dtype == WICK_INT8 ? 128 : 0;
+WICK_INLINE int sign_flip(const wick_typed_matrix *matrix) {
+  return matrix->dtype == WICK_INT8 ? 128 : 0;
 }
 
-static void copy_q8(const wick_q8 *to, const wick_q8 *from, int64_t rows, int64_t columns) {
+static void copy_matrix(const wick_typed_matrix *to, const wick_typed_matrix *from, int64_t rows,
+                        int64_t columns) {
   int64_t size = item_size(to->dtype);
   for (int64_t row = 0; row < rows; row++) {
     memcpy((char *)to->data + row * to->stride * size,
@@ -28,11 +29,10 @@ static void copy_q8(const wick_q8 *to, const wick_q8 *from, int64_t rows, int64_
   }
 }
 
-static wick_q8 q8_at(wick_q8 quantized, int64_t row, int64_t column) {
-  int64_t size = item_size(quantized.dtype);
-  if (quantized.data)
-    quantized.data = (char *)quantized.data + (row * quantized.stride + column) * size;
-  return quantized;
+static wick_typed_matrix matrix_at(wick_typed_matrix matrix, int64_t row, int64_t column) {
+  int64_t size = item_size(matrix.dtype);
+  if (matrix.data) matrix.data = (char *)matrix.data + (row * matrix.stride + column) * size;
+  return matrix;
 }
 
 #define WICK_KERNEL_FILE "kernels/q8/requantize.inc"

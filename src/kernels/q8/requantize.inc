@@ -38,8 +38,8 @@ WICK_INLINE void PER_ISA(requantize_strip)(const wick_requantize *job, const CON
   const char *addend = form >= UNROUNDED_SUM ? (const char *)job->addend.data + column * y_size : y;
   vf scales[2], biases[2], v[2];
   UNROLL for (int i = 0; i < vectors; i++) {
-    scales[i] = job->scales ? vf_load(job->scales + column + i * LANES) : vf_set(job->scale);
-    biases[i] = job->scales ? vf_load(job->biases + column + i * LANES) : vf_set(job->bias);
+    scales[i] = job->scales ? vf_load(job->scales + column + i * LANES) : vf_set(job->params.scale);
+    biases[i] = job->scales ? vf_load(job->biases + column + i * LANES) : vf_set(job->params.bias);
   }
   for (int64_t row = 0, rows = job->rows; row < rows; row++) {
     UNROLL for (int i = 0; i < vectors; i++) {
@@ -56,21 +56,21 @@ WICK_INLINE void PER_ISA(requantize_strip)(const wick_requantize *job, const CON
 // For whole vectors.
 WICK_INLINE void PER_ISA(requantize_as)(const wick_requantize *job, wick_dtype from, wick_dtype to,
                                         requantize_form form) {
-  CONSTANTS k = {.x_zero = vf_set((float)(job->x.zero + q8_flip(&job->x))),
-                 .addend_zero = vf_set((float)(job->addend.zero + q8_flip(&job->y))),
-                 .min = vf_set(job->min),
-                 .max = vf_set(job->max),
-                 .own_factor = vf_set(job->own_factor),
-                 .addend_factor = vf_set(job->addend_factor),
-                 .sum_min = vf_set(job->sum_min),
-                 .sum_max = vf_set(job->sum_max),
-                 .x_flip = q8_flip(&job->x),
-                 .y_flip = q8_flip(&job->y),
-                 .y_zero = job->y.zero + q8_flip(&job->y)};
+  CONSTANTS k = {.x_zero = vf_set((float)(job->params.x_zero + sign_flip(&job->x))),
+                 .addend_zero = vf_set((float)(job->params.addend_zero + sign_flip(&job->y))),
+                 .min = vf_set(job->params.min),
+                 .max = vf_set(job->params.max),
+                 .own_factor = vf_set(job->params.own_factor),
+                 .addend_factor = vf_set(job->params.addend_factor),
+                 .sum_min = vf_set(job->params.sum_min),
+                 .sum_max = vf_set(job->params.sum_max),
+                 .x_flip = sign_flip(&job->x),
+                 .y_flip = sign_flip(&job->y),
+                 .y_zero = job->params.y_zero + sign_flip(&job->y)};
   if (form == FIXED_POINT_SUM) {
-    k.sum_shift = job->sum_shift;
-    k.own_multiple = (int32_t)(job->own_factor * wick_power_of_two(k.sum_shift));
-    k.addend_multiple = (int32_t)(job->addend_factor * wick_power_of_two(k.sum_shift));
+    k.sum_shift = job->params.sum_shift;
+    k.own_multiple = (int32_t)(job->params.own_factor * wick_power_of_two(k.sum_shift));
+    k.addend_multiple = (int32_t)(job->params.addend_factor * wick_power_of_two(k.sum_shift));
   }
   int64_t column = 0;
   for (; column + 2 * LANES <= job->columns; column += 2 * LANES)
@@ -82,7 +82,7 @@ WICK_INLINE void PER_ISA(requantize_to_q8)(const wick_requantize *job, wick_dtyp
                                            wick_dtype to) {
   if (!job->addend.data) {
     PER_ISA(requantize_as)(job, from, to, ROUNDED);
-  } else if (job->sum_shift) {
+  } else if (job->params.sum_shift) {
     PER_ISA(requantize_as)(job, from, to, FIXED_POINT_SUM);
   } else {
     PER_ISA(requantize_as)(job, from, to, ROUNDED_SUM);
@@ -126,14 +126,14 @@ static void PER_ISA(requantize_rest)(const wick_requantize *job, int64_t column)
   if (job->addend.data) part.addend.data = room[1];
   if (job->scales) part.scales += column, part.biases += column;
   for (int64_t row = 0; row < job->rows; row += ROWS) {
-    wick_q8 x = q8_at(job->x, row, column);
-    wick_q8 y = q8_at(job->y, row, column);
-    wick_q8 addend = q8_at(job->addend, row, column);
+    wick_typed_matrix x = matrix_at(job->x, row, column);
+    wick_typed_matrix y = matrix_at(job->y, row, column);
+    wick_typed_matrix addend = matrix_at(job->addend, row, column);
     part.rows = wick_min(job->rows - row, ROWS);
-    copy_q8(&part.x, &x, part.rows, columns);
-    if (addend.data) copy_q8(&part.addend, &addend, part.rows, columns);
+    copy_matrix(&part.x, &x, part.rows, columns);
+    if (addend.data) copy_matrix(&part.addend, &addend, part.rows, columns);
     PER_ISA(requantize_vectors)(&part);
-    copy_q8(&y, &part.y, part.rows, columns);
+    copy_matrix(&y, &part.y, part.rows, columns);
   }
 }
 

@@ -65,16 +65,18 @@ wick_requantize wick_layer_epilogue(const wick_layer *layer) {
   wick_dtype dtype = wick_layer_output_dtype(layer);
   return (wick_requantize){
       .x.dtype = WICK_INT32,
-      .y = {.dtype = dtype, .zero = (int32_t)wick_layer_q8(layer, WICK_Q8_OUTPUT_ZERO)},
-      .addend = {.dtype = dtype, .zero = (int32_t)wick_layer_q8(layer, WICK_Q8_ADDEND_ZERO)},
-      .min = layer->activation.min,
-      .max = layer->activation.max,
+      .y.dtype = dtype,
+      .addend.dtype = dtype,
       .rounds = layer->rounds,
-      .own_factor = (float)wick_layer_q8(layer, WICK_Q8_OWN_FACTOR),
-      .addend_factor = (float)wick_layer_q8(layer, WICK_Q8_ADDEND_FACTOR),
-      .sum_min = (float)wick_layer_q8(layer, WICK_Q8_SUM_MIN),
-      .sum_max = (float)wick_layer_q8(layer, WICK_Q8_SUM_MAX),
-      .sum_shift = (int32_t)wick_layer_q8(layer, WICK_Q8_SUM_SHIFT)};
+      .params = {.y_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_OUTPUT_ZERO),
+                 .min = layer->activation.min,
+                 .max = layer->activation.max,
+                 .addend_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_ADDEND_ZERO),
+                 .own_factor = (float)wick_layer_q8(layer, WICK_Q8_OWN_FACTOR),
+                 .addend_factor = (float)wick_layer_q8(layer, WICK_Q8_ADDEND_FACTOR),
+                 .sum_min = (float)wick_layer_q8(layer, WICK_Q8_SUM_MIN),
+                 .sum_max = (float)wick_layer_q8(layer, WICK_Q8_SUM_MAX),
+                 .sum_shift = (int32_t)wick_layer_q8(layer, WICK_Q8_SUM_SHIFT)}};
 }
 
 void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function) {

@@ -110,9 +110,9 @@ static void average_q8(const pool_job *job, wick_pool_window window, int64_t fro
   _Alignas(WICK_ALIGNMENT) int32_t sums[SUMMED_CHANNELS];
   wick_requantize formula = job->formula;
   wick_q8_mean(&job->step, window.divisor, &formula);
-  int32_t zero = formula.x.zero;
+  int32_t zero = formula.params.x_zero;
   formula.rows = 1;
-  formula.x = (wick_q8){sums, 0, WICK_INT32, 0};
+  formula.x = (wick_typed_matrix){sums, 0, WICK_INT32};
   for (int64_t c = 0; c < job->channels; c += SUMMED_CHANNELS) {
     formula.columns = window.channels = wick_min(job->channels - c, SUMMED_CHANNELS);
     formula.y.data = wick_at(&job->out, to + c);

@@ -152,7 +152,10 @@ void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[2]) {
   if (blends_q8(call)) {
     job.to_q8 = wick_q8_formula(call);
     job.to_floats = (wick_requantize){
-        .x = job.to_q8.x, .y.dtype = WICK_FLOAT32, .scale = 1, .min = -INFINITY, .max = INFINITY};
+        .x = job.to_q8.x,
+        .y.dtype = WICK_FLOAT32,
+        .params = {
+            .x_zero = job.to_q8.params.x_zero, .scale = 1, .min = -INFINITY, .max = INFINITY}};
     job.to_q8.x = job.to_floats.y;
   }
   wick_parallel(&call->cpu->threads, wick_numel(out) / job.line, 60 + job.line / 2,

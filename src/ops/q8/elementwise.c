@@ -20,35 +20,37 @@ wick_requantize wick_q8_formula(const wick_call *call) {
   wick_q8_params step = wick_q8_params_of(call);
   wick_dtype dtype = wick_out(call, 0)->dtype;
   bool adds = call->step->op == &wick_op_q8_add;
-  return (wick_requantize){
-      .x = {.dtype = wick_arg_tensor(call, 0)->dtype, .zero = (int32_t)step.x_zero},
-      .y = {.dtype = dtype, .zero = (int32_t)step.y_zero},
-      .addend = {.dtype = dtype, .zero = (int32_t)step.addend_zero},
-      .scale = (float)step.scale,
-      .min = adds ? -INFINITY : (float)step.min,
-      .max = adds ? INFINITY : (float)step.max,
-      .rounds = dtype != WICK_FLOAT32,
-      .multiplies = call->step->op == &wick_op_q8_mul,
-      .own_factor = (float)step.own_factor,
-      .addend_factor = (float)step.addend_factor,
-      .sum_min = (float)step.min,
-      .sum_max = (float)step.max,
-      .sum_shift = (int32_t)step.sum_shift};
+  return (wick_requantize){.x.dtype = wick_arg_tensor(call, 0)->dtype,
+                           .y.dtype = dtype,
+                           .addend.dtype = dtype,
+                           .params = {.x_zero = (int32_t)step.x_zero,
+                                      .y_zero = (int32_t)step.y_zero,
+                                      .scale = (float)step.scale,
+                                      .min = adds ? -INFINITY : (float)step.min,
+                                      .max = adds ? INFINITY : (float)step.max,
+                                      .addend_zero = (int32_t)step.addend_zero,
+                                      .own_factor = (float)step.own_factor,
+                                      .addend_factor = (float)step.addend_factor,
+                                      .sum_min = (float)step.min,
+                                      .sum_max = (float)step.max,
+                                      .sum_shift = (int32_t)step.sum_shift},
+                           .rounds = dtype != WICK_FLOAT32,
+                           .multiplies = call->step->op == &wick_op_q8_mul};
 }
 
 // XNNPACK sums the file's integers as they are, and brings in both zero points before it rounds.
 void wick_q8_mean(const wick_q8_params *step, float divisor, wick_requantize *formula) {
   if (step->xnnpack_scale == 0) {
-    formula->scale /= divisor;
+    formula->params.scale /= divisor;
     return;
   }
   float y_zero = (float)step->y_file_zero;
-  formula->scale *= 1 / divisor;
-  formula->bias = y_zero - divisor * (float)step->x_file_zero * formula->scale;
-  formula->min += y_zero;
-  formula->max += y_zero;
-  formula->x.zero -= (int32_t)step->x_file_zero;
-  formula->y.zero -= (int32_t)step->y_file_zero;
+  formula->params.scale *= 1 / divisor;
+  formula->params.bias = y_zero - divisor * (float)step->x_file_zero * formula->params.scale;
+  formula->params.min += y_zero;
+  formula->params.max += y_zero;
+  formula->params.x_zero -= (int32_t)step->x_file_zero;
+  formula->params.y_zero -= (int32_t)step->y_file_zero;
 }
 
 static wick_status q8_shape(const wick_call *call) {
@@ -76,7 +78,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
   (void)worker;
   const q8_job *job = context;
   wick_requantize formula = job->formula;
-  wick_q8 *sides[] = {&formula.y, &formula.x, &formula.addend};
+  wick_typed_matrix *sides[] = {&formula.y, &formula.x, &formula.addend};
   wick_buffer buffers[2];
   wick_basic_block block;
   wick_walk_seek(&job->walk, begin, &block);

@@ -49,9 +49,11 @@ void wick_q8_matmul(const wick_call *call, int64_t a, int64_t b, int64_t c, int6
   const wick_int8_kernel *kernel = wick_int8_kernels[call->cpu->dot];
   wick_requantize formula = wick_q8_formula(call);
   int64_t width = wick_round_up(columns, kernel->lanes), size = wick_item_size(left);
-  int32_t right_zero = formula.addend.zero, *starts = (int32_t *)scratch + STRIP_ROWS * width;
+  int32_t right_zero = formula.params.addend_zero,
+          *starts = (int32_t *)scratch + STRIP_ROWS * width;
   memset(starts, 0, (size_t)((1 + depth_words(call)) * width * 4));
-  pack_right(wick_arg_tensor(call, 1), b, columns, width, formula.x.zero, right_zero, starts);
+  pack_right(wick_arg_tensor(call, 1), b, columns, width, formula.params.x_zero, right_zero,
+             starts);
   wick_int8_gemm job = {.width = width,
                         .a_stride = wick_stride(left, -2) * size,
                         .depth = wick_size(left, -1) * size,
@@ -64,7 +66,7 @@ void wick_q8_matmul(const wick_call *call, int64_t a, int64_t b, int64_t c, int6
   if (kernel->arrange)
     kernel->arrange(&(wick_int8_panel){width, job.depth, 1, starts + width, starts});
   formula.columns = columns;
-  formula.x = (wick_q8){scratch, width, WICK_INT32, 0};
+  formula.x = (wick_typed_matrix){scratch, width, WICK_INT32};
   formula.y.stride = wick_size(out, -1);
   for (int64_t row = 0; row < rows; row += STRIP_ROWS) {
     formula.rows = job.rows = wick_min(rows - row, STRIP_ROWS);

@@ -88,19 +88,22 @@ static void check_product(wick_isa isa, wick_dtype dtype, int64_t columns) {
   values y = values_new(dtype, 3 * columns, 0);
   wick_requantize job = {.rows = 3,
                          .columns = columns,
-                         .x = {x.data, columns, dtype, any_zero(dtype)},
-                         .y = {y.data, columns, dtype, dtype == WICK_UINT8 ? 100 : 0},
-                         .addend = {factors.data, 0, dtype, any_zero(dtype)},
-                         .scale = 1.0f / 128,
-                         .min = -100,
-                         .max = 155,
+                         .x = {x.data, columns, dtype},
+                         .y = {y.data, columns, dtype},
+                         .addend = {factors.data, 0, dtype},
+                         .params = {.x_zero = any_zero(dtype),
+                                    .y_zero = dtype == WICK_UINT8 ? 100 : 0,
+                                    .scale = 1.0f / 128,
+                                    .min = -100,
+                                    .max = 155,
+                                    .addend_zero = any_zero(dtype)},
                          .rounds = true,
                          .multiplies = true};
   wick_requantize_rows[isa](&job);
   for (int64_t i = 0; i < 3 * columns; i++) {
-    int64_t product =
-        (value_at(&x, i) - job.x.zero) * (value_at(&factors, i % columns) - job.addend.zero);
-    assert_int_equal(value_at(&y, i) - job.y.zero,
+    int64_t product = (value_at(&x, i) - job.params.x_zero) *
+                      (value_at(&factors, i % columns) - job.params.addend_zero);
+    assert_int_equal(value_at(&y, i) - job.params.y_zero,
                      lrint(clamped((double)product / 128, -100, 155)));
   }
   values_free(&x);

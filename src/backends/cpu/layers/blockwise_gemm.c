@@ -243,14 +243,13 @@ static void run_task(const blockwise_job *job, int64_t block, int64_t span,
   wick_requantize epilogue = {
       .rows = rows,
       .columns = columns,
-      .x = {scratch->sums, job->span, WICK_FLOAT32, 0},
+      .x = {scratch->sums, job->span, WICK_FLOAT32},
       .y = {wick_at(wick_out(call, (int)(layer - product->layers)), at), layer->columns,
-            WICK_FLOAT32, 0},
-      .addend = {residual ? wick_at(residual, at) : NULL, layer->columns, WICK_FLOAT32, 0},
+            WICK_FLOAT32},
+      .addend = {residual ? wick_at(residual, at) : NULL, layer->columns, WICK_FLOAT32},
       .scales = packed + column,
       .biases = packed + padded_columns(layer) + column,
-      .min = layer->common.activation.min,
-      .max = layer->common.activation.max};
+      .params = {.min = layer->common.activation.min, .max = layer->common.activation.max}};
   wick_run_epilogue(call->cpu->isa, &epilogue, layer->common.activation.function);
 }
 

@@ -117,7 +117,7 @@ wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_dept
   wick_requantize epilogue = wick_layer_epilogue(layer);
   epilogue.rows = row->output_width;
   epilogue.columns = row->channels;
-  epilogue.x = (wick_q8){row->output, row->output_stride, WICK_FLOAT32, 0};
+  epilogue.x = (wick_typed_matrix){row->output, row->output_stride, WICK_FLOAT32};
   epilogue.scales = integer_row(layer, row, SCALE_ROW);
   epilogue.biases = integer_row(layer, row, BIAS_ROW);
   return epilogue;

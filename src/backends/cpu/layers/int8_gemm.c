@@ -137,7 +137,7 @@ static void integer_block(const wick_layer_gemm *product, int64_t row, int64_t r
                         .c_stride = width};
   wick_requantize epilogue = product->epilogue;
   epilogue.columns = columns;
-  epilogue.x = (wick_q8){sums, width, WICK_INT32, 0};
+  epilogue.x = (wick_typed_matrix){sums, width, WICK_INT32};
   epilogue.y.stride = epilogue.addend.stride = whole->c_stride;
   epilogue.scales = panel + SCALE_ROW * width;
   epilogue.biases = panel + BIAS_ROW * width;

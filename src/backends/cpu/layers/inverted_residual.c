@@ -143,12 +143,12 @@ static void widen_lines(const block_job *job, const block_part *part, int64_t li
   wick_requantize widening = {
       .rows = lines * width,
       .columns = job->channels,
-      .x = {wick_at(input, first * job->channels), job->channels, input->dtype,
-            (int32_t)wick_layer_q8(&job->filter, WICK_Q8_INPUT_ZERO)},
-      .y = {to, part->pixel, WICK_FLOAT32, 0},
-      .scale = 1,
-      .min = -INFINITY,
-      .max = INFINITY};
+      .x = {wick_at(input, first * job->channels), job->channels, input->dtype},
+      .y = {to, part->pixel, WICK_FLOAT32},
+      .params = {.x_zero = (int32_t)wick_layer_q8(&job->filter, WICK_Q8_INPUT_ZERO),
+                 .scale = 1,
+                 .min = -INFINITY,
+                 .max = INFINITY}};
   wick_requantize_rows[job->call->cpu->isa](&widening);
 }
 

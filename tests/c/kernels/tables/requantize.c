@@ -8,32 +8,34 @@ static int64_t size_of(wick_dtype dtype) {
   return dtype == WICK_INT8 || dtype == WICK_UINT8 ? 1 : dtype == WICK_INT16 ? 2 : 4;
 }
 
-static float q8_at(const wick_q8 *quantized, int64_t at) {
-  const void *data = quantized->data;
-  if (quantized->dtype == WICK_FLOAT32) return ((const float *)data)[at];
-  if (quantized->dtype == WICK_INT32) return (float)((const int32_t *)data)[at];
-  return (float)((quantized->dtype == WICK_INT16  ? ((const int16_t *)data)[at]
-                  : quantized->dtype == WICK_INT8 ? ((const int8_t *)data)[at]
-                                                  : ((const uint8_t *)data)[at]) -
-                 quantized->zero);
+static float centered_at(const wick_typed_matrix *matrix, int32_t zero, int64_t at) {
+  const void *data = matrix->data;
+  if (matrix->dtype == WICK_FLOAT32) return ((const float *)data)[at];
+  if (matrix->dtype == WICK_INT32) return (float)((const int32_t *)data)[at];
+  return (float)((matrix->dtype == WICK_INT16  ? ((const int16_t *)data)[at]
+                  : matrix->dtype == WICK_INT8 ? ((const int8_t *)data)[at]
+                                               : ((const uint8_t *)data)[at]) -
+                 zero);
+}
+
+static int32_t random_zero(wick_dtype dtype) {
+  return size_of(dtype) > 1 ? 0 : table_between(-20, 20) + (dtype == WICK_UINT8 ? 128 : 0);
 }
 
 // Floats are often halves, which tie, and now and then NaN or infinite.
-static wick_q8 random_q8(wick_dtype dtype, int64_t rows, int64_t columns) {
-  wick_q8 quantized = {.stride = columns + table_between(0, 2), .dtype = dtype};
-  int64_t count = (rows - 1) * quantized.stride + columns;
-  if (dtype == WICK_INT8) quantized.zero = table_between(-20, 20);
-  if (dtype == WICK_UINT8) quantized.zero = table_between(108, 148);
-  quantized.data = table_new(count * size_of(dtype));
+static wick_typed_matrix random_matrix(wick_dtype dtype, int64_t rows, int64_t columns) {
+  wick_typed_matrix matrix = {.stride = columns + table_between(0, 2), .dtype = dtype};
+  int64_t count = (rows - 1) * matrix.stride + columns;
+  matrix.data = table_new(count * size_of(dtype));
   for (int64_t i = 0; i < count; i++) {
     int32_t n = table_between(-255, 255);
     float x = n == 0 ? NAN : n == 1 ? -INFINITY : n % 2 ? (float)n / 2 : 200 * table_float();
-    if (dtype == WICK_FLOAT32) ((float *)quantized.data)[i] = x;
-    if (dtype == WICK_INT32) ((int32_t *)quantized.data)[i] = n % 16 ? n : n * 8000001;
-    if (dtype == WICK_INT16) ((int16_t *)quantized.data)[i] = (int16_t)n;
-    if (size_of(dtype) == 1) ((uint8_t *)quantized.data)[i] = (uint8_t)n;
+    if (dtype == WICK_FLOAT32) ((float *)matrix.data)[i] = x;
+    if (dtype == WICK_INT32) ((int32_t *)matrix.data)[i] = n % 16 ? n : n * 8000001;
+    if (dtype == WICK_INT16) ((int16_t *)matrix.data)[i] = (int16_t)n;
+    if (size_of(dtype) == 1) ((uint8_t *)matrix.data)[i] = (uint8_t)n;
   }
-  return quantized;
+  return matrix;
 }
 
 static float rounded_within(float x, float min, float max) {
@@ -41,46 +43,51 @@ static float rounded_within(float x, float min, float max) {
 }
 
 static float wanted_at(const wick_requantize *job, int64_t row, int64_t column) {
-  float v = q8_at(&job->x, row * job->x.stride + column);
-  v = v * (job->scales ? job->scales[column] : job->scale) +
-      (job->scales ? job->biases[column] : job->bias);
-  float addend = job->addend.data ? q8_at(&job->addend, row * job->addend.stride + column) : 0;
+  float v = centered_at(&job->x, job->params.x_zero, row * job->x.stride + column);
+  v = v * (job->scales ? job->scales[column] : job->params.scale) +
+      (job->scales ? job->biases[column] : job->params.bias);
+  float addend = job->addend.data ? centered_at(&job->addend, job->params.addend_zero,
+                                                row * job->addend.stride + column)
+                                  : 0;
   if (!job->rounds) {
     v += addend;
-    return v < job->min ? job->min : v > job->max ? job->max : v;
+    return v < job->params.min ? job->params.min : v > job->params.max ? job->params.max : v;
   }
-  v = rounded_within(v, job->min, job->max);
+  v = rounded_within(v, job->params.min, job->params.max);
   if (!job->addend.data) return v;
-  if (job->sum_shift) {
-    double exact = (double)v * job->own_factor + (double)addend * job->addend_factor;
+  if (job->params.sum_shift) {
+    double exact = (double)v * job->params.own_factor + (double)addend * job->params.addend_factor;
     float q = (float)((int32_t)(exact + 0.5 + 1024) - 1024);
-    return rounded_within(q, job->sum_min, job->sum_max);
+    return rounded_within(q, job->params.sum_min, job->params.sum_max);
   }
-  return rounded_within(v * job->own_factor + addend * job->addend_factor, job->sum_min,
-                        job->sum_max);
+  return rounded_within(v * job->params.own_factor + addend * job->params.addend_factor,
+                        job->params.sum_min, job->params.sum_max);
 }
 
 static int check_requantize(wick_isa isa, wick_dtype from, wick_dtype to, int64_t columns) {
   int64_t rows = columns < 8 ? 18 : 2, padded = wick_round_up(columns, 16);
   wick_requantize job = {.rows = rows,
                          .columns = columns,
-                         .x = random_q8(from, rows, columns),
-                         .y = random_q8(to, rows, columns),
-                         .scale = table_between(0, 1) ? 0.5f : table_float(),
-                         .bias = table_between(0, 1) ? 0 : table_float(),
-                         .min = -100,
-                         .max = 105,
-                         .rounds = to != WICK_FLOAT32 || table_between(0, 1),
-                         .own_factor = table_float(),
-                         .addend_factor = 0.5f,
-                         .sum_min = -90,
-                         .sum_max = 70};
+                         .x = random_matrix(from, rows, columns),
+                         .y = random_matrix(to, rows, columns),
+                         .params = {.x_zero = random_zero(from),
+                                    .y_zero = random_zero(to),
+                                    .scale = table_between(0, 1) ? 0.5f : table_float(),
+                                    .bias = table_between(0, 1) ? 0 : table_float(),
+                                    .min = -100,
+                                    .max = 105,
+                                    .addend_zero = random_zero(to),
+                                    .own_factor = table_float(),
+                                    .addend_factor = 0.5f,
+                                    .sum_min = -90,
+                                    .sum_max = 70},
+                         .rounds = to != WICK_FLOAT32 || table_between(0, 1)};
   if (table_between(0, 1) && (to != WICK_FLOAT32 || !job.rounds))
-    job.addend = table_between(0, 1) ? job.y : random_q8(to, rows, columns);
+    job.addend = table_between(0, 1) ? job.y : random_matrix(to, rows, columns);
   if (table_between(0, 1)) {
-    job.sum_shift = table_between(20, 22);
+    job.params.sum_shift = table_between(20, 22);
     int32_t multiple = table_between(0, 1) ? table_between(-(1 << 21), 1 << 21) : 1 << 20;
-    job.own_factor = (float)multiple / (float)(1 << job.sum_shift);
+    job.params.own_factor = (float)multiple / (float)(1 << job.params.sum_shift);
   }
   if (table_between(0, 1)) {
     float *terms = table_new(2 * padded * 4);
@@ -92,11 +99,12 @@ static int check_requantize(wick_isa isa, wick_dtype from, wick_dtype to, int64_
   float *wanted = table_new(count * 4);
   for (int64_t i = 0; i < count; i++) {
     int64_t column = i % job.y.stride;
-    wanted[i] = column < columns ? wanted_at(&job, i / job.y.stride, column) : q8_at(&job.y, i);
+    wanted[i] = column < columns ? wanted_at(&job, i / job.y.stride, column)
+                                 : centered_at(&job.y, job.params.y_zero, i);
   }
   wick_requantize_rows[isa](&job);
   for (int64_t i = 0; i < count; i++)
-    TABLE_CHECK(table_same(q8_at(&job.y, i) + 0.0f, wanted[i] + 0.0f));
+    TABLE_CHECK(table_same(centered_at(&job.y, job.params.y_zero, i) + 0.0f, wanted[i] + 0.0f));
   return 0;
 }
 
