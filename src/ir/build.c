@@ -1,8 +1,6 @@
 #include "ir/build.h"
 
-#include "import/cadence/expand.h"
-#include "import/executorch/expand_attention.h"
-#include "import/executorch/expand_quantized.h"
+#include "ir/defer.h"
 #include "ops/ops.h"
 #include "ops/user/user.h"
 
@@ -49,7 +47,7 @@ static bool call_users(wick_graph *graph, const wick_op *op, wick_ir_value *cons
   size_t total = 1 + (size_t)op->extra_outputs + count_copies(graph, op, args, arg_count);
   wick_dtype *all = wick_graph_new(graph, total, sizeof *all);
   for (size_t i = 0; all && i < total; i++) all[i] = dtypes[i < out_count ? i : 0];
-  wick_node *node = wick_graph_insert(graph, op, NULL, args, arg_count, all, total);
+  wick_node *node = wick_graph_insert_or_defer(graph, op, args, arg_count, all, total);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
   wick_call call = wick_node_call(graph, node);
@@ -66,16 +64,10 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const 
                      wick_ir_value **outs) {
   if (!wick_graph_has_all(graph, args, arg_count)) return false;
   if (op->is_users) return call_users(graph, op, args, arg_count, dtypes, out_count, outs);
-  wick_node *node = wick_graph_insert(graph, op, NULL, args, arg_count, dtypes, out_count);
+  wick_node *node = wick_graph_insert_or_defer(graph, op, args, arg_count, dtypes, out_count);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
-  if (wick_is_quantized_composite(op)) {
-    outs[0] = wick_expand_quantized(graph, node, args);
-  } else if (op == &wick_op_sdpa_with_kv_cache) {
-    wick_expand_attention(graph, node, args, outs);
-  } else if (wick_as_cadence_op(op)) {
-    outs[0] = wick_expand_cadence(graph, node, args);
-  } else if (op->widens && has_narrow_args(args, arg_count)) {
+  if (op->widens && has_narrow_args(args, arg_count)) {
     call_widened(graph, node, outs);
   } else if (graph->folds_constants) {
     wick_graph_fold(graph, node);
@@ -108,17 +100,11 @@ wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dty
   return wick_graph_call(graph, &wick_op_to, args, WICK_COUNT(args), &dtype, 1, &out) ? out : NULL;
 }
 
-static wick_ir_value *order_list(wick_graph *graph, const wick_ir_value *value, const int *order) {
-  int64_t dims[WICK_MAX_RANK];
-  int rank = wick_ir_tensor(value)->rank;
-  for (int d = 0; d < rank; d++) dims[d] = order[d];
-  return wick_graph_ints(graph, dims, (size_t)rank);
-}
-
 wick_ir_value *wick_graph_permute(wick_graph *graph, wick_ir_value *value, const int *order) {
   for (int d = 0; value && d < wick_ir_tensor(value)->rank; d++) {
     if (order[d] != d)
-      return WICK_ADD(graph, &wick_op_permute, value, order_list(graph, value, order));
+      return WICK_ADD(graph, &wick_op_permute, value,
+                      wick_graph_dims(graph, order, wick_ir_tensor(value)->rank));
   }
   return value;
 }
@@ -134,26 +120,4 @@ wick_ir_value *wick_graph_reshape(wick_graph *graph, wick_ir_value *value,
   if (!value || wick_same_shape(wick_ir_tensor(value), like)) return value;
   return WICK_ADD(graph, &wick_op_view, value,
                   wick_graph_ints(graph, like->sizes, (size_t)like->rank));
-}
-
-wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order) {
-  if (!value) return NULL;
-  return WICK_ADD(graph, &wick_op_layout, value,
-                  order ? order_list(graph, value, order) : wick_graph_none(graph));
-}
-
-void wick_graph_place_layouts(wick_graph *graph, wick_node *node) {
-  const char *layouts = node->step.op->layouts;
-  wick_node *cursor = graph->cursor;
-  graph->cursor = node;
-  for (int i = 0; layouts && layouts[i]; i++) {
-    wick_ir_value *arg = wick_node_arg(graph, node, i);
-    if (layouts[i] == '-' || arg->operand.kind != WICK_TENSOR) continue;
-    int order[WICK_MAX_RANK];
-    for (int d = 0; d < WICK_MAX_RANK; d++) order[d] = d;
-    if (layouts[i] == 'L') wick_channels_last_order(wick_ir_tensor(arg)->rank, order);
-    wick_graph_set_arg(graph, node, i,
-                       wick_graph_layout(graph, arg, layouts[i] == 'R' ? NULL : order));
-  }
-  graph->cursor = cursor;
 }

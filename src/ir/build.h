@@ -2,7 +2,7 @@
 #ifndef WICK_IR_BUILD_H
 #define WICK_IR_BUILD_H
 
-#include "ir/graph.h"
+#include "ir/fold.h"
 
 // Adds a call and gives its outputs. An op that widens gets casts on both sides, and a user's op
 // gets further outputs for its copies.
@@ -32,16 +32,5 @@ wick_ir_value *wick_graph_permute(wick_graph *graph, wick_ir_value *value, const
 wick_ir_value *wick_graph_unpermute(wick_graph *graph, wick_ir_value *value,
                                     const int *order);  // its inverse
 wick_ir_value *wick_graph_reshape(wick_graph *graph, wick_ir_value *value, const wick_tensor *like);
-
-// `value`, dense in this dim order; with no order, with its last dimension adjacent.
-wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order);
-
-// Gives a node its arguments in the layouts that its op asks for. Each becomes a step that copies
-// only when it has to.
-void wick_graph_place_layouts(wick_graph *graph, wick_node *node);
-
-// Runs a node now if its arguments allow, and turns its outputs into constants. Returns whether it
-// did: the node is then gone.
-bool wick_graph_fold(wick_graph *graph, wick_node *node);
 
 #endif

@@ -1,6 +1,6 @@
 #include "ir/defer.h"
 
-#include "ir/build.h"
+#include "ir/fold.h"
 #include "ops/core/call.h"
 
 static const wick_op stand_in = {.names = {"wick::deferred"}, .is_random = true};
@@ -20,33 +20,43 @@ static bool shape_rule_passes(const wick_graph *graph, const wick_node *node) {
   return wick_call_shape(&call) == WICK_OK;
 }
 
-bool wick_graph_must_defer(wick_graph *graph, const wick_node *node, bool is_dynamic) {
+static bool must_defer(const wick_graph *graph, const wick_node *node) {
   const wick_op *op = node->step.op;
-  if (!graph->declared) return false;
   for (int i = 0; i < node->step.args.count; i++) {
     const wick_ir_value *arg = wick_node_arg(graph, node, i);
-    if (i < 32 && op->late_scalars >> i & 1) continue;
-    bool is_read = i < 32 && (op->shape_reads >> i & 1);
+    if (wick_arg_is_in(op->late_scalars, i)) continue;
+    bool is_read = wick_arg_is_in(op->shape_reads, i);
     if (arg->is_unknown || (is_read && has_elements_to_read(graph, &arg->operand))) return true;
   }
-  return is_dynamic && !shape_rule_passes(graph, node);
+  return wick_node_out(graph, node, 0)->is_dynamic && !shape_rule_passes(graph, node);
 }
 
-void wick_graph_defer(wick_graph *graph, wick_node *node, const wick_dtype *dtypes) {
+static void defer(wick_graph *graph, wick_node *node, const wick_dtype *dtypes) {
   const wick_op *op = node->step.op;
   if (op->gives_scalar) shape_rule_passes(graph, node);  // for the kind of its result
   for (int i = 0; i < node->step.outs.count; i++) {
     wick_ir_value *out = wick_node_out(graph, node, i);
     out->is_unknown = op->gives_scalar;
     bool is_declared = !op->gives_scalar && i < wick_result_count(&node->step);
-    out->is_dynamic = !is_declared || graph->declared[i]->is_dynamic;
+    out->is_dynamic = !is_declared || graph->bounds[i].is_dynamic;
     if (!is_declared) continue;
     wick_tensor *tensor = out->operand.tensor;
-    *tensor = graph->declared[i]->tensor;
+    *tensor = *graph->bounds[i].tensor;
     tensor->dtype = dtypes[i];
     tensor->data = NULL;
   }
   wick_graph_place_layouts(graph, node);
   node->deferred = op;
   node->step.op = &stand_in;
+}
+
+wick_node *wick_graph_insert_or_defer(wick_graph *graph, const wick_op *op,
+                                      wick_ir_value *const *args, size_t arg_count,
+                                      const wick_dtype *dtypes, size_t out_count) {
+  wick_node *node = wick_graph_new_node(graph, op, NULL, args, arg_count, dtypes, out_count);
+  bool defers = node && graph->bounds && must_defer(graph, node);
+  if (!node || (!defers && !wick_graph_check(graph, node))) return NULL;
+  wick_graph_link(graph, node);
+  if (defers) defer(graph, node, dtypes);
+  return graph->status == WICK_OK ? node : NULL;
 }

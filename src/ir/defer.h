@@ -5,10 +5,9 @@
 
 #include "ir/graph.h"
 
-// For a node whose arguments are of the right kinds.
-bool wick_graph_must_defer(wick_graph *graph, const wick_node *node, bool is_dynamic);
-
-// For such a node once it is in the graph.
-void wick_graph_defer(wick_graph *graph, wick_node *node, const wick_dtype *dtypes);
+// As wick_graph_insert, but while the graph has `bounds`, such a call becomes a deferred node.
+wick_node *wick_graph_insert_or_defer(wick_graph *graph, const wick_op *op,
+                                      wick_ir_value *const *args, size_t arg_count,
+                                      const wick_dtype *dtypes, size_t out_count);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "ir/defer.h"
 #include "ops/core/call.h"
 
 enum { MOST_FUSED_NAMES = 12, MOST_VIEWS_TO_HEIR = 8 };
@@ -79,6 +78,12 @@ wick_ir_value *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t 
   return wick_graph_literal(graph, (wick_operand){.kind = WICK_LIST, .items = items});
 }
 
+wick_ir_value *wick_graph_dims(wick_graph *graph, const int *dims, int count) {
+  int64_t wide[WICK_MAX_RANK];
+  for (int d = 0; d < count; d++) wide[d] = dims[d];
+  return wick_graph_ints(graph, wide, (size_t)count);
+}
+
 wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count) {
   wick_ir_value **items = wick_graph_new(graph, count, sizeof(wick_ir_value *));
   for (size_t i = 0; items && i < count; i++) items[i] = wick_graph_real(graph, values[i]);
@@ -148,9 +153,9 @@ void wick_graph_retain(wick_graph *graph, wick_ir_value *value) {
     wick_graph_value(graph, value->operand.items.at[i])->uses++;
 }
 
-wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *attributes,
-                             wick_ir_value *const *args, size_t arg_count, const wick_dtype *dtypes,
-                             size_t out_count) {
+wick_node *wick_graph_new_node(wick_graph *graph, const wick_op *op, const void *attributes,
+                               wick_ir_value *const *args, size_t arg_count,
+                               const wick_dtype *dtypes, size_t out_count) {
   if (!wick_graph_has_all(graph, args, arg_count)) return NULL;
   wick_node *node = wick_graph_new(graph, 1, sizeof *node);
   wick_ids arg_ids = new_ids(graph, arg_count), out_ids = new_ids(graph, out_count);
@@ -165,7 +170,7 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *a
   bool is_dynamic = false;
   for (size_t i = 0; i < arg_count; i++) {
     arg_ids.at[i] = args[i]->id;
-    is_dynamic |= args[i]->is_dynamic && !(i < 32 && op->late_scalars >> i & 1);
+    is_dynamic |= args[i]->is_dynamic && !wick_arg_is_in(op->late_scalars, (int)i);
   }
   for (size_t i = 0; i < out_count; i++) {
     wick_ir_value *out = dtypes[i] == WICK_SCALAR_OUTPUT
@@ -177,16 +182,30 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *a
     out_ids.at[i] = out->id;
   }
   wick_call call = wick_node_call(graph, node);
-  if (!wick_graph_note(graph, wick_call_check(&call))) return NULL;
-  bool is_deferred = wick_graph_must_defer(graph, node, is_dynamic);
-  if (!is_deferred && !wick_graph_shape(graph, node)) return NULL;
-  if (!is_deferred && !graph->is_eager && op->check_constants &&
-      !wick_graph_note(graph, wick_call_blame(&call, op->check_constants(&call))))
-    return NULL;
-  for (size_t i = 0; i < arg_count; i++) wick_graph_retain(graph, args[i]);
+  return wick_graph_note(graph, wick_call_check(&call)) ? node : NULL;
+}
+
+bool wick_graph_check(wick_graph *graph, const wick_node *node) {
+  const wick_op *op = node->step.op;
+  if (!wick_graph_shape(graph, node)) return false;
+  wick_call call = wick_node_call(graph, node);
+  return graph->is_eager || !op->check_constants ||
+         wick_graph_note(graph, wick_call_blame(&call, op->check_constants(&call)));
+}
+
+void wick_graph_link(wick_graph *graph, wick_node *node) {
+  for (int i = 0; i < node->step.args.count; i++)
+    wick_graph_retain(graph, wick_node_arg(graph, node, i));
   link_node(graph, node);
-  if (is_deferred) wick_graph_defer(graph, node, dtypes);
-  return graph->status == WICK_OK ? node : NULL;
+}
+
+wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *attributes,
+                             wick_ir_value *const *args, size_t arg_count, const wick_dtype *dtypes,
+                             size_t out_count) {
+  wick_node *node = wick_graph_new_node(graph, op, attributes, args, arg_count, dtypes, out_count);
+  if (!node || !wick_graph_check(graph, node)) return NULL;
+  wick_graph_link(graph, node);
+  return node;
 }
 
 // Takes an unread node out of the graph, and puts it on the list of those whose arguments are still

@@ -1,12 +1,11 @@
-// A method as one graph. Each value is written once, and nodes stand in an order in which they can
-// run. All shapes are known, at their upper bounds where they are dynamic.
+// A basic block as a graph. Each value is written once, and nodes stand in an order in which they
+// can run. All shapes are known, at their upper bounds where they are dynamic.
 //
 // The first failure sticks in `status`. After it, and when given a NULL value, the functions that
 // build return NULL and those that edit do nothing, so a caller checks once at the end.
 #ifndef WICK_IR_GRAPH_H
 #define WICK_IR_GRAPH_H
 
-#include "formats/pte.h"
 #include "ops/core/op.h"
 
 typedef struct wick_node wick_node;
@@ -28,10 +27,16 @@ struct wick_node {
   wick_step step;
   wick_node *previous, *next;
 
-  // A call whose shapes cannot be found before a run has the bounds that the file declares. No rule
-  // has checked it, so its op waits here, and the step has one that no pass knows.
+  // A call whose shapes cannot be found before a run has the bounds that the model declares. No
+  // rule has checked it, so its op waits here, and the step has one that no pass knows.
   const wick_op *deferred;
 };
+
+// What a model declares of a call's output. A deferred node's output takes this shape.
+typedef struct wick_bound {
+  const wick_tensor *tensor;
+  bool is_dynamic;
+} wick_bound;
 
 typedef struct wick_graph {
   wick_arena *arena;
@@ -49,9 +54,9 @@ typedef struct wick_graph {
   wick_node *cursor;
   const char *name;
   int32_t instruction;
-  const wick_pte_tensor *const *declared;  // the outputs of the call being imported, or NULL
-  bool folds_constants;  // a new node whose arguments are all constant runs at once
-  bool is_eager;         // its arguments have data, but are a run's and no file's constants
+  const wick_bound *bounds;  // for each output of the call being imported, or NULL
+  bool folds_constants;      // a new node whose arguments are all constant runs at once
+  bool is_eager;             // its arguments have data, but are a run's and no file's constants
 } wick_graph;
 
 static inline wick_ir_value *wick_graph_value(const wick_graph *graph, wick_id id) {
@@ -105,6 +110,7 @@ wick_ir_value *wick_graph_none(wick_graph *graph);
 wick_ir_value *wick_graph_int(wick_graph *graph, int64_t value);
 wick_ir_value *wick_graph_real(wick_graph *graph, double value);
 wick_ir_value *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count);
+wick_ir_value *wick_graph_dims(wick_graph *graph, const int *dims, int count);
 wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count);
 wick_ir_value *wick_graph_list(wick_graph *graph, wick_ir_value *const *items, size_t count);
 
@@ -122,6 +128,14 @@ wick_ir_value *wick_graph_constant(wick_graph *graph, const wick_tensor *like);
 wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *attributes,
                              wick_ir_value *const *args, size_t arg_count, const wick_dtype *dtypes,
                              size_t out_count);
+
+// The steps of wick_graph_insert, for defer.h. A new node has had its arguments' kinds checked, and
+// the check runs its shape rule and looks at its constants.
+wick_node *wick_graph_new_node(wick_graph *graph, const wick_op *op, const void *attributes,
+                               wick_ir_value *const *args, size_t arg_count,
+                               const wick_dtype *dtypes, size_t out_count);
+bool wick_graph_check(wick_graph *graph, const wick_node *node);
+void wick_graph_link(wick_graph *graph, wick_node *node);
 
 // Counts one more reader of a value, or one fewer. A node that nothing reads any longer is removed.
 void wick_graph_retain(wick_graph *graph, wick_ir_value *value);

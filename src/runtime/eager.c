@@ -1,10 +1,9 @@
 #include "runtime/eager.h"
 
+#include "import/executorch/call.h"
 #include "import/executorch/split.h"
-#include "import/executorch/storage.h"
 #include "ir/build.h"
 #include "ir/pass.h"
-#include "ops/core/call.h"
 #include "ops/core/copy.h"
 #include "ops/ops.h"
 #include "runtime/values.h"
@@ -47,15 +46,11 @@ static wick_ir_value **add_call(wick_eager *self, wick_ir_value **args) {
     dtypes[i] = self->op->gives_scalar ? WICK_SCALAR_OUTPUT : buffer ? buffer->dtype : usual;
   }
   int order[WICK_MAX_RANK] = {0};
-  bool reads_storage = wick_reads_storage(self->op) && args[0]->operand.kind == WICK_TENSOR;
-  if (reads_storage) {
-    wick_tensor_order(wick_ir_tensor(args[0]), order);
-    args[0] = wick_storage_argument(graph, self->op, args[0], order);
-  }
+  const wick_tensor *first = self->arg_count ? wick_operand_tensor(&args[0]->operand) : NULL;
+  if (first) wick_tensor_order(first, order);
   wick_ir_value **outs = wick_graph_new(graph, self->output_count, sizeof(wick_ir_value *));
-  if (wick_graph_call(graph, self->op, args, self->arg_count, dtypes, self->output_count, outs) &&
-      reads_storage)
-    outs[0] = wick_storage_result(graph, self->op, outs[0], order);
+  wick_import_call(graph, self->op, args, self->arg_count, first ? order : NULL, dtypes,
+                   self->output_count, outs);
   return graph->status == WICK_OK ? outs : NULL;
 }
 
@@ -105,44 +100,16 @@ static void protect_args(wick_eager *self, wick_id arg_values, const wick_tensor
   }
 }
 
-// `targets` has an entry for each value: where it is best written, or NULL.
-static wick_status run_node(wick_graph *graph, wick_node *node, wick_tensor *const *targets) {
-  wick_call call = wick_node_call(graph, node);
-  wick_memory *memory = graph->arena->memory;
-  int64_t offset = 0;
-  if (!wick_graph_shape(graph, node)) return graph->status;  // views have now given their strides
-  if (wick_call_view(&call, &offset)) {
-    if (offset) wick_out(&call, 0)->data = (char *)wick_out(&call, 0)->data + offset;
-    return wick_call_admit_view(&call, memory);
-  }
-  for (int i = 0; i < node->step.outs.count; i++) {
-    wick_ir_value *value = wick_node_out(graph, node, i);
-    if (value->operand.kind != WICK_TENSOR) continue;
-    wick_tensor *out = value->operand.tensor, *target = targets[value->id];
-    out->data = target && wick_same_layout(out, target)
-                    ? target->data
-                    : wick_arena_data(graph->arena, wick_tensor_bytes(out));
-    if (!out->data) return wick_memory_failure(memory, graph->error);
-  }
-  if (!wick_call_has_work(&call)) return WICK_OK;
-  wick_arena scratch = {.memory = memory, .is_temporary = graph->arena->is_temporary};
-  int64_t bytes = wick_call_scratch_size(&call);
-  call.scratch = &scratch;  // where it needs none, it may still add 0 to the address
-  if (bytes && !wick_arena_reserve(&scratch, bytes, &call.scratch))
-    return wick_memory_failure(memory, graph->error);
-  wick_status status = wick_call_run(&call);
-  wick_arena_free(&scratch);
-  return status;
-}
-
 static wick_status run_nodes(wick_eager *self, wick_ir_value *const *outs, wick_tensor *targets) {
   wick_graph *graph = &self->graph;
   WICK_TRY(wick_place_layouts(graph));
-  wick_tensor **by_edge = wick_graph_new(graph, (size_t)graph->value_count, sizeof(wick_tensor *));
-  if (!by_edge) return graph->status;
-  for (size_t i = 0; i < self->output_count; i++) by_edge[outs[i]->id] = &targets[i];
-  for (wick_node *node = graph->first; node; node = node->next)
-    WICK_TRY(run_node(graph, node, by_edge));
+  wick_tensor **by_value = wick_graph_new(graph, (size_t)graph->value_count, sizeof(wick_tensor *));
+  if (!by_value) return graph->status;
+  for (size_t i = 0; i < self->output_count; i++) by_value[outs[i]->id] = &targets[i];
+  for (wick_node *node = graph->first; node; node = node->next) {
+    if (!wick_graph_shape(graph, node)) return graph->status;  // views have now given their strides
+    WICK_TRY(wick_graph_evaluate(graph, node, by_value, graph->error));
+  }
   for (size_t i = 0; i < self->output_count; i++) {
     const wick_tensor *out = wick_operand_tensor(&outs[i]->operand);
     if (out && out->data != targets[i].data) wick_copy(graph->cpu, &targets[i], out);

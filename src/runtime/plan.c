@@ -71,7 +71,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
   } else {
     WICK_TRY(wick_shape_step(plan->program, &call, plan->spare));
   }
-  if (!is_guessed && wick_shape_view(&call, &offset)) {
+  if (!is_guessed && wick_call_bind_view(&call, &offset)) {
     WICK_TRY(wick_call_admit_view(&call, plan->spare->arena.memory));
     wick_place source = wick_plan_place(plan, step->args.at[0]);
     plan->places[step->outs.at[0]] = (wick_place){source.owner, source.offset + offset};

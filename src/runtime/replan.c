@@ -57,7 +57,8 @@ static bool replan_step(wick_plan *plan, int32_t index) {
   const wick_tensor *out = wick_out(&call, 0), before = *out;
   int64_t offset = 0;
   if (wick_shape_step(program, &call, plan->spare) != WICK_OK) return false;
-  bool is_view = wick_shape_view(&call, &offset), was_view = plan->writers[step->outs.at[0]] < 0;
+  bool is_view = wick_call_bind_view(&call, &offset),
+       was_view = plan->writers[step->outs.at[0]] < 0;
   if (is_view != was_view || !wick_same_shape(out, &before) || !wick_same_layout(out, &before))
     return false;
   if (is_view) return move_view(plan, step, offset);

@@ -73,13 +73,6 @@ wick_status wick_shape_step(const wick_program *program, wick_call *call, wick_r
   return WICK_OK;
 }
 
-bool wick_shape_view(const wick_call *call, int64_t *offset_bytes) {
-  if (!wick_call_view(call, offset_bytes)) return false;
-  char *source = wick_arg_tensor(call, 0)->data;
-  wick_out(call, 0)->data = source ? source + *offset_bytes : NULL;
-  return true;
-}
-
 void wick_shape_at_bounds(const wick_program *program, const wick_call *call) {
   for (int i = 0; !call->step->op->gives_scalar && i < call->step->outs.count; i++)
     *wick_out(call, i) = *program->operands[call->step->outs.at[i]].tensor;

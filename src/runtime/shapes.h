@@ -8,9 +8,6 @@
 // Also holds the outputs to what the program was compiled for, which later steps rely on.
 wick_status wick_shape_step(const wick_program *program, wick_call *call, wick_region *spare);
 
-// As wick_call_view. If the source has its elements already, so has the view, for later rules.
-bool wick_shape_view(const wick_call *call, int64_t *offset_bytes);
-
 // In place of a deferred step's rules, to size a fixed buffer.
 void wick_shape_at_bounds(const wick_program *program, const wick_call *call);
 int64_t wick_scratch_at_bounds(const wick_call *call);

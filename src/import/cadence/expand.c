@@ -3,10 +3,6 @@
 #include "import/cadence/call.h"
 
 wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_value *const *args) {
-  if (node->deferred) {  // if its rule has failed, this tells why
-    node->step.op = node->deferred;
-    if (!wick_graph_shape(graph, node)) return NULL;
-  }
   wick_cadence_kind kind = wick_as_cadence_op(node->step.op)->kind;
   wick_cadence_call self = {
       graph, node, args,
@@ -18,8 +14,6 @@ wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_v
   wick_cadence_expander *expand = wick_cadence_layers[kind];
   if (!expand) expand = wick_cadence_windows[kind];
   if (!expand) expand = wick_cadence_elements[kind];
-  graph->declared = NULL;  // which is not true of the parts
-  wick_ir_value *out = expand(&self);
-  if (out) wick_graph_withdraw(graph, node);
-  return out;
+  graph->bounds = NULL;  // which are not true of the parts
+  return expand(&self);
 }

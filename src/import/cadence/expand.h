@@ -5,7 +5,7 @@
 #include "ir/graph.h"
 #include "ops/cadence/cadence.h"
 
-// Puts the parts in place of a new node of such an operator, and gives their result.
+// Adds the parts of a new node of such an operator, and gives their result.
 wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_value *const *args);
 
 #endif

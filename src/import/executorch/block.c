@@ -1,5 +1,5 @@
+#include "import/executorch/call.h"
 #include "import/executorch/split.h"
-#include "import/executorch/storage.h"
 #include "import/executorch/values.h"
 #include "import/xnnpack/xnnpack.h"
 #include "ir/build.h"
@@ -10,21 +10,22 @@
 static wick_status declare_outputs(wick_importer *self, const int32_t *slots, size_t count,
                                    bool are_scalars) {
   wick_graph *graph = self->graph;
-  const wick_pte_tensor **declared = wick_graph_new(graph, count, sizeof(wick_pte_tensor *));
-  for (size_t i = 0; declared && i < count; i++) {
-    declared[i] = wick_flow_tensor(self->flow, slots[i]);
-    if (are_scalars ? !wick_pte_is_number(&self->flow->method->values[slots[i]]) : !declared[i])
+  wick_bound *bounds = wick_graph_new(graph, count, sizeof *bounds);
+  for (size_t i = 0; bounds && i < count; i++) {
+    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, slots[i]);
+    if (declared) bounds[i] = (wick_bound){&declared->tensor, declared->is_dynamic};
+    if (are_scalars ? !wick_pte_is_number(&self->flow->method->values[slots[i]]) : !declared)
       return WICK_FAIL_DAMAGED(graph->error, "an output of instruction %d (%s) is not a %s",
                                (int)graph->instruction, graph->name,
                                are_scalars ? "scalar" : "tensor");
   }
-  graph->declared = declared;
+  graph->bounds = bounds;
   return graph->status;
 }
 
 static wick_status write_outputs(wick_importer *self, const int32_t *slots,
                                  wick_ir_value *const *ir_values, size_t count) {
-  self->graph->declared = NULL;
+  self->graph->bounds = NULL;
   WICK_TRY(self->graph->status);
   for (size_t i = 0; i < count; i++) WICK_TRY(wick_import_write(self, slots[i], ir_values[i]));
   return WICK_OK;
@@ -98,22 +99,17 @@ static wick_status import_kernel(wick_importer *self, const wick_pte_instruction
   wick_dtype dtypes[WICK_MAX_ARGS];
   for (size_t i = 0; i < op->arg_count; i++)
     args[i] = wick_import_read(self, wick_flow_reads(op, i) ? slots[i] : -1);
-  if (wick_op_builtin(op->op) == &wick_op_cortex_m_pad && wick_flow_tensor(self->flow, slots[0]))
-    args[0] = wick_graph_layout(graph, args[0], wick_flow_tensor(self->flow, slots[0])->order);
-  const wick_pte_tensor *stored =
-      wick_reads_storage(op->op) && args[0] && args[0]->operand.kind == WICK_TENSOR
-          ? wick_flow_tensor(self->flow, slots[0])
-          : NULL;
-  if (stored) args[0] = wick_storage_argument(graph, op->op, args[0], stored->order);
+  const wick_pte_tensor *first =
+      op->arg_count && wick_flow_reads(op, 0) ? wick_flow_tensor(self->flow, slots[0]) : NULL;
+  if (wick_op_builtin(op->op) == &wick_op_cortex_m_pad && first)
+    args[0] = wick_graph_layout(graph, args[0], first->order);
   if (wick_is_split(op->op))
     return import_split(self, op, args, &self->flow->method->values[out_slots[0]]);
   WICK_TRY(declare_outputs(self, out_slots, out_count, op->op->gives_scalar));
   for (size_t i = 0; i < out_count; i++)
-    dtypes[i] = graph->declared[i] ? graph->declared[i]->tensor.dtype : WICK_SCALAR_OUTPUT;
-  if (wick_graph_call(graph, op->op, args, op->arg_count, dtypes, out_count, outs) && stored) {
-    graph->declared = NULL;
-    outs[0] = wick_storage_result(graph, op->op, outs[0], stored->order);
-  }
+    dtypes[i] = op->op->gives_scalar ? WICK_SCALAR_OUTPUT : graph->bounds[i].tensor->dtype;
+  wick_import_call(graph, op->op, args, op->arg_count, first ? first->order : NULL, dtypes,
+                   out_count, outs);
   return write_outputs(self, out_slots, outs, out_count);
 }
 

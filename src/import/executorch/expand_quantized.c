@@ -45,16 +45,7 @@ static wick_ir_value *expand_mixed(wick_graph *graph, const wick_op *op,
                                  : WICK_ADD(graph, &wick_op_linear, input, weight, none);
 }
 
-wick_ir_value *wick_expand_quantized(wick_graph *graph, wick_node *node,
+wick_ir_value *wick_expand_quantized(wick_graph *graph, const wick_op *op,
                                      wick_ir_value *const *args) {
-  const wick_op *op = node->deferred ? node->deferred : node->step.op;
-  if (node->deferred && op != &wick_op_quantized_add) {  // its rule has failed: this tells why
-    node->step.op = op;
-    if (!wick_graph_shape(graph, node)) return NULL;
-  }
-  wick_ir_value *out =
-      op == &wick_op_quantized_add ? expand_add(graph, args) : expand_mixed(graph, op, args);
-  out = wick_graph_cast(graph, out, wick_ir_tensor(wick_node_out(graph, node, 0))->dtype);
-  if (out) wick_graph_withdraw(graph, node);
-  return out;
+  return op == &wick_op_quantized_add ? expand_add(graph, args) : expand_mixed(graph, op, args);
 }

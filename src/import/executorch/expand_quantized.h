@@ -6,8 +6,8 @@
 
 bool wick_is_quantized_composite(const wick_op *op);
 
-// Puts those parts in place of a new node of such an operator, and gives their result.
-wick_ir_value *wick_expand_quantized(wick_graph *graph, wick_node *node,
+// Adds those parts for a call whose arguments have been checked, and gives their result.
+wick_ir_value *wick_expand_quantized(wick_graph *graph, const wick_op *op,
                                      wick_ir_value *const *args);
 
 #endif

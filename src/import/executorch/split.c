@@ -43,9 +43,9 @@ wick_ir_value **wick_import_split(wick_graph *graph, const wick_op *op, wick_ir_
   if (!wick_graph_note(graph, check_count(graph, op, args, arg_count, count))) return NULL;
   wick_ir_value **pieces = wick_graph_new(graph, count + 1, sizeof(wick_ir_value *));
   wick_ir_value *dim = args[arg_count - 1], *start = wick_graph_int(graph, 0);
-  const wick_pte_tensor *const *declared = graph->declared;
+  const wick_bound *bounds = graph->bounds;
   for (size_t i = 0; graph->status == WICK_OK && i < count; i++) {
-    graph->declared = declared ? declared + i : NULL;
+    graph->bounds = bounds ? bounds + i : NULL;
     if (op == &wick_op_unbind) {
       pieces[i] = WICK_ADD(graph, &wick_op_select, args[0], dim, wick_graph_int(graph, (int64_t)i));
       continue;

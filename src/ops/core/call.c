@@ -100,6 +100,21 @@ bool wick_call_view(const wick_call *call, int64_t *offset_bytes) {
   return true;
 }
 
+bool wick_call_bind_view(const wick_call *call, int64_t *offset_bytes) {
+  if (!wick_call_view(call, offset_bytes)) return false;
+  char *source = wick_arg_tensor(call, 0)->data;
+  wick_out(call, 0)->data = source ? source + *offset_bytes : NULL;
+  return true;
+}
+
+bool wick_call_may_overwrite(const wick_call *call, int index) {
+  const wick_op *op = call->step->op;
+  const wick_tensor *arg = wick_operand_tensor(wick_arg(call, index)), *out = wick_out(call, 0);
+  return wick_arg_is_in(op->overwrites, index) && arg && arg->dtype == out->dtype &&
+         wick_same_shape(arg, out) && wick_same_layout(arg, out) &&
+         (WICK_DEVICE || !op->writes_early || !op->writes_early(call));
+}
+
 wick_status wick_call_admit_view(const wick_call *call, const wick_memory *memory) {
   const wick_tensor *view = wick_out(call, 0);
   if (!memory->limit || (uint64_t)wick_tensor_bytes(view) <= memory->limit ||

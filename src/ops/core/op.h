@@ -101,7 +101,7 @@ struct wick_op {
   bool is_random;        // so it is never folded or merged
   bool drops_extra;      // it may be called without its extra outputs
   bool reads_storage;    // it counts its first argument's elements as they lie
-                         // (import/executorch/storage.h)
+                         // (import/executorch/call.h)
   uint32_t shape_only;   // a bit for each argument whose elements it never reads
   uint32_t overwrites;   // a bit for each argument that may be the output's own memory
   uint32_t packed_args;  // a bit for each constant that `run` reads only through `packed`

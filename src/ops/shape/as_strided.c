@@ -1,6 +1,6 @@
 // The ops that see their input as it lies in memory. Wick's layouts are not the file's, so they get
 // it with its dimensions in the order in which the file would hold them
-// (import/executorch/storage.h).
+// (import/executorch/call.h).
 #include "ops/core/copy.h"
 #include "ops/core/view.h"
 #include "ops/ops.h"
