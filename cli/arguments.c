@@ -16,6 +16,8 @@
 
 typedef enum flag_id {
   OUTPUT,
+  AFTER,
+  LIST_PASSES,
   TARGET,
   FOLDER,
   NAME,
@@ -62,6 +64,8 @@ typedef enum flag_id {
   MEMORY_LIMIT,
   MMAP,
   NO_OPTIMIZE,
+  SKIP_PASS,
+  STOP_AFTER,
   SEED,
   OPS,
   PRESET,
@@ -81,7 +85,11 @@ static const struct flag {
   const char *name, *value, *help;
 } flags[FLAG_COUNT] = {
     [OUTPUT] = {OUTPUT_FLAGS, "output", "DIR", "write output_0.npy, output_1.npy, ... into DIR"},
-    [TARGET] = {EMBED_FLAGS, "target", "TARGET", "cortex-m4, cortex-m55, or generic for any core"},
+    [AFTER] = {IR_FLAGS, "after", "PASS",
+               "or transforms, or all that change it (default: the last)"},
+    [LIST_PASSES] = {IR_FLAGS, "list", NULL, "only name the passes, in their order"},
+    [TARGET] = {EMBED_FLAGS | IR_FLAGS, "target", "TARGET",
+                "cortex-m4, cortex-m55, or generic for any core"},
     [FOLDER] = {EMBED_FLAGS, "output", "DIR", "write NAME.c and NAME.h into DIR"},
     [NAME] = {EMBED_FLAGS, "name", "NAME", "start every C name so (default: the file's name)"},
     [MAX_RAM] = {EMBED_FLAGS, "max-ram", "BYTES", "fail if the arena would be larger"},
@@ -139,7 +147,7 @@ static const struct flag {
     [METHOD] = {CALL_FLAGS, "method", "NAME", "the method to run (default: forward)"},
     [THREADS] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "threads", "N",
                  "threads to run on (default, or 0: one per CPU)"},
-    [DATA] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "data", "FILE",
+    [DATA] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS | IR_FLAGS, "data", "FILE",
               "a .ptd file of external weights; may be repeated"},
     [MEMORY_LIMIT] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "memory-limit", "MIB",
                       "refuse a model, or a run, that needs more"},
@@ -147,6 +155,10 @@ static const struct flag {
               "map the model's files, which must then not be written"},
     [NO_OPTIMIZE] = {MODEL_FLAGS | TEXT_FLAGS, "no-optimize", NULL,
                      "run the operators as they were exported"},
+    [SKIP_PASS] = {MODEL_FLAGS | EMBED_FLAGS | IR_FLAGS, "skip-pass", "PASS",
+                   "leave out a pass of wick ir --list; may be repeated"},
+    [STOP_AFTER] = {MODEL_FLAGS | EMBED_FLAGS | IR_FLAGS, "stop-after", "PASS",
+                    "leave out all later passes but the required ones"},
     [SEED] = {MODEL_FLAGS, "seed", "N", "seed for random operators (default: 0)"},
     [OPS] = {OPS_FLAGS, "ops", "FILE", "a shared library of operators; may be repeated"},
     [PRESET] = {IMAGE_FLAGS, "preset", "imagenet", "resize, crop and normalise as for ImageNet"},
@@ -307,6 +319,10 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case MEMORY_LIMIT: return parse_number(id, text, 1, SIZE_MAX >> 20, &self->memory_limit_mib);
     case MMAP: self->maps_files = true; return true;
     case NO_OPTIMIZE: self->skips_passes = true; return true;
+    case SKIP_PASS: self->skipped_passes[self->skipped_pass_count++] = text; return true;
+    case STOP_AFTER: self->last_pass = text; return true;
+    case AFTER: self->shown_pass = text; return true;
+    case LIST_PASSES: self->lists_passes = true; return true;
     case SEED: return parse_number(id, text, 0, UINT64_MAX, &self->seed);
     case RESIZE:
       self->image.resize = (image_size){0};
@@ -368,23 +384,25 @@ static bool parse_words(int argc, char **argv, const struct option *options, arg
 }
 
 bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
-  *out =
-      (arguments){.method = "forward",
-                  .sample_rate = DEFAULT_SAMPLE_RATE,
-                  .against = "exported",
-                  .tolerance = 0.001,
-                  .rtol = 0.01,
-                  .atol = 0.01,
-                  .inputs = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-                  .libraries = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-                  .variables = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-                  .stops = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-                  .data = allocate_zeroed((size_t)argc, sizeof(wick_source))};
+  *out = (arguments){
+      .method = "forward",
+      .sample_rate = DEFAULT_SAMPLE_RATE,
+      .against = "exported",
+      .tolerance = 0.001,
+      .rtol = 0.01,
+      .atol = 0.01,
+      .inputs = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+      .libraries = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+      .variables = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+      .skipped_passes = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+      .stops = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
+      .data = allocate_zeroed((size_t)argc, sizeof(wick_source))};
   struct option options[FLAG_COUNT + 2] = {{0}};
   list_options(groups, options);
   if (!parse_words(argc, argv, options, out)) return false;
   if (out->wants_help) return true;
-  REQUIRE(out->model, "%s needs a .pte file; see wick %s --help", argv[0], argv[0]);
+  REQUIRE(out->model || out->lists_passes, "%s needs a .pte file; see wick %s --help", argv[0],
+          argv[0]);
   REQUIRE(!(groups & EMBED_FLAGS) || (out->output && (out->has_target || out->is_for_loader)),
           "embed needs --target and --output; see wick embed --help");
   REQUIRE(out->input_count == 0 || groups & CALL_FLAGS, "%s takes one file, but also got %s",
@@ -412,9 +430,11 @@ void arguments_free(arguments *self) {
   free((void *)self->libraries);
   free((void *)self->op_lists);
   free((void *)self->inputs);
+  free((void *)self->skipped_passes);
   free((void *)self->stops);
   free((void *)self->variables);
   free(self->data);
+  free(self->pipeline);
 }
 
 void arguments_print_flags(unsigned groups) {

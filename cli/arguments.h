@@ -3,6 +3,7 @@
 #define WICK_CLI_ARGUMENTS_H
 
 #include "backends/mcu/embed.h"
+#include "devtools/pipeline.h"
 #include "io/image/preprocess.h"
 #include "io/text/text_roles.h"
 #include "wick/llm.h"
@@ -24,6 +25,7 @@ typedef enum flag_group {
   TEXT_FLAGS = 1 << 10,  // how to load a language model, and how it answers
   PROMPT_FLAGS = 1 << 11,
   CHAT_FLAGS = 1 << 12,
+  IR_FLAGS = 1 << 13,
   EMBED_FLAGS = 1 << 16,
   MODEL_FLAGS = CALL_FLAGS | LOAD_FLAGS,
 } flag_group;
@@ -40,6 +42,11 @@ typedef struct arguments {
   size_t data_count;
   uint64_t threads, seed, memory_limit_mib;
   bool skips_passes, maps_files;
+
+  const char **skipped_passes, *last_pass, *shown_pass;
+  size_t skipped_pass_count;
+  bool lists_passes;
+  wick_pipeline *pipeline;  // set by `passes_open`, or NULL
 
   const char **libraries;
   size_t library_count;

@@ -5,13 +5,14 @@
 
 #include "allocate.h"
 #include "commands/command.h"
+#include "passes.h"
 #include "report/messages.h"
 
 enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&run_command,     &bench_command,    &profile_command,
-                                          &inspect_command, &check_command,    &diff_command,
-                                          &chat_command,    &generate_command, &embed_command};
+static const command *const commands[] = {
+    &run_command,  &bench_command, &profile_command, &inspect_command,  &check_command,
+    &diff_command, &ir_command,    &chat_command,    &generate_command, &embed_command};
 
 static void print_overview(FILE *stream) {
   fputs(
@@ -38,7 +39,8 @@ static void print_help(const command *self) {
 static int run(const command *self, int argc, char **argv) {
   arguments given;
   int status = EXIT_DONE;
-  if (!arguments_parse(argc, argv, self->flag_groups, &given)) {
+  if (!arguments_parse(argc, argv, self->flag_groups, &given) ||
+      !passes_open(&given, self->flag_groups)) {
     status = EXIT_USAGE;
   } else if (given.wants_help) {
     print_help(self);

@@ -30,6 +30,7 @@ typedef struct comparison {
   description step, tensor;
   gap first;
   json_t *step_entry;
+  const char *pass;  // the first that makes the runs differ, or NULL
 } comparison;
 
 static bool keep_result(void *context, const wick_result *result) {
@@ -96,6 +97,49 @@ static double output_gap(const runner *runs, size_t index) {
   return strcmp(describe_value(a).text, describe_value(b).text) == 0 ? 0 : INFINITY;
 }
 
+static bool runs_agree(const comparison *self, const runner *runs) {
+  bool agree = !self->has_parted;
+  for (size_t i = 0; i < runs->method->output_count; i++)
+    agree &= output_gap(runs, i) <= self->tolerance;
+  return agree;
+}
+
+// Loads and runs the model again, without the optional passes that follow number `last`.
+static bool agrees_up_to(const arguments *given, const comparison *whole, const runner *runs,
+                         size_t last) {
+  wick_pipeline *pipeline = given->pipeline;
+  size_t bytes = pipeline->count * sizeof *pipeline->passes;
+  void *chosen = memcpy(allocate_zeroed(1, bytes), pipeline->passes, bytes);
+  for (size_t i = last + 1; i < pipeline->count; i++) pipeline->passes[i].is_skipped = true;
+  runner pair[2] = {{0}, runs[1]};
+  comparison self = {
+      .tolerance = whole->tolerance, .kept = whole->kept, .kept_count = whole->kept_count};
+  bool agree = runner_try_load(given, pair, NULL) == WICK_OK;
+  pair->method = runs->method;
+  agree = agree &&
+          wick_tools_watch(pair->session, given->method, runs->inputs.values, runs->inputs.count,
+                           compare_result, &self, NULL) == WICK_OK &&
+          runs_agree(&self, pair);
+  runner_close(pair);
+#ifdef WICK_HAS_JSON
+  json_decref(self.step_entry);
+#endif
+  memcpy(pipeline->passes, chosen, bytes);
+  free(chosen);
+  return agree;
+}
+
+// By bisection. NULL if the runs differ with the required passes alone.
+static const char *find_pass(const arguments *given, const comparison *self, const runner *runs) {
+  size_t good = 0, bad = given->pipeline->count - 1;
+  if (!agrees_up_to(given, self, runs, good)) return NULL;
+  while (bad - good > 1) {
+    size_t middle = (good + bad) / 2;
+    *(agrees_up_to(given, self, runs, middle) ? &good : &bad) = middle;
+  }
+  return given->pipeline->passes[bad].name;
+}
+
 static description describe_run(const runner *model, bool skips_passes) {
   description out = {""};
   snprintf(out.text, sizeof out.text, "%s on %s", skips_passes ? "as exported" : "optimised",
@@ -116,14 +160,15 @@ static void print_as_text(const comparison *self, const runner *runs, const desc
   }
   for (size_t i = 0; i < runs->method->output_count; i++)
     print_line("output %zu differs by %.3g of its largest value", i, output_gap(runs, i));
+  if (self->pass) print_line("the pass that makes them differ is %s", self->pass);
 }
 
 static bool publish(comparison *self, const runner *runs, const arguments *both) {
   description titles[] = {describe_run(&runs[0], both[0].skips_passes),
                           describe_run(&runs[1], both[1].skips_passes)};
-  bool agree = !self->has_parted;
-  for (size_t i = 0; i < runs->method->output_count; i++)
-    agree &= output_gap(runs, i) <= self->tolerance;
+  bool agree = runs_agree(self, runs);
+  if (!agree && !both[0].skips_passes && both[1].skips_passes)
+    self->pass = find_pass(both, self, runs);
   if (!both->wants_json) print_as_text(self, runs, titles);
 #ifdef WICK_HAS_JSON
   if (both->wants_json) {
@@ -135,11 +180,11 @@ static bool publish(comparison *self, const runner *runs, const arguments *both)
                           json_integer((json_int_t)self->first.element));
       json_object_set_new(self->step_entry, "difference", real_as_json(self->first.share));
     }
-    agree &= print_json(json_pack("{so ss ss sf sb sI sO? so}", "model",
-                                  sanitized_json_string(both->model), "run", titles[0].text,
-                                  "against", titles[1].text, "tolerance", self->tolerance, "agree",
-                                  agree, "results_compared", (json_int_t)self->compared,
-                                  "first_step", self->step_entry, "output_differences", outputs));
+    agree &= print_json(
+        json_pack("{so ss ss sf sb sI sO? ss? so}", "model", sanitized_json_string(both->model),
+                  "run", titles[0].text, "against", titles[1].text, "tolerance", self->tolerance,
+                  "agree", agree, "results_compared", (json_int_t)self->compared, "first_step",
+                  self->step_entry, "pass", self->pass, "output_differences", outputs));
   }
 #endif
   return agree || FAIL("the runs differ by more than --tolerance %g", self->tolerance);
@@ -192,7 +237,7 @@ static bool diff(const arguments *given) {
 const command diff_command = {
     .name = "diff",
     .operands = "MODEL [INPUT...] [FLAG...]",
-    .summary = "Find the first step at which two ways to run a model part",
+    .summary = "Find the step and the pass at which two ways to run a model part",
     .details =
         "Inputs are given as for wick run, or made up. The exit status is 1 if the runs part.",
     .example = "wick diff resnet18.pte cat.jpg --against scalar",

@@ -8,6 +8,7 @@
 
 #include "allocate.h"
 #include "commands/command.h"
+#include "commands/embed.h"
 #include "io/file.h"
 #include "io/folder.h"
 #include "io/save.h"
@@ -105,7 +106,8 @@ static bool deliver(const wick_embedded *result, const arguments *given) {
   return true;
 }
 
-static bool embed(const arguments *given) {
+wick_status embed_compile(const arguments *given, const char *name, wick_embedded *result,
+                          wick_error *error) {
   static const wick_allocator allocator = {sizeof allocator, NULL, allocate, release};
   wick_embed_request request = {.source.path = given->model,
                                 .options = {.size = sizeof(wick_options),
@@ -114,9 +116,15 @@ static bool embed(const arguments *given) {
                                             .data_count = given->data_count,
                                             .op_lists = given->op_lists},
                                 .method = given->method,
+                                .name = name,
                                 .target = given->target,
                                 .quantizes_ports = given->quantizes_ports,
-                                .lists_operators = given->is_for_loader};
+                                .lists_operators = given->is_for_loader,
+                                .hook = given->pipeline ? given->pipeline->hook : NULL};
+  return wick_embed(&request, result, error);
+}
+
+static bool embed(const arguments *given) {
   REQUIRE(!given->is_for_loader || !(given->max_ram || given->quantizes_ports),
           "--loader plans nothing, so it takes neither --max-ram nor --quantized-io");
   REQUIRE(!given->name || is_name(given->name),
@@ -124,11 +132,10 @@ static bool embed(const arguments *given) {
           "not with \"wick\"",
           LONGEST_NAME);
   char *name = given->name ? format_text("%s", given->name) : name_of_file(given->model);
-  request.name = name;
   wick_embedded result;
   wick_error error;
   bool is_done =
-      succeeded(wick_embed(&request, &result, &error), &error) && deliver(&result, given);
+      succeeded(embed_compile(given, name, &result, &error), &error) && deliver(&result, given);
   wick_embedded_close(&result);
   free(name);
   return is_done;

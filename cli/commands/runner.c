@@ -29,7 +29,9 @@ wick_status runner_try_load(const arguments *given, runner *self, wick_error *er
   wick_source source = {.path = given->model};
   wick_options options = runner_options(given);
   double start = now_ms();
-  wick_status status = wick_model_load(&source, &options, &self->model, error);
+  wick_status status =
+      given->pipeline ? wick_pipeline_load(given->pipeline, &source, &options, &self->model, error)
+                      : wick_model_load(&source, &options, &self->model, error);
   if (status == WICK_OK) status = wick_session_open(self->model, &options, &self->session, error);
   self->load_ms = now_ms() - start;
   wick_session_seed(self->session, given->seed);

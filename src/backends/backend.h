@@ -9,7 +9,11 @@ typedef struct wick_backend {
   const wick_pass *lowering;    // from the neutral IR to the ops of its own kernels
 } wick_backend;
 
-// `hook` may be NULL.
+// The transforms that suit a back end and then its lowering, in order. The one after the last is
+// NULL.
+const wick_pass *wick_backend_pass(const wick_backend *backend, size_t index);
+
+// Runs them. `hook` may be NULL.
 wick_status wick_backend_compile(const wick_backend *backend, wick_graph *graph,
                                  wick_pass_hook *hook);
 

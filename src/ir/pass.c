@@ -5,7 +5,7 @@
 #include "ir/verify.h"
 
 wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_hook *hook) {
-  if (hook && hook->skips(hook, pass) && !pass->is_required) return WICK_OK;
+  if (hook && !pass->is_required && hook->skips(hook, pass)) return WICK_OK;
   if (pass->visit) WICK_TRY(wick_graph_sweep(graph, pass->visit, NULL, true));
   if (pass->run) WICK_TRY(pass->run(graph));
   if (hook) hook->after(hook, pass, graph);

@@ -17,7 +17,7 @@ typedef struct wick_pass {
 #define WICK_SWEEP(pass) .name = #pass, .visit = wick_##pass
 #define WICK_PASS(pass) .name = #pass, .run = wick_##pass
 
-// Lets a tool skip passes and see their results. It is told of the import as of a required pass.
+// Lets a tool skip passes and see their results.
 typedef struct wick_pass_hook {
   bool (*skips)(struct wick_pass_hook *self, const wick_pass *pass);
   void (*after)(struct wick_pass_hook *self, const wick_pass *pass, wick_graph *graph);

@@ -22,8 +22,9 @@ typedef struct wick_embed_request {
   const char *method;
   const char *name;  // a C identifier, which starts every public name and names the files
   wick_embed_target target;
-  bool quantizes_ports;  // a first quantize and a last dequantize are left to the firmware
-  bool lists_operators;  // gives only the list of operators for the loader of wick/device.h
+  bool quantizes_ports;         // a first quantize and a last dequantize are left to the firmware
+  bool lists_operators;         // gives only the list of operators for the loader of wick/device.h
+  struct wick_pass_hook *hook;  // or NULL
 } wick_embed_request;
 
 typedef struct wick_embed_file {

@@ -1,0 +1,92 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "allocate.h"
+#include "commands/command.h"
+#include "commands/embed.h"
+#include "commands/runner.h"
+#include "passes.h"
+#include "report/messages.h"
+
+typedef struct listing {
+  bool shows_changes_only;
+  char *last;  // the graph that was printed last
+} listing;
+
+static bool list_passes(const wick_pipeline *pipeline) {
+  for (size_t i = 0; i < pipeline->count; i++) {
+    const wick_pipeline_pass *pass = &pipeline->passes[i];
+    if (i == 0 || pass->is_lowering != pass[-1].is_lowering)
+      print_line("%s", pass->is_lowering ? "lowering" : "transforms");
+    print_line("  %s%s", pass->name, pass->is_required ? " (required)" : "");
+  }
+  return true;
+}
+
+static void show_graph(void *context, const wick_pipeline_pass *pass, char *text) {
+  listing *self = context;
+  bool starts_block = strcmp(pass->name, "import") == 0;
+  if (self->shows_changes_only && !starts_block && strcmp(text, self->last) == 0) return;
+  print_line("%s// after %s", self->last ? "\n" : "", pass->name);
+  free(self->last);
+  self->last = format_text("%s", text);
+  for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) print_line("%s", line);
+}
+
+// The last pass that will run, or the last transform.
+static size_t last_pass(const wick_pipeline *pipeline, bool is_neutral) {
+  const wick_pipeline_pass *pass = &pipeline->passes[pipeline->count - 1];
+  while ((pass->is_skipped && !pass->is_required) || (is_neutral && pass->is_lowering)) pass--;
+  return (size_t)(pass - pipeline->passes);
+}
+
+static bool choose_shown(const char *name, wick_pipeline *pipeline) {
+  if (name && strcmp(name, "all") == 0) {
+    for (size_t i = 0; i < pipeline->count; i++) pipeline->passes[i].is_shown = true;
+    return true;
+  }
+  bool is_neutral = name && strcmp(name, "transforms") == 0;
+  size_t index = last_pass(pipeline, is_neutral);
+  if (name && !is_neutral && !passes_find(pipeline, "--after", name, &index)) return false;
+  wick_pipeline_pass *pass = &pipeline->passes[index];
+  REQUIRE(!pass->is_skipped || pass->is_required, "%s is skipped, so nothing comes after it", name);
+  pass->is_shown = true;
+  return true;
+}
+
+static bool compile(const arguments *given) {
+  wick_error error;
+  if (given->has_target) {
+    wick_embedded result;
+    bool is_done = succeeded(embed_compile(given, "model", &result, &error), &error);
+    wick_embedded_close(&result);
+    return is_done;
+  }
+  wick_options options = runner_options(given);
+  wick_model *model = NULL;
+  wick_status status = wick_pipeline_load(given->pipeline, &(wick_source){.path = given->model},
+                                          &options, &model, &error);
+  wick_model_close(model);
+  return succeeded(status, &error);
+}
+
+static bool print_ir(const arguments *given) {
+  if (given->lists_passes) return list_passes(given->pipeline);
+  listing self = {.shows_changes_only = given->shown_pass && strcmp(given->shown_pass, "all") == 0};
+  given->pipeline->show = show_graph;
+  given->pipeline->context = &self;
+  bool is_done = choose_shown(given->shown_pass, given->pipeline) && compile(given);
+  free(self.last);
+  return is_done;
+}
+
+const command ir_command = {
+    .name = "ir",
+    .operands = "MODEL [FLAG...]",
+    .summary = "Print a model's graph as the compiler's passes leave it",
+    .details = "Each basic block of each method is a graph. With --list no model is needed.",
+    .example = "wick ir resnet18.pte --after transforms",
+    .flag_groups = IR_FLAGS | OPS_FLAGS,
+    .run = print_ir,
+};

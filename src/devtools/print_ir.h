@@ -1,0 +1,15 @@
+// A graph as text, a line for each node:
+//
+//   %7 = aten::add.out(%0, const float32[8], 1) {attribute=...} : float32[<=4, 8]
+//
+// A value keeps its number from pass to pass. A dynamic size is shown with its bound.
+#ifndef WICK_DEVTOOLS_PRINT_IR_H
+#define WICK_DEVTOOLS_PRINT_IR_H
+
+#include <stdio.h>
+
+#include "ir/graph.h"
+
+void wick_print_graph(FILE *out, const wick_graph *graph);
+
+#endif
