@@ -1,5 +1,5 @@
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS commands/*.c io/*.c report/*.c)
-add_library(wick_commands STATIC allocate.c arguments.c ${command_sources})
+add_library(wick_commands STATIC allocate.c arguments.c passes.c ${command_sources})
 target_include_directories(wick_commands PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(wick_commands PUBLIC $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_embed wick_devtools)
 

@@ -28,7 +28,8 @@ static void show_graph(void *context, const wick_pipeline_pass *pass, char *text
   listing *self = context;
   bool starts_block = strcmp(pass->name, "import") == 0;
   if (self->shows_changes_only && !starts_block && strcmp(text, self->last) == 0) return;
-  print_line("%s// after %s", self->last ? "\n" : "", pass->name);
+  if (self->last) putchar('\n');
+  print_line("// after %s", pass->name);
   free(self->last);
   self->last = format_text("%s", text);
   for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) print_line("%s", line);

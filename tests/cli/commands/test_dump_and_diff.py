@@ -82,6 +82,15 @@ def test_the_step_at_which_runs_part(cli):
     assert "they part at step" in cli.call("diff", pte, "--tolerance", 0).stdout
 
 
+def test_the_pass_that_makes_runs_differ(cli):
+    """Only the recognised GELU rounds otherwise than the operators that it is made of."""
+    pte = harness.export(lambda x: x / 2 * (1 + torch.erf(x / 2**0.5)), torch.zeros(4096))
+    words = ["diff", pte, "--tolerance", 0]
+    assert json.loads(cli.call(*words, "--json").stdout)["pass"] == "recognize_gelu"
+    assert "the pass that makes them differ is recognize_gelu" in cli.call(*words).stdout
+    assert json.loads(cli.prints(*words, "--skip-pass", "recognize_gelu", "--json"))["pass"] is None
+
+
 def test_a_comparison_that_cannot_be_made(cli, digits):
     assert "both runs" in cli.refuses("diff", *digits, "--no-optimize")
     assert "nonsense" in cli.refuses("diff", *digits, "--against", "nonsense")
