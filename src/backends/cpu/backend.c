@@ -4,6 +4,7 @@
 
 // clang-format off
 static const wick_pass lowering[] = {
+    {WICK_PASS(center_quantized), .is_required = true},
     {WICK_SWEEP(fuse_squeeze_excite)},
     {WICK_SWEEP(choose_winograd)},
     {WICK_SWEEP(pad_convolutions), .is_required = true},

@@ -110,13 +110,13 @@ bool embed_window(embed_lowering *self, const struct wick_window *given, int64_t
 embed_value embed_q8_arg(embed_lowering *self, int index);
 #define EMBED_SHIFT 128
 
-// The sum of two tensors of quantized values, by a formula whose zeros are the graph's.
-struct wick_requantize;
-void embed_add_q8(embed_lowering *self, const struct wick_requantize *formula,
+// The sum of two quantized tensors. The zero points in `params` are the graph's.
+struct wick_requantization;
+void embed_add_q8(embed_lowering *self, const struct wick_requantization *params,
                   const embed_value *out, const embed_value *x, const embed_value *addend);
 
-// The expression for the stored result of such a formula, from `sum` times a scale plus a bias.
-const char *embed_rounding(embed_lowering *self, const struct wick_requantize *formula,
+// The expression for the int8 result of a requantization, from `sum` times a scale plus a bias.
+const char *embed_rounding(embed_lowering *self, const struct wick_requantization *params,
                            const char *sum, const char *scale, const char *bias);
 
 // A call's step after its shape rule, with the built-in operator if every user's has declined it.

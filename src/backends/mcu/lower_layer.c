@@ -133,7 +133,7 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
             &own);
   if (!layer->residual) return;
   embed_value residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);
-  embed_add_q8(self, &formula, &out, &own, &residual);
+  embed_add_q8(self, &formula.params, &out, &own, &residual);
 }
 
 // An integer layer whose result is not quantized runs in float32.

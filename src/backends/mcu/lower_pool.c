@@ -32,14 +32,14 @@ static embed_value list_taps(embed_lowering *self, const wick_pooling *pooling, 
 }
 
 // Gives the loop each position's divisor, or for quantized values its scale and bias, as $3 and $4.
-static wick_requantize list_divisors(embed_lowering *self, const wick_pooling *pooling,
-                                     embed_loop *loop) {
+static wick_requantization list_divisors(embed_lowering *self, const wick_pooling *pooling,
+                                         embed_loop *loop) {
   wick_tensor like = loop->out.tensor;
   like.dtype = WICK_FLOAT32;
   like.sizes[IMAGE] = like.sizes[CHANNEL] = 1;
   wick_tensor_lay_out(&like, NULL);
   bool is_q8 = loop->out.is_shifted;
-  wick_requantize formula = {0};
+  wick_requantization mean = {0};
   while (loop->count < 4 + is_q8) loop->in[loop->count++] = embed_new_constant(self, &like);
   for (int64_t i = 0; i < wick_numel(&like); i++) {
     wick_taps taps[] = {wick_pool_taps(pooling, 0, 0, 0),
@@ -47,14 +47,12 @@ static wick_requantize list_divisors(embed_lowering *self, const wick_pooling *p
                         wick_pool_taps(pooling, 2, i % like.sizes[COLUMN], 0)};
     float divisor = (float)wick_pool_divisor(pooling, taps);
     if (is_q8) {
-      wick_q8_params step = wick_q8_params_of(self->call);
-      formula = wick_q8_formula(self->call);
-      wick_q8_mean(&step, divisor, &formula);
-      ((float *)loop->in[4].tensor.data)[i] = formula.params.bias;
+      mean = wick_q8_mean(self->call->step->attributes, divisor);
+      ((float *)loop->in[4].tensor.data)[i] = mean.bias;
     }
-    ((float *)loop->in[3].tensor.data)[i] = is_q8 ? formula.params.scale : divisor;
+    ((float *)loop->in[3].tensor.data)[i] = is_q8 ? mean.scale : divisor;
   }
-  return formula;
+  return mean;
 }
 
 static bool covers_image(const wick_pooling *pooling) {
@@ -96,12 +94,12 @@ static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, co
       loop.body = embed_format(self->arena, "%sbest = best >= %s ? best : %s;", guard, tap, tap);
     loop.after = "$y = best;";
   } else if (out->is_shifted) {
-    wick_requantize formula = list_divisors(self, pooling, &loop);
+    wick_requantization mean = list_divisors(self, pooling, &loop);
     loop.before = "int32_t sum = 0;";
     loop.body = embed_format(self->arena, "%ssum += %s + %d;", guard, tap,
-                             (int)(EMBED_SHIFT - formula.params.x_zero));
+                             (int)(EMBED_SHIFT - mean.x_zero));
     loop.after =
-        embed_format(self->arena, "$y = %s;", embed_rounding(self, &formula, "sum", "$3", "$4"));
+        embed_format(self->arena, "$y = %s;", embed_rounding(self, &mean, "sum", "$3", "$4"));
   } else {
     list_divisors(self, pooling, &loop);
     loop.before = "float sum = 0;";

@@ -1,5 +1,5 @@
-// Steps on quantized tensors, by the formulas of kernels/q8/requantize.h. The graph's quantized
-// values are uint8, and the kernels' are int8, so each zero point is less by EMBED_SHIFT.
+// The operators of ops/q8. The graph's quantized tensors are uint8 and the kernels' are int8, so
+// each element and each zero point is less by EMBED_SHIFT.
 #include <math.h>
 
 #include "backends/mcu/lower.h"
@@ -19,24 +19,27 @@ embed_value embed_q8_arg(embed_lowering *self, int index) {
   return value;
 }
 
-static const char *q8_of(embed_lowering *self, const char *element, int32_t zero) {
+// An expression for an element less its zero point.
+static const char *centered(embed_lowering *self, const char *element, int32_t zero) {
   return embed_format(self->arena, "(%s + %d)", element, (int)(EMBED_SHIFT - zero));
 }
 
-static const char *stored(embed_lowering *self, const char *real, float min, float max,
-                          int32_t zero) {
-  embed_need_source(self->firmware, "kernels/micro/rounding.h");
-  return embed_format(self->arena, "(int8_t)(wick_nearest_q8(%s, %s, %s) + %d)", real,
-                      embed_float(self->arena, min), embed_float(self->arena, max),
-                      (int)(zero - EMBED_SHIFT));
+// An expression for the int8 that holds the result of a call of kernels/q8/rounding.h.
+static const char *stored(embed_lowering *self, const char *rounded, int32_t zero) {
+  embed_need_source(self->firmware, "kernels/q8/rounding.h");
+  return embed_format(self->arena, "(int8_t)(%s + %d)", rounded, (int)(zero - EMBED_SHIFT));
 }
 
-const char *embed_rounding(embed_lowering *self, const wick_requantize *formula, const char *sum,
+const char *embed_rounding(embed_lowering *self, const wick_requantization *params, const char *sum,
                            const char *scale, const char *bias) {
-  const char *real =
-      bias ? embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + %s", sum, scale, bias)
-           : embed_format(self->arena, "(float)%s * %s", sum, scale);
-  return stored(self, real, formula->params.min, formula->params.max, formula->params.y_zero);
+  const char *min = embed_float(self->arena, params->min),
+             *max = embed_float(self->arena, params->max);
+  const char *rounded =
+      bias ? embed_format(self->arena, "wick_round_affine((float)%s, %s, %s, %s, %s)", sum, scale,
+                          bias, min, max)
+           : embed_format(self->arena, "wick_round_within((float)%s * %s, %s, %s)", sum, scale, min,
+                          max);
+  return stored(self, rounded, params->y_zero);
 }
 
 static void map_q8(embed_lowering *self, const embed_value *out, const embed_value *in, int count,
@@ -49,27 +52,22 @@ static void map_q8(embed_lowering *self, const embed_value *out, const embed_val
   embed_add_loop(self, &loop);
 }
 
-void embed_add_q8(embed_lowering *self, const wick_requantize *formula, const embed_value *out,
+void embed_add_q8(embed_lowering *self, const wick_requantization *params, const embed_value *out,
                   const embed_value *x, const embed_value *addend) {
-  const char *a = q8_of(self, "$0", formula->params.x_zero),
-             *b = q8_of(self, "$1", formula->params.addend_zero), *result = NULL;
-  int shift = (int)formula->params.sum_shift;
-  if (shift) {
-    embed_need_source(self->firmware, "kernels/micro/rounding.h");
-    result = embed_format(
-        self->arena, "(int8_t)(wick_shifted_q8(%s * %d + %s * %d, %d, %d, %d) + %d)", a,
-        (int)ldexpf(formula->params.own_factor, shift), b,
-        (int)ldexpf(formula->params.addend_factor, shift), shift, (int)formula->params.sum_min,
-        (int)formula->params.sum_max, (int)(formula->params.y_zero - EMBED_SHIFT));
-  } else {
-    const char *sum =
-        embed_format(self->arena, "wick_lone_gemm((float)%s, %s) + wick_lone_gemm((float)%s, %s)",
-                     a, embed_float(self->arena, formula->params.own_factor), b,
-                     embed_float(self->arena, formula->params.addend_factor));
-    result =
-        stored(self, sum, formula->params.sum_min, formula->params.sum_max, formula->params.y_zero);
-  }
-  map_q8(self, out, (const embed_value[]){*x, *addend}, 2, result);
+  const char *a = centered(self, "$0", params->x_zero),
+             *b = centered(self, "$1", params->addend_zero);
+  int shift = (int)params->sum_shift;
+  const char *rounded =
+      shift ? embed_format(self->arena, "wick_round_fixed_sum(%s, %d, %s, %d, %d, %d, %d)", a,
+                           (int)ldexpf(params->own_factor, shift), b,
+                           (int)ldexpf(params->addend_factor, shift), shift, (int)params->sum_min,
+                           (int)params->sum_max)
+            : embed_format(self->arena, "wick_round_sum(%s, %s, %s, %s, %s, %s)", a,
+                           embed_float(self->arena, params->own_factor), b,
+                           embed_float(self->arena, params->addend_factor),
+                           embed_float(self->arena, params->sum_min),
+                           embed_float(self->arena, params->sum_max));
+  map_q8(self, out, (const embed_value[]){*x, *addend}, 2, stored(self, rounded, params->y_zero));
 }
 
 // Any step from one byte to another becomes a table, which the operator itself fills.
@@ -103,25 +101,25 @@ static void lower_table(embed_lowering *self) {
   embed_set_result(self, 0, out);
 }
 
-static void lower_coding(embed_lowering *self, const wick_requantize *formula) {
+static void lower_coding(embed_lowering *self, const wick_requantization *params) {
   bool quantizes = self->call->step->op == &wick_op_q8_quantize;
   embed_value x = quantizes ? embed_arg(self, 0) : embed_q8_arg(self, 0);
   embed_value out = embed_result(self, 0, true);
   wick_micro_spec spec = {.job = WICK_MICRO_DEQUANTIZE,
-                          .scale = formula->params.scale,
-                          .input_zero = formula->params.x_zero - EMBED_SHIFT};
+                          .scale = params->scale,
+                          .input_zero = params->x_zero - EMBED_SHIFT};
   if (quantizes) {
-    int32_t zero = formula->params.y_zero - EMBED_SHIFT;
+    int32_t zero = params->y_zero - EMBED_SHIFT;
     spec = (wick_micro_spec){.job = WICK_MICRO_QUANTIZE,
-                             .scale = formula->params.scale,
+                             .scale = params->scale,
                              .output_zero = zero,
-                             .min = (int32_t)formula->params.min + zero,
-                             .max = (int32_t)formula->params.max + zero};
+                             .min = (int32_t)params->min + zero,
+                             .max = (int32_t)params->max + zero};
   }
   embed_elementwise(self, &spec, &out, &x, NULL);
 }
 
-static void lower_channels(embed_lowering *self, const wick_requantize *formula) {
+static void lower_channels(embed_lowering *self, const wick_requantization *params) {
   embed_value out = embed_result(self, 0, true);
   embed_value in[] = {embed_q8_arg(self, 0), embed_arg(self, 1), embed_arg(self, 2)};
   for (int i = 1; i < 3; i++) {
@@ -130,27 +128,26 @@ static void lower_channels(embed_lowering *self, const wick_requantize *formula)
     while (t->rank < out.tensor.rank - 1) wick_tensor_insert_dim(t, 1, 1, 0);
   }
   map_q8(self, &out, in, 3,
-         embed_rounding(self, formula, q8_of(self, "$0", formula->params.x_zero), "$1", "$2"));
+         embed_rounding(self, params, centered(self, "$0", params->x_zero), "$1", "$2"));
 }
 
-static void lower_pair(embed_lowering *self, const wick_requantize *formula) {
+static void lower_pair(embed_lowering *self, const wick_requantization *params) {
   const wick_op *op = self->call->step->op;
   embed_value out = embed_result(self, 0, true);
   embed_value in[] = {embed_q8_arg(self, 0), embed_q8_arg(self, 1)};
-  const char *product =
-      embed_format(self->arena, "(%s * %s)", q8_of(self, "$0", formula->params.x_zero),
-                   q8_of(self, "$1", formula->params.addend_zero));
-  const char *scale = embed_float(self->arena, formula->params.scale);
+  const char *product = embed_format(self->arena, "(%s * %s)", centered(self, "$0", params->x_zero),
+                                     centered(self, "$1", params->addend_zero));
+  const char *scale = embed_float(self->arena, params->scale);
   if (op == &wick_op_q8_add) {
-    embed_add_q8(self, formula, &out, &in[0], &in[1]);
+    embed_add_q8(self, params, &out, &in[0], &in[1]);
   } else if (op == &wick_op_q8_mul) {
-    map_q8(self, &out, in, 2, embed_rounding(self, formula, product, scale, NULL));
+    map_q8(self, &out, in, 2, embed_rounding(self, params, product, scale, NULL));
   } else {
     embed_loop loop = embed_product_loop(&out, &in[0], &in[1]);
     loop.before = "int32_t sum = 0;";
     loop.body = embed_format(self->arena, "sum += %s;", product);
     loop.after =
-        embed_format(self->arena, "$y = %s;", embed_rounding(self, formula, "sum", scale, NULL));
+        embed_format(self->arena, "$y = %s;", embed_rounding(self, params, "sum", scale, NULL));
     embed_add_loop(self, &loop);
   }
 }
@@ -188,13 +185,12 @@ bool embed_lower_q8(embed_lowering *self) {
     lower_table(self);
     return true;
   }
-  void (*lower)(embed_lowering *, const wick_requantize *) =
+  void (*lower)(embed_lowering *, const wick_requantization *) =
       op == &wick_op_q8_quantize || op == &wick_op_q8_dequantize                   ? lower_coding
       : op == &wick_op_rescale_channels                                            ? lower_channels
       : op == &wick_op_q8_add || op == &wick_op_q8_mul || op == &wick_op_q8_matmul ? lower_pair
                                                                                    : NULL;
   if (!lower || wick_out(self->call, 0)->rank == WICK_MAX_RANK) return false;
-  wick_requantize formula = wick_q8_formula(self->call);
-  lower(self, &formula);
+  lower(self, &((const wick_q8_attributes *)self->call->step->attributes)->params);
   return true;
 }

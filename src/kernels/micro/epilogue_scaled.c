@@ -1,9 +1,8 @@
-#include <math.h>
-
 #include "kernels/micro/fixed_point.h"
+#include "kernels/q8/rounding.h"
 
-MICRO_INLINE int32_t scaled_q8(int32_t sum, const wick_scaled_channel *channel, int32_t min,
-                               int32_t max) {
+MICRO_INLINE int32_t scaled_round(int32_t sum, const wick_scaled_channel *channel, int32_t min,
+                                  int32_t max) {
   float x = (float)fixed_add(sum, channel->bias);
 #if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)
   // No compiler flag can fuse these, and the conversion saturates.
@@ -17,10 +16,7 @@ MICRO_INLINE int32_t scaled_q8(int32_t sum, const wick_scaled_channel *channel, 
       : [scale] "t"(channel->scale), [bias] "t"(channel->real_bias));
   return micro_clamp(q, min, max);
 #else
-  x *= channel->scale;
-  x += channel->real_bias;
-  x = x > (float)min ? x : (float)min;
-  return (int32_t)rintf(x < (float)max ? x : (float)max);
+  return wick_round_affine(x, channel->scale, channel->real_bias, (float)min, (float)max);
 #endif
 }
 
@@ -34,7 +30,7 @@ WICK_MICRO void wick_epilogue_scaled(const void *constants, const wick_sums *sum
     for (int32_t p = 0; p < block.pixels; p++) {
       int32_t sum = block.at[p * block.pixel_stride + c * block.channel_stride];
       block.output[p * block.output_stride + c] =
-          (int8_t)(scaled_q8(sum, &channel, min, max) + zero);
+          (int8_t)(scaled_round(sum, &channel, min, max) + zero);
     }
   }
 }

@@ -1,14 +1,15 @@
-#include <math.h>
-
 #include "kernels/micro/int_elements.h"
+#include "kernels/q8/rounding.h"
 
-MICRO_INLINE int32_t quantize_round(float x) {
-#if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)  // an M4 has no instruction for rintf
+MICRO_INLINE int32_t quantize_round(const wick_q8_constants *how, float x) {
+#if WICK_HAS_DSP && defined(__ARM_FP) && (__ARM_FP & 4)  // an M4 rounds in one instruction
   int32_t q;
+  x = int_clamp(how, x);
   __asm__("vcvtr.s32.f32 %1, %1\n vmov %0, %1" : "=r"(q), "+t"(x));
   return q;
 #else
-  return (int32_t)rintf(x);
+  return wick_round_within(x, (float)(how->min - how->output_zero),
+                           (float)(how->max - how->output_zero));
 #endif
 }
 
@@ -25,5 +26,5 @@ WICK_MICRO void wick_int_quantize(const void *params, const wick_band *band) {
     vstrbq_s32((int8_t *)y + i, vaddq_n_s32(vcvtnq_s32_f32(q), how.output_zero));
   }
 #endif
-  for (; i < count; i++) int_store(&how, y, i, quantize_round(int_clamp(&how, x[i] * how.scale)));
+  for (; i < count; i++) int_store(&how, y, i, quantize_round(&how, x[i] * how.scale));
 }

@@ -1,17 +1,16 @@
 #include "kernels/q8/lookup.h"
 
+#include <string.h>
+
 #include "kernels/simd/names.h"
 
-void wick_lookup_init(wick_lookup *table, wick_dtype dtype, int16_t x_first, const void *values) {
-  const int16_t *shorts = values;
-  table->x_first = x_first;
-  table->y_first = dtype == WICK_INT16 ? INT16_MAX : 0;
-  for (int i = 0; dtype == WICK_INT16 && i < WICK_LOOKUP_ENTRIES; i++)
-    table->y_first = (int16_t)wick_min(table->y_first, shorts[i]);
-  for (int i = 0; i < WICK_LOOKUP_ENTRIES; i++) {
-    table->entries[i] =
-        dtype == WICK_INT16 ? (uint8_t)(shorts[i] - table->y_first) : ((const uint8_t *)values)[i];
-    table->changes[i] = table->entries[i] ^ (i % 128 < 16 ? 0 : table->entries[i - 16]);
+void wick_lookup_init(wick_lookup *table, const uint8_t *entries, int32_t x_zero, int32_t y_zero) {
+  table->x_zero = (int16_t)x_zero;
+  table->y_zero = (int16_t)y_zero;
+  memcpy(table->entries, entries, WICK_LOOKUP_ENTRIES);
+  for (int at = 0; at < WICK_LOOKUP_ENTRIES; at += 16) {
+    for (int i = at; i < at + 16; i++)
+      table->changes[i] = entries[i] ^ (at % 128 ? entries[i - 16] : 0);
   }
 }
 
@@ -19,10 +18,10 @@ static void look_up_scalar(const wick_lookup *table, wick_dtype dtype, int64_t c
                            void *y) {
   for (int64_t i = 0; dtype == WICK_UINT8 && i < count; i++)
     ((uint8_t *)y)[i] = table->entries[((const uint8_t *)x)[i]];
-  int x_first = table->x_first, y_first = table->y_first;
+  int x_zero = table->x_zero, y_zero = table->y_zero;
   for (int64_t i = 0; dtype == WICK_INT16 && i < count; i++) {
     ((int16_t *)y)[i] =
-        (int16_t)(table->entries[(uint8_t)(((const int16_t *)x)[i] - x_first)] + y_first);
+        (int16_t)(table->entries[(uint8_t)(((const int16_t *)x)[i] + x_zero)] - y_zero);
   }
 }
 
@@ -49,15 +48,15 @@ __attribute__((target("avx2"))) static void look_up_avx2(const wick_lookup *tabl
                                                          int64_t count, const void *x, void *y) {
   const __m256i *from = x;
   __m256i *to = y, zero = _mm256_setzero_si256();
-  __m256i x_first = _mm256_set1_epi16(table->x_first), y_first = _mm256_set1_epi16(table->y_first);
+  __m256i x_zero = _mm256_set1_epi16(table->x_zero), y_zero = _mm256_set1_epi16(table->y_zero);
   for (; dtype == WICK_UINT8 && count >= 32; count -= 32)
     _mm256_storeu_si256(to++, look_up_bytes(table, _mm256_loadu_si256(from++)));
   for (; count >= 32; count -= 32, from += 2, to += 2) {
     __m256i found = look_up_bytes(
-        table, _mm256_packus_epi16(_mm256_sub_epi16(_mm256_loadu_si256(from), x_first),
-                                   _mm256_sub_epi16(_mm256_loadu_si256(from + 1), x_first)));
-    _mm256_storeu_si256(to, _mm256_add_epi16(_mm256_unpacklo_epi8(found, zero), y_first));
-    _mm256_storeu_si256(to + 1, _mm256_add_epi16(_mm256_unpackhi_epi8(found, zero), y_first));
+        table, _mm256_packus_epi16(_mm256_add_epi16(_mm256_loadu_si256(from), x_zero),
+                                   _mm256_add_epi16(_mm256_loadu_si256(from + 1), x_zero)));
+    _mm256_storeu_si256(to, _mm256_sub_epi16(_mm256_unpacklo_epi8(found, zero), y_zero));
+    _mm256_storeu_si256(to + 1, _mm256_sub_epi16(_mm256_unpackhi_epi8(found, zero), y_zero));
   }
   _mm256_zeroupper();
   look_up_scalar(table, dtype, count, from, to);

@@ -6,6 +6,7 @@
 #define WICK_KERNELS_Q8_REQUANTIZE_H
 
 #include "base/cpu.h"
+#include "kernels/q8/rounding.h"
 
 // The parameters, as a kernel's job and a node's attributes hold them. In the formulas and in the
 // bounds, x, addend and y are centered: an 8- or 16-bit element less its zero point.

@@ -5,7 +5,7 @@ typedef struct PER_ISA(requantize_constants) {
 } PER_ISA(requantize_constants);
 #define CONSTANTS PER_ISA(requantize_constants)
 
-// A store to an integer does the last rounding.
+// A vector is left for its store to round, if that is to an integer.
 WICK_INLINE vf PER_ISA(requantize_vector)(const CONSTANTS *k, wick_dtype from, wick_dtype to,
                                           requantize_form form, const void *x, const void *addend,
                                           vf scale, vf bias) {
@@ -13,18 +13,30 @@ WICK_INLINE vf PER_ISA(requantize_vector)(const CONSTANTS *k, wick_dtype from, w
   if (item_size(from) < 4) v = vf_sub(v, k->x_zero);
   if (form == ROUNDED_PRODUCT)
     v = vf_mul(v, vf_sub(vf_load_as(to, addend, k->y_flip), k->addend_zero));
-  v = vf_add(vf_mul(v, scale), bias);
-  if (form == UNROUNDED_SUM) v = vf_add(v, vf_load(addend));
-  if (form == UNROUNDED || form == UNROUNDED_SUM) return vf_clamp(v, k->min, k->max);
-  v = vf_min(vf_max(v, k->min), k->max);
-  if (form == ROUNDED_SUM || form == FIXED_POINT_SUM) {
-    vf other = vf_sub(vf_load_as(to, addend, k->y_flip), k->addend_zero);
+  if (form == UNROUNDED || form == UNROUNDED_SUM) {
+    v = vf_add(vf_mul(v, scale), bias);
+    return vf_clamp(form == UNROUNDED ? v : vf_add(v, vf_load(addend)), k->min, k->max);
+  }
+  bool adds = form == ROUNDED_SUM || form == FIXED_POINT_SUM;
+  vf other = adds ? vf_sub(vf_load_as(to, addend, k->y_flip), k->addend_zero) : v;
+#if LANES == 1
+  int32_t q = wick_round_affine(v, scale, bias, k->min, k->max);
+  if (form == ROUNDED_SUM)
+    q = wick_round_sum(q, k->own_factor, (int32_t)other, k->addend_factor, k->sum_min, k->sum_max);
+  if (form == FIXED_POINT_SUM)
+    q = wick_round_fixed_sum(q, k->own_multiple, (int32_t)other, k->addend_multiple, k->sum_shift,
+                             (int32_t)k->sum_min, (int32_t)k->sum_max);
+  return (float)q;
+#else
+  v = vf_min(vf_max(vf_add(vf_mul(v, scale), bias), k->min), k->max);
+  if (adds) {
     v = form == ROUNDED_SUM
             ? vf_add(vf_mul(vf_round(v), k->own_factor), vf_mul(other, k->addend_factor))
             : vf_fixed_sum(v, k->own_multiple, other, k->addend_multiple, k->sum_shift);
     v = vf_min(vf_max(v, k->sum_min), k->sum_max);
   }
   return to == WICK_FLOAT32 ? vf_round(v) : v;
+#endif
 }
 
 // Down a strip of one or two vectors, whose scales and biases stay in registers.

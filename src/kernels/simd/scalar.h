@@ -65,11 +65,6 @@ WICK_INLINE vf vf_load_field(const int32_t *p, int first, int bits) {
   return (float)((int32_t)((uint32_t)*p << (32 - bits - first)) >> (32 - bits));
 }
 
-WICK_INLINE vf vf_fixed_sum(vf a, int32_t a_factor, vf b, int32_t b_factor, int shift) {
-  int32_t sum = (int32_t)lrintf(a) * a_factor + (int32_t)lrintf(b) * b_factor;
-  return (float)((sum + (1 << (shift - 1))) >> shift);
-}
-
 #include "kernels/simd/math.inc"
 
 #endif

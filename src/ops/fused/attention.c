@@ -1,10 +1,10 @@
-// Attention as the passes find it: [..., heads, positions, size], with a float32 query and output.
-// Keys and values may be of a half type, and may have fewer heads.
+#include "ops/fused/attention.h"
+
 #include "ops/core/rules.h"
 #include "ops/fused/attend.h"
 #include "ops/ops.h"
 
-enum { QUERY, KEY, VALUE, MASK, SCALE, ZEROES_MASKED_ROWS, SKIPS_HIDDEN_KEYS };
+enum { QUERY, KEY, VALUE, MASK };
 
 static wick_status attention_shape(const wick_call *call) {
   const wick_tensor *q = wick_arg_tensor(call, QUERY), *k = wick_arg_tensor(call, KEY),
@@ -35,11 +35,12 @@ static wick_tensor with_heads(const wick_tensor *t) {
 }
 
 static wick_attention describe(const wick_call *call) {
+  const wick_attention_attributes *attributes = call->step->attributes;
   wick_attention self = {.out = with_heads(wick_out(call, 0)),
                          .keys = wick_size(wick_arg_tensor(call, KEY), -2),
-                         .scale = (float)wick_arg_real(call, SCALE),
-                         .skips_hidden_keys = wick_arg_int(call, SKIPS_HIDDEN_KEYS),
-                         .zeroes_masked_rows = wick_arg_int(call, ZEROES_MASKED_ROWS)};
+                         .scale = attributes->scale,
+                         .skips_hidden_keys = attributes->skips_hidden_keys,
+                         .zeroes_masked_rows = attributes->zeroes_masked_rows};
   for (int i = QUERY; i <= VALUE; i++) self.inputs[i].values = with_heads(wick_arg_tensor(call, i));
   if (wick_arg_given(call, MASK)) self.mask = with_heads(wick_arg_tensor(call, MASK));
   return self;
@@ -62,7 +63,8 @@ static wick_status attention_run(const wick_call *call) {
 }
 
 const wick_op wick_op_attention = {.names = {"wick::attention"},
-                                   .signature = "TTTtFBB",
+                                   .signature = "TTTt",
+                                   .attribute_size = sizeof(wick_attention_attributes),
                                    .layouts = "R",
                                    .shape = attention_shape,
                                    .scratch_size = attention_scratch_size,

@@ -11,24 +11,22 @@ static void run_piece(const wick_chunk *chunk, int64_t start, int64_t count) {
   const wick_call *call = chunk->call;
   wick_buffer results[WICK_EXPRESSION_DEPTH];
   const float *stack[WICK_EXPRESSION_DEPTH] = {NULL};
-  int length = wick_arg_length(call, WICK_EXPRESSION_PROGRAM), top = -1, bound = 0;
-  for (int i = 0; i < length; i += 2) {
-    int64_t code = wick_arg_int_at(call, WICK_EXPRESSION_PROGRAM, i),
-            operand = wick_arg_int_at(call, WICK_EXPRESSION_PROGRAM, i + 1);
-    top += code == WICK_EXPRESSION_PUSH ? 1 : code == WICK_EXPRESSION_BINARY ? -1 : 0;
+  const wick_expression *expression = call->step->attributes;
+  for (int i = 0, top = -1; i < expression->length; i++) {
+    const wick_expression_instruction *next = &expression->instructions[i];
+    top += wick_expression_growth(next);
     if (top < 0) return;  // no pass writes such a program
-    float *result = i + 2 == length ? (float *)chunk->out + start : results[top].f32;
-    if (code == WICK_EXPRESSION_BINARY) {
-      wick_f32_binary[call->cpu->isa]((wick_binary)operand, count, stack[top], stack[top + 1],
+    float *result = i + 1 == expression->length ? (float *)chunk->out + start : results[top].f32;
+    if (next->code == WICK_EXPRESSION_BINARY) {
+      wick_f32_binary[call->cpu->isa]((wick_binary)next->operand, count, stack[top], stack[top + 1],
                                       result);
-    } else if (code == WICK_EXPRESSION_UNARY) {
-      wick_activation activation = {
-          (float)wick_arg_item(call, WICK_EXPRESSION_BOUNDS, bound)->real,
-          (float)wick_arg_item(call, WICK_EXPRESSION_BOUNDS, bound + 1)->real, (wick_unary)operand};
+    } else if (next->code == WICK_EXPRESSION_UNARY) {
+      wick_activation activation = {next->min, next->max, (wick_unary)next->operand};
       wick_f32_activate[call->cpu->isa](&activation, 1, count, 0, stack[top], result);
-      bound += 2;
     }
-    stack[top] = code == WICK_EXPRESSION_PUSH ? (const float *)chunk->in[operand] + start : result;
+    stack[top] = next->code == WICK_EXPRESSION_PUSH
+                     ? (const float *)chunk->in[next->operand] + start
+                     : result;
   }
 }
 
@@ -38,8 +36,8 @@ static void expression_f32(wick_chunk *chunk) {
 }
 
 static wick_status expression_run(const wick_call *call) {
-  wick_map map = {.loops.f32 = expression_f32,
-                  .passes = wick_arg_length(call, WICK_EXPRESSION_PROGRAM) / 4};
+  const wick_expression *expression = call->step->attributes;
+  wick_map map = {.loops.f32 = expression_f32, .passes = expression->length / 2};
   wick_tensor inputs[WICK_MAP_INPUTS];
   for (; map.inputs < WICK_MAP_INPUTS && wick_arg_given(call, map.inputs); map.inputs++)
     inputs[map.inputs] = wick_as_tensor(wick_arg(call, map.inputs));
@@ -48,7 +46,8 @@ static wick_status expression_run(const wick_call *call) {
 
 const wick_op wick_op_elementwise = {
     .names = {"wick::elementwise"},
-    .signature = "AaaaaaaaLD",
+    .signature = "Aaaaaaaa",
+    .attribute_size = sizeof(wick_expression),
     .overwrites = (1 << WICK_MAP_INPUTS) - 1,
     .shape = wick_map_shape,
     .writes_part = wick_writes_any_part,

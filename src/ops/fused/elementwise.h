@@ -1,18 +1,33 @@
-// wick::elementwise(inputs..., program, bounds) runs several element-wise float32 steps on each
-// chunk while it is in the cache. The program is for a stack, and has two integers for each
-// instruction.
+// wick::elementwise(inputs...) evaluates an expression of float32 operators on each chunk while it
+// is in the cache. The expression is a program for a stack machine.
 #ifndef WICK_OPS_FUSED_ELEMENTWISE_H
 #define WICK_OPS_FUSED_ELEMENTWISE_H
 
 #include "ops/core/op.h"
 
-enum { WICK_EXPRESSION_PROGRAM = WICK_MAP_INPUTS, WICK_EXPRESSION_BOUNDS, WICK_EXPRESSION_ARGS };
-enum { WICK_EXPRESSION_DEPTH = 4 };  // of the stack
+enum { WICK_EXPRESSION_LENGTH = 24, WICK_EXPRESSION_DEPTH = 4 };  // the most, and of the stack
 
-typedef enum wick_expression_code {
-  WICK_EXPRESSION_PUSH,    // an input
-  WICK_EXPRESSION_BINARY,  // a wick_binary of the top two
-  WICK_EXPRESSION_UNARY,   // a wick_unary of the top, after a clamp to the next two of the bounds
-} wick_expression_code;
+enum {
+  WICK_EXPRESSION_PUSH,    // the operand is the index of an input
+  WICK_EXPRESSION_BINARY,  // it is a wick_binary, of the top two
+  WICK_EXPRESSION_UNARY,   // it is a wick_unary, of the top after a clamp to `min` and `max`
+};
+
+typedef struct wick_expression_instruction {
+  int16_t code, operand;
+  float min, max;
+} wick_expression_instruction;
+
+// The op's attributes. Instructions beyond `length` are zeros.
+typedef struct wick_expression {
+  int32_t length;
+  wick_expression_instruction instructions[WICK_EXPRESSION_LENGTH];
+} wick_expression;
+
+// How an instruction changes the depth of the stack.
+static inline int wick_expression_growth(const wick_expression_instruction *instruction) {
+  return (instruction->code == WICK_EXPRESSION_PUSH) -
+         (instruction->code == WICK_EXPRESSION_BINARY);
+}
 
 #endif

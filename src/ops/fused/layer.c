@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "kernels/gemm/int8.h"
-
 wick_layer wick_linear_layer(const wick_call *call, int first_arg) {
   wick_layer layer = {.call = call,
                       .first_arg = first_arg,
@@ -58,7 +56,7 @@ double wick_layer_q8(const wick_layer *layer, int item) {
 }
 
 wick_dtype wick_layer_input_dtype(const wick_layer *layer) {
-  return layer->is_integer ? wick_int8_kernels[layer->call->cpu->dot]->dtype : WICK_FLOAT32;
+  return layer->is_integer ? wick_arg_tensor(layer->call, 0)->dtype : WICK_FLOAT32;
 }
 
 wick_requantize wick_layer_epilogue(const wick_layer *layer) {

@@ -1,5 +1,3 @@
-// rotary(x, cos, sin, cut) is x * cos + cat(-x[cut:], x[:cut]) * sin along the last dimension, in
-// float32. `cos` and `sin` are as wide as x, and broadcast to it otherwise.
 #include "ops/fused/rotary.h"
 
 #include "kernels/vector/rows.h"
@@ -72,9 +70,10 @@ static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t 
 static wick_status rotary_run(const wick_call *call) {
   wick_tensor starts[4] = {*wick_out(call, 0), *wick_arg_tensor(call, 0), *wick_arg_tensor(call, 1),
                            *wick_arg_tensor(call, 2)};
+  const wick_rotary_attributes *halves = call->step->attributes;
   bool has_pairs = call->step->op == &wick_op_rotary_pairs;
   rotary_job job = {.kernel = (has_pairs ? wick_f32_rotate_pairs : wick_f32_rotate)[call->cpu->isa],
-                    .cut = wick_arg_int_or(call, 3, wick_size(&starts[2], -1)),
+                    .cut = has_pairs ? wick_size(&starts[2], -1) : halves->cut,
                     .width = wick_size(&starts[2], -1)};
   if (!has_pairs && job.width != 2 * job.cut) job.kernel = NULL;
   for (int t = 0; t < 4; t++) starts[t].rank -= has_pairs && t < 2 ? 2 : 1;
@@ -87,7 +86,8 @@ static wick_status rotary_run(const wick_call *call) {
 }
 
 const wick_op wick_op_rotary = {.names = {"wick::rotary"},
-                                .signature = "TTTI",
+                                .signature = "TTT",
+                                .attribute_size = sizeof(wick_rotary_attributes),
                                 .layouts = "RRR",
                                 .shape = rotary_shape,
                                 .run = rotary_run};

@@ -126,7 +126,8 @@ const wick_op wick_op_fractional_max_pool2d = {
 const wick_op wick_op_fractional_max_pool3d = {
     .names = {"aten::fractional_max_pool3d.output"}, .signature = "TLLT", MAX_POOL};
 const wick_op wick_op_q8_adaptive_avg_pool = {.names = {"wick::q8_adaptive_avg_pool"},
-                                              .signature = "TLD",
+                                              .signature = "TL",
+                                              .attribute_size = sizeof(wick_q8_attributes),
                                               WICK_POOLS_Q8,
                                               .shape = adaptive_shape,
                                               .run = adaptive_run};

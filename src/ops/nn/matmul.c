@@ -231,7 +231,8 @@ const wick_op wick_op_matmul = {.names = {"wick::matmul"},
                                 .run = matmul_run};
 
 const wick_op wick_op_q8_matmul = {.names = {"wick::q8_matmul"},
-                                   .signature = "TTD",
+                                   .signature = "TT",
+                                   .attribute_size = sizeof(wick_q8_attributes),
                                    .layouts = "R",
                                    .multiplies = matmul_multiplies,
                                    .scratch_size = matmul_scratch,

@@ -41,8 +41,6 @@ typedef struct pool_job {
   int64_t *indices;        // NULL, or laid out as `out` is
   int64_t channels;        // that share a window: all or 1
   bool has_kernel;
-  wick_q8_params step;  // of an average of quantized values
-  wick_requantize formula;
 } pool_job;
 
 int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]) {
@@ -106,18 +104,19 @@ static void pool_channel(const pool_job *job, const wick_taps taps[3], int64_t f
 }
 
 static void average_q8(const pool_job *job, wick_pool_window window, int64_t from, int64_t to) {
-  wick_isa isa = job->pooling->call->cpu->isa;
+  const wick_call *call = job->pooling->call;
   _Alignas(WICK_ALIGNMENT) int32_t sums[SUMMED_CHANNELS];
-  wick_requantize formula = job->formula;
-  wick_q8_mean(&job->step, window.divisor, &formula);
-  int32_t zero = formula.params.x_zero;
-  formula.rows = 1;
-  formula.x = (wick_typed_matrix){sums, 0, WICK_INT32};
+  wick_requantize mean = {.rows = 1,
+                          .x = {sums, 0, WICK_INT32},
+                          .y.dtype = job->out.dtype,
+                          .params = wick_q8_mean(call->step->attributes, window.divisor),
+                          .rounds = true};
   for (int64_t c = 0; c < job->channels; c += SUMMED_CHANNELS) {
-    formula.columns = window.channels = wick_min(job->channels - c, SUMMED_CHANNELS);
-    formula.y.data = wick_at(&job->out, to + c);
-    wick_q8_pool[isa](&window, job->input.dtype, zero, wick_at(&job->input, from + c), sums);
-    wick_requantize_rows[isa](&formula);
+    mean.columns = window.channels = wick_min(job->channels - c, SUMMED_CHANNELS);
+    mean.y.data = wick_at(&job->out, to + c);
+    wick_q8_pool[call->cpu->isa](&window, job->input.dtype, mean.params.x_zero,
+                                 wick_at(&job->input, from + c), sums);
+    wick_requantize_rows[call->cpu->isa](&mean);
   }
 }
 
@@ -185,11 +184,7 @@ wick_status wick_pool_run(const wick_pooling *pooling) {
   job.channels = are_adjacent ? job.out.sizes[1] : 1;
   job.has_kernel =
       are_adjacent && job.out.dtype == WICK_FLOAT32 && job.out.strides[1] == 1 && !job.indices;
-  if (wick_pools_q8(call)) {
-    job.has_kernel = true;
-    if (!pooling->is_max) job.step = wick_q8_params_of(call);
-    if (!pooling->is_max) job.formula = wick_q8_formula(call);
-  }
+  job.has_kernel |= wick_pools_q8(call);
   int64_t taps = 1;
   for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling->window.axes[i].kernel);
   int64_t cycles = job.has_kernel ? 1 + taps / 16 : 20 + 4 * taps;

@@ -69,7 +69,8 @@ const wick_op wick_op_q8_max_pool = {.names = {"wick::q8_max_pool"},
                                      .shape = pool_shape,
                                      .run = pool_run};
 const wick_op wick_op_q8_avg_pool = {.names = {"wick::q8_avg_pool"},
-                                     .signature = "TLLLBBiD",
+                                     .signature = "TLLLBBi",
+                                     .attribute_size = sizeof(wick_q8_attributes),
                                      WICK_POOLS_Q8,
                                      .shape = pool_shape,
                                      .run = pool_run};

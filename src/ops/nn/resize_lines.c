@@ -96,13 +96,13 @@ typedef struct widened_line {
   void *data;
 } widened_line;
 
-static void convert_line(const lines_job *job, wick_requantize formula, int64_t count, void *x,
+static void convert_line(const lines_job *job, wick_requantize requantize, int64_t count, void *x,
                          void *y) {
-  formula.rows = count % ROW ? 1 : count / ROW;
-  formula.columns = formula.x.stride = formula.y.stride = count / formula.rows;
-  formula.x.data = x;
-  formula.y.data = y;
-  wick_requantize_rows[job->call->cpu->isa](&formula);
+  requantize.rows = count % ROW ? 1 : count / ROW;
+  requantize.columns = requantize.x.stride = requantize.y.stride = count / requantize.rows;
+  requantize.x.data = x;
+  requantize.y.data = y;
+  wick_requantize_rows[job->call->cpu->isa](&requantize);
 }
 
 static void widen(const lines_job *job, int64_t source, float *floats, widened_line *line) {
@@ -150,7 +150,7 @@ void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[2]) {
                    .line = axes[1].to * pixel_length(call),
                    .lines = (char *)call->scratch + table_bytes(call)};
   if (blends_q8(call)) {
-    job.to_q8 = wick_q8_formula(call);
+    job.to_q8 = wick_q8_job(call);
     job.to_floats = (wick_requantize){
         .x = job.to_q8.x,
         .y.dtype = WICK_FLOAT32,

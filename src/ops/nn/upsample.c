@@ -151,13 +151,14 @@ UPSAMPLE(resize_smooth_linear2d, "_upsample_bilinear2d_aa.out", "TLBff");
 UPSAMPLE(resize_smooth_cubic2d, "_upsample_bicubic2d_aa.out", "TLBff");
 UPSAMPLE(resize_smooth_lanczos2d, "_upsample_lanczos2d_aa.out", "TLBff");
 
-#define UPSAMPLE_Q8(op, arguments)                                \
+#define UPSAMPLE_Q8(op, arguments, attributes)                    \
   const wick_op wick_op_##op = {.names = {"wick::" #op},          \
                                 .signature = (arguments),         \
+                                .attribute_size = (attributes),   \
                                 .layouts = "L",                   \
                                 .shape = upsample_shape,          \
                                 .scratch_size = upsample_scratch, \
                                 .run = upsample_run}
 
-UPSAMPLE_Q8(q8_upsample_nearest, "Tld");
-UPSAMPLE_Q8(q8_upsample_bilinear, "TlBdD");
+UPSAMPLE_Q8(q8_upsample_nearest, "Tld", 0);
+UPSAMPLE_Q8(q8_upsample_bilinear, "TlBd", sizeof(wick_q8_attributes));

@@ -1,74 +1,53 @@
 #include "ops/q8/elementwise.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "ops/core/rules.h"
 
 enum { BLOCK_ELEMENTS = 4096, BUFFERED_ELEMENTS = WICK_CHUNK_BYTES / sizeof(float), ROW = 32 };
 
-wick_q8_params wick_q8_params_of(const wick_call *call) {
-  double numbers[WICK_STEP_NUMBER_COUNT];
-  wick_q8_params step;
-  for (size_t i = 0; i < WICK_STEP_NUMBER_COUNT; i++)
-    numbers[i] = wick_arg_item(call, call->step->args.count - 1, (int)i)->real;
-  memcpy(&step, numbers, sizeof step);
-  return step;
-}
-
-wick_requantize wick_q8_formula(const wick_call *call) {
-  wick_q8_params step = wick_q8_params_of(call);
+wick_requantize wick_q8_job(const wick_call *call) {
+  const wick_q8_attributes *attributes = call->step->attributes;
   wick_dtype dtype = wick_out(call, 0)->dtype;
-  bool adds = call->step->op == &wick_op_q8_add;
-  return (wick_requantize){.x.dtype = wick_arg_tensor(call, 0)->dtype,
+  return (wick_requantize){.x.dtype = wick_arg_tensor(call, WICK_Q8_X)->dtype,
                            .y.dtype = dtype,
                            .addend.dtype = dtype,
-                           .params = {.x_zero = (int32_t)step.x_zero,
-                                      .y_zero = (int32_t)step.y_zero,
-                                      .scale = (float)step.scale,
-                                      .min = adds ? -INFINITY : (float)step.min,
-                                      .max = adds ? INFINITY : (float)step.max,
-                                      .addend_zero = (int32_t)step.addend_zero,
-                                      .own_factor = (float)step.own_factor,
-                                      .addend_factor = (float)step.addend_factor,
-                                      .sum_min = (float)step.min,
-                                      .sum_max = (float)step.max,
-                                      .sum_shift = (int32_t)step.sum_shift},
+                           .params = attributes->params,
                            .rounds = dtype != WICK_FLOAT32,
                            .multiplies = call->step->op == &wick_op_q8_mul};
 }
 
 // XNNPACK sums the file's integers as they are, and brings in both zero points before it rounds.
-void wick_q8_mean(const wick_q8_params *step, float divisor, wick_requantize *formula) {
-  if (step->xnnpack_scale == 0) {
-    formula->params.scale /= divisor;
-    return;
+wick_requantization wick_q8_mean(const wick_q8_attributes *pool, float divisor) {
+  wick_requantization mean = pool->params;
+  if (pool->xnnpack_scale == 0) {
+    mean.scale /= divisor;
+    return mean;
   }
-  float y_zero = (float)step->y_file_zero;
-  formula->params.scale *= 1 / divisor;
-  formula->params.bias = y_zero - divisor * (float)step->x_file_zero * formula->params.scale;
-  formula->params.min += y_zero;
-  formula->params.max += y_zero;
-  formula->params.x_zero -= (int32_t)step->x_file_zero;
-  formula->params.y_zero -= (int32_t)step->y_file_zero;
+  float y_zero = (float)pool->y_file_zero;
+  mean.scale *= 1 / divisor;
+  mean.bias = y_zero - divisor * (float)pool->x_file_zero * mean.scale;
+  mean.min += y_zero;
+  mean.max += y_zero;
+  mean.x_zero -= pool->x_file_zero;
+  mean.y_zero -= pool->y_file_zero;
+  return mean;
 }
 
 static wick_status q8_shape(const wick_call *call) {
-  const wick_tensor *x = wick_arg_tensor(call, WICK_STEP_X);
+  const wick_tensor *x = wick_arg_tensor(call, WICK_Q8_X);
   wick_tensor *out = wick_out(call, 0), like = *x;
   like.dtype = out->dtype;
-  if (wick_arg_given(call, WICK_STEP_ADDEND))
-    WICK_TRY(wick_broadcast(call, &like, wick_arg_tensor(call, WICK_STEP_ADDEND)));
+  if (wick_arg_given(call, WICK_Q8_ADDEND))
+    WICK_TRY(wick_broadcast(call, &like, wick_arg_tensor(call, WICK_Q8_ADDEND)));
   if (!wick_same_shape(&like, x)) wick_tensor_lay_out(&like, NULL);
   *out = like;
   return WICK_OK;
 }
 
-typedef struct q8_job {
+typedef struct elementwise_job {
   wick_walk walk;
-  wick_requantize formula;
+  wick_requantize requantize;
   wick_isa isa;
-} q8_job;
+} elementwise_job;
 
 bool wick_walk_has_rows(const wick_walk *walk, int tensor) {
   return walk->sizes[0] == 1 || walk->strides[tensor][0] == wick_dtypes[walk->dtypes[tensor]].size;
@@ -76,17 +55,17 @@ bool wick_walk_has_rows(const wick_walk *walk, int tensor) {
 
 static void run_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
-  const q8_job *job = context;
-  wick_requantize formula = job->formula;
-  wick_typed_matrix *sides[] = {&formula.y, &formula.x, &formula.addend};
+  const elementwise_job *job = context;
+  wick_requantize requantize = job->requantize;
+  wick_typed_matrix *sides[] = {&requantize.y, &requantize.x, &requantize.addend};
   wick_buffer buffers[2];
   wick_basic_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     bool folds =
         block.rows == 1 && block.columns % ROW == 0;  // the kernel is quickest on many rows
-    formula.rows = folds ? block.columns / ROW : block.rows;
-    formula.columns = folds ? ROW : block.columns;
+    requantize.rows = folds ? block.columns / ROW : block.rows;
+    requantize.columns = folds ? ROW : block.columns;
     for (int t = 0; t < (job->walk.tensors == 3 ? 3 : 2); t++) {
       wick_patch patch = wick_walk_patch(&job->walk, &block, t), given = patch;
       if (t > 0 && !wick_walk_has_rows(&job->walk, t)) {
@@ -96,14 +75,14 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
       sides[t]->data = patch.data;
       sides[t]->stride = folds ? ROW : patch.row_stride / wick_dtypes[patch.dtype].size;
     }
-    wick_requantize_rows[job->isa](&formula);
+    wick_requantize_rows[job->isa](&requantize);
   }
 }
 
 static wick_status q8_run(const wick_call *call) {
-  const wick_tensor *out = wick_out(call, 0), *x = wick_arg_tensor(call, WICK_STEP_X),
-                    *addend = wick_arg_tensor_or_null(call, WICK_STEP_ADDEND);
-  q8_job job = {.isa = call->cpu->isa, .formula = wick_q8_formula(call)};
+  const wick_tensor *out = wick_out(call, 0), *x = wick_arg_tensor(call, WICK_Q8_X),
+                    *addend = wick_arg_tensor_or_null(call, WICK_Q8_ADDEND);
+  elementwise_job job = {.isa = call->cpu->isa, .requantize = wick_q8_job(call)};
   wick_walk_init(&job.walk, (const wick_tensor *[]){out, x, addend}, addend ? 3 : 2);
   bool is_direct =
       wick_walk_has_rows(&job.walk, 1) && (!addend || wick_walk_has_rows(&job.walk, 2));
@@ -116,14 +95,14 @@ static wick_status q8_run(const wick_call *call) {
 
 bool wick_writes_rows(const wick_call *call, const wick_tensor *part) {
   wick_walk walk;
-  wick_walk_init(&walk, (const wick_tensor *[]){part, wick_arg_tensor(call, WICK_STEP_X)}, 2);
+  wick_walk_init(&walk, (const wick_tensor *[]){part, wick_arg_tensor(call, WICK_Q8_X)}, 2);
   return wick_walk_has_rows(&walk, 0);
 }
 
-#define Q8_OP(name)                                                          \
-  {                                                                          \
-    .names = {name}, .signature = "TtD", .overwrites = 3, .shape = q8_shape, \
-    .writes_part = wick_writes_rows, .run = q8_run                           \
+#define Q8_OP(name)                                                                    \
+  {                                                                                    \
+    .names = {name}, .signature = "Tt", .attribute_size = sizeof(wick_q8_attributes),  \
+    .overwrites = 3, .shape = q8_shape, .writes_part = wick_writes_rows, .run = q8_run \
   }
 
 const wick_op wick_op_q8_quantize = Q8_OP("wick::q8_quantize"),

@@ -1,5 +1,5 @@
-// One block of wick::q8_matmul(a, b, numbers), the product of two quantized tensors with exact
-// sums. Its numbers are those of wick::q8_mul.
+// One block of wick::q8_matmul(a, b), the product of two quantized tensors with exact
+// sums. Its attributes are those of wick::q8_mul, where b is the addend.
 #ifndef WICK_OPS_Q8_MATMUL_H
 #define WICK_OPS_Q8_MATMUL_H
 

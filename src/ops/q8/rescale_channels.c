@@ -1,13 +1,13 @@
-// wick::rescale_channels(x, scales, biases, channels, numbers) is a rescale with a scale and a bias
+// wick::rescale_channels(x, scales, biases) is a rescale with a scale and a bias
 // for each channel, as kernels/q8/requantize.h takes them: a batch norm between quantized tensors.
 #include "ops/q8/elementwise.h"
 
-enum { X, SCALES, BIASES, CHANNELS };
+enum { X, SCALES, BIASES };
 enum { BLOCK_ROWS = 16 };
 
 static wick_status channels_shape(const wick_call *call) {
   const wick_tensor *x = wick_arg_tensor(call, X);
-  int64_t channels = wick_arg_int(call, CHANNELS);
+  int64_t channels = ((const wick_q8_attributes *)call->step->attributes)->channels;
   WICK_REQUIRE(call, x->sizes[1] == channels,
                "the input has %" PRId64 " channels, but the weight needs %" PRId64, x->sizes[1],
                channels);
@@ -18,34 +18,35 @@ static wick_status channels_shape(const wick_call *call) {
 
 typedef struct channels_job {
   const wick_call *call;
-  wick_requantize formula;
+  wick_requantize requantize;
 } channels_job;
 
 static void rescale_pixels(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const channels_job *job = context;
-  wick_requantize formula = job->formula;
+  wick_requantize requantize = job->requantize;
   for (int64_t row = begin; row < end; row += BLOCK_ROWS) {
-    formula.rows = wick_min(end - row, BLOCK_ROWS);
-    formula.x.data = wick_at(wick_arg_tensor(job->call, X), row * formula.columns);
-    formula.y.data = wick_at(wick_out(job->call, 0), row * formula.columns);
-    wick_requantize_rows[job->call->cpu->isa](&formula);
+    requantize.rows = wick_min(end - row, BLOCK_ROWS);
+    requantize.x.data = wick_at(wick_arg_tensor(job->call, X), row * requantize.columns);
+    requantize.y.data = wick_at(wick_out(job->call, 0), row * requantize.columns);
+    wick_requantize_rows[job->call->cpu->isa](&requantize);
   }
 }
 
 static wick_status channels_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  channels_job job = {call, wick_q8_formula(call)};
-  job.formula.columns = job.formula.x.stride = job.formula.y.stride = out->sizes[1];
-  job.formula.scales = wick_arg_tensor(call, SCALES)->data;
-  job.formula.biases = wick_arg_tensor(call, BIASES)->data;
+  channels_job job = {call, wick_q8_job(call)};
+  job.requantize.columns = job.requantize.x.stride = job.requantize.y.stride = out->sizes[1];
+  job.requantize.scales = wick_arg_tensor(call, SCALES)->data;
+  job.requantize.biases = wick_arg_tensor(call, BIASES)->data;
   wick_parallel(&call->cpu->threads, wick_numel(out) / out->sizes[1], 1 + out->sizes[1] / 2,
                 rescale_pixels, &job);
   return WICK_OK;
 }
 
 const wick_op wick_op_rescale_channels = {.names = {"wick::rescale_channels"},
-                                          .signature = "TTTID",
+                                          .signature = "TTT",
+                                          .attribute_size = sizeof(wick_q8_attributes),
                                           .layouts = "L",
                                           .overwrites = 1 << X,
                                           .shape = channels_shape,

@@ -42,7 +42,7 @@ static bool store_q8(wick_graph *graph, const wick_route *route, const layer_q8 
 }
 
 static wick_ir_value *scales_in_q8(wick_graph *graph, const wick_node *layer,
-                                   const wick_q8_params *quantize) {
+                                   const wick_q8_attributes *quantize) {
   const wick_tensor *real = wick_ir_tensor(wick_node_arg(graph, layer, WICK_LAYER_SCALE));
   wick_ir_value *scales = wick_graph_constant(graph, real);
   for (int64_t i = 0; scales && i < real->sizes[0]; i++)
@@ -52,56 +52,56 @@ static wick_ir_value *scales_in_q8(wick_graph *graph, const wick_node *layer,
 }
 
 static bool fuse_quantize(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_q8_params step = wick_node_q8_params(graph, node);
+  wick_q8_attributes step = *wick_q8_of(node);
   layer_q8 quantized;
-  if (!find_layer(graph, node, WICK_STEP_X, route, &quantized) || quantized.has_residual ||
+  if (!find_layer(graph, node, WICK_Q8_X, route, &quantized) || quantized.has_residual ||
       quantized.activation.function != WICK_UNARY_NONE)
     return false;
   wick_ir_value *scales = scales_in_q8(graph, route->layer, &step);
   if (!scales) return false;
-  wick_ir_value *inverse =
-      wick_as_channel_vector(graph, wick_graph_real(graph, step.scale), wick_ir_tensor(scales), 0);
+  wick_ir_value *inverse = wick_as_channel_vector(graph, wick_graph_real(graph, step.params.scale),
+                                                  wick_ir_tensor(scales), 0);
   if (!wick_route_fold_affine(graph, route, inverse, NULL)) return false;
   wick_graph_set_arg(graph, route->layer, WICK_LAYER_SCALE, scales);
-  quantized.activation.min = (float)wick_q8_round(&step, quantized.activation.min);
-  quantized.activation.max = (float)wick_q8_round(&step, quantized.activation.max);
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  quantized.activation.min = wick_q8_round(&step, quantized.activation.min);
+  quantized.activation.max = wick_q8_round(&step, quantized.activation.max);
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
   quantized.count = WICK_Q8_OUTPUT_ZERO + 1;
   return store_q8(graph, route, &quantized);
 }
 
 static bool fuse_range(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_q8_params step = wick_node_q8_params(graph, node);
+  wick_q8_attributes step = *wick_q8_of(node);
   layer_q8 quantized;
-  if (step.scale != 1 || !find_layer(graph, node, WICK_STEP_X, route, &quantized) ||
-      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != step.x_zero)
+  if (step.params.scale != 1 || !find_layer(graph, node, WICK_Q8_X, route, &quantized) ||
+      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != step.params.x_zero)
     return false;
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
   for (int i = WICK_Q8_SUM_MIN; i <= WICK_Q8_SUM_MAX; i++)
     quantized.numbers[i] = wick_q8_round(&step, quantized.numbers[i]);
   if (!quantized.has_residual) {
-    quantized.activation.min = (float)wick_q8_round(&step, quantized.activation.min);
-    quantized.activation.max = (float)wick_q8_round(&step, quantized.activation.max);
+    quantized.activation.min = wick_q8_round(&step, quantized.activation.min);
+    quantized.activation.max = wick_q8_round(&step, quantized.activation.max);
   }
   return store_q8(graph, route, &quantized);
 }
 
 static bool fuse_sum(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
-  wick_q8_params step = wick_node_q8_params(graph, node);
-  double zeros[] = {step.x_zero, step.addend_zero},
-         factors[] = {step.own_factor, step.addend_factor};
+  wick_q8_attributes step = *wick_q8_of(node);
+  double zeros[] = {step.params.x_zero, step.params.addend_zero},
+         factors[] = {step.params.own_factor, step.params.addend_factor};
   layer_q8 quantized;
   if (!find_layer(graph, node, side, route, &quantized) || quantized.has_residual ||
       quantized.numbers[WICK_Q8_OUTPUT_ZERO] != zeros[side] ||
       !wick_route_add_residual(graph, route, wick_node_arg(graph, node, 1 - side)))
     return false;
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.y_zero;
+  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
   quantized.numbers[WICK_Q8_ADDEND_ZERO] = zeros[1 - side];
   quantized.numbers[WICK_Q8_OWN_FACTOR] = factors[side];
   quantized.numbers[WICK_Q8_ADDEND_FACTOR] = factors[1 - side];
-  quantized.numbers[WICK_Q8_SUM_MIN] = step.min;
-  quantized.numbers[WICK_Q8_SUM_MAX] = step.max;
-  quantized.numbers[WICK_Q8_SUM_SHIFT] = step.sum_shift;
+  quantized.numbers[WICK_Q8_SUM_MIN] = step.params.sum_min;
+  quantized.numbers[WICK_Q8_SUM_MAX] = step.params.sum_max;
+  quantized.numbers[WICK_Q8_SUM_SHIFT] = step.params.sum_shift;
   quantized.count = WICK_Q8_COUNT;
   return store_q8(graph, route, &quantized);
 }

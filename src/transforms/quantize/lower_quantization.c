@@ -1,6 +1,6 @@
-// Tensors that are quantized to 8 bits with constant parameters move to the dtype that the
-// machine's integer product reads. Each quantize and dequantize gets a recode on its integer side;
-// both sink through views and max pooling, and recodes that meet cancel.
+// Tensors that are quantized to 8 bits with constant parameters become uint8, whichever dtype the
+// file gives them. Each quantize and dequantize gets a recode on its integer side; dequantizes and
+// recodes sink through views and max pooling, and recodes that meet cancel.
 #include <math.h>
 
 #include "ops/quantized/quantization.h"
@@ -8,10 +8,9 @@
 #include "transforms/rewrites.h"
 
 typedef struct coding {
-  wick_dtype dtype;
-  double scale, zero;  // the file's
-  double own_zero;
-  double lowest, highest;  // the quantized values that the dtype holds
+  wick_dtype file_dtype;
+  double scale;
+  int32_t file_zero, zero;  // the zero point in that dtype, and in uint8
 } coding;
 
 static bool read_coding(const wick_graph *graph, const wick_node *node,
@@ -21,33 +20,30 @@ static bool read_coding(const wick_graph *graph, const wick_node *node,
   for (int i = WICK_Q_SCALE; i < node->step.args.count; i++) {
     if (!wick_node_arg(graph, node, i)->is_constant) return false;
   }
+  double zero = 0;
   if (!wick_constant_number(wick_node_arg(graph, node, WICK_Q_SCALE), &found->scale) ||
-      !wick_constant_number(wick_node_arg(graph, node, WICK_Q_ZERO_POINT), &found->zero))
+      !wick_constant_number(wick_node_arg(graph, node, WICK_Q_ZERO_POINT), &zero))
     return false;
-  found->dtype = dtype;
-  found->lowest = (dtype == WICK_INT8 ? INT8_MIN : 0) - found->zero;
-  found->highest = found->lowest + UINT8_MAX;
-  found->own_zero = wick_q8_dtype(graph) == WICK_INT16 ? 0 : -found->lowest;
-  return found->lowest <= 0 && found->highest >= 0;
+  int32_t lowest = dtype == WICK_INT8 ? INT8_MIN : 0;
+  if (zero != rint(zero) || zero < lowest || zero > lowest + UINT8_MAX) return false;
+  found->file_dtype = dtype;
+  found->file_zero = (int32_t)zero;
+  found->zero = found->file_zero - lowest;
+  return true;
 }
 
 static wick_ir_value *add_recode(wick_graph *graph, wick_ir_value *x, const coding *coding,
                                  bool to_file) {
-  wick_q8_params step = {.x_zero = to_file ? coding->own_zero : coding->zero,
-                         .scale = 1,
-                         .min = coding->lowest,
-                         .max = coding->highest,
-                         .y_zero = to_file ? coding->zero : coding->own_zero};
-  wick_dtype dtype = to_file ? coding->dtype : wick_q8_dtype(graph);
   const wick_node *inner = wick_made_by(graph, x, &wick_op_recode);
-  if (inner && !to_file) {
-    wick_q8_params first = wick_node_q8_params(graph, inner);
-    wick_ir_value *source = wick_node_arg(graph, inner, WICK_STEP_X);
-    if (wick_ir_tensor(source)->dtype == dtype && first.x_zero == step.y_zero &&
-        first.y_zero == step.x_zero)
-      return source;
-  }
-  return wick_add_q8_step(graph, &wick_op_recode, x, NULL, &step, dtype);
+  if (inner && !to_file && wick_q8_of(inner)->params.y_zero == coding->file_zero)
+    return wick_node_arg(graph, inner, WICK_Q8_X);
+  wick_q8_attributes recode = {.params = {.x_zero = to_file ? coding->zero : coding->file_zero,
+                                          .y_zero = to_file ? coding->file_zero : coding->zero,
+                                          .scale = 1,
+                                          .min = (float)-coding->zero,
+                                          .max = (float)(UINT8_MAX - coding->zero)}};
+  return wick_add_q8(graph, &wick_op_recode, x, NULL, &recode,
+                     to_file ? coding->file_dtype : WICK_UINT8);
 }
 
 static wick_ir_value *lower_quantize(wick_graph *graph, const wick_node *node) {
@@ -58,41 +54,39 @@ static wick_ir_value *lower_quantize(wick_graph *graph, const wick_node *node) {
   if (!read_coding(graph, node, wick_node_out(graph, node, 0), input, &coding) ||
       wick_quantization_read(&call, &how) != WICK_OK)
     return NULL;
-  wick_q8_params step = {.scale = (float)(1 / coding.scale),
-                         .min = (double)how.min - coding.zero,
-                         .max = (double)how.max - coding.zero,
-                         .y_zero = coding.own_zero,
-                         .y_file_zero = coding.zero};
-  if (node->step.op == &wick_op_xnnpack_quantize) step.xnnpack_scale = coding.scale;
-  return add_recode(graph, wick_add_quantize(graph, input, step), &coding, true);
+  wick_q8_attributes quantize = {.params = {.y_zero = coding.zero,
+                                            .scale = (float)(1 / coding.scale),
+                                            .min = (float)(how.min - coding.file_zero),
+                                            .max = (float)(how.max - coding.file_zero)},
+                                 .y_file_zero = coding.file_zero};
+  if (node->step.op == &wick_op_xnnpack_quantize) quantize.xnnpack_scale = (float)coding.scale;
+  return add_recode(graph, wick_add_quantize(graph, input, quantize), &coding, true);
 }
 
 wick_ir_value *wick_q8_source(wick_graph *graph, const wick_ir_value *real,
-                              wick_q8_params *dequantize) {
+                              wick_q8_attributes *dequantize) {
   const wick_node *node = wick_made_by(graph, real, &wick_op_q8_dequantize);
   if (node) {
-    *dequantize = wick_node_q8_params(graph, node);
-    return wick_node_arg(graph, node, WICK_STEP_X);
+    *dequantize = *wick_q8_of(node);
+    return wick_node_arg(graph, node, WICK_Q8_X);
   }
   node = wick_made_by(graph, real, &wick_op_dequantize);
   wick_ir_value *input = node ? wick_node_arg(graph, node, WICK_Q_INPUT) : NULL;
   coding coding;
   if (!node || !read_coding(graph, node, input, real, &coding)) return NULL;
-  *dequantize = (wick_q8_params){.x_zero = coding.own_zero,
-                                 .scale = (float)coding.scale,
-                                 .min = -INFINITY,
-                                 .max = INFINITY,
-                                 .lowest = coding.lowest,
-                                 .highest = coding.highest,
-                                 .x_file_zero = coding.zero};
+  *dequantize = (wick_q8_attributes){.params = {.x_zero = coding.zero,
+                                                .scale = (float)coding.scale,
+                                                .min = -INFINITY,
+                                                .max = INFINITY},
+                                     .x_file_zero = coding.file_zero};
   return add_recode(graph, input, &coding, false);
 }
 
 static wick_ir_value *lower_dequantize(wick_graph *graph, const wick_node *node) {
-  wick_q8_params step;
-  wick_ir_value *quantized = wick_q8_source(graph, wick_node_out(graph, node, 0), &step);
+  wick_q8_attributes dequantize;
+  wick_ir_value *quantized = wick_q8_source(graph, wick_node_out(graph, node, 0), &dequantize);
   if (!quantized) return NULL;
-  return wick_add_q8_step(graph, &wick_op_q8_dequantize, quantized, NULL, &step, WICK_FLOAT32);
+  return wick_add_q8(graph, &wick_op_q8_dequantize, quantized, NULL, &dequantize, WICK_FLOAT32);
 }
 
 // A recode to the file's dtype moves down, and so does a dequantize.
@@ -103,11 +97,10 @@ static wick_ir_value *sink(wick_graph *graph, const wick_node *selector) {
   const wick_node *node = wick_made_by(graph, input, &wick_op_q8_dequantize);
   if (!node) node = wick_made_by(graph, input, &wick_op_recode);
   if (!node) return NULL;
-  wick_q8_params step = wick_node_q8_params(graph, node);
   wick_ir_value *selected =
-      wick_repeat_as(graph, selector, op, wick_node_arg(graph, node, WICK_STEP_X));
-  return wick_add_q8_step(graph, node->step.op, selected, NULL, &step,
-                          wick_ir_tensor(input)->dtype);
+      wick_repeat_as(graph, selector, op, wick_node_arg(graph, node, WICK_Q8_X));
+  return wick_add_q8(graph, node->step.op, selected, NULL, wick_q8_of(node),
+                     wick_ir_tensor(input)->dtype);
 }
 
 void wick_lower_quantization(wick_graph *graph, wick_node *node, void *context) {

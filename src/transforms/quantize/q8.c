@@ -1,7 +1,6 @@
 #include "transforms/quantize/q8.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "ops/quantized/quantization.h"
 #include "transforms/recognize/layers.h"
@@ -9,37 +8,26 @@
 
 enum { MOST_VIEWS = 8 };
 
-wick_dtype wick_q8_dtype(const wick_graph *graph) {
-  return wick_int8_kernels[graph->cpu->dot]->dtype;
+wick_ir_value *wick_add_q8(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                           wick_ir_value *addend, const wick_q8_attributes *attributes,
+                           wick_dtype dtype) {
+  wick_ir_value *args[] = {x, addend ? addend : wick_graph_none(graph)};
+  return wick_graph_add_with(graph, op, attributes, args, WICK_COUNT(args), dtype);
 }
 
-wick_q8_params wick_node_q8_params(const wick_graph *graph, const wick_node *node) {
-  wick_call call = wick_node_call(graph, node);
-  return wick_q8_params_of(&call);
+wick_ir_value *wick_add_centered(wick_graph *graph, wick_ir_value *bytes, int32_t zero) {
+  return WICK_ADD(graph, &wick_op_sub, wick_graph_cast(graph, bytes, WICK_INT16),
+                  wick_graph_int(graph, zero), wick_graph_int(graph, 1));
 }
 
-wick_ir_value *wick_q8_numbers(wick_graph *graph, const wick_q8_params *step) {
-  double numbers[WICK_STEP_NUMBER_COUNT];
-  memcpy(numbers, step, sizeof numbers);
-  return wick_graph_reals(graph, numbers, WICK_COUNT(numbers));
+float wick_q8_round(const wick_q8_attributes *quantize, double x) {
+  const wick_requantization *params = &quantize->params;
+  return (float)wick_round_within((float)x * params->scale, params->min, params->max);
 }
 
-wick_ir_value *wick_add_q8_step(wick_graph *graph, const wick_op *op, wick_ir_value *x,
-                                wick_ir_value *addend, const wick_q8_params *step,
-                                wick_dtype dtype) {
-  wick_ir_value *args[] = {x, addend ? addend : wick_graph_none(graph),
-                           wick_q8_numbers(graph, step)};
-  wick_ir_value *out = NULL;
-  return wick_graph_call(graph, op, args, WICK_COUNT(args), &dtype, 1, &out) ? out : NULL;
-}
-
-double wick_q8_round(const wick_q8_params *quantize, double x) {
-  return fmin(fmax(rintf((float)x * (float)quantize->scale), quantize->min), quantize->max);
-}
-
-double wick_q8_scale_ratio(const wick_q8_params *quantize, double scale) {
-  return quantize->xnnpack_scale == 0 ? scale * quantize->scale
-                                      : (float)scale / (float)quantize->xnnpack_scale;
+double wick_q8_scale_ratio(const wick_q8_attributes *quantize, double scale) {
+  return quantize->xnnpack_scale == 0 ? scale * quantize->params.scale
+                                      : (float)scale / quantize->xnnpack_scale;
 }
 
 // A window that is dilated and padded may miss the input, and then gives minus infinity.
@@ -145,12 +133,6 @@ static bool find_weight(wick_graph *graph, const wick_ir_value *value, int views
   return *weight && *scales && (*weight)->is_constant && (*scales)->is_constant;
 }
 
-static wick_ir_value *less_128(wick_graph *graph, wick_ir_value *bytes) {
-  wick_ir_value *wide = WICK_ADD(graph, &wick_op_sub, wick_graph_cast(graph, bytes, WICK_INT16),
-                                 wick_graph_int(graph, 128), wick_graph_int(graph, 1));
-  return wick_graph_cast(graph, wide, WICK_INT8);
-}
-
 bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                 int output_dim, wick_integer_operands *found) {
   const wick_node *dequantize = wick_made_by(graph, input, &wick_op_q8_dequantize);
@@ -165,12 +147,14 @@ bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir
   found->largest_sum = (double)depth * UINT8_MAX * fmax(zero - INT8_MIN, INT8_MAX - zero);
   scales = wick_as_channel_vector(graph, scales, like, output_dim);
   if (!scales || found->largest_sum > INT32_MAX) return false;
-  wick_q8_params step = wick_node_q8_params(graph, dequantize);
-  found->input = wick_node_arg(graph, dequantize, WICK_STEP_X);
-  found->weight = is_unsigned ? less_128(graph, integers) : integers;
-  found->scale = WICK_ADD(graph, &wick_op_mul, scales, wick_graph_real(graph, step.scale));
-  found->zero = step.x_zero;
-  found->quantized = wick_graph_reals(graph, (const double[]){step.x_zero, zero}, 2);
+  const wick_requantization *params = &wick_q8_of(dequantize)->params;
+  found->input = wick_node_arg(graph, dequantize, WICK_Q8_X);
+  found->weight = is_unsigned
+                      ? wick_graph_cast(graph, wick_add_centered(graph, integers, 128), WICK_INT8)
+                      : integers;
+  found->scale = WICK_ADD(graph, &wick_op_mul, scales, wick_graph_real(graph, params->scale));
+  found->zero = params->x_zero;
+  found->quantized = wick_graph_reals(graph, (const double[]){params->x_zero, zero}, 2);
   return graph->status == WICK_OK;
 }
 

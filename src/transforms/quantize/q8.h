@@ -1,45 +1,46 @@
 // What the passes know of quantized tensors, once lower_quantization.c has brought them to the
-// steps of ops/q8/elementwise.h.
+// operators of ops/q8/elementwise.h.
 #ifndef WICK_TRANSFORMS_QUANTIZE_Q8_H
 #define WICK_TRANSFORMS_QUANTIZE_Q8_H
 
 #include "ir/graph.h"
 #include "ops/q8/elementwise.h"
 
-// The dtype of the machine's integer product. An int16 has no zero point.
-wick_dtype wick_q8_dtype(const wick_graph *graph);
+static inline const wick_q8_attributes *wick_q8_of(const wick_node *node) {
+  return node->step.attributes;
+}
 
-wick_q8_params wick_node_q8_params(const wick_graph *graph, const wick_node *node);
+// Adds one of the element-wise operators, or a wick::q8_matmul. `addend` may be NULL.
+wick_ir_value *wick_add_q8(wick_graph *graph, const wick_op *op, wick_ir_value *x,
+                           wick_ir_value *addend, const wick_q8_attributes *attributes,
+                           wick_dtype dtype);
 
-wick_ir_value *wick_q8_numbers(wick_graph *graph, const wick_q8_params *step);
+// Bytes less a zero point, as int16.
+wick_ir_value *wick_add_centered(wick_graph *graph, wick_ir_value *bytes, int32_t zero);
 
-// `addend` may be NULL.
-wick_ir_value *wick_add_q8_step(wick_graph *graph, const wick_op *op, wick_ir_value *x,
-                                wick_ir_value *addend, const wick_q8_params *step,
-                                wick_dtype dtype);
-
-// Quantizes a float32 tensor as a wick::q8_quantize with these numbers would. Where that tensor
+// Quantizes a float32 tensor as a wick::q8_quantize with these attributes would. Where that tensor
 // comes from dequantized ones by operators that can run on quantized values, it does without the
 // floats.
-wick_ir_value *wick_add_quantize(wick_graph *graph, wick_ir_value *x, wick_q8_params step);
+wick_ir_value *wick_add_quantize(wick_graph *graph, wick_ir_value *x, wick_q8_attributes quantize);
 
 // The same by a table, if `x` is an element-wise function of one quantized tensor. Otherwise NULL.
-wick_ir_value *wick_add_lookup(wick_graph *graph, wick_ir_value *x, const wick_q8_params *quantize);
+wick_ir_value *wick_add_lookup(wick_graph *graph, wick_ir_value *x,
+                               const wick_q8_attributes *quantize);
 
-// The quantized values of a dequantized tensor, which may be a constant, and the numbers of its
+// The quantized tensor behind a dequantized one, which may be a constant, and the attributes of its
 // wick::q8_dequantize. NULL for any other value.
 wick_ir_value *wick_q8_source(wick_graph *graph, const wick_ir_value *real,
-                              wick_q8_params *dequantize);
+                              wick_q8_attributes *dequantize);
 
 // If a node only picks elements of its first argument, by their place or their order: the op that
 // does the same to quantized values. Otherwise NULL.
 const wick_op *wick_q8_selector(const wick_graph *graph, const wick_node *node);
 
-// The quantized value that such a step gives a number.
-double wick_q8_round(const wick_q8_params *quantize, double x);
+// What a quantize or a rescale makes of a number, less the result's zero point.
+float wick_q8_round(const wick_q8_attributes *quantize, double x);
 
-// A scale over that of such a step's result, with the arithmetic of its rounding rule.
-double wick_q8_scale_ratio(const wick_q8_params *quantize, double scale);
+// A scale over that of a quantize's result, with the arithmetic of its rounding rule.
+double wick_q8_scale_ratio(const wick_q8_attributes *quantize, double scale);
 
 // Whether a node dequantizes a constant that a step may yet take as it is.
 bool wick_dequantizes_weight(const wick_graph *graph, const wick_node *node);

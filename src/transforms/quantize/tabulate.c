@@ -1,5 +1,7 @@
 // Element-wise nodes that depend on one quantized tensor and on single numbers become a table. They
 // run once, at load, on the 256 values that the tensor can have.
+#include <string.h>
+
 #include "ops/core/rules.h"
 #include "transforms/quantize/q8.h"
 #include "transforms/rewrites.h"
@@ -8,7 +10,7 @@ enum { MOST_NODES = 48 };  // each is counted as often as it is read
 
 typedef struct tabulation {
   wick_ir_value *source;
-  double first;  // the lowest value that it can hold
+  int32_t zero;  // its zero point
   int nodes_left;
 } tabulation;
 
@@ -28,13 +30,9 @@ static bool find_source(const wick_graph *graph, wick_ir_value *value, tabulatio
     if (wick_made_by(graph, x, &wick_op_lookup)) return find_source(graph, x, found);
     if (found->source && found->source != x) return false;
     found->source = x;
-    if (op == &wick_op_lookup) {
-      const wick_lookup *table = wick_ir_tensor(wick_node_arg(graph, node, 1))->data;
-      found->first = table->x_first;
-    } else {
-      wick_q8_params step = wick_node_q8_params(graph, node);
-      found->first = step.x_zero + step.lowest;
-    }
+    found->zero = op == &wick_op_lookup
+                      ? ((const wick_lookup_attributes *)node->step.attributes)->x_zero
+                      : wick_q8_of(node)->params.x_zero;
     return true;
   }
   if (!op->map.inputs || op->is_random) return false;
@@ -62,37 +60,35 @@ static wick_ir_value *evaluate(wick_graph *graph, wick_ir_value *value, const wi
   }
   size_t count = (size_t)node->step.args.count;
   wick_ir_value **args = wick_graph_new(graph, count, sizeof(wick_ir_value *)), *out = NULL;
-  for (size_t i = 0; args && i < count; i++) {
-    args[i] = wick_node_arg(graph, node, (int)i);
-    if (node->step.op != &wick_op_lookup || i == 0)
-      args[i] = evaluate(graph, args[i], source, values);
-  }
-  wick_graph_call(graph, node->step.op, args, count, &wick_ir_tensor(value)->dtype, 1, &out);
+  for (size_t i = 0; args && i < count; i++)
+    args[i] = evaluate(graph, wick_node_arg(graph, node, (int)i), source, values);
+  wick_dtype dtype = wick_ir_tensor(value)->dtype;
+  if (node->step.attributes)
+    return wick_graph_add_with(graph, node->step.op, node->step.attributes, args, count, dtype);
+  wick_graph_call(graph, node->step.op, args, count, &dtype, 1, &out);
   return out;
 }
 
 wick_ir_value *wick_add_lookup(wick_graph *graph, wick_ir_value *x,
-                               const wick_q8_params *quantize) {
+                               const wick_q8_attributes *quantize) {
   tabulation found = {.nodes_left = MOST_NODES};
   if (wick_ir_tensor(x)->rank == 0 || !find_source(graph, x, &found)) return NULL;
-  wick_dtype dtype = wick_q8_dtype(graph);
   wick_ir_value *values = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = dtype, .rank = 1, .sizes = {WICK_LOOKUP_ENTRIES}});
+      graph, &(wick_tensor){.dtype = WICK_UINT8, .rank = 1, .sizes = {WICK_LOOKUP_ENTRIES}});
   for (int i = 0; values && i < WICK_LOOKUP_ENTRIES; i++)
-    wick_store_real(wick_ir_tensor(values), i, found.first + i);
+    wick_store_real(wick_ir_tensor(values), i, i);
 
-  // The portable kernels give every instruction set the same table.
+  // Vector kernels may differ in the last bit of a function. The portable ones fold these nodes,
+  // so that the table does not depend on the machine that loads the model.
   wick_cpu_context *cpu = graph->cpu, portable = *cpu;
   portable.isa = WICK_ISA_SCALAR;
   graph->cpu = &portable;
-  values = wick_add_q8_step(graph, &wick_op_q8_quantize, evaluate(graph, x, found.source, values),
-                            NULL, quantize, dtype);
+  values = wick_add_q8(graph, &wick_op_q8_quantize, evaluate(graph, x, found.source, values), NULL,
+                       quantize, WICK_UINT8);
   graph->cpu = cpu;
 
-  wick_ir_value *table = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_UINT8, .rank = 1, .sizes = {sizeof(wick_lookup)}});
-  if (!table || !values->is_constant) return NULL;
-  wick_lookup_init(wick_ir_tensor(table)->data, dtype, (int16_t)found.first,
-                   wick_ir_tensor(values)->data);
-  return WICK_ADD(graph, &wick_op_lookup, found.source, table);
+  if (!values || !values->is_constant) return NULL;
+  wick_lookup_attributes table = {.x_zero = found.zero, .y_zero = quantize->params.y_zero};
+  memcpy(table.entries, wick_ir_tensor(values)->data, sizeof table.entries);
+  return wick_graph_add_with(graph, &wick_op_lookup, &table, &found.source, 1, WICK_UINT8);
 }

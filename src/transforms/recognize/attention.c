@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ops/core/rules.h"
+#include "ops/fused/attention.h"
 #include "transforms/rewrites.h"
 #include "transforms/symbols.h"
 
@@ -263,14 +264,15 @@ void wick_recognize_attention(wick_graph *graph, wick_node *node, void *context)
   bool flattens = !wick_same_shape(&result, &wanted);
   if (flattens && out->is_dynamic && wick_ir_tensor(out)->rank != 3) return;
 
-  bool reads_cache = is_cache(graph, operands[1].value) && is_cache(graph, operands[2].value);
-  for (int i = 0; i < 3; i++) found.operands[i] = add_operand(graph, &operands[i]);
-  wick_ir_value *mask =
-      !found.mask || is_zeros(graph, found.mask) ? wick_graph_none(graph) : found.mask;
+  wick_attention_attributes attributes = {.scale = (float)found.scale,
+                                          .zeroes_masked_rows = guarded != NULL,
+                                          .skips_hidden_keys = is_cache(graph, operands[1].value) &&
+                                                               is_cache(graph, operands[2].value)};
+  wick_ir_value *args[4];
+  for (int i = 0; i < 3; i++) args[i] = add_operand(graph, &operands[i]);
+  args[3] = !found.mask || is_zeros(graph, found.mask) ? wick_graph_none(graph) : found.mask;
   wick_ir_value *fused =
-      WICK_ADD(graph, &wick_op_attention, found.operands[0], found.operands[1], found.operands[2],
-               mask, wick_graph_real(graph, found.scale), wick_graph_int(graph, guarded != NULL),
-               wick_graph_int(graph, reads_cache));
+      wick_graph_add_with(graph, &wick_op_attention, &attributes, args, 4, WICK_FLOAT32);
   if (flattens) {
     fused = out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
                             : wick_graph_reshape(graph, fused, wick_ir_tensor(out));

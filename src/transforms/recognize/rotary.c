@@ -1,4 +1,5 @@
 // Puts back together the float32 rotary embedding x * cos + cat(-x[half:], x[:half]) * sin.
+#include "ops/fused/rotary.h"
 #include "transforms/rewrites.h"
 
 // x, if `value` is this half of its last dimension.
@@ -47,8 +48,11 @@ void wick_recognize_rotary(wick_graph *graph, wick_node *node, void *context) {
         !wick_same_shape(shape, wick_ir_tensor(out)))
       return;
     // A dynamic x may be narrower in a run, and is still cut at the same place.
-    wick_ir_value *cut = wick_graph_int(graph, wick_size(shape, -1) / 2);
-    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_rotary, x, cosines, sines, cut));
+    wick_rotary_attributes attributes = {.cut = wick_size(shape, -1) / 2};
+    wick_ir_value *args[] = {x, cosines, sines};
+    wick_graph_replace(
+        graph, out,
+        wick_graph_add_with(graph, &wick_op_rotary, &attributes, args, 3, WICK_FLOAT32));
     return;
   }
 }

@@ -66,14 +66,14 @@ static void check_pool(wick_isa isa, wick_dtype dtype, int64_t channels, bool is
 }
 
 static void check_lookup(wick_isa isa, wick_dtype dtype, int64_t count) {
-  int64_t first = any_first(dtype);
-  values results = values_new(dtype, WICK_LOOKUP_ENTRIES, any_first(dtype));
+  int64_t first = any_first(dtype), y_first = any_first(dtype);
+  values results = values_new(WICK_UINT8, WICK_LOOKUP_ENTRIES, 0);
   values x = values_new(dtype, count, first), y = values_new(dtype, count, 0);
   wick_lookup table;
-  wick_lookup_init(&table, dtype, (int16_t)first, results.data);
+  wick_lookup_init(&table, results.data, (int32_t)-first, (int32_t)-y_first);
   wick_look_up[isa](&table, dtype, count, x.data, y.data);
   for (int64_t i = 0; i < count; i++)
-    assert_int_equal(value_at(&y, i), value_at(&results, value_at(&x, i) - first));
+    assert_int_equal(value_at(&y, i), value_at(&results, value_at(&x, i) - first) + y_first);
   wick_look_up[isa](&table, dtype, count, x.data, x.data);
   for (int64_t i = 0; i < count; i++) assert_int_equal(value_at(&x, i), value_at(&y, i));
   values_free(&results);

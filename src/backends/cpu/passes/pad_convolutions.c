@@ -8,13 +8,13 @@
 static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_ir_value *amounts,
                                   double zero) {
   const wick_node *quantize = wick_only_made_by(graph, input, &wick_op_q8_quantize);
-  wick_q8_params step = quantize ? wick_node_q8_params(graph, quantize) : (wick_q8_params){0};
-  if (!quantize || step.min > 0 || step.max < 0 || step.y_zero != zero)
+  const wick_requantization *params = quantize ? &wick_q8_of(quantize)->params : NULL;
+  if (!params || params->min > 0 || params->max < 0 || params->y_zero != zero)
     return WICK_ADD(graph, &wick_op_pad_channels_last, input, amounts,
                     wick_graph_int(graph, (int64_t)zero));
-  wick_ir_value *padded =
-      add_padding(graph, wick_node_arg(graph, quantize, WICK_STEP_X), amounts, 0);
-  return wick_add_q8_step(graph, &wick_op_q8_quantize, padded, NULL, &step, wick_q8_dtype(graph));
+  wick_ir_value *padded = add_padding(graph, wick_node_arg(graph, quantize, WICK_Q8_X), amounts, 0);
+  return wick_add_q8(graph, &wick_op_q8_quantize, padded, NULL, wick_q8_of(quantize),
+                     wick_ir_tensor(input)->dtype);
 }
 
 void wick_pad_convolutions(wick_graph *graph, wick_node *node, void *context) {
