@@ -89,8 +89,7 @@ static bool print_verdict(const tally *results, const char *refusal, const argum
 }
 
 static bool run_cases(const runner *model, const arguments *given, tally *results) {
-  wick_options options = runner_options(given);
-  wick_tools_warnings(&(wick_source){.path = given->model}, &options, note_warning, results);
+  wick_tools_warnings(model->model, note_warning, results);
   wick_bundle bundle;
   wick_error error;
   wick_status status = wick_bundle_open(model->model, &bundle, &error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "devtools/reread.h"
+#include "import/delegates.h"
 #include "import/executorch/values.h"
 #include "runtime/options.h"
 #include "runtime/session.h"
@@ -43,7 +44,7 @@ static wick_status report_methods(wick_bytes file, wick_declared_report *report,
   wick_arena *arena = NULL;
   WICK_TRY(wick_heap_arena_open(&arena, error));
   wick_pte pte;
-  wick_status status = wick_pte_read(file, arena, &pte, error);
+  wick_status status = wick_import_read_file(file, arena, &pte, error);
   for (size_t i = 0; status == WICK_OK && i < pte.method_count; i++) {
     wick_declared_method method;
     if (declare_method(&pte.methods[i], arena, &method)) {

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "import/blob.h"
 #include "ops/ops.h"
 
 typedef enum meaning {
@@ -21,23 +22,23 @@ typedef struct fact {
   int64_t limit;  // it holds while all positions are below this
 } fact;
 
-typedef struct dependent {
+typedef struct analysis {
   const wick_flow *flow;
   fact *facts;          // for each value that is its own base
   bool *is_read;        // for each variable
   int64_t token_count;  // at most, if it is dynamic
   bool is_dynamic;
-} dependent;
+} analysis;
 
 static const fact unknown = {UNKNOWN, -1, -1, 0};
 
-static const wick_tensor *tensor_of(const dependent *self, int32_t index) {
+static const wick_tensor *tensor_of(const analysis *self, int32_t index) {
   const wick_pte_tensor *declared = index < 0 ? NULL : wick_flow_tensor(self->flow, index);
   return declared ? &declared->tensor : NULL;
 }
 
 // A fact survives a change of shape or dtype only if `index` can still hold it.
-static fact fitted(const dependent *self, fact known, int32_t index) {
+static fact fitted(const analysis *self, fact known, int32_t index) {
   const wick_tensor *tensor = tensor_of(self, index);
   if (known.is == STATE) {
     const wick_tensor *variable = tensor_of(self, self->flow->variable_values[known.variable]);
@@ -53,12 +54,12 @@ static fact fitted(const dependent *self, fact known, int32_t index) {
                                                                                       : unknown;
 }
 
-static fact fact_of(const dependent *self, int32_t index) {
+static fact fact_of(const analysis *self, int32_t index) {
   int32_t base = index < 0 ? -1 : self->flow->values[index].base;
   return base < 0 ? unknown : fitted(self, self->facts[base], index);
 }
 
-static void set_fact(dependent *self, int32_t index, fact known) {
+static void set_fact(analysis *self, int32_t index, fact known) {
   if (index < 0) return;
   const wick_pte_value *value = &self->flow->method->values[index];
   for (size_t i = 0; value->kind == WICK_PTE_TENSOR_LIST && i < value->items.count; i++)
@@ -67,7 +68,7 @@ static void set_fact(dependent *self, int32_t index, fact known) {
   if (base >= 0) self->facts[base] = fitted(self, known, index);
 }
 
-static void note_read(dependent *self, int32_t index) {
+static void note_read(analysis *self, int32_t index) {
   if (index < 0) return;
   const wick_pte_value *value = &self->flow->method->values[index];
   for (size_t i = 0; value->kind >= WICK_PTE_TENSOR_LIST && i < value->items.count; i++)
@@ -77,7 +78,7 @@ static void note_read(dependent *self, int32_t index) {
 }
 
 // `other` stands for anything but an integer that the file fixes.
-static int64_t constant(const dependent *self, int32_t index, int64_t other) {
+static int64_t constant(const analysis *self, int32_t index, int64_t other) {
   const wick_pte_value *value = &self->flow->method->values[index];
   const wick_flow_value *use = &self->flow->values[index];
   bool is_fixed = value->kind == WICK_PTE_INT && use->first_write < 0 && !use->is_input;
@@ -86,7 +87,7 @@ static int64_t constant(const dependent *self, int32_t index, int64_t other) {
 
 static bool is_position(fact known) { return known.is == START || known.is == POSITIONS; }
 
-static fact with_rows(const dependent *self, int32_t target, int64_t axis, fact index) {
+static fact with_rows(const analysis *self, int32_t target, int64_t axis, fact index) {
   fact state = fact_of(self, target);
   if (state.is != STATE || !is_position(index)) return unknown;
   int rank = tensor_of(self, target)->rank;
@@ -97,7 +98,7 @@ static fact with_rows(const dependent *self, int32_t target, int64_t axis, fact 
 }
 
 // A slice from `start` on, which is no longer than the tokens are many.
-static fact with_slice(const dependent *self, int32_t target, int64_t axis, int32_t start,
+static fact with_slice(const analysis *self, int32_t target, int64_t axis, int32_t start,
                        int32_t source) {
   fact index = fact_of(self, start), state = with_rows(self, target, axis, index);
   const wick_tensor *rows = tensor_of(self, source);
@@ -108,7 +109,7 @@ static fact with_slice(const dependent *self, int32_t target, int64_t axis, int3
 
 // With several indices, one that is the position is enough to keep the write to those rows. A mask
 // would stand for more than one axis.
-static fact with_indexed_rows(const dependent *self, const int32_t *args) {
+static fact with_indexed_rows(const analysis *self, const int32_t *args) {
   const wick_pte_value *list = &self->flow->method->values[args[1]];
   for (size_t i = 0; list->kind >= WICK_PTE_TENSOR_LIST && i < list->items.count; i++) {
     const wick_tensor *index = tensor_of(self, list->items.at[i]);
@@ -134,13 +135,13 @@ static bool keeps_elements(const wick_op *op) {
   return false;
 }
 
-static fact first_of(const dependent *self, fact positions, int32_t index, int32_t out) {
+static fact first_of(const analysis *self, fact positions, int32_t index, int32_t out) {
   const wick_tensor *result = tensor_of(self, out);
   bool is_first = constant(self, index, -1) == 0 && result && wick_numel(result) == 1;
   return is_position(positions) && is_first ? (fact){START, -1, -1, positions.limit} : unknown;
 }
 
-static fact result_of(const dependent *self, const wick_op *op, const int32_t *args, int32_t out) {
+static fact result_of(const analysis *self, const wick_op *op, const int32_t *args, int32_t out) {
   const fact first = fact_of(self, args[0]), steps = {STEPS, -1, -1, WICK_HUGE};
   if (keeps_elements(op)) return first;
   if (op == &wick_op_copy) return fact_of(self, args[1]);
@@ -160,7 +161,7 @@ static fact result_of(const dependent *self, const wick_op *op, const int32_t *a
 
 // What a call makes of an argument that it writes. The caches of the llama operators are
 // [batch, position, heads, size].
-static fact written(const dependent *self, const wick_flow_op *called, const int32_t *args,
+static fact written(const analysis *self, const wick_flow_op *called, const int32_t *args,
                     size_t i) {
   if (called->is_in_place) return result_of(self, wick_op_builtin(called->op), args, args[0]);
   if (strcmp(called->name, "llama::update_cache.out") == 0)
@@ -172,7 +173,7 @@ static fact written(const dependent *self, const wick_flow_op *called, const int
   return unknown;
 }
 
-static void follow_kernel(dependent *self, const wick_pte_instruction *instruction) {
+static void follow_kernel(analysis *self, const wick_pte_instruction *instruction) {
   const wick_flow_op *called = &self->flow->ops[instruction->target];
   const wick_op *op = wick_op_builtin(called->op);
   const int32_t *args = instruction->args.at, *outs = args + called->arg_count;
@@ -185,16 +186,16 @@ static void follow_kernel(dependent *self, const wick_pte_instruction *instructi
   }
 }
 
-static void follow_delegate(dependent *self, const wick_pte_instruction *instruction) {
-  const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
+static void follow_delegate(analysis *self, const wick_pte_instruction *instruction) {
+  const wick_blob *blob = wick_called_blob(self->flow->method, instruction);
   for (size_t i = 0; i < instruction->args.count; i++) note_read(self, instruction->args.at[i]);
-  for (const wick_xnn_value *value = xnn->values; value < xnn->values + xnn->value_count; value++) {
-    if (value->is_output) set_fact(self, instruction->args.at[value->argument], unknown);
+  for (const wick_blob_port *port = blob->ports; port < blob->ports + blob->port_count; port++) {
+    if (port->is_output) set_fact(self, instruction->args.at[port->argument], unknown);
   }
 }
 
 // False for a method that branches, in which facts would depend on the path.
-static bool follow(dependent *self) {
+static bool follow(analysis *self) {
   const wick_pte_method *method = self->flow->method;
   for (size_t i = 0; i < method->instruction_count; i++) {
     const wick_pte_instruction *instruction = &method->instructions[i];
@@ -210,7 +211,7 @@ static bool follow(dependent *self) {
   return true;
 }
 
-static wick_position_use use_of(const dependent *self, int32_t variable) {
+static wick_position_use use_of(const analysis *self, int32_t variable) {
   int32_t index = self->flow->variable_values[variable];
   fact last = self->facts[index];
   bool is_written = self->flow->values[index].first_write >= 0;
@@ -222,9 +223,9 @@ static wick_position_use use_of(const dependent *self, int32_t variable) {
 
 const wick_position_use *wick_positions_follow(const wick_flow *flow, wick_arena *arena) {
   const wick_pte_indices inputs = flow->method->inputs;
-  dependent self = {flow, WICK_NEW(arena, fact, flow->method->value_count),
-                    WICK_NEW(arena, bool, (size_t)flow->variable_count), 0,
-                    wick_flow_tensor(flow, inputs.at[0])->is_dynamic};
+  analysis self = {flow, WICK_NEW(arena, fact, flow->method->value_count),
+                   WICK_NEW(arena, bool, (size_t)flow->variable_count), 0,
+                   wick_flow_tensor(flow, inputs.at[0])->is_dynamic};
   wick_position_use *uses = WICK_NEW(arena, wick_position_use, (size_t)flow->variable_count);
   if (!self.facts || !self.is_read || !uses) return NULL;
   self.token_count = wick_numel(tensor_of(&self, inputs.at[0]));

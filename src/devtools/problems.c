@@ -2,16 +2,13 @@
 
 #include <string.h>
 
-#include "base/table.h"
-#include "import/constant.h"
-#include "import/executorch/flow.h"
-#include "import/xnnpack/exporter_faults.h"
-#include "import/xnnpack/xnnpack.h"
+#include "devtools/reread.h"
+#include "import/check.h"
+#include "import/delegates.h"
 #include "ops/ops.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
 
-#define ADD_OR_AVOID "add it with --ops, or rewrite the model without it"
 #define KEEP_VALUES "unless they were zeros, export with InitializedMutableBufferPass and its name"
 
 typedef struct survey {
@@ -30,37 +27,14 @@ static bool is_new(survey *self, uint64_t hash) {
   return true;
 }
 
-#define PROBLEM(self, remedy, ...)                              \
-  do {                                                          \
-    wick_error found;                                           \
-    wick_error_set(&found, WICK_UNSUPPORTED, __VA_ARGS__);      \
-    if (is_new(self, wick_hash_text(found.message)))            \
-      (self)->report((self)->context, found.message, (remedy)); \
-  } while (0)
+static void report_once(void *context, const char *problem, const char *remedy) {
+  survey *self = context;
+  if (is_new(self, wick_hash_text(problem))) self->report(self->context, problem, remedy);
+}
 
 static void need_weight(survey *self, const char *key) {
   if (!key || wick_import_find(&self->import, key) || !is_new(self, wick_hash_text(key))) return;
   if (self->missing_weights++ == 0) self->first_missing = key;
-}
-
-static void check_delegate(survey *self, const wick_pte_delegate *delegate) {
-  const wick_xnn *xnn = delegate->xnn;
-  if (!xnn && !delegate->is_inlined) {
-    PROBLEM(self, "export it for the CPU, " WICK_EXPORT_AGAIN, "it was lowered to %.100s",
-            delegate->backend);
-  } else if (delegate->obstacle) {
-    PROBLEM(self, "export it " WICK_EXPORT_AGAIN, "a blob of %s has %s", delegate->backend,
-            delegate->obstacle);
-  }
-  for (size_t i = 0; xnn && i < xnn->node_count; i++) {
-    if (!wick_import_xnn_has(xnn->nodes[i].kind))
-      PROBLEM(self, "export it with no partitioner", "Wick lacks %s",
-              wick_xnn_name(xnn->nodes[i].kind));
-  }
-  for (size_t i = 0; xnn && i < xnn->value_count; i++) {
-    need_weight(self, xnn->values[i].data.key);
-    need_weight(self, xnn->values[i].quantization.scale_data.key);
-  }
 }
 
 // NULL if only a run knows its shape or its value.
@@ -112,11 +86,7 @@ static void check_call(survey *self, const wick_pte_method *method, const bool *
   const wick_pte_instruction *call = &method->instructions[index];
   const char *name = method->operators[call->target];
   const wick_op *op = wick_op_find(self->import.ops, name, &name);
-  if (!op) {
-    PROBLEM(self, wick_takes_torchao_blob(name) ? "export it " WICK_WITHOUT_TORCHAO : ADD_OR_AVOID,
-            "Wick lacks %.200s", name);
-    return;
-  }
+  if (!op) return;
   wick_error error;
   wick_cpu_context cpu = {.isa = WICK_ISA_SCALAR};
   wick_arena arena = wick_temporary_arena(self->arena->memory);
@@ -139,12 +109,13 @@ static void check_method(survey *self, const wick_pte_method *method) {
   for (size_t i = 0; varies && i < method->instruction_count; i++) {
     const wick_pte_instruction *call = &method->instructions[i];
     if (call->opcode == WICK_PTE_KERNEL) check_call(self, method, varies, i);
-    const wick_exporter_fault *fault = wick_exporter_fault_find(&self->import, method, call);
-    if (fault) PROBLEM(self, fault->remedy, "%s", fault->problem);
     int32_t result = call->args.count ? call->args.at[call->args.count - 1] : -1;
     if (result >= 0) varies[result] = true;
   }
-  for (size_t i = 0; i < method->delegate_count; i++) check_delegate(self, &method->delegates[i]);
+  for (size_t i = 0; i < method->delegate_count; i++) {
+    const wick_blob *blob = method->delegates[i].contents;
+    for (size_t w = 0; w < blob->weight_count; w++) need_weight(self, blob->weights[w].stored.key);
+  }
   for (size_t i = 0; i < method->value_count; i++) {
     if (method->values[i].kind == WICK_PTE_TENSOR)
       need_weight(self, method->values[i].tensor->external_name);
@@ -152,11 +123,11 @@ static void check_method(survey *self, const wick_pte_method *method) {
 }
 
 static size_t most_problems(const wick_pte *pte) {
-  size_t most = WICK_XNN_KIND_COUNT + 1;
+  size_t most = 0;
   for (const wick_pte_method *m = pte->methods; m < pte->methods + pte->method_count; m++) {
-    most += m->instruction_count + m->value_count;
+    most += m->operator_count + m->instruction_count + m->value_count;
     for (size_t i = 0; i < m->delegate_count; i++)
-      most += 1 + (m->delegates[i].xnn ? 2 * m->delegates[i].xnn->value_count : 0);
+      most += 1 + m->delegates[i].contents->operator_count + m->delegates[i].contents->weight_count;
   }
   return most;
 }
@@ -164,14 +135,34 @@ static size_t most_problems(const wick_pte *pte) {
 static void find_problems(survey *self) {
   const wick_pte *pte = self->import.pte;
   if (!wick_table_init(&self->reported, self->arena, most_problems(pte))) return;
+  wick_import_check(&self->import, &(wick_problem_listener){report_once, self}, self->arena, NULL);
   for (size_t i = 0; i < pte->method_count; i++) check_method(self, &pte->methods[i]);
-  if (self->missing_weights > 0)
-    PROBLEM(self, "give each of the model's .ptd files with --data",
-            "%zu of its weights, such as \"%.200s\", are stored outside it and were not given",
-            self->missing_weights, self->first_missing);
+  if (self->missing_weights == 0) return;
+  wick_error found;
+  wick_error_set(&found, WICK_UNSUPPORTED,
+                 "%zu of its weights, such as \"%.200s\", are stored outside it and were not given",
+                 self->missing_weights, self->first_missing);
+  self->report(self->context, found.message, "give each of the model's .ptd files with --data");
 }
 
-static void check_buffer(const survey *self, const wick_pte_method *method, int32_t index) {
+void wick_tools_problems(const wick_source *source, const wick_options *options,
+                         wick_problem_report *report, void *context) {
+  wick_pte pte;
+  survey self = {.import.pte = &pte, .report = report, .context = context};
+  if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
+  wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
+  if (files &&
+      wick_files_open(source, options, wick_file_access_of(options), self.arena, files,
+                      &self.import.external, NULL) == WICK_OK &&
+      wick_op_lists_read(options->op_lists, self.arena, &self.import.ops, NULL) == WICK_OK &&
+      wick_import_read_file(files[0].bytes, self.arena, &pte, NULL) == WICK_OK)
+    find_problems(&self);
+  for (size_t i = 0; files && i <= options->data_count; i++) wick_file_close(&files[i]);
+  wick_arena_free(self.arena);
+}
+
+static void check_buffer(const wick_pte_method *method, int32_t index, wick_problem_report *report,
+                         void *context) {
   const wick_pte_tensor *declared = method->values[index].tensor;
   if (declared->tensor.data || declared->external_name) return;
   wick_error name, found;
@@ -186,51 +177,23 @@ static void check_buffer(const survey *self, const wick_pte_method *method, int3
       "first values",
       method->name, name.message, wick_dtype_name(declared->tensor.dtype),
       wick_shape(&declared->tensor).text);
-  self->report(self->context, found.message,
-               declared->name ? KEEP_VALUES
-                              : KEEP_VALUES ", which emit_mutable_buffer_names=True would show");
+  report(context, found.message,
+         declared->name ? KEEP_VALUES
+                        : KEEP_VALUES ", which emit_mutable_buffer_names=True would show");
 }
 
-static void check_buffers(const survey *self, const wick_pte_method *method) {
-  wick_arena arena = wick_temporary_arena(self->arena->memory);
-  wick_flow flow;
-  if (wick_flow_find(&self->import, method, &arena, &flow, NULL) == WICK_OK) {
-    for (int32_t i = 0; i < flow.variable_count; i++) {
-      int32_t index = flow.variable_values[i];
-      if (flow.values[index].is_state) check_buffer(self, method, index);
+void wick_tools_warnings(const wick_model *model, wick_problem_report *report, void *context) {
+  wick_arena *arena = NULL;
+  wick_reread file;
+  if (model->state_bytes == 0 || wick_heap_arena_open(&arena, NULL) != WICK_OK) return;
+  bool is_read = wick_reread_method(model, 0, arena, &file, NULL) == WICK_OK;
+  for (size_t m = 0; is_read && m < model->method_count; m++) {
+    wick_flow *flow = &file.flow;
+    is_read = wick_flow_find(&file.import, &file.pte.methods[m], arena, flow, NULL) == WICK_OK;
+    for (int32_t i = 0; is_read && i < flow->variable_count; i++) {
+      int32_t index = flow->variable_values[i];
+      if (flow->values[index].is_state) check_buffer(flow->method, index, report, context);
     }
   }
-  wick_arena_free(&arena);
-}
-
-static void find_warnings(survey *self) {
-  const wick_pte *pte = self->import.pte;
-  if (wick_import_check(&self->import, self->arena, NULL) != WICK_OK) return;
-  for (size_t i = 0; i < pte->method_count; i++) check_buffers(self, &pte->methods[i]);
-}
-
-static void survey_files(const wick_source *source, const wick_options *options, survey self,
-                         void (*find)(survey *)) {
-  wick_pte pte;
-  self.import.pte = &pte;
-  if (wick_heap_arena_open(&self.arena, NULL) != WICK_OK) return;
-  wick_file *files = WICK_NEW(self.arena, wick_file, options->data_count + 1);
-  if (files &&
-      wick_files_open(source, options, wick_file_access_of(options), self.arena, files,
-                      &self.import.external, NULL) == WICK_OK &&
-      wick_op_lists_read(options->op_lists, self.arena, &self.import.ops, NULL) == WICK_OK &&
-      wick_pte_read(files[0].bytes, self.arena, &pte, NULL) == WICK_OK)
-    find(&self);
-  for (size_t i = 0; files && i <= options->data_count; i++) wick_file_close(&files[i]);
-  wick_arena_free(self.arena);
-}
-
-void wick_tools_problems(const wick_source *source, const wick_options *options,
-                         wick_problem_report *report, void *context) {
-  survey_files(source, options, (survey){.report = report, .context = context}, find_problems);
-}
-
-void wick_tools_warnings(const wick_source *source, const wick_options *options,
-                         wick_problem_report *report, void *context) {
-  survey_files(source, options, (survey){.report = report, .context = context}, find_warnings);
+  wick_arena_free(arena);
 }

@@ -1,4 +1,5 @@
-// All that keeps a file from loading, where a load stops at the first, and what it may have lost.
+// What `wick check` reports: every reason why a file does not load, and warnings about one that
+// does.
 #ifndef WICK_DEVTOOLS_PROBLEMS_H
 #define WICK_DEVTOOLS_PROBLEMS_H
 
@@ -13,7 +14,6 @@ void wick_tools_problems(const wick_source *source, const wick_options *options,
 
 // Reports each buffer whose first values the exporter dropped. That does no harm if they were
 // zeros, which the file does not tell.
-void wick_tools_warnings(const wick_source *source, const wick_options *options,
-                         wick_problem_report *report, void *context);
+void wick_tools_warnings(const wick_model *model, wick_problem_report *report, void *context);
 
 #endif

@@ -1,12 +1,15 @@
 #include "devtools/reread.h"
 
+#include "import/check.h"
+#include "import/delegates.h"
+
 static wick_status require_fit(bool fits, wick_error *error) {
   return fits ? WICK_OK : WICK_FAIL_DAMAGED(error, "its weights lie over its tables");
 }
 
 wick_status wick_reread_pte(const wick_model *model, wick_arena *arena, wick_pte *pte,
                             wick_error *error) {
-  WICK_TRY(wick_pte_read(model->files[0].bytes, arena, pte, error));
+  WICK_TRY(wick_import_read_file(model->files[0].bytes, arena, pte, error));
   bool fits = pte->method_count == model->method_count;
   for (size_t i = 0; fits && i < pte->method_count; i++)
     fits = pte->methods[i].instruction_count == model->methods[i].instruction_count;
@@ -24,7 +27,7 @@ wick_status wick_reread_method(const wick_model *model, size_t method, wick_aren
   const wick_compiled_method *compiled = &model->methods[method];
   out->import = (wick_import){.pte = &out->pte, .ops = model->ops};
   WICK_TRY(wick_reread_pte(model, arena, &out->pte, error));
-  WICK_TRY(wick_import_check(&out->import, arena, error));
+  WICK_TRY(wick_import_check(&out->import, NULL, arena, error));
   WICK_TRY(wick_flow_find(&out->import, &out->pte.methods[method], arena, &out->flow, error));
   bool fits = out->flow.variable_count == compiled->variable_count;
   for (int32_t i = 0; fits && i < compiled->variable_count; i++)

@@ -1,9 +1,8 @@
 #include "devtools/summary.h"
 
-#include "devtools/weights.h"
 #include "formats/bpte.h"
-#include "import/import.h"
-#include "import/xnnpack/xnnpack.h"
+#include "import/check.h"
+#include "import/delegates.h"
 #include "ops/ops.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
@@ -27,25 +26,25 @@ static bool *find_dynamic(const wick_pte_method *method, wick_pte_indices indice
   return flags;
 }
 
-static void count_blob(const wick_pte *pte, const wick_xnn *xnn, wick_operator_use *by_kind,
-                       wick_method_summary *out) {
-  for (size_t i = 0; i < xnn->node_count; i++) {
-    wick_xnn_kind kind = xnn->nodes[i].kind;
-    by_kind[kind] = (wick_operator_use){wick_xnn_name(kind), by_kind[kind].count + 1, true,
-                                        wick_import_xnn_has(kind)};
+// `places` leads from a name to its entry in `uses`.
+static void add_delegated(wick_blob_operator op, wick_table *places, wick_operator_use *uses,
+                          size_t *count) {
+  uint64_t hash = wick_hash_text(op.name);
+  if (wick_table_get(places, hash) < 0) {
+    wick_table_set(places, hash, (int32_t)*count);
+    uses[(*count)++] = (wick_operator_use){op.name, 0, true, op.is_supported};
   }
-  for (size_t i = 0; i < xnn->value_count; i++) {
-    const wick_xnn_value *value = &xnn->values[i];
-    out->constant_bytes += wick_stored_bytes(pte, value->data).size +
-                           wick_stored_bytes(pte, value->quantization.scale_data).size;
-  }
+  uses[wick_table_get(places, hash)].count += op.count;
 }
 
-// `uses` has an entry for each of the method's operators, each kind of node, and each delegate.
-static void count_operators(const wick_import *import, const wick_pte_method *method,
-                            wick_operator_use *uses, wick_method_summary *out) {
-  wick_operator_use *by_kind = uses + method->operator_count,
-                    *by_delegate = by_kind + WICK_XNN_KIND_COUNT;
+static bool count_operators(const wick_import *import, const wick_pte_method *method,
+                            wick_arena *arena, wick_method_summary *out) {
+  size_t count = method->operator_count, most = count;
+  for (size_t i = 0; i < method->delegate_count; i++)
+    most += 1 + method->delegates[i].contents->operator_count;
+  wick_operator_use *uses = WICK_NEW(arena, wick_operator_use, most);
+  wick_table places;
+  if (!uses || !wick_table_init(&places, arena, most)) return false;
   for (size_t i = 0; i < method->operator_count; i++) {
     const char *name = method->operators[i];
     uses[i] = (wick_operator_use){method->operators[i], 0, false,
@@ -54,18 +53,22 @@ static void count_operators(const wick_import *import, const wick_pte_method *me
   for (size_t i = 0; i < method->instruction_count; i++) {
     size_t target = method->instructions[i].target;
     if (method->instructions[i].opcode == WICK_PTE_KERNEL) uses[target].count++;
-    if (method->instructions[i].opcode != WICK_PTE_DELEGATE) continue;
-    const wick_pte_delegate *delegate = &method->delegates[target];
+    const wick_blob *blob = wick_called_blob(method, &method->instructions[i]);
+    if (!blob) continue;
     out->blob_count++;
-    if (delegate->xnn) count_blob(import->pte, delegate->xnn, by_kind, out);
-    if (!delegate->xnn)
-      by_delegate[target] =
-          (wick_operator_use){delegate->backend, by_delegate[target].count + 1, true, false};
+    if (!blob->delegate)
+      add_delegated((wick_blob_operator){method->delegates[target].backend, 1, false}, &places,
+                    uses, &count);
+    for (size_t j = 0; j < blob->operator_count; j++)
+      add_delegated(blob->operators[j], &places, uses, &count);
+    for (size_t j = 0; j < blob->weight_count; j++)
+      out->constant_bytes += wick_import_bytes(import, blob->weights[j].stored).size;
   }
-  for (const wick_operator_use *use = uses; use < by_delegate + method->delegate_count; use++) {
-    if (use->count > 0) uses[out->operator_count++] = *use;
+  for (size_t i = 0; i < count; i++) {
+    if (uses[i].count > 0) uses[out->operator_count++] = uses[i];
   }
   out->operators = uses;
+  return true;
 }
 
 static bool summarize_method(const wick_import *import, const wick_pte_method *method,
@@ -78,34 +81,26 @@ static bool summarize_method(const wick_import *import, const wick_pte_method *m
   out->dynamic_inputs = find_dynamic(method, method->inputs, arena);
   out->dynamic_outputs = find_dynamic(method, method->outputs, arena);
   out->planned_bytes = (uint64_t)method->planned_bytes;
-  wick_operator_use *uses =
-      WICK_NEW(arena, wick_operator_use,
-               method->operator_count + WICK_XNN_KIND_COUNT + method->delegate_count);
-  if (!uses || !out->method.inputs || !out->method.outputs || !out->dynamic_inputs ||
-      !out->dynamic_outputs)
-    return false;
-  count_operators(import, method, uses, out);
   for (size_t i = 0; i < method->value_count; i++) {
     if (method->values[i].kind != WICK_PTE_TENSOR) continue;
     const wick_pte_tensor *declared = method->values[i].tensor;
-    if (declared->tensor.data ||
-        (declared->external_name &&
-         wick_named_data_find(&import->pte->named_data, declared->external_name)))
+    if (wick_import_bytes(import, wick_pte_stored(declared)).data)
       out->constant_bytes += (uint64_t)wick_tensor_bytes(&declared->tensor);
   }
-  return true;
+  return out->method.inputs && out->method.outputs && out->dynamic_inputs && out->dynamic_outputs &&
+         count_operators(import, method, arena, out);
 }
 
 static wick_status summarize(owned_summary *self, wick_error *error) {
   wick_pte pte;
   wick_import import = {.pte = &pte, .ops = self->ops};
-  WICK_TRY(wick_pte_read(self->file.bytes, self->arena, &pte, error));
+  WICK_TRY(wick_import_read_file(self->file.bytes, self->arena, &pte, error));
   wick_method_summary *methods = WICK_NEW(self->arena, wick_method_summary, pte.method_count);
   for (size_t i = 0; i < pte.method_count; i++) {
     if (!methods || !summarize_method(&import, &pte.methods[i], self->arena, &methods[i]))
       return wick_memory_failure(self->arena->memory, error);
   }
-  wick_status support = wick_import_check(&import, self->arena, &self->refusal);
+  wick_status support = wick_import_check(&import, NULL, self->arena, &self->refusal);
   wick_bytes file = self->file.bytes, program = file;
   if (wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &program, error));
   self->summary = (wick_summary){.contents = {.bytes = file.data, .byte_count = file.size},
@@ -114,7 +109,7 @@ static wick_status summarize(owned_summary *self, wick_error *error) {
                                  .methods = methods,
                                  .method_count = pte.method_count,
                                  .refusal = support == WICK_OK ? NULL : self->refusal.message};
-  self->summary.weights = wick_weights_list(&pte, self->arena, &self->summary.weight_count);
+  self->summary.weights = wick_weights_list(&import, self->arena, &self->summary.weight_count);
   return self->summary.weights ? WICK_OK : wick_memory_failure(self->arena->memory, error);
 }
 

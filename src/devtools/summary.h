@@ -1,9 +1,10 @@
-// What a file holds.
+// What `wick inspect` shows of a file without compiling it: its methods, operators and weights.
 #ifndef WICK_DEVTOOLS_SUMMARY_H
 #define WICK_DEVTOOLS_SUMMARY_H
 
 #include <stdbool.h>
 
+#include "devtools/weights.h"
 #include "wick/op.h"
 
 typedef struct wick_operator_use {
@@ -22,17 +23,6 @@ typedef struct wick_method_summary {
   uint64_t constant_bytes;  // inside blobs too; a shared weight counts each time
   uint64_t planned_bytes;   // by the exporter
 } wick_method_summary;
-
-// A weight, or another back end's blob. One that several operators share is listed once.
-typedef struct wick_weight {
-  const char *name;    // or NULL
-  const char *reader;  // the first operator that reads it, or NULL
-  const char *type;    // a dtype's name, "int4" or "blob"
-  size_t rank;
-  const int64_t *sizes;
-  uint64_t bytes;
-  bool is_external;
-} wick_weight;
 
 typedef struct wick_summary {
   wick_source contents;  // of the file that is described

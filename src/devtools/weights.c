@@ -2,21 +2,17 @@
 
 #include <stdlib.h>
 
+#include "import/blob.h"
+
 typedef struct weight_list {
-  const wick_pte *pte;
+  const wick_import *import;
   wick_weight *weights;
   size_t count;
   wick_table seen;  // from an address or a key to a weight
 } weight_list;
 
-wick_bytes wick_stored_bytes(const wick_pte *pte, wick_xnn_data data) {
-  const wick_named_entry *entry =
-      data.key ? wick_named_data_find(&pte->named_data, data.key) : NULL;
-  return entry ? entry->bytes : data.bytes;
-}
-
-static void add_weight(weight_list *self, wick_xnn_data data, wick_weight weight) {
-  wick_bytes stored = wick_stored_bytes(self->pte, data);
+static void add_weight(weight_list *self, wick_stored data, wick_weight weight) {
+  wick_bytes stored = wick_import_bytes(self->import, data);
   weight.is_external = data.key && !stored.data;
   if (!weight.is_external) weight.bytes = stored.size;
   if (weight.bytes == 0) return;
@@ -41,27 +37,20 @@ static wick_weight weight_like(const wick_tensor *tensor, const char *name, cons
 static void add_value(weight_list *self, const wick_pte_value *value, const char *reader) {
   if (value->kind != WICK_PTE_TENSOR) return;
   const wick_pte_tensor *declared = value->tensor;
-  wick_weight weight = weight_like(&declared->tensor, declared->name, reader);
-  wick_bytes bytes = {declared->tensor.data, declared->tensor.data ? (size_t)weight.bytes : 0};
-  add_weight(self, (wick_xnn_data){bytes, declared->external_name}, weight);
+  add_weight(self, wick_pte_stored(declared),
+             weight_like(&declared->tensor, declared->name, reader));
 }
 
 static void add_blob(weight_list *self, const wick_pte_delegate *delegate) {
-  const wick_xnn *xnn = delegate->xnn;
-  if (!xnn && !delegate->is_inlined)
-    add_weight(self, (wick_xnn_data){delegate->blob, NULL},
+  const wick_blob *blob = delegate->contents;
+  if (!blob->delegate && !delegate->is_inlined)
+    add_weight(self, (wick_stored){delegate->blob, NULL},
                (wick_weight){.reader = delegate->backend, .type = "blob"});
-  for (size_t n = 0; xnn && n < xnn->node_count; n++) {
-    const wick_xnn_node *node = &xnn->nodes[n];
-    for (size_t i = 0; i < node->input_count; i++) {
-      const wick_xnn_value *value = node->inputs[i] < 0 ? NULL : &xnn->values[node->inputs[i]];
-      if (!value || !value->is_constant) continue;
-      const wick_xnn_quantization *how = &value->quantization;
-      wick_weight weight = weight_like(&value->tensor, NULL, wick_xnn_name(node->kind));
-      if (how->is_4bit) weight.type = "int4", weight.bytes /= 2;
-      add_weight(self, value->data, weight);
-      add_weight(self, how->scale_data, weight_like(&how->scales, "scales", weight.reader));
-    }
+  for (size_t i = 0; i < blob->weight_count; i++) {
+    const wick_blob_weight *own = &blob->weights[i];
+    wick_weight weight = weight_like(own->tensor, own->name, own->reader);
+    if (own->is_4bit) weight.type = "int4", weight.bytes /= 2;
+    add_weight(self, own->stored, weight);
   }
 }
 
@@ -83,14 +72,15 @@ static int compare_weights(const void *left, const void *right) {
   return a->bytes != b->bytes ? (a->bytes < b->bytes) - (a->bytes > b->bytes) : (a > b) - (a < b);
 }
 
-const wick_weight *wick_weights_list(const wick_pte *pte, wick_arena *arena, size_t *count) {
+const wick_weight *wick_weights_list(const wick_import *import, wick_arena *arena, size_t *count) {
+  const wick_pte *pte = import->pte;
   size_t most = 0;
   for (const wick_pte_method *m = pte->methods; m < pte->methods + pte->method_count; m++) {
     most += m->value_count;
     for (size_t i = 0; i < m->delegate_count; i++)
-      most += m->delegates[i].xnn ? 2 * m->delegates[i].xnn->value_count : 1;
+      most += 1 + m->delegates[i].contents->weight_count;
   }
-  weight_list self = {.pte = pte, .weights = WICK_NEW(arena, wick_weight, most)};
+  weight_list self = {.import = import, .weights = WICK_NEW(arena, wick_weight, most)};
   if (!self.weights || !wick_table_init(&self.seen, arena, most)) return NULL;
   for (size_t i = 0; i < pte->method_count; i++) add_method(&self, &pte->methods[i]);
   const wick_weight **order = WICK_NEW(arena, const wick_weight *, self.count);

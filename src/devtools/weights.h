@@ -1,14 +1,27 @@
-// Where a file's bytes go.
+// Lists a file's weights, to show where its bytes go.
 #ifndef WICK_DEVTOOLS_WEIGHTS_H
 #define WICK_DEVTOOLS_WEIGHTS_H
 
-#include "devtools/summary.h"
-#include "formats/pte.h"
+#include <stdbool.h>
 
-// No bytes if they are in a .ptd file.
-wick_bytes wick_stored_bytes(const wick_pte *pte, wick_xnn_data data);
+#include "wick/wick.h"
+
+struct wick_import;
+struct wick_arena;
+
+// A weight, or another back end's blob. One that several operators share is listed once.
+typedef struct wick_weight {
+  const char *name;    // or NULL
+  const char *reader;  // the first operator that reads it, or NULL
+  const char *type;    // a dtype's name, "int4" or "blob"
+  size_t rank;
+  const int64_t *sizes;
+  uint64_t bytes;
+  bool is_external;
+} wick_weight;
 
 // The largest first. NULL when memory runs out.
-const wick_weight *wick_weights_list(const wick_pte *pte, wick_arena *arena, size_t *count);
+const wick_weight *wick_weights_list(const struct wick_import *import, struct wick_arena *arena,
+                                     size_t *count);
 
 #endif

@@ -20,6 +20,13 @@ typedef struct wick_named_data {
   wick_table by_hash;
 } wick_named_data;
 
+// Where a weight is: bytes in the file, not yet checked against their use, or the key of named
+// data.
+typedef struct wick_stored {
+  wick_bytes bytes;
+  const char *key;
+} wick_stored;
+
 // Reads a .pte file's NamedData tables, whose segments are the reader's.
 wick_status wick_named_data_read(wick_reader *reader, wick_flat_vector tables,
                                  wick_named_data *data);

@@ -355,12 +355,7 @@ static wick_status rewrite(inliner *self, const wick_pte_method *original, size_
 wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
                                wick_error *error) {
   bool has_blobs = false;
-  for (size_t i = 0; i < method->delegate_count; i++) {
-    wick_pte_delegate *delegate = &method->delegates[i];
-    delegate->is_inlined = strcmp(delegate->backend, "CpuBackend") == 0 ||
-                           strcmp(delegate->backend, "NativeBackend") == 0;
-    has_blobs |= delegate->is_inlined;
-  }
+  for (size_t i = 0; i < method->delegate_count; i++) has_blobs |= method->delegates[i].is_inlined;
   if (!has_blobs) return WICK_OK;
   inliner self = {
       .base = {.arena = arena, .error = error}, .method = method, .items_left = items_left};

@@ -5,8 +5,8 @@
 
 #include "formats/pte.h"
 
-// Replaces each call of such a blob, or sets its delegate's `obstacle`. The caller must check the
-// kinds of the new lists' items.
+// Replaces each call of a delegate that `is_inlined`, or sets its `obstacle`. The caller must check
+// the kinds of the new lists' items.
 wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
                                wick_error *error);
 

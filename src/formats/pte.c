@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "formats/bpte.h"
-#include "formats/native.h"
 #include "formats/pte_fields.h"
 
 enum {
@@ -273,10 +272,6 @@ static wick_status read_delegates(pte_reader *reader, wick_flat_vector delegates
     } else {
       out->blob = wick_flat_bytes(wick_flat_table_at(reader->inline_blobs, index), ONLY_FIELD);
     }
-    if (WICK_DEVICE || strcmp(out->backend, "XnnpackBackend") != 0) continue;
-    WICK_READER_NEW(&reader->base, out->xnn, wick_xnn, 1);
-    WICK_TRY(wick_xnn_read(out->blob, reader->base.arena, out->xnn, reader->base.error));
-    WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, out->xnn->item_count));
   }
   return WICK_OK;
 }
@@ -359,9 +354,9 @@ static wick_status find_integer_inputs(pte_reader *reader) {
 
 static wick_status spend_on_call(pte_reader *reader, const wick_pte_instruction *call) {
   const wick_pte_method *method = reader->method;
-  const wick_xnn *xnn =
-      call->opcode == WICK_PTE_DELEGATE ? method->delegates[call->target].xnn : NULL;
-  WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left, xnn ? xnn->item_count : 0));
+  if (call->opcode == WICK_PTE_DELEGATE)
+    WICK_TRY(wick_reader_spend(&reader->base, &reader->items_left,
+                               method->delegates[call->target].item_count));
   for (size_t i = 0; i < call->args.count; i++) {
     const wick_pte_value *arg = &method->values[call->args.at[i]];
     uint64_t items = arg->kind >= WICK_PTE_INT_LIST ? wick_pte_list_length(arg)
@@ -372,7 +367,8 @@ static wick_status spend_on_call(pte_reader *reader, const wick_pte_instruction 
   return WICK_OK;
 }
 
-static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
+static wick_status read_method(pte_reader *reader, wick_flat_table plan,
+                               wick_blob_reader *read_blobs) {
   wick_pte_method *method = reader->method;
   method->name = wick_flat_string(plan, PLAN_NAME);
   reader->buffer_sizes = wick_flat_scalars(plan, PLAN_BUFFER_SIZES, 8);
@@ -388,9 +384,7 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
   WICK_TRY(read_operators(reader, wick_flat_tables(plan, PLAN_OPERATORS)));
   WICK_TRY(read_delegates(reader, wick_flat_tables(plan, PLAN_DELEGATES)));
   WICK_TRY(read_chains(reader, wick_flat_tables(plan, PLAN_CHAINS)));
-  if (!WICK_DEVICE)
-    WICK_TRY(
-        wick_native_inline(method, &reader->items_left, reader->base.arena, reader->base.error));
+  if (!WICK_DEVICE) WICK_TRY(read_blobs(&reader->base, method, &reader->items_left));
   for (size_t i = 0; !WICK_DEVICE && i < method->instruction_count; i++)
     WICK_TRY(spend_on_call(reader, &method->instructions[i]));
   WICK_TRY(find_integer_inputs(reader));
@@ -399,7 +393,8 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan) {
   return WICK_OK;
 }
 
-wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wick_error *error) {
+wick_status wick_pte_read(wick_bytes file, wick_blob_reader *read_blobs, wick_arena *arena,
+                          wick_pte *pte, wick_error *error) {
   if (!WICK_DEVICE && wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &file, error));
   if (!wick_is_pte(file)) return refuse_other_file(file, error);
   pte_reader reader = {.base = {.arena = arena, .error = error},
@@ -422,7 +417,7 @@ wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wic
   pte->method_count = plans.count;
   for (size_t i = 0; i < plans.count; i++) {
     reader.method = &pte->methods[i];
-    WICK_TRY(read_method(&reader, wick_flat_table_at(plans, i)));
+    WICK_TRY(read_method(&reader, wick_flat_table_at(plans, i), read_blobs));
   }
   return wick_reader_status(base);
 }

@@ -4,7 +4,6 @@
 #define WICK_FORMATS_PTE_H
 
 #include "formats/named_data.h"
-#include "formats/xnn.h"
 
 // The tags of the schema's KernelTypes.
 typedef enum wick_pte_kind {
@@ -37,6 +36,12 @@ typedef struct wick_pte_tensor {
   uint32_t memory_id;
   uint64_t offset;
 } wick_pte_tensor;
+
+static inline wick_stored wick_pte_stored(const wick_pte_tensor *declared) {
+  const wick_tensor *t = &declared->tensor;
+  return (wick_stored){{t->data, t->data ? (size_t)wick_tensor_bytes(t) : 0},
+                       declared->external_name};
+}
 
 typedef struct wick_pte_value {
   wick_pte_kind kind;
@@ -84,10 +89,12 @@ typedef struct wick_pte_instruction {
   wick_pte_indices args;
 } wick_pte_instruction;
 
+// A wick_blob_reader fills in what follows `blob`.
 typedef struct wick_pte_delegate {
   const char *backend;
   wick_bytes blob;
-  wick_xnn *xnn;         // NULL for another back end
+  const struct wick_blob *contents;
+  uint64_t item_count;   // of its vectors and strings, which each call of it will go through
   bool is_inlined;       // its calls have become instructions of the method: see native.h
   const char *obstacle;  // what kept them from that, as a phrase; the method is then incomplete
 } wick_pte_delegate;
@@ -114,8 +121,14 @@ typedef struct wick_pte {
 
 static inline bool wick_is_pte(wick_bytes file) { return wick_bytes_have(file, 4, "ET12"); }
 
-// Takes a .bpte bundle too.
-wick_status wick_pte_read(wick_bytes file, wick_arena *arena, wick_pte *pte, wick_error *error);
+// Reads the blobs of a method whose instructions have been read, and may replace their calls. It
+// spends `items_left`, which keeps the work linear in the file's size.
+typedef wick_status wick_blob_reader(wick_reader *reader, wick_pte_method *method,
+                                     uint64_t *items_left);
+
+// Takes a .bpte bundle too. A WICK_DEVICE build reads no blobs, and `read_blobs` is NULL there.
+wick_status wick_pte_read(wick_bytes file, wick_blob_reader *read_blobs, wick_arena *arena,
+                          wick_pte *pte, wick_error *error);
 
 // Fills a DoubleList or a BoolList, whose kind is set, from the first field of `table`.
 wick_status wick_pte_read_literals(wick_reader *reader, wick_flat_table table, wick_pte_value *out);

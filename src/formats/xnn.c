@@ -59,7 +59,7 @@ static wick_status read_list(wick_reader *reader, wick_flat_vector vector, wick_
   return WICK_OK;
 }
 
-static wick_status read_constant(xnn_reader *reader, uint64_t index, wick_xnn_data *out) {
+static wick_status read_constant(xnn_reader *reader, uint64_t index, wick_stored *out) {
   wick_flat_table entry = wick_flat_table_at(reader->constants, index);
   if (!reader->has_header) {
     out->bytes = wick_flat_bytes(entry, 0);

@@ -2,7 +2,7 @@
 #ifndef WICK_FORMATS_XNN_H
 #define WICK_FORMATS_XNN_H
 
-#include "formats/reader.h"
+#include "formats/named_data.h"
 
 #define WICK_XNN_MAX_RANK 6
 
@@ -53,12 +53,6 @@ typedef struct wick_xnn_node {
   float min, max;
 } wick_xnn_node;
 
-// Bytes in the blob, not checked against their use here, or the key of named data.
-typedef struct wick_xnn_data {
-  wick_bytes bytes;
-  const char *key;
-} wick_xnn_data;
-
 // In the order of the schema's tags.
 typedef enum wick_xnn_scheme {
   WICK_XNN_UNQUANTIZED,
@@ -77,7 +71,7 @@ typedef struct wick_xnn_quantization {
   int32_t zero_point, channel_dim, group_size;
   int32_t dynamic_dims;  // the last ones, which share a scale
   wick_tensor scales;    // of channels or groups: their dtype and number
-  wick_xnn_data scale_data;
+  wick_stored scale_data;
 } wick_xnn_quantization;
 
 typedef struct wick_xnn_value {
@@ -86,7 +80,7 @@ typedef struct wick_xnn_value {
   bool is_input, is_output;
   uint32_t argument;  // of the delegate call, for an input or an output; not checked here
   bool is_constant;
-  wick_xnn_data data;  // a constant's
+  wick_stored data;  // a constant's
 } wick_xnn_value;
 
 typedef struct wick_xnn {

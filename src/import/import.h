@@ -1,4 +1,4 @@
-// From a checked file to a graph.
+// What all importers share: the files that are being imported, and the constants in them.
 #ifndef WICK_IMPORT_IMPORT_H
 #define WICK_IMPORT_IMPORT_H
 
@@ -11,19 +11,20 @@ typedef struct wick_import {
   const wick_op *const *ops;
 } wick_import;
 
-// Remedies, which follow "export it".
-#define WICK_EXPORT_AGAIN "with XnnpackPartitioner or with no partitioner"
-#define WICK_WITHOUT_TORCHAO \
-  "with qmode 8da4w, and without the torchao kernels or use_moe_quantized_op"
-
-// torchao's _linear_8bit_act_4bit_weight, _embedding_4bit and the like.
-bool wick_takes_torchao_blob(const char *name);
-
-// Fails with all the operators and back ends that the file needs and Wick lacks, or with
-// a fault of its exporter.
-wick_status wick_import_check(const wick_import *import, wick_arena *arena, wick_error *error);
-
 // A value that is neither a tensor nor a list, as an operand. Those give None.
 wick_operand wick_import_scalar(const wick_pte_value *value);
+
+// A dense tensor over `bytes`, in place unless they are misaligned.
+wick_ir_value *wick_import_constant(wick_graph *graph, const wick_tensor *layout, wick_bytes bytes);
+
+// Searches the .ptd files, and then the .pte file. NULL, and the graph has failed, if none has it.
+const wick_named_entry *wick_import_named(const wick_import *import, wick_graph *graph,
+                                          const char *key);
+
+// The same, but a missing weight is no error.
+const wick_named_entry *wick_import_find(const wick_import *import, const char *key);
+
+// A weight's bytes. There are none if it lies in a file that was not given.
+wick_bytes wick_import_bytes(const wick_import *import, wick_stored stored);
 
 #endif

@@ -177,7 +177,8 @@ wick_status wick_device_load(const wick_device_options *options, wick_device_mod
   wick_pte pte;
   WICK_TRY(wick_arena_open(&memory, &self.arena, error));
   self.model = WICK_NEW(self.arena, wick_device_model, 1);  // the first block has room for it
-  WICK_TRY(wick_pte_read((wick_bytes){options->pte, options->pte_size}, self.arena, &pte, error));
+  WICK_TRY(
+      wick_pte_read((wick_bytes){options->pte, options->pte_size}, NULL, self.arena, &pte, error));
   const char *name = options->method ? options->method : "forward";
   for (size_t i = pte.method_count; i-- > 0;) {
     if (strcmp(pte.methods[i].name, name) == 0) self.method = &pte.methods[i];

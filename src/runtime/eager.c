@@ -28,13 +28,8 @@ static const wick_value *buffer_of(const wick_eager *self, size_t index) {
 }
 
 static wick_ir_value **add_split(wick_eager *self, wick_ir_value **args) {
-  wick_graph *graph = &self->graph;
-  wick_node *counter = wick_graph_insert(graph, self->op, NULL, args, self->arg_count,
-                                         &(wick_dtype){WICK_SCALAR_OUTPUT}, 1);
-  if (!counter) return NULL;
-  self->output_count = (size_t)wick_node_out(graph, counter, 0)->operand.integer;
-  wick_graph_prune(graph, counter);
-  return wick_import_split(graph, self->op, args, self->arg_count, self->output_count);
+  self->output_count = wick_split_count(&self->graph, self->op, args, self->arg_count);
+  return wick_import_split(&self->graph, self->op, args, self->arg_count, self->output_count);
 }
 
 static wick_ir_value **add_call(wick_eager *self, wick_ir_value **args) {

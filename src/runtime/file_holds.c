@@ -1,6 +1,6 @@
 #include "runtime/file_holds.h"
 
-#include "import/constant.h"
+#include "import/blob.h"
 
 enum { PAGE = 4096 };  // the system's may be larger
 
@@ -53,9 +53,8 @@ void wick_holds_change(const wick_file_holds *self, const void *data, int64_t by
 }
 
 static void change_stored(const wick_file_holds *self, const wick_import *import,
-                          wick_xnn_data stored, int change) {
-  const wick_named_entry *entry = stored.key ? wick_import_find(import, stored.key) : NULL;
-  wick_bytes bytes = entry ? entry->bytes : stored.bytes;
+                          wick_stored stored, int change) {
+  wick_bytes bytes = wick_import_bytes(import, stored);
   wick_holds_change(self, bytes.data, (int64_t)bytes.size, change);
 }
 
@@ -65,16 +64,12 @@ void wick_holds_change_method(const wick_file_holds *self, const wick_import *im
   for (size_t i = 0; i < method->value_count; i++) {
     if (method->values[i].kind != WICK_PTE_TENSOR) continue;
     const wick_pte_tensor *declared = method->values[i].tensor;
-    if (only_named && !declared->name) continue;
-    const wick_tensor *tensor = &declared->tensor;
-    wick_bytes bytes = {tensor->data, tensor->data ? (size_t)wick_tensor_bytes(tensor) : 0};
-    change_stored(self, import, (wick_xnn_data){bytes, declared->external_name}, change);
+    if (!only_named || declared->name)
+      change_stored(self, import, wick_pte_stored(declared), change);
   }
   for (size_t i = 0; !only_named && i < method->delegate_count; i++) {
-    const wick_xnn *xnn = method->delegates[i].xnn;
-    for (size_t v = 0; xnn && v < xnn->value_count; v++) {
-      change_stored(self, import, xnn->values[v].data, change);
-      change_stored(self, import, xnn->values[v].quantization.scale_data, change);
-    }
+    const wick_blob *blob = method->delegates[i].contents;
+    for (size_t w = 0; w < blob->weight_count; w++)
+      change_stored(self, import, blob->weights[w].stored, change);
   }
 }

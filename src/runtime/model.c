@@ -1,5 +1,7 @@
 // Loading: from files, to compiled methods.
 #include "runtime/model.h"
+#include "import/check.h"
+#include "import/delegates.h"
 
 #include "base/float_mode.h"
 #include "runtime/op_lists.h"
@@ -31,8 +33,8 @@ static void hold_constants(loader *self) {
 
 static wick_status compile_methods(loader *self) {
   wick_model *model = self->model;
-  WICK_TRY(wick_pte_read(model->files[0].bytes, &self->scratch, &self->pte, self->error));
-  WICK_TRY(wick_import_check(&self->compiler.import, &self->scratch, self->error));
+  WICK_TRY(wick_import_read_file(model->files[0].bytes, &self->scratch, &self->pte, self->error));
+  WICK_TRY(wick_import_check(&self->compiler.import, NULL, &self->scratch, self->error));
   model->methods = WICK_NEW(model->arena, wick_compiled_method, self->pte.method_count);
   size_t values = 0;
   for (size_t i = 0; i < self->pte.method_count; i++) values += self->pte.methods[i].value_count;

@@ -9,6 +9,8 @@
 
 #include "base/table.h"
 #include "harness.h"
+#include "import/check.h"
+#include "import/delegates.h"
 #include "import/executorch/flow.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
@@ -224,8 +226,8 @@ static void list_file(wick_bytes file, wick_arena *arena, const char *folder) {
   wick_pte pte;
   wick_flow flow;
   wick_import import = {.pte = &pte, .ops = wick_all_ops};
-  if (wick_pte_read(file, arena, &pte, NULL) != WICK_OK ||
-      wick_import_check(&import, arena, NULL) != WICK_OK)
+  if (wick_import_read_file(file, arena, &pte, NULL) != WICK_OK ||
+      wick_import_check(&import, NULL, arena, NULL) != WICK_OK)
     return;
   for (const wick_pte_method *method = pte.methods; method < pte.methods + pte.method_count;
        method++) {

@@ -30,8 +30,8 @@ void fuzz_inspect(const wick_source *source, fuzz_setup *setup) {
     wick_summary_close(summary);
   fuzz_succeeded(wick_tools_declarations(source, read_declaration, &length, &fuzz_error));
   wick_tools_problems(source, &setup->options, read_problem, &length);
-  wick_tools_warnings(source, &setup->options, read_problem, &length);
-  fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error));
+  if (fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error)))
+    wick_tools_warnings(outline.model, read_problem, &length);
   wick_outline_close(&outline);
 }
 

@@ -3,6 +3,7 @@
 
 #include "formats/pte.h"
 #include "harness.h"
+#include "import/delegates.h"
 
 enum { TRIALS = 5 };
 
@@ -12,7 +13,7 @@ static int64_t time_reading(const char *path) {
   FUZZ_REQUIRE(wick_platform_map(path, &file, &fuzz_error) == WICK_OK, "%s", fuzz_error.message);
   int64_t start = wick_platform_nanoseconds();
   FUZZ_REQUIRE(wick_heap_arena_open(&arena, &fuzz_error) == WICK_OK &&
-                   wick_pte_read(file, arena, &(wick_pte){0}, &fuzz_error) == WICK_OK,
+                   wick_import_read_file(file, arena, &(wick_pte){0}, &fuzz_error) == WICK_OK,
                "%s", fuzz_error.message);
   int64_t time = wick_platform_nanoseconds() - start;
   wick_arena_free(arena);

@@ -8,6 +8,8 @@
 #include "backends/mcu/lower.h"
 #include "backends/mcu/operator_list.h"
 #include "backends/mcu/sources.h"
+#include "import/check.h"
+#include "import/delegates.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
 #include "wick/device.h"
@@ -174,11 +176,11 @@ static wick_status list_operators(const embedder *self) {
 
 static wick_status embed_file(embedder *self) {
   wick_arena *arena = self->result->arena;
-  WICK_TRY(wick_pte_read(self->files[0].bytes, arena, &self->pte, self->error));
+  WICK_TRY(wick_import_read_file(self->files[0].bytes, arena, &self->pte, self->error));
   WICK_TRY(find_method(self));
   self->pte.methods += self->method - self->pte.methods;  // the others may need anything
   self->pte.method_count = 1;
-  WICK_TRY(wick_import_check(&self->import, arena, self->error));
+  WICK_TRY(wick_import_check(&self->import, NULL, arena, self->error));
   return self->request->lists_operators ? list_operators(self) : embed_method(self);
 }
 

@@ -1,7 +1,8 @@
+#include "import/executorch/block.h"
+
+#include "import/blob.h"
 #include "import/executorch/call.h"
 #include "import/executorch/split.h"
-#include "import/executorch/values.h"
-#include "import/xnnpack/xnnpack.h"
 #include "ir/build.h"
 #include "ops/ops.h"
 
@@ -39,7 +40,12 @@ static wick_status import_split(wick_importer *self, const wick_flow_op *op,
                              "the output of instruction %d (%s) is not a list of tensors",
                              (int)graph->instruction, graph->name);
   WICK_TRY(declare_outputs(self, list->items.at, list->items.count, false));
-  wick_ir_value **pieces = wick_import_split(graph, op->op, args, op->arg_count, list->items.count);
+  size_t count = wick_split_count(graph, op->op, args, op->arg_count);
+  WICK_TRY(graph->status);
+  WICK_CHECK(graph->error, count == list->items.count, WICK_BAD_FILE,
+             "instruction %d (%s) gives %zu tensors, but the file expects %zu",
+             (int)graph->instruction, graph->name, count, list->items.count);
+  wick_ir_value **pieces = wick_import_split(graph, op->op, args, op->arg_count, count);
   return write_outputs(self, list->items.at, pieces, list->items.count);
 }
 
@@ -113,48 +119,6 @@ static wick_status import_kernel(wick_importer *self, const wick_pte_instruction
   return write_outputs(self, out_slots, outs, out_count);
 }
 
-static wick_tensor in_memory_order(const wick_pte_tensor *declared) {
-  wick_tensor permuted = declared->tensor;
-  for (int d = 0; d < permuted.rank; d++)
-    permuted.sizes[d] = declared->tensor.sizes[declared->order[d]];
-  return permuted;
-}
-
-// A blob sees each tensor with its dimensions in memory order, and a 0-dim one with shape [1].
-static wick_status import_delegate(wick_importer *self, const wick_pte_instruction *instruction) {
-  wick_graph *graph = self->graph;
-  const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
-  wick_ir_value **ir_values = wick_graph_new(graph, xnn->value_count, sizeof(wick_ir_value *));
-  if (!ir_values) return graph->status;
-  graph->name = "XnnpackBackend";
-  for (size_t i = 0; i < xnn->value_count; i++) {
-    const wick_xnn_value *value = &xnn->values[i];
-    if (!value->is_input) continue;
-    int32_t index = instruction->args.at[value->argument];
-    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
-    ir_values[i] = wick_graph_permute(graph, wick_import_read(self, index), declared->order);
-    if (!declared->is_dynamic && wick_numel(&declared->tensor) == wick_numel(&value->tensor)) {
-      ir_values[i] = wick_graph_reshape(graph, ir_values[i], &value->tensor);
-    }
-  }
-  WICK_TRY(graph->status);
-  WICK_TRY(wick_import_xnn(self->flow->import, xnn, graph, ir_values));
-  for (size_t i = 0; i < xnn->value_count; i++) {
-    if (!xnn->values[i].is_output) continue;
-    if (!ir_values[i])
-      return WICK_FAIL_DAMAGED(graph->error, "instruction %d leaves an output unwritten",
-                               (int)graph->instruction);
-    int32_t index = instruction->args.at[xnn->values[i].argument];
-    const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
-    wick_tensor shape = in_memory_order(declared);
-    bool keeps_shape = declared->is_dynamic && wick_ir_tensor(ir_values[i])->rank == shape.rank;
-    wick_ir_value *out =
-        keeps_shape ? ir_values[i] : wick_graph_reshape(graph, ir_values[i], &shape);
-    WICK_TRY(wick_import_write(self, index, wick_graph_unpermute(graph, out, declared->order)));
-  }
-  return WICK_OK;
-}
-
 static wick_status import_move(wick_importer *self, int32_t from, int32_t to) {
   const wick_pte_value *values = self->flow->method->values;
   self->graph->name = "move";
@@ -201,12 +165,15 @@ static wick_status import_append(wick_importer *self, const int32_t *slots) {
 static wick_status import_instruction(wick_importer *self,
                                       const wick_pte_instruction *instruction) {
   const int32_t *slots = instruction->args.at;
+  const wick_blob *blob = wick_called_blob(self->flow->method, instruction);
   switch (instruction->opcode) {
     case WICK_PTE_KERNEL:
       return self->flow->ops[instruction->target].op == &wick_op_append_row
                  ? import_append(self, slots)
                  : import_kernel(self, instruction);
-    case WICK_PTE_DELEGATE: return import_delegate(self, instruction);
+    case WICK_PTE_DELEGATE:
+      self->graph->name = blob->delegate->backend;
+      return blob->delegate->import(self, blob, instruction->args);
     case WICK_PTE_MOVE: return import_move(self, slots[0], slots[1]);
     case WICK_PTE_JUMP_FALSE: return import_jump(self, instruction);
     default: return WICK_OK;

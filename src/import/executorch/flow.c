@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/table.h"
+#include "import/blob.h"
 #include "import/executorch/writes.h"
 #include "ops/ops.h"
 
@@ -237,20 +238,16 @@ static wick_status walk_kernel(walker *self, const wick_pte_instruction *instruc
 }
 
 static wick_status walk_delegate(walker *self, const wick_pte_instruction *instruction) {
-  const wick_xnn *xnn = self->flow->method->delegates[instruction->target].xnn;
-  for (size_t i = 0; i < xnn->value_count; i++) {
-    const wick_xnn_value *value = &xnn->values[i];
-    if (!value->is_input && !value->is_output) continue;
-    if (value->argument >= instruction->args.count ||
-        !wick_flow_tensor(self->flow, instruction->args.at[value->argument])) {
-      return WICK_FAIL_DAMAGED(self->error,
-                               "instruction %d lacks a tensor that its XNNPACK blob needs",
+  const wick_blob *blob = wick_called_blob(self->flow->method, instruction);
+  wick_pte_indices args = instruction->args;
+  for (const wick_blob_port *port = blob->ports; port < blob->ports + blob->port_count; port++) {
+    if (port->argument >= args.count || !wick_flow_tensor(self->flow, args.at[port->argument]))
+      return WICK_FAIL_DAMAGED(self->error, "instruction %d lacks a tensor that its blob needs",
                                (int)self->instruction);
-    }
-    if (value->is_input) note_read(self, instruction->args.at[value->argument]);
+    if (port->is_input) note_read(self, args.at[port->argument]);
   }
-  for (size_t i = 0; i < xnn->value_count; i++) {
-    if (xnn->values[i].is_output) note_write(self, instruction->args.at[xnn->values[i].argument]);
+  for (const wick_blob_port *port = blob->ports; port < blob->ports + blob->port_count; port++) {
+    if (port->is_output) note_write(self, args.at[port->argument]);
   }
   return WICK_OK;
 }

@@ -1,6 +1,5 @@
 #include "import/executorch/values.h"
 
-#include "import/constant.h"
 #include "ir/build.h"
 #include "ops/ops.h"
 
@@ -46,9 +45,7 @@ static wick_ir_value *read_constant(wick_importer *self, const wick_pte_tensor *
   wick_graph *graph = self->graph;
   const wick_tensor *tensor = &declared->tensor;
   if (wick_numel(tensor) == 0) return wick_graph_tensor(graph, tensor);
-  if (tensor->data)
-    return wick_import_constant(graph, tensor,
-                                (wick_bytes){tensor->data, (size_t)wick_tensor_bytes(tensor)});
+  if (tensor->data) return wick_import_constant(graph, tensor, wick_pte_stored(declared).bytes);
   if (!declared->external_name) {
     wick_graph_note(graph, WICK_FAIL_DAMAGED(wick_graph_error(graph),
                                              "it reads a tensor that nothing has written"));
@@ -59,16 +56,6 @@ static wick_ir_value *read_constant(wick_importer *self, const wick_pte_tensor *
   return wick_graph_reshape(
       graph, wick_import_constant(graph, entry->layout ? entry->layout : tensor, entry->bytes),
       tensor);
-}
-
-wick_operand wick_import_scalar(const wick_pte_value *value) {
-  switch (value->kind) {
-    case WICK_PTE_INT: return (wick_operand){.kind = WICK_INT, .integer = value->integer};
-    case WICK_PTE_BOOL: return (wick_operand){.kind = WICK_BOOLEAN, .integer = value->integer};
-    case WICK_PTE_DOUBLE: return (wick_operand){.kind = WICK_DOUBLE, .real = value->real};
-    case WICK_PTE_STRING: return (wick_operand){.kind = WICK_STRING, .string = value->string};
-    default: return (wick_operand){.kind = WICK_NONE};
-  }
 }
 
 static wick_ir_value *read_scalar(wick_graph *graph, const wick_pte_value *value) {

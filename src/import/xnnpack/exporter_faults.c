@@ -3,20 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-#include "import/constant.h"
-
-// Empty if the data lies in a file that was not given.
-static wick_bytes bytes_of(const wick_import *import, wick_xnn_data data) {
-  const wick_named_entry *entry = data.key ? wick_import_find(import, data.key) : NULL;
-  return entry ? entry->bytes : data.bytes;
-}
+#include "formats/xnn.h"
 
 // A half-precision model's scales are written as they are, but declared as float32.
 static bool has_half_scales(const wick_import *import, const wick_xnn *xnn) {
   for (size_t i = 0; i < xnn->value_count; i++) {
     const wick_xnn_quantization *how = &xnn->values[i].quantization;
     if (how->scheme == WICK_XNN_PER_CHANNEL && how->scales.sizes[0] > 0 &&
-        bytes_of(import, how->scale_data).size == 2 * (uint64_t)how->scales.sizes[0])
+        wick_import_bytes(import, how->scale_data).size == 2 * (uint64_t)how->scales.sizes[0])
       return true;
   }
   return false;
@@ -43,7 +37,7 @@ static bool ignores_a_column(const wick_pte_method *method, wick_pte_indices arg
 // Symmetric quantization takes the largest weight to an end of int8's range.
 static bool holds_int8_values(const wick_import *import, const wick_xnn_value *weight) {
   if (!weight->is_constant || weight->tensor.dtype != WICK_FLOAT32) return false;
-  wick_bytes bytes = bytes_of(import, weight->data);
+  wick_bytes bytes = wick_import_bytes(import, weight->data);
   bool reaches_end = false;
   for (size_t at = 0; at + sizeof(float) <= bytes.size; at += sizeof(float)) {
     float value;
@@ -67,18 +61,15 @@ static bool has_lost_scales(const wick_import *import, const wick_pte_method *me
   return false;
 }
 
-const wick_exporter_fault *wick_exporter_fault_find(const wick_import *import,
-                                                    const wick_pte_method *method,
-                                                    const wick_pte_instruction *call) {
+const wick_exporter_fault *wick_xnnpack_find_fault(const wick_import *import,
+                                                   const wick_pte_method *method,
+                                                   const wick_blob *blob, wick_pte_indices args) {
   static const wick_exporter_fault half_scales = {
       "the exporter wrote its per-channel scales in half precision, where XNNPACK has float32",
       "quantize the model and export it in float32"};
   static const wick_exporter_fault lost_scales = {
       "the exporter dropped the scales of its Int8WeightOnlyConfig layers from the XNNPACK blob",
       "export it with no partitioner"};
-  const wick_xnn *xnn =
-      call->opcode == WICK_PTE_DELEGATE ? method->delegates[call->target].xnn : NULL;
-  if (!xnn) return NULL;
-  if (has_half_scales(import, xnn)) return &half_scales;
-  return has_lost_scales(import, method, call->args, xnn) ? &lost_scales : NULL;
+  if (has_half_scales(import, blob->graph)) return &half_scales;
+  return has_lost_scales(import, method, args, blob->graph) ? &lost_scales : NULL;
 }

@@ -1,6 +1,5 @@
 #include "import/xnnpack/quantized.h"
 
-#include "import/constant.h"
 #include "ir/build.h"
 #include "ops/ops.h"
 #include "ops/quantized/quantization.h"
@@ -16,7 +15,7 @@ static wick_ir_value *refuse_value(wick_graph *graph, const wick_xnn_value *valu
 }
 
 static wick_ir_value *read_data(const wick_import *import, wick_graph *graph,
-                                const wick_tensor *layout, wick_xnn_data data) {
+                                const wick_tensor *layout, wick_stored data) {
   if (!data.key) return wick_import_constant(graph, layout, data.bytes);
   const wick_named_entry *entry = wick_import_named(import, graph, data.key);
   return entry ? wick_import_constant(graph, layout, entry->bytes) : NULL;

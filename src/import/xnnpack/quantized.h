@@ -4,6 +4,7 @@
 #ifndef WICK_IMPORT_XNNPACK_QUANTIZED_H
 #define WICK_IMPORT_XNNPACK_QUANTIZED_H
 
+#include "formats/xnn.h"
 #include "import/import.h"
 
 // A constant value, quantized or not.

@@ -2,6 +2,7 @@
 #ifndef WICK_IMPORT_XNNPACK_XNNPACK_H
 #define WICK_IMPORT_XNNPACK_XNNPACK_H
 
+#include "formats/xnn.h"
 #include "import/import.h"
 
 bool wick_import_xnn_has(wick_xnn_kind kind);

@@ -1,6 +1,7 @@
 // The readers alone, which are quick enough to meet every byte changed in many ways.
 #include "formats/bpte.h"
 #include "formats/pte.h"
+#include "import/delegates.h"
 #include "support/fixture.h"
 #include "support/heap.h"
 #include "support/refusal.h"
@@ -26,7 +27,7 @@ static wick_status read_any(wick_bytes file) {
   if (wick_bytes_have(file, 4, "FT01")) {
     status = wick_ptd_read(file, arena, &(const wick_named_data *){NULL}, &error);
   } else {
-    status = wick_pte_read(file, arena, &(wick_pte){0}, &error);
+    status = wick_import_read_file(file, arena, &(wick_pte){0}, &error);
     if (status == WICK_OK && wick_is_bpte(file))
       status = wick_bpte_read(file, arena, &(wick_bpte){0}, &error);
   }
@@ -86,7 +87,7 @@ TEST(rare_fields_mean_what_the_schemas_say) {
   wick_arena *arena = NULL;
   wick_pte pte;
   assert_ok(wick_heap_arena_open(&arena, &error));
-  assert_ok(wick_pte_read((wick_bytes){bytes, size}, arena, &pte, &error));
+  assert_ok(wick_import_read_file((wick_bytes){bytes, size}, arena, &pte, &error));
   const wick_pte_method *method = pte.methods;
   const wick_pte_value *values = method->values;
   assert_same(*(float *)values[1].tensor->tensor.data, 3);

@@ -129,7 +129,7 @@ def test_a_plain_file_is_loaded(cli, bundles):
     contents = small_models.get("xnnpack.pte").read_bytes()
     Path("other.pte").write_bytes(contents.replace(b"XnnpackBackend", b"UnknownBackend"))
     result = cli.call("check", "other.pte")
-    assert result.returncode == 1 and "1. it was lowered to UnknownBackend" in result.stdout
+    assert result.returncode == 1 and "1. the model was lowered to UnknownBackend" in result.stdout
 
 
 def test_a_bundle_goes_wherever_a_model_does(cli, bundles):

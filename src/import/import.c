@@ -1,6 +1,16 @@
-#include "import/constant.h"
+#include "import/import.h"
 
 #include <string.h>
+
+wick_operand wick_import_scalar(const wick_pte_value *value) {
+  switch (value->kind) {
+    case WICK_PTE_INT: return (wick_operand){.kind = WICK_INT, .integer = value->integer};
+    case WICK_PTE_BOOL: return (wick_operand){.kind = WICK_BOOLEAN, .integer = value->integer};
+    case WICK_PTE_DOUBLE: return (wick_operand){.kind = WICK_DOUBLE, .real = value->real};
+    case WICK_PTE_STRING: return (wick_operand){.kind = WICK_STRING, .string = value->string};
+    default: return (wick_operand){.kind = WICK_NONE};
+  }
+}
 
 wick_ir_value *wick_import_constant(wick_graph *graph, const wick_tensor *layout,
                                     wick_bytes bytes) {
@@ -23,6 +33,11 @@ wick_ir_value *wick_import_constant(wick_graph *graph, const wick_tensor *layout
 const wick_named_entry *wick_import_find(const wick_import *import, const char *key) {
   const wick_named_entry *entry = wick_named_data_find(import->external, key);
   return entry ? entry : wick_named_data_find(&import->pte->named_data, key);
+}
+
+wick_bytes wick_import_bytes(const wick_import *import, wick_stored stored) {
+  const wick_named_entry *entry = stored.key ? wick_import_find(import, stored.key) : NULL;
+  return entry ? entry->bytes : stored.bytes;
 }
 
 const wick_named_entry *wick_import_named(const wick_import *import, wick_graph *graph,
