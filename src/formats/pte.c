@@ -384,7 +384,7 @@ static wick_status read_method(pte_reader *reader, wick_flat_table plan,
   WICK_TRY(read_operators(reader, wick_flat_tables(plan, PLAN_OPERATORS)));
   WICK_TRY(read_delegates(reader, wick_flat_tables(plan, PLAN_DELEGATES)));
   WICK_TRY(read_chains(reader, wick_flat_tables(plan, PLAN_CHAINS)));
-  if (!WICK_DEVICE) WICK_TRY(read_blobs(&reader->base, method, &reader->items_left));
+  if (!WICK_DEVICE && read_blobs) WICK_TRY(read_blobs(&reader->base, method, &reader->items_left));
   for (size_t i = 0; !WICK_DEVICE && i < method->instruction_count; i++)
     WICK_TRY(spend_on_call(reader, &method->instructions[i]));
   WICK_TRY(find_integer_inputs(reader));

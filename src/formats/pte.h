@@ -126,7 +126,7 @@ static inline bool wick_is_pte(wick_bytes file) { return wick_bytes_have(file, 4
 typedef wick_status wick_blob_reader(wick_reader *reader, wick_pte_method *method,
                                      uint64_t *items_left);
 
-// Takes a .bpte bundle too. A WICK_DEVICE build reads no blobs, and `read_blobs` is NULL there.
+// Takes a .bpte bundle too. Without `read_blobs`, as in a WICK_DEVICE build, blobs stay unread.
 wick_status wick_pte_read(wick_bytes file, wick_blob_reader *read_blobs, wick_arena *arena,
                           wick_pte *pte, wick_error *error);
 
