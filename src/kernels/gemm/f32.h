@@ -6,6 +6,8 @@
 #ifndef WICK_KERNELS_GEMM_F32_H
 #define WICK_KERNELS_GEMM_F32_H
 
+#include <math.h>
+
 #include "base/cpu.h"
 
 #define WICK_GEMM_MAX_PANEL 64
@@ -38,10 +40,10 @@ typedef struct wick_gemm {
   int64_t prefetch_bytes;
 } wick_gemm;
 
-typedef void wick_f32_gemm_fn(const wick_gemm *gemm);
+#define WICK_GEMM_UNCLAMPED .min = -INFINITY, .max = INFINITY
 
 typedef struct wick_gemm_kernel {
-  wick_f32_gemm_fn *run;
+  void (*run)(const wick_gemm *gemm);
   int64_t lanes, panel_width;
   int64_t tile_rows;    // with a full panel
   int64_t block_depth;  // how much of a panel to use at a time, so that it stays in the cache

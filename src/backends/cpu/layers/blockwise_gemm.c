@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "kernels/gemm/f32.h"
+#include "ops/core/gemm_grid.h"
 
 // A block of rows stays in a core's L2 cache while the weights pass by.
 enum { BLOCK_BYTES = 200 << 10, FEWEST_ROWS = 48, MOST_ROWS = 132, TILE_ROWS = 6 };
 // Few rows take several panels at a time, which then share an epilogue.
-enum { SPAN_SUMS = 1024, LONGEST_SPAN = 128 };
+enum { BLOCK_SUMS = 1024, MOST_COLUMNS = 128 };
 // More rows of floats than these pay for turning the weights into floats, a piece at a time.
 enum { MOST_DIRECT_ROWS = 3, PIECE_DEPTH = 192 };
 enum { PACKED_AT_ONCE = 512 };
@@ -93,16 +94,12 @@ typedef struct pack_job {
   void *packed;
 } pack_job;
 
-static void pack_panels(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
+static void pack_panel(const void *context, const wick_gemm_block *block) {
   const pack_job *job = context;
   const wick_blockwise_layer *layer = job->layer;
-  for (int64_t first = begin * layer->width; first < end * layer->width; first += layer->width) {
-    int32_t *panel = (int32_t *)job->packed + panel_offset(layer, first);
-    memset(panel, 0, (size_t)wick_blockwise_panel_words(&layer->format, layer->width) * 4);
-    for (int64_t c = first; c < wick_min(first + layer->width, layer->columns); c++)
-      pack_column(layer, c, panel);
-  }
+  int32_t *panel = (int32_t *)job->packed + panel_offset(layer, block->column);
+  memset(panel, 0, (size_t)wick_blockwise_panel_words(&layer->format, layer->width) * 4);
+  for (int64_t i = 0; i < block->columns; i++) pack_column(layer, block->column + i, panel);
 }
 
 void wick_blockwise_pack_layer(const wick_blockwise_layer *layer, void *packed) {
@@ -111,60 +108,18 @@ void wick_blockwise_pack_layer(const wick_blockwise_layer *layer, void *packed) 
     scales[c] = c < layer->columns ? wick_layer_scale(&layer->common, c) : 0;
     biases[c] = c < layer->columns ? wick_layer_bias(&layer->common, c) : 0;
   }
-  wick_parallel(&layer->common.call->cpu->threads, wick_ceil_div(layer->columns, layer->width),
-                2 * layer->depth * layer->width, pack_panels, &(pack_job){layer, packed});
+  wick_gemm_each_panel(layer->common.call, 1, layer->columns, layer->width,
+                       2 * layer->depth * layer->width, pack_panel, &(pack_job){layer, packed});
 }
 
-// A task is a block of rows by a span of one layer's columns.
+// A worker's scratch holds a block's sums, and then at these offsets: room for expanded weights or
+// a row, the sums of a panel's weights, and the rows that it made.
 typedef struct blockwise_job {
-  const wick_blockwise_gemm *product;
-  int64_t row_bytes, block_rows, span, spans;
-  int64_t room_offset, weight_sums_offset, rows_offset, worker_bytes;
+  const wick_blockwise_gemm *gemm;
+  wick_gemm_grid grid;
+  int64_t row_bytes, room_offset, weight_sums_offset, rows_offset;
   bool keeps_halves;
 } blockwise_job;
-
-// A worker's scratch: a task's sums, room for expanded weights or a row, the sums of a panel's
-// weights, and the rows that it made.
-typedef struct blockwise_scratch {
-  int64_t made_block;
-  _Alignas(WICK_ALIGNMENT) float sums[];
-} blockwise_scratch;
-
-static blockwise_job divide_product(const wick_blockwise_gemm *product) {
-  const wick_blockwise_layer *layer = product->layers;
-  int64_t rows = wick_max(product->rows, 1), workers = wick_workers(product->call);
-  blockwise_job job = {.product = product,
-                       .row_bytes = layer->item_size
-                                        ? wick_blockwise_row_bytes(&layer->format, layer->item_size)
-                                        : layer->depth * (int64_t)sizeof(float)};
-  int64_t blocks = wick_ceil_div(
-      rows, layer->item_size ? wick_clamp(BLOCK_BYTES / job.row_bytes, FEWEST_ROWS, MOST_ROWS)
-                             : MOST_ROWS);
-  // Rows then stay with the core that made them.
-  if (rows >= FEWEST_ROWS * workers) blocks = wick_round_up(blocks, workers);
-  job.block_rows = wick_min(wick_round_up(wick_ceil_div(rows, blocks), TILE_ROWS), rows);
-  job.span = wick_round_up(wick_clamp(SPAN_SUMS / job.block_rows, 16, LONGEST_SPAN),
-                           wick_max(layer->width, 16));
-  for (int i = 0; i < product->count; i++) job.spans += wick_ceil_div(layer[i].columns, job.span);
-  int64_t room_words = 0;
-  for (int i = 0; i < product->count; i++)
-    room_words =
-        wick_max(room_words, 2 * wick_blockwise_panel_words(&layer[i].format, layer->width));
-  job.keeps_halves = job.block_rows > TILE_ROWS && room_words * 4 <= BLOCK_BYTES;
-  int64_t floats = !layer->item_size ? PIECE_DEPTH * layer->width
-                                     : wick_max(job.keeps_halves ? room_words : 0,
-                                                product->make_rows ? layer->depth : 0);
-  job.room_offset = (int64_t)sizeof(blockwise_scratch) + job.block_rows * job.span * 4;
-  int64_t sum_words = layer->item_size ? wick_blockwise_sum_words(&layer->format, layer->width) : 0;
-  job.weight_sums_offset = job.room_offset + wick_round_up(floats * 4, WICK_ALIGNMENT);
-  job.rows_offset = job.weight_sums_offset + wick_round_up(sum_words * 4, WICK_ALIGNMENT);
-  job.worker_bytes = job.rows_offset + (product->make_rows ? job.block_rows * job.row_bytes : 0);
-  return job;
-}
-
-int64_t wick_blockwise_scratch_size(const wick_blockwise_gemm *product) {
-  return wick_scratch_per_worker(product->call, divide_product(product).worker_bytes);
-}
 
 static bool are_finite(const float *x, int64_t count) {
   int found = 0;
@@ -174,99 +129,125 @@ static bool are_finite(const float *x, int64_t count) {
 
 static void multiply_floats(const blockwise_job *job, const wick_blockwise_layer *layer,
                             const wick_blockwise_job *task, float *expanded) {
-  wick_isa isa = job->product->call->cpu->isa;
+  wick_isa isa = job->grid.call->cpu->isa;
   const float *a = (const float *)task->a;
   // Sums that take their scales last may overflow where the real ones do not.
-  bool is_done = job->product->rows <= MOST_DIRECT_ROWS;
+  bool is_done = job->gemm->rows <= MOST_DIRECT_ROWS;
   for (int64_t r = 0; is_done && r < task->rows; r++) {
-    float *c = task->c + r * job->span;
+    float *c = task->c + r * job->grid.block_columns;
     wick_blockwise_row[isa](task->format, a + r * layer->depth, task->panel, c);
     is_done = are_finite(c, layer->width);
   }
   if (is_done) return;
   int64_t panel_bytes = wick_blockwise_panel_words(task->format, layer->width) * 4;
-  wick_gemm gemm = {.rows = task->rows,
-                    .columns = layer->width,
-                    .a_stride = layer->depth,
-                    .segments = 1,
-                    .b = expanded,
-                    .c = task->c,
-                    .c_stride = job->span,
-                    .min = -INFINITY,
-                    .max = INFINITY,
-                    .prefetch = (uintptr_t)task->panel + (uintptr_t)panel_bytes,
-                    .prefetch_bytes = panel_bytes / wick_ceil_div(layer->depth, PIECE_DEPTH)};
+  wick_gemm piece = {.rows = task->rows,
+                     .columns = layer->width,
+                     .a_stride = layer->depth,
+                     .segments = 1,
+                     .b = expanded,
+                     .c = task->c,
+                     .c_stride = job->grid.block_columns,
+                     WICK_GEMM_UNCLAMPED,
+                     .prefetch = (uintptr_t)task->panel + (uintptr_t)panel_bytes,
+                     .prefetch_bytes = panel_bytes / wick_ceil_div(layer->depth, PIECE_DEPTH)};
   for (int64_t k = 0; k < layer->depth; k += PIECE_DEPTH) {
-    gemm.a = a + k;
-    gemm.depth = wick_min(layer->depth - k, PIECE_DEPTH);
-    wick_blockwise_expand[isa](task->format, task->panel, k, gemm.depth, expanded);
-    wick_f32_gemm[isa]->run(&gemm);
-    gemm.partial = task->c;
-    gemm.prefetch += (uintptr_t)gemm.prefetch_bytes;
+    piece.a = a + k;
+    piece.depth = wick_min(layer->depth - k, PIECE_DEPTH);
+    wick_blockwise_expand[isa](task->format, task->panel, k, piece.depth, expanded);
+    wick_f32_gemm[isa]->run(&piece);
+    piece.partial = task->c;
+    piece.prefetch += (uintptr_t)piece.prefetch_bytes;
   }
 }
 
-static void run_task(const blockwise_job *job, int64_t block, int64_t span,
-                     blockwise_scratch *scratch) {
-  const wick_blockwise_gemm *product = job->product;
-  const wick_call *call = product->call;
-  const wick_blockwise_layer *layer = product->layers;
-  const float *packed = call->step->packed;
-  for (; span * job->span >= layer->columns; layer++) {
-    span -= wick_ceil_div(layer->columns, job->span);
-    packed += wick_blockwise_packed_size(layer) / 4;
-  }
-  int64_t row = block * job->block_rows, rows = wick_min(product->rows - row, job->block_rows);
-  int64_t column = span * job->span, columns = wick_min(layer->columns - column, job->span);
-  void *room = (char *)scratch + job->room_offset;
-  char *made = (char *)scratch + job->rows_offset;
-  if (product->make_rows && scratch->made_block != block)
-    product->make_rows(product, row, rows, room, made, job->row_bytes);
-  scratch->made_block = block;
+static void make_rows(const void *context, const wick_gemm_block *block) {
+  const blockwise_job *job = context;
+  char *scratch = block->scratch;
+  job->gemm->make_rows(job->gemm, block->row, block->rows, (void *)(scratch + job->room_offset),
+                       scratch + job->rows_offset, job->row_bytes);
+}
 
-  wick_blockwise_job task = {.format = &layer->format,
-                             .rows = rows,
-                             .a = product->make_rows ? made : product->a + row * job->row_bytes,
-                             .a_stride = job->row_bytes,
-                             .panel = (const int32_t *)packed + panel_offset(layer, column),
-                             .c_stride = job->span,
-                             .room = job->keeps_halves ? room : NULL,
-                             .weight_sums = (void *)((char *)scratch + job->weight_sums_offset)};
-  for (task.c = scratch->sums; task.c < scratch->sums + columns; task.c += layer->width) {
+static void multiply_block(const void *context, const wick_gemm_block *block) {
+  const blockwise_job *job = context;
+  const wick_blockwise_gemm *gemm = job->gemm;
+  const wick_call *call = gemm->call;
+  const wick_blockwise_layer *layer = &gemm->layers[block->matrix];
+  const float *packed = call->step->packed;
+  for (int i = 0; i < block->matrix; i++)
+    packed += wick_blockwise_packed_size(&gemm->layers[i]) / 4;
+  char *scratch = block->scratch;
+  float *sums = block->scratch;
+  void *room = scratch + job->room_offset;
+  wick_blockwise_job task = {
+      .format = &layer->format,
+      .rows = block->rows,
+      .a = gemm->make_rows ? scratch + job->rows_offset : gemm->a + block->row * job->row_bytes,
+      .a_stride = job->row_bytes,
+      .panel = (const int32_t *)packed + panel_offset(layer, block->column),
+      .c_stride = job->grid.block_columns,
+      .room = job->keeps_halves ? room : NULL,
+      .weight_sums = (void *)(scratch + job->weight_sums_offset)};
+  for (task.c = sums; task.c < sums + block->columns; task.c += layer->width) {
     if (layer->item_size) wick_blockwise_kernels[call->cpu->dot]->run(&task);
     if (!layer->item_size) multiply_floats(job, layer, &task, room);
     task.panel += wick_blockwise_panel_words(&layer->format, layer->width);
   }
 
-  int64_t at = row * layer->columns + column;
+  int64_t at = block->row * layer->columns + block->column;
   const wick_tensor *residual = layer->common.residual;
   wick_requantize epilogue = {
-      .rows = rows,
-      .columns = columns,
-      .x = {scratch->sums, job->span, WICK_FLOAT32},
-      .y = {wick_at(wick_out(call, (int)(layer - product->layers)), at), layer->columns,
-            WICK_FLOAT32},
+      .rows = block->rows,
+      .columns = block->columns,
+      .x = {sums, job->grid.block_columns, WICK_FLOAT32},
+      .y = {wick_at(wick_out(call, (int)block->matrix), at), layer->columns, WICK_FLOAT32},
       .addend = {residual ? wick_at(residual, at) : NULL, layer->columns, WICK_FLOAT32},
-      .scales = packed + column,
-      .biases = packed + padded_columns(layer) + column,
+      .scales = packed + block->column,
+      .biases = packed + padded_columns(layer) + block->column,
       .params = {.min = layer->common.activation.min, .max = layer->common.activation.max}};
   wick_run_epilogue(call->cpu->isa, &epilogue, layer->common.activation.function);
 }
 
-static void run_tasks(const void *context, int64_t begin, int64_t end, size_t worker) {
-  const blockwise_job *job = context;
-  blockwise_scratch *scratch = wick_worker_scratch(job->product->call, job->worker_bytes, worker);
-  for (int64_t i = begin; i < end; i++) run_task(job, i / job->spans, i % job->spans, scratch);
+static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {
+  const wick_blockwise_layer *layer = gemm->layers;
+  blockwise_job job = {
+      .gemm = gemm,
+      .grid = {gemm->call, .batch = 1, .rows = gemm->rows, .groups = 1,
+               .prepare_rows = gemm->make_rows ? make_rows : NULL, .visit = multiply_block},
+      .row_bytes = layer->item_size ? wick_blockwise_row_bytes(&layer->format, layer->item_size)
+                                    : layer->depth * (int64_t)sizeof(float)};
+  wick_gemm_grid *grid = &job.grid;
+  wick_gemm_blocking blocking = {MOST_ROWS, .row_multiple = TILE_ROWS};
+  if (layer->item_size)
+    blocking.most_rows = wick_clamp(BLOCK_BYTES / job.row_bytes, FEWEST_ROWS, MOST_ROWS);
+  if (grid->rows >= FEWEST_ROWS * wick_workers(grid->call)) blocking.enough_shares = WICK_HUGE;
+  wick_gemm_cut_rows(grid, &blocking);
+  int64_t rows = grid->block_rows, room_words = 0;
+  grid->block_columns =
+      wick_round_up(wick_clamp(BLOCK_SUMS / rows, 16, MOST_COLUMNS), wick_max(layer->width, 16));
+  for (int i = 0; i < gemm->count; i++) {
+    grid->columns[i] = layer[i].columns;
+    room_words =
+        wick_max(room_words, 2 * wick_blockwise_panel_words(&layer[i].format, layer->width));
+  }
+  job.keeps_halves = rows > TILE_ROWS && room_words * 4 <= BLOCK_BYTES;
+  int64_t floats = !layer->item_size ? PIECE_DEPTH * layer->width
+                                     : wick_max(job.keeps_halves ? room_words : 0,
+                                                gemm->make_rows ? layer->depth : 0);
+  job.room_offset = rows * grid->block_columns * 4;
+  int64_t sum_words = layer->item_size ? wick_blockwise_sum_words(&layer->format, layer->width) : 0;
+  job.weight_sums_offset = job.room_offset + wick_round_up(floats * 4, WICK_ALIGNMENT);
+  job.rows_offset = job.weight_sums_offset + wick_round_up(sum_words * 4, WICK_ALIGNMENT);
+  grid->scratch_bytes = job.rows_offset + (gemm->make_rows ? rows * job.row_bytes : 0);
+  return job;
 }
 
-void wick_blockwise_run(const wick_blockwise_gemm *product) {
-  const wick_call *call = product->call;
-  blockwise_job job = divide_product(product);
-  for (int64_t worker = 0; product->make_rows && worker < wick_workers(call); worker++) {
-    ((blockwise_scratch *)wick_worker_scratch(call, job.worker_bytes, (size_t)worker))->made_block =
-        -1;
-  }
-  wick_parallel(&call->cpu->threads, wick_ceil_div(product->rows, job.block_rows) * job.spans,
-                (job.block_rows + 3) * job.span * (product->layers->depth + 16) / 32, run_tasks,
-                &job);
+int64_t wick_blockwise_scratch_size(const wick_blockwise_gemm *gemm) {
+  blockwise_job job = plan_blocks(gemm);
+  return wick_gemm_scratch_size(&job.grid);
+}
+
+void wick_blockwise_run(const wick_blockwise_gemm *gemm) {
+  blockwise_job job = plan_blocks(gemm);
+  int64_t sums = (job.grid.block_rows + 3) * job.grid.block_columns;
+  wick_gemm_run(&job.grid, sums * (gemm->layers->depth + 16) / 32, &job);
 }

@@ -51,11 +51,11 @@ struct wick_blockwise_gemm {
   int64_t rows;
   const char *a;
   // If `a` is NULL: makes some rows of it, `stride` bytes apart. `room` holds a row of floats.
-  void (*make_rows)(const wick_blockwise_gemm *product, int64_t row, int64_t rows, float *room,
+  void (*make_rows)(const wick_blockwise_gemm *gemm, int64_t row, int64_t rows, float *room,
                     char *to, int64_t stride);
 };
 
-int64_t wick_blockwise_scratch_size(const wick_blockwise_gemm *product);
-void wick_blockwise_run(const wick_blockwise_gemm *product);
+int64_t wick_blockwise_scratch_size(const wick_blockwise_gemm *gemm);
+void wick_blockwise_run(const wick_blockwise_gemm *gemm);
 
 #endif

@@ -27,7 +27,7 @@ static wick_status conv_run(const wick_call *call) {
   wick_gemm *whole = &product.whole;
   whole->c_stride = wick_pixel_stride(out);
   product.images.c_stride = whole->rows * whole->c_stride;
-  product.gate = gate ? gate->data : NULL;
+  product.excite_scale = gate ? gate->data : NULL;
   bool images_adjoin =
       !gate && !whole->line && product.images.a_stride == whole->rows * whole->a_stride;
   *(images_adjoin ? &whole->rows : &product.images.count) *= out->sizes[0];

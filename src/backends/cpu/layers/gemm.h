@@ -1,48 +1,74 @@
-// A matrix product with packed weights, in blocks that suit the caches and the threads.
+// A layer's GEMM with packed weights, whatever its dtypes.
 //
-// Packed weights are words of four bytes: a sequence of the kernel's panels, each after one row for
-// its biases, or in an integer product after three: the sums' first values, scales and biases. A
-// convolution's depth runs over the filter's rows, then its columns, then the input channels.
+// Packed weights are words of four bytes: a sequence of the kernel's panels, each after a header of
+// a few rows, such as its biases. A convolution's depth runs over the filter's rows, then its
+// columns, then the input channels.
 #ifndef WICK_BACKENDS_CPU_LAYERS_GEMM_H
 #define WICK_BACKENDS_CPU_LAYERS_GEMM_H
 
 #include "kernels/gemm/f32.h"
+#include "ops/core/gemm_grid.h"
 #include "ops/fused/layer.h"
 
-// Independent products that differ by these offsets: a batch of images, or groups.
+// Independent GEMMs that differ by these offsets: a batch of images, or groups.
 typedef struct wick_repeat {
   int64_t count, a_stride, b_stride, c_stride;
 } wick_repeat;
 
 typedef struct wick_layer_gemm wick_layer_gemm;
+typedef struct wick_gemm_packing wick_gemm_packing;
 
-// Computes `rows` rows from `row` of the panel at `column`, on this thread. They go to `c`, which
-// need not be their place in the whole, but has its stride.
-typedef void wick_gemm_block(const wick_layer_gemm *product, int64_t row, int64_t rows,
-                             int64_t column, void *c);
+// All that depends on the dtypes of a layer's input, weights and sums.
+typedef struct wick_layer_kernel {
+  // Fills a panel of `width` and its header, for `columns` output channels from `channel`.
+  void (*pack)(const wick_gemm_packing *packing, int64_t channel, int64_t columns, int64_t width,
+               float *panel);
+  // Computes `rows` rows from `row` of the panel at `column`, on this thread. They go to `c`, which
+  // need not be their place in the whole, but has its stride.
+  void (*multiply)(const wick_layer_gemm *gemm, int64_t row, int64_t rows, int64_t column, void *c);
+  int64_t header_rows;
+  int64_t a_size;  // of an element of the input, and of a packed weight
+  int64_t lanes, panel_width, tile_rows;
+} wick_layer_kernel;
+
+wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu);
+wick_layer_kernel wick_int8_layer_kernel(const wick_cpu_context *cpu);
+
+static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {
+  return (layer->is_integer ? wick_int8_layer_kernel : wick_f32_layer_kernel)(layer->call->cpu);
+}
+
+// How a layer's weights lie once they are packed.
+struct wick_gemm_packing {
+  const wick_layer *layer;
+  wick_layer_kernel kernel;
+  wick_tensor weight;                             // [outputs, inputs, height, width]
+  int64_t segments, segment_taps, segment_words;  // a segment is some taps, each of all the inputs
+  int64_t columns, panel_rows, group_words;       // of one group, with the header
+  float *packed;
+};
 
 struct wick_layer_gemm {
-  wick_gemm_block *block;
+  wick_layer_kernel kernel;
   const wick_cpu_context *cpu;
   wick_gemm whole;  // the sizes, strides and bounds for all rows and columns, without pointers
   const char *a, *addend;  // the second is the residual, and is laid out as c
   const float *b;          // the packed weights
   char *c;
-  int64_t a_size, c_size;                 // of an element
-  int64_t lanes, panel_width, tile_rows;  // the kernel's
-  int64_t passes, pass_stride;            // a row is that many sets of the segments
+  int64_t c_size;               // of an element
+  int64_t passes, pass_stride;  // a row is that many sets of the segments
   wick_unary function;
   wick_repeat images, groups;
-  const float *gate;         // NULL, or for each image a factor for each element of a plain row
-  wick_requantize epilogue;  // of an integer product
-  int32_t weight_zero;       // that the packed weights of such a product still have
+  const float *excite_scale;  // NULL, or for each image a factor for each element of a plain row
+  wick_requantize epilogue;   // of an int8 GEMM
+  int32_t weight_zero;        // its weights' zero point
 };
 
 // In words, for all of a layer's groups.
 int64_t wick_gemm_packed_size(const wick_layer *layer);
 void wick_gemm_pack(const wick_layer *layer, float *packed);
 
-// Packs just the panel at `column`, of a float layer without groups.
+// Packs just the panel at `column`, of a layer without groups.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
 
 // Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
@@ -53,29 +79,29 @@ bool wick_gemm_joins_taps(const wick_layer *layer);
 bool wick_gemm_has_pieces(const wick_layer *layer);
 bool wick_gemm_writes_early(const wick_call *call);
 
-// A layer's product over plain rows, and a convolution's over an input that comes padded. Each
+// A layer's GEMM over plain rows, and a convolution's over an input that comes padded. Each
 // writes a dense result to `c`.
 wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, int64_t rows,
                                  const void *a, void *c);
 wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
                                const wick_window *window, const void *a, void *c);
 
-// Makes a product that of one image or group.
-void wick_gemm_select(wick_layer_gemm *product, const wick_repeat *repeat, int64_t index);
+// Narrows a GEMM to one image or group.
+void wick_gemm_select(wick_layer_gemm *gemm, const wick_repeat *repeat, int64_t index);
 
 // How far a row's first element lies from `a`, in elements.
 static inline int64_t wick_gemm_row(const wick_gemm *whole, int64_t row) {
   return row * whole->a_stride + (whole->line ? row / whole->line * whole->line_gap : 0);
 }
 
-// Computes the columns from `column` to before `end` of some rows, as `block` does.
-void wick_gemm_panels(const wick_layer_gemm *product, int64_t row, int64_t rows, int64_t column,
+// Computes the columns from `column` to before `end` of some rows, as the kernel's `multiply` does.
+void wick_gemm_panels(const wick_layer_gemm *gemm, int64_t row, int64_t rows, int64_t column,
                       int64_t end, void *c);
 
-// Runs products of the same rows and depth as one job.
-void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *products, int count);
+// Runs GEMMs of the same rows and depth as one job.
+void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *gemms, int count);
 
-// The scratch that a product with a gate needs.
+// The scratch that a GEMM with an `excite_scale` needs.
 int64_t wick_gemm_excite_scratch(const wick_call *call, int64_t depth);
 
 #endif

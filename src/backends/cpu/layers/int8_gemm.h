@@ -1,4 +1,4 @@
-// What gemm.h does differently for an integer layer.
+// Layers with a quantized input, int8 weights and int32 sums.
 #ifndef WICK_BACKENDS_CPU_LAYERS_INT8_GEMM_H
 #define WICK_BACKENDS_CPU_LAYERS_INT8_GEMM_H
 
@@ -7,9 +7,7 @@
 // A longer sum of products of a quantized value and a weight might not fit an int32.
 #define WICK_LONGEST_INTEGER_SUM (INT32_MAX / (255 * 128))
 
-int64_t wick_integer_packed_size(const wick_layer *layer);
-void wick_integer_pack(const wick_layer *layer, float *packed);
-
-void wick_make_int8_gemm(const wick_layer *layer, wick_layer_gemm *product);
+// The rows of a panel's header: the sums' first values, and the epilogue's scales and biases.
+enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_HEADER_ROWS };
 
 #endif

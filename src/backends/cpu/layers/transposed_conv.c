@@ -40,7 +40,6 @@ typedef struct transposed_job {
   wick_layer layer;
   wick_window window;
   int64_t phase_floats;  // each phase has room for the first one's, the largest, weights
-  int64_t line_blocks;
 } transposed_job;
 
 static int64_t phase_count(const transposed_job *job) {
@@ -73,8 +72,6 @@ static transposed_job describe_job(const wick_call *call) {
   wick_layer first = phase_layer(&job, 0, &taps);
 
   job.phase_floats = wick_gemm_packed_size(&first);
-  job.line_blocks =
-      wick_ceil_div(job.window.axes[2].output, job.window.axes[2].stride * BLOCK_PIXELS);
   return job;
 }
 
@@ -119,15 +116,10 @@ static void convolve_phase(const transposed_job *job, int64_t line, int64_t firs
   wick_gemm_panels(&product, 0, pixels, 0, whole->columns, product.c);
 }
 
-static void convolve_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
+static void convolve_block(const void *context, const wick_gemm_block *block) {
   const transposed_job *job = context;
-  const wick_axis *x = &job->window.axes[2];
-  for (int64_t i = begin; i < end; i++) {
-    int64_t start = i % job->line_blocks * x->stride * BLOCK_PIXELS;
-    for (int64_t first = start; first < wick_min(start + x->stride, x->output); first++)
-      convolve_phase(job, i / job->line_blocks, first);
-  }
+  for (int64_t i = 0; i < wick_min(job->window.axes[2].stride, block->rows); i++)
+    convolve_phase(job, block->batch, block->row + i);
 }
 
 static int64_t transposed_multiplies(const wick_call *call) {
@@ -137,9 +129,17 @@ static int64_t transposed_multiplies(const wick_call *call) {
 
 static wick_status transposed_run(const wick_call *call) {
   transposed_job job = describe_job(call);
-  int64_t blocks = wick_out(call, 0)->sizes[0] * job.window.axes[1].output * job.line_blocks;
-  wick_parallel(&call->cpu->threads, blocks, transposed_multiplies(call) / wick_max(16 * blocks, 1),
-                convolve_blocks, &job);
+  const int64_t *sizes = wick_out(call, 0)->sizes;
+  int64_t pixels = job.window.axes[2].stride * BLOCK_PIXELS;
+  wick_gemm_grid grid = {call,
+                         .batch = sizes[0] * sizes[2],
+                         .rows = sizes[3],
+                         .groups = 1,
+                         .columns = {sizes[1]},
+                         .block_columns = sizes[1],
+                         .visit = convolve_block};
+  wick_gemm_cut_rows(&grid, &(wick_gemm_blocking){pixels, .row_multiple = pixels});
+  wick_gemm_run(&grid, transposed_multiplies(call) / (16 * grid.batch * grid.row_blocks), &job);
   return WICK_OK;
 }
 

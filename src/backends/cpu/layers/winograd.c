@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/winograd_guard.h"
 #include "ops/ops.h"
 
@@ -15,44 +14,50 @@ enum { RESIDENT_WEIGHT_BYTES = 640 << 10, FEW_TILES = 12, MANY_TILES = WICK_WINO
 // A worker's scratch: zeros for the padding, the last block of tiles that it met, transformed, and
 // one panel of their products.
 typedef struct winograd_scratch {
-  int64_t index;
   wick_winograd_block block;
   _Alignas(WICK_ALIGNMENT) float floats[];
 } winograd_scratch;
+
+static wick_gemm_block_fn transform_tiles, multiply_tiles;
 
 static wick_winograd describe(const wick_call *call) {
   wick_winograd job = {.layer = wick_conv_layer(call, 0),
                        .window = wick_layer_window(call),
                        .isa = call->cpu->isa,
                        .size = wick_arg_int(call, WICK_WINOGRAD_TILE)};
-  wick_layer_gemm product = wick_linear_gemm(&job.layer, NULL, 0, NULL, NULL);
-  int64_t width = job.panel_width = product.panel_width, workers = wick_workers(call);
+  wick_layer_kernel kernel = wick_layer_kernel_of(&job.layer);
+  int64_t width = job.panel_width = kernel.panel_width;
   job.method = job.layer.is_integer ? &wick_winograd_integers : &wick_winograd_floats;
-  job.lanes = product.lanes;
+  job.lanes = kernel.lanes;
   job.points = (job.size + 2) * (job.size + 2);
   job.outputs = job.layer.weight->sizes[0];
   job.inputs = job.layer.weight->sizes[1];
-  job.depth = job.inputs * product.a_size / 4;
-  job.header_rows = job.method->header_rows + job.method->header_matrices * job.depth;
+  job.depth = job.inputs * kernel.a_size / 4;
+  job.header_rows = kernel.header_rows + job.method->header_matrices * job.depth;
   job.pixels = wick_numel(wick_arg_tensor(call, WICK_LAYER_INPUT)) / job.inputs;
   job.tile_rows = wick_ceil_div(job.window.axes[1].output, job.size);
   job.tile_columns = wick_ceil_div(job.window.axes[2].output, job.size);
   job.tiles = wick_out(call, 0)->sizes[0] * job.tile_rows * job.tile_columns;
-  job.panels = wick_ceil_div(job.outputs, width);
+  job.grid = (wick_gemm_grid){call,
+                              .batch = 1,
+                              .rows = job.tiles,
+                              .groups = 1,
+                              .columns = {job.outputs},
+                              .block_columns = width,
+                              .prepare_rows = transform_tiles,
+                              .visit = multiply_tiles};
   // Weights that do not stay in the cache are fetched again for each block, so blocks are larger.
   bool weights_stay =
       job.points * job.depth * job.outputs * (int64_t)sizeof(float) <= RESIDENT_WEIGHT_BYTES;
-  job.blocks = wick_max(wick_ceil_div(job.tiles, weights_stay ? FEW_TILES : MANY_TILES), 1);
-  while (job.blocks * job.panels % workers != 0 && job.blocks * job.panels < 8 * workers &&
-         job.blocks < job.tiles / 6)
-    job.blocks++;
-  int64_t block_tiles = wick_ceil_div(job.tiles, job.blocks);
+  wick_gemm_blocking blocking = {weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
+                                 .enough_shares = 8 * wick_workers(call), .shares_columns = true};
+  wick_gemm_cut_rows(&job.grid, &blocking);
   job.input_pitch = wick_round_up(job.depth, 16);
-  job.input_words = (block_tiles * job.input_pitch) | SKEW;
-  job.product_words = wick_round_up(block_tiles * width, 16) | SKEW;
-  job.worker_bytes = (int64_t)sizeof(winograd_scratch) +
-                     (job.input_pitch + job.points * (job.input_words + job.product_words)) *
-                         (int64_t)sizeof(float);
+  job.input_words = (job.grid.block_rows * job.input_pitch) | SKEW;
+  job.product_words = wick_round_up(job.grid.block_rows * width, 16) | SKEW;
+  job.grid.scratch_bytes = (int64_t)sizeof(winograd_scratch) +
+                           (job.input_pitch + job.points * (job.input_words + job.product_words)) *
+                               (int64_t)sizeof(float);
   return job;
 }
 
@@ -61,21 +66,22 @@ static int64_t winograd_packed_size(const wick_call *call) {
   return wick_winograd_panel(&job, wick_round_up(job.outputs, job.lanes)) * (int64_t)sizeof(float);
 }
 
-static void pack_panels(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
+static void pack_panel(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
-  for (int64_t i = begin; i < end; i++) job->method->pack(job, i * job->panel_width);
+  float *panel = job->packed + wick_winograd_panel(job, block->column);
+  wick_gemm_pack_panel(&job->layer, block->column, panel);
+  job->method->filters(job, wick_round_up(block->columns, job->lanes), panel);
 }
 
 static void winograd_pack(const wick_call *call, void *packed) {
   wick_winograd job = describe(call);
   job.packed = packed;
-  wick_parallel(&call->cpu->threads, job.panels, job.inputs * 1000, pack_panels, &job);
+  wick_gemm_each_panel(call, 1, job.outputs, job.panel_width, job.inputs * 1000, pack_panel, &job);
 }
 
 static int64_t winograd_scratch_size(const wick_call *call) {
   wick_winograd job = describe(call);
-  return wick_scratch_per_worker(call, job.worker_bytes) +
+  return wick_gemm_scratch_size(&job.grid) +
          (job.layer.is_integer ? 0 : job.pixels * (int64_t)sizeof(wick_pixel_magnitude));
 }
 
@@ -94,17 +100,18 @@ static void list_pixels(const wick_winograd *job, wick_tile_place at, const void
   }
 }
 
-static void read_block(const wick_winograd *job, int64_t index, const void *zeros,
-                       wick_winograd_block *block, float *slots) {
-  block->first = job->tiles * index / job->blocks;
-  block->tiles = job->tiles * (index + 1) / job->blocks - block->first;
-  block->transformed_tiles = 0;
+static void transform_tiles(const void *context, const wick_gemm_block *rows) {
+  const wick_winograd *job = context;
+  winograd_scratch *scratch = rows->scratch;
+  wick_winograd_block *block = &scratch->block;
+  *block = (wick_winograd_block){.first = rows->row, .tiles = rows->rows};
+  float *zeros = memset(scratch->floats, 0, (size_t)job->input_pitch * sizeof(float));
   const void *pixels[WICK_WINOGRAD_MAX_POINTS];
   for (int64_t t = 0, last = block->tiles; t < block->tiles; t++) {
     wick_tile_place at = wick_winograd_place(job, block->first + t);
     bool is_safe = !job->magnitudes || wick_winograd_tile_is_safe(job, at);
     int64_t slot = is_safe ? block->transformed_tiles++ : --last;
-    float *points = slots + slot * job->input_pitch;
+    float *points = zeros + (1 + slot) * job->input_pitch;
     block->order[slot] = (uint8_t)t;
     list_pixels(job, at, zeros, pixels);
     if (is_safe) job->method->input(job, pixels, points);
@@ -114,18 +121,12 @@ static void read_block(const wick_winograd *job, int64_t index, const void *zero
   }
 }
 
-static void convolve_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
+static void multiply_tiles(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
-  winograd_scratch *scratch = wick_worker_scratch(job->layer.call, job->worker_bytes, worker);
-  float *zeros = scratch->floats, *transformed = zeros + job->input_pitch,
-        *products = transformed + job->points * job->input_words;
-  if (scratch->index < 0) memset(zeros, 0, (size_t)job->input_pitch * sizeof(float));
-  for (int64_t i = begin; i < end; i++) {
-    int64_t index = i / job->panels, column = i % job->panels * job->panel_width;
-    if (scratch->index != index) read_block(job, index, zeros, &scratch->block, transformed);
-    scratch->index = index;
-    job->method->finish(job, &scratch->block, column, transformed, products);
-  }
+  winograd_scratch *scratch = block->scratch;
+  float *transformed = scratch->floats + job->input_pitch;
+  job->method->finish(job, &scratch->block, block->column, transformed,
+                      transformed + job->points * job->input_words);
 }
 
 static int64_t winograd_multiplies(const wick_call *call) {
@@ -135,15 +136,11 @@ static int64_t winograd_multiplies(const wick_call *call) {
 
 static wick_status winograd_run(const wick_call *call) {
   wick_winograd job = describe(call);
-  for (int64_t worker = 0; worker < wick_workers(call); worker++) {
-    ((winograd_scratch *)wick_worker_scratch(call, job.worker_bytes, (size_t)worker))->index = -1;
-  }
   if (!job.layer.is_integer) {
-    job.magnitudes = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
+    job.magnitudes = (void *)((char *)call->scratch + wick_gemm_scratch_size(&job.grid));
     wick_winograd_measure(&job, wick_arg_tensor(call, WICK_WINOGRAD_CHANNELS)->data);
   }
-  wick_parallel(&call->cpu->threads, job.blocks * job.panels,
-                job.tiles / job.blocks * job.points * job.depth * 2, convolve_blocks, &job);
+  wick_gemm_run(&job.grid, job.tiles / job.grid.row_blocks * job.points * job.depth * 2, &job);
   return WICK_OK;
 }
 

@@ -3,7 +3,7 @@
 #define WICK_BACKENDS_CPU_LAYERS_WINOGRAD_H
 
 #include "backends/cpu/kernels/winograd.h"
-#include "ops/fused/layer.h"
+#include "backends/cpu/layers/gemm.h"
 
 // Its arguments after a convolution's. The second is None in an integer layer, and otherwise what
 // wick_winograd_weigh_channels gave.
@@ -19,10 +19,11 @@ typedef struct wick_winograd {
   const struct wick_winograd_method *method;
   int64_t size, points, inputs, outputs;
   int64_t depth;                           // the inputs, in words
-  int64_t lanes, panel_width;              // the product's
+  int64_t lanes, panel_width;              // the GEMM's
   int64_t tile_rows, tile_columns, tiles;  // the last over all images
-  int64_t blocks, panels, header_rows;
-  int64_t input_pitch, input_words, product_words, worker_bytes;  // the words are for one point
+  wick_gemm_grid grid;                     // its rows are the tiles
+  int64_t header_rows;
+  int64_t input_pitch, input_words, product_words;  // the words are for one point
   float *packed;
   int64_t pixels;                    // of the input
   wick_pixel_magnitude *magnitudes;  // one for each, or NULL where every tile is exact
@@ -36,10 +37,10 @@ typedef struct wick_winograd_block {
 } wick_winograd_block;
 
 typedef struct wick_winograd_method {
-  // For each panel, the packed weights are a header of so many rows and matrices, and then a matrix
-  // for each point.
-  int64_t header_rows, header_matrices;
-  void (*pack)(const wick_winograd *job, int64_t column);
+  // For each panel, the packed weights are gemm.h's header, so many matrices, and then a matrix for
+  // each point. `filters` makes them in place, from the nine taps that follow that header.
+  int64_t header_matrices;
+  void (*filters)(const wick_winograd *job, int64_t width, float *panel);
   void (*input)(const wick_winograd *job, const void *const *pixels, float *points);
   // Multiplies a block's tiles by one panel, and writes their outputs.
   void (*finish)(const wick_winograd *job, const wick_winograd_block *block, int64_t column,

@@ -1,14 +1,8 @@
 // A panel is a row of biases and the transformed filters. Tiles that winograd_guard.h finds unsafe
 // are summed directly.
-#include <math.h>
-
-#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/winograd.h"
 
-static void pack_floats(const wick_winograd *job, int64_t column) {
-  int64_t width = wick_panel_width(wick_f32_gemm[job->isa], job->outputs, column);
-  float *panel = job->packed + wick_winograd_panel(job, column);
-  wick_gemm_pack_panel(&job->layer, column, panel);
+static void transform_float_filters(const wick_winograd *job, int64_t width, float *panel) {
   wick_f32_winograd[job->isa]->filters(job->size, job->inputs * width, panel + width);
 }
 
@@ -57,8 +51,7 @@ static void convolve_directly(const wick_winograd *job, const wick_winograd_tile
                     .segments = 1,
                     .c = sums,
                     .c_stride = job->product_words,
-                    .min = -INFINITY,
-                    .max = INFINITY};
+                    WICK_GEMM_UNCLAMPED};
   for (int tap = 0; tap < 9; tap++, gemm.partial = sums) {
     gemm.a = pixels + (tap / 3 * side + tap % 3) * job->input_words;
     gemm.b = tile->bias + (1 + wick_winograd_tap_place((int)job->size, tap) * job->inputs) * width;
@@ -85,8 +78,7 @@ static void multiply_points(const wick_winograd *job, int64_t tiles, int64_t col
                     .segments = 1,
                     .b = packed_panel(job, column) + job->header_rows * width,
                     .c_stride = kernel->panel_width,
-                    .min = -INFINITY,
-                    .max = INFINITY,
+                    WICK_GEMM_UNCLAMPED,
                     .prefetch_bytes = matrix * (int64_t)sizeof(float)};
   for (int64_t point = 0; point < job->points; point++, gemm.b += matrix) {
     gemm.a = transformed + point * job->input_words;
@@ -118,5 +110,5 @@ static void finish_floats(const wick_winograd *job, const wick_winograd_block *b
   }
 }
 
-const wick_winograd_method wick_winograd_floats = {1, WICK_WINOGRAD_KEPT_TAPS, pack_floats,
+const wick_winograd_method wick_winograd_floats = {WICK_WINOGRAD_KEPT_TAPS, transform_float_filters,
                                                    transform_floats, finish_floats};

@@ -1,13 +1,12 @@
-// Its sums are those of the direct product, so the choice of method changes no byte.
+// Its sums are those of the direct int8 GEMM, so the choice of method changes no byte.
 #include <stdlib.h>
-#include <string.h>
 
 #include "backends/cpu/kernels/winograd_int16.h"
+#include "backends/cpu/layers/int8_gemm.h"
 #include "backends/cpu/layers/winograd.h"
 #include "kernels/gemm/int8.h"
 
-enum { START_ROW, SCALE_ROW, BIAS_ROW, HEADER_ROWS };
-enum { LARGEST_Q8 = 255, PACK_DEPTH = 32, RUN_SUMS = 3 * 16 * 64 };
+enum { LARGEST_Q8 = 255, RUN_SUMS = 3 * 16 * 64 };
 
 static const wick_winograd_int16_kernel *transforms(const wick_layer *layer) {
   return wick_winograd_int16(layer->call->cpu->dot);
@@ -30,39 +29,10 @@ bool wick_winograd_is_exact(const wick_layer *layer, int64_t size) {
   return true;
 }
 
-static int64_t panel_width(const wick_winograd *job, int64_t column) {
-  return wick_min(job->panel_width, wick_round_up(job->outputs - column, job->lanes));
-}
-
-// The nine taps go where the first nine points will be, and are transformed in place.
-static void pack_integers(const wick_winograd *job, int64_t column) {
-  const wick_tensor *weight = job->layer.weight;
-  int64_t width = panel_width(job, column), columns = wick_min(job->outputs - column, width);
-  int64_t matrix = job->inputs * width, step = weight->strides[1];
-  float *panel = job->packed + wick_winograd_panel(job, column);
-  for (int64_t i = 0; i < width; i++) {
-    ((int32_t *)panel)[i] = i < columns ? wick_layer_start(&job->layer, column + i) : 0;
-    panel[SCALE_ROW * width + i] = i < columns ? wick_layer_scale(&job->layer, column + i) : 0;
-    panel[BIAS_ROW * width + i] = i < columns ? wick_layer_bias(&job->layer, column + i) : 0;
-  }
-  for (int64_t first = 0; first < job->inputs; first += PACK_DEPTH) {
-    int16_t *rows = (int16_t *)(panel + HEADER_ROWS * width) + first * width;
-    int64_t depth = wick_min(job->inputs - first, PACK_DEPTH);
-    for (int64_t tap = 0; tap < 9; tap++) {
-      int16_t *to = rows + tap * matrix;
-      if (columns < width) memset(to, 0, (size_t)(depth * width) * sizeof *to);
-      for (int64_t i = 0; i < columns; i++) {
-        const int8_t *from =
-            wick_at(weight, (column + i) * weight->strides[0] + first * step +
-                                tap / 3 * weight->strides[2] + tap % 3 * weight->strides[3]);
-        for (int64_t k = 0; k < depth; k += 2) {
-          to[k * width + 2 * i] = (int16_t)from[k * step];
-          to[k * width + 2 * i + 1] = (int16_t)from[(k + 1) * step];
-        }
-      }
-    }
-    transforms(&job->layer)->filters(job->size, depth * width, rows, matrix);
-  }
+static void transform_integer_filters(const wick_winograd *job, int64_t width, float *panel) {
+  int64_t matrix = job->inputs * width;
+  transforms(&job->layer)
+      ->filters(job->size, matrix, (int16_t *)(panel + WICK_INT8_HEADER_ROWS * width), matrix);
 }
 
 static void transform_integers(const wick_winograd *job, const void *const *pixels, float *points) {
@@ -73,20 +43,20 @@ static void transform_integers(const wick_winograd *job, const void *const *pixe
 static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t width,
                               const float *panel, const float *transformed, float *products) {
   int64_t matrix = job->depth * width;
-  wick_int8_gemm dot = {.rows = tiles,
-                        .width = width,
-                        .a_stride = 4 * job->input_pitch,
-                        .depth = 4 * job->depth,
-                        .segments = 1,
-                        .passes = 1,
-                        .b = (const int32_t *)panel + HEADER_ROWS * width,
-                        .c_stride = width,
-                        .prefetch_bytes = 4 * matrix};
-  for (int64_t point = 0; point < job->points; point++, dot.b += matrix) {
-    dot.a = transformed + point * job->input_words;
-    dot.c = (int32_t *)products + point * job->product_words;
-    dot.prefetch = (uintptr_t)(dot.b + matrix);
-    wick_int8_kernels[job->layer.call->cpu->dot]->run(&dot);
+  wick_int8_gemm gemm = {.rows = tiles,
+                         .width = width,
+                         .a_stride = 4 * job->input_pitch,
+                         .depth = 4 * job->depth,
+                         .segments = 1,
+                         .passes = 1,
+                         .b = (const int32_t *)panel + WICK_INT8_HEADER_ROWS * width,
+                         .c_stride = width,
+                         .prefetch_bytes = 4 * matrix};
+  for (int64_t point = 0; point < job->points; point++, gemm.b += matrix) {
+    gemm.a = transformed + point * job->input_words;
+    gemm.c = (int32_t *)products + point * job->product_words;
+    gemm.prefetch = (uintptr_t)(gemm.b + matrix);
+    wick_int8_kernels[job->layer.call->cpu->dot]->run(&gemm);
   }
 }
 
@@ -99,14 +69,16 @@ static void finish_integers(const wick_winograd *job, const wick_winograd_block 
   const wick_tensor *out = wick_out(job->layer.call, 0);
   const float *panel =
       (const float *)job->layer.call->step->packed + wick_winograd_panel(job, column);
-  int64_t width = panel_width(job, column), size = job->size, stride = wick_pixel_stride(out);
+  int64_t columns = wick_min(job->outputs - column, job->panel_width);
+  int64_t width = wick_round_up(columns, job->lanes), size = job->size,
+          stride = wick_pixel_stride(out);
   multiply_integers(job, tiles, width, panel, transformed, products);
   wick_requantize epilogue = wick_layer_epilogue(&job->layer);
-  epilogue.columns = wick_min(job->outputs - column, width);
+  epilogue.columns = columns;
   epilogue.x.stride = width;
   epilogue.y.stride = epilogue.addend.stride = stride;
-  epilogue.scales = panel + SCALE_ROW * width;
-  epilogue.biases = panel + BIAS_ROW * width;
+  epilogue.scales = panel + WICK_INT8_SCALE_ROW * width;
+  epilogue.biases = panel + WICK_INT8_BIAS_ROW * width;
   for (int64_t t = 0, run = 0; t < tiles; t += run) {
     wick_tile_place at = wick_winograd_place(job, first + t);
     run = wick_min(wick_min(tiles - t, job->tile_columns - at.x / size),
@@ -125,5 +97,5 @@ static void finish_integers(const wick_winograd *job, const wick_winograd_block 
   }
 }
 
-const wick_winograd_method wick_winograd_integers = {HEADER_ROWS, 0, pack_integers,
+const wick_winograd_method wick_winograd_integers = {0, transform_integer_filters,
                                                      transform_integers, finish_integers};
