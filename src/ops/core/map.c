@@ -51,7 +51,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, size_t w
   wick_patch loaded[WICK_MAP_INPUTS];
   for (int i = 0; i + 1 < walk->tensors; i++) loaded[i] = (wick_patch){0};
   wick_chunk chunk = {.call = job->call};
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(walk, begin, &block);
   for (int64_t index = begin; index < end; index++, wick_walk_next(walk, &block)) {
     for (int i = 0; i + 1 < walk->tensors; i++) {

@@ -65,7 +65,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
                            const wick_patch *outputs) {
   accumulator total, partial;
   total.filled = partial.filled = 0;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->reduced, 0, &block);
   for (int64_t left = wick_walk_block_count(&job->reduced); left-- > 0;
        wick_walk_next(&job->reduced, &block)) {
@@ -102,7 +102,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const reduce_job *job = context;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->kept, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block)) {
     wick_patch inputs = wick_walk_patch(&job->kept, &block, 0),

@@ -39,7 +39,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
       wick_dense_patch(wick_worker_scratch(job->call, row_bytes(&out), worker), row.compute, &out);
   bool reads_in_place = wick_patch_is_dense(&in, row.compute),
        writes_in_place = wick_patch_is_dense(&out, row.compute);
-  wick_basic_block start;
+  wick_walk_block start;
   wick_walk_seek(&job->starts, begin, &start);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &start)) {
     out.data = start.data[0];

@@ -13,7 +13,7 @@ typedef struct scan_job {
   int64_t total;
 } scan_job;
 
-static void scan_columns(const scan_job *job, const wick_basic_block *results) {
+static void scan_columns(const scan_job *job, const wick_walk_block *results) {
   const wick_scan *scan = job->scan;
   wick_buffer state[3], loaded;
   wick_scan_chunk chunk = {.call = job->call,
@@ -21,7 +21,7 @@ static void scan_columns(const scan_job *job, const wick_basic_block *results) {
                            .total = job->total,
                            .columns = results->columns,
                            .state = {&state[0], &state[1], &state[2]}};
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->reduced, 0, &block);
   for (; chunk.first < job->total;
        chunk.first += chunk.rows, wick_walk_next(&job->reduced, &block)) {
@@ -42,7 +42,7 @@ static void scan_columns(const scan_job *job, const wick_basic_block *results) {
 static void scan_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const scan_job *job = context;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->kept, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block))
     scan_columns(job, &block);

@@ -66,7 +66,7 @@ int64_t wick_walk_block_count(const wick_walk *walk) {
   return count;
 }
 
-static void locate(const wick_walk *walk, wick_basic_block *block) {
+static void locate(const wick_walk *walk, wick_walk_block *block) {
   block->columns = wick_min(walk->block_columns, walk->sizes[0] - block->at[0]);
   block->rows = wick_min(walk->block_rows, walk->sizes[1] - block->at[1]);
   for (int t = 0; t < walk->tensors; t++) {
@@ -76,7 +76,7 @@ static void locate(const wick_walk *walk, wick_basic_block *block) {
   }
 }
 
-void wick_walk_seek(const wick_walk *walk, int64_t index, wick_basic_block *block) {
+void wick_walk_seek(const wick_walk *walk, int64_t index, wick_walk_block *block) {
   for (int d = 0; d < walk->rank; d++) {
     int64_t steps = index ? wick_ceil_div(walk->sizes[d], block_step(walk, d)) : 1;
     block->at[d] = index % steps * block_step(walk, d);
@@ -85,7 +85,7 @@ void wick_walk_seek(const wick_walk *walk, int64_t index, wick_basic_block *bloc
   locate(walk, block);
 }
 
-void wick_walk_next(const wick_walk *walk, wick_basic_block *block) {
+void wick_walk_next(const wick_walk *walk, wick_walk_block *block) {
   for (int d = 0; d < walk->rank; d++) {
     block->at[d] += block_step(walk, d);
     if (block->at[d] < walk->sizes[d]) break;

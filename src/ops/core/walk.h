@@ -18,11 +18,11 @@ typedef struct wick_walk {
   int64_t block_rows, block_columns;  // the caller may change these; at first a block is one row
 } wick_walk;
 
-typedef struct wick_basic_block {
+typedef struct wick_walk_block {
   int64_t rows, columns;
   char *data[WICK_WALK_TENSORS];
   int64_t at[WICK_MAX_RANK];
-} wick_basic_block;
+} wick_walk_block;
 
 // The other tensors broadcast to the first.
 void wick_walk_init(wick_walk *walk, const wick_tensor *const *tensors, int count);
@@ -33,8 +33,8 @@ void wick_walk_swap_dims(wick_walk *walk, int a, int b);
 void wick_walk_set_block(wick_walk *walk, int64_t elements);
 
 int64_t wick_walk_block_count(const wick_walk *walk);
-void wick_walk_seek(const wick_walk *walk, int64_t index, wick_basic_block *block);
-void wick_walk_next(const wick_walk *walk, wick_basic_block *block);
+void wick_walk_seek(const wick_walk *walk, int64_t index, wick_walk_block *block);
+void wick_walk_next(const wick_walk *walk, wick_walk_block *block);
 
 // One tensor's part of a block.
 typedef struct wick_patch {
@@ -43,7 +43,7 @@ typedef struct wick_patch {
   int64_t rows, row_stride, columns, column_stride;  // in bytes
 } wick_patch;
 
-static inline wick_patch wick_walk_patch(const wick_walk *walk, const wick_basic_block *block,
+static inline wick_patch wick_walk_patch(const wick_walk *walk, const wick_walk_block *block,
                                          int tensor) {
   return (wick_patch){.data = block->data[tensor],
                       .dtype = walk->dtypes[tensor],

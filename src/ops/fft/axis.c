@@ -42,7 +42,7 @@ static wick_patch transposed(wick_patch p) {
 }
 
 // Copies the first `count` entries of a batch, from `from` to the planes or from those to `to`.
-static void exchange(const axis_job *job, const wick_basic_block *batch, wick_planes planes,
+static void exchange(const axis_job *job, const wick_walk_block *batch, wick_planes planes,
                      int64_t count, bool gathers) {
   const wick_tensor *t = gathers ? job->axis->from : job->axis->to;
   wick_patch rows = wick_walk_patch(&job->starts, batch, gathers);
@@ -88,7 +88,7 @@ static void transform_batches(const void *context, int64_t begin, int64_t end, s
   int64_t plane = job->plane_bytes, kept = axis->to->sizes[axis->dim];
   bool has_few_batches = wick_walk_block_count(&job->starts) <= job->rooms;
   char *room = job->first_room + (has_few_batches ? begin : (int64_t)worker) * 4 * plane;
-  wick_basic_block batch;
+  wick_walk_block batch;
   wick_walk_seek(&job->starts, begin, &batch);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &batch)) {
     wick_planes data = {room, room + plane}, spare = {room + 2 * plane, room + 3 * plane};

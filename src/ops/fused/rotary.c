@@ -55,7 +55,7 @@ static void rotate_unevenly(const rotary_job *job, const float *x, const float *
 static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const rotary_job *job = context;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->rows, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->rows, &block)) {
     for (int64_t row = 0; row < block.columns; row++) {

@@ -55,7 +55,7 @@ typedef struct pairing {
   int64_t share;
 } pairing;
 
-static void pair_row(const pairing *self, const wick_walk *walk, const wick_basic_block *row) {
+static void pair_row(const pairing *self, const wick_walk *walk, const wick_walk_block *row) {
   wick_dtype dtype = self->plain.dtype;
   int64_t size = wick_dtypes[dtype].size;
   int64_t run = walk->strides[1][0] == 0 && walk->strides[2][0] != 0 ? row->columns : 1;
@@ -83,7 +83,7 @@ static void pair_shares(const void *job, int64_t begin, int64_t end, size_t work
               index = wick_narrow(&self->index, dim, start, length),
               indexed = wick_narrow(&self->indexed, dim, start, length);
   wick_walk walk;
-  wick_basic_block row;
+  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&plain, &index, &indexed}, 3);
   wick_walk_seek(&walk, 0, &row);
   for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row))

@@ -87,7 +87,7 @@ static void put_blocks(const void *context, int64_t begin, int64_t end, size_t w
   const put_job *job = context;
   int64_t count = wick_numel(&job->positions), size = wick_item_size(&job->positions);
   wick_cursor position = wick_cursor_at(&job->positions, 0);
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->slice, begin, &block);
   for (; begin < end; begin++, wick_walk_next(&job->slice, &block)) {
     wick_patch to = wick_walk_patch(&job->slice, &block, 0),

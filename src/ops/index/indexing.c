@@ -36,7 +36,7 @@ int64_t wick_count_nonzero(const wick_tensor *t) {
   if (wick_numel(t) == 0) return 0;
   int64_t count = 0;
   wick_walk walk;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_init(&walk, &t, 1);
   wick_walk_set_block(&walk, WICK_CHUNK_BYTES);
   wick_walk_seek(&walk, 0, &block);
@@ -123,7 +123,7 @@ wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, 
     if (distinct.strides[d] == 0) distinct.sizes[d] = 1;
   }
   wick_walk walk;
-  wick_basic_block row;
+  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&distinct}, 1);
   wick_walk_seek(&walk, 0, &row);
   for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
@@ -138,7 +138,7 @@ wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, 
 static wick_status add_indices(const wick_call *call, const wick_tensor *source, int dim,
                                const wick_indexing *indexing, const wick_tensor *table) {
   wick_walk walk;
-  wick_basic_block row;
+  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){table, indexing->indices[dim]}, 2);
   wick_walk_seek(&walk, 0, &row);
   int64_t size = source->sizes[dim], lowest = indexing->wraps ? -size : 0;

@@ -107,7 +107,7 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
   const axis_job *job = context;
   double *x = job->lines + (job->axis->from + job->axis->to) * LINES * (int64_t)worker;
   double *y = x + job->axis->from * LINES;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->starts, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &block)) {
     wick_patch out = wick_walk_patch(&job->starts, &block, 0);

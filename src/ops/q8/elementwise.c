@@ -59,7 +59,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
   wick_requantize requantize = job->requantize;
   wick_typed_matrix *sides[] = {&requantize.y, &requantize.x, &requantize.addend};
   wick_buffer buffers[2];
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     bool folds =

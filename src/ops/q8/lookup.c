@@ -20,7 +20,7 @@ typedef struct lookup_job {
 static void look_up_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const lookup_job *job = context;
-  wick_basic_block block;
+  wick_walk_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
     wick_patch y = wick_walk_patch(&job->walk, &block, 0);

@@ -88,7 +88,7 @@ static wick_status dist_run(const wick_call *call) {
   WICK_TRY(describe_dist(call, &first, &common));
   double p = wick_arg_real(call, 2), total = norm_start(p);
   wick_walk walk;
-  wick_basic_block row;
+  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&first, wick_arg_tensor(call, 1)}, 2);
   wick_walk_seek(&walk, 0, &row);
   for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
