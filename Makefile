@@ -15,7 +15,8 @@ SEEDS := build/seeds
 RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansson-dev \
   libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
-TEST_PACKAGES := g++ git ccache clang-format clang-tidy libcmocka-dev pkg-config strace iproute2
+CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev
+TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \
@@ -26,9 +27,15 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
 
 C_FILES = $(shell find include src cli python ports tests examples -name '*.[ch]' -o -name '*.inc')
+TIDY_FILES = $(filter-out tests/targets/xtensa/%,$(filter %.c,$(C_FILES)))
 
-.PHONY: run test test-c test-emulator test-sanitize test-python lint bench conformance operator-table \
-  test-fuzz fuzz fuzzers coverage growth test-targets amalgamation wheel venv tools configure release
+# The files that differ from where this branch left BASE, committed or not.
+BASE ?= main
+CHANGED_FILES = $(shell git diff --name-only --merge-base $(BASE); git ls-files --others --exclude-standard)
+
+.PHONY: run check test test-c test-emulator test-sanitize test-python lint bench conformance \
+  operator-table test-fuzz fuzz fuzzers coverage growth test-targets amalgamation wheel venv tools \
+  check-tools configure release
 .NOTPARALLEL:
 
 run:
@@ -37,6 +44,16 @@ run:
 	cmake --build $(RELEASE) --parallel $(JOBS) --target wick
 	$(RELEASE)/cli/wick run examples/digits/digits.pte examples/digits/seven.png \
 	  --labels examples/digits/labels.txt --top 3
+
+# The quick round for C: no PyTorch, and clang-tidy only on changed files. `make test` does the rest.
+check: check-tools
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	python3 scripts/check_includes.py
+	cmake --preset check
+	cmake --build build/check --parallel $(JOBS)
+	$(CTEST) build/check
+	python3 scripts/clang_tidy.py build/check $(WICK_CACHE)/clang-tidy \
+	  $(filter-out python/%,$(filter $(CHANGED_FILES),$(TIDY_FILES)))
 
 test: lint test-c test-emulator test-sanitize test-python test-fuzz
 
@@ -96,8 +113,7 @@ lint: configure
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy --cache-dir $(WICK_CACHE)/mypy
-	@echo clang-tidy; $(PYTHON) scripts/clang_tidy.py $(RELEASE) $(WICK_CACHE)/clang-tidy \
-	  $(filter-out tests/targets/xtensa/%,$(filter %.c,$(C_FILES)))
+	@echo clang-tidy; $(PYTHON) scripts/clang_tidy.py $(RELEASE) $(WICK_CACHE)/clang-tidy $(TIDY_FILES)
 
 bench conformance: venv
 	$(CONFIGURE) -DWICK_PYTHON=ON -DPython_EXECUTABLE=$(PYTHON)
@@ -117,6 +133,9 @@ wheel: venv
 venv:
 	@scripts/apt_install.sh $(RUN_PACKAGES) $(PYTHON_PACKAGES)
 	@scripts/make_venv.sh $(VENV) requirements-dev.txt
+
+check-tools:
+	@scripts/apt_install.sh $(RUN_PACKAGES) $(CHECK_PACKAGES)
 
 tools:
 	@scripts/apt_install.sh $(RUN_PACKAGES) $(TEST_PACKAGES)

@@ -30,7 +30,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the folder with compile_commands.json")
     parser.add_argument("passed", type=Path, help="a folder that remembers what has passed")
-    parser.add_argument("files", type=Path, nargs="+")
+    parser.add_argument("files", type=Path, nargs="*")
     given = parser.parse_args()
     given.passed.mkdir(parents=True, exist_ok=True)
     database = json.loads((given.build / "compile_commands.json").read_text())
