@@ -52,6 +52,7 @@ def test_only_the_public_files_are_installed(prefix):
         "wick.h",
         "op.h",
         "llm.h",
+        "LICENSE",
     }
     assert names > libraries | packages
 

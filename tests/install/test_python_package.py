@@ -121,3 +121,21 @@ def test_the_wheel_is_small_and_typed(dist):
     (wheel,) = dist.glob("unbundled/*.whl")
     assert wheel.stat().st_size < 5_000_000
     assert "wick/py.typed" in zipfile.ZipFile(wheel).namelist()
+
+
+def test_the_wheel_has_the_licence_of_all_that_is_in_it(dist):
+    (path,) = dist.glob("*manylinux*.whl")
+    wheel = zipfile.ZipFile(path)
+    top = {Path(folder.name).suffix: folder for folder in zipfile.Path(path).iterdir()}
+    info, bundled = top[".dist-info"], top[".dist-info"] / "licenses" / "bundled"
+    assert "License-Expression: BSD-3-Clause" in (info / "METADATA").read_text("utf-8")
+    assert (info / "licenses" / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+
+    texts = dict(re.findall(r"^(\S+): (\S+),", (bundled / "README.txt").read_text(), re.M))
+    assert texts and set(texts) == {library.name for library in top[".libs"].iterdir()}
+    assert all(b"copyright" in (bundled / name).read_bytes().lower() for name in texts.values())
+    lgpl = bundled / "common-licenses" / "LGPL-2.1"  # to which libsndfile's text only refers
+    assert "GNU LESSER GENERAL PUBLIC LICENSE" in lgpl.read_text()
+
+    recorded = {line.split(",")[0] for line in (info / "RECORD").read_text().splitlines()}
+    assert recorded == {name for name in wheel.namelist() if not name.endswith("/")}
