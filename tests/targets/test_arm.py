@@ -24,7 +24,7 @@ def folder():
 def test_the_c_tests(folder, tmp_path, cpu):
     """The later CPUs differ only in their integer products, so they run what reaches those."""
     only = None if cpu == "cortex-a53" else ["kernels_tables", "runtime_load"]
-    slow = ["format_damage"]  # and the same code as on any 64-bit CPU
+    slow = ["formats_damage"]  # and the same code as on any 64-bit CPU
     printed = cross_build.run_c_tests(folder, ["qemu-aarch64", "-cpu", cpu], tmp_path, only, slow)
     passed = re.findall(r"(\w+): passed", printed["kernels_tables"])
     assert passed == DOTS[: DOTS.index(CPUS[cpu]) + 1]
