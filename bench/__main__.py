@@ -8,6 +8,7 @@ Example: python -m bench resnet18 minilm --threads 2
 
 import argparse
 import contextlib
+import platform
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -97,6 +98,8 @@ def time_models(
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
+    if options.avx2 and platform.machine() != "x86_64":
+        parser.error("--avx2 needs an x86-64 CPU")
     names = options.models or ["core", "held-out", "int8", "int8-held-out", "llm"]
     found = []
     if others := [name for name in names if name not in ("llm", "llm-accuracy")]:

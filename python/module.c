@@ -32,6 +32,15 @@ static PyObject *count_cpus(PyObject *module, PyObject *unused) {
   return PyLong_FromSize_t(wick_tools_default_threads());
 }
 
+static PyObject *list_cpu_choices(PyObject *module, PyObject *unused) {
+  (void)module, (void)unused;
+  PyObject *list = PyList_New(0);
+  for (size_t i = 0; list && wick_tools_cpu_choice(i); i++) {
+    if (!wick_py_append(list, PyUnicode_FromString(wick_tools_cpu_choice(i)))) Py_CLEAR(list);
+  }
+  return list;
+}
+
 static PyObject *describe_declared(wick_declared_list declared) {
   PyObject *list = PyList_New(0);
   for (size_t i = 0; list && i < declared.count; i++) {
@@ -84,6 +93,7 @@ static bool fill_module(PyObject *module) {
 PyMODINIT_FUNC PyInit__core(void) {
   static PyMethodDef functions[] = {{"operators", list_operators, METH_NOARGS, NULL},
                                     {"cpu_count", count_cpus, METH_NOARGS, NULL},
+                                    {"cpu_choices", list_cpu_choices, METH_NOARGS, NULL},
                                     {"declarations", list_declarations, METH_O, NULL},
                                     {NULL, NULL, 0, NULL}};
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "wick._core", .m_size = -1,

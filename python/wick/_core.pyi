@@ -18,6 +18,9 @@ def operators() -> list[tuple[str, str, int]]: ...
 # The default number of threads.
 def cpu_count() -> int: ...
 
+# The values of WICK_CPU that select different kernels on this machine, plainest first.
+def cpu_choices() -> list[str]: ...
+
 # A value as declared, and whether the exporter gave it memory.
 _Declared: TypeAlias = list[tuple[_Description, bool]]
 

@@ -101,6 +101,14 @@ bool wick_dot_is_supported(wick_dot dot) {
 }
 #endif
 
+const char *wick_cpu_choice(size_t index) {
+  for (size_t i = 0; i < WICK_COUNT(caps) && caps[i].isa <= wick_isa_detect(); i++) {
+    bool is_new_isa = i == 0 || caps[i].isa != caps[i - 1].isa;
+    if ((is_new_isa || wick_dot_is_supported(caps[i].dot)) && index-- == 0) return caps[i].name;
+  }
+  return NULL;
+}
+
 wick_status wick_isa_choose(wick_isa *isa, wick_dot *dot, wick_error *error) {
   const char *name = getenv("WICK_CPU");
   int cap = (int)WICK_COUNT(caps) - 1;

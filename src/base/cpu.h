@@ -59,6 +59,9 @@ typedef enum wick_dot {
 
 bool wick_dot_is_supported(wick_dot dot);
 
+// The values of WICK_CPU that select different kernels on this CPU, plainest first. Then NULL.
+const char *wick_cpu_choice(size_t index);
+
 // The best of each, capped by the environment variable WICK_CPU.
 wick_status wick_isa_choose(wick_isa *isa, wick_dot *dot, wick_error *error);
 

@@ -11,6 +11,7 @@ void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dt
 }
 
 const char *wick_tools_isa(const wick_model *model) { return wick_isa_name(model->isa); }
+const char *wick_tools_cpu_choice(size_t index) { return wick_cpu_choice(index); }
 
 size_t wick_tools_threads(const wick_session *session) { return session->cpu.threads.hook.workers; }
 

@@ -23,6 +23,9 @@ void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dt
 const char *wick_tools_isa(const wick_model *model);
 size_t wick_tools_threads(const wick_session *session);
 
+// The values of WICK_CPU that select different kernels here, plainest first. Then NULL.
+const char *wick_tools_cpu_choice(size_t index);
+
 // What `threads = 0` stands for.
 size_t wick_tools_default_threads(void);
 

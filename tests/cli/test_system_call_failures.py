@@ -1,5 +1,6 @@
 """Each system call of the `wick` command fails in turn, as on a full disk."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -10,7 +11,9 @@ import pytest
 import listings
 
 OPENS, READS = ["openat", "newfstatat"], ["read", "pread64", "mmap"]
-WRITES, STARTS = ["write", "fsync", "close", "rename", "mkdir"], ["clone3"]
+# Linux on Arm has only the newer calls, which take a folder.
+RENAME, MKDIR = ("rename", "mkdir") if platform.machine() == "x86_64" else ("renameat", "mkdirat")
+WRITES, STARTS = ["write", "fsync", "close", RENAME, MKDIR], ["clone3"]
 ERRORS = {"mmap": "ENOMEM", "clone3": "EAGAIN"} | dict.fromkeys(WRITES, "ENOSPC")
 
 
@@ -58,7 +61,7 @@ def test_outputs_are_whole_or_absent_and_a_loss_is_reported(cli, digits, command
     outcomes = list(fail_each(cli, words, OPENS + READS + WRITES))
     assert all(is_whole or result.returncode == 1 for _, result, is_whole in outcomes)
     refused = {call for call, result, _ in outcomes if result.returncode == 1}
-    assert refused >= {"openat", "pread64", "mmap", "write", "fsync", "close", "rename"}
+    assert refused >= {"openat", "pread64", "mmap", "write", "fsync", "close", RENAME}
 
 
 def test_the_other_threads_do_the_work_of_one_that_does_not_start(cli):

@@ -18,7 +18,7 @@ from conformance import samples
 from conformance.overloads import overload, registry
 from conformance.tolerances import tolerances
 from conformance.values import widen
-from harness import FLOATS, INTEGERS, channels_last, isas, name_of
+from harness import FLOATS, INTEGERS, channels_last, float_isas, name_of
 
 DTYPES = [torch.bool, *INTEGERS, *FLOATS, torch.complex64, torch.complex128]
 
@@ -159,7 +159,7 @@ class Replay:
         if not reads_memory and any(x.dim() > 2 for x in tensors(arguments)):
             moved = on_tensors(lambda x: channels_last(x) if x.dim() > 2 else x, arguments)
             self.compare(moved, expected, ", channels last")
-        for isa in isas()[:-1] if dtype == torch.float32 else ():
+        for isa in float_isas()[:-1] if dtype == torch.float32 else ():
             with monkeypatch.context() as patch:
                 patch.setenv("WICK_CPU", isa)
                 self.compare(arguments, expected, f", {isa}")

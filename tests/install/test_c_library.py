@@ -1,5 +1,6 @@
 """The C library as users install it and link it, by the commands of the manual."""
 
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from new_user import FIXTURES, INPUT, MODEL, NewUser, assert_answer
 
+from harness import isas
 from manual import ROOT, blocks
 
 PAGE = "docs/c-api.md"
@@ -14,6 +16,7 @@ INSTALL, LINK, AMALGAMATE = blocks(PAGE, "sh")
 FIND, FETCH = blocks(PAGE, "cmake")
 FIRST, NO_HEAP, ONE_OPERATOR = blocks(PAGE, "c")
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
+VECTOR_CODE = {"x86_64": "%ymm", "aarch64": "fmla"}  # as objdump shows it
 
 
 @pytest.fixture(scope="module")
@@ -187,7 +190,7 @@ def test_the_amalgamation_gives_the_librarys_bits(user, source, prefix, tmp_path
         models = ("cnn", "cnn_xnnpack", "attention", "static_int8", "static_int8_xnnpack")
         commands = [
             f"WICK_CPU={cpu} ./first {FIXTURES}/{model}.pte < {MODEL.with_suffix('.f32')}"
-            for cpu in ("scalar", "avx2", "avx512")
+            for cpu in isas()
             for model in models
         ]
         return user.types("\n".join(commands), folder)
@@ -197,6 +200,5 @@ def test_the_amalgamation_gives_the_librarys_bits(user, source, prefix, tmp_path
 
     assert outputs(source / "app") == outputs(tmp_path)
     assert operators(source / "app/first") == operators(tmp_path / "first")
-    assert "%ymm" in user.types(
-        "objdump -d --section=.text wick.o | sed -n '/%ymm/p'", source / "app"
-    )
+    vector = VECTOR_CODE[platform.machine()]
+    assert vector in user.types(f"objdump -d wick.o | sed -n '/{vector}/p'", source / "app")

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from by_name import agree, call, expect, refuse
-from harness import channels_last, check, check_cases, name_of, sample
+from harness import channels_last, check, check_cases, float_isas, name_of, sample
 
 aten = torch.ops.aten
 C2C, C2R, R2C = aten._fft_c2c.out, aten._fft_c2r.out, aten._fft_r2c.out
@@ -36,7 +36,7 @@ def check_all(shape, dims, dtype, normalization=0, lay_out=lambda x: x):
     check_accurate(C2R, z.narrow(dims[-1], 0, length // 2 + 1), dims, normalization, length)
 
 
-@pytest.fixture(params=["scalar", "avx2", "avx512"])
+@pytest.fixture(params=float_isas())
 def _each_isa(request, monkeypatch):
     monkeypatch.setenv("WICK_CPU", request.param)
 

@@ -15,7 +15,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from harness import isas, load
+from harness import float_isas, load
 
 aten = torch.ops.aten
 
@@ -152,8 +152,7 @@ def check_contract(path, function, runs):
     """Judges each (label, inputs) on each instruction set, with and without the passes."""
     models = {
         f"WICK_CPU={isa}, optimize={optimize}": load(path, isa, threads=2, optimize=optimize)
-        for isa, optimize in itertools.product(isas(), (True, False))
-        if isa != "avxvnni"  # whose float kernels are AVX2's
+        for isa, optimize in itertools.product(float_isas(), (True, False))
     }
     for label, inputs in runs:
         expected = list(expectation(function, inputs))

@@ -94,12 +94,16 @@ def export(function, *inputs, xnnpack=False, dynamic_shapes=None):
     )
 
 
-@functools.cache
 def isas():
-    """The values of WICK_CPU that select different kernels on this machine."""
+    """The values of WICK_CPU that select different kernels on this machine, plainest first."""
+    return wick._core.cpu_choices()
+
+
+@functools.cache
+def float_isas():
+    """Those with float kernels of their own. The others differ only in their integer products."""
     source = export(torch.relu, torch.zeros(1))
-    names = ("scalar", "avx2", "avxvnni", "avx512")
-    return [isa for isa in names if load(source, isa)._program.isa() == isa]
+    return [isa for isa in isas() if load(source, isa)._program.isa() == isa]
 
 
 def load(source, isa, **options):

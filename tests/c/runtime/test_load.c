@@ -42,6 +42,21 @@ static void paths_load_and_match_eager(void **state) {
   unsetenv("WICK_CPU");
 }
 
+TEST(each_choice_of_cpu_has_other_kernels_and_the_last_is_the_default) {
+  wick_isa isa = WICK_ISA_SCALAR, best_isa = isa;
+  wick_dot dot = WICK_DOT_SCALAR, best_dot = dot;
+  assert_ok(wick_isa_choose(&best_isa, &best_dot, &error));
+  assert_string_equal(wick_cpu_choice(0), "scalar");
+  for (size_t i = 1; wick_cpu_choice(i); i++) {
+    wick_dot before = dot;
+    setenv("WICK_CPU", wick_cpu_choice(i), 1);
+    assert_ok(wick_isa_choose(&isa, &dot, &error));
+    assert_true(dot > before);
+  }
+  unsetenv("WICK_CPU");
+  assert_true(isa == best_isa && dot == best_dot);
+}
+
 TEST(wick_cpu_only_caps) {
   wick_isa isa = WICK_ISA_SCALAR;
   setenv("WICK_CPU", wick_isa_name(WICK_ISA_COUNT - 1), 1);
@@ -182,6 +197,7 @@ TEST(methods_are_listed_as_exported) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       ON_EACH_ISA(paths_load_and_match_eager),
+      cmocka_unit_test(each_choice_of_cpu_has_other_kernels_and_the_last_is_the_default),
       cmocka_unit_test(wick_cpu_only_caps),
       cmocka_unit_test(contents_load_from_any_address_and_are_left_alone),
       cmocka_unit_test(a_path_comes_before_contents),

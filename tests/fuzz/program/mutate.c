@@ -189,6 +189,14 @@ static bool insert_call(draft *self, size_t at) {
   return draft_insert(self, at, "\n");
 }
 
+#if WICK_ARM
+#define VECTOR_MACHINES \
+  "machine neon 3 0", "machine i8mm 2 0", "machine i8mm 1 2", "machine dotprod 2 1"
+#else
+#define VECTOR_MACHINES \
+  "machine avx2 3 0", "machine avx512 2 0", "machine avx512 1 2", "machine avxvnni 2 1"
+#endif
+
 // What passes fuse, what makes views and barriers, and the statements that are no calls.
 static const char *usual_line(draft *self) {
   return ONE_OF(self, "aten::relu.out %0", "aten::add.out %0 %1 1", "aten::mul.out %0 %0",
@@ -204,8 +212,7 @@ static const char *usual_line(draft *self) {
                 "executorch_prim::et_copy_index.tensor { state float32 4 2 } { input float32 2 } 0",
                 "move %0 %1", "free %0", "return %0", "return %1 %0", "let %1", "jump False 1",
                 "jump %0 0", "jump { input bool = 0 } 3", "resize 2 1", "resize 3 0", "resize 4 2",
-                "resize 8 5", "machine scalar 1 0", "machine avx2 3 0", "machine avx512 2 0",
-                "machine avx512 1 2", "machine scalar 2 5", "machine avxvnni 2 1");
+                "resize 8 5", "machine scalar 1 0", "machine scalar 2 5", VECTOR_MACHINES);
 }
 
 static size_t next_tensor(const draft *self, size_t at) {
