@@ -12,7 +12,7 @@ from quantized_harness import INT8, decomposed
 
 affine = torch.ops.torchao
 INTEGER, FLOAT = ["quantize_rows", "blockwise_linear"], ["blockwise_linear"]
-FAKE = ["q8_quantize", "q8_dequantize"]
+FAKE = ["quantize", "dequantize"]
 
 
 class Weight(nn.Module):
