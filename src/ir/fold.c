@@ -22,7 +22,7 @@ void wick_graph_place_layouts(wick_graph *graph, wick_node *node) {
   const char *layouts = node->step.op->layouts;
   wick_node *cursor = graph->cursor;
   graph->cursor = node;
-  for (int i = 0; layouts && layouts[i]; i++) {
+  for (int i = 0; layouts && layouts[i] && i < node->step.args.count; i++) {
     wick_ir_value *arg = wick_node_arg(graph, node, i);
     if (layouts[i] == '-' || arg->operand.kind != WICK_TENSOR) continue;
     int order[WICK_MAX_RANK];
@@ -102,7 +102,8 @@ static bool stays_small(const wick_graph *graph, const wick_node *node) {
 
 bool wick_graph_fold(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
-  if (op->is_random || op->pack || !has_constant_args(graph, node)) return false;
+  bool can_run = !op->pack && (op->run || op->gives_scalar);
+  if (!can_run || op->is_random || !has_constant_args(graph, node)) return false;
   wick_call call = wick_node_call(graph, node);
   int64_t offset = 0;
   if (!wick_graph_shape(graph, node)) return false;  // strides may have changed

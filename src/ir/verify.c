@@ -34,7 +34,7 @@ static wick_status check_shapes(const wick_graph *graph, const wick_node *node) 
     out->tensor = &copies[i];
   }
   wick_call call = wick_node_call(graph, node);
-  wick_status status = op->signature ? wick_call_check(&call) : WICK_OK;
+  wick_status status = wick_call_check(&call);
   if (status == WICK_OK) status = wick_call_shape(&call);
   for (int i = 0; i < node->step.outs.count; i++)
     wick_node_out(graph, node, i)->operand.tensor = own[i];

@@ -7,6 +7,7 @@
 #include "ops/core/call.h"
 #include "ops/core/copy.h"
 #include "ops/core/view.h"
+#include "ops/fused/layer.h"
 
 static const char *const remedies[EMBED_OBSTACLE_COUNT] = {
     [EMBED_LACKS_OPERATOR] =
@@ -146,8 +147,8 @@ static void lower_call(embed_lowering *self) {
       embed_lower_move, embed_lower_index, embed_lower_reduction, embed_lower_map};
   const wick_call *call = self->call;
   const wick_op *op = call->step->op;
-  if (op == &wick_op_blockwise_linear || op == &wick_op_blockwise_conv ||
-      op == &wick_op_quantize_rows) {
+  if ((op == &wick_op_conv_layer || op == &wick_op_linear_layer) &&
+      wick_is_blockwise_layer(call->step->attributes)) {
     embed_refuse(self, EMBED_IS_BLOCKWISE, NULL);
     return;
   }

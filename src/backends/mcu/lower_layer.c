@@ -42,7 +42,6 @@ typedef struct convolution {
 
 // Zeros go between the pixels and around them, and the filter is turned over.
 static bool spread_input(embed_lowering *self, convolution *conv) {
-  enum { MARGINS = WICK_LAYER_CONV_ARGS + 1 };
   wick_tensor like = conv->input.tensor;
   for (int i = 0; i < 2; i++)
     like.sizes[2 + i] = wick_out(self->call, 0)->sizes[2 + i] + conv->window.axes[1 + i].kernel - 1;
@@ -50,17 +49,16 @@ static bool spread_input(embed_lowering *self, convolution *conv) {
   embed_value spread = embed_new_value(self->firmware, &like), pixels = spread;
   for (int i = 0, d = 2; i < 2; i++, d++) {
     wick_axis *axis = &conv->window.axes[1 + i];
-    int64_t margin = wick_arg_int_at(self->call, MARGINS, i), size = wick_item_size(&like);
+    int64_t size = wick_item_size(&like);
     if (wick_max(axis->pad_before, axis->pad_after) >= axis->kernel) return false;
-    conv->input.offset += margin * conv->input.tensor.strides[d] * size;
-    pixels.tensor.sizes[d] = conv->input.tensor.sizes[d] -= 2 * margin;
+    pixels.tensor.sizes[d] = conv->input.tensor.sizes[d];
     pixels.offset += (axis->kernel - 1 - axis->pad_before) * like.strides[d] * size;
     pixels.tensor.strides[d] *= axis->stride;
     conv->weight.data = wick_at(&conv->weight, (axis->kernel - 1) * conv->weight.strides[d]);
     conv->weight.strides[d] *= -1;
     *axis = (wick_axis){like.sizes[d], like.sizes[d] - axis->kernel + 1, axis->kernel, 1, 1, 0, 0};
   }
-  double zero = wick_layer_q8(&conv->layer, WICK_Q8_INPUT_ZERO);
+  double zero = conv->layer.params->input_zero;
   embed_value filling =
       embed_number(self, conv->layer.is_integer ? zero - EMBED_SHIFT : 0, like.dtype);
   embed_copy(self, &spread, &filling);
@@ -77,7 +75,7 @@ static const void *arrange_weights(embed_lowering *self, const convolution *conv
   wick_tensor_lay_out(&like, is_depthwise ? (const int[]){2, 3, 1, 0} : (const int[]){0, 2, 3, 1});
   like.data = WICK_NEW(self->arena, char, (size_t)wick_tensor_bytes(&like));
   int64_t count = wick_numel(&like), per_channel = count / like.sizes[0];
-  float zero = (float)wick_layer_q8(&conv->layer, WICK_Q8_WEIGHT_ZERO);
+  float zero = (float)conv->layer.params->weight_zero;
   for (int64_t i = 0; i < count; i++) {
     float weight = (float)wick_load_real(&conv->weight, wick_offset_of(&conv->weight, i));
     if (dtype == WICK_FLOAT32)
@@ -123,13 +121,12 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
   int32_t zero = formula.params.x_zero - EMBED_SHIFT;
   embed_value own = layer->residual ? embed_new_value(self->firmware, &out.tensor) : out;
   run_layer(self, conv,
-            (wick_micro_spec){
-                .rule = WICK_MICRO_SCALED,
-                .input_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_INPUT_ZERO) - EMBED_SHIFT,
-                .weight_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO),
-                .output_zero = zero,
-                .min = (int32_t)formula.params.min + zero,
-                .max = (int32_t)formula.params.max + zero},
+            (wick_micro_spec){.rule = WICK_MICRO_SCALED,
+                              .input_zero = layer->params->input_zero - EMBED_SHIFT,
+                              .weight_zero = layer->params->weight_zero,
+                              .output_zero = zero,
+                              .min = (int32_t)formula.params.min + zero,
+                              .max = (int32_t)formula.params.max + zero},
             &own);
   if (!layer->residual) return;
   embed_value residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);
@@ -144,7 +141,7 @@ static void lower_float_layer(embed_lowering *self, convolution *conv) {
     embed_value quantized = conv->input;
     conv->input.tensor.dtype = WICK_FLOAT32;
     conv->input = embed_new_value(self->firmware, &conv->input.tensor);
-    double zero = wick_layer_q8(layer, WICK_Q8_INPUT_ZERO) - EMBED_SHIFT;
+    double zero = layer->params->input_zero - EMBED_SHIFT;
     EMBED_FLOAT_MAP(self, &conv->input, "a - b", quantized, embed_number(self, zero, WICK_FLOAT32));
   }
   embed_value out = embed_result(self, 0, false);
@@ -174,20 +171,18 @@ bool embed_lower_layer(embed_lowering *self) {
     lower_cortex_m(self, &described);
     return true;
   }
-  convolution conv = {.is_linear = op == &wick_op_packed_linear};
-  if (!conv.is_linear && op != &wick_op_packed_conv && op != &wick_op_depthwise &&
-      op != &wick_op_transposed_conv)
-    return false;
-  conv.layer = conv.is_linear ? wick_linear_layer(call, 0) : wick_conv_layer(call, 0);
+  convolution conv = {.is_linear = op == &wick_op_linear_layer};
+  if (!conv.is_linear && op != &wick_op_conv_layer) return false;
+  conv.layer = wick_layer_of(call, 0);
   conv.input = conv.layer.is_integer ? embed_q8_arg(self, 0) : embed_arg(self, 0);
   conv.weight = *conv.layer.weight;
   if (conv.is_linear) {
     conv.window.axes[1] = conv.window.axes[2] = (wick_axis){1, 1, 1, 1, 1, 0, 0};
     while (conv.weight.rank < 4) wick_tensor_insert_dim(&conv.weight, 2, 1, 0);
-  } else if (wick_layer_read_window(&conv.layer, &conv.input.tensor, &conv.window) == WICK_OK) {
-    conv.window.axes[2].output = wick_out(call, 0)->sizes[3];
+  } else {
+    conv.window = wick_layer_window(call);
   }
-  if (op == &wick_op_transposed_conv && !(conv.input.buffer && spread_input(self, &conv)))
+  if (conv.layer.params->is_transposed && !(conv.input.buffer && spread_input(self, &conv)))
     return false;
   if (conv.layer.rounds) lower_integer_layer(self, &conv);
   if (!conv.layer.rounds) lower_float_layer(self, &conv);

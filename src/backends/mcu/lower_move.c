@@ -17,7 +17,6 @@ static const struct mover {
     {&wick_op_stack, 1},
     {&wick_op_pad, 1},
     {&wick_op_cortex_m_pad, 1},
-    {&wick_op_pad_channels_last, 1},
     {&wick_op_reflection_pad, 1},
     {&wick_op_replication_pad, 1},
     {&wick_op_repeat, 1},

@@ -15,10 +15,12 @@
 #define WICK_BLOCKWISE_RUN 32
 #define WICK_BLOCKWISE_MAX_GROUP 65536  // in integer products, so that no sum overflows
 
+// It is a part of nodes' attributes, and so has no padding.
 typedef struct wick_blockwise_format {
-  int bits;
   int64_t groups, group_size;
-  bool has_short_scales, has_zeros;
+  int32_t bits;
+  int16_t has_short_scales;  // bfloat16 holds them all
+  int16_t has_zeros;
 } wick_blockwise_format;
 
 // The words before a group's weights, and those of a whole group and a whole panel.

@@ -2,29 +2,21 @@
 
 #include <math.h>
 
-wick_layer wick_linear_layer(const wick_call *call, int first_arg) {
-  wick_layer layer = {.call = call,
-                      .first_arg = first_arg,
-                      .weight = wick_arg_tensor(call, first_arg + WICK_LAYER_WEIGHT),
-                      .groups = 1};
-
-  layer.bias = wick_arg_tensor_or_null(call, first_arg + WICK_LAYER_BIAS);
-  layer.scale = wick_arg_tensor_or_null(call, first_arg + WICK_LAYER_SCALE);
-  layer.residual = wick_arg_tensor_or_null(call, first_arg + WICK_LAYER_RESIDUAL);
-  layer.activation =
-      (wick_activation){(float)wick_arg_real(call, first_arg + WICK_LAYER_MIN),
-                        (float)wick_arg_real(call, first_arg + WICK_LAYER_MAX),
-                        (wick_unary)wick_arg_int(call, first_arg + WICK_LAYER_FUNCTION)};
-  int quantized = wick_arg_length(call, first_arg + WICK_LAYER_Q8);
-  layer.is_integer = quantized > WICK_Q8_INPUT_ZERO;
-  layer.rounds = quantized > WICK_Q8_OUTPUT_ZERO;
-  return layer;
-}
-
-wick_layer wick_conv_layer(const wick_call *call, int first_arg) {
-  wick_layer layer = wick_linear_layer(call, first_arg);
-  layer.groups = wick_arg_int_or(call, first_arg + WICK_LAYER_GROUPS, 1);
-  return layer;
+wick_layer wick_layer_of(const wick_call *call, int index) {
+  const wick_layer_params *params = (const wick_layer_params *)call->step->attributes + index;
+  int first = index * WICK_LAYER_ARGS;
+  return (wick_layer){
+      .call = call,
+      .params = params,
+      .weight = wick_arg_tensor(call, first + WICK_LAYER_WEIGHT),
+      .bias = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_BIAS)),
+      .scale = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_SCALE)),
+      .residual = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_RESIDUAL)),
+      .block_scales = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_BLOCK_SCALES)),
+      .activation = {params->epilogue.min, params->epilogue.max, params->function},
+      .groups = params->groups,
+      .is_integer = wick_is_integer_layer(params),
+      .rounds = params->types.output != WICK_FLOAT32};
 }
 
 static float channel_value(const wick_tensor *t, int64_t channel, float absent) {
@@ -48,33 +40,13 @@ float wick_layer_scale(const wick_layer *layer, int64_t channel) {
   return channel_value(layer->scale, channel, 1);
 }
 
-double wick_layer_q8(const wick_layer *layer, int item) {
-  int arg = layer->first_arg + WICK_LAYER_Q8;
-  return item < wick_arg_length(layer->call, arg)
-             ? wick_operand_real(wick_arg_item(layer->call, arg, item))
-             : 0;
-}
-
-wick_dtype wick_layer_input_dtype(const wick_layer *layer) {
-  return layer->is_integer ? wick_arg_tensor(layer->call, 0)->dtype : WICK_FLOAT32;
-}
-
 wick_requantize wick_layer_epilogue(const wick_layer *layer) {
-  wick_dtype dtype = wick_layer_output_dtype(layer);
-  return (wick_requantize){
-      .x.dtype = WICK_INT32,
-      .y.dtype = dtype,
-      .addend.dtype = dtype,
-      .rounds = layer->rounds,
-      .params = {.y_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_OUTPUT_ZERO),
-                 .min = layer->activation.min,
-                 .max = layer->activation.max,
-                 .addend_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_ADDEND_ZERO),
-                 .own_factor = (float)wick_layer_q8(layer, WICK_Q8_OWN_FACTOR),
-                 .addend_factor = (float)wick_layer_q8(layer, WICK_Q8_ADDEND_FACTOR),
-                 .sum_min = (float)wick_layer_q8(layer, WICK_Q8_SUM_MIN),
-                 .sum_max = (float)wick_layer_q8(layer, WICK_Q8_SUM_MAX),
-                 .sum_shift = (int32_t)wick_layer_q8(layer, WICK_Q8_SUM_SHIFT)}};
+  const wick_layer_params *params = layer->params;
+  return (wick_requantize){.x.dtype = params->types.sum,
+                           .y.dtype = params->types.output,
+                           .addend.dtype = params->types.output,
+                           .params = params->epilogue,
+                           .rounds = layer->rounds};
 }
 
 void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function) {
@@ -84,8 +56,11 @@ void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary
                          epilogue->columns, epilogue->y.stride, epilogue->y.data, epilogue->y.data);
 }
 
-wick_status wick_layer_check(const wick_layer *layer, int64_t channels, const wick_tensor *out) {
-  int64_t wanted = layer->weight->sizes[1] * layer->groups;
+// Checks what may change with dynamic shapes.
+static wick_status check_sizes(const wick_layer *layer, int64_t channels, const wick_tensor *out) {
+  const wick_layer_blocks *blocks = &layer->params->blocks;
+  int64_t wanted = blocks->is_paired ? wick_blockwise_depth(&blocks->format)
+                                     : layer->weight->sizes[1] * layer->groups;
   WICK_REQUIRE(layer->call, channels == wanted,
                "the input has %" PRId64 " channels, but the weight needs %" PRId64, channels,
                wanted);
@@ -95,33 +70,39 @@ wick_status wick_layer_check(const wick_layer *layer, int64_t channels, const wi
   return WICK_OK;
 }
 
-wick_status wick_layer_read_window(const wick_layer *layer, const wick_tensor *input,
-                                   wick_window *window) {
-  int first = layer->first_arg;
-  wick_window_args args = {-1, first + WICK_LAYER_STRIDE, first + WICK_LAYER_PADDING,
-                           first + WICK_LAYER_DILATION};
-  return wick_window_read(layer->call, args, 2, input, layer->weight, window);
-}
-
 wick_status wick_layer_convolve(const wick_layer *layer, wick_tensor *tensor, wick_window *window) {
-  int64_t channels = tensor->sizes[1];
-  WICK_TRY(wick_layer_read_window(layer, tensor, window));
-  WICK_TRY(wick_window_fit(layer->call, false, window, tensor));
+  int64_t channels = tensor->sizes[1], extra[3];
+  window->rank = tensor->rank - 2;
+  for (int i = 0; i < 3; i++) {
+    const wick_layer_axis *axis = &layer->params->axes[i];
+    bool exists = i >= 3 - window->rank;
+    window->axes[i] = (wick_axis){.input = exists ? wick_size(tensor, i - 3) : 1,
+                                  .output = 1,
+                                  .kernel = exists ? wick_size(layer->weight, i - 3) : 1,
+                                  .stride = axis->stride,
+                                  .dilation = axis->dilation,
+                                  .pad_before = axis->pad_before,
+                                  .pad_after = axis->pad_after};
+    extra[i] = axis->output_padding;
+  }
+  WICK_TRY(layer->params->is_transposed
+               ? wick_window_fit_transposed(layer->call, extra, window, tensor)
+               : wick_window_fit(layer->call, false, window, tensor));
   tensor->sizes[1] = layer->weight->sizes[0];
-  tensor->dtype = wick_layer_output_dtype(layer);
+  tensor->dtype = layer->params->types.output;
   wick_tensor_set_channels_last(tensor);
-  return wick_layer_check(layer, channels, tensor);
+  return check_sizes(layer, channels, tensor);
 }
 
 wick_status wick_layer_conv_shape(const wick_call *call) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   wick_window window;
   *wick_out(call, 0) = *wick_arg_tensor(call, WICK_LAYER_INPUT);
   return wick_layer_convolve(&layer, wick_out(call, 0), &window);
 }
 
 wick_window wick_layer_window(const wick_call *call) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   wick_tensor tensor = *wick_arg_tensor(call, WICK_LAYER_INPUT);
   wick_window window = {0};
   wick_layer_convolve(&layer, &tensor, &window);
@@ -129,21 +110,35 @@ wick_window wick_layer_window(const wick_call *call) {
 }
 
 int64_t wick_layer_conv_multiplies(const wick_call *call) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   return wick_layer_multiplies(&layer, wick_numel(wick_out(call, 0)) / layer.weight->sizes[0]);
 }
 
-int64_t wick_pixel_stride(const wick_tensor *t) {
-  for (int d = 3; d >= 0; d--) {
-    if (d != 1 && t->sizes[d] > 1) return t->strides[d];
+wick_status wick_layer_linear_shape_of(const wick_call *call, int64_t channels) {
+  for (int i = 0; i < call->step->outs.count; i++) {
+    wick_layer layer = wick_layer_of(call, i);
+    wick_tensor *out = wick_out(call, i);
+    *out = *wick_arg_tensor(call, WICK_LAYER_INPUT);
+    out->dtype = layer.params->types.output;
+    out->sizes[out->rank - 1] = layer.weight->sizes[0];
+    wick_tensor_lay_out(out, NULL);
+    WICK_TRY(check_sizes(&layer, channels, out));
   }
-  return t->sizes[1];
+  return WICK_OK;
 }
 
-bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part) {
-  wick_tensor whole = *part;
-  whole.sizes[1] = wick_pixel_stride(part);
-  wick_tensor_set_channels_last(&whole);
-  return !wick_arg_given(call, WICK_LAYER_RESIDUAL) && whole.sizes[1] >= part->sizes[1] &&
-         wick_same_layout(part, &whole);
+wick_status wick_layer_linear_shape(const wick_call *call) {
+  return wick_layer_linear_shape_of(call, wick_size(wick_arg_tensor(call, WICK_LAYER_INPUT), -1));
 }
+
+const wick_op wick_op_conv_layer = {.names = {"wick::conv_layer"},
+                                    .signature = WICK_LAYER_SIGNATURE,
+                                    .attribute_size = sizeof(wick_layer_params),
+                                    .layouts = WICK_CONV_LAYOUTS,
+                                    .shape = wick_layer_conv_shape};
+
+const wick_op wick_op_linear_layer = {.names = {"wick::linear_layer"},
+                                      .signature = WICK_LAYER_SIGNATURE,
+                                      .attribute_size = sizeof(wick_layer_params),
+                                      .layouts = WICK_LINEAR_LAYOUTS,
+                                      .shape = wick_layer_linear_shape};

@@ -1,81 +1,126 @@
-// What the layers with packed weights share. The passes make these ops, from calls that
-// have passed their own shape rules.
+// Layers: convolutions and linear maps with constant weights, and what follows them fused in. The
+// transforms make wick::conv_layer and wick::linear_layer, from calls that have passed their own
+// shape rules. Neither can run: each back end lowers them, and its own ops keep these arguments and
+// attributes.
 //
 // A layer computes function(clamp(product * scale + bias + residual, min, max)).
 //
-// An integer layer has int8 weights and a quantized input, in the dtype of the machine's integer
-// product. If its result is quantized too, scale, bias, min and max are in quantized values of the
-// result, there is no function, and a residual is added after rounding, as kernels/q8/requantize.h
-// says. Its bias may be int32 instead, and is then a part of the product's exact sum.
+// An integer layer has int8 weights and a quantized input. If its result is quantized too, scale,
+// bias, min and max are in quantized values of the result, there is no function, and a residual is
+// added after rounding, as kernels/q8/requantize.h says. Its bias may be int32 instead, and is then
+// a part of the product's exact sum.
+//
+// A blockwise layer has weights of 4 or 8 bits with a scale for each group of its depth, and a
+// float32 input and result. It may quantize that input while running, and then sums integers.
 #ifndef WICK_OPS_FUSED_LAYER_H
 #define WICK_OPS_FUSED_LAYER_H
 
+#include "kernels/gemm/blockwise.h"
 #include "kernels/q8/requantize.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/nn/window.h"
 
+// The arguments. All but the first two may be None.
 enum {
   WICK_LAYER_INPUT,
-  WICK_LAYER_WEIGHT,    // [outputs, inputs, ...], as in PyTorch's linear and convolution
-  WICK_LAYER_BIAS,      // None, or a constant for each output channel
+  WICK_LAYER_WEIGHT,    // [outputs, inputs / groups, ...], in a transposed convolution too
+  WICK_LAYER_BIAS,      // a constant for each output channel
   WICK_LAYER_SCALE,     // the same
-  WICK_LAYER_RESIDUAL,  // None, or a tensor of the output's shape
-  WICK_LAYER_MIN,
-  WICK_LAYER_MAX,
-  WICK_LAYER_FUNCTION,  // a wick_unary
-  WICK_LAYER_Q8,        // None, or for an integer layer the first few of the numbers below
-  WICK_LAYER_LINEAR_ARGS,
-  WICK_LAYER_STRIDE = WICK_LAYER_LINEAR_ARGS,
-  WICK_LAYER_PADDING,
-  WICK_LAYER_DILATION,
-  WICK_LAYER_GROUPS,
-  WICK_LAYER_CONV_ARGS
+  WICK_LAYER_RESIDUAL,  // a tensor of the output's shape
+  // Of a blockwise weight: float32 [outputs, groups, 1], or 2 with a zero point after each scale.
+  WICK_LAYER_BLOCK_SCALES,
+  // Of an input that is quantized while running. Each serves an equal share of its rows.
+  WICK_LAYER_INPUT_SCALES,
+  WICK_LAYER_INPUT_ZERO_POINTS,
+  WICK_LAYER_ARGS
 };
 
-enum {
-  WICK_Q8_INPUT_ZERO,
-  WICK_Q8_WEIGHT_ZERO,
-  WICK_Q8_OUTPUT_ZERO,  // if the result is quantized
-  WICK_Q8_ADDEND_ZERO,  // these, if it also has a residual
-  WICK_Q8_OWN_FACTOR,
-  WICK_Q8_ADDEND_FACTOR,
-  WICK_Q8_SUM_MIN,
-  WICK_Q8_SUM_MAX,
-  WICK_Q8_SUM_SHIFT,
-  WICK_Q8_COUNT
-};
+#define WICK_LAYER_SIGNATURE "TTttttaa"
+#define WICK_CONV_LAYOUTS "L---L-CC"
+#define WICK_LINEAR_LAYOUTS "C---C"
 
-#define WICK_LAYER_PACKED (1u << WICK_LAYER_WEIGHT | 1u << WICK_LAYER_BIAS | 1u << WICK_LAYER_SCALE)
-#define WICK_LAYER_FIELDS .packed_args = WICK_LAYER_PACKED, .overwrites = 1 << WICK_LAYER_RESIDUAL
-#define WICK_LINEAR_SIGNATURE "TTtttFFId"
-#define WICK_CONV_SIGNATURE WICK_LINEAR_SIGNATURE "LLLI"
-#define WICK_CONV_FIELDS .layouts = "L---L", WICK_LAYER_FIELDS
+// What the product reads and sums, and what the layer stores.
+typedef struct wick_layer_types {
+  wick_dtype input;  // of an input that is quantized while running: what it becomes
+  wick_dtype weight;
+  wick_dtype sum;  // float32 or int32
+  wick_dtype output;
+} wick_layer_types;
 
-// One layer's arguments. An op that runs several has them one set after the other.
+// A convolution's window along one axis. The kernel's size is the weight's, and padding is zeros.
+typedef struct wick_layer_axis {
+  int32_t stride, dilation, pad_before, pad_after;
+  int32_t output_padding;  // of a transposed convolution
+} wick_layer_axis;
+
+// How an input is quantized while running: by the arithmetic of the operator that the file names.
+typedef struct wick_input_rounding {
+  int16_t min, max;
+  int32_t is_per_tensor, adds_then_rounds;  // as in a wick_quantization
+  int32_t rounds_doubles;                   // its scales are float64
+} wick_input_rounding;
+
+// All zeros in a layer that is not blockwise.
+typedef struct wick_layer_blocks {
+  wick_blockwise_format format;
+  int32_t is_paired;             // a byte holds two weights, as in wick::unpack_int4
+  int32_t offset;                // is to be taken off each stored weight
+  wick_input_rounding rounding;  // if the sum is int32
+} wick_layer_blocks;
+
+// A layer's attributes. A new one goes here, and the transform that finds it sets it; 0 is best for
+// its default. They leave no padding, so flags are int32.
+typedef struct wick_layer_params {
+  wick_layer_types types;
+  wick_layer_axis axes[3];  // depth, height and width, as in a wick_window
+  int32_t groups, is_transposed;
+  int32_t input_zero, weight_zero;  // an integer layer's zero points
+  wick_requantization epilogue;     // min and max, and the rest for a quantized result
+  wick_unary function;
+  wick_layer_blocks blocks;
+} wick_layer_params;
+
+// A longer sum of products of a quantized value and a weight might not fit an int32.
+#define WICK_LONGEST_INTEGER_SUM (INT32_MAX / (255 * 128))
+
+extern const wick_op wick_op_conv_layer, wick_op_linear_layer;
+
+static inline bool wick_is_blockwise_layer(const wick_layer_params *params) {
+  return params->blocks.format.bits != 0;
+}
+
+static inline bool wick_is_integer_layer(const wick_layer_params *params) {
+  return params->types.sum == WICK_INT32 && !wick_is_blockwise_layer(params);
+}
+
+static inline int64_t wick_blockwise_depth(const wick_blockwise_format *format) {
+  return format->groups * format->group_size;
+}
+
+// A layer of a call, for reading.
 typedef struct wick_layer {
   const wick_call *call;
-  int first_arg;
-  const wick_tensor *weight, *bias, *scale, *residual;
+  const wick_layer_params *params;
+  const wick_tensor *weight, *bias, *scale, *residual, *block_scales;
   wick_activation activation;
   int64_t groups;
-  bool is_integer, rounds;
+  bool is_integer, rounds;  // its input is quantized; its result is
 } wick_layer;
 
-wick_layer wick_linear_layer(const wick_call *call, int first_arg);
-wick_layer wick_conv_layer(const wick_call *call, int first_arg);
+// An op of several layers has their arguments one set after the other, and its attributes begin
+// with an array of theirs.
+wick_layer wick_layer_of(const wick_call *call, int index);
+
+// Whether a convolution has several groups, each with as many outputs as inputs, as a depthwise one
+// has. Such a layer never has a residual.
+static inline bool wick_layer_keeps_groups(const wick_layer *layer) {
+  return layer->groups > 1 && layer->weight->sizes[0] == layer->groups * layer->weight->sizes[1];
+}
 
 // For one output channel: (sum + start) * scale + bias. An int32 bias is the start.
 int32_t wick_layer_start(const wick_layer *layer, int64_t channel);
 float wick_layer_bias(const wick_layer *layer, int64_t channel);
 float wick_layer_scale(const wick_layer *layer, int64_t channel);
-
-// One of an integer layer's numbers, or 0 if it has fewer.
-double wick_layer_q8(const wick_layer *layer, int item);
-
-wick_dtype wick_layer_input_dtype(const wick_layer *layer);
-static inline wick_dtype wick_layer_output_dtype(const wick_layer *layer) {
-  return layer->rounds ? wick_layer_input_dtype(layer) : WICK_FLOAT32;
-}
 
 // An integer layer's epilogue, but for its sizes, strides and pointers.
 wick_requantize wick_layer_epilogue(const wick_layer *layer);
@@ -83,32 +128,22 @@ wick_requantize wick_layer_epilogue(const wick_layer *layer);
 // Runs that, and then the function.
 void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function);
 
-// Checks what may change with dynamic shapes.
-wick_status wick_layer_check(const wick_layer *layer, int64_t channels, const wick_tensor *out);
-
-// Reads a convolution's window, whose axes 1 and 2 are the height and the width, but for `output`.
-wick_status wick_layer_read_window(const wick_layer *layer, const wick_tensor *input,
-                                   wick_window *window);
-
-// Gives the whole window, and makes `tensor`, the input, describe the channels-last result.
+// Gives a convolution's window, and makes `tensor`, its input, describe the channels-last result.
 wick_status wick_layer_convolve(const wick_layer *layer, wick_tensor *tensor, wick_window *window);
 
 // For an op of one convolution: its shape rule, and after that its window.
 wick_status wick_layer_conv_shape(const wick_call *call);
 wick_window wick_layer_window(const wick_call *call);
 
+// For an op with a linear layer for each output, all of one input: its shape rule, and the same for
+// an input whose rows encode this many channels.
+wick_status wick_layer_linear_shape(const wick_call *call);
+wick_status wick_layer_linear_shape_of(const wick_call *call, int64_t channels);
+
 // The multiply-adds of a layer whose result has this many positions.
 static inline int64_t wick_layer_multiplies(const wick_layer *layer, int64_t positions) {
   return wick_size_mul(wick_numel(layer->weight), positions);
 }
 int64_t wick_layer_conv_multiplies(const wick_call *call);
-
-#define WICK_MOST_LINEARS 3  // in wick::linears
-
-// Whether a convolution can write `part`: channels-last, with its pixels evenly spaced.
-bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part);
-
-// The distance between the pixels of a channels-last output, which may be part of a wider tensor.
-int64_t wick_pixel_stride(const wick_tensor *t);
 
 #endif

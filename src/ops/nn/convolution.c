@@ -1,26 +1,9 @@
-// Convolution in full. The passes replace the common cases with the ops in fused/.
+// Convolution in full. The passes replace the common cases with the layers of ops/fused/layer.h.
 #include "ops/nn/convolution.h"
 
 #include "ops/core/copy.h"
 #include "ops/nn/convolve.h"
 #include "ops/ops.h"
-
-static wick_status fit_transposed(const wick_call *call, wick_window *window, wick_tensor *out) {
-  int64_t extra[3] = {0};
-  WICK_TRY(wick_window_list(call, WICK_CONV_OUTPUT_PADDING, "the output padding", window->rank, 0,
-                            extra));
-  for (int i = 3 - window->rank; i < 3; i++) {
-    wick_axis *axis = &window->axes[i];
-    WICK_REQUIRE(call, extra[i] < wick_max(axis->stride, axis->dilation),
-                 "the output padding must be less than the stride or the dilation");
-    axis->output = wick_size_mul(wick_max(axis->input - 1, 0), axis->stride) +
-                   wick_size_mul(axis->dilation, axis->kernel - 1) + 1 + extra[i] -
-                   axis->pad_before - axis->pad_after;
-    WICK_REQUIRE(call, axis->input > 0 && axis->output > 0, "the padding leaves no output");
-    out->sizes[out->rank - 3 + i] = axis->output;
-  }
-  return WICK_OK;
-}
 
 wick_status wick_convolution_window(const wick_call *call, wick_window *window, wick_tensor *out) {
   const wick_tensor *input = wick_arg_tensor(call, WICK_CONV_INPUT),
@@ -47,8 +30,11 @@ wick_status wick_convolution_window(const wick_call *call, wick_window *window, 
   out->sizes[1] = outputs;
   wick_window_args args = {-1, WICK_CONV_STRIDE, WICK_CONV_PADDING, WICK_CONV_DILATION};
   WICK_TRY(wick_window_read(call, args, weight->rank - 2, input, weight, window));
-  return is_transposed ? fit_transposed(call, window, out)
-                       : wick_window_fit(call, false, window, out);
+  if (!is_transposed) return wick_window_fit(call, false, window, out);
+  int64_t extra[3] = {0};
+  WICK_TRY(wick_window_list(call, WICK_CONV_OUTPUT_PADDING, "the output padding", window->rank, 0,
+                            extra));
+  return wick_window_fit_transposed(call, extra, window, out);
 }
 
 static wick_status convolution_shape(const wick_call *call) {

@@ -71,6 +71,21 @@ wick_status wick_window_fit(const wick_call *call, bool rounds_up, wick_window *
   return WICK_OK;
 }
 
+wick_status wick_window_fit_transposed(const wick_call *call, const int64_t extra[3],
+                                       wick_window *window, wick_tensor *out) {
+  for (int i = 3 - window->rank; i < 3; i++) {
+    wick_axis *axis = &window->axes[i];
+    WICK_REQUIRE(call, extra[i] < wick_max(axis->stride, axis->dilation),
+                 "the output padding must be less than the stride or the dilation");
+    axis->output = wick_size_mul(wick_max(axis->input - 1, 0), axis->stride) +
+                   wick_size_mul(axis->dilation, axis->kernel - 1) + 1 + extra[i] -
+                   axis->pad_before - axis->pad_after;
+    WICK_REQUIRE(call, axis->input > 0 && axis->output > 0, "the padding leaves no output");
+    out->sizes[out->rank - 3 + i] = axis->output;
+  }
+  return WICK_OK;
+}
+
 wick_tensor wick_window_tensor(const wick_tensor *t, int rank) {
   wick_tensor full = *t;
   if (t->rank == rank + 1) wick_tensor_insert_dim(&full, 0, 1, 0);

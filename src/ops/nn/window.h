@@ -33,6 +33,10 @@ wick_status wick_window_list(const wick_call *call, int arg, const char *what, i
 wick_status wick_window_fit(const wick_call *call, bool rounds_up, wick_window *window,
                             wick_tensor *out);
 
+// The same for a transposed convolution with this output padding.
+wick_status wick_window_fit_transposed(const wick_call *call, const int64_t extra[3],
+                                       wick_window *window, wick_tensor *out);
+
 // The taps from `first` to before `end` lie inside the input. Tap 0 would be at `origin`.
 typedef struct wick_taps {
   int64_t origin, first, end;

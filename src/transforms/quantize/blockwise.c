@@ -1,10 +1,7 @@
 #include "transforms/quantize/blockwise.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "backends/cpu/layers/blockwise_gemm.h"
-#include "backends/cpu/layers/quantize_rows.h"
 #include "base/minifloat.h"
 #include "ops/quantized/choose.h"
 #include "transforms/quantize/q8.h"
@@ -118,66 +115,60 @@ static bool fits_four_bits(const wick_tensor *t) {
   return seen < 16;
 }
 
-typedef struct blockwise_weight {
-  wick_ir_value *weight, *scales;
-  int64_t facts[WICK_BLOCKWISE_FACT_COUNT], groups;
-  bool has_zeros;
-} blockwise_weight;
-
 static bool gather_scales(wick_graph *graph, const stored_weight *stored, int output_dim,
-                          int input_dim, blockwise_weight *made) {
+                          int input_dim, wick_layer_parts *layer) {
   const wick_quantization *how = &stored->from.how;
-  double offset = stored->is_paired ? 0 : (double)made->facts[WICK_BLOCKWISE_OFFSET];
+  wick_blockwise_format *format = &layer->params.blocks.format;
+  double offset = stored->is_paired ? 0 : layer->params.blocks.offset;
   int64_t zero_count = wick_numel(&how->zero_points);
-  for (int64_t i = 0; i < zero_count; i++)
-    made->has_zeros |= wick_load_real(&how->zero_points, i) != offset;
+  for (int64_t i = 0; i < zero_count && !format->has_zeros; i++)
+    format->has_zeros = wick_load_real(&how->zero_points, i) != offset;
   wick_tensor like = {
       .dtype = WICK_FLOAT32,
       .rank = 3,
-      .sizes = {stored->elements.sizes[output_dim], made->groups, 1 + made->has_zeros}};
-  made->scales = wick_graph_constant(graph, &like);
-  if (!made->scales) return false;
-  float *next = wick_ir_tensor(made->scales)->data;
+      .sizes = {stored->elements.sizes[output_dim], format->groups, 1 + format->has_zeros}};
+  wick_ir_value *scales = layer->args[WICK_LAYER_BLOCK_SCALES] = wick_graph_constant(graph, &like);
+  if (!scales) return false;
+  float *next = wick_ir_tensor(scales)->data;
   uint32_t bits = 0;
   for (int64_t column = 0; column < like.sizes[0]; column++) {
     int64_t at = column / stored->block[output_dim] * stored->scales.strides[output_dim];
-    for (int64_t group = 0; group < made->groups;
+    for (int64_t group = 0; group < format->groups;
          group++, at += stored->scales.strides[input_dim]) {
       *next = (float)wick_load_real(&how->scales, at);
       bits |= wick_float_bits(*next++);
-      if (!made->has_zeros) continue;
+      if (!format->has_zeros) continue;
       double zero = (float)wick_load_real(&how->zero_points, zero_count > 1 ? at : 0) - offset;
       *next = (float)zero;
       if (*next++ != zero) return false;  // the weights next to it would lose their digits
     }
   }
-  made->facts[WICK_BLOCKWISE_SHORT_SCALES] = (bits & 0xFFFF) == 0;
+  format->has_short_scales = (bits & 0xFFFF) == 0;
   return true;
 }
 
 // `elements` has the outputs first.
 static bool make_weight(wick_graph *graph, const stored_weight *stored, const wick_tensor *elements,
-                        int output_dim, int input_dim, blockwise_weight *made) {
+                        int output_dim, int input_dim, wick_layer_parts *layer) {
   const wick_tensor *bytes = wick_ir_tensor(stored->bytes);
-  *made = (blockwise_weight){.groups = elements->sizes[1] / stored->block[input_dim]};
-  if (made->groups > 1 && stored->block[input_dim] < SMALLEST_GROUP) return false;
+  int64_t groups = elements->sizes[1] / stored->block[input_dim];
+  if (groups > 1 && stored->block[input_dim] < SMALLEST_GROUP) return false;
   if (stored->is_paired && (elements->rank != 2 || elements->sizes[0] != bytes->sizes[0] ||
                             (elements->sizes[1] > 1 && elements->strides[1] != 1) ||
                             (elements->sizes[1] + 1) / 2 != bytes->sizes[1]))
     return false;
   int bits = stored->is_paired || fits_four_bits(bytes) ? 4 : 8;
-  made->facts[WICK_BLOCKWISE_DEPTH] = wick_numel(elements) / elements->sizes[0];
-  made->facts[WICK_BLOCKWISE_BITS] = bits;
-  made->facts[WICK_BLOCKWISE_IS_PAIRED] = stored->is_paired;
-  made->facts[WICK_BLOCKWISE_OFFSET] = bytes->dtype == WICK_UINT8 ? 1 << (bits - 1) : 0;
-  made->weight = wick_graph_tensor(graph, stored->is_paired ? bytes : elements);
-  if (made->weight) made->weight->is_temporary = stored->bytes->is_temporary;
-  return made->weight && gather_scales(graph, stored, output_dim, input_dim, made);
-}
-
-static bool suits_integers(const blockwise_weight *weight) {
-  return !weight->has_zeros &&
-         weight->facts[WICK_BLOCKWISE_DEPTH] / weight->groups <= WICK_BLOCKWISE_MAX_GROUP;
+  int64_t depth = wick_numel(elements) / elements->sizes[0];
+  layer->params.types.weight = bytes->dtype;
+  layer->params.blocks =
+      (wick_layer_blocks){.format = {.groups = groups, .group_size = depth / groups, .bits = bits},
+                          .is_paired = stored->is_paired,
+                          .offset = bytes->dtype == WICK_UINT8 ? 1 << (bits - 1) : 0};
+  wick_ir_value *weight = wick_graph_tensor(graph, stored->is_paired ? bytes : elements);
+  if (!weight) return false;
+  weight->is_temporary = stored->bytes->is_temporary;
+  layer->args[WICK_LAYER_WEIGHT] = weight;
+  return gather_scales(graph, stored, output_dim, input_dim, layer);
 }
 
 static bool same_operand(const wick_ir_value *a, const wick_ir_value *b) {
@@ -259,60 +250,60 @@ static bool keeps_blocks_in_every_run(const wick_graph *graph, const dequantized
   return !has_permute && !is_image && (names_block || keeps_rows);
 }
 
-// If `input` was quantized and dequantized with one scale for each `unit` elements or a multiple:
-// the floats from before that, and the arguments of quantize_rows.h. Otherwise NULL.
-static wick_ir_value *find_quantized_input(wick_graph *graph, const wick_ir_value *input,
-                                           int64_t unit, bool pads, wick_ir_value **args) {
+// If a layer's input was quantized and dequantized with one scale for each `unit` elements or a
+// multiple, the layer takes the floats from before that, and quantizes them itself.
+static bool take_in_quantization(wick_graph *graph, int64_t unit, bool pads,
+                                 wick_layer_parts *layer) {
+  const wick_blockwise_format *format = &layer->params.blocks.format;
   dequantized from;
-  if (!find_dequantize(graph, input, &from)) return NULL;
+  if (format->has_zeros || format->group_size > WICK_BLOCKWISE_MAX_GROUP ||
+      !find_dequantize(graph, layer->args[WICK_LAYER_INPUT], &from))
+    return false;
   const wick_node *quantize = wick_node_arg(graph, from.node, 0)->producer;
-  if (!quantize || !wick_op_quantizes(quantize->step.op)) return NULL;
+  if (!quantize || !wick_op_quantizes(quantize->step.op)) return false;
   wick_ir_value *x = wick_node_arg(graph, quantize, 0);
   wick_call call = wick_node_call(graph, quantize);
   wick_quantization how;
-  if (!wick_is_f32(x) || wick_quantization_read(&call, &how) != WICK_OK) return NULL;
+  if (!wick_is_f32(x) || wick_quantization_read(&call, &how) != WICK_OK) return false;
   // PyTorch rounds their inverse to that type too.
-  if (!how.is_per_tensor && wick_is_half(how.scales.dtype)) return NULL;
+  if (!how.is_per_tensor && wick_is_half(how.scales.dtype)) return false;
   int64_t run = run_of_block(&how, wick_ir_tensor(x)), scales = wick_numel(&how.scales);
   if (run == 0 || unit == 0 || run % unit != 0 || run != run_of_block(&from.how, wick_ir_tensor(x)))
-    return NULL;
+    return false;
   // Padding is quantized too, so the zero point must be a quantized value.
   if (pads && (how.max - how.min != UINT8_MAX || wick_dtype_is_float(how.zero_points.dtype)))
-    return NULL;
+    return false;
+  wick_ir_value *parameters[2];  // the scales and the zero points
   for (int i = 0; i < 2; i++) {
-    args[WICK_ROWS_SCALES + i] = wick_node_arg(graph, quantize, wick_scale_arg(quantize) + i);
-    if (!same_operand(args[WICK_ROWS_SCALES + i],
+    parameters[i] = wick_node_arg(graph, quantize, wick_scale_arg(quantize) + i);
+    if (!same_operand(parameters[i],
                       wick_node_arg(graph, from.node, wick_scale_arg(from.node) + i)))
-      return NULL;
+      return false;
   }
-  if (!are_q8(graph, args[WICK_ROWS_ZERO_POINTS], &how) ||
+  if (!are_q8(graph, parameters[1], &how) ||
       (scales > 1 && !keeps_blocks_in_every_run(graph, &from, pads)))
-    return NULL;
+    return false;
   for (int i = 0; i < from.view_count && scales > 1; i++) {
     int order[WICK_MAX_RANK];
     if (wick_is_reshape(from.views[i])) continue;
-    if (from.views[i]->step.op != &wick_op_permute) return NULL;
+    if (from.views[i]->step.op != &wick_op_permute) return false;
     wick_permute_order(graph, from.views[i], order);
     if (order[0] != 0 || wick_ir_tensor(wick_node_out(graph, from.views[i], 0))->sizes[0] != scales)
-      return NULL;
+      return false;
   }
-  args[WICK_ROWS_RULE] =
-      WICK_INTS(graph, how.min, how.max, how.stored, how.is_per_tensor, how.adds_then_rounds);
+  layer->params.types.input = how.stored;
+  layer->params.types.sum = WICK_INT32;
+  layer->params.blocks.rounding = (wick_input_rounding){
+      .min = (int16_t)how.min,
+      .max = (int16_t)how.max,
+      .is_per_tensor = how.is_per_tensor,
+      .adds_then_rounds = how.adds_then_rounds,
+      .rounds_doubles = how.scales.dtype == WICK_FLOAT64 && !how.is_per_tensor};
   for (int i = from.view_count - 1; x && i >= 0; i--) x = wick_repeat_on(graph, from.views[i], x);
-  return x;
-}
-
-// `args` holds a float layer's `count` arguments.
-static void use_weight(wick_graph *graph, blockwise_weight *weight, bool is_integer,
-                       wick_ir_value **args, int count) {
-  weight->facts[WICK_BLOCKWISE_ITEM_SIZE] =
-      is_integer
-          ? wick_blockwise_item_size(graph->cpu->dot, (int)weight->facts[WICK_BLOCKWISE_BITS])
-          : 0;
-  args[WICK_LAYER_WEIGHT] = weight->weight;
-  args[count + WICK_BLOCKWISE_SCALES] = weight->scales;
-  args[count + WICK_BLOCKWISE_FACTS] =
-      wick_graph_ints(graph, weight->facts, WICK_BLOCKWISE_FACT_COUNT);
+  layer->args[WICK_LAYER_INPUT] = x;
+  layer->args[WICK_LAYER_INPUT_SCALES] = parameters[0];
+  layer->args[WICK_LAYER_INPUT_ZERO_POINTS] = parameters[1];
+  return true;
 }
 
 // Scales that differ only along the depth go to the input instead, and leave the weight's at 1.
@@ -336,59 +327,33 @@ static wick_ir_value *scale_input(wick_graph *graph, wick_ir_value *input, int o
   return WICK_ADD(graph, &wick_op_mul, input, factors);
 }
 
-wick_ir_value *wick_add_blockwise_linear(wick_graph *graph, wick_ir_value *const *layer_args,
-                                         int output_dim) {
+bool wick_make_blockwise_linear(wick_graph *graph, int output_dim, wick_layer_parts *layer) {
+  wick_ir_value **input = &layer->args[WICK_LAYER_INPUT];
   stored_weight stored;
-  if (!layer_args[WICK_LAYER_WEIGHT] ||
-      !find_stored_weight(graph, layer_args[WICK_LAYER_WEIGHT], &stored) ||
+  if (!find_stored_weight(graph, layer->args[WICK_LAYER_WEIGHT], &stored) ||
       stored.elements.rank < 2)
-    return NULL;
+    return false;
   wick_tensor matrix = stored.elements;
   int input_dim = 2 * matrix.rank - 3 - output_dim;
   for (; matrix.rank > 2; wick_tensor_remove_dim(&matrix, 0)) {
-    if (matrix.strides[0] != 0) return NULL;
+    if (matrix.strides[0] != 0) return false;
   }
   if (input_dim < output_dim) wick_tensor_swap_dims(&matrix, 0, 1);
-  blockwise_weight weight;
-  wick_ir_value *input =
-      scale_input(graph, layer_args[WICK_LAYER_INPUT], output_dim, input_dim, &stored);
-  if (!input || !make_weight(graph, &stored, &matrix, output_dim, input_dim, &weight)) return NULL;
-
-  wick_ir_value *args[WICK_BLOCKWISE_LINEAR_ARGS], *how[WICK_ROWS_ARGS];
-  memcpy(args, layer_args, WICK_LAYER_LINEAR_ARGS * sizeof(wick_ir_value *));
-  args[WICK_LAYER_INPUT] = input;
-  wick_ir_value *x = suits_integers(&weight)
-                         ? find_quantized_input(graph, input, matrix.sizes[1], false, how)
-                         : NULL;
-  use_weight(graph, &weight, x != NULL, args, WICK_LAYER_LINEAR_ARGS);
-  if (x) {
-    args[WICK_LAYER_INPUT] = WICK_ADD(graph, &wick_op_quantize_rows, x, how[0], how[1], how[2],
-                                      wick_graph_int(graph, matrix.sizes[1]),
-                                      wick_graph_int(graph, weight.facts[WICK_BLOCKWISE_BITS]),
-                                      wick_graph_int(graph, weight.facts[WICK_BLOCKWISE_ITEM_SIZE]),
-                                      wick_graph_int(graph, weight.groups));
-  }
-  return wick_graph_add(graph, &wick_op_blockwise_linear, args, WICK_COUNT(args));
+  *input = scale_input(graph, *input, output_dim, input_dim, &stored);
+  if (!*input || !make_weight(graph, &stored, &matrix, output_dim, input_dim, layer)) return false;
+  take_in_quantization(graph, matrix.sizes[1], false, layer);  // or else it multiplies floats
+  return true;
 }
 
-wick_ir_value *wick_add_blockwise_conv(wick_graph *graph, wick_ir_value *const *layer_args) {
+bool wick_make_blockwise_conv(wick_graph *graph, wick_layer_parts *layer) {
   stored_weight stored;
-  blockwise_weight weight;
-  if (graph->status != WICK_OK || !wick_is_number(layer_args[WICK_LAYER_GROUPS], 1) ||
-      !find_stored_weight(graph, layer_args[WICK_LAYER_WEIGHT], &stored))
-    return NULL;
+  if (graph->status != WICK_OK || layer->params.groups != 1 ||
+      !find_stored_weight(graph, layer->args[WICK_LAYER_WEIGHT], &stored))
+    return false;
   for (int d = 1; d < 4; d++) {
-    if (stored.block[d] != stored.elements.sizes[d]) return NULL;
+    if (stored.block[d] != stored.elements.sizes[d]) return false;
   }
-  wick_ir_value *args[WICK_LAYER_CONV_ARGS + WICK_BLOCKWISE_ARGS + WICK_ROWS_ARGS];
-  memcpy(args, layer_args, WICK_LAYER_CONV_ARGS * sizeof(wick_ir_value *));
-  const wick_tensor *input = wick_ir_tensor(args[WICK_LAYER_INPUT]);
-  if (!make_weight(graph, &stored, &stored.elements, 0, 1, &weight) || !suits_integers(&weight))
-    return NULL;
-  args[WICK_LAYER_INPUT] = find_quantized_input(
-      graph, args[WICK_LAYER_INPUT], wick_numel(input) / wick_max(input->sizes[0], 1), true,
-      args + WICK_LAYER_CONV_ARGS + WICK_BLOCKWISE_ARGS);
-  if (!args[WICK_LAYER_INPUT]) return NULL;
-  use_weight(graph, &weight, true, args, WICK_LAYER_CONV_ARGS);
-  return wick_graph_add(graph, &wick_op_blockwise_conv, args, WICK_COUNT(args));
+  const wick_tensor *input = wick_ir_tensor(layer->args[WICK_LAYER_INPUT]);
+  return make_weight(graph, &stored, &stored.elements, 0, 1, layer) &&
+         take_in_quantization(graph, wick_numel(input) / wick_max(input->sizes[0], 1), true, layer);
 }

@@ -1,44 +1,22 @@
 // An integer layer takes in the quantizing of its result, a narrower range, and a quantized
 // residual.
-#include <math.h>
-
 #include "transforms/quantize/q8.h"
-#include "transforms/recognize/layers.h"
 #include "transforms/recognize/route.h"
 #include "transforms/rewrites.h"
 
-typedef struct layer_q8 {
-  double numbers[WICK_Q8_COUNT];
-  int count;
-  wick_activation activation;
-  bool has_residual;
-} layer_q8;
-
-static bool find_layer(const wick_graph *graph, const wick_node *node, int arg, wick_route *route,
-                       layer_q8 *quantized) {
-  if (!wick_route_find(graph, node, arg, route)) return false;
-  wick_call call = wick_node_call(graph, route->layer);
-  wick_layer layer = wick_linear_layer(&call, 0);
-  quantized->count = wick_arg_length(&call, WICK_LAYER_Q8);
-  for (int i = 0; i < WICK_Q8_COUNT; i++) quantized->numbers[i] = wick_layer_q8(&layer, i);
-  quantized->activation = layer.activation;
-  quantized->has_residual = layer.residual != NULL;
-  return layer.is_integer;
+static bool find_integer_layer(const wick_graph *graph, const wick_node *node, int arg,
+                               wick_route *route) {
+  return wick_route_find(graph, node, arg, route) && wick_is_integer_layer(route->params);
 }
 
-// The views take the result's new dtype too.
-static bool store_q8(wick_graph *graph, const wick_route *route, const layer_q8 *quantized) {
-  wick_node *layer = route->layer;
-  wick_graph_set_arg(graph, layer, WICK_LAYER_MIN,
-                     wick_graph_real(graph, quantized->activation.min));
-  wick_graph_set_arg(graph, layer, WICK_LAYER_MAX,
-                     wick_graph_real(graph, quantized->activation.max));
-  wick_graph_set_arg(graph, layer, WICK_LAYER_Q8,
-                     wick_graph_reals(graph, quantized->numbers, (size_t)quantized->count));
-  bool is_sound = graph->status == WICK_OK && wick_graph_shape(graph, layer);
-  for (int i = route->view_count - 1; is_sound && i >= 0; i--)
-    is_sound = wick_graph_shape(graph, route->views[i]);
-  return is_sound;
+static bool has_residual(const wick_graph *graph, const wick_route *route) {
+  return wick_node_arg(graph, route->layer, WICK_LAYER_RESIDUAL)->operand.kind != WICK_NONE;
+}
+
+// Makes bounds those of the result of `step`.
+static void round_bounds(const wick_q8_attributes *step, float *min, float *max) {
+  *min = wick_q8_round(step, *min);
+  *max = wick_q8_round(step, *max);
 }
 
 static wick_ir_value *scales_in_q8(wick_graph *graph, const wick_node *layer,
@@ -52,58 +30,58 @@ static wick_ir_value *scales_in_q8(wick_graph *graph, const wick_node *layer,
 }
 
 static bool fuse_quantize(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_q8_attributes step = *wick_q8_of(node);
-  layer_q8 quantized;
-  if (!find_layer(graph, node, WICK_Q8_X, route, &quantized) || quantized.has_residual ||
-      quantized.activation.function != WICK_UNARY_NONE)
+  const wick_q8_attributes *step = wick_q8_of(node);
+  if (!find_integer_layer(graph, node, WICK_Q8_X, route) || has_residual(graph, route) ||
+      route->params->function != WICK_UNARY_NONE)
     return false;
-  wick_ir_value *scales = scales_in_q8(graph, route->layer, &step);
+  wick_ir_value *scales = scales_in_q8(graph, route->layer, step);
   if (!scales) return false;
-  wick_ir_value *inverse = wick_as_channel_vector(graph, wick_graph_real(graph, step.params.scale),
+  wick_ir_value *inverse = wick_as_channel_vector(graph, wick_graph_real(graph, step->params.scale),
                                                   wick_ir_tensor(scales), 0);
   if (!wick_route_fold_affine(graph, route, inverse, NULL)) return false;
   wick_graph_set_arg(graph, route->layer, WICK_LAYER_SCALE, scales);
-  quantized.activation.min = wick_q8_round(&step, quantized.activation.min);
-  quantized.activation.max = wick_q8_round(&step, quantized.activation.max);
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
-  quantized.count = WICK_Q8_OUTPUT_ZERO + 1;
-  return store_q8(graph, route, &quantized);
+  wick_requantization *epilogue = &route->params->epilogue;
+  round_bounds(step, &epilogue->min, &epilogue->max);
+  epilogue->y_zero = step->params.y_zero;
+  route->params->types.output = wick_ir_tensor(wick_node_out(graph, node, 0))->dtype;
+  // The views take the result's new dtype too.
+  bool is_sound = graph->status == WICK_OK && wick_graph_shape(graph, route->layer);
+  for (int i = route->view_count - 1; is_sound && i >= 0; i--)
+    is_sound = wick_graph_shape(graph, route->views[i]);
+  return is_sound;
 }
 
 static bool fuse_range(wick_graph *graph, const wick_node *node, wick_route *route) {
-  wick_q8_attributes step = *wick_q8_of(node);
-  layer_q8 quantized;
-  if (step.params.scale != 1 || !find_layer(graph, node, WICK_Q8_X, route, &quantized) ||
-      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != step.params.x_zero)
-    return false;
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
-  for (int i = WICK_Q8_SUM_MIN; i <= WICK_Q8_SUM_MAX; i++)
-    quantized.numbers[i] = wick_q8_round(&step, quantized.numbers[i]);
-  if (!quantized.has_residual) {
-    quantized.activation.min = wick_q8_round(&step, quantized.activation.min);
-    quantized.activation.max = wick_q8_round(&step, quantized.activation.max);
+  const wick_q8_attributes *step = wick_q8_of(node);
+  if (step->params.scale != 1 || !find_integer_layer(graph, node, WICK_Q8_X, route)) return false;
+  wick_requantization *epilogue = &route->params->epilogue;
+  if (epilogue->y_zero != step->params.x_zero) return false;
+  epilogue->y_zero = step->params.y_zero;
+  if (has_residual(graph, route)) {
+    round_bounds(step, &epilogue->sum_min, &epilogue->sum_max);
+  } else {
+    round_bounds(step, &epilogue->min, &epilogue->max);
   }
-  return store_q8(graph, route, &quantized);
+  return true;
 }
 
 static bool fuse_sum(wick_graph *graph, const wick_node *node, int side, wick_route *route) {
-  wick_q8_attributes step = *wick_q8_of(node);
-  double zeros[] = {step.params.x_zero, step.params.addend_zero},
-         factors[] = {step.params.own_factor, step.params.addend_factor};
-  layer_q8 quantized;
-  if (!find_layer(graph, node, side, route, &quantized) || quantized.has_residual ||
-      quantized.numbers[WICK_Q8_OUTPUT_ZERO] != zeros[side] ||
+  const wick_requantization *sum = &wick_q8_of(node)->params;
+  int32_t zeros[] = {sum->x_zero, sum->addend_zero};
+  float factors[] = {sum->own_factor, sum->addend_factor};
+  if (!find_integer_layer(graph, node, side, route) || has_residual(graph, route) ||
+      route->params->epilogue.y_zero != zeros[side] ||
       !wick_route_add_residual(graph, route, wick_node_arg(graph, node, 1 - side)))
     return false;
-  quantized.numbers[WICK_Q8_OUTPUT_ZERO] = step.params.y_zero;
-  quantized.numbers[WICK_Q8_ADDEND_ZERO] = zeros[1 - side];
-  quantized.numbers[WICK_Q8_OWN_FACTOR] = factors[side];
-  quantized.numbers[WICK_Q8_ADDEND_FACTOR] = factors[1 - side];
-  quantized.numbers[WICK_Q8_SUM_MIN] = step.params.sum_min;
-  quantized.numbers[WICK_Q8_SUM_MAX] = step.params.sum_max;
-  quantized.numbers[WICK_Q8_SUM_SHIFT] = step.params.sum_shift;
-  quantized.count = WICK_Q8_COUNT;
-  return store_q8(graph, route, &quantized);
+  wick_requantization *epilogue = &route->params->epilogue;
+  epilogue->y_zero = sum->y_zero;
+  epilogue->addend_zero = zeros[1 - side];
+  epilogue->own_factor = factors[side];
+  epilogue->addend_factor = factors[1 - side];
+  epilogue->sum_min = sum->sum_min;
+  epilogue->sum_max = sum->sum_max;
+  epilogue->sum_shift = sum->sum_shift;
+  return true;
 }
 
 void wick_fuse_requantization(wick_graph *graph, wick_node *node, void *context) {

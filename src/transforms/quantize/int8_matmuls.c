@@ -1,7 +1,7 @@
 // torchao's plain int8 schemes apply their scales after a product of casts or of integers. With
 // dequantize nodes of scale 1 in its place, that product becomes a quantized layer like any other.
-#include "backends/cpu/layers/int8_gemm.h"
 #include "ops/core/rules.h"
+#include "ops/fused/layer.h"
 #include "transforms/rewrites.h"
 
 // What a value of this dtype is a cast of, or NULL. `value` may be NULL.

@@ -153,8 +153,8 @@ bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir
                       ? wick_graph_cast(graph, wick_add_centered(graph, integers, 128), WICK_INT8)
                       : integers;
   found->scale = WICK_ADD(graph, &wick_op_mul, scales, wick_graph_real(graph, params->scale));
-  found->zero = params->x_zero;
-  found->quantized = wick_graph_reals(graph, (const double[]){params->x_zero, zero}, 2);
+  found->input_zero = params->x_zero;
+  found->weight_zero = (int32_t)zero;
   return graph->status == WICK_OK;
 }
 
@@ -177,10 +177,13 @@ static wick_ir_value *find_starts(wick_graph *graph, const wick_integer_operands
 }
 
 void wick_use_integer_operands(wick_graph *graph, const wick_integer_operands *found,
-                               const wick_ir_value *bias, wick_ir_value **args) {
-  if (!found->quantized || graph->status != WICK_OK) return;
+                               const wick_ir_value *bias, wick_layer_parts *layer) {
+  if (!found->scale || graph->status != WICK_OK) return;
   wick_ir_value *starts = bias ? find_starts(graph, found, bias->producer) : NULL;
-  if (starts) args[WICK_LAYER_BIAS] = starts;
-  args[WICK_LAYER_SCALE] = found->scale;
-  args[WICK_LAYER_Q8] = found->quantized;
+  if (starts) layer->args[WICK_LAYER_BIAS] = starts;
+  layer->args[WICK_LAYER_SCALE] = found->scale;
+  layer->params.types =
+      (wick_layer_types){wick_ir_tensor(found->input)->dtype, WICK_INT8, WICK_INT32, WICK_FLOAT32};
+  layer->params.input_zero = found->input_zero;
+  layer->params.weight_zero = found->weight_zero;
 }

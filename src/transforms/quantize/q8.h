@@ -5,6 +5,7 @@
 
 #include "ir/graph.h"
 #include "ops/q8/elementwise.h"
+#include "transforms/recognize/layers.h"
 
 static inline const wick_q8_attributes *wick_q8_of(const wick_node *node) {
   return node->step.attributes;
@@ -52,16 +53,16 @@ wick_ir_value *wick_real_bias(wick_graph *graph, wick_ir_value *bias);
 // An integer layer's arguments, if a product's input and its weight are both
 // dequantized. The int8 weight has the shape of the float one.
 typedef struct wick_integer_operands {
-  wick_ir_value *input, *weight, *scale, *quantized;
-  double zero;  // of the input
+  wick_ir_value *input, *weight, *scale;
+  int32_t input_zero, weight_zero;
   double largest_sum;
 } wick_integer_operands;
 bool wick_find_integer_operands(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                 int output_dim, wick_integer_operands *found);
 
-// Gives a layer's arguments their scale and quantized values, if those were found. If the product's
+// Makes a layer of those operands an integer one, if they were found. If the product's
 // `bias`, which may be NULL, is quantized with the scale of the sums, the layer gets its integers.
 void wick_use_integer_operands(wick_graph *graph, const wick_integer_operands *found,
-                               const wick_ir_value *bias, wick_ir_value **args);
+                               const wick_ir_value *bias, wick_layer_parts *layer);
 
 #endif

@@ -20,11 +20,11 @@
 typedef enum stage { STAGE_AFFINE, STAGE_RESIDUAL, STAGE_CLAMP, STAGE_FUNCTION } stage;
 
 static stage last_stage(const wick_graph *graph, const wick_node *layer) {
-  wick_call call = wick_node_call(graph, layer);
-  wick_activation activation = wick_linear_layer(&call, 0).activation;
-  if (activation.function != WICK_UNARY_NONE) return STAGE_FUNCTION;
-  if (activation.min != -INFINITY || activation.max != INFINITY) return STAGE_CLAMP;
-  return wick_arg_given(&call, WICK_LAYER_RESIDUAL) ? STAGE_RESIDUAL : STAGE_AFFINE;
+  const wick_layer_params *params = layer->step.attributes;
+  if (params->function != WICK_UNARY_NONE) return STAGE_FUNCTION;
+  if (params->epilogue.min != -INFINITY || params->epilogue.max != INFINITY) return STAGE_CLAMP;
+  bool has_residual = wick_node_arg(graph, layer, WICK_LAYER_RESIDUAL)->operand.kind != WICK_NONE;
+  return has_residual ? STAGE_RESIDUAL : STAGE_AFFINE;
 }
 
 static bool find_route(const wick_graph *graph, const wick_node *node, int arg, stage wanted,
@@ -39,7 +39,7 @@ static bool find_route(const wick_graph *graph, const wick_node *node, int arg, 
 // Where the layer's channels stand at the end of the route, or -1 if a reshape mixes them up.
 static int channel_dim(const wick_graph *graph, const wick_route *route) {
   const wick_tensor *from = wick_ir_tensor(wick_node_out(graph, route->layer, 0));
-  int dim = wick_is_linear_layer(route->layer) ? from->rank - 1 : 1;
+  int dim = route->layer->step.op == &wick_op_linear_layer ? from->rank - 1 : 1;
   for (int i = route->view_count - 1; i >= 0 && dim >= 0; i--) {
     const wick_ir_value *out = wick_node_out(graph, route->views[i], 0);
     const wick_tensor *to = wick_ir_tensor(out);
@@ -136,8 +136,8 @@ static bool fuse_clamp(wick_graph *graph, const wick_node *node, wick_route *rou
   if (!wick_clamp_bounds(graph, node, &min, &max) ||
       !find_route(graph, node, 0, STAGE_CLAMP, route))
     return false;
-  wick_graph_set_arg(graph, route->layer, WICK_LAYER_MIN, wick_graph_real(graph, min));
-  wick_graph_set_arg(graph, route->layer, WICK_LAYER_MAX, wick_graph_real(graph, max));
+  route->params->epilogue.min = (float)min;
+  route->params->epilogue.max = (float)max;
   return true;
 }
 
@@ -145,7 +145,7 @@ static bool fuse_function(wick_graph *graph, const wick_node *node, wick_route *
   wick_unary function = wick_constant_function(graph, node);
   if (function == WICK_UNARY_NONE || !find_route(graph, node, 0, STAGE_FUNCTION, route))
     return false;
-  wick_graph_set_arg(graph, route->layer, WICK_LAYER_FUNCTION, wick_graph_int(graph, function));
+  route->params->function = function;
   return true;
 }
 

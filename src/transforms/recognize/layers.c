@@ -10,43 +10,26 @@ bool wick_is_weight(const wick_ir_value *value) {
   return value->is_constant && wick_is_f32(value) && wick_numel(wick_ir_tensor(value)) > 0;
 }
 
-bool wick_is_linear_layer(const wick_node *node) {
-  return node &&
-         (node->step.op == &wick_op_packed_linear || node->step.op == &wick_op_blockwise_linear);
-}
-
 bool wick_is_layer(const wick_node *node) {
-  const wick_op *op = node ? node->step.op : NULL;
-  return wick_is_linear_layer(node) || op == &wick_op_blockwise_conv ||
-         op == &wick_op_packed_conv || op == &wick_op_depthwise || op == &wick_op_transposed_conv;
+  return node && (node->step.op == &wick_op_conv_layer || node->step.op == &wick_op_linear_layer);
 }
 
-bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
-  if (node->step.op != &wick_op_packed_conv) return false;
-  wick_call call = wick_node_call(graph, node);
-  wick_window window = wick_layer_window(&call);
-  for (int i = 1; i < 3; i++) {
-    const wick_axis *axis = &window.axes[i];
-    if (axis->kernel != 1 || axis->stride != 1 || axis->pad_before || axis->pad_after) return false;
-  }
-  return wick_arg_int(&call, WICK_LAYER_GROUPS) == 1;
+wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
+                                  wick_ir_value *bias) {
+  wick_ir_value *none = wick_graph_none(graph);
+  wick_layer_parts layer = {
+      .args = {input, weight, bias ? bias : none},
+      .params = {.types = {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32},
+                 .groups = 1,
+                 .epilogue = {.min = -INFINITY, .max = INFINITY},
+                 .function = WICK_UNARY_NONE}};
+  for (int i = WICK_LAYER_BIAS + 1; i < WICK_LAYER_ARGS; i++) layer.args[i] = none;
+  return layer;
 }
 
-void wick_conv_args(wick_graph *graph, const wick_node *layer, wick_ir_value **args) {
-  wick_ir_value *none = layer ? NULL : wick_graph_none(graph);
-  for (int i = 0; i < WICK_LAYER_CONV_ARGS; i++)
-    args[i] = layer ? wick_node_arg(graph, layer, i) : none;
-}
-
-void wick_layer_args(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
-                     wick_ir_value *bias, wick_ir_value **args) {
-  args[WICK_LAYER_INPUT] = input;
-  args[WICK_LAYER_WEIGHT] = weight;
-  args[WICK_LAYER_SCALE] = args[WICK_LAYER_RESIDUAL] = args[WICK_LAYER_Q8] = wick_graph_none(graph);
-  args[WICK_LAYER_BIAS] = bias ? bias : args[WICK_LAYER_SCALE];
-  args[WICK_LAYER_MIN] = wick_graph_real(graph, -INFINITY);
-  args[WICK_LAYER_MAX] = wick_graph_real(graph, INFINITY);
-  args[WICK_LAYER_FUNCTION] = wick_graph_int(graph, WICK_UNARY_NONE);
+wick_ir_value *wick_add_layer(wick_graph *graph, const wick_op *op, const wick_layer_parts *layer) {
+  return wick_graph_add_with(graph, op, &layer->params, layer->args, WICK_LAYER_ARGS,
+                             layer->params.types.output);
 }
 
 wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,

@@ -1,4 +1,4 @@
-// What the passes know of the layers with packed weights.
+// What the transforms share about layers: finding them, and putting new ones together.
 #ifndef WICK_TRANSFORMS_RECOGNIZE_LAYERS_H
 #define WICK_TRANSFORMS_RECOGNIZE_LAYERS_H
 
@@ -8,19 +8,19 @@
 // Whether a value can be packed: a float32 constant with elements.
 bool wick_is_weight(const wick_ir_value *value);
 
-// Whether a node is a single layer that can still take more into its epilogue.
+// Whether a node, which may be NULL, is wick::conv_layer or wick::linear_layer.
 bool wick_is_layer(const wick_node *node);
-bool wick_is_linear_layer(const wick_node *node);
 
-// Whether a node is a dense convolution layer that reads just one pixel for each that it writes.
-bool wick_is_pointwise(const wick_graph *graph, const wick_node *node);
+// A layer that is not in the graph yet.
+typedef struct wick_layer_parts {
+  wick_ir_value *args[WICK_LAYER_ARGS];
+  wick_layer_params params;
+} wick_layer_parts;
 
-// Sets the arguments that all layers share, with an empty epilogue. `bias` may be NULL.
-void wick_layer_args(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
-                     wick_ir_value *bias, wick_ir_value **args);
-
-// Lists a convolution layer's arguments, or as many Nones if `layer` is NULL.
-void wick_conv_args(wick_graph *graph, const wick_node *layer, wick_ir_value **args);
+// Those of a float32 layer without a window or an epilogue. `bias` may be NULL.
+wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
+                                  wick_ir_value *bias);
+wick_ir_value *wick_add_layer(wick_graph *graph, const wick_op *op, const wick_layer_parts *layer);
 
 // A constant that broadcasts against `like` and varies only along `dim`, as a vector for that
 // dimension. Otherwise NULL.

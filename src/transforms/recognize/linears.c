@@ -1,4 +1,4 @@
-// A float32 or int8 matrix product with a constant right side becomes a layer with packed weights.
+// A matrix product whose right side is a constant, of floats or dequantized, becomes a layer.
 #include "transforms/quantize/blockwise.h"
 #include "transforms/quantize/q8.h"
 #include "transforms/recognize/layers.h"
@@ -45,14 +45,13 @@ void wick_recognize_linears(wick_graph *graph, wick_node *node, void *context) {
                           : op == &wick_op_linear ? wick_node_arg(graph, node, 2)
                                                   : NULL;
   if (addend && addend->operand.kind == WICK_NONE) addend = NULL;
-  wick_ir_value *bias = wick_as_channel_vector(graph, wick_real_bias(graph, addend), &result,
-                                               result.rank - 1),
-                *args[WICK_LAYER_LINEAR_ARGS];
-  wick_layer_args(graph, integer.input ? integer.input : input, weight, bias, args);
-  wick_use_integer_operands(graph, &integer, bias ? addend : NULL, args);
-  wick_ir_value *layer =
-      is_blockwise ? wick_add_blockwise_linear(graph, args, output_dim)
-                   : wick_graph_add(graph, &wick_op_packed_linear, args, WICK_COUNT(args));
+  wick_ir_value *bias =
+      wick_as_channel_vector(graph, wick_real_bias(graph, addend), &result, result.rank - 1);
+  wick_layer_parts parts =
+      wick_layer_begin(graph, integer.input ? integer.input : input, weight, bias);
+  wick_use_integer_operands(graph, &integer, bias ? addend : NULL, &parts);
+  if (is_blockwise && !wick_make_blockwise_linear(graph, output_dim, &parts)) return;
+  wick_ir_value *layer = wick_add_layer(graph, &wick_op_linear_layer, &parts);
   if (addend && !bias)
     layer = WICK_ADD(graph, &wick_op_add, layer, addend, wick_graph_int(graph, 1));
   wick_graph_replace(graph, out, layer);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
 
 bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wick_route *route) {
@@ -16,11 +15,15 @@ bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wi
     value = wick_node_arg(graph, value->producer, 0);
   }
   route->layer = value->producer;
-  return value->uses == 1 && wick_is_layer(route->layer);
+  if (value->uses != 1 || !wick_is_layer(route->layer)) return false;
+  route->params = wick_node_attributes(route->layer);
+  return true;
 }
 
 bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir_value *residual) {
-  if (route->layer->step.op == &wick_op_depthwise ||
+  wick_call call = wick_node_call(graph, route->layer);
+  wick_layer layer = wick_layer_of(&call, 0);
+  if (wick_layer_keeps_groups(&layer) ||
       !wick_same_shape(wick_ir_tensor(residual), wick_ir_tensor(route->end))) {
     return false;
   }

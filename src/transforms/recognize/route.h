@@ -2,13 +2,14 @@
 #ifndef WICK_TRANSFORMS_RECOGNIZE_ROUTE_H
 #define WICK_TRANSFORMS_RECOGNIZE_ROUTE_H
 
-#include "ir/graph.h"
+#include "transforms/recognize/layers.h"
 
 #define WICK_ROUTE_VIEWS 8
 
 // A layer whose result reaches a node, and nothing else, through permutes and reshapes.
 typedef struct wick_route {
   wick_node *layer;
+  wick_layer_params *params;           // the layer's attributes
   wick_node *views[WICK_ROUTE_VIEWS];  // from the node back to the layer
   int view_count;
   wick_ir_value *end;

@@ -109,7 +109,7 @@ def excited_block():
 @both_kinds
 def test_squeeze_and_excite_folds_into_its_neighbours(xnnpack):
     cases = [(excited_block(), sample(3, 8, 30, 11)), (excited_block(), sample(1, 8, 5, 5))]
-    expected = ["conv"] * 4 + ["inverted_residual"] * 2 + ["excited_conv"] * 2
+    expected = ["conv"] * 4 + ["excited_conv"] * 2 + ["inverted_residual"] * 2
     assert computed(cases, xnnpack=xnnpack) == expected
 
 

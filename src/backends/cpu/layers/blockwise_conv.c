@@ -1,15 +1,9 @@
 // A 2-D convolution without groups, which quantizes its channels-last input while running. A worker
 // gathers and quantizes the windows of one block of output pixels at a time.
-//
-// The arguments of a convolution layer are followed by those of blockwise_gemm.h and
-// quantize_rows.h.
 #include <string.h>
 
 #include "backends/cpu/layers/blockwise_gemm.h"
 #include "backends/cpu/layers/quantize_rows.h"
-#include "ops/ops.h"
-
-enum { OWN = WICK_LAYER_CONV_ARGS, QUANTIZATION = OWN + WICK_BLOCKWISE_ARGS };
 
 typedef struct window_product {
   wick_blockwise_gemm product;  // first, so that gather_rows finds the rest
@@ -52,19 +46,19 @@ static void gather_rows(const wick_blockwise_gemm *product, int64_t row, int64_t
 static wick_blockwise_gemm conv_product(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   return (wick_blockwise_gemm){.call = call,
-                               .layers = {wick_blockwise_layer_of(call, 0, OWN)},
+                               .layers = {wick_blockwise_layer_of(call, 0)},
                                .count = 1,
                                .rows = wick_numel(out) / out->sizes[1],
                                .make_rows = gather_rows};
 }
 
 static int64_t blockwise_conv_packed_size(const wick_call *call) {
-  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0, OWN);
+  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
   return wick_blockwise_packed_size(&layer);
 }
 
 static void blockwise_conv_pack(const wick_call *call, void *packed) {
-  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0, OWN);
+  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
   wick_blockwise_pack_layer(&layer, packed);
 }
 
@@ -75,22 +69,19 @@ static int64_t blockwise_conv_scratch(const wick_call *call) {
 
 static wick_status blockwise_conv_run(const wick_call *call) {
   window_product self = {.product = conv_product(call), .window = wick_layer_window(call)};
-  self.quantizer.rule.format = self.product.layers->format;
-  self.quantizer.rule.item_size = self.product.layers->item_size;
-  WICK_TRY(wick_row_quantizer_read(call, QUANTIZATION, self.product.rows, true, &self.quantizer));
+  self.quantizer.rule = wick_layer_row_rule(&self.product.layers->common);
+  WICK_TRY(wick_row_quantizer_read(call, WICK_LAYER_INPUT_SCALES, self.product.rows, true,
+                                   &self.quantizer));
   wick_blockwise_run(&self.product);
   return WICK_OK;
 }
 
-const wick_op wick_op_blockwise_conv = {
-    .names = {"wick::blockwise_conv"},
-    .signature = WICK_CONV_SIGNATURE "TLAaL",
-    .layouts = "L---L----------CC",
-    .packed_args = WICK_LAYER_PACKED | 1u << (OWN + WICK_BLOCKWISE_SCALES),
-    .overwrites = 1 << WICK_LAYER_RESIDUAL,
-    .shape = wick_layer_conv_shape,
-    .packed_size = blockwise_conv_packed_size,
-    .pack = blockwise_conv_pack,
-    .scratch_size = blockwise_conv_scratch,
-    .multiplies = wick_layer_conv_multiplies,
-    .run = blockwise_conv_run};
+const wick_op wick_op_blockwise_conv = {.names = {"wick::blockwise_conv"},
+                                        WICK_SINGLE_LAYER,
+                                        .layouts = WICK_CONV_LAYOUTS,
+                                        .shape = wick_layer_conv_shape,
+                                        .packed_size = blockwise_conv_packed_size,
+                                        .pack = blockwise_conv_pack,
+                                        .scratch_size = blockwise_conv_scratch,
+                                        .multiplies = wick_layer_conv_multiplies,
+                                        .run = blockwise_conv_run};

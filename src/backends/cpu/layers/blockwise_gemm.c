@@ -15,26 +15,18 @@ enum { BLOCK_SUMS = 1024, MOST_COLUMNS = 128 };
 enum { MOST_DIRECT_ROWS = 3, PIECE_DEPTH = 192 };
 enum { PACKED_AT_ONCE = 512 };
 
-wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int first_arg, int own_arg) {
-  int64_t facts[WICK_BLOCKWISE_FACT_COUNT];
-  for (int i = 0; i < WICK_BLOCKWISE_FACT_COUNT; i++)
-    facts[i] = wick_arg_int_at(call, own_arg + WICK_BLOCKWISE_FACTS, i);
-  const wick_tensor *scales = wick_arg_tensor(call, own_arg + WICK_BLOCKWISE_SCALES);
+wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int index) {
+  wick_layer layer = wick_layer_of(call, index);
+  const wick_blockwise_format *format = &layer.params->blocks.format;
+  bool sums_integers = layer.params->types.sum == WICK_INT32;
   return (wick_blockwise_layer){
-      .common = wick_linear_layer(call, first_arg),
-      .format = {.bits = (int)facts[WICK_BLOCKWISE_BITS],
-                 .groups = scales->sizes[1],
-                 .group_size = facts[WICK_BLOCKWISE_DEPTH] / scales->sizes[1],
-                 .has_short_scales = facts[WICK_BLOCKWISE_SHORT_SCALES],
-                 .has_zeros = scales->sizes[2] == 2},
-      .scales = scales,
-      .columns = scales->sizes[0],
-      .depth = facts[WICK_BLOCKWISE_DEPTH],
-      .width = facts[WICK_BLOCKWISE_ITEM_SIZE] ? wick_blockwise_kernels[call->cpu->dot]->panel_width
-                                               : wick_f32_gemm[call->cpu->isa]->panel_width,
-      .is_paired = facts[WICK_BLOCKWISE_IS_PAIRED],
-      .offset = (int)facts[WICK_BLOCKWISE_OFFSET],
-      .item_size = (int)facts[WICK_BLOCKWISE_ITEM_SIZE]};
+      .common = layer,
+      .format = *format,
+      .columns = layer.weight->sizes[0],
+      .depth = wick_blockwise_depth(format),
+      .width = sums_integers ? wick_blockwise_kernels[call->cpu->dot]->panel_width
+                             : wick_f32_gemm[call->cpu->isa]->panel_width,
+      .item_size = sums_integers ? wick_blockwise_item_size(call->cpu->dot, format->bits) : 0};
 }
 
 // Packed weights are the epilogue's scales and its biases, this many of each, and then the panels.
@@ -55,8 +47,8 @@ static void read_weights(const wick_blockwise_layer *layer, int64_t column, int6
                          int64_t count, int8_t *restrict values) {
   const wick_tensor *weight = layer->common.weight;
   const uint8_t *bytes = wick_at(weight, column * weight->strides[0]);
-  int offset = layer->offset;
-  if (layer->is_paired) {
+  int offset = layer->common.params->blocks.offset;
+  if (layer->common.params->blocks.is_paired) {
     for (int64_t k = first; k < first + count; k++)
       *values++ = (int8_t)((bytes[k >> 1] >> (k & 1) * 4 & 15) - offset);
     return;
@@ -76,6 +68,7 @@ static void pack_column(const wick_blockwise_layer *layer, int64_t column, int32
   int8_t values[PACKED_AT_ONCE];
   wick_blockwise_packer packer = {&layer->format, layer->item_size, layer->width,
                                   column % layer->width, panel};
+  const wick_tensor *scales = layer->common.block_scales;
   int64_t size = layer->format.group_size;
   for (int64_t group = 0; group < layer->format.groups; group++) {
     for (int64_t k = 0; k < size; k += PACKED_AT_ONCE) {
@@ -83,8 +76,7 @@ static void pack_column(const wick_blockwise_layer *layer, int64_t column, int32
       read_weights(layer, column, group * size + k, count, values);
       wick_blockwise_pack_weights(&packer, group, k, count, values);
     }
-    const float *scale = wick_at(
-        layer->scales, column * layer->scales->strides[0] + group * layer->scales->strides[1]);
+    const float *scale = wick_at(scales, column * scales->strides[0] + group * scales->strides[1]);
     wick_blockwise_end_group(&packer, group, scale[0], layer->format.has_zeros ? scale[1] : 0);
   }
 }

@@ -1,7 +1,6 @@
 // Linear blockwise layers over the last dimension: one, or several of one input. An input that is
 // quantized comes from wick::quantize_rows.
 #include "backends/cpu/layers/blockwise_gemm.h"
-#include "ops/ops.h"
 
 static wick_blockwise_gemm linear_product(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT);
@@ -9,26 +8,14 @@ static wick_blockwise_gemm linear_product(const wick_call *call) {
                                  .count = call->step->outs.count,
                                  .rows = wick_numel(input) / wick_max(wick_size(input, -1), 1),
                                  .a = input->data};
-  for (int i = 0, first = 0; i < product.count; i++, first += WICK_BLOCKWISE_LINEAR_ARGS)
-    product.layers[i] = wick_blockwise_layer_of(call, first, first + WICK_LAYER_LINEAR_ARGS);
+  for (int i = 0; i < product.count; i++) product.layers[i] = wick_blockwise_layer_of(call, i);
   return product;
 }
 
 static wick_status blockwise_linear_shape(const wick_call *call) {
-  const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT);
-  wick_blockwise_gemm product = linear_product(call);
-  for (int i = 0; i < product.count; i++) {
-    wick_blockwise_layer *layer = &product.layers[i];
-    wick_tensor *out = wick_out(call, i), unpacked = {.sizes = {layer->columns, layer->depth}};
-    *out = *input;
-    out->dtype = WICK_FLOAT32;
-    out->sizes[out->rank - 1] = layer->columns;
-    wick_tensor_lay_out(out, NULL);
-    layer->common.weight = &unpacked;
-    WICK_TRY(wick_layer_check(&layer->common,
-                              layer->item_size ? layer->depth : wick_size(input, -1), out));
-  }
-  return WICK_OK;
+  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
+  return layer.item_size ? wick_layer_linear_shape_of(call, layer.depth)
+                         : wick_layer_linear_shape(call);
 }
 
 // Packs the layers if `packed` is not NULL, and gives their size.
@@ -66,23 +53,15 @@ static wick_status blockwise_linear_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define BLOCKWISE_PACKED \
-  (WICK_LAYER_PACKED | 1u << (WICK_LAYER_LINEAR_ARGS + WICK_BLOCKWISE_SCALES))
 #define BLOCKWISE_LINEAR                                                               \
-  .layouts = "C---C", .shape = blockwise_linear_shape,                                 \
+  .layouts = WICK_LINEAR_LAYOUTS, .shape = blockwise_linear_shape,                     \
   .packed_size = blockwise_linear_packed_size, .pack = blockwise_linear_pack,          \
   .scratch_size = blockwise_linear_scratch, .multiplies = blockwise_linear_multiplies, \
   .run = blockwise_linear_run
 
-const wick_op wick_op_blockwise_linear = {.names = {"wick::blockwise_linear"},
-                                          .signature = WICK_LINEAR_SIGNATURE "TL",
-                                          .packed_args = BLOCKWISE_PACKED,
-                                          .overwrites = 1 << WICK_LAYER_RESIDUAL,
-                                          BLOCKWISE_LINEAR};
+const wick_op wick_op_blockwise_linear = {
+    .names = {"wick::blockwise_linear"}, WICK_SINGLE_LAYER, BLOCKWISE_LINEAR};
 
-// It has a set of arguments and an output for each layer, and no residuals.
+// Its layers have no residuals.
 const wick_op wick_op_blockwise_linears = {
-    .names = {"wick::blockwise_linears"},
-    .packed_args = BLOCKWISE_PACKED *
-                   (1u | 1u << WICK_BLOCKWISE_LINEAR_ARGS | 1u << 2 * WICK_BLOCKWISE_LINEAR_ARGS),
-    BLOCKWISE_LINEAR};
+    .names = {"wick::blockwise_linears"}, WICK_LAYER_GROUP, BLOCKWISE_LINEAR};

@@ -1,25 +1,39 @@
 // A 2-D convolution as a product that reads its input where it lies. That input must come padded.
 //
-// The gated form is 1x1, and first multiplies its input by a factor for each image and channel, as
-// squeeze-and-excitation does.
+// wick::excited_conv is 1x1, and first multiplies its input by a factor for each image and channel,
+// as squeeze-and-excitation does.
 #include "backends/cpu/layers/gemm.h"
-#include "ops/ops.h"
 
-enum { GATE = WICK_LAYER_CONV_ARGS };
+enum { GATE = WICK_LAYER_ARGS };
+
+int64_t wick_pixel_stride(const wick_tensor *t) {
+  for (int d = 3; d >= 0; d--) {
+    if (d != 1 && t->sizes[d] > 1) return t->strides[d];
+  }
+  return t->sizes[1];
+}
+
+bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part) {
+  wick_tensor whole = *part;
+  whole.sizes[1] = wick_pixel_stride(part);
+  wick_tensor_set_channels_last(&whole);
+  return !wick_arg_given(call, WICK_LAYER_RESIDUAL) && whole.sizes[1] >= part->sizes[1] &&
+         wick_same_layout(part, &whole);
+}
 
 static int64_t conv_packed_size(const wick_call *call) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   return wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
 }
 
 static void conv_pack(const wick_call *call, void *packed) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   wick_gemm_pack(&layer, packed);
 }
 
 static wick_status conv_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0), *gate = wick_arg_tensor_or_null(call, GATE);
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   wick_window window = wick_layer_window(call);
   wick_layer_gemm product =
       wick_conv_gemm(&layer, call->step->packed, &window,
@@ -40,8 +54,8 @@ static wick_status conv_run(const wick_call *call) {
   .writes_early = wick_gemm_writes_early, .run = conv_run
 
 const wick_op wick_op_packed_conv = {.names = {"wick::conv"},
-                                     .signature = WICK_CONV_SIGNATURE,
-                                     WICK_CONV_FIELDS,
+                                     WICK_SINGLE_LAYER,
+                                     .layouts = WICK_CONV_LAYOUTS,
                                      .writes_part = wick_layer_writes_part,
                                      .shape = wick_layer_conv_shape,
                                      CONV};
@@ -61,8 +75,9 @@ static int64_t gated_scratch(const wick_call *call) {
 }
 
 const wick_op wick_op_excited_conv = {.names = {"wick::excited_conv"},
-                                      .signature = WICK_CONV_SIGNATURE "T",
-                                      .layouts = "L---L--------L",
+                                      .signature = WICK_LAYER_SIGNATURE "T",
+                                      .attribute_size = sizeof(wick_layer_params),
+                                      .layouts = WICK_CONV_LAYOUTS "L",
                                       WICK_LAYER_FIELDS,
                                       .shape = gated_shape,
                                       .scratch_size = gated_scratch,

@@ -11,15 +11,14 @@ enum {
 };
 enum { SCALE_ROW, BIAS_ROW, BULK_ROW, FLAG_ROW, INTEGER_ROWS };  // after the weights
 
-bool wick_depthwise_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
-                          const wick_window *window) {
-  const wick_axis *x = &window->axes[2];
-  int64_t group_size = weight->sizes[1];
-  bool is_exact = weight->dtype == WICK_FLOAT32 ||
-                  group_size * window->axes[1].kernel * x->kernel <= MOST_EXACT_TAPS;
-  return is_exact && groups > 1 && weight->sizes[0] == groups * group_size &&
-         window->axes[1].kernel <= WICK_DEPTHWISE_MAX_HEIGHT &&
-         wick_depthwise_has_groups(isa, group_size, x->kernel, x->stride, x->dilation);
+bool wick_depthwise_suits(const wick_layer *layer) {
+  const wick_layer_axis *x = &layer->params->axes[2];
+  const int64_t *sizes = layer->weight->sizes;
+  int64_t group_size = sizes[1], height = sizes[2], width = sizes[3];
+  bool is_exact = !layer->is_integer || group_size * height * width <= MOST_EXACT_TAPS;
+  return is_exact && wick_layer_keeps_groups(layer) && height <= WICK_DEPTHWISE_MAX_HEIGHT &&
+         wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
+                                   x->dilation);
 }
 
 static int64_t padded_channels(const wick_layer *layer) {
@@ -61,7 +60,7 @@ void wick_depthwise_pack(const wick_layer *layer, float *packed) {
   if (layer->is_integer) pack_integer_rows(layer, packed);
   for (int64_t c = 0; !layer->is_integer && c < channels; c++)
     packed[c] = wick_layer_bias(layer, c);
-  float zero = (float)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO);
+  float zero = (float)layer->params->weight_zero;
   for (int64_t row = 0; row < rows; row++) {
     const void *from = wick_at(weight, wick_offset_of(&taps, row));
     float *to = packed + (1 + row) * stride;

@@ -13,8 +13,7 @@
 #include "ops/fused/layer.h"
 
 // Whether a convolution can be such a layer.
-bool wick_depthwise_suits(wick_isa isa, const wick_tensor *weight, int64_t groups,
-                          const wick_window *window);
+bool wick_depthwise_suits(const wick_layer *layer);
 
 // In floats.
 int64_t wick_depthwise_packed_size(const wick_layer *layer);

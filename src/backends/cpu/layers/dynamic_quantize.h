@@ -12,16 +12,16 @@ enum {
   WICK_TOKENS_GLU,     // None, or factors of the input's shape
   WICK_TOKENS_WEIGHT,  // None, or constants of the norm
   WICK_TOKENS_BIAS,
-  WICK_TOKENS_RECIPE,  // a constant whose bytes are a wick_token_recipe
   WICK_TOKENS_ARGS
 };
 
-typedef struct wick_token_recipe {
+// Its attributes.
+typedef struct wick_token_params {
   wick_row_rule rule;
   wick_choice choice;
-  bool normalizes, is_rms;
+  int16_t normalizes, is_rms;
   float epsilon;
-} wick_token_recipe;
+} wick_token_params;
 
 extern const wick_op wick_op_dynamic_quantize;
 

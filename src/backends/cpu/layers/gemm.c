@@ -5,7 +5,7 @@
 enum { RESIDENT_WEIGHT_BYTES = 256 << 10, RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
 enum { FEWEST_BLOCK_ROWS = 48, EXCITED_BLOCK_ROWS = 64 };
 
-_Static_assert(WICK_MOST_LINEARS <= WICK_GEMM_MATRICES, "fused linear layers share one grid");
+_Static_assert(WICK_MOST_LAYERS <= WICK_GEMM_MATRICES, "fused linear layers share one grid");
 
 static wick_gemm_packing packing_of(const wick_layer *layer) {
   wick_gemm_packing self = {layer, wick_layer_kernel_of(layer), .weight = *layer->weight};
@@ -65,22 +65,20 @@ wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, i
                           .addend = layer->residual ? layer->residual->data : NULL,
                           .b = packed,
                           .c = c,
-                          .c_size = wick_dtypes[wick_layer_output_dtype(layer)].size,
+                          .c_size = wick_dtypes[layer->params->types.output].size,
                           .passes = 1,
                           .function = layer->activation.function,
                           .images.count = 1,
                           .groups.count = 1};
   if (layer->is_integer) {
     gemm.epilogue = wick_layer_epilogue(layer);
-    gemm.weight_zero = (int32_t)wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO);
+    gemm.weight_zero = layer->params->weight_zero;
   }
   return gemm;
 }
 
 bool wick_gemm_joins_taps(const wick_layer *layer) {
-  int dilation = layer->first_arg + WICK_LAYER_DILATION;
-  return layer->weight->rank < 4 ||
-         (layer->groups == 1 && wick_arg_int_at(layer->call, dilation, 1) == 1);
+  return layer->weight->rank < 4 || (layer->groups == 1 && layer->params->axes[2].dilation == 1);
 }
 
 // Each output pixel is a row, and the pixels under one row of the filter are a segment, so a first
@@ -132,7 +130,7 @@ bool wick_gemm_has_pieces(const wick_layer *layer) {
 }
 
 bool wick_gemm_writes_early(const wick_call *call) {
-  wick_layer layer = wick_conv_layer(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   return wick_gemm_has_pieces(&layer);
 }
 

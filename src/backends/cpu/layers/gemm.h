@@ -6,9 +6,9 @@
 #ifndef WICK_BACKENDS_CPU_LAYERS_GEMM_H
 #define WICK_BACKENDS_CPU_LAYERS_GEMM_H
 
+#include "backends/cpu/layers/layers.h"
 #include "kernels/gemm/f32.h"
 #include "ops/core/gemm_grid.h"
-#include "ops/fused/layer.h"
 
 // Independent GEMMs that differ by these offsets: a batch of images, or groups.
 typedef struct wick_repeat {

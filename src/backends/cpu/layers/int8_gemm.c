@@ -34,8 +34,8 @@ static void pack_int8(const wick_gemm_packing *job, int64_t channel, int64_t col
                       float *panel) {
   const wick_tensor *weight = &job->weight;
   int32_t *starts = (int32_t *)panel;
-  int32_t input_zero = (int32_t)wick_layer_q8(job->layer, WICK_Q8_INPUT_ZERO);
-  int32_t weight_zero = (int32_t)wick_layer_q8(job->layer, WICK_Q8_WEIGHT_ZERO);
+  int32_t input_zero = job->layer->params->input_zero;
+  int32_t weight_zero = job->layer->params->weight_zero;
   memset(panel, 0, (size_t)(job->panel_rows * width) * sizeof(float));
   for (int64_t tap = 0; tap < weight->sizes[2] * weight->sizes[3]; tap++) {
     int64_t at =

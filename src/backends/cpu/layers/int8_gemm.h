@@ -4,9 +4,6 @@
 
 #include "backends/cpu/layers/gemm.h"
 
-// A longer sum of products of a quantized value and a weight might not fit an int32.
-#define WICK_LONGEST_INTEGER_SUM (INT32_MAX / (255 * 128))
-
 // The rows of a panel's header: the sums' first values, and the epilogue's scales and biases.
 enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_HEADER_ROWS };
 

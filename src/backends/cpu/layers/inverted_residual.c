@@ -6,14 +6,11 @@
 // nothing expands it.
 //
 // An extra output may take the mean of each of the result's channels, as for squeeze-and-excite.
-#include "backends/cpu/layers/inverted_residual.h"
-
 #include <math.h>
 
 #include "backends/cpu/layers/depthwise.h"
 #include "backends/cpu/layers/gemm.h"
 #include "kernels/image/pool.h"
-#include "ops/ops.h"
 
 enum { STEP_PIXELS = 96 };  // enough rows for the products' tiles
 
@@ -37,16 +34,13 @@ typedef struct block_scratch {
   _Alignas(WICK_ALIGNMENT) float floats[];
 } block_scratch;
 
-static wick_layer optional_layer(const wick_call *call, int first_arg) {
-  return wick_arg_given(call, first_arg + WICK_LAYER_WEIGHT) ? wick_conv_layer(call, first_arg)
-                                                             : (wick_layer){.weight = NULL};
-}
-
+// Of its layers, only the depthwise one has groups.
 static wick_status read_layers(const wick_call *call, block_job *job, wick_tensor *result) {
-  *job = (block_job){.call = call,
-                     .expand = optional_layer(call, WICK_BLOCK_EXPAND),
-                     .filter = wick_conv_layer(call, WICK_BLOCK_DEPTHWISE),
-                     .project = optional_layer(call, WICK_BLOCK_PROJECT)};
+  const wick_layer_group *group = call->step->attributes;
+  int filter = group->layers[0].groups == 1;
+  *job = (block_job){.call = call, .filter = wick_layer_of(call, filter)};
+  if (filter > 0) job->expand = wick_layer_of(call, 0);
+  if (filter + 1 < group->count) job->project = wick_layer_of(call, filter + 1);
   *result = *wick_arg_tensor(call, 0);
   if (job->expand.weight) WICK_TRY(wick_layer_convolve(&job->expand, result, &job->expand_window));
   WICK_TRY(wick_layer_convolve(&job->filter, result, &job->window));
@@ -145,10 +139,8 @@ static void widen_lines(const block_job *job, const block_part *part, int64_t li
       .columns = job->channels,
       .x = {wick_at(input, first * job->channels), job->channels, input->dtype},
       .y = {to, part->pixel, WICK_FLOAT32},
-      .params = {.x_zero = (int32_t)wick_layer_q8(&job->filter, WICK_Q8_INPUT_ZERO),
-                 .scale = 1,
-                 .min = -INFINITY,
-                 .max = INFINITY}};
+      .params = {
+          .x_zero = job->filter.params->input_zero, .scale = 1, .min = -INFINITY, .max = INFINITY}};
   wick_requantize_rows[job->call->cpu->isa](&widening);
 }
 
@@ -187,7 +179,7 @@ static void filter_lines(const block_job *job, const block_part *part) {
   wick_depthwise_begin(&job->filter, job->filter_weights, x, part->channel, part->channels, &row);
   row.input_stride = job->ring_lines ? part->pixel : job->channels;
   int64_t stride = job->project.weight ? part->pixel : job->channels;
-  int64_t line_bytes = x->output * stride * wick_dtypes[wick_layer_output_dtype(&job->filter)].size;
+  int64_t line_bytes = x->output * stride * wick_dtypes[job->filter.params->types.output].size;
   char *to = job->project.weight
                  ? part->filtered
                  : wick_at(out, (part->image * y->output + part->line) * x->output * job->channels +
@@ -314,32 +306,22 @@ static wick_status block_run(const wick_call *call) {
 }
 
 static bool block_writes_early(const wick_call *call) {
-  wick_layer project = optional_layer(call, WICK_BLOCK_PROJECT);
-  return project.weight && wick_gemm_has_pieces(&project);
+  block_job job = describe(call);
+  return job.project.weight && wick_gemm_has_pieces(&job.project);
 }
 
-#define OPTIONAL_LAYER "tttttffidllli"
-
-const wick_op wick_op_inverted_residual = {
-    .names = {"wick::inverted_residual"},
-    .signature = OPTIONAL_LAYER OPTIONAL_LAYER OPTIONAL_LAYER,
-    .layouts =
-        "L------------"
-        "-------------"
-        "----L",
-    .packed_args = WICK_LAYER_PACKED * (1u | 1u << WICK_BLOCK_DEPTHWISE | 1u << WICK_BLOCK_PROJECT),
-    .overwrites = 1u << (WICK_BLOCK_PROJECT + WICK_LAYER_RESIDUAL),
-    .writes_early = block_writes_early,
-    .shape = block_shape,
-    .packed_size = block_packed_size,
-    .pack = block_pack,
-    .scratch_size = block_scratch_size,
-    .multiplies = block_multiplies,
-    .run = block_run};
-
-// A depthwise layer while its epilogue is being fused. It becomes a block before anything is packed
-// or run; having a `pack` keeps it from being folded until then.
-const wick_op wick_op_depthwise = {.names = {"wick::depthwise"},
-                                   .signature = WICK_CONV_SIGNATURE,
-                                   .shape = wick_layer_conv_shape,
-                                   .pack = block_pack};
+// Only the projection may have a residual.
+const wick_op wick_op_inverted_residual = {.names = {"wick::inverted_residual"},
+                                           WICK_LAYER_GROUP,
+                                           .layouts =
+                                               "L-------"
+                                               "----L---"
+                                               "----L",
+                                           .overwrites = WICK_EACH_LAYER(1u << WICK_LAYER_RESIDUAL),
+                                           .writes_early = block_writes_early,
+                                           .shape = block_shape,
+                                           .packed_size = block_packed_size,
+                                           .pack = block_pack,
+                                           .scratch_size = block_scratch_size,
+                                           .multiplies = block_multiplies,
+                                           .run = block_run};

@@ -2,29 +2,23 @@
 
 #include <math.h>
 
-#include "ops/ops.h"
-
-enum { DEPTH = 1 + WICK_ROWS_ARGS, BITS, ITEM_SIZE, GROUPS };
-
-static void read_rule(const wick_call *call, int first_arg, wick_row_rule *rule) {
-  int list = first_arg + WICK_ROWS_RULE;
-  rule->min = wick_arg_int_at(call, list, WICK_RULE_MIN);
-  rule->max = wick_arg_int_at(call, list, WICK_RULE_MAX);
-  rule->stored = (wick_dtype)wick_arg_int_at(call, list, WICK_RULE_STORED);
-  rule->is_per_tensor = wick_arg_int_at(call, list, WICK_RULE_PER_TENSOR);
-  rule->adds_then_rounds = wick_arg_int_at(call, list, WICK_RULE_ADDS_FIRST);
-  rule->rounds_doubles =
-      wick_as_tensor(wick_arg(call, first_arg + WICK_ROWS_SCALES)).dtype == WICK_FLOAT64 &&
-      !rule->is_per_tensor;
+wick_row_rule wick_layer_row_rule(const wick_layer *layer) {
+  const wick_layer_blocks *blocks = &layer->params->blocks;
+  return (wick_row_rule){
+      .format = {.groups = blocks->format.groups,
+                 .group_size = blocks->format.group_size,
+                 .bits = blocks->format.bits},
+      .rounding = blocks->rounding,
+      .stored = layer->params->types.input,
+      .item_size = wick_blockwise_item_size(layer->call->cpu->dot, blocks->format.bits)};
 }
 
-wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_t rows,
+wick_status wick_row_quantizer_read(const wick_call *call, int scales_arg, int64_t rows,
                                     bool checks_values, wick_row_quantizer *quantizer) {
   wick_quantization *how = &quantizer->how;
-  read_rule(call, first_arg, &quantizer->rule);
-  wick_quantization_read_parameters(call, first_arg + WICK_ROWS_SCALES, how);
+  wick_quantization_read_parameters(call, scales_arg, how);
   how->stored = quantizer->rule.stored;
-  how->needs_inverse = quantizer->rule.is_per_tensor;
+  how->needs_inverse = quantizer->rule.rounding.is_per_tensor;
   quantizer->row_end = 0;
   quantizer->isa = call->cpu->isa;
   int64_t scales = wick_numel(&how->scales), zero_points = wick_numel(&how->zero_points);
@@ -39,26 +33,27 @@ wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_
 
 // With an infinite scale, each finite element becomes 0 times infinity, and so each sum is NaN.
 wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double zero) {
+  const wick_input_rounding *how = &rule->rounding;
   float shift = rule->stored == WICK_UINT8 ? -128 : 0;
-  double before = rule->adds_then_rounds ? zero : 0;
+  double before = how->adds_then_rounds ? zero : 0;
   return (wick_row_scale){.rounding = {.scale = isinf((float)scale) ? NAN : (float)scale,
                                        .zero = (float)zero + shift,
-                                       .inverse = rule->rounds_doubles  ? 1
-                                                  : rule->is_per_tensor ? (float)(1 / scale)
-                                                                        : 1 / (float)scale,
-                                       .before = rule->rounds_doubles ? 0 : (float)before,
+                                       .inverse = how->rounds_doubles  ? 1
+                                                  : how->is_per_tensor ? (float)(1 / scale)
+                                                                       : 1 / (float)scale,
+                                       .before = how->rounds_doubles ? 0 : (float)before,
                                        .after = (float)(zero - before) + shift,
-                                       .min = (float)rule->min + shift,
-                                       .max = (float)rule->max + shift},
+                                       .min = (float)how->min + shift,
+                                       .max = (float)how->max + shift},
                           .inverse = 1 / scale,
                           .before = before};
 }
 
 void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wick_row_scale *scale,
                               const float *x, float *room, char *to) {
-  if (rule->rounds_doubles) {
+  if (rule->rounding.rounds_doubles) {
     const double whole = 0x1.8p52;  // adding it drops a fraction as rint does, but faster
-    for (int64_t i = 0; i < rule->format.groups * rule->format.group_size; i++)
+    for (int64_t i = 0; i < wick_blockwise_depth(&rule->format); i++)
       room[i] = (float)(x[i] * scale->inverse + scale->before + whole - whole);
     x = room;
   }
@@ -78,19 +73,10 @@ void wick_quantize_row(wick_row_quantizer *quantizer, int64_t row, const float *
   wick_quantize_scaled_row(quantizer->isa, &quantizer->rule, &quantizer->scale, x, room, to);
 }
 
-wick_row_rule wick_quantize_rows_rule(const wick_call *call) {
-  int64_t groups = wick_arg_int(call, GROUPS);
-  wick_row_rule rule = {.format = {.bits = (int)wick_arg_int(call, BITS),
-                                   .groups = groups,
-                                   .group_size = wick_arg_int(call, DEPTH) / groups},
-                        .item_size = (int)wick_arg_int(call, ITEM_SIZE)};
-  read_rule(call, 1, &rule);
-  return rule;
-}
-
-wick_status wick_quantized_rows_shape(const wick_call *call, const wick_row_rule *rule) {
+wick_status wick_quantized_rows_shape(const wick_call *call) {
+  const wick_row_rule *rule = call->step->attributes;
   wick_tensor *out = wick_out(call, 0);
-  int64_t depth = rule->format.groups * rule->format.group_size;
+  int64_t depth = wick_blockwise_depth(&rule->format);
   *out = *wick_arg_tensor(call, 0);
   WICK_REQUIRE(call, wick_size(out, -1) == depth,
                "the input has %" PRId64 " channels, but the weight needs %" PRId64,
@@ -109,21 +95,20 @@ typedef struct rows_job {
 
 static wick_status read_rows_job(const wick_call *call, bool checks_values, rows_job *job) {
   job->call = call;
-  job->depth = wick_arg_int(call, DEPTH);
+  job->quantizer.rule = *(const wick_row_rule *)call->step->attributes;
+  job->depth = wick_blockwise_depth(&job->quantizer.rule.format);
   job->rows = wick_numel(wick_arg_tensor(call, 0)) / job->depth;
-  job->quantizer.rule = wick_quantize_rows_rule(call);
-  return wick_row_quantizer_read(call, 1, job->rows, checks_values, &job->quantizer);
+  return wick_row_quantizer_read(call, WICK_ROWS_SCALES, job->rows, checks_values, &job->quantizer);
 }
 
 static wick_status rows_shape(const wick_call *call) {
   rows_job job;
-  wick_row_rule rule = wick_quantize_rows_rule(call);
-  WICK_TRY(wick_quantized_rows_shape(call, &rule));
+  WICK_TRY(wick_quantized_rows_shape(call));
   return read_rows_job(call, false, &job);
 }
 
 static int64_t room_bytes(const wick_call *call) {
-  return wick_arg_int(call, DEPTH) * (int64_t)sizeof(float);
+  return wick_size(wick_arg_tensor(call, WICK_ROWS_INPUT), -1) * (int64_t)sizeof(float);
 }
 
 static int64_t rows_scratch(const wick_call *call) {
@@ -149,7 +134,8 @@ static wick_status rows_run(const wick_call *call) {
 }
 
 const wick_op wick_op_quantize_rows = {.names = {"wick::quantize_rows"},
-                                       .signature = "TAaLIIII",
+                                       .signature = "TAa",
+                                       .attribute_size = sizeof(wick_row_rule),
                                        .layouts = "CCC",
                                        .shape = rows_shape,
                                        .scratch_size = rows_scratch,

@@ -3,23 +3,24 @@
 #ifndef WICK_BACKENDS_CPU_LAYERS_QUANTIZE_ROWS_H
 #define WICK_BACKENDS_CPU_LAYERS_QUANTIZE_ROWS_H
 
-#include "kernels/gemm/blockwise.h"
+#include "ops/fused/layer.h"
 #include "ops/quantized/quantization.h"
 
-// These arguments say how. wick::quantize_rows has them after its input, and then the layer's
-// depth, bits, quantized value size and number of groups.
-enum { WICK_ROWS_SCALES, WICK_ROWS_ZERO_POINTS, WICK_ROWS_RULE, WICK_ROWS_ARGS };
-// The rule lists these fields of a wick_quantization.
-enum { WICK_RULE_MIN, WICK_RULE_MAX, WICK_RULE_STORED, WICK_RULE_PER_TENSOR, WICK_RULE_ADDS_FIRST };
+extern const wick_op wick_op_quantize_rows;
 
-// What all rows share.
+// Its arguments.
+enum { WICK_ROWS_INPUT, WICK_ROWS_SCALES, WICK_ROWS_ZERO_POINTS };
+
+// Its attributes: what all rows share.
 typedef struct wick_row_rule {
-  wick_blockwise_format format;
-  int item_size;
-  int64_t min, max;
-  wick_dtype stored;
-  bool is_per_tensor, adds_then_rounds, rounds_doubles;
+  wick_blockwise_format format;  // of the weights that they meet: only the groups and the bits
+  wick_input_rounding rounding;
+  wick_dtype stored;  // int8 or uint8
+  int32_t item_size;
 } wick_row_rule;
+
+// The rule for a layer that quantizes its input.
+wick_row_rule wick_layer_row_rule(const wick_layer *layer);
 
 // What follows from one scale and zero point.
 typedef struct wick_row_scale {
@@ -33,11 +34,9 @@ wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double
 void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wick_row_scale *scale,
                               const float *x, float *room, char *to);
 
-// The rule of a call of wick::quantize_rows.
-wick_row_rule wick_quantize_rows_rule(const wick_call *call);
-
-// The shape rule of a call that quantizes its first argument so.
-wick_status wick_quantized_rows_shape(const wick_call *call, const wick_row_rule *rule);
+// The shape rule of a call that quantizes its first argument, and whose attributes begin with a
+// rule.
+wick_status wick_quantized_rows_shape(const wick_call *call);
 
 typedef struct wick_row_quantizer {
   wick_row_rule rule;
@@ -48,9 +47,9 @@ typedef struct wick_row_quantizer {
   int64_t row_end;
 } wick_row_quantizer;
 
-// Reads the arguments from `first_arg` into a quantizer whose rule has its format and quantized
-// value size. It checks the scales and zero points if `checks_values`.
-wick_status wick_row_quantizer_read(const wick_call *call, int first_arg, int64_t rows,
+// Reads the scales and, after them, the zero points into a quantizer that has its rule. It checks
+// their elements if `checks_values`.
+wick_status wick_row_quantizer_read(const wick_call *call, int scales_arg, int64_t rows,
                                     bool checks_values, wick_row_quantizer *quantizer);
 
 // A worker takes its rows in order, with its own copy of the quantizer. `room` holds a row of

@@ -5,41 +5,33 @@
 // with a margin of ceil(kernel / stride) zeros on each side, or none along an axis whose kernel is
 // the stride and that has no output padding. The filter may not be smaller than the stride.
 #include "backends/cpu/layers/gemm.h"
-#include "ops/ops.h"
 
-enum { OUTPUT_PADDING = WICK_LAYER_CONV_ARGS, MARGINS };
 enum { BLOCK_PIXELS = 96 };
 
-static wick_status describe(const wick_call *call, const wick_layer *layer, wick_window *window) {
-  WICK_TRY(wick_layer_read_window(layer, wick_arg_tensor(call, WICK_LAYER_INPUT), window));
-  for (int i = 0; i < 2; i++) {
-    wick_axis *axis = &window->axes[1 + i];
-    int64_t inputs = axis->input - 2 * wick_arg_int_at(call, MARGINS, i);
-    axis->output = (inputs - 1) * axis->stride + axis->kernel +
-                   wick_arg_int_at(call, OUTPUT_PADDING, i) - axis->pad_before - axis->pad_after;
-    WICK_REQUIRE(call, inputs > 0 && axis->output > 0, "the padding leaves no output");
-  }
-  return WICK_OK;
+int64_t wick_transposed_margin(const wick_layer *layer, int dim) {
+  const wick_layer_axis *axis = &layer->params->axes[dim - 1];
+  int64_t kernel = layer->weight->sizes[dim];
+  return kernel == axis->stride && !axis->output_padding ? 0 : wick_ceil_div(kernel, axis->stride);
+}
+
+// The window is that over the input without its margins.
+static wick_status describe(const wick_layer *layer, wick_tensor *out, wick_window *window) {
+  *out = *wick_arg_tensor(layer->call, WICK_LAYER_INPUT);
+  for (int d = 2; d < 4; d++) out->sizes[d] -= 2 * wick_transposed_margin(layer, d);
+  return wick_layer_convolve(layer, out, window);
 }
 
 static wick_status transposed_shape(const wick_call *call) {
-  const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT);
-  wick_layer layer = wick_conv_layer(call, 0);
-  wick_tensor *out = wick_out(call, 0);
+  wick_layer layer = wick_layer_of(call, 0);
   wick_window window;
-  WICK_TRY(describe(call, &layer, &window));
-  *out = (wick_tensor){.dtype = wick_layer_output_dtype(&layer),
-                       .rank = 4,
-                       .sizes = {input->sizes[0], layer.weight->sizes[0], window.axes[1].output,
-                                 window.axes[2].output}};
-  wick_tensor_set_channels_last(out);
-  return wick_layer_check(&layer, input->sizes[1], out);
+  return describe(&layer, wick_out(call, 0), &window);
 }
 
 typedef struct transposed_job {
   wick_layer layer;
   wick_window window;
   int64_t phase_floats;  // each phase has room for the first one's, the largest, weights
+  int64_t margin_y, margin_x;
 } transposed_job;
 
 static int64_t phase_count(const transposed_job *job) {
@@ -64,14 +56,13 @@ static wick_layer phase_layer(const transposed_job *job, int64_t phase, wick_ten
 }
 
 static transposed_job describe_job(const wick_call *call) {
-  transposed_job job = {.layer = wick_conv_layer(call, 0)};
-  wick_tensor taps;
-  wick_window window;
-  if (describe(call, &job.layer, &window) != WICK_OK) return job;  // the shape rule says why
-  job.window = window;
+  transposed_job job = {.layer = wick_layer_of(call, 0)};
+  wick_tensor taps, out;
+  if (describe(&job.layer, &out, &job.window) != WICK_OK) return job;  // the shape rule says why
   wick_layer first = phase_layer(&job, 0, &taps);
-
   job.phase_floats = wick_gemm_packed_size(&first);
+  job.margin_y = wick_transposed_margin(&job.layer, 2);
+  job.margin_x = wick_transposed_margin(&job.layer, 3);
   return job;
 }
 
@@ -99,18 +90,19 @@ static void convolve_phase(const transposed_job *job, int64_t line, int64_t firs
           channels = input->sizes[1];
   wick_tensor taps;
   wick_layer layer = phase_layer(job, phase, &taps);
-  int64_t top = spread_y / y->stride + wick_arg_int_at(call, MARGINS, 0) - (taps.sizes[2] - 1);
-  int64_t left = spread_x / x->stride + wick_arg_int_at(call, MARGINS, 1) - (taps.sizes[3] - 1);
+  int64_t top = spread_y / y->stride + job->margin_y - (taps.sizes[2] - 1);
+  int64_t left = spread_x / x->stride + job->margin_x - (taps.sizes[3] - 1);
   int64_t pixels = wick_min(wick_ceil_div(x->output - first, x->stride), BLOCK_PIXELS),
           at = (line * x->output + first) * out->sizes[1];
   wick_layer_gemm product = wick_linear_gemm(
       &layer, (const float *)call->step->packed + phase * job->phase_floats, pixels,
-      wick_at(input, ((line / y->output * y->input + top) * x->input + left) * channels),
+      wick_at(input,
+              ((line / y->output * input->sizes[2] + top) * input->sizes[3] + left) * channels),
       wick_at(out, at));
   wick_gemm *whole = &product.whole;
   whole->depth = taps.sizes[3] * channels;
   whole->segments = taps.sizes[2];
-  whole->segment_stride = x->input * channels;
+  whole->segment_stride = input->sizes[3] * channels;
   whole->c_stride *= x->stride;
   if (product.addend) product.addend = wick_at(layer.residual, at);
   wick_gemm_panels(&product, 0, pixels, 0, whole->columns, product.c);
@@ -144,8 +136,8 @@ static wick_status transposed_run(const wick_call *call) {
 }
 
 const wick_op wick_op_transposed_conv = {.names = {"wick::transposed_conv"},
-                                         .signature = WICK_CONV_SIGNATURE "LL",
-                                         WICK_CONV_FIELDS,
+                                         WICK_SINGLE_LAYER,
+                                         .layouts = WICK_CONV_LAYOUTS,
                                          .writes_early = wick_gemm_writes_early,
                                          .shape = transposed_shape,
                                          .packed_size = transposed_packed_size,

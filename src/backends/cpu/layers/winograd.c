@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "backends/cpu/layers/winograd_guard.h"
-#include "ops/ops.h"
 
 enum { SKEW = 16 };  // keeps the points' matrices off each other's cache sets
 enum { RESIDENT_WEIGHT_BYTES = 640 << 10, FEW_TILES = 12, MANY_TILES = WICK_WINOGRAD_BLOCK_TILES };
@@ -21,10 +20,11 @@ typedef struct winograd_scratch {
 static wick_gemm_block_fn transform_tiles, multiply_tiles;
 
 static wick_winograd describe(const wick_call *call) {
-  wick_winograd job = {.layer = wick_conv_layer(call, 0),
+  const wick_winograd_params *params = call->step->attributes;
+  wick_winograd job = {.layer = wick_layer_of(call, 0),
                        .window = wick_layer_window(call),
                        .isa = call->cpu->isa,
-                       .size = wick_arg_int(call, WICK_WINOGRAD_TILE)};
+                       .size = params->tile};
   wick_layer_kernel kernel = wick_layer_kernel_of(&job.layer);
   int64_t width = job.panel_width = kernel.panel_width;
   job.method = job.layer.is_integer ? &wick_winograd_integers : &wick_winograd_floats;
@@ -145,8 +145,10 @@ static wick_status winograd_run(const wick_call *call) {
 }
 
 const wick_op wick_op_winograd = {.names = {"wick::winograd"},
-                                  .signature = WICK_CONV_SIGNATURE "It",
-                                  WICK_CONV_FIELDS,
+                                  .signature = WICK_LAYER_SIGNATURE "t",
+                                  .attribute_size = sizeof(wick_winograd_params),
+                                  .layouts = WICK_CONV_LAYOUTS,
+                                  WICK_LAYER_FIELDS,
                                   .writes_part = wick_layer_writes_part,
                                   .shape = wick_layer_conv_shape,
                                   .packed_size = winograd_packed_size,

@@ -5,9 +5,17 @@
 #include "backends/cpu/kernels/winograd.h"
 #include "backends/cpu/layers/gemm.h"
 
-// Its arguments after a convolution's. The second is None in an integer layer, and otherwise what
+extern const wick_op wick_op_winograd;
+
+// Its argument after the layer's: None in an integer layer, and otherwise what
 // wick_winograd_weigh_channels gave.
-enum { WICK_WINOGRAD_TILE = WICK_LAYER_CONV_ARGS, WICK_WINOGRAD_CHANNELS, WICK_WINOGRAD_ARGS };
+enum { WICK_WINOGRAD_CHANNELS = WICK_LAYER_ARGS, WICK_WINOGRAD_ARGS };
+
+// Its attributes.
+typedef struct wick_winograd_params {
+  wick_layer_params layer;
+  int64_t tile;  // the side of a tile of outputs: 2 or 4
+} wick_winograd_params;
 
 #define WICK_WINOGRAD_BLOCK_TILES 32  // at most
 

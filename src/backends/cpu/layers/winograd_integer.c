@@ -16,7 +16,7 @@ bool wick_winograd_is_exact(const wick_layer *layer, int64_t size) {
   const wick_tensor *weight = layer->weight;
   int64_t taps = 9 * weight->sizes[1], limit = wick_winograd_int16_limit(size) / LARGEST_Q8;
   if (!transforms(layer) || weight->sizes[1] % WICK_WINOGRAD_INT16_LANES != 0) return false;
-  if (wick_layer_q8(layer, WICK_Q8_WEIGHT_ZERO) != 0) return false;
+  if (layer->params->weight_zero != 0) return false;
   if (taps * 128 < limit) return true;
   wick_tensor dense = *weight;
   wick_tensor_make_dense(&dense);

@@ -6,7 +6,6 @@
 #include "backends/cpu/passes/passes.h"
 #include "kernels/gemm/int8.h"
 #include "transforms/quantize/q8.h"
-#include "transforms/recognize/layers.h"
 
 typedef struct centering {
   bool is_centered;
@@ -36,17 +35,15 @@ static void center_arg(wick_graph *graph, centering *found, wick_node *node, int
 }
 
 static void center_layer(wick_graph *graph, centering *found, wick_node *node) {
-  wick_call call = wick_node_call(graph, node);
-  wick_layer layer = wick_linear_layer(&call, 0);
-  if (!layer.is_integer) return;
-  double numbers[WICK_Q8_COUNT];
-  size_t count = (size_t)wick_arg_length(&call, WICK_LAYER_Q8);
-  for (int i = 0; i < WICK_Q8_COUNT; i++) numbers[i] = wick_layer_q8(&layer, i);
-  center_arg(graph, found, node, WICK_LAYER_INPUT, (int32_t)numbers[WICK_Q8_INPUT_ZERO]);
-  if (layer.rounds)
-    center_arg(graph, found, node, WICK_LAYER_RESIDUAL, (int32_t)numbers[WICK_Q8_ADDEND_ZERO]);
-  numbers[WICK_Q8_INPUT_ZERO] = numbers[WICK_Q8_OUTPUT_ZERO] = numbers[WICK_Q8_ADDEND_ZERO] = 0;
-  wick_graph_set_arg(graph, node, WICK_LAYER_Q8, wick_graph_reals(graph, numbers, count));
+  wick_layer_params *params = wick_node_attributes(node);
+  if (!wick_is_integer_layer(params)) return;
+  center_arg(graph, found, node, WICK_LAYER_INPUT, params->input_zero);
+  params->types.input = WICK_INT16;
+  params->input_zero = 0;
+  if (params->types.output == WICK_FLOAT32) return;
+  center_arg(graph, found, node, WICK_LAYER_RESIDUAL, params->epilogue.addend_zero);
+  params->types.output = WICK_INT16;
+  params->epilogue.y_zero = params->epilogue.addend_zero = 0;
 }
 
 static void center_node(wick_graph *graph, centering *found, wick_node *node) {
@@ -71,7 +68,7 @@ static void center_node(wick_graph *graph, centering *found, wick_node *node) {
     center_layer(graph, found, node);
   } else if (out.is_centered) {
     center_arg(graph, found, node, 0, out.zero);
-    if (op != &wick_op_pad && op != &wick_op_pad_channels_last) return;
+    if (op != &wick_op_pad) return;
     int64_t fill = wick_node_arg(graph, node, 2)->operand.integer;
     wick_graph_set_arg(graph, node, 2, wick_graph_int(graph, fill - out.zero));
   }

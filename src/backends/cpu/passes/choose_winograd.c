@@ -5,7 +5,6 @@
 #include "backends/cpu/layers/winograd_guard.h"
 #include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/coarse_weights.h"
-#include "transforms/recognize/layers.h"
 
 // In multiply-adds: fetching a weight from main memory, loading it, and transforming one point.
 enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12 };
@@ -22,7 +21,7 @@ static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) 
   wick_ir_value *weights = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {2 * inputs}});
   wick_call call = wick_node_call(graph, node);
-  wick_layer layer = wick_conv_layer(&call, 0);
+  wick_layer layer = wick_layer_of(&call, 0);
   float *scratch =
       wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(&layer), sizeof(float));
   return scratch && wick_winograd_weigh_channels(&layer, scratch, wick_ir_tensor(weights)->data)
@@ -34,7 +33,7 @@ void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (node->step.op != &wick_op_packed_conv) return;
   wick_call call = wick_node_call(graph, node);
-  wick_layer layer = wick_conv_layer(&call, 0);
+  wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
   for (int i = 1; i < 3; i++) {
     if (window.axes[i].kernel != 3 || window.axes[i].stride != 1 || window.axes[i].dilation != 1)
@@ -57,10 +56,11 @@ void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
   }
   if (!best) return;
   wick_ir_value *args[WICK_WINOGRAD_ARGS];
-  wick_conv_args(graph, node, args);
-  args[WICK_WINOGRAD_TILE] = wick_graph_int(graph, best);
+  wick_list_args(graph, node, args);
+  wick_winograd_params params = {*layer.params, best};
   args[WICK_WINOGRAD_CHANNELS] =
       layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
   wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add(graph, &wick_op_winograd, args, WICK_COUNT(args)));
+                     wick_graph_add_with(graph, &wick_op_winograd, &params, args, WICK_COUNT(args),
+                                         params.layer.types.output));
 }

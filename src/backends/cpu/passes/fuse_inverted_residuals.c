@@ -1,36 +1,25 @@
-// Each depthwise layer becomes a block, which takes in the convolution before it, and the 1x1
-// convolution or the channel means after it.
-#include "backends/cpu/layers/inverted_residual.h"
+// An inverted residual block starts as a depthwise layer. It takes in the convolution before it,
+// and the 1x1 convolution or the channel means after it.
 #include "backends/cpu/passes/passes.h"
-#include "transforms/recognize/layers.h"
 
 // A block's weights are used again for every few lines, so they must stay in the cache.
 enum { RESIDENT_WEIGHTS = 120 << 10, FEWEST_PROJECTED_LINES = 12 };
 
-static int64_t weight_count(const wick_graph *graph, const wick_node *node, int first_arg) {
-  const wick_tensor *weight =
-      wick_operand_tensor(&wick_node_arg(graph, node, first_arg + WICK_LAYER_WEIGHT)->operand);
-  return weight ? wick_numel(weight) : 0;
+static int64_t weight_count(const wick_graph *graph, const wick_node *node) {
+  return wick_numel(wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT)));
 }
 
-static bool can_expand(const wick_graph *graph, const wick_node *conv, const wick_node *depthwise) {
-  if (!conv) return false;
-  wick_call call = wick_node_call(graph, conv), next_call = wick_node_call(graph, depthwise);
-  wick_layer layer = wick_conv_layer(&call, 0), next = wick_conv_layer(&next_call, 0);
-  return layer.groups == 1 && !layer.residual && wick_numel(layer.weight) <= 2 * RESIDENT_WEIGHTS &&
-         wick_layer_q8(&layer, WICK_Q8_OUTPUT_ZERO) == wick_layer_q8(&next, WICK_Q8_INPUT_ZERO);
-}
-
-static wick_ir_value *make_block(wick_graph *graph, const wick_node *depthwise) {
-  wick_ir_value *input = wick_node_arg(graph, depthwise, WICK_LAYER_INPUT), *args[WICK_BLOCK_ARGS];
-  const wick_node *expand = wick_only_made_by(graph, input, &wick_op_packed_conv);
-  if (!can_expand(graph, expand, depthwise)) expand = NULL;
-  wick_conv_args(graph, expand, args + WICK_BLOCK_EXPAND);
-  wick_conv_args(graph, depthwise, args + WICK_BLOCK_DEPTHWISE);
-  wick_conv_args(graph, NULL, args + WICK_BLOCK_PROJECT);
-  args[WICK_BLOCK_DEPTHWISE + WICK_LAYER_INPUT] = wick_graph_none(graph);
-  if (!expand) args[0] = input;
-  return wick_graph_add(graph, &wick_op_inverted_residual, args, WICK_COUNT(args));
+static wick_ir_value *add_expansion(wick_graph *graph, const wick_node *block) {
+  const wick_node *conv =
+      wick_only_made_by(graph, wick_node_arg(graph, block, WICK_LAYER_INPUT), &wick_op_packed_conv);
+  if (!conv) return NULL;
+  const wick_layer_group *group = block->step.attributes;
+  wick_call call = wick_node_call(graph, conv);
+  wick_layer layer = wick_layer_of(&call, 0);
+  bool fits = group->count == 1 && layer.groups == 1 && !layer.residual &&
+              wick_numel(layer.weight) <= 2 * RESIDENT_WEIGHTS &&
+              layer.params->epilogue.y_zero == group->layers[0].input_zero;
+  return fits ? wick_add_block(graph, conv, block) : NULL;
 }
 
 // The block that makes `value`, if it gives no means yet.
@@ -42,20 +31,15 @@ static wick_node *open_block(const wick_graph *graph, const wick_ir_value *value
 static wick_ir_value *add_projection(wick_graph *graph, const wick_node *conv) {
   const wick_ir_value *input = wick_node_arg(graph, conv, WICK_LAYER_INPUT);
   const wick_node *block = open_block(graph, input);
-  if (!block || weight_count(graph, block, WICK_BLOCK_PROJECT) > 0 || input->uses != 1 ||
-      !wick_is_pointwise(graph, conv))
-    return NULL;
+  if (!block || input->uses != 1 || !wick_is_pointwise(graph, conv)) return NULL;
+  const wick_layer_group *group = block->step.attributes;
+  bool expands = group->layers[0].groups == 1,
+       projects = group->layers[group->count - 1].groups == 1;
   const int64_t *sizes = wick_ir_tensor(input)->sizes;
-  if (sizes[0] * sizes[2] < FEWEST_PROJECTED_LINES ||
-      weight_count(graph, block, WICK_BLOCK_EXPAND) + weight_count(graph, conv, 0) >
-          RESIDENT_WEIGHTS) {
-    return NULL;
-  }
-  wick_ir_value *args[WICK_BLOCK_ARGS];
-  for (int i = 0; i < WICK_BLOCK_PROJECT; i++) args[i] = wick_node_arg(graph, block, i);
-  wick_conv_args(graph, conv, args + WICK_BLOCK_PROJECT);
-  args[WICK_BLOCK_PROJECT + WICK_LAYER_INPUT] = wick_graph_none(graph);
-  return wick_graph_add(graph, &wick_op_inverted_residual, args, WICK_COUNT(args));
+  int64_t weights = (expands ? weight_count(graph, block) : 0) + weight_count(graph, conv);
+  bool fits =
+      !projects && sizes[0] * sizes[2] >= FEWEST_PROJECTED_LINES && weights <= RESIDENT_WEIGHTS;
+  return fits ? wick_add_block(graph, block, conv) : NULL;
 }
 
 // For a mean over the height and the width, in whatever order the dimensions reach it.
@@ -80,9 +64,9 @@ static wick_ir_value *add_means(wick_graph *graph, const wick_node *mean) {
 void wick_fuse_inverted_residuals(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   const wick_op *op = node->step.op;
-  wick_ir_value *fused = op == &wick_op_depthwise     ? make_block(graph, node)
-                         : op == &wick_op_packed_conv ? add_projection(graph, node)
-                         : op == &wick_op_mean        ? add_means(graph, node)
-                                                      : NULL;
+  wick_ir_value *fused = op == &wick_op_inverted_residual ? add_expansion(graph, node)
+                         : op == &wick_op_packed_conv     ? add_projection(graph, node)
+                         : op == &wick_op_mean            ? add_means(graph, node)
+                                                          : NULL;
   wick_graph_replace(graph, wick_node_out(graph, node, 0), fused);
 }

@@ -1,7 +1,6 @@
 // A factor for each image and channel, as squeeze-and-excite gives, moves into the 1x1 convolution
 // that reads the product.
 #include "backends/cpu/passes/passes.h"
-#include "transforms/recognize/layers.h"
 
 void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
@@ -19,12 +18,13 @@ void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context)
       continue;
     wanted.sizes[order[2]] = wanted.sizes[order[3]] = 1;
     if (!wick_same_shape(wick_ir_tensor(gate), &wanted)) continue;
-    wick_ir_value *args[WICK_LAYER_CONV_ARGS + 1];
-    wick_conv_args(graph, node, args);
+    wick_ir_value *args[WICK_LAYER_ARGS + 1];
+    wick_list_args(graph, node, args);
     args[WICK_LAYER_INPUT] = wick_graph_permute(graph, gated, order);
-    args[WICK_LAYER_CONV_ARGS] = wick_graph_permute(graph, gate, order);
+    args[WICK_LAYER_ARGS] = wick_graph_permute(graph, gate, order);
     wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                       wick_graph_add(graph, &wick_op_excited_conv, args, WICK_COUNT(args)));
+                       wick_graph_add_with(graph, &wick_op_excited_conv, node->step.attributes,
+                                           args, WICK_COUNT(args), WICK_FLOAT32));
     return;
   }
 }

@@ -1,11 +1,8 @@
 // Where a blockwise layer's input takes a scale for each row, one step chooses it and quantizes.
 // That step also takes in a norm or a gate that nothing else reads.
-#include <string.h>
-
 #include "backends/cpu/layers/dynamic_quantize.h"
 #include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/blockwise.h"
-#include "transforms/recognize/layers.h"
 
 enum { NORM_SHAPE = 1, NORM_WEIGHT, NORM_BIAS, NORM_EPSILON };
 enum { CHOOSER_BLOCK = 2 };
@@ -29,14 +26,14 @@ static wick_ir_value *same_rows(const wick_graph *graph, wick_ir_value *value, b
   return value;
 }
 
-static bool read_choice(const wick_graph *graph, const wick_node *node, wick_token_recipe *recipe) {
+static bool read_choice(const wick_graph *graph, const wick_node *node, wick_token_params *params) {
   wick_ir_value *x = wick_node_arg(graph, node, 0);
-  const wick_node *chooser = wick_node_arg(graph, node, 1 + WICK_ROWS_SCALES)->producer;
+  const wick_node *chooser = wick_node_arg(graph, node, WICK_ROWS_SCALES)->producer;
   if (!chooser ||
       (chooser->step.op != &wick_op_choose_for_blocks &&
        chooser->step.op != &wick_op_choose_for_tokens) ||
-      wick_node_out(graph, chooser, 0) != wick_node_arg(graph, node, 1 + WICK_ROWS_SCALES) ||
-      wick_node_out(graph, chooser, 1) != wick_node_arg(graph, node, 1 + WICK_ROWS_ZERO_POINTS) ||
+      wick_node_out(graph, chooser, 0) != wick_node_arg(graph, node, WICK_ROWS_SCALES) ||
+      wick_node_out(graph, chooser, 1) != wick_node_arg(graph, node, WICK_ROWS_ZERO_POINTS) ||
       same_rows(graph, wick_node_arg(graph, chooser, 0), false) != same_rows(graph, x, false))
     return false;
   if (!wick_has_constant_options(graph, chooser)) return false;
@@ -44,30 +41,26 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
       !x->is_dynamic || (chooser->step.op == &wick_op_choose_for_blocks &&
                          wick_names_its_sizes(graph, wick_node_arg(graph, chooser, CHOOSER_BLOCK)));
   if (!has_fixed_rows && wick_node_arg(graph, chooser, 0) != x) return false;
-  wick_call call = wick_node_call(graph, chooser), rows = wick_node_call(graph, node);
+  wick_call call = wick_node_call(graph, chooser);
   wick_quantization how;
-  recipe->rule = wick_quantize_rows_rule(&rows);
-  if (wick_choice_read(&call, &recipe->choice, &how) != WICK_OK) return false;
+  if (wick_choice_read(&call, &params->choice, &how) != WICK_OK) return false;
   const wick_tensor *input = wick_arg_tensor(&call, 0);
   for (int d = 0; d < input->rank; d++) {
     if (how.block[d] != (d == input->rank - 1 ? input->sizes[d] : 1)) return false;
   }
   return (how.scales.dtype == WICK_FLOAT32 || how.scales.dtype == WICK_FLOAT64) &&
-         holds_any_q8(how.zero_points.dtype, recipe->rule.stored) && how.min >= recipe->rule.min &&
-         how.max <= recipe->rule.max;
+         holds_any_q8(how.zero_points.dtype, params->rule.stored) &&
+         how.min >= params->rule.rounding.min && how.max <= params->rule.rounding.max;
 }
 
 static void choose_while_quantizing(wick_graph *graph, wick_node *node) {
-  wick_token_recipe recipe = {0};
-  if (!read_choice(graph, node, &recipe)) return;
-  wick_ir_value *bytes = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_UINT8, .rank = 1, .sizes = {sizeof recipe}});
-  if (!bytes) return;
-  memcpy(wick_ir_tensor(bytes)->data, &recipe, sizeof recipe);
-  wick_ir_value *none = wick_graph_none(graph);
+  wick_token_params params = {.rule = *(const wick_row_rule *)node->step.attributes};
+  if (!read_choice(graph, node, &params)) return;
+  wick_ir_value *none = wick_graph_none(graph),
+                *args[] = {wick_node_arg(graph, node, WICK_ROWS_INPUT), none, none, none};
   wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     WICK_ADD(graph, &wick_op_dynamic_quantize, wick_node_arg(graph, node, 0), none,
-                              none, none, bytes));
+                     wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args,
+                                         WICK_TOKENS_ARGS, WICK_INT8));
 }
 
 static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
@@ -93,7 +86,7 @@ static bool is_gate(const wick_graph *graph, const wick_node *node) {
   if (!wick_is_f32(a) || !wick_is_f32(b) || !wick_same_shape(wick_ir_tensor(a), wick_ir_tensor(b)))
     return false;
   return (!a->is_dynamic && !b->is_dynamic) ||
-         (wick_is_linear_layer(a->producer) && wick_is_linear_layer(b->producer) &&
+         (wick_is_cpu_linear(a->producer) && wick_is_cpu_linear(b->producer) &&
           wick_node_arg(graph, a->producer, 0) == wick_node_arg(graph, b->producer, 0));
 }
 
@@ -113,21 +106,21 @@ static void take_in_producer(wick_graph *graph, const wick_node *node) {
   bool is_norm = is_row_norm(graph, source) && (rows == input || has_fixed_length(graph, source));
   if (!is_norm && !is_gate(graph, source)) return;
   wick_ir_value *args[WICK_TOKENS_ARGS];
-  for (int i = 0; i < WICK_TOKENS_ARGS; i++) args[i] = wick_node_arg(graph, node, i);
+  wick_list_args(graph, node, args);
+  wick_token_params params = *(const wick_token_params *)node->step.attributes;
   args[WICK_TOKENS_INPUT] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 0));
   if (source->step.op == &wick_op_mul) {
     args[WICK_TOKENS_GLU] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 1));
   } else {
-    wick_token_recipe *recipe = wick_ir_tensor(args[WICK_TOKENS_RECIPE])->data;
-    recipe->normalizes = true;
-    recipe->is_rms = source->step.op == &wick_op_rms_norm;
-    recipe->epsilon =
-        (float)wick_operand_real(&wick_node_arg(graph, source, NORM_EPSILON)->operand);
+    params.normalizes = true;
+    params.is_rms = source->step.op == &wick_op_rms_norm;
+    params.epsilon = (float)wick_operand_real(&wick_node_arg(graph, source, NORM_EPSILON)->operand);
     args[WICK_TOKENS_WEIGHT] = wick_node_arg(graph, source, NORM_WEIGHT);
     args[WICK_TOKENS_BIAS] = wick_node_arg(graph, source, NORM_BIAS);
   }
   wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add(graph, &wick_op_dynamic_quantize, args, WICK_TOKENS_ARGS));
+                     wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args,
+                                         WICK_TOKENS_ARGS, WICK_INT8));
 }
 
 static void choose(wick_graph *graph, wick_node *node, void *context) {

@@ -2,7 +2,6 @@
 // changes the layout too. That one copy is small beside the product.
 #include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/q8.h"
-#include "transforms/recognize/layers.h"
 
 // A model's float input is padded before it is quantized, since floats change layout faster.
 static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_ir_value *amounts,
@@ -20,15 +19,13 @@ static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_
 void wick_pad_convolutions(wick_graph *graph, wick_node *node, void *context) {
   (void)context;
   if (node->step.op != &wick_op_packed_conv) return;
-  wick_call call = wick_node_call(graph, node);
-  wick_window window = wick_layer_window(&call);
-  const wick_axis *y = &window.axes[1], *x = &window.axes[2];
-  if (y->pad_before + y->pad_after + x->pad_before + x->pad_after == 0) return;
-  wick_layer layer = wick_conv_layer(&call, 0);
-  double zero = wick_layer_q8(&layer, WICK_Q8_INPUT_ZERO);
+  wick_layer_params *params = wick_node_attributes(node);
+  wick_layer_axis *y = &params->axes[1], *x = &params->axes[2];
+  if (!y->pad_before && !y->pad_after && !x->pad_before && !x->pad_after) return;
   wick_ir_value *amounts =
       WICK_INTS(graph, x->pad_before, x->pad_after, y->pad_before, y->pad_after);
   wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
-  wick_graph_set_arg(graph, node, WICK_LAYER_INPUT, add_padding(graph, input, amounts, zero));
-  wick_graph_set_arg(graph, node, WICK_LAYER_PADDING, WICK_INTS(graph, 0));
+  wick_graph_set_arg(graph, node, WICK_LAYER_INPUT,
+                     add_padding(graph, input, amounts, params->input_zero));
+  y->pad_before = y->pad_after = x->pad_before = x->pad_after = 0;
 }

@@ -1,0 +1,44 @@
+// What the CPU's passes share about the nodes of its layers.
+#include "backends/cpu/passes/passes.h"
+
+bool wick_is_cpu_linear(const wick_node *node) {
+  return node &&
+         (node->step.op == &wick_op_packed_linear || node->step.op == &wick_op_blockwise_linear);
+}
+
+bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
+  if (node->step.op != &wick_op_packed_conv) return false;
+  wick_call call = wick_node_call(graph, node);
+  wick_window window = wick_layer_window(&call);
+  for (int i = 1; i < 3; i++) {
+    const wick_axis *axis = &window.axes[i];
+    if (axis->kernel != 1 || axis->stride != 1 || axis->pad_before || axis->pad_after) return false;
+  }
+  return wick_layer_of(&call, 0).groups == 1;
+}
+
+int wick_list_args(const wick_graph *graph, const wick_node *node, wick_ir_value **args) {
+  for (int i = 0; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
+  return node->step.args.count;
+}
+
+void wick_group_append(wick_layer_group *group, const wick_node *node) {
+  const wick_layer_params *layers = node->step.attributes;
+  for (int i = 0; i < node->step.args.count / WICK_LAYER_ARGS; i++)
+    group->layers[group->count++] = layers[i];
+}
+
+wick_ir_value *wick_add_block(wick_graph *graph, const wick_node *first, const wick_node *second) {
+  wick_layer_group group = {0};
+  wick_ir_value *args[WICK_MOST_LAYERS * WICK_LAYER_ARGS];
+  int count = wick_list_args(graph, first, args);
+  wick_group_append(&group, first);
+  if (second) {
+    wick_ir_value **next = args + count;
+    count += wick_list_args(graph, second, next);
+    next[WICK_LAYER_INPUT] = wick_graph_none(graph);
+    wick_group_append(&group, second);
+  }
+  return wick_graph_add_with(graph, &wick_op_inverted_residual, &group, args, (size_t)count,
+                             WICK_FLOAT32);
+}

@@ -1,0 +1,46 @@
+// Each layer gets the CPU's op that suits it, and the step that prepares that op's input.
+#include "backends/cpu/layers/depthwise.h"
+#include "backends/cpu/layers/quantize_rows.h"
+#include "backends/cpu/passes/passes.h"
+
+// A step of its own quantizes the input, so that layers which read the same one can share it.
+static void quantize_input(wick_graph *graph, wick_node *node, const wick_layer *layer) {
+  wick_row_rule rule = wick_layer_row_rule(layer);
+  wick_ir_value *args[] = {wick_node_arg(graph, node, WICK_LAYER_INPUT),
+                           wick_node_arg(graph, node, WICK_LAYER_INPUT_SCALES),
+                           wick_node_arg(graph, node, WICK_LAYER_INPUT_ZERO_POINTS)},
+                *none = wick_graph_none(graph);
+  wick_graph_set_arg(
+      graph, node, WICK_LAYER_INPUT,
+      wick_graph_add_with(graph, &wick_op_quantize_rows, &rule, args, WICK_COUNT(args), WICK_INT8));
+  wick_graph_set_arg(graph, node, WICK_LAYER_INPUT_SCALES, none);
+  wick_graph_set_arg(graph, node, WICK_LAYER_INPUT_ZERO_POINTS, none);
+}
+
+static void add_margins(wick_graph *graph, wick_node *node, const wick_layer *layer) {
+  int64_t y = wick_transposed_margin(layer, 2), x = wick_transposed_margin(layer, 3);
+  if (y == 0 && x == 0) return;
+  wick_graph_set_arg(
+      graph, node, WICK_LAYER_INPUT,
+      WICK_ADD(graph, &wick_op_pad_channels_last, wick_node_arg(graph, node, WICK_LAYER_INPUT),
+               WICK_INTS(graph, x, x, y, y), wick_graph_int(graph, layer->params->input_zero)));
+}
+
+void wick_lower_layers(wick_graph *graph, wick_node *node, void *context) {
+  (void)context;
+  if (!wick_is_layer(node)) return;
+  wick_call call = wick_node_call(graph, node);
+  wick_layer layer = wick_layer_of(&call, 0);
+  bool is_blockwise = wick_is_blockwise_layer(layer.params);
+  if (node->step.op == &wick_op_linear_layer) {
+    node->step.op = is_blockwise ? &wick_op_blockwise_linear : &wick_op_packed_linear;
+    if (wick_arg_given(&call, WICK_LAYER_INPUT_SCALES)) quantize_input(graph, node, &layer);
+  } else if (layer.params->is_transposed) {
+    node->step.op = &wick_op_transposed_conv;
+    add_margins(graph, node, &layer);
+  } else if (wick_depthwise_suits(&layer)) {
+    wick_graph_replace(graph, wick_node_out(graph, node, 0), wick_add_block(graph, node, NULL));
+  } else {
+    node->step.op = is_blockwise ? &wick_op_blockwise_conv : &wick_op_packed_conv;
+  }
+}
