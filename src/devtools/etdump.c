@@ -75,21 +75,16 @@ static wick_pte_opcode opcode_at(const timing *self, int32_t instruction) {
   return instruction < 0 ? WICK_PTE_MOVE : self->declared->instructions[instruction].opcode;
 }
 
-static wick_status time_steps(void *context, int32_t block, const wick_plan *plan,
-                              wick_error *error) {
+static wick_status time_step(void *context, const wick_plan *plan, int32_t step,
+                             const wick_call *call) {
   timing *self = context;
   int64_t start = wick_platform_nanoseconds();
-  for (int32_t i = 0; i < plan->active_count; i++) {
-    wick_call call = wick_plan_call(plan, plan->active[i], error);
-    WICK_TRY(wick_call_run(&call));
-    int64_t end = wick_platform_nanoseconds();
-    wick_pte_opcode opcode = opcode_at(self, call.step->instruction);
-    if (opcode == WICK_PTE_DELEGATE)
-      add_time(self, &self->steps[block][plan->active[i]], start, end, 1);
-    add_time(self, &self->instructions[call.step->instruction + 1], start, end,
-             opcode == WICK_PTE_KERNEL ? 2 : 1);
-    start = end;
-  }
+  WICK_TRY(wick_call_run(call));
+  int64_t end = wick_platform_nanoseconds();
+  wick_pte_opcode opcode = opcode_at(self, call->step->instruction);
+  if (opcode == WICK_PTE_DELEGATE) add_time(self, &self->steps[plan->block][step], start, end, 1);
+  add_time(self, &self->instructions[call->step->instruction + 1], start, end,
+           opcode == WICK_PTE_KERNEL ? 2 : 1);
   return WICK_OK;
 }
 
@@ -280,15 +275,14 @@ wick_status wick_etdump_run(wick_etdump *self, const char *method, const wick_va
                             size_t input_count, wick_error *error) {
   wick_session *session = self->session;
   timing run = {.arena = wick_temporary_arena(self->arena->memory)};
-  wick_observer observer = {time_steps, &run};
   wick_status status =
       prepare(self, method, &run) ? WICK_OK : wick_memory_failure(run.arena.memory, error);
-  session->observer = &observer;
+  session->hook = &(wick_step_hook){.run_step = time_step, .context = &run};
   int64_t start = wick_platform_nanoseconds();
   if (status == WICK_OK)
     status = wick_session_run(session, method, inputs, input_count, NULL, 0, error);
   span whole = {start, wick_platform_nanoseconds() - start, true};
-  session->observer = NULL;
+  session->hook = NULL;
   if (status == WICK_OK && run.compiled) status = record(self, &run, whole, error);
   wick_arena_free(&run.arena);
   return status;

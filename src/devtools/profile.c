@@ -18,19 +18,14 @@ typedef struct profiler {
   int64_t *passes;     // for each step: how often all runs together have reached it
 } profiler;
 
-static wick_status time_steps(void *context, int32_t block, const wick_plan *plan,
-                              wick_error *error) {
+static wick_status time_step(void *context, const wick_plan *plan, int32_t step,
+                             const wick_call *call) {
   profiler *self = context;
-  int64_t before = wick_platform_nanoseconds();
-  for (int32_t i = 0; i < plan->active_count; i++) {
-    wick_call call = wick_plan_call(plan, plan->active[i], error);
-    WICK_TRY(wick_call_run(&call));
-    int64_t after = wick_platform_nanoseconds();
-    size_t step = self->first_step[block] + (size_t)plan->active[i];
-    self->times[step * self->runs + self->run] += after - before;
-    self->passes[step]++;
-    before = after;
-  }
+  size_t index = self->first_step[plan->block] + (size_t)step;
+  int64_t start = wick_platform_nanoseconds();
+  WICK_TRY(wick_call_run(call));
+  self->times[index * self->runs + self->run] += wick_platform_nanoseconds() - start;
+  self->passes[index]++;
   return WICK_OK;
 }
 
@@ -44,17 +39,17 @@ static double bytes_moved(const wick_call *call) {
     return 2 * (double)bytes;
   for (int i = 0; i < call->step->args.count; i++) {
     const wick_tensor *arg = wick_arg_tensor_or_null(call, i);
-    bool is_read = i >= 32 || !((op->packed_args | op->shape_only) >> i & 1);
+    bool is_read = !wick_arg_is_in(op->packed_args | op->shape_only, i);
     if (arg && is_read) bytes += wick_min(wick_tensor_bytes(arg), wick_tensor_span(arg));
   }
   return (double)bytes;
 }
 
 // A step in a loop counts with all its passes, at the shapes of the last.
-static void report_block(const profiler *self, int32_t block, const wick_plan *plan,
-                         wick_step_report *report, void *context) {
+static void report_block(const profiler *self, const wick_plan *plan, wick_step_report *report,
+                         void *context) {
   for (int32_t i = 0; i < plan->active_count; i++) {
-    size_t index = self->first_step[block] + (size_t)plan->active[i];
+    size_t index = self->first_step[plan->block] + (size_t)plan->active[i];
     double passes = (double)self->passes[index] / (double)self->runs;
     if (passes == 0) continue;
     int64_t *times = self->times + index * self->runs;
@@ -83,10 +78,9 @@ static wick_status time_runs(wick_session *session, profiler *self, wick_arena *
   self->passes = WICK_NEW(arena, int64_t, steps);
   if (!self->first_step || !self->times || !self->passes)
     return wick_memory_failure(arena->memory, error);
-  for (; self->run < self->runs; self->run++) {
-    WICK_TRY(wick_session_execute(session, session->last_run, &(wick_observer){time_steps, self},
-                                  error));
-  }
+  wick_step_hook hook = {.run_step = time_step, .context = self};
+  for (; self->run < self->runs; self->run++)
+    WICK_TRY(wick_session_execute(session, session->last_run, &hook, error));
   return WICK_OK;
 }
 
@@ -97,7 +91,7 @@ wick_status wick_tools_profile(wick_session *session, size_t runs, wick_step_rep
   profiler self = {.runs = runs};
   wick_status status = time_runs(session, &self, &arena, error);
   for (int32_t i = 0; status == WICK_OK && i < method->method->block_count; i++)
-    report_block(&self, i, &method->blocks[i].plan, report, context);
+    report_block(&self, &method->blocks[i].plan, report, context);
   wick_arena_free(&arena);
   return status;
 }

@@ -106,7 +106,7 @@ static bool is_true(const wick_operand *condition) {
 }
 
 wick_status wick_session_execute(wick_session *session, wick_session_method *method,
-                                 const wick_observer *observer, wick_error *error) {
+                                 const wick_step_hook *hook, wick_error *error) {
   WICK_TRY(start(session, method, error));
   for (int32_t at = 0, passes = 0;;) {
     const wick_links *links = &method->method->blocks[at].links;
@@ -114,8 +114,7 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
     WICK_TRY(read_variables(method, links, block, error));
     WICK_TRY(wick_session_plan(session, block, error));
     bind(session, method, links, &block->plan);
-    WICK_TRY(observer ? observer->run(observer->context, at, &block->plan, error)
-                      : wick_plan_run(&block->plan, error));
+    WICK_TRY(wick_plan_run(&block->plan, hook, error));
     if (links->exit == WICK_EXIT_RETURN) return WICK_OK;
     bool jumps =
         links->exit == WICK_EXIT_JUMP && !is_true(output_of(&block->plan, links->writes.count));

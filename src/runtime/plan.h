@@ -16,6 +16,7 @@ typedef struct wick_place {
 typedef struct wick_plan {
   const wick_program *program;
   wick_cpu_context *cpu;
+  int32_t block;            // which of its method's
   wick_operand **operands;  // the program's constants, and values of this plan's own
   wick_place *places;       // for each value
   int32_t *reads,
@@ -59,6 +60,17 @@ void wick_plan_bind(wick_plan *plan, void *workspace);
 
 wick_call wick_plan_call(const wick_plan *plan, int32_t step, wick_error *error);
 
-wick_status wick_plan_run(const wick_plan *plan, wick_error *error);
+// How a tool times, watches or guards a run. A failure of either function ends the run.
+typedef struct wick_step_hook {
+  // Optional. It is called each time that a block has been planned and is about to run.
+  wick_status (*begin_block)(void *context, const wick_plan *plan, wick_error *error);
+  // Stands in for wick_call_run, which it calls. `step` is an index into the program's steps.
+  wick_status (*run_step)(void *context, const wick_plan *plan, int32_t step,
+                          const wick_call *call);
+  void *context;
+} wick_step_hook;
+
+// Runs the steps that have work to do. `hook` may be NULL.
+wick_status wick_plan_run(const wick_plan *plan, const wick_step_hook *hook, wick_error *error);
 
 #endif

@@ -107,7 +107,7 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
   WICK_TRY(read_inputs(session, self, inputs, input_count, error));
 
   wick_threads_begin(&session->cpu.threads);
-  wick_status status = wick_session_execute(session, self, session->observer, error);
+  wick_status status = wick_session_execute(session, self, session->hook, error);
   if (status == WICK_OK) {
     publish_outputs(self);
     status = fill_buffers(session, self, buffers, buffer_count, error);

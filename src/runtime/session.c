@@ -44,6 +44,7 @@ static bool init_method(wick_session *session, const wick_compiled_method *compi
   for (int32_t i = 0; has_room && i < compiled->block_count; i++) {
     wick_plan *plan = &method->blocks[i].plan;
     has_room = wick_plan_init(plan, &compiled->blocks[i].program, &session->cpu, arena);
+    plan->block = i;
     plan->spare = &session->workspace;
   }
   return has_room;

@@ -21,19 +21,13 @@ typedef struct wick_session_method {
   wick_value *outputs;
 } wick_session_method;
 
-// Stands in for wick_plan_run, to watch the steps.
-typedef struct wick_observer {
-  wick_status (*run)(void *context, int32_t block, const wick_plan *plan, wick_error *error);
-  void *context;
-} wick_observer;
-
 struct wick_session {
   wick_arena *arena;  // holds this struct too
   const wick_model *model;
   wick_cpu_context cpu;
   wick_session_method *methods;
   wick_session_method *last_run;  // NULL if it failed
-  const wick_observer *observer;  // of wick_session_run, or NULL
+  const wick_step_hook *hook;     // of wick_session_run, or NULL
   char *state;
   wick_region workspace;  // for all blocks of all methods, so as large as the largest plan so far
 };
@@ -41,9 +35,9 @@ struct wick_session {
 // Plans a block for its plan's inputs, and makes room for it.
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error);
 
-// Runs a method's blocks on its `inputs`. `observer` may be NULL.
+// Runs a method's blocks on its `inputs`. `hook` may be NULL.
 wick_status wick_session_execute(wick_session *session, wick_session_method *method,
-                                 const wick_observer *observer, wick_error *error);
+                                 const wick_step_hook *hook, wick_error *error);
 
 // Then the outputs are there.
 const wick_operand *wick_session_result(const wick_session_method *method, size_t index);

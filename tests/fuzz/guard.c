@@ -24,28 +24,23 @@ static void open_operands(const wick_region *workspace, const wick_call *call, w
   }
 }
 
-static wick_status run_block(void *context, int32_t block, const wick_plan *plan,
-                             wick_error *error) {
-  (void)block;
+static wick_status run_step(void *context, const wick_plan *plan, int32_t step,
+                            const wick_call *call) {
   const fuzz_guard *self = context;
   const wick_region *workspace = &self->session->workspace;
-  wick_status status = WICK_OK;
-  for (int32_t i = 0; status == WICK_OK && i < plan->active_count; i++) {
-    wick_call call = wick_plan_call(plan, plan->active[i], error);
-    WICK_POISON(workspace->data, (size_t)workspace->bytes);
-    open_operands(workspace, &call, call.step->args, call.step->op->shape_only);
-    open_operands(workspace, &call, call.step->outs, 0);
-    open_bytes(workspace, call.scratch,
-               plan->allocations.needs[plan->program->value_count + plan->active[i]].bytes);
-    status = wick_call_run(&call);
-    WICK_UNPOISON(workspace->data, (size_t)workspace->bytes);
-    if (status == WICK_OK && self->after_step) self->after_step(&call, self->context);
-  }
+  WICK_POISON(workspace->data, (size_t)workspace->bytes);
+  open_operands(workspace, call, call->step->args, call->step->op->shape_only);
+  open_operands(workspace, call, call->step->outs, 0);
+  open_bytes(workspace, call->scratch,
+             plan->allocations.needs[plan->program->value_count + step].bytes);
+  wick_status status = wick_call_run(call);
+  WICK_UNPOISON(workspace->data, (size_t)workspace->bytes);
+  if (status == WICK_OK && self->after_step) self->after_step(call, self->context);
   return status;
 }
 
 void fuzz_guard_attach(fuzz_guard *self, wick_session *session) {
-  *self = (fuzz_guard){.observer = {run_block, self}, .session = session};
-  session->observer = &self->observer;
+  *self = (fuzz_guard){.hook = {.run_step = run_step, .context = self}, .session = session};
+  session->hook = &self->hook;
   session->cpu.threads.cancel->round_cycles = ROUND_CYCLES;
 }

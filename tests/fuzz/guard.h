@@ -8,7 +8,7 @@
 typedef void fuzz_step_hook(const wick_call *call, void *context);
 
 typedef struct fuzz_guard {
-  wick_observer observer;
+  wick_step_hook hook;
   wick_session *session;
   fuzz_step_hook *after_step;  // optional
   void *context;
