@@ -62,8 +62,7 @@ static wick_status arrange_args(preparer *self, const wick_call *call) {
       SUPPORTED(self, !op->shape_reads || !item || !wick_is_mask(item), "has a mask");
     }
     if (arg->kind != WICK_TENSOR) continue;
-    SUPPORTED(self, !op->shape_reads || i >= 32 || !(op->shape_reads >> i & 1),
-              "has a shape that depends on data");
+    SUPPORTED(self, !wick_arg_is_in(op->shape_reads, i), "has a shape that depends on data");
     SUPPORTED(self, !op->widens || arg->tensor->dtype == wick_widened(arg->tensor->dtype),
               "has a narrow dtype");
     SUPPORTED(
@@ -76,7 +75,7 @@ static wick_status arrange_args(preparer *self, const wick_call *call) {
     wick_tensor_lay_out(&wanted, NULL);
     if (*layouts == 'L') wick_tensor_set_channels_last(&wanted);
     if (wick_same_layout(&wanted, arg->tensor)) continue;
-    SUPPORTED(self, i >= 32 || !(op->packed_args >> i & 1), "has weights in another layout");
+    SUPPORTED(self, !wick_arg_is_in(op->packed_args, i), "has weights in another layout");
     wick_device_move *move = stand_in(self, &call->step->args.at[i]);
     if (!move) return out_of_memory(self);
     move->own = wanted;
@@ -98,13 +97,15 @@ static bool overlaps(const preparer *self, const wick_pte_tensor *out, wick_id i
 }
 
 // Whether the operator can write output `index` where the file has it.
-static bool writes_in_place(const preparer *self, const wick_step *step, const int32_t *outs,
+static bool writes_in_place(const preparer *self, const wick_call *call, const int32_t *outs,
                             int index) {
+  const wick_step *step = call->step;
   const wick_pte_tensor *out = variable(self, outs[index]);
   for (int i = 0; i < step->args.count; i++) {
-    uint32_t harmless =
-        step->op->shape_only | (step->args.at[i] == outs[index] ? step->op->overwrites : 0);
-    if (!(i < 32 && (harmless >> i & 1)) && overlaps(self, out, step->args.at[i])) return false;
+    bool is_harmless =
+        wick_arg_is_in(step->op->shape_only, i) ||
+        (index == 0 && step->args.at[i] == outs[0] && wick_call_may_overwrite(call, i));
+    if (!is_harmless && overlaps(self, out, step->args.at[i])) return false;
   }
   for (int i = 0; i < index; i++) {
     if (overlaps(self, out, outs[i])) return false;
@@ -130,7 +131,7 @@ static wick_status place_outputs(preparer *self, const wick_call *call, const in
     SOUND(self,
           move->own.dtype == move->declared->dtype && wick_same_shape(&move->own, move->declared),
           "gives another tensor than it declares");
-    bool is_clear = writes_in_place(self, call->step, outs, i);
+    bool is_clear = writes_in_place(self, call, outs, i);
     if (wick_call_view(call, &offset)) {
       move->base = wick_arg_tensor(call, 0);
       move->offset = (size_t)offset;

@@ -82,7 +82,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
   for (int i = 0; i < step->outs.count; i++) give_own_memory(plan, step->outs.at[i], time);
   if (!wick_call_has_work(&call)) return WICK_OK;
   for (int i = 0; i < step->args.count; i++) {
-    if (i >= 32 || !(step->op->shape_only >> i & 1)) keep_until(plan, step->args.at[i], time);
+    if (!wick_arg_is_in(step->op->shape_only, i)) keep_until(plan, step->args.at[i], time);
   }
   scratch->bytes = is_guessed ? wick_scratch_at_bounds(&call) : wick_call_scratch_size(&call);
   plan->active[plan->active_count++] = index;

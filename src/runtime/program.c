@@ -33,7 +33,7 @@ static wick_ids renumber(builder *self, wick_ids ids, uint32_t unread) {
   wick_ids copy = {keep(self, (size_t)ids.count, sizeof(wick_id)), ids.count};
   for (int i = 0; copy.at && i < ids.count; i++) {
     copy.at[i] =
-        number_value(self, wick_graph_value(self->graph, ids.at[i]), i >= 32 || !(unread >> i & 1));
+        number_value(self, wick_graph_value(self->graph, ids.at[i]), !wick_arg_is_in(unread, i));
   }
   return copy;
 }

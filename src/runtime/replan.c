@@ -13,7 +13,7 @@ static bool has_moving_scalar(const wick_program *program, const bool *moves, wi
 
 static bool follows(const wick_program *program, const bool *moves, const wick_step *step) {
   for (int i = 0; i < step->args.count; i++) {
-    bool is_late = i < 32 && step->op->late_scalars >> i & 1;
+    bool is_late = wick_arg_is_in(step->op->late_scalars, i);
     if (!is_late && has_moving_scalar(program, moves, step->args.at[i])) return true;
   }
   if (step->is_deferred && step->op->shape_reads) return true;

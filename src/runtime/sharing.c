@@ -1,5 +1,6 @@
 #include "runtime/sharing.h"
 
+#include "ops/core/call.h"
 #include "ops/core/rules.h"
 
 static bool is_value(const wick_plan *plan, wick_id id) { return id < plan->program->value_count; }
@@ -41,8 +42,7 @@ static void place_part(wick_plan *plan, wick_id id, wick_place host, const wick_
   if (!is_value(plan, owner) || plan->reads[owner] != 1 || plan->writers[owner] < 0) return;
   wick_tensor *part = plan->operands[id]->tensor, *source = plan->operands[owner]->tensor,
               moved = *source;
-  wick_call writer = {&plan->program->steps[plan->writers[owner]], plan->operands, plan->cpu, NULL,
-                      NULL};
+  wick_call writer = wick_plan_call(plan, plan->writers[owner], NULL);
   if (part->dtype != place->dtype || source->dtype != place->dtype || writer.step->outs.count > 1 ||
       wick_plan_guesses(plan, writer.step) || !carry_strides(part, place, &moved))
     return;
@@ -71,16 +71,12 @@ static void concatenate_in_place(wick_plan *plan, const wick_step *step) {
 // The output may take an argument's memory if that dies here and is read only element for element.
 static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
   const wick_step *step = &plan->program->steps[index];
-  const wick_tensor *out = plan->operands[step->outs.at[0]]->tensor;
+  wick_call call = wick_plan_call(plan, index, NULL);
   if (plan->allocations.needs[owner].last != index + 1) return false;
   for (int i = 0; i < step->args.count; i++) {
     wick_place place = final_place(plan, step->args.at[i]);
-    const wick_tensor *arg = wick_operand_tensor(plan->operands[step->args.at[i]]);
-    if (place.owner != owner) continue;
-    if (!arg || !(step->op->overwrites >> i & 1) || place.offset != 0 || arg->dtype != out->dtype ||
-        !wick_same_shape(arg, out) || !wick_same_layout(arg, out)) {
+    if (place.owner == owner && (place.offset != 0 || !wick_call_may_overwrite(&call, i)))
       return false;
-    }
   }
   return true;
 }
@@ -88,13 +84,10 @@ static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
 static void overwrite_dead_argument(wick_plan *plan, int32_t index) {
   const wick_step *step = &plan->program->steps[index];
   wick_id out = step->outs.at[0];
-  wick_call call = wick_plan_call(plan, index, NULL);
-  if (step->op->writes_early && step->op->writes_early(&call)) return;
-  for (int i = 0; i < step->args.count && i < 32 && plan->places[out].owner == out; i++) {
+  for (int i = 0; i < step->args.count && plan->places[out].owner == out; i++) {
     wick_id owner = final_place(plan, step->args.at[i]).owner;
-    bool is_own =
-        is_value(plan, owner) && plan->allocations.needs[owner].first > 0;  // and no input
-    if (is_own && (step->op->overwrites >> i & 1) && may_overwrite(plan, index, owner))
+    bool is_computed = is_value(plan, owner) && plan->allocations.needs[owner].first > 0;
+    if (is_computed && may_overwrite(plan, index, owner))
       move_into(plan, out, (wick_place){owner, 0});
   }
 }
