@@ -1,12 +1,14 @@
 // Saved states. docs/language-models.md defines the format, and every version of it must open in
 // every later release. Like a .pte file it is little-endian, as all hosts of Wick are.
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/digest.h"
 #include "base/file_copy.h"
+#include "devtools/atomic_file.h"
 #include "devtools/tools.h"
 #include "llm/conversation.h"
-#include "llm/kv_cache/draft.h"
 #include "llm/tokenizer/buffer.h"
 
 #define MAGIC "\x89WickLM\n"
@@ -37,16 +39,22 @@ static const uint64_t *identity_of(wick_llm *self) {
 }
 
 typedef struct writer {
-  wick_draft draft;
+  wick_atomic_file file;
+  int problem;  // the errno of the first failure
   wick_buffer chat;
   checksum sum;
   size_t size;
   uint8_t block[WICK_DIGEST_BLOCK];
 } writer;
 
+static void write_bytes(writer *out, const void *data, size_t size) {
+  if (!out->problem && fwrite(data, 1, size, out->file.stream) < size)
+    out->problem = errno ? errno : EIO;
+}
+
 static void flush(writer *out) {
   out->sum = wick_digest(out->sum, (wick_bytes){out->block, out->size});
-  wick_draft_write(&out->draft, (wick_bytes){out->block, out->size});
+  write_bytes(out, out->block, out->size);
   out->size = 0;
 }
 
@@ -94,7 +102,36 @@ static void write_state(wick_llm *self, writer *out) {
   }
   put(out, out->chat.data, out->chat.size);
   flush(out);
-  wick_draft_write(&out->draft, (wick_bytes){(const uint8_t *)&out->sum, sizeof out->sum});
+  write_bytes(out, &out->sum, sizeof out->sum);
+}
+
+static bool has_magic(wick_bytes file) { return wick_bytes_start_with(file, wick_bytes_of(MAGIC)); }
+
+// A saved state replaces no file of another kind.
+static wick_status check_target(const char *path, wick_error *error) {
+  if (stat(path, &(struct stat){0}) != 0) return WICK_OK;
+  wick_platform_file old;
+  uint8_t start[sizeof MAGIC];
+  WICK_TRY(wick_platform_open(path, &old, error));
+  size_t size = (size_t)wick_min((int64_t)old.size, sizeof start);
+  wick_file_problem problem = wick_platform_read(&old, 0, start, size);
+  wick_platform_close(&old);
+  WICK_TRY(wick_platform_explain(&old, problem, error));
+  WICK_CHECK(error, size == 0 || has_magic((wick_bytes){start, size}), WICK_BAD_ARGUMENT,
+             "%.800s is not a saved state, and would be overwritten; give another name", path);
+  return WICK_OK;
+}
+
+static wick_status write_file(wick_llm *self, writer *out, const char *path, wick_error *error) {
+  WICK_CHECK_MEMORY(error, wick_history_write(&self->history, &out->chat));
+  WICK_TRY(check_target(path, error));
+  out->problem = wick_atomic_file_open(&out->file, path);
+  if (!out->problem) write_state(self, out);
+  if (!out->problem) out->problem = wick_atomic_file_finish(&out->file);
+  if (!out->problem) out->problem = wick_atomic_file_commit(&out->file);
+  WICK_CHECK(error, !out->problem, WICK_IO_ERROR, "cannot write %.800s: %s", path,
+             strerror(out->problem));
+  return WICK_OK;
 }
 
 wick_status wick_llm_save(wick_llm *self, const char *path, wick_error *error) {
@@ -102,13 +139,8 @@ wick_status wick_llm_save(wick_llm *self, const char *path, wick_error *error) {
   WICK_CHECK(error, path && *path, WICK_BAD_ARGUMENT, "the path is empty");
   writer *out = calloc(1, sizeof *out);
   WICK_CHECK_MEMORY(error, out);
-  wick_status status = wick_history_write(&self->history, &out->chat)
-                           ? wick_draft_open(&out->draft, path, wick_bytes_of(MAGIC), error)
-                           : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
-  if (status == WICK_OK) {
-    write_state(self, out);
-    status = wick_draft_commit(&out->draft, error);
-  }
+  wick_status status = write_file(self, out, path, error);
+  wick_atomic_file_close(&out->file);
   wick_buffer_free(&out->chat);
   free(out);
   return status;
@@ -124,8 +156,6 @@ static bool take(wick_bytes *rest, void *to, uint64_t size) {
   *rest = wick_bytes_part(*rest, (size_t)size, rest->size);
   return true;
 }
-
-static bool has_magic(wick_bytes file) { return wick_bytes_start_with(file, wick_bytes_of(MAGIC)); }
 
 // Gives what lies between the header and the checksum.
 static wick_status open_envelope(wick_bytes file, header *head, wick_bytes *body,

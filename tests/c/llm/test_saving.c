@@ -43,7 +43,7 @@ static size_t restored_count(wick_llm *llm, const char *path) {
   return count;
 }
 
-TEST(the_earlier_file_stays_and_no_draft_is_left) {
+TEST(the_earlier_file_stays_and_no_partial_one_is_left) {
   char path[] = "saving-XXXXXX", pattern[sizeof path + 1];
   close(mkstemp(path));
   snprintf(pattern, sizeof pattern, "%s*", path);
@@ -74,6 +74,7 @@ TEST(the_earlier_file_stays_and_no_draft_is_left) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_earlier_file_stays_and_no_draft_is_left)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_earlier_file_stays_and_no_partial_one_is_left)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
