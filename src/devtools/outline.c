@@ -104,7 +104,7 @@ wick_status wick_outline_open(const wick_source *source, const wick_options *opt
   WICK_TRY(wick_model_start(source, &checked, true, NULL, &self->model, error));
   WICK_TRY(wick_session_start(self->model, &checked, true, &self->session, error));
   self->model_bytes = wick_memory_needed(self->model->arena->memory);
-  self->session_bytes = wick_session_bytes(self->session);
+  self->session_bytes = wick_memory_needed(self->session->arena->memory);
   self->state_bytes = self->model->state_bytes;
   wick_arena *arena = self->session->arena;
   self->methods = WICK_NEW(arena, wick_outline_method, self->model->method_count);

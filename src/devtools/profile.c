@@ -4,7 +4,7 @@
 #include "devtools/step_info.h"
 #include "ops/core/call.h"
 #include "ops/ops.h"
-#include "runtime/session.h"
+#include "runtime/execute.h"
 
 static int compare_times(const void *a, const void *b) {
   int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;

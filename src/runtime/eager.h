@@ -15,9 +15,6 @@ typedef struct wick_eager {
   size_t output_count;
 } wick_eager;
 
-// Gives the arguments as constant values.
-wick_status wick_eager_read_args(wick_eager *self, wick_ir_value **values);
-
 // Fills `outputs`, in the graph's arena.
 wick_status wick_eager_call(wick_eager *self);
 

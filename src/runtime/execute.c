@@ -1,9 +1,9 @@
-// From block to block through a method.
+#include "runtime/execute.h"
+
 #include <string.h>
 
 #include "ops/core/copy.h"
 #include "runtime/replan.h"
-#include "runtime/session.h"
 
 // Jumps to an earlier block in one run. ExecuTorch allows as many instructions.
 enum { MOST_LOOP_PASSES = 10000000 };

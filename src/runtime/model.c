@@ -120,29 +120,6 @@ wick_status wick_model_load(const wick_source *source, const wick_options *optio
   return wick_model_start(source, &checked, false, NULL, model, error);
 }
 
-wick_status wick_model_measure(const wick_source *source, const wick_options *options,
-                               size_t *model_bytes, size_t *session_bytes, wick_error *error) {
-  wick_options checked;
-  wick_model *model = NULL;
-  wick_session *session = NULL;
-  WICK_CHECK(error, model_bytes && session_bytes, WICK_BAD_ARGUMENT, "a place for a size is NULL");
-  WICK_TRY(wick_options_read(options, &checked, error));
-  WICK_TRY(wick_model_start(source, &checked, true, NULL, &model, error));
-  const wick_memory *memory = model->arena->memory;
-  if (checked.buffer) {  // the session is planned in what the model leaves of it
-    checked.buffer = memory->low;
-    checked.buffer_size = (size_t)(memory->high - memory->low);
-  }
-  wick_status status = wick_session_start(model, &checked, true, &session, error);
-  if (status == WICK_OK) {
-    *model_bytes = wick_memory_needed(memory);
-    *session_bytes = wick_session_bytes(session);
-  }
-  wick_session_close(session);
-  wick_model_close(model);
-  return status;
-}
-
 void wick_model_close(wick_model *model) {
   if (!model) return;
   for (size_t i = 0; i < model->file_count; i++) wick_file_close(&model->files[i]);

@@ -21,14 +21,9 @@ struct wick_model {
 // A flag of wick_model_start alone: constants that have a name stay readable in `files`.
 enum { WICK_KEEP_NAMED = 1 << 30 };
 
-// As wick_model_load and wick_session_open, with checked options. What is only measured cannot run.
+// As wick_model_load, with checked options. What is only measured cannot run.
 // `hook` may be NULL.
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,
                              wick_pass_hook *hook, wick_model **model, wick_error *error);
-wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
-                               wick_session **session, wick_error *error);
-
-// The fixed buffer that a session would have needed so far.
-size_t wick_session_bytes(const wick_session *session);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "ops/core/call.h"
 #include "runtime/shapes.h"
-#include "runtime/sharing.h"
 
 bool wick_plan_init(wick_plan *plan, const wick_program *program, wick_cpu_context *cpu,
                     wick_arena *arena) {
@@ -105,8 +104,6 @@ wick_status wick_plan_shape(wick_plan *plan, wick_error *error) {
         need->last > program->step_count && (!role->is_borrowed || role->expires);
     if (role->is_borrowed && !plan->keeps_input[i]) need->bytes = 0;
   }
-  wick_plan_share_memory(plan);
-  wick_allocations_place(&plan->allocations);
   return WICK_OK;
 }
 

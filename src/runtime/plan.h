@@ -51,8 +51,8 @@ static inline bool wick_plan_guesses(const wick_plan *plan, const wick_step *ste
   return plan->at_bounds && step->is_deferred;
 }
 
-// Plans for the shapes that the inputs have now, and for the elements of those that are borrowed.
-// The workspace then needs `allocations.total_bytes`.
+// Finds the shapes, views and lifetimes for the shapes that the inputs have now, and for the
+// elements of those that are borrowed. wick_session_plan then shares and places the memory.
 wick_status wick_plan_shape(wick_plan *plan, wick_error *error);
 
 // Points each tensor at its place in `workspace` or in borrowed memory.

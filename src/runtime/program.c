@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "ops/core/call.h"
-#include "runtime/replan.h"
 
 typedef struct builder {
   wick_graph *graph;
@@ -106,12 +105,43 @@ static wick_status copy_operands(builder *self) {
   return self->graph->status;
 }
 
+static bool has_moving_scalar(const wick_program *program, const bool *moves, wick_id id) {
+  const wick_operand *operand = &program->operands[id];
+  for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++) {
+    if (has_moving_scalar(program, moves, operand->items.at[i])) return true;
+  }
+  return id < program->value_count && operand->kind != WICK_TENSOR && moves[id];
+}
+
+static bool is_dependent(const wick_program *program, const bool *moves, const wick_step *step) {
+  for (int i = 0; i < step->args.count; i++) {
+    bool is_late = wick_arg_is_in(step->op->late_scalars, i);
+    if (!is_late && has_moving_scalar(program, moves, step->args.at[i])) return true;
+  }
+  if (step->is_deferred && step->op->shape_reads) return true;
+  return step->op->view && step->args.at[0] < program->value_count && moves[step->args.at[0]];
+}
+
+// A scalar moves if its value may change, and a view if its address may.
 static wick_status find_dependents(builder *self) {
   wick_program *program = self->program;
   bool *moves = wick_graph_new(self->graph, (size_t)program->value_count, sizeof(bool));
   int32_t *found = wick_graph_new(self->graph, (size_t)program->step_count, sizeof(int32_t));
   WICK_TRY(self->graph->status);
-  wick_program_find_dependents(program, moves, found);
+  program->can_replan = true;
+  for (int i = 0; i < program->inputs.count; i++) {
+    wick_id id = program->inputs.at[i];
+    moves[id] = program->reads_elements || program->operands[id].kind != WICK_TENSOR;
+  }
+  for (int32_t i = 0; i < program->step_count; i++) {
+    const wick_step *step = &program->steps[i];
+    if (!is_dependent(program, moves, step)) continue;
+    found[program->dependent_count++] = i;
+    moves[step->outs.at[0]] = step->op->gives_scalar || step->op->view;
+    // A size that depends on elements is costly to find, and seldom stays.
+    bool counts_elements = step->op->shape_reads && !step->op->gives_scalar;
+    program->can_replan &= step->outs.count == 1 && !counts_elements && !step->op->is_users;
+  }
   int32_t *kept = keep(self, (size_t)program->dependent_count, sizeof(int32_t));
   for (int32_t i = 0; kept && i < program->dependent_count; i++) kept[i] = found[i];
   program->dependents = kept;

@@ -5,12 +5,9 @@
 
 #include "runtime/plan.h"
 
-// Sets the program's `dependents` and `can_replan`. `moves` has a false for each value.
-void wick_program_find_dependents(wick_program *program, bool *moves, int32_t *dependents);
-
 // Brings a plan up to date with inputs of the same shapes as before. If that needs more than new
 // scalars and new offsets into inputs and constants, it returns false, and the plan is unusable
-// until wick_plan_shape has run.
+// until it has been planned afresh.
 bool wick_replan(wick_plan *plan);
 
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "ops/core/copy.h"
-#include "runtime/session.h"
+#include "runtime/execute.h"
 #include "runtime/values.h"
 
 static wick_status find_method(wick_session *session, const char *name, wick_session_method **found,

@@ -5,9 +5,14 @@
 
 #include "base/table.h"
 #include "runtime/options.h"
+#include "runtime/sharing.h"
 
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error) {
-  if (!block->is_planned) WICK_TRY(wick_plan_shape(&block->plan, error));
+  if (!block->is_planned) {
+    WICK_TRY(wick_plan_shape(&block->plan, error));
+    wick_plan_share_memory(&block->plan);
+    wick_allocations_place(&block->plan.allocations);
+  }
   wick_status status =
       wick_region_grow(&session->workspace, block->plan.allocations.total_bytes, 0, error);
   block->is_planned = status == WICK_OK;
@@ -128,8 +133,27 @@ wick_status wick_session_open(const wick_model *model, const wick_options *optio
   return wick_session_start(model, &checked, false, session, error);
 }
 
-size_t wick_session_bytes(const wick_session *session) {
-  return wick_memory_needed(session->arena->memory);
+wick_status wick_model_measure(const wick_source *source, const wick_options *options,
+                               size_t *model_bytes, size_t *session_bytes, wick_error *error) {
+  wick_options checked;
+  wick_model *model = NULL;
+  wick_session *session = NULL;
+  WICK_CHECK(error, model_bytes && session_bytes, WICK_BAD_ARGUMENT, "a place for a size is NULL");
+  WICK_TRY(wick_options_read(options, &checked, error));
+  WICK_TRY(wick_model_start(source, &checked, true, NULL, &model, error));
+  const wick_memory *memory = model->arena->memory;
+  if (checked.buffer) {  // the session is planned in what the model leaves of it
+    checked.buffer = memory->low;
+    checked.buffer_size = (size_t)(memory->high - memory->low);
+  }
+  wick_status status = wick_session_start(model, &checked, true, &session, error);
+  if (status == WICK_OK) {
+    *model_bytes = wick_memory_needed(memory);
+    *session_bytes = wick_memory_needed(session->arena->memory);
+  }
+  wick_session_close(session);
+  wick_model_close(model);
+  return status;
 }
 
 void wick_session_close(wick_session *session) {

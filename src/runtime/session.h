@@ -32,18 +32,11 @@ struct wick_session {
   wick_region workspace;  // for all blocks of all methods, so as large as the largest plan so far
 };
 
+// As wick_session_open, with checked options. What is only measured cannot run.
+wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
+                               wick_session **session, wick_error *error);
+
 // Plans a block for its plan's inputs, and makes room for it.
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error);
-
-// Runs a method's blocks on its `inputs`. `hook` may be NULL.
-wick_status wick_session_execute(wick_session *session, wick_session_method *method,
-                                 const wick_step_hook *hook, wick_error *error);
-
-// Then the outputs are there.
-const wick_operand *wick_session_result(const wick_session_method *method, size_t index);
-
-// Stores what the last block has made of the state, so that a run which fails before leaves it.
-wick_status wick_session_commit(wick_session *session, wick_session_method *method,
-                                wick_error *error);
 
 #endif

@@ -84,6 +84,7 @@ static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
 static void overwrite_dead_argument(wick_plan *plan, int32_t index) {
   const wick_step *step = &plan->program->steps[index];
   wick_id out = step->outs.at[0];
+  if (!step->op->overwrites) return;
   for (int i = 0; i < step->args.count && plan->places[out].owner == out; i++) {
     wick_id owner = final_place(plan, step->args.at[i]).owner;
     bool is_computed = is_value(plan, owner) && plan->allocations.needs[owner].first > 0;
