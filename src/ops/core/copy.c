@@ -84,3 +84,8 @@ wick_tensor wick_narrow(const wick_tensor *t, int dim, int64_t start, int64_t le
   if (wick_numel(&part) > 0) part.data = wick_at(t, start * t->strides[dim]);
   return part;
 }
+
+wick_tensor wick_as_row(const wick_tensor *t) {
+  return (wick_tensor){
+      .data = t->data, .dtype = t->dtype, .rank = 1, .sizes = {wick_numel(t)}, .strides = {1}};
+}

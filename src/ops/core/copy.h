@@ -18,4 +18,7 @@ void wick_fill_real(const wick_cpu_context *cpu, const wick_tensor *to, double v
 // `length` entries of a dimension from `start`, as a view.
 wick_tensor wick_narrow(const wick_tensor *t, int dim, int64_t start, int64_t length);
 
+// The elements of a dense tensor as they lie, as a view of one dimension.
+wick_tensor wick_as_row(const wick_tensor *t);
+
 #endif

@@ -25,8 +25,12 @@ static int64_t row_bytes(const wick_patch *out) {
   return out->columns * wick_dtypes[compute_type(out->dtype)].size;
 }
 
-int64_t wick_rows_scratch(const wick_call *call, int dim) {
-  wick_patch out = first_row(wick_out(call, 0), dim);
+static int row_dim(const wick_call *call) {
+  return wick_wrap_dim(wick_arg_int_or(call, 1, -1), wick_out(call, 0)->rank);
+}
+
+int64_t wick_rows_scratch(const wick_call *call) {
+  wick_patch out = first_row(wick_out(call, 0), row_dim(call));
   return wick_scratch_per_worker(call, row_bytes(&out));
 }
 
@@ -52,7 +56,8 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
   }
 }
 
-void wick_rows_run(const wick_call *call, int dim, wick_row_loop *loop) {
+void wick_rows_run(const wick_call *call, wick_row_loop *loop) {
+  int dim = row_dim(call);
   wick_tensor out = *wick_out(call, 0), in = *wick_arg_tensor(call, 0);
   rows_job job = {
       .call = call, .loop = loop, .out = first_row(&out, dim), .in = first_row(&in, dim)};

@@ -15,8 +15,9 @@ typedef struct wick_row_chunk {
 
 typedef void wick_row_loop(const wick_row_chunk *row);
 
-// For the first argument and the first output, which have one shape.
-int64_t wick_rows_scratch(const wick_call *call, int dim);
-void wick_rows_run(const wick_call *call, int dim, wick_row_loop *loop);
+// For the first argument and the first output, which have one shape. Rows lie along the
+// dimension that the second argument names, or without one along the last.
+int64_t wick_rows_scratch(const wick_call *call);
+void wick_rows_run(const wick_call *call, wick_row_loop *loop);
 
 #endif

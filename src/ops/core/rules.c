@@ -122,6 +122,13 @@ wick_status wick_promotion_result(const wick_call *call, wick_promotion *promoti
   return WICK_OK;
 }
 
+wick_call wick_call_as(const wick_call *call, const wick_op *op, wick_ids args, wick_step *room) {
+  *room = *call->step;
+  room->op = op;
+  room->args = args;
+  return (wick_call){room, call->operands, call->cpu, call->scratch, call->error};
+}
+
 wick_tensor wick_as_tensor(const wick_operand *operand) {
   if (operand->kind == WICK_TENSOR) return *operand->tensor;
   if (operand->kind == WICK_DOUBLE)

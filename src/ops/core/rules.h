@@ -70,6 +70,9 @@ void wick_promotion_add(wick_promotion *promotion, const wick_operand *operand);
 wick_status wick_promotion_result(const wick_call *call, wick_promotion *promotion,
                                   wick_dtype *dtype);
 
+// The call as one of `op` on `args`, to use that op's rules or loops. Its step is kept in `room`.
+wick_call wick_call_as(const wick_call *call, const wick_op *op, wick_ids args, wick_step *room);
+
 // A scalar operand as a 0-dim tensor of int64 or float64, or a tensor operand as it is.
 wick_tensor wick_as_tensor(const wick_operand *operand);
 

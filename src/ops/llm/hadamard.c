@@ -61,12 +61,8 @@ static void hadamard_row(const wick_row_chunk *row) {
   if (power < row->count) mix_rows(x, power);
 }
 
-static int64_t hadamard_scratch_size(const wick_call *call) {
-  return wick_rows_scratch(call, wick_out(call, 0)->rank - 1);
-}
-
 static wick_status hadamard_run(const wick_call *call) {
-  wick_rows_run(call, wick_out(call, 0)->rank - 1, hadamard_row);
+  wick_rows_run(call, hadamard_row);
   return WICK_OK;
 }
 
@@ -74,5 +70,5 @@ const wick_op wick_op_hadamard = {.names = {"llama::fast_hadamard_transform.out"
                                   .signature = "T",
                                   .overwrites = 1,
                                   .shape = hadamard_shape,
-                                  .scratch_size = hadamard_scratch_size,
+                                  .scratch_size = wick_rows_scratch,
                                   .run = hadamard_run};

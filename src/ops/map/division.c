@@ -66,10 +66,8 @@ static wick_status in_mode(const wick_call *call, wick_status (*action)(const wi
   const char *mode = wick_arg_given(call, 2) ? wick_arg(call, 2)->string : NULL;
   WICK_REQUIRE(call, !mode || strcmp(mode, "floor") == 0 || strcmp(mode, "trunc") == 0,
                "the rounding mode is \"%.50s\", but must be \"floor\" or \"trunc\"", mode);
-  wick_step step = *call->step;
-  step.op = !mode ? &wick_op_div : mode[0] == 'f' ? &wick_op_floor_divide : &truncating;
-  wick_call chosen = *call;
-  chosen.step = &step;
+  const wick_op *op = !mode ? &wick_op_div : mode[0] == 'f' ? &wick_op_floor_divide : &truncating;
+  wick_call chosen = wick_call_as(call, op, call->step->args, &(wick_step){0});
   return action(&chosen);
 }
 

@@ -5,11 +5,7 @@
 static wick_status as_sub(const wick_call *call, wick_status (*action)(const wick_call *call)) {
   const wick_id *given = call->step->args.at;
   wick_id swapped[] = {given[1], given[0], given[2]};
-  wick_step step = *call->step;
-  step.op = &wick_op_sub;
-  step.args.at = swapped;
-  wick_call sub = *call;
-  sub.step = &step;
+  wick_call sub = wick_call_as(call, &wick_op_sub, (wick_ids){swapped, 3}, &(wick_step){0});
   return action(&sub);
 }
 

@@ -12,10 +12,9 @@ static wick_status describe(const wick_call *call, wick_pooling *pooling) {
   const wick_op *op = call->step->op;
   bool is_3d = op == &wick_op_avg_pool3d_backward || op == &wick_op_adaptive_avg_pool3d_backward;
   int rank = is_3d ? 3 : 2;
-  wick_step step = {.op = is_3d ? &wick_op_avg_pool3d : &wick_op_avg_pool2d,
-                    .args = {call->step->args.at + INPUT, call->step->args.count - INPUT}};
-  wick_call forward = *call;
-  forward.step = &step;
+  const wick_op *pool = is_3d ? &wick_op_avg_pool3d : &wick_op_avg_pool2d;
+  wick_ids args = {call->step->args.at + INPUT, call->step->args.count - INPUT};
+  wick_call forward = wick_call_as(call, pool, args, &(wick_step){0});
   WICK_TRY(wick_pool_check(call, rank, WICK_FLOATS));
   WICK_TRY(wick_pool_check(&forward, rank, WICK_FLOATS));
   if (is_adaptive(call)) {

@@ -10,10 +10,8 @@ enum { GRADIENT, FORWARD, MASK = FORWARD + WICK_CONV_GROUPS + 1 };
 enum { OF_INPUT, OF_WEIGHT, OF_BIAS };
 
 static wick_status read_window(const wick_call *call, wick_window *window, wick_tensor *result) {
-  wick_step step = *call->step;
-  wick_call forward = *call;
-  step.args = (wick_ids){step.args.at + FORWARD, MASK - FORWARD};
-  forward.step = &step;
+  wick_ids args = {call->step->args.at + FORWARD, MASK - FORWARD};
+  wick_call forward = wick_call_as(call, call->step->op, args, &(wick_step){0});
   return wick_convolution_window(&forward, window, result);
 }
 

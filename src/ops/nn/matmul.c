@@ -144,34 +144,19 @@ static int64_t matmul_multiplies(const wick_call *call) {
   return wick_size_mul(wick_numel(wick_out(call, 0)), summands * wick_size(&a, -1));
 }
 
-#define GEMM .widens = true, .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
-
-static wick_status mm_shape(const wick_call *call) { return gemm_shape(call, 2, 2); }
-static wick_status bmm_shape(const wick_call *call) { return gemm_shape(call, 3, 3); }
 static wick_status matmul_shape(const wick_call *call) {
-  return gemm_shape(call, 2, WICK_MAX_RANK);
+  int rank = call->step->op == &wick_op_mm ? 2 : call->step->op == &wick_op_bmm ? 3 : 0;
+  return rank ? gemm_shape(call, rank, rank) : gemm_shape(call, 2, WICK_MAX_RANK);
 }
 
-const wick_op wick_op_mm = {.names = {"aten::mm.out"},
-                            .signature = "TT",
-                            .layouts = "R",
-                            GEMM,
-                            .shape = mm_shape,
-                            .run = matmul_run};
-const wick_op wick_op_bmm = {.names = {"aten::bmm.out"},
-                             .signature = "TT",
-                             .layouts = "R",
-                             GEMM,
-                             .shape = bmm_shape,
-                             .run = matmul_run};
+#define GEMM .widens = true, .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
+#define MATMUL .signature = "TT", .layouts = "R", GEMM, .shape = matmul_shape, .run = matmul_run
+
+const wick_op wick_op_mm = {.names = {"aten::mm.out"}, MATMUL};
+const wick_op wick_op_bmm = {.names = {"aten::bmm.out"}, MATMUL};
 
 // As bmm, with batches of any rank that broadcast.
-const wick_op wick_op_matmul = {.names = {"wick::matmul"},
-                                .signature = "TT",
-                                .layouts = "R",
-                                GEMM,
-                                .shape = matmul_shape,
-                                .run = matmul_run};
+const wick_op wick_op_matmul = {.names = {"wick::matmul"}, MATMUL};
 
 const wick_op wick_op_q8_matmul = {.names = {"wick::q8_matmul"},
                                    .signature = "TT",
@@ -186,7 +171,7 @@ static wick_status int_mm_shape(const wick_call *call) {
   wick_dtype a = wick_arg_tensor(call, 0)->dtype, b = wick_arg_tensor(call, 1)->dtype;
   WICK_TRY(wick_require_dtype(call, a, WICK_DTYPE_BIT(WICK_INT8) | WICK_DTYPE_BIT(WICK_UINT8)));
   WICK_REQUIRE(call, b == WICK_INT8, "mat2 must be int8, not %s", wick_dtype_name(b));
-  WICK_TRY(mm_shape(call));
+  WICK_TRY(gemm_shape(call, 2, 2));
   wick_out(call, 0)->dtype = wick_strided_kernel_for(a, b)->sum;
   return WICK_OK;
 }

@@ -14,10 +14,6 @@ static wick_status softmax_shape(const wick_call *call) {
   return wick_check_dim(call, wick_arg_int(call, 1), out->rank, &dim);
 }
 
-static int softmax_dim(const wick_call *call) {
-  return wick_wrap_dim(wick_arg_int(call, 1), wick_out(call, 0)->rank);
-}
-
 static void softmax_row(const wick_row_chunk *row) {
   bool is_log = row->call->step->op == &wick_op_log_softmax;
   if (row->compute == WICK_FLOAT32) {
@@ -34,17 +30,13 @@ static void softmax_row(const wick_row_chunk *row) {
     y[i] = is_log ? x[i] - largest - shift : exp(x[i] - largest) / total;
 }
 
-static int64_t softmax_scratch(const wick_call *call) {
-  return wick_rows_scratch(call, softmax_dim(call));
-}
-
 static wick_status softmax_run(const wick_call *call) {
-  wick_rows_run(call, softmax_dim(call), softmax_row);
+  wick_rows_run(call, softmax_row);
   return WICK_OK;
 }
 
-#define SOFTMAX                                                                                 \
-  .signature = "TIB", .overwrites = 1, .shape = softmax_shape, .scratch_size = softmax_scratch, \
+#define SOFTMAX                                                                                   \
+  .signature = "TIB", .overwrites = 1, .shape = softmax_shape, .scratch_size = wick_rows_scratch, \
   .run = softmax_run
 
 const wick_op wick_op_softmax = {.names = {"aten::_softmax.out"}, SOFTMAX};

@@ -47,13 +47,10 @@ static wick_status unpool_shape(const wick_call *call) {
 static wick_status backward_shape(const wick_call *call) {
   const wick_tensor *values = wick_arg_tensor(call, VALUES);
   wick_tensor *out = wick_out(call, 0);
-  wick_step step = {
-      .op = axes_of(call) == 3 ? &wick_op_max_pool3d : &wick_op_max_pool2d,
-      .args = {call->step->args.at + BACKWARD_INPUT, BACKWARD_INDICES - BACKWARD_INPUT},
-      .outs = call->step->outs};
-  wick_call forward = *call;
-  forward.step = &step;
-  WICK_TRY(step.op->shape(&forward));
+  const wick_op *pool = axes_of(call) == 3 ? &wick_op_max_pool3d : &wick_op_max_pool2d;
+  wick_ids args = {call->step->args.at + BACKWARD_INPUT, BACKWARD_INDICES - BACKWARD_INPUT};
+  wick_call forward = wick_call_as(call, pool, args, &(wick_step){0});
+  WICK_TRY(pool->shape(&forward));
   WICK_TRY(check_values(call));
   WICK_TRY(wick_require_same_dtype(call, out, values, "the gradient"));
   WICK_TRY(wick_pool_check_gradient(call, values, out));

@@ -19,10 +19,6 @@ static wick_status cumulative_shape(const wick_call *call) {
   return wick_check_dim(call, wick_arg_int(call, 1), out->rank, &dim);
 }
 
-static int running_dim(const wick_call *call) {
-  return wick_wrap_dim(wick_arg_int(call, 1), wick_out(call, 0)->rank);
-}
-
 static double log_add_exp(double a, double b) {
   return a == b && isinf(a) ? a : (a > b ? a : b) + log1p(exp(-fabs(a - b)));
 }
@@ -79,23 +75,18 @@ static void run_complex(const wick_row_chunk *row) {
   }
 }
 
-static int64_t cumulative_scratch(const wick_call *call) {
-  return wick_rows_scratch(call, running_dim(call));
-}
-
 static wick_status cumulative_run(const wick_call *call) {
   wick_dtype dtype = wick_out(call, 0)->dtype;
-  wick_rows_run(call, running_dim(call),
-                dtype == WICK_FLOAT32 && call->step->op == &wick_op_cumsum ? sum_f32
-                : wick_dtype_is_float(dtype)                               ? run_floats
-                : wick_dtype_is_complex(dtype)                             ? run_complex
-                                                                           : run_integers);
+  wick_rows_run(call, dtype == WICK_FLOAT32 && call->step->op == &wick_op_cumsum ? sum_f32
+                      : wick_dtype_is_float(dtype)                               ? run_floats
+                      : wick_dtype_is_complex(dtype)                             ? run_complex
+                                                                                 : run_integers);
   return WICK_OK;
 }
 
 #define CUMULATIVE(letters)                                           \
   .signature = (letters), .overwrites = 1, .shape = cumulative_shape, \
-  .scratch_size = cumulative_scratch, .run = cumulative_run
+  .scratch_size = wick_rows_scratch, .run = cumulative_run
 
 const wick_op wick_op_cumsum = {.names = {"aten::cumsum.out"}, CUMULATIVE("TIi")};
 const wick_op wick_op_cumprod = {.names = {"aten::cumprod.out"}, CUMULATIVE("TIi")};

@@ -29,10 +29,7 @@ static wick_status extremum_run(const wick_call *call) {
   const wick_op *pairwise = seeks_largest(call) ? &wick_op_maximum : &wick_op_minimum;
   uint32_t dims = 0;
   WICK_TRY(wick_reduce_dims(call, 1, false, &dims));
-  wick_step step = *call->step;
-  step.op = pairwise;
-  wick_call combining = *call;
-  combining.step = &step;
+  wick_call combining = wick_call_as(call, pairwise, call->step->args, &(wick_step){0});
   wick_reduce(&combining, &(wick_reduction){.combine = pairwise->map.loops},
               wick_arg_tensor(call, 0), dims, wick_out(call, 0));
   return WICK_OK;

@@ -1,4 +1,4 @@
-// Sums and means: (input, dims, keepdim, dtype), or (input, dtype) over all dimensions.
+// Sums, means and products: (input, dims, keepdim, dtype), or (input, dtype) over all dimensions.
 #include "kernels/vector/elementwise.h"
 #include "ops/core/reduce.h"
 #include "ops/map/complex_math.h"
@@ -12,7 +12,9 @@ WICK_LOOP(total_f64, double, a + b)
 WICK_LOOP(total_i64, int64_t, (uint64_t)a + (uint64_t)b)
 WICK_COMPLEX_LOOP(total_c128, wick_complex_add(a, b))
 
-static bool is_mean(const wick_call *call) { return call->step->op != &wick_op_sum; }
+static bool is_mean(const wick_call *call) {
+  return call->step->op == &wick_op_mean || call->step->op == &wick_op_mean_all;
+}
 
 static wick_status read_dims(const wick_call *call, uint32_t *dims) {
   *dims = UINT32_MAX;
@@ -47,3 +49,18 @@ const wick_op wick_op_mean = {
     .names = {"aten::mean.out"}, .signature = "TlBi", .shape = sum_shape, .run = sum_run};
 const wick_op wick_op_mean_all = {
     .names = {"aten::mean.dtype_out"}, .signature = "Ti", .shape = sum_shape, .run = sum_run};
+
+static wick_status prod_run(const wick_call *call) {
+  wick_reduction product = {.combine = wick_op_mul.map.loops, .identity = 1};
+  uint32_t dims = 0;
+  WICK_TRY(read_dims(call, &dims));
+  // The loops of mul choose their kernel by the op.
+  wick_call combining = wick_call_as(call, &wick_op_mul, call->step->args, &(wick_step){0});
+  wick_reduce(&combining, &product, wick_arg_tensor(call, 0), dims, wick_out(call, 0));
+  return WICK_OK;
+}
+
+const wick_op wick_op_prod = {
+    .names = {"aten::prod.int_out"}, .signature = "TIBi", .shape = sum_shape, .run = prod_run};
+const wick_op wick_op_prod_all = {
+    .names = {"aten::prod.out"}, .signature = "Ti", .shape = sum_shape, .run = prod_run};

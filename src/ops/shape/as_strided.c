@@ -5,88 +5,37 @@
 #include "ops/core/view.h"
 #include "ops/ops.h"
 
-// The arguments from `arg` on are (sizes, strides, offset). `storage` is one row.
-static wick_status find_view(const wick_call *call, int arg, const wick_tensor *storage,
-                             wick_view *view) {
-  wick_tensor *out = &view->tensor;
-  WICK_TRY(wick_require_rank(call, storage, "the storage", 1, 1));
-  WICK_TRY(wick_read_sizes(call, arg, out));
-  int64_t offset = wick_arg_int_or(call, arg + 2, 0), last = wick_min(offset, WICK_HUGE);
-  WICK_REQUIRE(call, wick_tensor_fits(out) && wick_arg_length(call, arg + 1) == out->rank,
-               "%d strides do not fit shape %s", wick_arg_length(call, arg + 1),
+enum { STORAGE, SIZES, STRIDES, OFFSET };  // the storage is one row
+
+static wick_status as_strided_view(const wick_call *call, wick_view *view) {
+  wick_tensor storage = view->tensor, *out = &view->tensor;
+  WICK_TRY(wick_require_rank(call, &storage, "the storage", 1, 1));
+  WICK_TRY(wick_read_sizes(call, SIZES, out));
+  int64_t offset = wick_arg_int_or(call, OFFSET, 0), last = wick_min(offset, WICK_HUGE);
+  WICK_REQUIRE(call, wick_tensor_fits(out) && wick_arg_length(call, STRIDES) == out->rank,
+               "%d strides do not fit shape %s", wick_arg_length(call, STRIDES),
                wick_shape(out).text);
   WICK_REQUIRE(call, offset >= 0, "the offset is negative");
   for (int d = 0; d < out->rank; d++) {
-    int64_t stride = wick_arg_int_at(call, arg + 1, d);
+    int64_t stride = wick_arg_int_at(call, STRIDES, d);
     WICK_REQUIRE(call, stride >= 0, "a stride is negative");
     last = wick_size_add(last, wick_size_mul(wick_max(out->sizes[d] - 1, 0), stride));
     out->strides[d] = 0;
   }
   if (wick_numel(out) == 0) return WICK_OK;
-  WICK_REQUIRE(call, last < storage->sizes[0],
-               "the view reaches past the input's %" PRId64 " elements", storage->sizes[0]);
+  WICK_REQUIRE(call, last < storage.sizes[0],
+               "the view reaches past the input's %" PRId64 " elements", storage.sizes[0]);
   for (int d = 0; d < out->rank; d++) {
-    if (out->sizes[d] > 1)
-      out->strides[d] = wick_arg_int_at(call, arg + 1, d) * storage->strides[0];
+    if (out->sizes[d] > 1) out->strides[d] = wick_arg_int_at(call, STRIDES, d) * storage.strides[0];
   }
-  view->offset = offset * storage->strides[0];
+  view->offset = offset * storage.strides[0];
   return WICK_OK;
-}
-
-static wick_status as_strided_view(const wick_call *call, wick_view *view) {
-  return find_view(call, 1, wick_arg_tensor(call, 0), view);
 }
 
 const wick_op wick_op_as_strided = {.names = {"aten::as_strided_copy.out"},
                                     .signature = "TLLi",
                                     .reads_storage = true,
                                     WICK_VIEW(as_strided_view)};
-
-static wick_tensor output_storage(const wick_call *call) {
-  const wick_tensor *out = wick_out(call, 0);
-  return (wick_tensor){.data = out->data,
-                       .dtype = out->dtype,
-                       .rank = 1,
-                       .sizes = {wick_numel(out)},
-                       .strides = {1}};
-}
-
-static wick_status find_strided_part(const wick_call *call, wick_view *part) {
-  wick_tensor storage = output_storage(call);
-  *part = (wick_view){.tensor = storage};
-  return find_view(call, 2, &storage, part);
-}
-
-static wick_status strided_scatter_shape(const wick_call *call) {
-  const wick_tensor *source = wick_arg_tensor(call, 1);
-  *wick_out(call, 0) = *wick_arg_tensor(call, 0);
-  wick_tensor_lay_out(wick_out(call, 0), NULL);
-  wick_view part;
-  WICK_TRY(find_strided_part(call, &part));
-  WICK_REQUIRE(call, wick_same_shape(source, &part.tensor),
-               "the source has shape %s, but the view has %s", wick_shape(source).text,
-               wick_shape(&part.tensor).text);
-  return WICK_OK;
-}
-
-// The view may overlap itself, so one thread writes it.
-static wick_status strided_scatter_run(const wick_call *call) {
-  wick_view part;
-  WICK_TRY(find_strided_part(call, &part));
-  wick_copy_target(call);
-  part.tensor.data = wick_at(&part.tensor, part.offset);
-  wick_cpu_context alone = {.isa = call->cpu->isa, .threads.hook.workers = 1};
-  wick_copy(&alone, &part.tensor, wick_arg_tensor(call, 1));
-  return WICK_OK;
-}
-
-const wick_op wick_op_as_strided_scatter = {.names = {"aten::as_strided_scatter.out"},
-                                            .signature = "TTLLi",
-                                            .reads_storage = true,
-                                            .overwrites = 1,
-                                            .updates_part = true,
-                                            .shape = strided_scatter_shape,
-                                            .run = strided_scatter_run};
 
 // resize(storage, sizes, memory_format) keeps the first elements. Any new ones are zeros.
 static wick_status resize_shape(const wick_call *call) {
@@ -99,7 +48,7 @@ static wick_status resize_shape(const wick_call *call) {
 }
 
 static wick_status resize_run(const wick_call *call) {
-  wick_tensor to = output_storage(call), from = *wick_arg_tensor(call, 0);
+  wick_tensor to = wick_as_row(wick_out(call, 0)), from = *wick_arg_tensor(call, 0);
   if (to.sizes[0] > from.sizes[0]) wick_fill_real(call->cpu, &to, 0);
   to.sizes[0] = from.sizes[0] = wick_min(to.sizes[0], from.sizes[0]);
   wick_copy(call->cpu, &to, &from);

@@ -20,23 +20,27 @@ const wick_op wick_op_copy = {.names = {"aten::copy.out", "aten::copy_"},
                               .shape = copy_shape,
                               .run = copy_run};
 
-// The part of the output to assign. After the first, the arguments are those of slice, select or
-// diagonal.
+static bool is_strided(const wick_call *call) { return call->step->op->reads_storage; }
+
+// The part of the output to assign. After the first, the arguments are those of slice, select,
+// diagonal or as_strided.
 static wick_status find_part(const wick_call *call, wick_view *part) {
-  wick_step step = *call->step;
-  step.args = (wick_ids){step.args.at + 1, step.args.count - 1};
-  step.op = step.op == &wick_op_slice_scatter    ? &wick_op_slice
-            : step.op == &wick_op_select_scatter ? &wick_op_select
-                                                 : &wick_op_diagonal;
-  wick_call slicing = *call;
-  slicing.step = &step;
-  *part = (wick_view){.tensor = *wick_out(call, 0)};
-  return step.op->view(&slicing, part);
+  const wick_step *step = call->step;
+  const wick_op *op = step->op == &wick_op_slice_scatter    ? &wick_op_slice
+                      : step->op == &wick_op_select_scatter ? &wick_op_select
+                      : is_strided(call)                    ? &wick_op_as_strided
+                                                            : &wick_op_diagonal;
+  wick_ids args = {step->args.at + 1, step->args.count - 1};
+  wick_call slicing = wick_call_as(call, op, args, &(wick_step){0});
+  const wick_tensor *out = wick_out(call, 0);
+  *part = (wick_view){.tensor = is_strided(call) ? wick_as_row(out) : *out};
+  return op->view(&slicing, part);
 }
 
 static wick_status scatter_shape(const wick_call *call) {
   const wick_tensor *source = wick_arg_tensor(call, 1);
   *wick_out(call, 0) = *wick_arg_tensor(call, 0);
+  if (is_strided(call)) wick_tensor_lay_out(wick_out(call, 0), NULL);
   wick_view part;
   WICK_TRY(find_part(call, &part));
   WICK_REQUIRE(call, wick_same_shape(source, &part.tensor),
@@ -52,7 +56,9 @@ static wick_status scatter_run(const wick_call *call) {
   wick_copy_target(call);
   if (wick_numel(&part.tensor) == 0) return WICK_OK;
   part.tensor.data = wick_at(out, part.offset);
-  wick_copy(call->cpu, &part.tensor, wick_arg_tensor(call, 1));
+  // A strided view may overlap itself, so one thread writes it.
+  wick_cpu_context alone = {.isa = call->cpu->isa, .threads.hook.workers = 1};
+  wick_copy(is_strided(call) ? &alone : call->cpu, &part.tensor, wick_arg_tensor(call, 1));
   return WICK_OK;
 }
 
@@ -64,3 +70,7 @@ const wick_op wick_op_select_scatter = {
     .names = {"aten::select_scatter.out"}, .signature = "TTII", SCATTER};
 const wick_op wick_op_diagonal_scatter = {
     .names = {"aten::diagonal_scatter.out"}, .signature = "TTIII", SCATTER};
+const wick_op wick_op_as_strided_scatter = {.names = {"aten::as_strided_scatter.out"},
+                                            .signature = "TTLLi",
+                                            .reads_storage = true,
+                                            SCATTER};

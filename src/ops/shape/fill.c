@@ -27,30 +27,19 @@ static wick_status fill_run(const wick_call *call) {
   return WICK_OK;
 }
 
-static wick_status fill_shape(const wick_call *call) {
-  *wick_out(call, 0) = *wick_arg_tensor(call, 0);
+static wick_status like_shape(const wick_call *call) {
+  wick_tensor *out = wick_out(call, 0);
+  wick_dtype declared = out->dtype;
+  *out = *wick_arg_tensor(call, 0);
+  if (call->step->op == &wick_op_full_like) out->dtype = declared;
   return check_value(call);
 }
+
+#define LIKE(letters) .signature = (letters), .shape_only = 1, .shape = like_shape, .run = fill_run
 
 const wick_op wick_op_fill = {.names = {"aten::fill.Scalar_out", "aten::fill.Tensor_out"},
-                              .signature = "TA",
-                              .shape_only = 1,
-                              .shape = fill_shape,
-                              .run = fill_run};
-
-static wick_status full_like_shape(const wick_call *call) {
-  wick_tensor *out = wick_out(call, 0);
-  wick_dtype dtype = out->dtype;
-  *out = *wick_arg_tensor(call, 0);
-  out->dtype = dtype;
-  return check_value(call);
-}
-
-const wick_op wick_op_full_like = {.names = {"aten::full_like.out"},
-                                   .signature = "TSi",
-                                   .shape_only = 1,
-                                   .shape = full_like_shape,
-                                   .run = fill_run};
+                              LIKE("TA")};
+const wick_op wick_op_full_like = {.names = {"aten::full_like.out"}, LIKE("TSi")};
 
 static wick_status full_shape(const wick_call *call) {
   WICK_TRY(wick_read_sizes(call, 0, wick_out(call, 0)));

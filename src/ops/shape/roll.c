@@ -35,12 +35,7 @@ static void copy_rolled(const wick_call *call, const wick_tensor *to, const wick
 static wick_status roll_run(const wick_call *call) {
   wick_tensor from = *wick_arg_tensor(call, 0), to = *wick_out(call, 0);
   bool is_flat = wick_arg_length(call, 2) == 0;
-  if (is_flat) {
-    to = (wick_tensor){
-        .data = to.data, .dtype = to.dtype, .rank = 1, .sizes = {wick_numel(&to)}, .strides = {1}};
-    from = (wick_tensor){
-        .data = from.data, .dtype = to.dtype, .rank = 1, .sizes = {to.sizes[0]}, .strides = {1}};
-  }
+  if (is_flat) to = wick_as_row(&to), from = wick_as_row(&from);
   int64_t shifts[WICK_MAX_RANK] = {0};
   for (int i = 0; i < wick_arg_length(call, 1); i++) {
     int dim = is_flat ? 0 : wick_wrap_dim(wick_arg_int_at(call, 2, i), to.rank);

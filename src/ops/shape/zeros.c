@@ -5,7 +5,7 @@
 #include "ops/ops.h"
 
 static wick_status zeros_shape(const wick_call *call) {
-  return wick_read_sizes(call, 0, wick_out(call, 0));
+  return wick_read_sizes(call, call->step->op == &wick_op_new_empty_strided, wick_out(call, 0));
 }
 
 static wick_status zeros_run(const wick_call *call) {
@@ -21,13 +21,5 @@ const wick_op wick_op_empty = {.names = {"aten::empty.out"}, FROM_SIZES("Li")};
 const wick_op wick_op_empty_dim_order = {.names = {"dim_order_ops::_empty_dim_order.out"},
                                          FROM_SIZES("Ll")};
 const wick_op wick_op_empty_strided = {.names = {"aten::empty_strided.out"}, FROM_SIZES("LL")};
-
-static wick_status new_empty_shape(const wick_call *call) {
-  return wick_read_sizes(call, 1, wick_out(call, 0));
-}
-
-const wick_op wick_op_new_empty_strided = {.names = {"aten::new_empty_strided.out"},
-                                           .signature = "TLL",
-                                           .shape_only = 1,
-                                           .shape = new_empty_shape,
-                                           .run = zeros_run};
+const wick_op wick_op_new_empty_strided = {
+    .names = {"aten::new_empty_strided.out"}, .shape_only = 1, FROM_SIZES("TLL")};
