@@ -89,8 +89,8 @@ wick_blockwise_row_fn *const wick_blockwise_row[WICK_ISA_COUNT] = {WICK_EACH_ISA
 wick_blockwise_expand_fn *const wick_blockwise_expand[WICK_ISA_COUNT] = {
     WICK_EACH_ISA(blockwise_expand)};
 
-// A word's weights meet two words of quantized values, except for bytes that meet bytes. Those for
-// the first lie in the low half of each quantized value's place, and those for the second in the
+// A word's weights meet two words of the left side, except for bytes that meet bytes. Those for
+// the first lie in the low half of each left element's place, and those for the second in the
 // high half. For floats they lie in order. Returns the weights' sum.
 WICK_INLINE int64_t pack_words(int bits, int item_size, const int8_t *weights, int64_t count,
                                int64_t width, int32_t *words) {

@@ -38,14 +38,14 @@ static inline int64_t wick_blockwise_panel_words(const wick_blockwise_format *fo
   return width + format->groups * wick_blockwise_group_words(format, width);
 }
 
-// Integer products. A row of the left side holds its scale as a float and minus its zero point as
-// an int32, and then for each group an int32 that starts its sum, and its padded quantized values
-// as int8. The weights have no zero points and are stored plus 2^(bits - 1), which the starts take
+// The integer GEMM. A row of the left side holds its scale as a float and minus its zero point as
+// an int32, and then for each group an int32 that starts its sum, and its quantized elements q,
+// padded. The weights have no zero points and are stored plus 2^(bits - 1), which the starts take
 // off again.
 //
 // The zero point comes off in integers, so a group's sum is exact and a zero adds nothing. Floats
 // are multiplied and added apart and in order, so all variants give the same bytes:
-//   c = (sum over the groups of ((quantized values - zero) . weights) * their scale) * scale
+//   c = (sum over the groups of ((q - zero) . weights) * their scale) * scale
 // Most groups are stored less the zero point. One that int8 cannot hold so, or a row's only one, is
 // left shifted by it: its sum also starts with -zero times the sum of the column's weights.
 #define WICK_BLOCKWISE_SHIFTED 1  // set in such a group's start, which is otherwise even
@@ -70,8 +70,7 @@ static inline int64_t wick_blockwise_sum_words(const wick_blockwise_format *form
 typedef struct wick_blockwise_kernel {
   void (*run)(const wick_blockwise_job *job);
   int64_t panel_width;
-  bool widens_for_bytes;  // beside 8-bit weights a quantized value is an int16, and otherwise an
-                          // int8
+  bool widens_for_bytes;  // beside 8-bit weights it reads q as int16, not int8
 } wick_blockwise_kernel;
 
 extern const wick_blockwise_kernel *const wick_blockwise_kernels[WICK_DOT_COUNT];
@@ -85,7 +84,7 @@ static inline int64_t wick_blockwise_row_bytes(const wick_blockwise_format *form
          format->groups * (4 + wick_round_up(format->group_size, WICK_BLOCKWISE_RUN) * item_size);
 }
 
-// Makes one such row: quantized value = clamp(round(x * inverse + before) + after, min, max). The
+// Makes one such row: q = clamp(round(x * inverse + before) + after, min, max). The
 // operators differ in which of the two is the zero point. A NaN becomes `min`.
 typedef struct wick_blockwise_rounding {
   float scale, zero, inverse, before, after, min, max;
@@ -95,7 +94,7 @@ typedef void wick_blockwise_quantize_fn(const wick_blockwise_format *format, int
                                         char *row);
 extern wick_blockwise_quantize_fn *const wick_blockwise_quantize[WICK_ISA_COUNT];
 
-// Products with floats. Their panels are as wide as gemm.h's, and their weights are signed.
+// The GEMM with floats. Its panels are as wide as those of f32.h, and its weights are signed.
 //
 // One row times a panel.
 typedef void wick_blockwise_row_fn(const wick_blockwise_format *format, const float *x,

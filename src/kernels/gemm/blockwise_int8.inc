@@ -1,7 +1,7 @@
 // A tile keeps the integer sums of a run in registers, and its floats on the stack.
 #define VECTORS DOT_VECTORS
 #define HALVES(bits) \
-  ((bits) == 4 || DOT_PAIRS ? 2 : 1)  // words of quantized values for a word of weights
+  ((bits) == 4 || DOT_PAIRS ? 2 : 1)  // words of the left side for a word of weights
 
 #include "kernels/gemm/blockwise_shift.inc"
 

@@ -2,7 +2,7 @@
 //
 // A step multiplies a word of four bytes from each row with a word from each column. A word holds
 // two int16 on both sides, or four uint8 of the left side and four int8 of the right. The right
-// side is packed in panels as in gemm.h, with a word in place of each float; the last word of a
+// side is packed in panels as in f32.h, with a word in place of each float; the last word of a
 // segment is padded with zeros.
 #ifndef WICK_KERNELS_GEMM_INT8_H
 #define WICK_KERNELS_GEMM_INT8_H

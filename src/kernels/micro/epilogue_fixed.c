@@ -9,7 +9,7 @@ WICK_MICRO void wick_epilogue_fixed(const void *constants, const wick_sums *sums
     for (int32_t p = 0; p < block.pixels; p++) {
       int32_t sum = block.at[p * block.pixel_stride + c * block.channel_stride];
       block.output[p * block.output_stride + c] =
-          fixed_q8(fixed_add(sum, channel.bias), channel.factor, range);
+          fixed_requantize(fixed_add(sum, channel.bias), channel.factor, range);
     }
   }
 }

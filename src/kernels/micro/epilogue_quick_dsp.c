@@ -37,7 +37,7 @@ static void quick_one_pixel(const wick_quick_channel *entry, const int32_t *sum,
                             int8_t *output, int32_t channels) {
   for (const int8_t *end = output + channels; output != end; entry++, sum += stride) {
     int32_t biased = fixed_add(*sum, entry->bias);
-    *output++ = quick_dsp_q8(biased, entry->multiplier, entry->addend, entry->shift);
+    *output++ = quick_dsp_requantize(biased, entry->multiplier, entry->addend, entry->shift);
   }
 }
 

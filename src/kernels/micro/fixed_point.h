@@ -27,7 +27,8 @@ MICRO_INLINE int32_t fixed_scale(int32_t x, wick_fixed_factor factor) {
   return fixed_product((int32_t)((uint32_t)x << factor.shift), factor.multiplier);
 }
 
-MICRO_INLINE int8_t fixed_q8(int32_t sum, wick_fixed_factor factor, wick_epilogue_range range) {
+MICRO_INLINE int8_t fixed_requantize(int32_t sum, wick_fixed_factor factor,
+                                     wick_epilogue_range range) {
   int32_t q = fixed_scale(sum, factor);
   return (int8_t)(micro_clamp(q, range.min - range.zero, range.max - range.zero) + range.zero);
 }
@@ -40,7 +41,7 @@ MICRO_INLINE int32_t fixed_term(int32_t q, wick_fixed_factor factor) {
 // The same rule in fewer steps, for a channel whose biased sums are known to lie within 2^30 and
 // whose shift is 1 to QUICK_LONGEST_SHIFT bits to the right:
 //   product = fixed_product(sum + bias, multiplier)
-//   quantized value = (product + addend - (product < 0)) >> shift
+//   y = (product + addend - (product < 0)) >> shift
 typedef struct wick_quick_channel {
   int32_t bias, multiplier;
   int32_t addend;  // the zero point and a half, as they stand before the shift
@@ -55,18 +56,16 @@ MICRO_INLINE bool quick_drops_negatives(const wick_epilogue_range *range) {
 }
 
 // The quick loops only saturate to int8. A narrower range takes this second pass.
-static inline void quick_narrow(const wick_epilogue_range *range, int8_t *quantized,
-                                int32_t count) {
+static inline void quick_narrow(const wick_epilogue_range *range, int8_t *y, int32_t count) {
 #if WICK_HAS_HELIUM
   int8x16_t min = vdupq_n_s8((int8_t)range->min), max = vdupq_n_s8((int8_t)range->max);
   for (int32_t i = 0; i < count; i += 16) {
     mve_pred16_t lanes = vctp8q((uint32_t)(count - i));
-    vstrbq_p_s8(quantized + i, vminq_s8(vmaxq_s8(vldrbq_z_s8(quantized + i, lanes), min), max),
-                lanes);
+    vstrbq_p_s8(y + i, vminq_s8(vmaxq_s8(vldrbq_z_s8(y + i, lanes), min), max), lanes);
   }
 #else
   int32_t min = range->min, max = range->max;
-  for (int32_t i = 0; i < count; i++) quantized[i] = (int8_t)micro_clamp(quantized[i], min, max);
+  for (int32_t i = 0; i < count; i++) y[i] = (int8_t)micro_clamp(y[i], min, max);
 #endif
 }
 

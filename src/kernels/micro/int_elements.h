@@ -12,7 +12,7 @@ MICRO_INLINE int32_t int_load(const wick_q8_constants *how, const void *x, int32
   return how->is_int16 ? ((const int16_t *)x)[i] : ((const int8_t *)x)[i];
 }
 
-// Brings a quantized value into the output's range. A NaN becomes the least.
+// Clamps a result that is still less its zero point. A NaN becomes the least.
 MICRO_INLINE float int_clamp(const wick_q8_constants *how, float q) {
   float min = (float)(how->min - how->output_zero), max = (float)(how->max - how->output_zero);
   q = q > min ? q : min;

@@ -7,7 +7,8 @@
 
 #if WICK_HAS_DSP
 // `sum` has its bias.
-MICRO_INLINE int8_t quick_dsp_q8(int32_t sum, int32_t multiplier, int32_t addend, int32_t shift) {
+MICRO_INLINE int8_t quick_dsp_requantize(int32_t sum, int32_t multiplier, int32_t addend,
+                                         int32_t shift) {
   int32_t q;
   __asm__(
       "smmlar %[q], %[twice], %[multiplier], %[addend]\n"

@@ -9,6 +9,6 @@ WICK_MICRO void wick_s8_add(const void *params, const wick_band *band) {
   for (int32_t i = 0, count = band->row_count; i < count; i++) {
     int32_t sum = fixed_add(fixed_term(a[i] - how.input_zero, how.input_factor),
                             fixed_term(b[i] - how.other_zero, how.other_factor));
-    y[i] = fixed_q8(sum, how.factor, range);
+    y[i] = fixed_requantize(sum, how.factor, range);
   }
 }

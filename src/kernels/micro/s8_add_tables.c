@@ -35,7 +35,7 @@ static void add_tables_run(const int32_t *terms, const wick_quick_channel *quick
   int32_t multiplier = quick->multiplier, addend = quick->addend, shift = quick->shift;
   __asm__("" : "+r"(b_terms));  // or each index gets 256 added
   for (const int8_t *end = y + count; y != end;)
-    *y++ = quick_dsp_q8(terms[*a++] + b_terms[*b++], multiplier, addend, shift);
+    *y++ = quick_dsp_requantize(terms[*a++] + b_terms[*b++], multiplier, addend, shift);
 }
 #endif
 

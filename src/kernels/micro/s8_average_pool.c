@@ -1,7 +1,7 @@
 // The mean of the stored values, with ties away from zero. A window has at most 2^23 pixels.
 #include "kernels/micro/pool_area.h"
 
-MICRO_INLINE int8_t average_q8(int32_t sum, int32_t count) {
+MICRO_INLINE int8_t average_divide(int32_t sum, int32_t count) {
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): callers count at least 1
   return (int8_t)((sum + (sum < 0 ? -(count / 2) : count / 2)) / count);
 }
@@ -56,7 +56,7 @@ static void average_pool_pixel(const wick_q8_constants *constants, pool_area are
   for (; c + AVERAGE_LANES <= area.channels; c += AVERAGE_LANES) {
     int32_t sums[AVERAGE_LANES];
     average_sum_lanes(area.corner + c, area, sums);
-    for (int32_t i = 0; i < AVERAGE_LANES; i++) output[c + i] = average_q8(sums[i], count);
+    for (int32_t i = 0; i < AVERAGE_LANES; i++) output[c + i] = average_divide(sums[i], count);
   }
   for (; c < area.channels; c++) {
     int32_t sum = 0;
@@ -64,7 +64,7 @@ static void average_pool_pixel(const wick_q8_constants *constants, pool_area are
       const int8_t *row = area.corner + y * area.row_stride + c;
       for (ptrdiff_t x = 0; x < area.columns; x++) sum += row[x * area.channels];
     }
-    output[c] = average_q8(sum, count);
+    output[c] = average_divide(sum, count);
   }
 }
 

@@ -18,5 +18,5 @@ WICK_MICRO void wick_s8_multiply(const void *params, const wick_band *band) {
   }
 #endif
   for (; i < count; i++)
-    y[i] = fixed_q8((a[i] - how.input_zero) * (b[i] - how.other_zero), how.factor, range);
+    y[i] = fixed_requantize((a[i] - how.input_zero) * (b[i] - how.other_zero), how.factor, range);
 }

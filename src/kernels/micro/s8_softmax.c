@@ -46,14 +46,14 @@ static int32_t softmax_weight(const wick_q8_constants *constants, int32_t differ
   return softmax_exp(micro_min(scaled, 0));
 }
 
-static void softmax_q8(const wick_q8_constants *constants, int32_t count, const int8_t *x,
-                       int8_t *y) {
+static void softmax_row(const wick_q8_constants *constants, int32_t count, const int8_t *x,
+                        int8_t *y) {
   int32_t largest = INT8_MIN;
   for (int32_t i = 0; i < count; i++) largest = micro_max(largest, x[i]);
   uint64_t sum = 0;
   for (int32_t i = 0; i < count; i++)
     sum += (uint32_t)fixed_shift_right(softmax_weight(constants, x[i] - largest), SOFTMAX_SUM_BITS);
-  // The sum is at least 1. From 512 on, every share is below half a quantized value.
+  // The sum is at least 1. From 512 on, every share is below half the output's scale.
   int32_t whole_bits = 0;
   while (sum >> (32 - SOFTMAX_SUM_BITS + whole_bits)) whole_bits++;
   bool is_spread_thin = whole_bits > 8;
@@ -72,5 +72,5 @@ WICK_MICRO void wick_s8_softmax(const void *params, const wick_band *band) {
   const int8_t *x = band->input;
   x += micro_offset(&layer->window, band, band->first_row, 0);
   for (ptrdiff_t row = 0; row < band->row_count; row++)
-    softmax_q8(layer->constants, count, x + row * count, (int8_t *)band->output + row * count);
+    softmax_row(layer->constants, count, x + row * count, (int8_t *)band->output + row * count);
 }

@@ -22,8 +22,8 @@ static bool make_quick(int32_t bias, wick_fixed_factor factor, sum_bounds bounds
   int32_t shift = -factor.shift;
   if (shift < 1 || bounds.least < INT32_MIN || bounds.greatest > INT32_MAX) return false;
   // Training leaves some channels dead, with a tiny factor and often a huge bias.
-  int8_t q = fixed_q8((int32_t)bounds.least, factor, range);
-  if (q == fixed_q8((int32_t)bounds.greatest, factor, range)) {
+  int8_t q = fixed_requantize((int32_t)bounds.least, factor, range);
+  if (q == fixed_requantize((int32_t)bounds.greatest, factor, range)) {
     *quick = (wick_quick_channel){.addend = 2 * q + 1, .shift = 1};
     return true;
   }

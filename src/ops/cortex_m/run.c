@@ -12,7 +12,7 @@ static void finish_unpacked(const void *constants, const wick_sums *sums) {
     wick_fixed_factor factor = spec->factor;
     if (spec->multipliers) factor = (wick_fixed_factor){spec->multipliers[c], spec->shifts[c]};
     int32_t sum = fixed_add(sums->at[i], spec->biases ? spec->biases[c] : 0);
-    sums->output[i] = fixed_q8(sum, factor, range);
+    sums->output[i] = fixed_requantize(sum, factor, range);
   }
 }
 

@@ -38,7 +38,7 @@ static const upsampler *upsampler_of(const wick_call *call) {
   return kind;
 }
 
-// Quantized values stand for floats.
+// A quantized tensor is resized by the rules for the floats that it stands for.
 static wick_dtype meant_dtype(const wick_call *call) {
   const wick_op *op = call->step->op;
   bool reads_q8 = op == &wick_op_q8_upsample_nearest || op == &wick_op_q8_upsample_bilinear;

@@ -1,4 +1,4 @@
-// How dynamic quantization finds a scale and a zero point for a range of numbers.
+// How dynamic quantization finds a scale and a zero point for a range of real values.
 #ifndef WICK_OPS_QUANTIZED_CHOOSE_H
 #define WICK_OPS_QUANTIZED_CHOOSE_H
 

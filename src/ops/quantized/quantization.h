@@ -16,7 +16,7 @@ enum {
   WICK_Q_OUT_DTYPE
 };
 
-// Those of their twins for channels, which start alike.
+// Those of their per-channel forms, which start alike.
 enum { WICK_QC_AXIS = 3, WICK_QC_MIN, WICK_QC_MAX, WICK_QC_DTYPE, WICK_QC_OUT_DTYPE };
 
 // Where wick_op_quantized_add has each tensor, or the result's scale. A scale, a zero point,

@@ -2,7 +2,7 @@
 // bytes as they are; the others make int8 of them, and so must leave the starts out.
 #define USES_STARTS(bits) ((bits) == 4 || DOT_BLOCKS)
 
-// The weights that meet word `word` of a run's quantized values.
+// The weights that meet word `word` of a run of the left side.
 WICK_INLINE vi PER_DOT(blockwise_weights)(const int32_t *b, int bits, int word, int vector) {
   uint8x16_t bytes = (uint8x16_t)vi_load(b + word * bits / 8 * WIDTH + vector * LANES);
   if (bits == 4) return (vi)(word % 2 ? bytes >> 4 : bytes & 15);

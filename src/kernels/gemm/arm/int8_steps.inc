@@ -1,4 +1,4 @@
-// The steps of dot.inc's tiles on Arm. Each row gives several words in one load, and a product
+// The steps of int8.inc's tiles on Arm. Each row gives several words in one load, and a product
 // picks its part of that vector. `dot_arrange` readies a panel for them.
 #if DOT_STEP_BYTES == 16
 
@@ -15,13 +15,12 @@ static void PER_DOT(dot_arrange)(const wick_int8_panel *panel) {
 
 WICK_INLINE void PER_DOT(dot_words)(const vi *x, int words, const int32_t *b, int rows, int vectors,
                                     vi sums[DOT_ROWS][DOT_VECTORS]) {
-  vi quantized[DOT_ROWS];
-  UNROLL for (int r = 0; r < rows; r++) quantized[r] = (vi)((uint8x16_t)x[r] ^ 128);
+  vi left[DOT_ROWS];
+  UNROLL for (int r = 0; r < rows; r++) left[r] = (vi)((uint8x16_t)x[r] ^ 128);
   UNROLL for (int i = 0; i < words * vectors; i++) {
     vi weights = vi_load(b + i * LANES);
     UNROLL for (int r = 0; r < rows; r++) {
-      sums[r][i % vectors] =
-          wick_sdot_lane(sums[r][i % vectors], weights, quantized[r], i / vectors);
+      sums[r][i % vectors] = wick_sdot_lane(sums[r][i % vectors], weights, left[r], i / vectors);
     }
   }
 }
@@ -75,15 +74,15 @@ static void PER_DOT(dot_arrange)(const wick_int8_panel *panel) {
 // Both sides widen to int16, since two products of bytes could overflow one.
 WICK_INLINE void PER_DOT(dot_words)(const vi *x, int words, const int32_t *b, int rows, int vectors,
                                     vi sums[DOT_ROWS][DOT_VECTORS]) {
-  int16x8_t quantized[DOT_ROWS], weights[DOT_VECTORS];
-  UNROLL for (int r = 0; r < rows; r++) quantized[r] =
+  int16x8_t left[DOT_ROWS], weights[DOT_VECTORS];
+  UNROLL for (int r = 0; r < rows; r++) left[r] =
       (int16x8_t)vmovl_u8(vget_low_u8((uint8x16_t)x[r]));
   UNROLL for (int k = 0; k < 4 * words; k++) {
     UNROLL for (int v = 0; v < vectors; v++) {
       const int32_t *two_depths = b + (k / 4 * vectors + v) * LANES + (k & 2);
       if (k % 2 == 0) weights[v] = vmovl_s8(vld1_s8((const int8_t *)two_depths));
       UNROLL for (int r = 0; r < rows; r++) sums[r][v] =
-          wick_smlal_lane(sums[r][v], weights[v], quantized[r], k);
+          wick_smlal_lane(sums[r][v], weights[v], left[r], k);
     }
   }
 }
