@@ -1,4 +1,4 @@
-"""Operators between a dequantize and a quantize run on levels, and near misses stay right."""
+"""Operators between a dequantize and a quantize run on integers, and near misses stay right."""
 
 import torch
 from torch import nn
@@ -7,7 +7,15 @@ from torch.nn import functional as F
 import harness
 from bench import int8_models
 from harness import sample
-from quantized_harness import INT8, Int8Weights, check_static, decomposed, static, through_int8
+from quantized_harness import (
+    INT8,
+    Int8Weights,
+    Static,
+    check_static,
+    decomposed,
+    static,
+    through_int8,
+)
 
 AT_THE_ENDS = {
     "wick::q8_quantize",
@@ -29,7 +37,7 @@ def check(cases):
 
 
 def ramp(*shape):
-    """Covers all 256 levels."""
+    """Covers all 256 quantized values."""
     return torch.linspace(-5, 7, torch.Size(shape).numel()).view(shape)
 
 
@@ -38,7 +46,7 @@ def signs(*shape):
 
 
 def longest_product(depth):
-    """Each term is 255 levels times -255."""
+    """Each term is 255 times -255, less the zero points."""
     left, right = torch.full((1, 2, depth), 999.0), torch.full((1, depth, 3), -99.0)
     return static(torch.bmm, left, right, given=CORNERS)
 
@@ -68,7 +76,7 @@ def test_pools_and_means():
     cases = {
         "max": ("q8_max_pool", static(nn.MaxPool2d(3, 2, 1), image(83) - 9, shared=True)),
         "of a shared tensor": (
-            "lookup q8_max_pool lookup cat",
+            "lookup q8_max_pool cat",
             static(lambda x: torch.cat([y := F.silu(x), F.max_pool2d(y, 3, 1, 1)]), image(5)),
         ),
         "max, rescaled": ("q8_max_pool rescale", static(nn.MaxPool2d(2, 1, 0, 2), image(3))),
@@ -146,6 +154,32 @@ def test_arithmetic_joins_and_resizing():
         "transposed, 2x2": transposed(2, 2, per_channel=False),
     }
     assert check(cases) == 0
+
+
+def test_constants_keep_their_meaning_where_tensors_are_centered():
+    """On AVX2 a quantized tensor becomes int16, after the transforms have folded it as uint8."""
+
+    def product_of_constants(x, c):
+        return x + through_int8(
+            through_int8(c.cumsum(0), 0.1, 7) @ through_int8(c.cumsum(1), 0.1), 2.0, 3
+        )
+
+    own = (0.02, -31)
+    joined = WithConstant(lambda x, c: torch.cat([x, F.pad(c, (1, 1), value=0.5)]), 2, 3)
+    cases = {
+        "joined": ("cat", static(joined, sample(4, 5), given=[own], result=own)),
+        "multiplied": ("q8_add", static(WithConstant(product_of_constants, 5, 5), sample(5, 5))),
+    }
+    assert check(cases) == 0
+
+    cut = Static(
+        WithConstant(lambda x, c: torch.cat([x, c[: x.shape[0] - 1]]), 9, 5),
+        sample(4, 5),
+        result=own,
+    )
+    rows = [{0: torch.export.Dim("rows", min=3, max=8)}]
+    path = check_static(cut, sample(4, 5), dynamic_shapes=rows, also=[(sample(7, 5),)])
+    assert harness.steps(path, sample(4, 5)).count("wick::q8_quantize") == 1
 
 
 def test_near_misses_run_in_floats():
