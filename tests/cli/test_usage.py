@@ -21,7 +21,7 @@ def test_help_shows_an_example(cli, command, flag):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_has_every_flag(cli, examples, command):
-    manual = (examples.parent / "docs/program.md").read_text()
+    manual = (examples.parent / "docs/command-line.md").read_text()
     for flag in re.findall(r"--[a-z-]+", cli.prints(command, "--help")):
         assert flag in manual
 

@@ -44,6 +44,6 @@ def test_coming_from_executorch(names, tmp_path):
 
 def test_the_program(tmp_path):
     folder = shutil.copytree(ROOT / "examples/digits", tmp_path / "digits")
-    (commands,) = blocks("docs/program.md", "sh")
+    (commands,) = blocks("docs/command-line.md", "sh")
     assert "seven" in run_shell(commands, folder)
     assert np.load(folder / "results/output_0.npy").argmax() == 7
