@@ -1,4 +1,4 @@
-"""The commands and snippets of the pages on Python, the program and ExecuTorch."""
+"""The commands and snippets of the pages on Python, the command line and ExecuTorch."""
 
 import shutil
 import threading
@@ -42,7 +42,7 @@ def test_coming_from_executorch(names, tmp_path):
     assert "Method::execute" in set(found["table"].event_name)
 
 
-def test_the_program(tmp_path):
+def test_the_command_line(tmp_path):
     folder = shutil.copytree(ROOT / "examples/digits", tmp_path / "digits")
     (commands,) = blocks("docs/command-line.md", "sh")
     assert "seven" in run_shell(commands, folder)

@@ -1,4 +1,4 @@
-"""Embeds models with the `wick` program, builds a firmware around them, and runs it."""
+"""Embeds models with the `wick` command, builds a firmware around them, and runs it."""
 
 import dataclasses
 import os
