@@ -111,10 +111,12 @@ typedef struct wick_layer {
 // with an array of theirs.
 wick_layer wick_layer_of(const wick_call *call, int index);
 
-// Whether a convolution has several groups, each with as many outputs as inputs, as a depthwise one
-// has. Such a layer never has a residual.
-static inline bool wick_layer_keeps_groups(const wick_layer *layer) {
-  return layer->groups > 1 && layer->weight->sizes[0] == layer->groups * layer->weight->sizes[1];
+// Whether a convolution filters each channel, or each small group of channels, into as many. Such a
+// layer never has a residual.
+static inline bool wick_layer_is_depthwise(const wick_layer *layer) {
+  enum { LARGEST_GROUP = 16 };
+  const int64_t *sizes = layer->weight->sizes;
+  return layer->groups > 1 && sizes[1] <= LARGEST_GROUP && sizes[0] == layer->groups * sizes[1];
 }
 
 // For one output channel: (sum + start) * scale + bias. An int32 bias is the start.

@@ -23,7 +23,7 @@ bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wi
 bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir_value *residual) {
   wick_call call = wick_node_call(graph, route->layer);
   wick_layer layer = wick_layer_of(&call, 0);
-  if (wick_layer_keeps_groups(&layer) ||
+  if (wick_layer_is_depthwise(&layer) ||
       !wick_same_shape(wick_ir_tensor(residual), wick_ir_tensor(route->end))) {
     return false;
   }

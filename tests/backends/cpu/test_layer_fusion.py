@@ -101,6 +101,14 @@ def test_a_block_leaves_out_what_others_read():
     assert found == ["conv"] * 3 + ["inverted_residual"] * 3
 
 
+@pytest.mark.parametrize(
+    ("groups", "expected"), [(64, ["add", "inverted_residual"]), (2, ["conv"])]
+)
+def test_only_wide_groups_take_a_residual(groups, expected):
+    layer = After(conv3x3(64, 64, groups=groups), torch.add)
+    assert computed([(layer, sample(1, 64, 6, 5), sample(1, 64, 6, 5))]) == expected
+
+
 def excited_block():
     block = nn.Sequential(inverted_residual(8, 72, None), SqueezeExcite(72), nn.Conv2d(72, 8, 1))
     return lambda x: block(x) + x

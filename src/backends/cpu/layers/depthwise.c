@@ -16,7 +16,7 @@ bool wick_depthwise_suits(const wick_layer *layer) {
   const int64_t *sizes = layer->weight->sizes;
   int64_t group_size = sizes[1], height = sizes[2], width = sizes[3];
   bool is_exact = !layer->is_integer || group_size * height * width <= MOST_EXACT_TAPS;
-  return is_exact && wick_layer_keeps_groups(layer) && height <= WICK_DEPTHWISE_MAX_HEIGHT &&
+  return is_exact && wick_layer_is_depthwise(layer) && height <= WICK_DEPTHWISE_MAX_HEIGHT &&
          wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
                                    x->dilation);
 }
