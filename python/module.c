@@ -1,6 +1,6 @@
 #include "module.h"
 
-#include "devtools/declared.h"
+#include "devtools/summary.h"
 #include "devtools/tools.h"
 
 PyObject *wick_py_error;
@@ -41,10 +41,10 @@ static PyObject *list_cpu_choices(PyObject *module, PyObject *unused) {
   return list;
 }
 
-static PyObject *describe_declared(wick_declared_list declared) {
+static PyObject *describe_declared(wick_value_summaries declared) {
   PyObject *list = PyList_New(0);
   for (size_t i = 0; list && i < declared.count; i++) {
-    const wick_declared *each = &declared.at[i];
+    const wick_value_summary *each = &declared.at[i];
     PyObject *entry =
         Py_BuildValue("NO", wick_py_describe(&each->value), each->is_planned ? Py_True : Py_False);
     if (!wick_py_append(list, entry)) Py_CLEAR(list);
@@ -52,25 +52,27 @@ static PyObject *describe_declared(wick_declared_list declared) {
   return list;
 }
 
-static void report_method(void *list, const wick_declared_method *method) {
-  if (PyErr_Occurred()) return;
-  wick_py_append(list, Py_BuildValue("yNNN", method->name, describe_declared(method->inputs),
-                                     describe_declared(method->outputs),
-                                     describe_declared(method->attributes)));
-}
-
 static PyObject *list_declarations(PyObject *module, PyObject *from) {
   (void)module;
   wick_source source;
+  if (PyObject_TypeCheck(from, &wick_py_program_type)) {
+    source = wick_tools_model_file(wick_py_model(from));
+  } else if (!wick_py_read_source(from, &source)) {
+    return NULL;
+  }
   wick_error error;
-  bool is_loaded = PyObject_TypeCheck(from, &wick_py_program_type);
-  PyObject *list = is_loaded || wick_py_read_source(from, &source) ? PyList_New(0) : NULL;
-  if (!list) return NULL;
-  wick_py_succeeded(
-      is_loaded ? wick_tools_model_declarations(wick_py_model(from), report_method, list, &error)
-                : wick_tools_declarations(&source, report_method, list, &error),
-      &error);
-  if (PyErr_Occurred()) Py_CLEAR(list);
+  const wick_summary *summary = NULL;
+  if (!wick_py_succeeded(wick_summary_open(&source, &(wick_options){0}, &summary, &error), &error))
+    return NULL;
+  PyObject *list = PyList_New(0);
+  for (size_t i = 0; list && i < summary->method_count; i++) {
+    const wick_method_summary *method = &summary->methods[i];
+    PyObject *entry =
+        Py_BuildValue("yNNN", method->name, describe_declared(method->inputs),
+                      describe_declared(method->outputs), describe_declared(method->attributes));
+    if (!wick_py_append(list, entry)) Py_CLEAR(list);
+  }
+  wick_summary_close(summary);
   return list;
 }
 

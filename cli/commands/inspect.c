@@ -8,11 +8,10 @@
 #include "report/inspection.h"
 #include "report/messages.h"
 
-static void print_values(const char *role, const wick_value *values, const bool *is_dynamic,
-                         size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    print_line("  %s %zu: %s%s", role, i, describe_value(&values[i]).text,
-               is_dynamic[i] ? " at most" : "");
+static void print_values(const char *role, wick_value_summaries values) {
+  for (size_t i = 0; i < values.count; i++) {
+    print_line("  %s %zu: %s%s", role, i, describe_value(&values.at[i].value).text,
+               values.at[i].is_dynamic ? " at most" : "");
   }
 }
 
@@ -31,10 +30,9 @@ static void print_operators(const wick_method_summary *summary, bool delegated) 
 
 static void print_method(const inspection *self, size_t index) {
   const wick_method_summary *summary = &self->summary->methods[index];
-  const wick_method *method = &summary->method;
-  print_line("method %s", method->name);
-  print_values("input", method->inputs, summary->dynamic_inputs, method->input_count);
-  print_values("output", method->outputs, summary->dynamic_outputs, method->output_count);
+  print_line("method %s", summary->name);
+  print_values("input", summary->inputs);
+  print_values("output", summary->outputs);
   print_line("  constants: %s", describe_bytes(summary->constant_bytes).text);
   print_line("  memory planned by the exporter: %s", describe_bytes(summary->planned_bytes).text);
   if (!self->refusal)

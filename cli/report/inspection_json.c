@@ -9,11 +9,11 @@
 #include "io/save.h"
 #include "report/messages.h"
 
-static json_t *ports_as_json(const wick_value *values, const bool *is_dynamic, size_t count) {
+static json_t *ports_as_json(wick_value_summaries values) {
   json_t *ports = json_array();
-  for (size_t i = 0; i < count; i++) {
-    json_t *port = value_as_json(&values[i]);
-    json_object_set_new(port, "dynamic", json_boolean(is_dynamic[i]));
+  for (size_t i = 0; i < values.count; i++) {
+    json_t *port = value_as_json(&values.at[i].value);
+    json_object_set_new(port, "dynamic", json_boolean(values.at[i].is_dynamic));
     json_array_append_new(ports, port);
   }
   return ports;
@@ -44,7 +44,6 @@ static json_t *outline_as_json(const wick_outline_method *method) {
 
 static json_t *method_as_json(const inspection *self, size_t index, bool is_for_page) {
   const wick_method_summary *summary = &self->summary->methods[index];
-  const wick_method *method = &summary->method;
   json_t *operators = json_array();
   for (const wick_operator_use *use = summary->operators;
        use < summary->operators + summary->operator_count; use++) {
@@ -54,9 +53,8 @@ static json_t *method_as_json(const inspection *self, size_t index, bool is_for_
                              use->is_supported));
   }
   json_t *entry = json_pack(
-      "{so so so so sI sI so}", "name", sanitized_json_string(method->name), "inputs",
-      ports_as_json(method->inputs, summary->dynamic_inputs, method->input_count), "outputs",
-      ports_as_json(method->outputs, summary->dynamic_outputs, method->output_count), "operators",
+      "{so so so so sI sI so}", "name", sanitized_json_string(summary->name), "inputs",
+      ports_as_json(summary->inputs), "outputs", ports_as_json(summary->outputs), "operators",
       operators, "constant_bytes", (json_int_t)summary->constant_bytes, "exporter_planned_bytes",
       (json_int_t)summary->planned_bytes, "workspace_bytes",
       self->refusal ? json_null() : json_integer(self->optimized.methods[index].workspace_bytes));

@@ -3,72 +3,14 @@
 #include <string.h>
 
 #include "devtools/reread.h"
-#include "import/delegates.h"
 #include "import/executorch/values.h"
+#include "ops/core/value.h"
 #include "runtime/options.h"
 #include "runtime/session.h"
-#include "runtime/values.h"
 
-static const char *name_of(const wick_pte_value *value) {
-  return value->kind == WICK_PTE_TENSOR ? value->tensor->name : NULL;
-}
-
-static bool declare(const wick_pte_method *method, wick_pte_indices indices, wick_arena *arena,
-                    wick_declared_list *list) {
-  const wick_value *values = wick_values_describe(method, indices, arena);
-  *list = (wick_declared_list){WICK_NEW(arena, wick_declared, indices.count), indices.count};
-  if (!values || !list->at) return false;
-  for (size_t i = 0; i < indices.count; i++) {
-    const wick_pte_value *value = &method->values[indices.at[i]];
-    bool is_planned =
-        value->kind == WICK_PTE_TENSOR && (value->tensor->is_planned || value->tensor->tensor.data);
-    list->at[i] = (wick_declared){values[i], is_planned};
-  }
-  return true;
-}
-
-static bool declare_method(const wick_pte_method *method, wick_arena *arena,
-                           wick_declared_method *out) {
-  wick_pte_indices named = {WICK_NEW(arena, int32_t, method->value_count), 0};
-  for (size_t i = 0; named.at && i < method->value_count; i++) {
-    if (name_of(&method->values[i])) named.at[named.count++] = (int32_t)i;
-  }
-  out->name = method->name;
-  return named.at && declare(method, method->inputs, arena, &out->inputs) &&
-         declare(method, method->outputs, arena, &out->outputs) &&
-         declare(method, named, arena, &out->attributes);
-}
-
-static wick_status report_methods(wick_bytes file, wick_declared_report *report, void *context,
-                                  wick_error *error) {
-  wick_arena *arena = NULL;
-  WICK_TRY(wick_heap_arena_open(&arena, error));
-  wick_pte pte;
-  wick_status status = wick_import_read_file(file, arena, &pte, error);
-  for (size_t i = 0; status == WICK_OK && i < pte.method_count; i++) {
-    wick_declared_method method;
-    if (declare_method(&pte.methods[i], arena, &method)) {
-      report(context, &method);
-    } else {
-      status = wick_memory_failure(arena->memory, error);
-    }
-  }
-  wick_arena_free(arena);
-  return status;
-}
-
-wick_status wick_tools_declarations(const wick_source *source, wick_declared_report *report,
-                                    void *context, wick_error *error) {
-  wick_file file;
-  WICK_TRY(wick_file_open(source, (wick_file_access){0}, &file, error));
-  wick_status status = report_methods(file.bytes, report, context, error);
-  wick_file_close(&file);
-  return wick_file_blame(source, status, error);
-}
-
-wick_status wick_tools_model_declarations(const wick_model *model, wick_declared_report *report,
-                                          void *context, wick_error *error) {
-  return report_methods(model->files[0].bytes, report, context, error);
+static bool has_name(const wick_pte_value *value, const char *name) {
+  return value->kind == WICK_PTE_TENSOR && value->tensor->name &&
+         strcmp(value->tensor->name, name) == 0;
 }
 
 wick_status wick_tools_load_with_attributes(const wick_source *source, const wick_options *options,
@@ -127,7 +69,7 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
   WICK_TRY(wick_reread_method(model, method, arena, &file, error));
   const wick_pte_method *declared = file.flow.method;
   const wick_pte_value *value = declared->values, *end = value + declared->value_count;
-  while (value < end && !(name_of(value) && strcmp(name_of(value), name) == 0)) value++;
+  while (value < end && !has_name(value, name)) value++;
   WICK_CHECK(error, value < end, WICK_BAD_ARGUMENT,
              "%.100s has no tensor named \"%.200s\"; buffers are named if exported with "
              "emit_mutable_buffer_names=True",

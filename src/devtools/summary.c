@@ -12,18 +12,19 @@ typedef struct owned_summary {
   wick_summary summary;  // first, since that is what the caller holds
   wick_arena *arena;
   wick_file file;
-  const wick_op *const *ops;
-  wick_error refusal;
 } owned_summary;
 
-static bool *find_dynamic(const wick_pte_method *method, wick_pte_indices indices,
-                          wick_arena *arena) {
-  bool *flags = WICK_NEW(arena, bool, indices.count);
-  for (size_t i = 0; flags && i < indices.count; i++) {
+static bool summarize_values(const wick_pte_method *method, wick_pte_indices indices,
+                             wick_arena *arena, wick_value_summaries *out) {
+  const wick_value *values = wick_values_describe(method, indices, arena);
+  *out = (wick_value_summaries){WICK_NEW(arena, wick_value_summary, indices.count), indices.count};
+  for (size_t i = 0; values && out->at && i < indices.count; i++) {
     const wick_pte_value *value = &method->values[indices.at[i]];
-    flags[i] = value->kind == WICK_PTE_TENSOR && value->tensor->is_dynamic;
+    const wick_pte_tensor *t = value->kind == WICK_PTE_TENSOR ? value->tensor : NULL;
+    out->at[i] =
+        (wick_value_summary){values[i], t && t->is_dynamic, t && (t->is_planned || t->tensor.data)};
   }
-  return flags;
+  return values && out->at;
 }
 
 // `places` leads from a name to its entry in `uses`.
@@ -73,34 +74,34 @@ static bool count_operators(const wick_import *import, const wick_pte_method *me
 
 static bool summarize_method(const wick_import *import, const wick_pte_method *method,
                              wick_arena *arena, wick_method_summary *out) {
-  out->method = (wick_method){.name = method->name,
-                              .input_count = method->inputs.count,
-                              .output_count = method->outputs.count};
-  out->method.inputs = wick_values_describe(method, method->inputs, arena);
-  out->method.outputs = wick_values_describe(method, method->outputs, arena);
-  out->dynamic_inputs = find_dynamic(method, method->inputs, arena);
-  out->dynamic_outputs = find_dynamic(method, method->outputs, arena);
-  out->planned_bytes = (uint64_t)method->planned_bytes;
-  for (size_t i = 0; i < method->value_count; i++) {
+  *out =
+      (wick_method_summary){.name = method->name, .planned_bytes = (uint64_t)method->planned_bytes};
+  wick_pte_indices named = {WICK_NEW(arena, int32_t, method->value_count), 0};
+  for (size_t i = 0; named.at && i < method->value_count; i++) {
     if (method->values[i].kind != WICK_PTE_TENSOR) continue;
     const wick_pte_tensor *declared = method->values[i].tensor;
+    if (declared->name) named.at[named.count++] = (int32_t)i;
     if (wick_import_bytes(import, wick_pte_stored(declared)).data)
       out->constant_bytes += (uint64_t)wick_tensor_bytes(&declared->tensor);
   }
-  return out->method.inputs && out->method.outputs && out->dynamic_inputs && out->dynamic_outputs &&
+  return named.at && summarize_values(method, method->inputs, arena, &out->inputs) &&
+         summarize_values(method, method->outputs, arena, &out->outputs) &&
+         summarize_values(method, named, arena, &out->attributes) &&
          count_operators(import, method, arena, out);
 }
 
-static wick_status summarize(owned_summary *self, wick_error *error) {
+static wick_status summarize(owned_summary *self, const wick_op *const *ops, wick_error *error) {
   wick_pte pte;
-  wick_import import = {.pte = &pte, .ops = self->ops};
+  wick_import import = {.pte = &pte, .ops = ops};
   WICK_TRY(wick_import_read_file(self->file.bytes, self->arena, &pte, error));
   wick_method_summary *methods = WICK_NEW(self->arena, wick_method_summary, pte.method_count);
   for (size_t i = 0; i < pte.method_count; i++) {
     if (!methods || !summarize_method(&import, &pte.methods[i], self->arena, &methods[i]))
       return wick_memory_failure(self->arena->memory, error);
   }
-  wick_status support = wick_import_check(&import, NULL, self->arena, &self->refusal);
+  wick_error *refusal = WICK_NEW(self->arena, wick_error, 1);
+  if (!refusal) return wick_memory_failure(self->arena->memory, error);
+  wick_status support = wick_import_check(&import, NULL, self->arena, refusal);
   wick_bytes file = self->file.bytes, program = file;
   if (wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &program, error));
   self->summary = (wick_summary){.contents = {.bytes = file.data, .byte_count = file.size},
@@ -108,7 +109,7 @@ static wick_status summarize(owned_summary *self, wick_error *error) {
                                  .test_case_bytes = file.size - program.size,
                                  .methods = methods,
                                  .method_count = pte.method_count,
-                                 .refusal = support == WICK_OK ? NULL : self->refusal.message};
+                                 .refusal = support == WICK_OK ? NULL : refusal->message};
   self->summary.weights = wick_weights_list(&import, self->arena, &self->summary.weight_count);
   return self->summary.weights ? WICK_OK : wick_memory_failure(self->arena->memory, error);
 }
@@ -118,21 +119,14 @@ wick_status wick_summary_open(const wick_source *source, const wick_options *opt
   wick_arena *arena = NULL;
   *summary = NULL;
   WICK_TRY(wick_heap_arena_open(&arena, error));
-  owned_summary *self = WICK_NEW(arena, owned_summary, 1);
-  wick_status status =
-      self ? wick_file_open(source, wick_file_access_of(options), &self->file, error)
-           : wick_memory_failure(arena->memory, error);
-  if (status == WICK_OK) {
-    self->arena = arena;
-    status = wick_op_lists_read(options->op_lists, arena, &self->ops, error);
-  }
-  if (status == WICK_OK) status = wick_file_blame(source, summarize(self, error), error);
-  if (status == WICK_OK) {
-    *summary = &self->summary;
-    return WICK_OK;
-  }
-  if (self) wick_file_close(&self->file);
-  wick_arena_free(arena);
+  owned_summary *self = WICK_NEW(arena, owned_summary, 1);  // the first block has room for it
+  const wick_op *const *ops = NULL;
+  self->arena = arena;
+  wick_status status = wick_file_open(source, wick_file_access_of(options), &self->file, error);
+  if (status == WICK_OK) status = wick_op_lists_read(options->op_lists, arena, &ops, error);
+  if (status == WICK_OK) status = wick_file_blame(source, summarize(self, ops, error), error);
+  if (status != WICK_OK) wick_summary_close(&self->summary);
+  *summary = status == WICK_OK ? &self->summary : NULL;
   return status;
 }
 

@@ -14,9 +14,20 @@ typedef struct wick_operator_use {
   bool is_supported;
 } wick_operator_use;
 
+typedef struct wick_value_summary {
+  wick_value value;  // without data
+  bool is_dynamic;
+  bool is_planned;  // the exporter has given it memory, or it is a constant in the file
+} wick_value_summary;
+
+typedef struct wick_value_summaries {
+  wick_value_summary *at;
+  size_t count;
+} wick_value_summaries;
+
 typedef struct wick_method_summary {
-  wick_method method;
-  const bool *dynamic_inputs, *dynamic_outputs;
+  const char *name;
+  wick_value_summaries inputs, outputs, attributes;  // the last are the tensors that have names
   const wick_operator_use *operators;
   size_t operator_count;
   size_t blob_count;

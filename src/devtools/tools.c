@@ -19,6 +19,11 @@ size_t wick_tools_default_threads(void) { return wick_threads_default_count(); }
 
 bool wick_tools_has_state(const wick_model *model) { return model->state_bytes > 0; }
 
+wick_source wick_tools_model_file(const wick_model *model) {
+  return (wick_source){.bytes = model->files[0].bytes.data,
+                       .byte_count = model->files[0].bytes.size};
+}
+
 bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest) {
   if (index >= model->file_count) return false;
   *digest = wick_file_digest(&model->files[index]);

@@ -32,6 +32,9 @@ size_t wick_tools_default_threads(void);
 // Whether a session's runs depend on those before.
 bool wick_tools_has_state(const wick_model *model);
 
+// The .pte file as it was loaded, for wick_summary_open. The elements of its constants may be gone.
+wick_source wick_tools_model_file(const wick_model *model);
+
 // Gives the digest of the .pte file that was loaded, or from index 1 of a .ptd file. False after
 // the last. It is known already, unless the file is mapped or was given as bytes.
 bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest);

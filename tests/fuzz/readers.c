@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "devtools/declared.h"
 #include "devtools/etdump.h"
 #include "devtools/outline.h"
 #include "devtools/problems.h"
@@ -18,17 +17,12 @@ static void read_problem(void *length, const char *problem, const char *remedy) 
   *(size_t *)length += strlen(problem) + (remedy ? strlen(remedy) : 0);
 }
 
-static void read_declaration(void *length, const wick_declared_method *method) {
-  *(size_t *)length += strlen(method->name);
-}
-
 void fuzz_inspect(const wick_source *source, fuzz_setup *setup) {
   const wick_summary *summary = NULL;
   wick_outline outline;
   size_t length = 0;
   if (fuzz_succeeded(wick_summary_open(source, &setup->options, &summary, &fuzz_error)))
     wick_summary_close(summary);
-  fuzz_succeeded(wick_tools_declarations(source, read_declaration, &length, &fuzz_error));
   wick_tools_problems(source, &setup->options, read_problem, &length);
   if (fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error)))
     wick_tools_warnings(outline.model, read_problem, &length);
