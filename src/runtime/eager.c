@@ -50,27 +50,17 @@ static wick_ir_value *tensor_value(wick_graph *graph, const wick_tensor *given) 
 
 static wick_status read_item(wick_eager *self, const wick_value *value, size_t index,
                              wick_ir_value **ir_value) {
-  wick_tensor tensor = {0};
-  wick_operand scalar = {.kind = WICK_NONE};
-  switch (value->kind) {
-    case WICK_KIND_TENSOR:
-      WICK_TRY(check_tensor(self, *value, index, &tensor));
-      *ir_value = tensor_value(&self->graph, &tensor);
-      if (*ir_value) (*ir_value)->is_constant |= is_constant(self, index);
-      return self->graph.status;
-    case WICK_KIND_INT: scalar = (wick_operand){.kind = WICK_INT, .integer = value->integer}; break;
-    case WICK_KIND_BOOL:
-      scalar = (wick_operand){.kind = WICK_BOOLEAN, .integer = value->integer != 0};
-      break;
-    case WICK_KIND_DOUBLE: scalar = (wick_operand){.kind = WICK_DOUBLE, .real = value->real}; break;
-    case WICK_KIND_STRING:
-      REQUIRE_ARG(value->string, "is a string that is %s", "NULL");
-      scalar = (wick_operand){.kind = WICK_STRING, .string = value->string};
-      break;
-    default:
-      REQUIRE_ARG(value->kind == WICK_KIND_NONE, "has %s",
-                  value->kind == WICK_KIND_LIST ? "a list inside a list" : "an unknown kind");
+  if (value->kind == WICK_KIND_TENSOR) {
+    wick_tensor tensor = {0};
+    WICK_TRY(check_tensor(self, *value, index, &tensor));
+    *ir_value = tensor_value(&self->graph, &tensor);
+    if (*ir_value) (*ir_value)->is_constant |= is_constant(self, index);
+    return self->graph.status;
   }
+  wick_operand scalar = wick_scalar_of(value);
+  REQUIRE_ARG(scalar.kind != WICK_STRING || scalar.string, "is a string that is %s", "NULL");
+  REQUIRE_ARG(scalar.kind != WICK_NONE || value->kind == WICK_KIND_NONE, "has %s",
+              value->kind == WICK_KIND_LIST ? "a list inside a list" : "an unknown kind");
   *ir_value = wick_graph_literal(&self->graph, scalar);
   return self->graph.status;
 }

@@ -47,15 +47,12 @@ static wick_status read_inputs(wick_session *session, wick_session_method *self,
     wick_held *held = &self->inputs[i];
     WICK_TRY(wick_value_check(&inputs[i], &info->inputs[i], role, &held->tensor, error));
     held->value = variable->first;
-    switch (inputs[i].kind) {
-      case WICK_KIND_TENSOR:
-        held->value.tensor = &held->tensor;
-        WICK_TRY(check_not_own(session, &held->tensor, role, error));
-        break;
-      case WICK_KIND_INT: held->value.integer = inputs[i].integer; break;
-      case WICK_KIND_BOOL: held->value.integer = inputs[i].integer != 0; break;
-      case WICK_KIND_DOUBLE: held->value.real = inputs[i].real; break;
-      default: break;
+    if (inputs[i].kind == WICK_KIND_TENSOR) {
+      held->value.tensor = &held->tensor;
+      WICK_TRY(check_not_own(session, &held->tensor, role, error));
+    } else if (inputs[i].kind !=
+               WICK_KIND_STRING) {  // which is the file's, and outlasts the caller's
+      held->value = wick_scalar_of(&inputs[i]);
     }
   }
   return WICK_OK;

@@ -16,3 +16,14 @@ wick_value wick_value_of(const wick_operand *operand) {
     default: return (wick_value){.kind = WICK_KIND_NONE};
   }
 }
+
+wick_operand wick_scalar_of(const wick_value *value) {
+  switch (value->kind) {
+    case WICK_KIND_INT: return (wick_operand){.kind = WICK_INT, .integer = value->integer};
+    case WICK_KIND_BOOL:
+      return (wick_operand){.kind = WICK_BOOLEAN, .integer = value->integer != 0};
+    case WICK_KIND_DOUBLE: return (wick_operand){.kind = WICK_DOUBLE, .real = value->real};
+    case WICK_KIND_STRING: return (wick_operand){.kind = WICK_STRING, .string = value->string};
+    default: return (wick_operand){.kind = WICK_NONE};
+  }
+}

@@ -7,4 +7,7 @@
 // The value points into the operand. A list gives None.
 wick_value wick_value_of(const wick_operand *operand);
 
+// A number or a string as an operand. Any other kind gives None.
+wick_operand wick_scalar_of(const wick_value *value);
+
 #endif
