@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "devtools/library.h"
 #include "io/audio/audio.h"
 #include "report/messages.h"
 

@@ -1,5 +1,6 @@
 // A loaded model, and a session for each run that overlaps another.
 #include "devtools/declared.h"
+#include "devtools/profile.h"
 #include "devtools/tools.h"
 #include "module.h"
 

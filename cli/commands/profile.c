@@ -7,6 +7,8 @@
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "devtools/etdump.h"
+#include "devtools/limits.h"
+#include "devtools/profile.h"
 #include "devtools/tools.h"
 #include "io/save.h"
 #include "report/describe.h"

@@ -11,6 +11,7 @@
 #include "commands/runner.h"
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
+#include "devtools/tools.h"
 #include "flags.h"
 #include "io/file.h"
 #include "io/folder.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "allocate.h"
-#include "devtools/state.h"
+#include "devtools/tools.h"
 #include "devtools/watch.h"
 #include "io/tensors/array.h"
 

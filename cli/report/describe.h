@@ -2,7 +2,7 @@
 #ifndef WICK_CLI_DESCRIBE_H
 #define WICK_CLI_DESCRIBE_H
 
-#include "devtools/tools.h"
+#include "devtools/step_info.h"
 
 typedef struct description {
   char text[512];

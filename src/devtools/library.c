@@ -1,4 +1,5 @@
-// Shared libraries of operators. The core never opens one.
+#include "devtools/library.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -7,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "devtools/tools.h"
 #include "runtime/op_lists.h"
 
 // Now, so that a bad operator is blamed on its file.

@@ -1,8 +1,8 @@
-// Measures what a session's threads can do at most.
+#include "devtools/limits.h"
+
 #include <math.h>
 #include <string.h>
 
-#include "devtools/tools.h"
 #include "kernels/gemm/int8.h"
 #include "runtime/session.h"
 

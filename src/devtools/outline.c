@@ -1,6 +1,6 @@
 #include "devtools/outline.h"
 
-#include "devtools/step_info.h"
+#include "ops/core/value.h"
 #include "runtime/options.h"
 #include "runtime/session.h"
 

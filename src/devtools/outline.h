@@ -3,7 +3,9 @@
 #ifndef WICK_DEVTOOLS_OUTLINE_H
 #define WICK_DEVTOOLS_OUTLINE_H
 
-#include "devtools/tools.h"
+#include <stdbool.h>
+
+#include "devtools/step_info.h"
 
 // A step, or what a block is given: then `info.op` is "input", "state" or "earlier value".
 typedef struct wick_outline_step {

@@ -1,7 +1,7 @@
-// Times each step of a method.
+#include "devtools/profile.h"
+
 #include <stdlib.h>
 
-#include "devtools/step_info.h"
 #include "ops/core/call.h"
 #include "ops/ops.h"
 #include "runtime/execute.h"

@@ -1,5 +1,5 @@
-// What text generation needs of a model and a session beyond wick.h. It is not installed, and may
-// change in any release.
+// Finds which of a language model's state tensors are KV caches, and where each position's row
+// lies.
 #ifndef WICK_DEVTOOLS_STATE_H
 #define WICK_DEVTOOLS_STATE_H
 
@@ -34,12 +34,5 @@ typedef struct wick_state_list {
 // positions or the first of these. The result depends only on the file.
 wick_status wick_tools_state(wick_session *session, size_t method, wick_arena *arena,
                              wick_state_list *list, wick_error *error);
-
-// Whether a tensor input may be smaller than it was exported.
-bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input);
-
-// Checks a struct that begins with its size, of which this release knows `known` bytes.
-wick_status wick_tools_check_size(const void *given, size_t known, const char *name,
-                                  wick_error *error);
 
 #endif

@@ -1,21 +1,24 @@
-// What the tools that report steps share.
+// How the profile, the plan report and the watcher describe a step.
 #ifndef WICK_DEVTOOLS_STEP_INFO_H
 #define WICK_DEVTOOLS_STEP_INFO_H
 
-#include "devtools/tools.h"
-#include "ops/core/value.h"
+#include "wick/wick.h"
+
+// One step of a method as a session last ran it.
+typedef struct wick_step_info {
+  const char *op;            // what runs, such as "wick::conv"
+  const char *exported;      // the operator in the file that it stands for
+  const char *const *fused;  // the others whose work it does
+  size_t fused_count;
+  int32_t instruction;
+  wick_value input, output;  // the first of each; no data
+  double multiplies;         // multiply-adds
+  double bytes;              // of its arguments, packed weights and outputs
+  double nanoseconds;
+} wick_step_info;
 
 // All but the costs.
-static inline wick_step_info wick_step_describe(const wick_call *call) {
-  const wick_step *step = call->step;
-  return (wick_step_info){
-      .op = step->op->names[0],
-      .exported = step->name,
-      .fused = step->fused,
-      .fused_count = (size_t)step->fused_count,
-      .instruction = step->instruction,
-      .input = wick_value_of(step->args.count ? wick_arg(call, 0) : &(wick_operand){0}),
-      .output = wick_value_of(call->operands[step->outs.at[0]])};
-}
+struct wick_call;
+wick_step_info wick_step_describe(const struct wick_call *call);
 
 #endif

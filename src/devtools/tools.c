@@ -1,6 +1,7 @@
 #include "devtools/tools.h"
 
 #include "base/convert.h"
+#include "ops/ops.h"
 #include "runtime/session.h"
 
 void wick_tools_sanitize(char *text) { wick_text_sanitize(text); }
@@ -17,6 +18,10 @@ size_t wick_tools_threads(const wick_session *session) { return session->cpu.thr
 
 size_t wick_tools_default_threads(void) { return wick_threads_default_count(); }
 
+bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input) {
+  return model->methods[method].variables[input].port.is_dynamic;
+}
+
 bool wick_tools_has_state(const wick_model *model) { return model->state_bytes > 0; }
 
 wick_source wick_tools_model_file(const wick_model *model) {
@@ -28,4 +33,11 @@ bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest) 
   if (index >= model->file_count) return false;
   *digest = wick_file_digest(&model->files[index]);
   return true;
+}
+
+void wick_tools_operators(wick_operator_report *report, void *context) {
+  for (const wick_op *const *op = wick_all_ops; *op; op++) {
+    for (size_t i = 0; i < WICK_COUNT((*op)->names) && (*op)->names[i]; i++)
+      report(context, (*op)->names[i], (*op)->signature, 1 + (size_t)(*op)->extra_outputs);
+  }
 }

@@ -1,5 +1,5 @@
-// What the `wick` program and the Python package need beyond wick.h. It is not installed, and may
-// change in any release.
+// Small queries and helpers that the `wick` command, the Python package and text generation need
+// beyond wick.h. No header of this folder is installed, and each may change in any release.
 #ifndef WICK_DEVTOOLS_TOOLS_H
 #define WICK_DEVTOOLS_TOOLS_H
 
@@ -29,6 +29,9 @@ const char *wick_tools_cpu_choice(size_t index);
 // What `threads = 0` stands for.
 size_t wick_tools_default_threads(void);
 
+// Whether a tensor input may be smaller than it was exported.
+bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input);
+
 // Whether a session's runs depend on those before.
 bool wick_tools_has_state(const wick_model *model);
 
@@ -43,35 +46,5 @@ bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest);
 typedef void wick_operator_report(void *context, const char *name, const char *signature,
                                   size_t output_count);
 void wick_tools_operators(wick_operator_report *report, void *context);
-
-// Opens a shared library of operators, checks them, and gives its list. It is never closed.
-wick_status wick_tools_open_library(const char *path, const wick_operator *const **list,
-                                    wick_error *error);
-
-// One step of a method as a session last ran it.
-typedef struct wick_step_info {
-  const char *op;            // what runs, such as "wick::conv"
-  const char *exported;      // the operator in the file that it stands for
-  const char *const *fused;  // the others whose work it does
-  size_t fused_count;
-  int32_t instruction;
-  wick_value input, output;  // the first of each; no data
-  double multiplies;         // multiply-adds
-  double bytes;              // of its arguments, packed weights and outputs
-  double nanoseconds;
-} wick_step_info;
-
-// Repeats the last run `runs` times, and reports each step with its median time. That run's inputs
-// must still be there, and it may have had no output buffers.
-typedef void wick_step_report(void *context, const wick_step_info *step);
-wick_status wick_tools_profile(wick_session *session, size_t runs, wick_step_report *report,
-                               void *context, wick_error *error);
-
-// The most that a session's threads can do in a nanosecond, measured now with its instruction set.
-typedef struct wick_limits {
-  double multiplies, integer_multiplies;
-  double bytes;  // read from main memory
-} wick_limits;
-wick_status wick_tools_limits(wick_session *session, wick_limits *limits, wick_error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "devtools/watch.h"
 
-#include "devtools/step_info.h"
 #include "ops/core/call.h"
+#include "ops/core/value.h"
 #include "runtime/session.h"
 
 // Of one of a block's values.

@@ -2,7 +2,9 @@
 #ifndef WICK_DEVTOOLS_WATCH_H
 #define WICK_DEVTOOLS_WATCH_H
 
-#include "devtools/tools.h"
+#include <stdbool.h>
+
+#include "devtools/step_info.h"
 
 typedef struct wick_result {
   wick_step_info step;  // that made it, without costs

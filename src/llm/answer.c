@@ -1,5 +1,6 @@
 // An answer, one run of the model at a time.
 #include "llm/conversation.h"
+#include "runtime/options.h"
 
 enum { ALL_FLAGS = WICK_ANSWER_IGNORE_END | WICK_ANSWER_NEW_CHAT | WICK_ANSWER_CONTROL_TOKENS };
 
@@ -10,7 +11,7 @@ wick_status wick_answer_options_read(const wick_llm *self, const wick_answer_opt
   if (given) {
     bool is_earlier = given->size == offsetof(wick_answer_options, sampling);
     size_t known = is_earlier ? given->size : sizeof *given;
-    WICK_TRY(wick_tools_check_size(given, known, "wick_answer_options", error));
+    WICK_TRY(wick_check_size(given, given->size, known, "wick_answer_options", error));
     memcpy(options, given, known);
   }
   WICK_CHECK(error, (options->flags & ~(size_t)ALL_FLAGS) == 0, WICK_UNSUPPORTED,

@@ -1,4 +1,6 @@
 #include "llm/network.h"
+#include "devtools/tools.h"
+#include "runtime/options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -270,7 +272,8 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
   *self = (wick_network){.model = model};
   wick_llm_options asked = {.size = sizeof asked};
   if (llm_options) {
-    WICK_TRY(wick_tools_check_size(llm_options, sizeof asked, "wick_llm_options", error));
+    WICK_TRY(
+        wick_check_size(llm_options, llm_options->size, sizeof asked, "wick_llm_options", error));
     asked = *llm_options;
   }
   WICK_TRY(choose_entries(self, asked.method, error));

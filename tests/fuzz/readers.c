@@ -7,6 +7,7 @@
 #include "devtools/etdump.h"
 #include "devtools/outline.h"
 #include "devtools/problems.h"
+#include "devtools/profile.h"
 #include "devtools/summary.h"
 #include "devtools/watch.h"
 #include "ops/ops.h"

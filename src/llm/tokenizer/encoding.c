@@ -1,8 +1,8 @@
 // Texts as a model's input: framed by special tokens, truncated, and padded into a batch.
 #include <stdlib.h>
 
-#include "devtools/state.h"
 #include "llm/tokenizer/tokenizer.h"
+#include "runtime/options.h"
 #include "wick/llm.h"
 
 enum { MOST_PADDED_LENGTH = 1 << 24, MOST_BATCH_IDS = 1 << 28 };
@@ -41,7 +41,7 @@ static int32_t default_pad(const wick_tokenizer *tokenizer) {
 }
 
 static wick_status check_options(const wick_encode_options *options, wick_error *error) {
-  WICK_TRY(wick_tools_check_size(options, sizeof *options, "wick_encode_options", error));
+  WICK_TRY(wick_check_size(options, options->size, sizeof *options, "wick_encode_options", error));
   WICK_CHECK(error,
              options->flags < 2 * (size_t)WICK_ENCODE_INT64 &&
                  (uint32_t)options->truncation <= WICK_TRUNCATE_ONLY_SECOND &&
