@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/library.h"
+#include "host/op_library.h"
 #include "io/audio/audio.h"
 #include "report/messages.h"
 
@@ -420,7 +420,7 @@ bool arguments_open_libraries(arguments *self) {
   self->op_lists = allocate_zeroed(self->library_count + 1, sizeof *self->op_lists);
   wick_error error;
   for (size_t i = 0; i < self->library_count; i++) {
-    if (!succeeded(wick_tools_open_library(self->libraries[i], &self->op_lists[i], &error), &error))
+    if (!succeeded(wick_host_open_library(self->libraries[i], &self->op_lists[i], &error), &error))
       return false;
   }
   return true;

@@ -1,5 +1,5 @@
 // Shared libraries of operators.
-#include "devtools/library.h"
+#include "host/op_library.h"
 #include "module.h"
 
 const wick_operator *const **wick_py_open_libraries(PyObject *paths) {
@@ -9,7 +9,7 @@ const wick_operator *const **wick_py_open_libraries(PyObject *paths) {
   for (Py_ssize_t i = 0; lists && is_open && i < count; i++) {
     const char *path = PyBytes_AsString(PyTuple_GetItem(paths, i));
     wick_error error;
-    is_open = path && wick_py_succeeded(wick_tools_open_library(path, &lists[i], &error), &error);
+    is_open = path && wick_py_succeeded(wick_host_open_library(path, &lists[i], &error), &error);
   }
   if (is_open) return lists;
   PyMem_Free((void *)lists);

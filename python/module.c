@@ -1,7 +1,7 @@
 #include "module.h"
 
 #include "devtools/summary.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 
 PyObject *wick_py_error;
 
@@ -22,14 +22,14 @@ static void report_operator(void *list, const char *name, const char *signature,
 static PyObject *list_operators(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
   PyObject *list = PyList_New(0);
-  if (list) wick_tools_operators(report_operator, list);
+  if (list) wick_host_operators(report_operator, list);
   if (PyErr_Occurred()) Py_CLEAR(list);
   return list;
 }
 
 static PyObject *count_cpus(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
-  return PyLong_FromSize_t(wick_tools_default_threads());
+  return PyLong_FromSize_t(wick_host_default_threads());
 }
 
 static PyObject *list_cpu_choices(PyObject *module, PyObject *unused) {
@@ -56,7 +56,7 @@ static PyObject *list_declarations(PyObject *module, PyObject *from) {
   (void)module;
   wick_source source;
   if (PyObject_TypeCheck(from, &wick_py_program_type)) {
-    source = wick_tools_model_file(wick_py_model(from));
+    source = wick_host_model_file(wick_py_model(from));
   } else if (!wick_py_read_source(from, &source)) {
     return NULL;
   }

@@ -1,7 +1,7 @@
 // A loaded model, and a session for each run that overlaps another.
-#include "devtools/declared.h"
 #include "devtools/profile.h"
-#include "devtools/tools.h"
+#include "host/attributes.h"
+#include "host/queries.h"
 #include "module.h"
 
 typedef struct pooled_session {
@@ -53,7 +53,7 @@ static bool load_model(program *self, size_t flags, bool keeps_attributes,
     wick_py_watch watch;
     wick_py_watch_attach(&watch, &options);
     wick_py_watch_begin(&watch, Py_None);
-    wick_status status = (keeps_attributes ? wick_tools_load_with_attributes : wick_model_load)(
+    wick_status status = (keeps_attributes ? wick_host_load_with_attributes : wick_model_load)(
         sources, &options, &self->model, &error);
     loaded = wick_py_watch_end(&watch, status, &error);
   }
@@ -206,12 +206,12 @@ static PyObject *program_methods(PyObject *self, PyObject *unused) {
 
 static PyObject *program_isa(PyObject *self, PyObject *unused) {
   (void)unused;
-  return PyUnicode_FromString(wick_tools_isa(((program *)self)->model));
+  return PyUnicode_FromString(wick_host_isa(((program *)self)->model));
 }
 
 static PyObject *program_has_state(PyObject *self, PyObject *unused) {
   (void)unused;
-  return PyBool_FromLong(wick_tools_has_state(((program *)self)->model));
+  return PyBool_FromLong(wick_host_has_state(((program *)self)->model));
 }
 
 static PyObject *program_digest(PyObject *self, PyObject *args) {
@@ -219,7 +219,7 @@ static PyObject *program_digest(PyObject *self, PyObject *args) {
   if (!PyArg_ParseTuple(args, "n", &index)) return NULL;
   uint64_t digest = 0;
   PyThreadState *thread = PyEval_SaveThread();
-  bool exists = wick_tools_digest(((program *)self)->model, (size_t)index, &digest);
+  bool exists = wick_host_digest(((program *)self)->model, (size_t)index, &digest);
   PyEval_RestoreThread(thread);
   return exists ? PyLong_FromUnsignedLongLong(digest)
                 : PyErr_Format(PyExc_IndexError, "the model has no file %zd", index);

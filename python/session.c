@@ -1,9 +1,9 @@
 // One session that its owner keeps, with what ExecuTorch's Python API shows of it. An object serves
 // one thread at a time.
 #include "devtools/bundle.h"
-#include "devtools/declared.h"
 #include "devtools/etdump.h"
-#include "devtools/training.h"
+#include "host/attributes.h"
+#include "host/training.h"
 #include "module.h"
 
 typedef struct session {
@@ -107,8 +107,8 @@ static PyObject *session_attribute(PyObject *object, PyObject *args) {
   PyObject *view = NULL;
   wick_error error;
   if (PyArg_ParseTuple(args, "ns", &method, &name)) {
-    wick_py_succeeded(wick_tools_attribute(((session *)object)->handle, (size_t)method, name,
-                                           view_attribute, (void *)&view, &error),
+    wick_py_succeeded(wick_host_attribute(((session *)object)->handle, (size_t)method, name,
+                                          view_attribute, (void *)&view, &error),
                       &error);
   }
   return view;
@@ -126,8 +126,8 @@ static PyObject *session_state_outputs(PyObject *object, PyObject *args) {
   wick_error error;
   PyObject *list = PyArg_ParseTuple(args, "n", &method) ? PyList_New(0) : NULL;
   if (!list) return NULL;
-  wick_py_succeeded(wick_tools_state_outputs(((session *)object)->handle, (size_t)method,
-                                             append_view, list, &error),
+  wick_py_succeeded(wick_host_state_outputs(((session *)object)->handle, (size_t)method,
+                                            append_view, list, &error),
                     &error);
   if (PyErr_Occurred()) Py_CLEAR(list);
   return list;
@@ -138,8 +138,8 @@ static PyObject *session_check_training(PyObject *object, PyObject *args) {
   if (!PyArg_ParseTuple(args, "nnn", &method, &first, &count)) return NULL;
   wick_error error;
   wick_status status =
-      wick_tools_check_training(wick_py_model(((session *)object)->program), (size_t)method,
-                                (size_t)first, (size_t)count, &error);
+      wick_host_check_training(wick_py_model(((session *)object)->program), (size_t)method,
+                               (size_t)first, (size_t)count, &error);
   return wick_py_succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
 }
 

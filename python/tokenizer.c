@@ -222,11 +222,11 @@ PyTypeObject wick_py_tokenizer_type = {
 
 #else
 
-#include "devtools/tools.h"
+#include "host/queries.h"
 
 PyObject *wick_py_refuse_text(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)type, (void)args, (void)keywords;
-  return PyErr_Format(wick_py_error, WICK_TOOLS_WITHOUT_TEXT);
+  return PyErr_Format(wick_py_error, WICK_HOST_WITHOUT_TEXT);
 }
 
 PyTypeObject wick_py_tokenizer_type = {

@@ -8,7 +8,7 @@ from pathlib import Path
 PUBLIC = "include/wick"
 BASE, FORMAT, KERNELS, OPS = "src/base", "src/formats", "src/kernels", "src/ops"
 IR, IMPORT, TRANSFORMS, BACKENDS = "src/ir", "src/import", "src/transforms", "src/backends"
-RUNTIME, TOOLS = "src/runtime", "src/devtools"
+RUNTIME, HOST, TOOLS = "src/runtime", "src/host", "src/devtools"
 
 # Every folder may also include the public API.
 MAY_INCLUDE: dict[str, set[str]] = {
@@ -23,10 +23,11 @@ MAY_INCLUDE: dict[str, set[str]] = {
     BACKENDS: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, RUNTIME},
     RUNTIME: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, BACKENDS},
     "src/mcu_loader": {BASE, FORMAT, OPS, IMPORT, RUNTIME},
-    TOOLS: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, BACKENDS, RUNTIME},
-    "src/llm": {BASE, TOOLS},
-    "cli": {TOOLS, BACKENDS},
-    "python": {TOOLS},
+    HOST: {BASE, FORMAT, OPS, IR, IMPORT, RUNTIME},
+    TOOLS: {BASE, FORMAT, KERNELS, OPS, IR, IMPORT, TRANSFORMS, BACKENDS, RUNTIME, HOST},
+    "src/llm": {BASE, OPS, IMPORT, RUNTIME, HOST},
+    "cli": {HOST, TOOLS, BACKENDS},
+    "python": {HOST, TOOLS},
     "ports": set(),
     "examples": set(),
 }

@@ -7,7 +7,7 @@
 #include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/describe.h"
 #include "report/json.h"
 #include "report/messages.h"
@@ -74,9 +74,9 @@ static double percentile(const measurements *times, double percent) {
 }
 
 static bool print_as_text(const runner *model, const measurements *times, const arguments *given) {
-  size_t threads = wick_tools_threads(model->session);
+  size_t threads = wick_host_threads(model->session);
   print_line("%s: %s on %zu thread%s, %s, %s inputs", given->model, given->method, threads,
-             plural(threads), wick_tools_isa(model->model),
+             plural(threads), wick_host_isa(model->model),
              model->has_made_up_inputs ? "made-up" : "given");
   print_line("load          %.4f ms", model->load_ms);
   print_line("first result  %.4f ms", times->first_result_ms);
@@ -97,8 +97,8 @@ static bool print_as_json(const runner *model, const measurements *times, const 
   } fields[] = {
       {"model", sanitized_json_string(given->model)},
       {"method", sanitized_json_string(given->method)},
-      {"threads", json_integer((json_int_t)wick_tools_threads(model->session))},
-      {"isa", json_string(wick_tools_isa(model->model))},
+      {"threads", json_integer((json_int_t)wick_host_threads(model->session))},
+      {"isa", json_string(wick_host_isa(model->model))},
       {"optimized", json_boolean(!given->skips_passes)},
       {"made_up_inputs", json_boolean(model->has_made_up_inputs)},
       {"load_ms", json_real(model->load_ms)},

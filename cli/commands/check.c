@@ -3,7 +3,7 @@
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "devtools/bundle.h"
-#include "devtools/problems.h"
+#include "devtools/diagnose.h"
 #include "report/json.h"
 #include "report/messages.h"
 

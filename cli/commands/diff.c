@@ -6,6 +6,7 @@
 #include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
+#include "host/queries.h"
 #include "report/describe.h"
 #include "report/messages.h"
 
@@ -143,7 +144,7 @@ static const char *find_pass(const arguments *given, const comparison *self, con
 static description describe_run(const runner *model, bool skips_passes) {
   description out = {""};
   snprintf(out.text, sizeof out.text, "%s on %s", skips_passes ? "as exported" : "optimised",
-           wick_tools_isa(model->model));
+           wick_host_isa(model->model));
   return out;
 }
 
@@ -192,8 +193,8 @@ static bool publish(comparison *self, const runner *runs, const arguments *both)
 
 static bool have_same_files(const wick_model *a, const wick_model *b) {
   uint64_t digests[2];
-  for (size_t i = 0; wick_tools_digest(a, i, &digests[0]); i++) {
-    if (!wick_tools_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
+  for (size_t i = 0; wick_host_digest(a, i, &digests[0]); i++) {
+    if (!wick_host_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
   }
   return true;
 }

@@ -5,7 +5,7 @@
 
 #include "commands/command.h"
 #include "commands/generation.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/json.h"
 #include "report/messages.h"
 
@@ -74,7 +74,7 @@ static bool run(const arguments *given) {
 
 static bool run(const arguments *given) {
   (void)given;
-  return FAIL(WICK_TOOLS_WITHOUT_TEXT);
+  return FAIL(WICK_HOST_WITHOUT_TEXT);
 }
 
 #endif

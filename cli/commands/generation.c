@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "commands/runner.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "io/text/text_inputs.h"
 #include "report/messages.h"
 
@@ -88,7 +88,7 @@ static bool print_text(void *is_line_open, const char *text, size_t size) {
   for (size_t at = 0, length = 0; at < size; at += length + 1) {
     length = strcspn(text + at, "\n\t\r");
     char *part = format_text("%.*s", (int)length, text + at), after = text[at + length];
-    wick_tools_sanitize(part);
+    wick_host_sanitize(part);
     fputs(part, stdout);
     free(part);
     if (at + length < size && after != '\r') putchar(after ? after : '?');

@@ -111,15 +111,16 @@ static void find_parts(inspection *self) {
 }
 
 // A file that Wick cannot run is still described, but one that it cannot read is a failure.
-static bool find_outlines(inspection *self, wick_error *error) {
+static bool find_plans(inspection *self, wick_error *error) {
   wick_source source = self->summary->contents;
   wick_options options = runner_options(self->given);
   self->refusal = self->summary->refusal;
-  if (!self->refusal && wick_outline_open(&source, &options, &self->optimized, error) != WICK_OK)
+  if (!self->refusal &&
+      wick_plan_report_open(&source, &options, &self->optimized, error) != WICK_OK)
     self->refusal = error->message;
   options.flags |= WICK_NO_OPTIMIZE;
   if (!self->refusal && self->given->page &&
-      wick_outline_open(&source, &options, &self->exported, error) != WICK_OK)
+      wick_plan_report_open(&source, &options, &self->exported, error) != WICK_OK)
     self->refusal = error->message;
   return error->status != WICK_IO_ERROR || FAIL("%s", error->message);
 }
@@ -143,9 +144,9 @@ static bool inspect(const arguments *given) {
           &error))
     return false;
   find_parts(&self);
-  bool is_done = find_outlines(&self, &error) && publish(&self);
-  wick_outline_close(&self.exported);
-  wick_outline_close(&self.optimized);
+  bool is_done = find_plans(&self, &error) && publish(&self);
+  wick_plan_report_close(&self.exported);
+  wick_plan_report_close(&self.optimized);
   wick_summary_close(self.summary);
   return is_done;
 }

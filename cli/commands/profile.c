@@ -7,9 +7,9 @@
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "devtools/etdump.h"
-#include "devtools/limits.h"
 #include "devtools/profile.h"
-#include "devtools/tools.h"
+#include "devtools/roofline.h"
+#include "host/queries.h"
 #include "io/save.h"
 #include "report/describe.h"
 #include "report/json.h"
@@ -22,7 +22,7 @@ typedef struct profile {
   wick_step_info *steps;
   size_t step_count, runs;
   double nanoseconds;  // of all steps
-  wick_limits limits;
+  wick_roofline limits;
 } profile;
 
 static void keep_step(void *context, const wick_step_info *step) {
@@ -43,7 +43,7 @@ static bool measure(profile *self, size_t asked_runs) {
                    ? asked_runs
                    : (size_t)fmax(LEAST_RUNS, fmin(MOST_RUNS, BUDGET_MS / (now_ms() - start)));
   return succeeded(wick_tools_profile(session, self->runs, keep_step, self, &error), &error) &&
-         succeeded(wick_tools_limits(session, &self->limits, &error), &error);
+         succeeded(wick_tools_roofline(session, &self->limits, &error), &error);
 }
 
 // A step that reads integers multiplies them.
@@ -67,9 +67,9 @@ static double share_of_limit(const profile *self, const wick_step_info *step) {
 }
 
 static bool print_as_text(const profile *self, const arguments *given) {
-  size_t threads = wick_tools_threads(self->model->session);
+  size_t threads = wick_host_threads(self->model->session);
   print_line("%s: %s on %zu thread%s, %s; medians of %zu run%s", given->model, given->method,
-             threads, plural(threads), wick_tools_isa(self->model->model), self->runs,
+             threads, plural(threads), wick_host_isa(self->model->model), self->runs,
              plural(self->runs));
   print_line("limits: %.1f G multiply-adds/s (%.1f in int8), %.1f GB/s from main memory",
              self->limits.multiplies, self->limits.integer_multiplies, self->limits.bytes);
@@ -108,8 +108,8 @@ static bool print_as_json(const profile *self, const arguments *given) {
   return print_json(
       json_pack("{so so sI ss sI sf sf sf sf so}", "model", sanitized_json_string(given->model),
                 "method", sanitized_json_string(given->method), "threads",
-                (json_int_t)wick_tools_threads(self->model->session), "isa",
-                wick_tools_isa(self->model->model), "runs", (json_int_t)self->runs, "total_ms",
+                (json_int_t)wick_host_threads(self->model->session), "isa",
+                wick_host_isa(self->model->model), "runs", (json_int_t)self->runs, "total_ms",
                 self->nanoseconds / 1e6, "multiply_adds_per_second", self->limits.multiplies * 1e9,
                 "int8_multiply_adds_per_second", self->limits.integer_multiplies * 1e9,
                 "bytes_per_second", self->limits.bytes * 1e9, "steps", steps));

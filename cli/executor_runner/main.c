@@ -11,8 +11,8 @@
 #include "commands/runner.h"
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
-#include "devtools/tools.h"
 #include "flags.h"
+#include "host/queries.h"
 #include "io/file.h"
 #include "io/folder.h"
 #include "io/save.h"
@@ -39,7 +39,7 @@ __attribute__((format(printf, 3, 4))) static void log_line(const executor *self,
   va_start(list, format);
   vsnprintf(text, sizeof text, format, list);
   va_end(list);
-  wick_tools_sanitize(text);
+  wick_host_sanitize(text);
   int64_t micros = (int64_t)((now_ms() - self->start_ms) * 1e3), seconds = micros / 1000000;
   fprintf(stderr, "%c %02d:%02d:%02d.%06d wick-executor-runner] %s\n", level, (int)(seconds / 3600),
           (int)(seconds / 60 % 60), (int)(seconds % 60), (int)(micros % 1000000), text);

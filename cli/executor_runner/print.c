@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/messages.h"
 
 enum { ITEMS_IN_A_LINE = 10, ITEMS_AT_EACH_END = 100 };
@@ -25,7 +25,7 @@ static void print_real(double number) {
 
 static void element_as(const wick_value *vector, int64_t index, wick_dtype dtype, void *out) {
   const char *element = (const char *)vector->data + (size_t)index * wick_dtype_size(vector->dtype);
-  wick_tools_convert(out, dtype, element, vector->dtype, 1);
+  wick_host_convert(out, dtype, element, vector->dtype, 1);
 }
 
 static void print_element(const wick_value *vector, int64_t index) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
 #include "devtools/watch.h"
+#include "host/queries.h"
 #include "io/tensors/array.h"
 
 input_shape input_shape_of(const wick_model *model, wick_options options, const wick_method *method,
@@ -12,7 +12,7 @@ input_shape input_shape_of(const wick_model *model, wick_options options, const 
   input_shape self = {
       .model = model, .options = options, .index = index, .wanted = &method->inputs[index]};
   while (wick_model_method(model, self.method) != method) self.method++;
-  self.is_dynamic = wick_tools_input_is_dynamic(model, self.method, index);
+  self.is_dynamic = wick_host_input_is_dynamic(model, self.method, index);
   return self;
 }
 
@@ -45,7 +45,7 @@ static bool takes(const input_shape *self, wick_session *session, uint32_t axes,
     array *tensor = &tensors[i];
     tensor->rank = values[i].rank;
     for (size_t d = 0; d < tensor->rank; d++) tensor->sizes[d] = values[i].sizes[d];
-    if (wick_tools_input_is_dynamic(self->model, self->method, i)) {
+    if (wick_host_input_is_dynamic(self->model, self->method, i)) {
       if (has_batch && tensor->sizes[0] == self->wanted->sizes[0]) tensor->sizes[0] = 1;
       resize_like(self->wanted, axes, way, tensor);
     }

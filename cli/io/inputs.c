@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "io/audio/audio.h"
 #include "io/tensors/npy.h"
 #include "report/describe.h"
@@ -99,7 +99,7 @@ static void fill(array *tensor, unsigned short *random_state) {
       random_state && (dtype_is_float(tensor->dtype) || dtype_is_complex(tensor->dtype));
   for (size_t i = 0; i < count; i++) {
     double value = takes_noise ? erand48(random_state) : 1;
-    wick_tools_convert((char *)tensor->data + i * item, tensor->dtype, &value, WICK_FLOAT64, 1);
+    wick_host_convert((char *)tensor->data + i * item, tensor->dtype, &value, WICK_FLOAT64, 1);
   }
 }
 

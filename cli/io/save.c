@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/atomic_file.h"
+#include "host/atomic_file.h"
 #include "io/folder.h"
 #include "io/protected_files.h"
 #include "io/tensors/npy.h"

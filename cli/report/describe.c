@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "io/tensors/array.h"
 
 enum { MOST_SHOWN_WHOLE = 12, SHOWN_AT_EACH_END = 4 };
@@ -49,7 +49,7 @@ static void append_element(description *self, const array *values, size_t index)
   const void *element = (const char *)values->data + index * wick_dtype_size(dtype);
   if (dtype_is_float(dtype) || dtype_is_complex(dtype)) {
     double parts[2];
-    wick_tools_convert(parts, WICK_COMPLEX128, element, dtype, 1);
+    wick_host_convert(parts, WICK_COMPLEX128, element, dtype, 1);
     append(self, "%g", parts[0]);
     if (dtype_is_complex(dtype)) append(self, "%+gj", parts[1]);
   } else if (dtype == WICK_BOOL) {
@@ -58,7 +58,7 @@ static void append_element(description *self, const array *values, size_t index)
     append(self, "%" PRIu64, *(const uint64_t *)element);
   } else {
     int64_t integer = 0;
-    wick_tools_convert(&integer, WICK_INT64, element, dtype, 1);
+    wick_host_convert(&integer, WICK_INT64, element, dtype, 1);
     append(self, "%" PRId64, integer);
   }
 }

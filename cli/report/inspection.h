@@ -3,7 +3,7 @@
 #define WICK_CLI_INSPECTION_H
 
 #include "arguments.h"
-#include "devtools/outline.h"
+#include "devtools/plan_report.h"
 #include "devtools/summary.h"
 #include "report/json.h"
 
@@ -21,11 +21,11 @@ typedef struct inspection {
   file_part parts[MOST_PARTS];  // the largest first
   size_t part_count;
   uint64_t external_bytes;
-  wick_outline optimized, exported;  // the second only for a page
-  const char *refusal;               // why there are no outlines, or NULL
+  wick_plan_report optimized, exported;  // the second only for a page
+  const char *refusal;                   // why there are no plans, or NULL
 } inspection;
 
-// With the steps and allocations of both outlines if it `is_for_page`.
+// With the steps and allocations of both plans if it `is_for_page`.
 json_t *inspection_as_json(const inspection *self, bool is_for_page);
 
 bool inspection_save_page(const inspection *self);

@@ -19,9 +19,9 @@ static json_t *ports_as_json(wick_value_summaries values) {
   return ports;
 }
 
-static json_t *outline_as_json(const wick_outline_method *method) {
+static json_t *plan_as_json(const wick_planned_method *method) {
   json_t *steps = json_array(), *allocations = json_array();
-  for (const wick_outline_step *step = method->steps; step < method->steps + method->step_count;
+  for (const wick_planned_step *step = method->steps; step < method->steps + method->step_count;
        step++) {
     json_t *entry = step_as_json(&step->info), *sources = json_array();
     for (size_t i = 0; i < step->source_count; i++)
@@ -30,7 +30,7 @@ static json_t *outline_as_json(const wick_outline_method *method) {
     json_object_set_new(entry, "output", value_as_json(&step->info.output));
     json_array_append_new(steps, entry);
   }
-  for (const wick_outline_allocation *allocation = method->allocations;
+  for (const wick_planned_allocation *allocation = method->allocations;
        allocation < method->allocations + method->allocation_count; allocation++) {
     json_array_append_new(
         allocations,
@@ -59,8 +59,8 @@ static json_t *method_as_json(const inspection *self, size_t index, bool is_for_
       (json_int_t)summary->planned_bytes, "workspace_bytes",
       self->refusal ? json_null() : json_integer(self->optimized.methods[index].workspace_bytes));
   if (is_for_page && !self->refusal) {
-    json_object_set_new(entry, "exported", outline_as_json(&self->exported.methods[index]));
-    json_object_set_new(entry, "optimized", outline_as_json(&self->optimized.methods[index]));
+    json_object_set_new(entry, "exported", plan_as_json(&self->exported.methods[index]));
+    json_object_set_new(entry, "optimized", plan_as_json(&self->optimized.methods[index]));
   }
   return entry;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/messages.h"
 
 #ifdef WICK_HAS_JSON
@@ -12,7 +12,7 @@ bool check_json_support(void) { return true; }
 
 json_t *sanitized_json_string(const char *text) {
   char *copy = format_text("%s", text);
-  wick_tools_sanitize(copy);
+  wick_host_sanitize(copy);
   json_t *string = json_string(copy);
   free(copy);
   return string;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/progress.h"
 
 const char *report_subject;
@@ -25,7 +25,7 @@ char *format_text(const char *format, ...) {
 }
 
 static void write_and_free(FILE *stream, const char *prefix, char *line) {
-  wick_tools_sanitize(line);
+  wick_host_sanitize(line);
   progress_hide();
   fprintf(stream, "%s%s\n", prefix, line);
   free(line);

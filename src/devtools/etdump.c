@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "devtools/flat_writer.h"
-#include "devtools/reread.h"
+#include "host/parsed_model.h"
 #include "ops/core/call.h"
 #include "ops/core/copy.h"
 #include "runtime/session.h"
@@ -301,7 +301,7 @@ wick_status wick_etdump_open(wick_session *session, int64_t load_nanoseconds, si
   event_list list = add_run(self, "Default", 1);
   add_span(&list, SPAN_NAME, "Program::load_method", -1,
            (span){self->epoch, load_nanoseconds, true});
-  wick_status status = wick_reread_pte(session->model, arena, &self->pte, error);
+  wick_status status = wick_parse_model(session->model, arena, &self->pte, error);
   if (status != WICK_OK) wick_etdump_close(self);
   if (status == WICK_OK) *etdump = self;
   return status;

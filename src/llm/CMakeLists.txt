@@ -19,11 +19,11 @@ target_include_directories(wick_llm_objects PRIVATE ${PROJECT_SOURCE_DIR}/includ
 target_include_directories(wick_llm_objects SYSTEM PRIVATE ${text_includes})
 
 # Both hold the core too, whose inner functions they call: link one of them in place of libwick.
-set(objects $<TARGET_OBJECTS:wick_llm_objects> $<TARGET_OBJECTS:wick_devtools> $<TARGET_OBJECTS:wick_objects>)
+set(objects $<TARGET_OBJECTS:wick_llm_objects> $<TARGET_OBJECTS:wick_host> $<TARGET_OBJECTS:wick_objects>)
 add_library(wick_llm_static STATIC ${objects})
 add_library(wick_llm_shared SHARED ${objects})
 foreach(library wick_llm_static wick_llm_shared)
-  add_dependencies(${library} wick_devtools)
+  add_dependencies(${library} wick_host)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME wick_llm)
   target_compile_definitions(${library} INTERFACE $<BUILD_INTERFACE:WICK_HAS_LLM>)
   target_link_libraries(${library} PRIVATE ${text_libraries} Threads::Threads m ${CMAKE_DL_LIBS})

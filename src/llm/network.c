@@ -1,5 +1,5 @@
 #include "llm/network.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "runtime/options.h"
 
 #include <stdio.h>
@@ -51,7 +51,7 @@ static wick_status check_entry(const wick_model *model, wick_entry *entry, wick_
         method->name);
   }
   entry->most_tokens = (size_t)inputs->sizes[1];
-  entry->is_dynamic = wick_tools_input_is_dynamic(model, entry->index, 0);
+  entry->is_dynamic = wick_host_input_is_dynamic(model, entry->index, 0);
   return WICK_OK;
 }
 
@@ -208,10 +208,10 @@ static bool covers(wick_state_list list, wick_state_list other) {
 
 // A prefill method that fills a cache of its own is of no use to decode.
 static wick_status find_state(wick_network *self, wick_arena *arena, wick_error *error) {
-  WICK_TRY(wick_tools_state(self->session, self->decode.index, arena, &self->state, error));
+  WICK_TRY(wick_state_find(self->session, self->decode.index, arena, &self->state, error));
   if (self->prefill.index == self->decode.index) return WICK_OK;
   wick_state_list other;
-  WICK_TRY(wick_tools_state(self->session, self->prefill.index, arena, &other, error));
+  WICK_TRY(wick_state_find(self->session, self->prefill.index, arena, &other, error));
   if (!covers(other, self->state) || !covers(self->state, other)) self->prefill = self->decode;
   return WICK_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef WICK_LLM_NETWORK_H
 #define WICK_LLM_NETWORK_H
 
-#include "devtools/state.h"
+#include "llm/kv_cache/state.h"
 #include "wick/llm.h"
 
 // A method that takes tokens.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/table.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "program/arguments.h"
 #include "program/firmware.h"
 #include "program/judge.h"
@@ -59,7 +59,7 @@ static void report_operator(void *context, const char *name, const char *signatu
   if (wick_table_get(&operators_run, wick_hash_text(name)) < 0) printf("not run: %s\n", name);
 }
 
-static void report_operators(void) { wick_tools_operators(report_operator, NULL); }
+static void report_operators(void) { wick_host_operators(report_operator, NULL); }
 
 // A fuzzer ends by naming the operators that no program has run.
 static void note_operators(const wick_pte_method *method) {

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "devtools/diagnose.h"
 #include "devtools/etdump.h"
-#include "devtools/outline.h"
-#include "devtools/problems.h"
+#include "devtools/plan_report.h"
 #include "devtools/profile.h"
 #include "devtools/summary.h"
 #include "devtools/watch.h"
@@ -20,14 +20,14 @@ static void read_problem(void *length, const char *problem, const char *remedy) 
 
 void fuzz_inspect(const wick_source *source, fuzz_setup *setup) {
   const wick_summary *summary = NULL;
-  wick_outline outline;
+  wick_plan_report report;
   size_t length = 0;
   if (fuzz_succeeded(wick_summary_open(source, &setup->options, &summary, &fuzz_error)))
     wick_summary_close(summary);
   wick_tools_problems(source, &setup->options, read_problem, &length);
-  if (fuzz_succeeded(wick_outline_open(source, &setup->options, &outline, &fuzz_error)))
-    wick_tools_warnings(outline.model, read_problem, &length);
-  wick_outline_close(&outline);
+  if (fuzz_succeeded(wick_plan_report_open(source, &setup->options, &report, &fuzz_error)))
+    wick_tools_warnings(report.model, read_problem, &length);
+  wick_plan_report_close(&report);
 }
 
 static void read_step(void *length, const wick_step_info *step) {

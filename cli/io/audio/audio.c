@@ -16,6 +16,7 @@ bool is_audio(const file_contents *file) {
 #include <sndfile.h>
 #include <stdlib.h>
 
+#include "host/queries.h"
 #include "io/audio/wav_length.h"
 #include "report/describe.h"
 
@@ -67,7 +68,7 @@ static bool resample(const char *path, double ratio, recording *self) {
   size_t before = (size_t)(self->frames * self->channels),
          after = (size_t)(frames * self->channels);
   float *floats = allocate_zeroed(before + after, sizeof *floats);
-  wick_tools_convert(floats, WICK_FLOAT32, self->samples, WICK_FLOAT64, before);
+  wick_host_convert(floats, WICK_FLOAT32, self->samples, WICK_FLOAT64, before);
   SRC_DATA job = {.data_in = floats,
                   .data_out = floats + before,
                   .input_frames = self->frames,
@@ -75,7 +76,7 @@ static bool resample(const char *path, double ratio, recording *self) {
                   .src_ratio = ratio};
   int problem = src_simple(&job, SRC_SINC_BEST_QUALITY, self->channels);
   *self = (recording){reallocate(self->samples, after * sizeof(double)), frames, self->channels};
-  wick_tools_convert(self->samples, WICK_FLOAT64, job.data_out, WICK_FLOAT32, after);
+  wick_host_convert(self->samples, WICK_FLOAT64, job.data_out, WICK_FLOAT32, after);
   free(floats);
   return !problem || FAIL("cannot resample %s: %s", path, src_strerror(problem));
 }

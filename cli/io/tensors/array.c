@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/messages.h"
 
 size_t array_count(const array *self) {
@@ -55,7 +55,7 @@ array array_copy(const wick_value *tensor, wick_dtype dtype) {
   }
   if (dtype == dense.dtype) return dense;
   array cast = row_major_like(tensor, dtype);
-  wick_tools_convert(cast.data, dtype, dense.data, dense.dtype, (size_t)count);
+  wick_host_convert(cast.data, dtype, dense.data, dense.dtype, (size_t)count);
   free(dense.data);
   return cast;
 }

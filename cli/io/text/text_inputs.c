@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "report/describe.h"
 #include "report/messages.h"
 
@@ -136,7 +136,7 @@ bool text_inputs_read(const arguments *given, input_shape *first, inputs *out) {
 
 bool text_inputs_read(const arguments *given, input_shape *first, inputs *out) {
   (void)given, (void)first, (void)out;
-  return FAIL(WICK_TOOLS_WITHOUT_TEXT);
+  return FAIL(WICK_HOST_WITHOUT_TEXT);
 }
 
 #endif

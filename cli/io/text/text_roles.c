@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "devtools/tools.h"
+#include "host/queries.h"
 #include "io/tensors/array.h"
 #include "report/messages.h"
 
@@ -46,7 +46,7 @@ typedef struct probe {
 
 static bool takes(probe *self, size_t index, int64_t number) {
   const wick_value *value = &self->values[index];
-  wick_tools_convert(value->data, value->dtype, &number, WICK_INT64, 1);
+  wick_host_convert(value->data, value->dtype, &number, WICK_INT64, 1);
   wick_status status = wick_session_run(self->session, self->method->name, self->values,
                                         self->method->input_count, NULL, 0, NULL);
   memset(value->data, 0, wick_dtype_size(value->dtype));

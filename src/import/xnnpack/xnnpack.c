@@ -19,7 +19,7 @@ typedef struct xnn_call {
 } xnn_call;
 
 // Adds the node's own operator, which a user may have replaced.
-#define ADD_TWIN(call, ...)                                                                     \
+#define ADD_ATEN(call, ...)                                                                     \
   wick_import_aten((call)->import, (call)->graph, (call)->op, (wick_ir_value *[]){__VA_ARGS__}, \
                    WICK_COUNT(((wick_ir_value *[]){__VA_ARGS__})))
 
@@ -63,30 +63,30 @@ static wick_ir_value *import_plain(const xnn_call *call) {
 static wick_ir_value *import_identity(const xnn_call *call) { return call->in[0]; }
 
 static wick_ir_value *import_add(const xnn_call *call) {
-  return ADD_TWIN(call, call->in[0], call->in[1], wick_graph_int(call->graph, 1));
+  return ADD_ATEN(call, call->in[0], call->in[1], wick_graph_int(call->graph, 1));
 }
 
 static wick_ir_value *import_gelu(const xnn_call *call) {
   wick_operand form = {.kind = WICK_STRING,
                        .string = call->node->kind == WICK_XNN_Gelu ? "none" : "tanh"};
-  return ADD_TWIN(call, call->in[0], wick_graph_literal(call->graph, form));
+  return ADD_ATEN(call, call->in[0], wick_graph_literal(call->graph, form));
 }
 
 static wick_ir_value *import_square(const xnn_call *call) {
-  return ADD_TWIN(call, call->in[0], call->in[0]);
+  return ADD_ATEN(call, call->in[0], call->in[0]);
 }
 
 static wick_ir_value *import_leaky_relu(const xnn_call *call) {
-  return ADD_TWIN(call, call->in[0], wick_graph_real(call->graph, call->node->real));
+  return ADD_ATEN(call, call->in[0], wick_graph_real(call->graph, call->node->real));
 }
 
 static wick_ir_value *import_elu(const xnn_call *call) {
   wick_ir_value *one = wick_graph_int(call->graph, 1);
-  return ADD_TWIN(call, call->in[0], wick_graph_real(call->graph, call->node->real), one, one);
+  return ADD_ATEN(call, call->in[0], wick_graph_real(call->graph, call->node->real), one, one);
 }
 
 static wick_ir_value *import_softmax(const xnn_call *call) {
-  return ADD_TWIN(call, call->in[0], wick_graph_int(call->graph, -1),
+  return ADD_ATEN(call, call->in[0], wick_graph_int(call->graph, -1),
                   wick_graph_int(call->graph, false));
 }
 
@@ -98,7 +98,7 @@ static wick_ir_value *parameter(const xnn_call *call, int index) {
 }
 
 static wick_ir_value *import_prelu(const xnn_call *call) {
-  return ADD_TWIN(call, call->in[0], parameter(call, 1));
+  return ADD_ATEN(call, call->in[0], parameter(call, 1));
 }
 
 static wick_ir_value *transposed(const xnn_call *call, wick_ir_value *matrices) {
@@ -112,8 +112,8 @@ static wick_ir_value *transposed(const xnn_call *call, wick_ir_value *matrices) 
 static wick_ir_value *import_product(const xnn_call *call) {
   wick_ir_value *right = parameter(call, 1);
   if (call->node->flags & WICK_XNN_FLAG_TRANSPOSED) right = transposed(call, right);
-  if (call->op == &wick_op_matmul) return ADD_TWIN(call, call->in[0], right);
-  return ADD_TWIN(call, call->in[0], right, parameter(call, 2));
+  if (call->op == &wick_op_matmul) return ADD_ATEN(call, call->in[0], right);
+  return ADD_ATEN(call, call->in[0], right, parameter(call, 2));
 }
 
 // As PyTorch's attention has it: a row that is wholly masked gives zeros.
@@ -168,7 +168,7 @@ static wick_ir_value *import_convolution(const xnn_call *call) {
            : kind == WICK_XNN_DepthwiseConv2d ? permute4(call, weight, (const int[]){3, 0, 1, 2})
                                               : transposed_weight(call, weight);
   wick_ir_value *input = to_nchw(call, call->in[0]), *bias = parameter(call, 2);
-  return to_nhwc(call, ADD_TWIN(call, input, weight, bias, pair(call, WICK_XNN_STRIDE),
+  return to_nhwc(call, ADD_ATEN(call, input, weight, bias, pair(call, WICK_XNN_STRIDE),
                                 padding(call), pair(call, WICK_XNN_DILATION),
                                 wick_graph_int(graph, kind == WICK_XNN_ConvTranspose2d),
                                 pair(call, WICK_XNN_ADJUSTMENT),
@@ -204,7 +204,7 @@ static wick_ir_value *import_argmax_pool(const xnn_call *call) {
 
 static wick_ir_value *import_global_pool(const xnn_call *call) {
   wick_graph *graph = call->graph;
-  return ADD_TWIN(call, call->in[0], WICK_INTS(graph, -3, -2),
+  return ADD_ATEN(call, call->in[0], WICK_INTS(graph, -3, -2),
                   wick_graph_int(graph, (call->node->flags & WICK_XNN_FLAG_KEEP_DIMS) != 0),
                   wick_graph_none(graph));
 }
@@ -212,7 +212,7 @@ static wick_ir_value *import_global_pool(const xnn_call *call) {
 static wick_ir_value *import_resize(const xnn_call *call) {
   wick_graph *graph = call->graph;
   bool aligns_corners = call->node->flags & WICK_XNN_FLAG_ALIGN_CORNERS;
-  return to_nhwc(call, ADD_TWIN(call, to_nchw(call, call->in[0]), pair(call, 0),
+  return to_nhwc(call, ADD_ATEN(call, to_nchw(call, call->in[0]), pair(call, 0),
                                 wick_graph_int(graph, aligns_corners), wick_graph_none(graph)));
 }
 
@@ -222,7 +222,7 @@ static wick_ir_value *import_with_list(const xnn_call *call) {
   for (size_t d = 0; call->op == &wick_op_view && d < list.count; d++) {
     if (list.at[d] == 0) list.at[d] = -1;
   }
-  return ADD_TWIN(call, call->in[0], wick_graph_ints(call->graph, list.at, list.count));
+  return ADD_ATEN(call, call->in[0], wick_graph_ints(call->graph, list.at, list.count));
 }
 
 static wick_ir_value *import_pad(const xnn_call *call) {
@@ -231,7 +231,7 @@ static wick_ir_value *import_pad(const xnn_call *call) {
   size_t rank = lists[0].count;
   if (lists[1].count != rank) return refuse(call, "its lists differ in length");
   for (size_t i = 0; i < 2 * rank; i++) amounts[i] = lists[i % 2].at[rank - 1 - i / 2];
-  return ADD_TWIN(call, call->in[0], wick_graph_ints(call->graph, amounts, 2 * rank),
+  return ADD_ATEN(call, call->in[0], wick_graph_ints(call->graph, amounts, 2 * rank),
                   wick_graph_real(call->graph, call->node->real));
 }
 
@@ -241,7 +241,7 @@ static wick_ir_value *import_slice(const xnn_call *call) {
   if (offsets->count != sizes->count) return refuse(call, "its lists differ in length");
   wick_ir_value *ir_value = call->in[0];
   for (size_t d = 0; d < offsets->count; d++) {
-    ir_value = ADD_TWIN(
+    ir_value = ADD_ATEN(
         call, ir_value, wick_graph_int(graph, (int64_t)d), wick_graph_int(graph, offsets->at[d]),
         wick_graph_int(graph, offsets->at[d] + sizes->at[d]), wick_graph_int(graph, 1));
   }
@@ -250,7 +250,7 @@ static wick_ir_value *import_slice(const xnn_call *call) {
 
 static wick_ir_value *import_concatenate(const xnn_call *call) {
   wick_graph *graph = call->graph;
-  return ADD_TWIN(call, wick_graph_list(graph, call->in, call->node->input_count),
+  return ADD_ATEN(call, wick_graph_list(graph, call->in, call->node->input_count),
                   wick_graph_int(graph, call->node->integers[0]));
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/digest.h"
 #include "base/file_copy.h"
-#include "devtools/atomic_file.h"
-#include "devtools/tools.h"
+#include "host/atomic_file.h"
+#include "host/queries.h"
 #include "llm/conversation.h"
 #include "llm/tokenizer/buffer.h"
 
@@ -31,7 +31,7 @@ typedef uint64_t checksum;
 // Every byte counts, since a fine-tuned model may differ from its base in a few small tensors.
 static const uint64_t *identity_of(wick_llm *self) {
   uint64_t digest = 0;
-  for (size_t i = 0; !self->knows_identity && wick_tools_digest(self->network.model, i, &digest);
+  for (size_t i = 0; !self->knows_identity && wick_host_digest(self->network.model, i, &digest);
        i++)
     self->identity[i > 0] += digest;
   self->knows_identity = true;

@@ -1,8 +1,8 @@
-#include "devtools/problems.h"
+#include "devtools/diagnose.h"
 
 #include <string.h>
 
-#include "devtools/reread.h"
+#include "host/parsed_model.h"
 #include "import/check.h"
 #include "import/delegates.h"
 #include "ops/ops.h"
@@ -184,9 +184,9 @@ static void check_buffer(const wick_pte_method *method, int32_t index, wick_prob
 
 void wick_tools_warnings(const wick_model *model, wick_problem_report *report, void *context) {
   wick_arena *arena = NULL;
-  wick_reread file;
+  wick_parsed_method file;
   if (model->state_bytes == 0 || wick_heap_arena_open(&arena, NULL) != WICK_OK) return;
-  bool is_read = wick_reread_method(model, 0, arena, &file, NULL) == WICK_OK;
+  bool is_read = wick_parse_method(model, 0, arena, &file, NULL) == WICK_OK;
   for (size_t m = 0; is_read && m < model->method_count; m++) {
     wick_flow *flow = &file.flow;
     is_read = wick_flow_find(&file.import, &file.pte.methods[m], arena, flow, NULL) == WICK_OK;

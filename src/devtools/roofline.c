@@ -1,4 +1,4 @@
-#include "devtools/limits.h"
+#include "devtools/roofline.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "kernels/gemm/int8.h"
 #include "runtime/session.h"
 
-#define WICK_KERNEL_FILE "devtools/limits.inc"
+#define WICK_KERNEL_FILE "devtools/roofline.inc"
 #include "kernels/simd/each_isa.h"
 
 enum {
@@ -77,15 +77,15 @@ static double best_rate(const wick_cpu_context *cpu, resource resource, const fl
   return best;
 }
 
-wick_status wick_tools_limits(wick_session *session, wick_limits *limits, wick_error *error) {
+wick_status wick_tools_roofline(wick_session *session, wick_roofline *limits, wick_error *error) {
   wick_arena arena = wick_temporary_arena(session->arena->memory);
   size_t bytes = sizeof(float) * PIECES * PIECE_FLOATS;
   float *memory = wick_arena_data(&arena, (int64_t)bytes);
   if (!memory) return wick_memory_failure(arena.memory, error);
   memset(memory, 0, bytes);  // untouched pages would all be one
-  *limits = (wick_limits){best_rate(&session->cpu, FLOAT_PRODUCTS, memory),
-                          best_rate(&session->cpu, INTEGER_PRODUCTS, memory),
-                          best_rate(&session->cpu, MAIN_MEMORY, memory)};
+  *limits = (wick_roofline){best_rate(&session->cpu, FLOAT_PRODUCTS, memory),
+                            best_rate(&session->cpu, INTEGER_PRODUCTS, memory),
+                            best_rate(&session->cpu, MAIN_MEMORY, memory)};
   wick_arena_free(&arena);
   return WICK_OK;
 }

@@ -1,6 +1,6 @@
-#include "devtools/training.h"
+#include "host/training.h"
 
-#include "devtools/reread.h"
+#include "host/parsed_model.h"
 #include "ops/ops.h"
 
 static void mark(const wick_flow *flow, wick_pte_indices values, bool *is_used) {
@@ -36,12 +36,12 @@ static wick_status check_weights(const wick_flow *flow, size_t first_weight, siz
   return WICK_OK;
 }
 
-wick_status wick_tools_check_training(const wick_model *model, size_t method, size_t first_weight,
-                                      size_t weight_count, wick_error *error) {
+wick_status wick_host_check_training(const wick_model *model, size_t method, size_t first_weight,
+                                     size_t weight_count, wick_error *error) {
   wick_arena *arena = NULL;
-  wick_reread file;
+  wick_parsed_method file;
   WICK_TRY(wick_heap_arena_open(&arena, error));
-  wick_status status = wick_reread_method(model, method, arena, &file, error);
+  wick_status status = wick_parse_method(model, method, arena, &file, error);
   if (status == WICK_OK)
     status = check_weights(&file.flow, first_weight, weight_count, arena, error);
   wick_arena_free(arena);

@@ -1,7 +1,7 @@
 // What `wick check` reports: every reason why a file does not load, and warnings about one that
 // does.
-#ifndef WICK_DEVTOOLS_PROBLEMS_H
-#define WICK_DEVTOOLS_PROBLEMS_H
+#ifndef WICK_DEVTOOLS_DIAGNOSE_H
+#define WICK_DEVTOOLS_DIAGNOSE_H
 
 #include "wick/wick.h"
 

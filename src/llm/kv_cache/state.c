@@ -1,11 +1,11 @@
 // Follows the tokens' positions through a language model's instructions, to the writes of its
 // state. Each value gets a fact that holds for every run. What no rule below explains is UNKNOWN,
 // which costs a replay where a rewind would have done, and never a wrong answer.
-#include "devtools/state.h"
+#include "llm/kv_cache/state.h"
 
 #include <string.h>
 
-#include "devtools/reread.h"
+#include "host/parsed_model.h"
 #include "import/blob.h"
 #include "ops/ops.h"
 #include "runtime/session.h"
@@ -244,8 +244,8 @@ static wick_state_tensor describe_state(const analysis *self, int32_t index, boo
 // The file is read again, since passes have changed the steps that a model keeps.
 static wick_status list_state(wick_session *session, size_t method, wick_arena *arena,
                               wick_state_list *list, wick_error *error) {
-  wick_reread file;
-  WICK_TRY(wick_reread_method(session->model, method, arena, &file, error));
+  wick_parsed_method file;
+  WICK_TRY(wick_parse_method(session->model, method, arena, &file, error));
   const wick_flow *flow = &file.flow;
   const wick_pte_indices inputs = flow->method->inputs;
   analysis self = {flow, WICK_NEW(arena, fact, flow->method->value_count),
@@ -271,8 +271,8 @@ static wick_status list_state(wick_session *session, size_t method, wick_arena *
   return WICK_OK;
 }
 
-wick_status wick_tools_state(wick_session *session, size_t method, wick_arena *arena,
-                             wick_state_list *list, wick_error *error) {
+wick_status wick_state_find(wick_session *session, size_t method, wick_arena *arena,
+                            wick_state_list *list, wick_error *error) {
   size_t variables = (size_t)session->model->methods[method].variable_count;
   *list = (wick_state_list){WICK_NEW(arena, wick_state_tensor, variables), 0};
   if (!list->tensors) return wick_memory_failure(arena->memory, error);

@@ -1,4 +1,4 @@
-#include "devtools/atomic_file.h"
+#include "host/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,50 +1,50 @@
 // Small queries and helpers that the `wick` command, the Python package and text generation need
 // beyond wick.h. No header of this folder is installed, and each may change in any release.
-#ifndef WICK_DEVTOOLS_TOOLS_H
-#define WICK_DEVTOOLS_TOOLS_H
+#ifndef WICK_HOST_QUERIES_H
+#define WICK_HOST_QUERIES_H
 
 #include <stdbool.h>
 
 #include "wick/op.h"
 
 // What a build without the text library says when it is asked for text.
-#define WICK_TOOLS_WITHOUT_TEXT                                                                    \
+#define WICK_HOST_WITHOUT_TEXT                                                                     \
   "text generation needs Jansson, PCRE2 and utf8proc, which this Wick was built without; install " \
   "libjansson-dev, libpcre2-dev and libutf8proc-dev, and build again"
 
 // Replaces whatever is not printable UTF-8 with '?'.
-void wick_tools_sanitize(char *text);
+void wick_host_sanitize(char *text);
 
 // Casts `count` dense elements, as PyTorch's `to` does.
-void wick_tools_convert(void *to, wick_dtype to_dtype, const void *from, wick_dtype from_dtype,
-                        size_t count);
+void wick_host_convert(void *to, wick_dtype to_dtype, const void *from, wick_dtype from_dtype,
+                       size_t count);
 
 // The instruction set that a model runs on, as WICK_CPU names it, and a session's thread count.
-const char *wick_tools_isa(const wick_model *model);
-size_t wick_tools_threads(const wick_session *session);
+const char *wick_host_isa(const wick_model *model);
+size_t wick_host_threads(const wick_session *session);
 
 // The values of WICK_CPU that select different kernels here, plainest first. Then NULL.
 const char *wick_tools_cpu_choice(size_t index);
 
 // What `threads = 0` stands for.
-size_t wick_tools_default_threads(void);
+size_t wick_host_default_threads(void);
 
 // Whether a tensor input may be smaller than it was exported.
-bool wick_tools_input_is_dynamic(const wick_model *model, size_t method, size_t input);
+bool wick_host_input_is_dynamic(const wick_model *model, size_t method, size_t input);
 
 // Whether a session's runs depend on those before.
-bool wick_tools_has_state(const wick_model *model);
+bool wick_host_has_state(const wick_model *model);
 
 // The .pte file as it was loaded, for wick_summary_open. The elements of its constants may be gone.
-wick_source wick_tools_model_file(const wick_model *model);
+wick_source wick_host_model_file(const wick_model *model);
 
 // Gives the digest of the .pte file that was loaded, or from index 1 of a .ptd file. False after
 // the last. It is known already, unless the file is mapped or was given as bytes.
-bool wick_tools_digest(const wick_model *model, size_t index, uint64_t *digest);
+bool wick_host_digest(const wick_model *model, size_t index, uint64_t *digest);
 
 // Reports each overload of each built-in operator. ops/core/op.h explains the signature's letters.
 typedef void wick_operator_report(void *context, const char *name, const char *signature,
                                   size_t output_count);
-void wick_tools_operators(wick_operator_report *report, void *context);
+void wick_host_operators(wick_operator_report *report, void *context);
 
 #endif

@@ -1,8 +1,8 @@
-#include "devtools/declared.h"
+#include "host/attributes.h"
 
 #include <string.h>
 
-#include "devtools/reread.h"
+#include "host/parsed_model.h"
 #include "import/executorch/values.h"
 #include "ops/core/value.h"
 #include "runtime/options.h"
@@ -13,8 +13,8 @@ static bool has_name(const wick_pte_value *value, const char *name) {
          strcmp(value->tensor->name, name) == 0;
 }
 
-wick_status wick_tools_load_with_attributes(const wick_source *source, const wick_options *options,
-                                            wick_model **model, wick_error *error) {
+wick_status wick_host_load_with_attributes(const wick_source *source, const wick_options *options,
+                                           wick_model **model, wick_error *error) {
   wick_options checked;
   WICK_TRY(wick_options_read(options, &checked, error));
   checked.flags |= WICK_KEEP_NAMED;
@@ -36,12 +36,12 @@ static bool is_reshape(const wick_tensor *view, const wick_tensor *whole) {
              : wick_tensor_is_contiguous(view) && wick_tensor_is_contiguous(whole);
 }
 
-wick_status wick_tools_state_outputs(const wick_session *session, size_t method,
-                                     wick_attribute_report *report, void *context,
-                                     wick_error *error) {
+wick_status wick_host_state_outputs(const wick_session *session, size_t method,
+                                    wick_attribute_report *report, void *context,
+                                    wick_error *error) {
   wick_arena arena = wick_temporary_arena(session->arena->memory);
-  wick_reread file;
-  wick_status status = wick_reread_method(session->model, method, &arena, &file, error);
+  wick_parsed_method file;
+  wick_status status = wick_parse_method(session->model, method, &arena, &file, error);
   for (size_t i = 0; status == WICK_OK && i < file.flow.method->outputs.count; i++) {
     int32_t index = file.flow.method->outputs.at[i];
     const wick_variable *variable = state_of(&session->model->methods[method], &file.flow, index);
@@ -65,8 +65,8 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
                                   wick_arena *arena, wick_tensor *tensor, bool *is_state,
                                   wick_error *error) {
   const wick_model *model = session->model;
-  wick_reread file;
-  WICK_TRY(wick_reread_method(model, method, arena, &file, error));
+  wick_parsed_method file;
+  WICK_TRY(wick_parse_method(model, method, arena, &file, error));
   const wick_pte_method *declared = file.flow.method;
   const wick_pte_value *value = declared->values, *end = value + declared->value_count;
   while (value < end && !has_name(value, name)) value++;
@@ -95,8 +95,8 @@ static wick_status find_attribute(const wick_session *session, size_t method, co
   return WICK_OK;
 }
 
-wick_status wick_tools_attribute(const wick_session *session, size_t method, const char *name,
-                                 wick_attribute_report *report, void *context, wick_error *error) {
+wick_status wick_host_attribute(const wick_session *session, size_t method, const char *name,
+                                wick_attribute_report *report, void *context, wick_error *error) {
   wick_arena arena = wick_temporary_arena(session->arena->memory);
   wick_tensor tensor;
   bool is_state = false;

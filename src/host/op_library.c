@@ -1,4 +1,4 @@
-#include "devtools/library.h"
+#include "host/op_library.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,8 +50,8 @@ static wick_status open_library(const char *path, const wick_operator *const **l
   return check_list(*list, error);
 }
 
-wick_status wick_tools_open_library(const char *path, const wick_operator *const **list,
-                                    wick_error *error) {
+wick_status wick_host_open_library(const char *path, const wick_operator *const **list,
+                                   wick_error *error) {
   wick_status status = open_library(path, list, error);
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);
   return status;

@@ -1,8 +1,8 @@
 // A file that is written under another name, and takes its place only when it is whole. It has the
 // owner and permissions of the file that it replaces, and is at no time open to more users than
 // that. A symbolic link stays, and the file that it names is replaced.
-#ifndef WICK_DEVTOOLS_ATOMIC_FILE_H
-#define WICK_DEVTOOLS_ATOMIC_FILE_H
+#ifndef WICK_HOST_ATOMIC_FILE_H
+#define WICK_HOST_ATOMIC_FILE_H
 
 #include <stdio.h>
 

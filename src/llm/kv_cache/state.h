@@ -1,7 +1,7 @@
 // Finds which of a language model's state tensors are KV caches, and where each position's row
 // lies.
-#ifndef WICK_DEVTOOLS_STATE_H
-#define WICK_DEVTOOLS_STATE_H
+#ifndef WICK_LLM_KV_CACHE_STATE_H
+#define WICK_LLM_KV_CACHE_STATE_H
 
 #include "base/memory.h"
 #include "base/platform.h"
@@ -32,7 +32,7 @@ typedef struct wick_state_list {
 
 // Lists the state of a method whose input 0 is tokens, and whose input 1, if it has one, is their
 // positions or the first of these. The result depends only on the file.
-wick_status wick_tools_state(wick_session *session, size_t method, wick_arena *arena,
-                             wick_state_list *list, wick_error *error);
+wick_status wick_state_find(wick_session *session, size_t method, wick_arena *arena,
+                            wick_state_list *list, wick_error *error);
 
 #endif
