@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "devtools/print_attributes.h"
 #include "transforms/symbols.h"
 
 static void print_type(FILE *out, const wick_ir_value *value) {
@@ -55,8 +56,12 @@ void wick_print_graph(FILE *out, const wick_graph *graph) {
     print_values(out, graph, node->step.outs);
     const wick_op *op = node->deferred ? node->deferred : node->step.op;
     fprintf(out, " = %s%s(", node->deferred ? "deferred " : "", op->names[0]);
-    print_values(out, graph, node->step.args);
+    wick_ids args = node->step.args;  // a layer has many that are None
+    while (args.count > 0 && wick_node_arg(graph, node, args.count - 1)->operand.kind == WICK_NONE)
+      args.count--;
+    print_values(out, graph, args);
     fputc(')', out);
+    wick_print_attributes(out, &node->step);
     print_types(out, graph, node->step.outs);
   }
   fputs("return ", out);

@@ -38,7 +38,7 @@ def test_all_shows_the_passes_that_change_the_graph(cli, digits):
     assert shown[0] == "import" and "fuse_epilogues" in shown and "recognize_gelu" not in shown
 
 
-@pytest.mark.parametrize("name", ["cnn", "attention", "static_int8"])
+@pytest.mark.parametrize("name", ["cnn", "attention", "static_int8", "dynamic_int8_xnnpack"])
 def test_the_neutral_ir_is_the_same_on_every_cpu(cli, monkeypatch, name):
     printed = set()
     for isa in harness.isas():
