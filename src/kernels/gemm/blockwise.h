@@ -1,4 +1,4 @@
-// Matrix products with weights of 4 or 8 bits, which stay that narrow in memory. Each column has a
+// GEMMs with weights of 4 or 8 bits, which stay that narrow in memory. Each column has a
 // scale for each group of its depth. The result is float32.
 //
 // A panel holds the weights of `width` columns as rows of words, a word for each column:
@@ -13,7 +13,7 @@
 #include "base/cpu.h"
 
 #define WICK_BLOCKWISE_RUN 32
-#define WICK_BLOCKWISE_MAX_GROUP 65536  // in integer products, so that no sum overflows
+#define WICK_BLOCKWISE_MAX_GROUP 65536  // in int8 GEMMs, so that no sum overflows
 
 // It is a part of nodes' attributes, and so has no padding.
 typedef struct wick_blockwise_format {
@@ -109,7 +109,7 @@ extern wick_blockwise_expand_fn *const wick_blockwise_expand[WICK_ISA_COUNT];
 // Fills one column of a zeroed panel, group after group.
 typedef struct wick_blockwise_packer {
   const wick_blockwise_format *format;
-  int item_size;  // 0 for products with floats
+  int item_size;  // 0 for a float32 input
   int64_t width, column;
   int32_t *panel;
 } wick_blockwise_packer;

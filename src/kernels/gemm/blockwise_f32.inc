@@ -22,8 +22,8 @@ static void PER_ISA(range)(int64_t count, const float *x, float *low, float *hig
   }
 }
 
-// Stores each group less the zero point, and once more without that if a quantized value then lies
-// at an end of int8, where it may have been cut off.
+// Stores each group's quantized values less the zero point. If one then lies at an end of int8,
+// where it may have been cut off, the group is stored again with the zero point left in.
 WICK_INLINE void PER_ISA(blockwise_quantize_as)(const wick_blockwise_format *format,
                                                 wick_dtype dtype,
                                                 const wick_blockwise_rounding *rounding,

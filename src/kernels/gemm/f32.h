@@ -1,4 +1,4 @@
-// The matrix product behind linear layers, convolutions and attention.
+// The float32 GEMM behind linear layers, convolutions and attention.
 //
 // The left operand is read in place, a row for each output row. The right one is packed in panels:
 // a panel holds `panel_width` columns, or fewer at the end rounded up to whole vectors, row after
@@ -28,8 +28,7 @@ typedef struct wick_gemm {
 
   const float *b;
   const float *bias;  // NULL, or as wide as the panel
-  // Each is NULL, or a matrix with c's stride, which may be c itself. The first holds earlier
-  // products.
+  // Each is NULL, or a matrix with c's stride, which may be c itself. The first holds partial sums.
   const float *partial, *addend;
   float *c;
   int64_t c_stride;

@@ -3,11 +3,11 @@
 #include <string.h>
 
 // Where the next tile begins.
-typedef struct dot_cursor {
+typedef struct int8_cursor {
   int64_t a_offset, line_position;
   int32_t *c;
   uintptr_t prefetch, prefetch_step;
-} dot_cursor;
+} int8_cursor;
 
 // The first `bytes` of a word, which may be all that is readable.
 WICK_INLINE int32_t read_word(const char *p, int64_t bytes) {
@@ -21,7 +21,7 @@ WICK_INLINE int32_t read_word(const char *p, int64_t bytes) {
 #define WICK_KERNEL_FILE "kernels/gemm/int8.inc"
 #include "kernels/simd/each_dot.h"
 
-const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT] = {WICK_EACH_DOT(&dot_kernel)};
+const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT] = {WICK_EACH_DOT(&int8_kernel)};
 
 static uint32_t sum_of_row(const wick_int8_gemm *job, const uint8_t *a) {
   uint32_t sum = 0;

@@ -1,4 +1,4 @@
-// The integer matrix product behind quantized layers. Its sums are exact, modulo 2^32.
+// The int8 GEMM behind quantized layers. Its sums are exact, modulo 2^32.
 //
 // A step multiplies a word of four bytes from each row with a word from each column. A word holds
 // two int16 on both sides, or four uint8 of the left side and four int8 of the right. The right
@@ -40,7 +40,7 @@ typedef struct wick_int8_kernel {
 
 extern const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT];
 
-// After a product of uint8: makes its sums those of a right side that is less by `zero`.
+// After a GEMM of uint8: makes its sums those of a right side that is less by `zero`.
 void wick_int8_remove_zero(const wick_int8_gemm *job, int32_t zero);
 
 #endif

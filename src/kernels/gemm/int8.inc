@@ -1,14 +1,14 @@
 #if DOT_STEP_BYTES
 #include "kernels/gemm/arm/int8_steps.inc"
 #define STEP_BYTES DOT_STEP_BYTES
-#define ARRANGE PER_DOT(dot_arrange)
+#define ARRANGE PER_DOT(int8_arrange)
 #else
 #define STEP_BYTES 4
 #define ARRANGE NULL
 // A tile keeps its sums in registers, beside one row of the panel and one broadcast word.
-WICK_INLINE void PER_DOT(dot_step)(const char *const *a, int64_t at, int64_t bytes,
-                                   const int32_t *b, int rows, int vectors,
-                                   vi sums[DOT_ROWS][DOT_VECTORS]) {
+WICK_INLINE void PER_DOT(int8_step)(const char *const *a, int64_t at, int64_t bytes,
+                                    const int32_t *b, int rows, int vectors,
+                                    vi sums[DOT_ROWS][DOT_VECTORS]) {
   vi weights[DOT_VECTORS];
   UNROLL for (int v = 0; v < vectors; v++) weights[v] = vi_load(b + v * LANES);
   UNROLL for (int r = 0; r < rows; r++) {
@@ -24,8 +24,8 @@ WICK_INLINE void PER_DOT(dot_step)(const char *const *a, int64_t at, int64_t byt
 }
 #endif
 
-WICK_INLINE void PER_DOT(dot_tile)(const wick_int8_gemm *job, dot_cursor *cursor, int rows,
-                                   int vectors) {
+WICK_INLINE void PER_DOT(int8_tile)(const wick_int8_gemm *job, int8_cursor *cursor, int rows,
+                                    int vectors) {
   const char *a[DOT_ROWS], *first = job->a;
   if (job->line == 0 || cursor->line_position + rows < job->line) {
     UNROLL for (int r = 0; r < rows; r++) a[r] = first + cursor->a_offset + r * job->a_stride;
@@ -64,10 +64,10 @@ WICK_INLINE void PER_DOT(dot_tile)(const wick_int8_gemm *job, dot_cursor *cursor
       for (; at < end; at += 4, b += vectors * LANES) {
         if (LANES == 1) OPAQUE(b);  // or compilers vectorise each tile, at five times the size
         if (LANES > 1 && STEP_BYTES == 4) PREFETCH(prefetch += cursor->prefetch_step);
-        PER_DOT(dot_step)(a, at, 4, b, rows, vectors, sums);
+        PER_DOT(int8_step)(a, at, 4, b, rows, vectors, sums);
       }
       if (rest == 0) continue;
-      PER_DOT(dot_step)(a, at, rest, b, rows, vectors, sums);
+      PER_DOT(int8_step)(a, at, rest, b, rows, vectors, sums);
       b += vectors * LANES;
     }
   }
@@ -82,13 +82,13 @@ WICK_INLINE void PER_DOT(dot_tile)(const wick_int8_gemm *job, dot_cursor *cursor
   }
 }
 
-#define TILES(rows, vectors) PER_DOT(dot_##rows##x##vectors)
-#define DEFINE_TILES(rows, vectors)                                                               \
-  static void TILES(rows, vectors)(const wick_int8_gemm *job, dot_cursor *start, int64_t count) { \
-    if ((vectors) > DOT_VECTORS || (rows) > DOT_ROWS) return;                                     \
-    dot_cursor cursor = *start;                                                                   \
-    for (; count > 0; count--) PER_DOT(dot_tile)(job, &cursor, rows, vectors);                    \
-    *start = cursor;                                                                              \
+#define TILES(rows, vectors) PER_DOT(int8_##rows##x##vectors)
+#define DEFINE_TILES(rows, vectors)                                                                \
+  static void TILES(rows, vectors)(const wick_int8_gemm *job, int8_cursor *start, int64_t count) { \
+    if ((vectors) > DOT_VECTORS || (rows) > DOT_ROWS) return;                                      \
+    int8_cursor cursor = *start;                                                                   \
+    for (; count > 0; count--) PER_DOT(int8_tile)(job, &cursor, rows, vectors);                    \
+    *start = cursor;                                                                               \
   }
 #define LIST_TILES(rows, vectors) TILES(rows, vectors),
 #define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v) X(6, v)
@@ -97,12 +97,12 @@ WICK_INLINE void PER_DOT(dot_tile)(const wick_int8_gemm *job, dot_cursor *cursor
 EACH_TILE(DEFINE_TILES)
 
 // Rows are spread evenly over the tiles, since a tile of one or two rows would wait on its loads.
-static void PER_DOT(dot_run)(const wick_int8_gemm *job) {
-  static void (*const shapes[])(const wick_int8_gemm *, dot_cursor *,
+static void PER_DOT(int8_run)(const wick_int8_gemm *job) {
+  static void (*const shapes[])(const wick_int8_gemm *, int8_cursor *,
                                 int64_t) = {EACH_TILE(LIST_TILES)};
   if (job->rows == 0 || job->width == 0) return;
   int64_t height = DOT_ROWS, tiles = wick_ceil_div(job->rows, DOT_ROWS);
-  dot_cursor cursor = {
+  int8_cursor cursor = {
       .line_position = job->line_position, .c = job->c, .prefetch = (uintptr_t)job->b};
   if (job->prefetch_bytes && LANES > 1) {
     int64_t steps = wick_max(tiles * job->passes * job->segments * (job->depth / STEP_BYTES), 1);
@@ -122,12 +122,12 @@ static void PER_DOT(dot_run)(const wick_int8_gemm *job) {
 #endif
 }
 
-static const wick_int8_kernel PER_DOT(dot_kernel) = {.run = PER_DOT(dot_run),
-                                                     .arrange = ARRANGE,
-                                                     .dtype = DOT_PAIRS ? WICK_INT16 : WICK_UINT8,
-                                                     .lanes = LANES,
-                                                     .panel_width = DOT_VECTORS * LANES,
-                                                     .tile_rows = DOT_ROWS};
+static const wick_int8_kernel PER_DOT(int8_kernel) = {.run = PER_DOT(int8_run),
+                                                      .arrange = ARRANGE,
+                                                      .dtype = DOT_PAIRS ? WICK_INT16 : WICK_UINT8,
+                                                      .lanes = LANES,
+                                                      .panel_width = DOT_VECTORS * LANES,
+                                                      .tile_rows = DOT_ROWS};
 
 #undef STEP_BYTES
 #undef ARRANGE

@@ -80,7 +80,7 @@ typedef struct wick_layer_params {
   wick_layer_blocks blocks;
 } wick_layer_params;
 
-// A longer sum of products of a quantized value and a weight might not fit an int32.
+// A longer sum of quantized values, less their zero point, times weights might not fit an int32.
 #define WICK_LONGEST_INTEGER_SUM (INT32_MAX / (255 * 128))
 
 extern const wick_op wick_op_conv_layer, wick_op_linear_layer;
