@@ -58,7 +58,9 @@ static wick_layer phase_layer(const transposed_job *job, int64_t phase, wick_ten
 static transposed_job describe_job(const wick_call *call) {
   transposed_job job = {.layer = wick_layer_of(call, 0)};
   wick_tensor taps, out;
-  if (describe(&job.layer, &out, &job.window) != WICK_OK) return job;  // the shape rule says why
+  wick_window window;
+  if (describe(&job.layer, &out, &window) != WICK_OK) return job;  // the shape rule says why
+  job.window = window;
   wick_layer first = phase_layer(&job, 0, &taps);
   job.phase_floats = wick_gemm_packed_size(&first);
   job.margin_y = wick_transposed_margin(&job.layer, 2);
