@@ -279,7 +279,7 @@ static void write_rows(const attention_job *job, tile_work *work, const float *s
   list_rows(job, work, out, offsets);
   for (int64_t r = 0; r < work->tile.queries; r++) {
     float total = work->tile.totals[r],
-          factor = total == 0 && job->given->zeroes_masked_rows ? 0 : 1 / total;
+          factor = total == 0 && job->given->attributes.zeroes_masked_rows ? 0 : 1 / total;
     // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): each of the rows has been listed
     void *row = wick_at(out, offsets[r]);
     job->kernel->widen(WICK_FLOAT32, sums + r * job->width, width, 0, factor,
@@ -298,7 +298,7 @@ static tile_work *begin_tile(const attention_job *job, int64_t index, size_t wor
   work->first_row = (job->tiles - 1 - index % job->tiles) * job->tile_rows;
   tile->queries = wick_min(job->rows - work->first_row, job->tile_rows);
   tile->stride = wick_round_up(tile->queries, job->kernel->lanes);
-  tile->scale = job->given->scale;
+  tile->scale = job->given->attributes.scale;
   tile->depth = job->depth;
   tile->width = job->width;
   tile->q = work->q = work->floats;
@@ -363,7 +363,8 @@ static void scan_mask(const void *context, int64_t begin, int64_t end, size_t wo
   const attention_job *job = context;
   const wick_tensor *mask = &job->given->mask;
   int64_t keys = job->given->keys;
-  float bound = job->given->skips_hidden_keys ? HIDING_MASK : NAN;  // nothing lies below NaN
+  float bound =
+      job->given->attributes.skips_hidden_keys ? HIDING_MASK : NAN;  // nothing lies below NaN
   for (int64_t i = begin; i < end; i++) {
     sight *row = (sight *)job->sights.data + i;
     row->is_clear = job->kernel->find_visible(wick_at(mask, wick_offset_of(mask, i * keys)), keys,

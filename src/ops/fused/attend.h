@@ -5,6 +5,13 @@
 
 #include "ops/core/op.h"
 
+// Those of a wick::attention node too. The flags are 0 or 1.
+typedef struct wick_attention_attributes {
+  float scale;
+  int32_t zeroes_masked_rows;  // a query that sees no key gives zeros, and otherwise NaN
+  int32_t skips_hidden_keys;   // a NaN or an infinity in what the mask hides then need not spread
+} wick_attention_attributes;
+
 typedef struct wick_attention_input {
   wick_tensor values;         // floats, or int8
   wick_tensor zeros, scales;  // for int8: an int8 and a float32 for each row
@@ -17,10 +24,8 @@ typedef struct wick_attention {
   wick_tensor mask;                // broadcasts to the scores; rank 0 if there is none
   wick_tensor out;                 // with its last dimension adjacent
   int64_t keys;                    // how many of them are in use
-  float scale;
-  bool is_causal;           // the last query sees all those, and each earlier one a key fewer
-  bool skips_hidden_keys;   // a NaN or an infinity in what the mask hides then need not spread
-  bool zeroes_masked_rows;  // a query that sees no key gives zeros, and otherwise NaN
+  wick_attention_attributes attributes;
+  bool is_causal;  // the last query sees all those keys, and each earlier one a key fewer
 } wick_attention;
 
 // It serves any number of `keys` up to this one.

@@ -1,5 +1,5 @@
-#include "ops/fused/attention.h"
-
+// wick::attention(query, key, value, mask or None), on [..., heads, positions, size]. The query and
+// the output are float32. Keys and values may be of a half type, and may have fewer heads.
 #include "ops/core/rules.h"
 #include "ops/fused/attend.h"
 #include "ops/ops.h"
@@ -38,9 +38,7 @@ static wick_attention describe(const wick_call *call) {
   const wick_attention_attributes *attributes = call->step->attributes;
   wick_attention self = {.out = with_heads(wick_out(call, 0)),
                          .keys = wick_size(wick_arg_tensor(call, KEY), -2),
-                         .scale = attributes->scale,
-                         .skips_hidden_keys = attributes->skips_hidden_keys,
-                         .zeroes_masked_rows = attributes->zeroes_masked_rows};
+                         .attributes = *attributes};
   for (int i = QUERY; i <= VALUE; i++) self.inputs[i].values = with_heads(wick_arg_tensor(call, i));
   if (wick_arg_given(call, MASK)) self.mask = with_heads(wick_arg_tensor(call, MASK));
   return self;

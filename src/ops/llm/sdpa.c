@@ -22,8 +22,7 @@ static wick_tensor by_heads(const wick_call *call, const wick_tensor *t) {
 static wick_attention describe(const wick_call *call) {
   wick_attention self = {.out = by_heads(call, wick_out(call, 0)),
                          .is_causal = wick_arg_int(call, IS_CAUSAL),
-                         .skips_hidden_keys = true,
-                         .zeroes_masked_rows = true};
+                         .attributes = {.zeroes_masked_rows = true, .skips_hidden_keys = true}};
   for (int i = QUERY; i <= VALUE; i++) {
     wick_attention_input *input = &self.inputs[i];
     input->values = by_heads(call, wick_arg_tensor(call, i));
@@ -33,7 +32,7 @@ static wick_attention describe(const wick_call *call) {
   }
   if (wick_arg_given(call, MASK)) self.mask = *wick_arg_tensor(call, MASK);
   self.keys = self.inputs[KEY].values.sizes[2];
-  self.scale = (float)wick_arg_real_or(call, SCALE, 1 / sqrt((double)self.out.sizes[3]));
+  self.attributes.scale = (float)wick_arg_real_or(call, SCALE, 1 / sqrt((double)self.out.sizes[3]));
   return self;
 }
 

@@ -1,8 +1,10 @@
 #include "ops/q8/elementwise.h"
 
 #include "ops/core/rules.h"
+#include "ops/core/walk.h"
 
-enum { BLOCK_ELEMENTS = 4096, BUFFERED_ELEMENTS = WICK_CHUNK_BYTES / sizeof(float), ROW = 32 };
+enum { BLOCK_ELEMENTS = 4096, LOOKUP_ELEMENTS = 8192, ROW = 32 };
+enum { BUFFERED_ELEMENTS = WICK_CHUNK_BYTES / sizeof(float) };
 
 wick_requantize wick_q8_job(const wick_call *call) {
   const wick_q8_attributes *attributes = call->step->attributes;
@@ -44,68 +46,91 @@ static wick_status q8_shape(const wick_call *call) {
 }
 
 typedef struct elementwise_job {
-  wick_walk walk;
+  wick_walk walk;  // of the output, x and any addend
   wick_requantize requantize;
+  const wick_lookup *table;  // NULL, or in place of that
   wick_isa isa;
 } elementwise_job;
 
-bool wick_walk_has_rows(const wick_walk *walk, int tensor) {
+// Whether the elements along a walk's rows are adjacent in one of its tensors.
+static bool has_rows(const wick_walk *walk, int tensor) {
   return walk->sizes[0] == 1 || walk->strides[tensor][0] == wick_dtypes[walk->dtypes[tensor]].size;
 }
 
 static void run_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const elementwise_job *job = context;
-  wick_requantize requantize = job->requantize;
-  wick_typed_matrix *sides[] = {&requantize.y, &requantize.x, &requantize.addend};
+  wick_requantize part = job->requantize;
+  wick_typed_matrix *sides[] = {&part.y, &part.x, &part.addend};
   wick_buffer buffers[2];
   wick_walk_block block;
   wick_walk_seek(&job->walk, begin, &block);
   for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
-    bool folds =
-        block.rows == 1 && block.columns % ROW == 0;  // the kernel is quickest on many rows
-    requantize.rows = folds ? block.columns / ROW : block.rows;
-    requantize.columns = folds ? ROW : block.columns;
+    // Requantization is quickest on many short rows.
+    bool folds = !job->table && block.rows == 1 && block.columns % ROW == 0;
+    part.rows = folds ? block.columns / ROW : block.rows;
+    part.columns = folds ? ROW : block.columns;
     for (int t = 0; t < (job->walk.tensors == 3 ? 3 : 2); t++) {
       wick_patch patch = wick_walk_patch(&job->walk, &block, t), given = patch;
-      if (t > 0 && !wick_walk_has_rows(&job->walk, t)) {
+      if (t > 0 && !has_rows(&job->walk, t)) {
         patch = wick_dense_patch(&buffers[t - 1], given.dtype, &given);
         wick_patch_convert(&patch, &given);
       }
       sides[t]->data = patch.data;
       sides[t]->stride = folds ? ROW : patch.row_stride / wick_dtypes[patch.dtype].size;
     }
-    wick_requantize_rows[job->isa](&requantize);
+    if (!job->table) wick_requantize_rows[job->isa](&part);
+    wick_dtype dtype = job->walk.dtypes[0];
+    for (int64_t row = 0, size = wick_dtypes[dtype].size; job->table && row < part.rows; row++) {
+      wick_look_up[job->isa](job->table, dtype, part.columns,
+                             (char *)part.x.data + row * part.x.stride * size,
+                             (char *)part.y.data + row * part.y.stride * size);
+    }
   }
 }
 
 static wick_status q8_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0), *x = wick_arg_tensor(call, WICK_Q8_X),
                     *addend = wick_arg_tensor_or_null(call, WICK_Q8_ADDEND);
-  elementwise_job job = {.isa = call->cpu->isa, .requantize = wick_q8_job(call)};
+  elementwise_job job = {.isa = call->cpu->isa};
+  wick_lookup table;
+  if (call->step->op == &wick_op_lookup) {
+    const wick_lookup_attributes *given = call->step->attributes;
+    wick_lookup_init(&table, given->entries, given->x_zero, given->y_zero);
+    job.table = &table;
+  } else {
+    job.requantize = wick_q8_job(call);
+  }
   wick_walk_init(&job.walk, (const wick_tensor *[]){out, x, addend}, addend ? 3 : 2);
-  bool is_direct =
-      wick_walk_has_rows(&job.walk, 1) && (!addend || wick_walk_has_rows(&job.walk, 2));
-  wick_walk_set_block(&job.walk, is_direct ? BLOCK_ELEMENTS : BUFFERED_ELEMENTS);
+  bool is_direct = has_rows(&job.walk, 1) && (!addend || has_rows(&job.walk, 2));
+  wick_walk_set_block(&job.walk, !is_direct  ? BUFFERED_ELEMENTS
+                                 : job.table ? LOOKUP_ELEMENTS
+                                             : BLOCK_ELEMENTS);
+  int64_t elements = wick_min(job.walk.block_rows, job.walk.sizes[1]) * job.walk.block_columns;
   wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.walk),
-                wick_min(job.walk.block_rows, job.walk.sizes[1]) * job.walk.block_columns / 3,
-                run_blocks, &job);
+                elements / (job.table ? 2 : 3), run_blocks, &job);
   return WICK_OK;
 }
 
-bool wick_writes_rows(const wick_call *call, const wick_tensor *part) {
+static bool writes_rows(const wick_call *call, const wick_tensor *part) {
   wick_walk walk;
   wick_walk_init(&walk, (const wick_tensor *[]){part, wick_arg_tensor(call, WICK_Q8_X)}, 2);
-  return wick_walk_has_rows(&walk, 0);
+  return has_rows(&walk, 0);
 }
 
-#define Q8_OP(name)                                                                    \
-  {                                                                                    \
-    .names = {name}, .signature = "Tt", .attribute_size = sizeof(wick_q8_attributes),  \
-    .overwrites = 3, .shape = q8_shape, .writes_part = wick_writes_rows, .run = q8_run \
-  }
+#define Q8_OP(name, attributes)                                         \
+  const wick_op wick_op_##name = {.names = {"wick::" #name},            \
+                                  .signature = "Tt",                    \
+                                  .attribute_size = sizeof(attributes), \
+                                  .overwrites = 3,                      \
+                                  .shape = q8_shape,                    \
+                                  .writes_part = writes_rows,           \
+                                  .run = q8_run}
 
-const wick_op wick_op_q8_quantize = Q8_OP("wick::q8_quantize"),
-              wick_op_q8_dequantize = Q8_OP("wick::q8_dequantize"),
-              wick_op_rescale = Q8_OP("wick::rescale"), wick_op_q8_add = Q8_OP("wick::q8_add"),
-              wick_op_q8_mul = Q8_OP("wick::q8_mul"), wick_op_recode = Q8_OP("wick::recode");
+Q8_OP(q8_quantize, wick_q8_attributes);
+Q8_OP(q8_dequantize, wick_q8_attributes);
+Q8_OP(rescale, wick_q8_attributes);
+Q8_OP(q8_add, wick_q8_attributes);
+Q8_OP(q8_mul, wick_q8_attributes);
+Q8_OP(recode, wick_q8_attributes);
+Q8_OP(lookup, wick_lookup_attributes);

@@ -2,8 +2,8 @@
 // uint8, with a zero point that its producer and its readers hold in their attributes. The CPU's
 // back end may center it: it is then int16, with a zero point of 0.
 //
-// The element-wise ones are op(x, addend or None), run kernels/q8/requantize.h, and give the dtype
-// that is declared. They differ only for the passes:
+// The element-wise ones are op(x, addend or None), and give the dtype that is declared. All but the
+// last run kernels/q8/requantize.h, and differ only for the passes:
 //
 //   wick::q8_quantize    float32 to quantized
 //   wick::q8_dequantize  quantized to float32
@@ -11,6 +11,7 @@
 //   wick::q8_add         the same for the sum of two tensors, which broadcast
 //   wick::q8_mul         and for their product
 //   wick::recode         to or from the file's dtype and zero point; no real number changes
+//   wick::lookup         any function of x, from a table
 #ifndef WICK_OPS_Q8_ELEMENTWISE_H
 #define WICK_OPS_Q8_ELEMENTWISE_H
 
@@ -18,7 +19,6 @@
 #include "kernels/q8/pool.h"
 #include "kernels/q8/requantize.h"
 #include "ops/core/op.h"
-#include "ops/core/walk.h"
 
 enum { WICK_Q8_X, WICK_Q8_ADDEND };
 
@@ -31,7 +31,7 @@ typedef struct wick_q8_attributes {
   int32_t channels;                  // of a wick::rescale_channels
 } wick_q8_attributes;
 
-// Of wick::lookup(x). The entries and their indices are uint8 values, even if x is centered.
+// Of wick::lookup. The entries and their indices are uint8 values, even if x is centered.
 typedef struct wick_lookup_attributes {
   int32_t x_zero, y_zero;
   uint8_t entries[WICK_LOOKUP_ENTRIES];
@@ -42,12 +42,6 @@ wick_requantize wick_q8_job(const wick_call *call);
 
 // The parameters that make a mean of a sum, whose terms are less the returned `x_zero`.
 wick_requantization wick_q8_mean(const wick_q8_attributes *pool, float divisor);
-
-// Whether the elements along a walk's rows are adjacent in one of its tensors.
-bool wick_walk_has_rows(const wick_walk *walk, int tensor);
-
-// For `writes_part`, in an element-wise op that needs that of its output.
-bool wick_writes_rows(const wick_call *call, const wick_tensor *part);
 
 extern const wick_op wick_op_q8_quantize, wick_op_q8_dequantize, wick_op_rescale, wick_op_q8_add,
     wick_op_q8_mul, wick_op_recode, wick_op_lookup, wick_op_q8_matmul, wick_op_rescale_channels;

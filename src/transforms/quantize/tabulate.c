@@ -90,5 +90,6 @@ wick_ir_value *wick_add_lookup(wick_graph *graph, wick_ir_value *x,
   if (!values || !values->is_constant) return NULL;
   wick_lookup_attributes table = {.x_zero = found.zero, .y_zero = quantize->params.y_zero};
   memcpy(table.entries, wick_ir_tensor(values)->data, sizeof table.entries);
-  return wick_graph_add_with(graph, &wick_op_lookup, &table, &found.source, 1, WICK_UINT8);
+  wick_ir_value *args[] = {found.source, wick_graph_none(graph)};
+  return wick_graph_add_with(graph, &wick_op_lookup, &table, args, 2, WICK_UINT8);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ops/core/rules.h"
-#include "ops/fused/attention.h"
+#include "ops/fused/attend.h"
 #include "transforms/rewrites.h"
 #include "transforms/symbols.h"
 
