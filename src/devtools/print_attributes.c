@@ -4,7 +4,7 @@
 
 #include "backends/cpu/layers/layers.h"
 #include "backends/cpu/layers/winograd.h"
-#include "ops/fused/attention.h"
+#include "ops/fused/attend.h"
 #include "ops/fused/elementwise.h"
 #include "ops/ops.h"
 #include "ops/q8/elementwise.h"
