@@ -100,7 +100,7 @@ def main() -> None:
     HEADER.write_text(
         "// Where the tokenizers package gives characters another category than utf8proc or PCRE2\n"
         "// may. scripts/unicode_differences.py writes this file, and only unicode.c includes it.\n"
-        '#include <utf8proc.h>\n\n#include "llm/tokenizer/unicode.h"\n\n'
+        "#include <utf8proc.h>\n\n"
         f"// clang-format off\nenum {{\n{names}}};\n\n{tables}// clang-format on\n"
     )
 

@@ -2,8 +2,22 @@
 #ifndef WICK_CLI_IMAGE_FIT_H
 #define WICK_CLI_IMAGE_FIT_H
 
-#include "io/image/preprocess.h"
+#include "io/image/image.h"
 #include "io/input_shape.h"
+#include "io/tensors/array.h"
+
+typedef struct channel_values {
+  size_t count;  // 1 stands for every channel
+  float values[PIXEL_SAMPLES];
+} channel_values;
+
+// Zero means that a flag was not given.
+typedef struct preprocessing {
+  image_size resize;  // with a height of zero, the width is the length of the shorter side
+  image_size crop;
+  channel_values mean, deviation;
+  bool is_imagenet, keeps_size;
+} preprocessing;
 
 typedef struct image_fit {
   image_size resize, crop;

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "io/image/image_fit.h"
 #include "io/image/resize.h"
 #include "report/messages.h"
 

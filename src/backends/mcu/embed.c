@@ -16,11 +16,6 @@
 
 #define SIGNATURE "// Written by wick embed, which replaces it only while it has the checksum "
 
-const char *wick_embed_target_name(wick_embed_target target) {
-  static const char *const names[] = {"generic", "cortex-m4", "cortex-m55"};
-  return names[target];
-}
-
 // The line ends that a checkout may change do not count.
 static void sign(const char *text, char line[sizeof SIGNATURE + 8]) {
   uint64_t hash = 0;

@@ -2,8 +2,8 @@
 #ifndef WICK_BACKENDS_MCU_FIRMWARE_H
 #define WICK_BACKENDS_MCU_FIRMWARE_H
 
-#include "backends/mcu/embed.h"
 #include "backends/mcu/place.h"
+#include "backends/mcu/request.h"
 #include "backends/mcu/text.h"
 #include "base/table.h"
 #include "kernels/micro/layer.h"

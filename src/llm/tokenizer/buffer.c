@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "llm/tokenizer/tokenizer.h"
-
 // Offsets into a buffer fit an int32_t.
 #define LARGEST_BUFFER ((size_t)INT32_MAX)
 

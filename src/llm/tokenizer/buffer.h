@@ -69,6 +69,16 @@ void wick_buffer_replace(wick_buffer *buffer, wick_bytes bytes, wick_bytes from,
 // The arguments of "%.*s" for the start of a text in a message.
 #define WICK_SHOWN(bytes) (int)wick_min((int64_t)(bytes).size, 80), (const char *)(bytes).data
 
+// A list of token ids that starts zeroed and grows.
+typedef struct wick_tokens {
+  int32_t *items;
+  size_t count, capacity;
+} wick_tokens;
+
+// False when memory runs out.
+bool wick_tokens_push(wick_tokens *ids, int32_t id);
+void wick_tokens_free(wick_tokens *ids);
+
 #define WICK_CHECK_MEMORY(error, condition) \
   WICK_CHECK(error, condition, WICK_OUT_OF_MEMORY, "out of memory")
 

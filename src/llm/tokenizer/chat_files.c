@@ -3,7 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "llm/tokenizer/read_json.h"
+#include "llm/tokenizer/json_fields.h"
+#include "llm/tokenizer/vocabulary.h"
 
 static wick_status keep_template(wick_arena *arena, const json_t *source, wick_bytes *kept,
                                  wick_error *error) {

@@ -94,16 +94,6 @@ bool wick_token_is_added(const wick_tokenizer *tokenizer, int32_t id);
 // The id of the control token with this name, or -1.
 int32_t wick_control_token(const wick_tokenizer *tokenizer, const char *name);
 
-// A list that starts zeroed and grows.
-typedef struct wick_tokens {
-  int32_t *items;
-  size_t count, capacity;
-} wick_tokens;
-
-// False when memory runs out.
-bool wick_tokens_push(wick_tokens *ids, int32_t id);
-void wick_tokens_free(wick_tokens *ids);
-
 enum {
   WICK_ENCODING_FRAMED = 1,   // add what the tokenizer puts around a whole text, such as BOS
   WICK_ENCODING_CONTROL = 2,  // the names of control tokens in the text become those tokens

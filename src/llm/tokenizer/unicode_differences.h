@@ -2,8 +2,6 @@
 // may. scripts/unicode_differences.py writes this file, and only unicode.c includes it.
 #include <utf8proc.h>
 
-#include "llm/tokenizer/unicode.h"
-
 // clang-format off
 enum {
   CF = UTF8PROC_CATEGORY_CF,

@@ -1,4 +1,4 @@
-#include "ops/cortex_m/family.h"
+#include "ops/cortex_m/describe.h"
 
 #define READS(name) \
   { &wick_op_cortex_m_##name, wick_cortex_m_read_##name }

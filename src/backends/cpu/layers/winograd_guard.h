@@ -10,7 +10,7 @@
 #ifndef WICK_BACKENDS_CPU_LAYERS_WINOGRAD_GUARD_H
 #define WICK_BACKENDS_CPU_LAYERS_WINOGRAD_GUARD_H
 
-#include "backends/cpu/layers/winograd.h"
+#include "backends/cpu/layers/winograd_job.h"
 
 // In floats, for wick_winograd_weigh_channels.
 int64_t wick_winograd_weighing_scratch(const wick_layer *layer);

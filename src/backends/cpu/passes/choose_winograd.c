@@ -2,6 +2,7 @@
 // unless its weights would make that break the numerical contract.
 #include <math.h>
 
+#include "backends/cpu/layers/winograd.h"
 #include "backends/cpu/layers/winograd_guard.h"
 #include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/coarse_weights.h"
