@@ -1,5 +1,4 @@
-// What `wick check` reports: every reason why a file does not load, and warnings about one that
-// does.
+// For `wick check`: every reason why a file does not load, or warnings about one that does.
 #ifndef WICK_DEVTOOLS_DIAGNOSE_H
 #define WICK_DEVTOOLS_DIAGNOSE_H
 

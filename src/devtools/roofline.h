@@ -1,5 +1,4 @@
-// Measures the machine's peak arithmetic and memory rates, against which the profile sets each
-// step.
+// Measures the CPU's peak arithmetic and memory rates, with which the profile compares each step.
 #ifndef WICK_DEVTOOLS_ROOFLINE_H
 #define WICK_DEVTOOLS_ROOFLINE_H
 

@@ -1,4 +1,4 @@
-// A run whose every result is shown as it is made.
+// Shows each intermediate tensor of a run as it is computed, for step dumps and `wick diff`.
 #ifndef WICK_DEVTOOLS_WATCH_H
 #define WICK_DEVTOOLS_WATCH_H
 

@@ -1,4 +1,4 @@
-// Whether writing to a training method's weights changes what it computes.
+// Checks that a training method reads the weights that an optimizer would update.
 #ifndef WICK_HOST_TRAINING_H
 #define WICK_HOST_TRAINING_H
 

@@ -17,8 +17,8 @@ typedef struct wick_ir_value {
   int32_t origin;       // which of the file's results it holds, counting from 1; or 0
   wick_node *producer;  // NULL for inputs, constants, literals and lists
   uint32_t **symbols;   // NULL, or of its dynamic sizes (transforms/symbols.h)
-  bool is_constant;     // its value is here now
-  bool is_dynamic;      // its shape, or its value if it is a scalar, may change from run to run
+  bool is_constant;     // it is known at load
+  bool is_dynamic;      // its shape, or the number if it is a scalar, may change from run to run
   bool is_unknown;      // a scalar of which nothing is known before a run, or a list with one
   bool is_temporary;    // a constant whose elements last only as long as the graph
 } wick_ir_value;

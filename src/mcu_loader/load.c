@@ -1,4 +1,4 @@
-// From a file to a model in the caller's buffer.
+// Loads a method into the caller's buffer: its operands, its planned memory and its steps.
 #include <string.h>
 
 #include "import/import.h"

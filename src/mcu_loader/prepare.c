@@ -1,5 +1,6 @@
-// One instruction. An operator chooses its outputs' layout and may ask for one of its arguments',
-// so where the file has another, or lets an output overlap an argument, a copy stands in.
+// Prepares an instruction. An operator chooses its outputs' layout and may ask for one of its
+// arguments', so where the file has another, or lets an output overlap an argument, a copy stands
+// in.
 #include <string.h>
 
 #include "mcu_loader/loader.h"

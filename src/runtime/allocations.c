@@ -1,4 +1,4 @@
-// Walks through time with a list of the gaps, in address order, and gives each block the smallest
+// Walks through time with a list of the gaps, in address order, and gives each need the smallest
 // gap that holds it.
 #include "runtime/allocations.h"
 
@@ -22,8 +22,9 @@ bool wick_allocations_init(wick_allocations *allocations, wick_arena *arena, int
   *allocations = (wick_allocations){.count = count, .times = times};
   allocations->needs = WICK_NEW(arena, wick_need, (size_t)count);
   allocations->allocations = WICK_NEW(arena, wick_allocation, (size_t)count);
-  allocations->gaps = WICK_NEW(
-      arena, wick_gap, (size_t)wick_min(count / 2 + 2, MOST_GAPS + 1));  // a block parts any two
+  allocations->gaps =
+      WICK_NEW(arena, wick_gap,
+               (size_t)wick_min(count / 2 + 2, MOST_GAPS + 1));  // an allocation parts any two
   allocations->starting = WICK_NEW(arena, int32_t, 2 * ((size_t)count + (size_t)times));
   if (!allocations->needs || !allocations->allocations || !allocations->gaps ||
       !allocations->starting)

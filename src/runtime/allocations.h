@@ -1,10 +1,10 @@
-// Places blocks with known lifetimes in one stretch of memory.
+// The memory planner: gives offsets in one workspace to allocations whose lifetimes are known.
 #ifndef WICK_RUNTIME_ALLOCATIONS_H
 #define WICK_RUNTIME_ALLOCATIONS_H
 
 #include "base/memory.h"
 
-// Time 0 is before the first step, and time i + 1 is step i. A block of no bytes takes no place.
+// Time 0 is before the first step, and time i + 1 is step i. A need of no bytes takes no place.
 typedef struct wick_need {
   int64_t bytes;
   int32_t first, last;

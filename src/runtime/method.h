@@ -1,4 +1,4 @@
-// A method as compiled: a program for each block, and the variables through which they pass values.
+// A compiled method: a program for each basic block, and the variables that they share.
 #ifndef WICK_RUNTIME_METHOD_H
 #define WICK_RUNTIME_METHOD_H
 

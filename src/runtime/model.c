@@ -1,4 +1,4 @@
-// Loading: from files, to compiled methods.
+// Loads a model: opens its files, checks what they need, and compiles each method.
 #include "runtime/model.h"
 #include "import/check.h"
 #include "import/delegates.h"

@@ -1,4 +1,4 @@
-// What a loaded model holds.
+// A loaded model: its files and its compiled methods, which all of its sessions share.
 #ifndef WICK_RUNTIME_MODEL_H
 #define WICK_RUNTIME_MODEL_H
 

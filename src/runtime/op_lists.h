@@ -1,4 +1,4 @@
-// From the users' lists of operators to the one that names are looked up in.
+// Joins the users' lists of operators and the built-in ones into the list that names are found in.
 #ifndef WICK_RUNTIME_OP_LISTS_H
 #define WICK_RUNTIME_OP_LISTS_H
 

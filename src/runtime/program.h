@@ -22,7 +22,7 @@ typedef struct wick_program {
   int32_t step_count;
   wick_ids inputs, outputs;
   bool *varies;            // for each value: its shape may change
-  int32_t *origins;        // for each value: as its value had it
+  int32_t *origins;        // for each value: the `origin` that it had in the graph
   wick_input_role *roles;  // for each input; all false until the builder's caller sets them
   bool is_dynamic;         // some shape may change
   bool defers;             // some step is deferred

@@ -1,4 +1,4 @@
-// One run: inputs in, outputs out.
+// wick_session_run: checks the caller's inputs and buffers, runs the method, and gives its outputs.
 #include <stdio.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-// What a session holds.
+// A session: the plans, variables, state and workspace with which one thread runs a model.
 #ifndef WICK_RUNTIME_SESSION_H
 #define WICK_RUNTIME_SESSION_H
 

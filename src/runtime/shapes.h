@@ -1,4 +1,4 @@
-// A step's shape rule as a session runs it.
+// Runs a step's shape rule in a session, and holds its result to the exported bounds.
 #ifndef WICK_RUNTIME_SHAPES_H
 #define WICK_RUNTIME_SHAPES_H
 

@@ -1,4 +1,4 @@
-// Between the public wick_value and the operands inside.
+// Describes a method's inputs and outputs as public wick_values, and checks the caller's by them.
 #ifndef WICK_RUNTIME_VALUES_H
 #define WICK_RUNTIME_VALUES_H
 

@@ -1,4 +1,4 @@
-// The values that a session holds for a method's variables.
+// Holds a method's variables in a session: inputs, state, and what basic blocks pass on.
 #ifndef WICK_RUNTIME_VARIABLES_H
 #define WICK_RUNTIME_VARIABLES_H
 

@@ -1,5 +1,5 @@
-// A Cadence call while it is taken apart, and what its families share. After a refusal, numbers are
-// 1 and values NULL, so a family need not test each.
+// A Cadence call that is being expanded, and the helpers of all expanders. After a refusal, numbers
+// are 1 and values NULL, so an expander need not test each.
 #ifndef WICK_IMPORT_CADENCE_CALL_H
 #define WICK_IMPORT_CADENCE_CALL_H
 

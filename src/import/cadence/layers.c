@@ -1,6 +1,6 @@
-// Products and convolutions. A quantized one works on plain quantized values, with scales of 1, and
-// its own factor follows. Its int32 bias then joins the exact sum, which is Cadence's rounding
-// rule.
+// Matrix products and convolutions. A quantized one works on plain quantized values, with scales of
+// 1, and its own factor follows. Its int32 bias then joins the exact sum, which is Cadence's
+// rounding rule.
 #include <math.h>
 
 #include "import/cadence/call.h"

@@ -1,4 +1,4 @@
-// Pooling, and the rows of windows through which the exporter makes a convolution a product.
+// Pooling, and the im2row with which the exporter turns a convolution into a matrix product.
 #include "import/cadence/call.h"
 #include "ir/build.h"
 #include "ops/ops.h"

@@ -1,4 +1,4 @@
-// From one block of a method to a graph.
+// Imports the instructions of one basic block of a method as a graph.
 #ifndef WICK_IMPORT_EXECUTORCH_BLOCK_H
 #define WICK_IMPORT_EXECUTORCH_BLOCK_H
 

@@ -1,4 +1,4 @@
-// How data and control move through a method. Its instructions are cut into blocks, each of which
+// Data-flow analysis of a method. Its instructions are cut into basic blocks, each of which
 // becomes a graph, and a value that a block reads but has not made lives in a variable.
 //
 // A block ends at a jump, at a jump's target, after a loop has appended a row to its result, and

@@ -1,4 +1,4 @@
-// The tokens that a model's state stands for, and the way back to fewer.
+// Tracks which tokens the KV cache holds, and rewinds it.
 #ifndef WICK_LLM_KV_CACHE_CACHE_H
 #define WICK_LLM_KV_CACHE_CACHE_H
 
@@ -10,10 +10,10 @@ typedef struct wick_cache {
   size_t count;
 } wick_cache;
 
-// How many of `tokens` the state stands for, or can be taken back to.
+// How many of the leading `tokens` the cache holds and can be rewound to.
 size_t wick_cache_reusable(const wick_cache *cache, const int32_t *tokens, size_t count);
 
-// Makes the state what it was after `count` tokens, a number that the function above has given.
+// Rewinds the cache to `count` tokens, a number that wick_cache_reusable has given.
 void wick_cache_keep(wick_cache *cache, size_t count);
 
 void wick_cache_clear(wick_cache *cache);
@@ -22,7 +22,7 @@ void wick_cache_clear(wick_cache *cache);
 wick_status wick_cache_extend(wick_cache *cache, const int32_t *tokens, size_t count,
                               wick_logits *logits, wick_error *error);
 
-// The bytes at the start of each stretch that `count` tokens may have changed, and that matter.
+// How many bytes at the start of each stretch a saved state needs after `count` tokens.
 size_t wick_bytes_in_use(const wick_state_tensor *tensor, size_t count);
 
 #endif

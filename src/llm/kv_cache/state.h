@@ -1,5 +1,4 @@
-// Finds which of a language model's state tensors are KV caches, and where each position's row
-// lies.
+// Finds which state tensors of a language model are KV caches, and where their rows lie.
 #ifndef WICK_LLM_KV_CACHE_STATE_H
 #define WICK_LLM_KV_CACHE_STATE_H
 
