@@ -256,8 +256,9 @@ static wick_status read_operators(pte_reader *reader, wick_flat_vector operators
 
 static wick_status read_delegates(pte_reader *reader, wick_flat_vector delegates) {
   wick_pte_method *method = reader->method;
-  WICK_READER_NEW(&reader->base, method->delegates, wick_pte_delegate, delegates.count);
   method->delegate_count = delegates.count;
+  if (WICK_DEVICE) return WICK_OK;  // which refuses every call of one
+  WICK_READER_NEW(&reader->base, method->delegates, wick_pte_delegate, delegates.count);
   for (size_t i = 0; i < delegates.count; i++) {
     wick_pte_delegate *out = &method->delegates[i];
     wick_flat_table table = wick_flat_table_at(delegates, i);
