@@ -97,7 +97,12 @@ def test_a_build_without_libraries_names_them(cli, build_folder, examples, digit
     flags += [f"-I{root / folder}" for folder in ("include", "src", "cli")]
     cache = (build_folder / "CMakeCache.txt").read_text()
     flags += [f"-fsanitize={names}" for names in re.findall(r"WICK_SANITIZE:\w+=(.+)", cache)]
-    archives = ["src/backends/mcu/libwick_embed.a", "libwick_devtools.a", "libwick_host.a", "libwick.a"]
+    archives = [
+        "src/backends/mcu/libwick_embed.a",
+        "libwick_devtools.a",
+        "libwick_host.a",
+        "libwick.a",
+    ]
     libraries = [*(build_folder / name for name in archives), "-lm", "-pthread"]
     subprocess.run(["cc", *flags, *sources, *libraries, "-o", "bare"], check=True)
     cli.path = cli.folder / "bare"
