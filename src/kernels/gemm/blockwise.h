@@ -19,8 +19,8 @@
 typedef struct wick_blockwise_format {
   int64_t groups, group_size;
   int32_t bits;
-  int16_t has_short_scales;  // bfloat16 holds them all
-  int16_t has_zeros;
+  uint16_t has_short_scales;  // bfloat16 holds them all
+  uint16_t has_zeros;
 } wick_blockwise_format;
 
 // The words before a group's weights, and those of a whole group and a whole panel.

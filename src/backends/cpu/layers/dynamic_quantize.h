@@ -19,7 +19,7 @@ enum {
 typedef struct wick_token_params {
   wick_row_rule rule;
   wick_choice choice;
-  int16_t normalizes, is_rms;
+  uint16_t normalizes, is_rms;
   float epsilon;
 } wick_token_params;
 
