@@ -90,6 +90,14 @@ void embed_copy(embed_lowering *self, const embed_value *to, const embed_value *
 // must.
 embed_value embed_arrange(embed_lowering *self, embed_value value, const wick_tensor *like);
 
+// The text of an operator's scalar formula (ops/map/formulas.def), or NULL if it has none for that
+// type. `args` are variables, or are in parentheses.
+#define EMBED_FORMULA_ARGS 4
+const char *embed_formula(embed_lowering *self, const wick_op *op, wick_dtype compute,
+                          const char *const *args);
+#define EMBED_FORMULA(self, op, compute, ...) \
+  embed_formula(self, op, compute, (const char *[EMBED_FORMULA_ARGS]){__VA_ARGS__})
+
 // The expression for a wick_unary of `argument`.
 const char *embed_function(embed_lowering *self, int function, const char *argument);
 

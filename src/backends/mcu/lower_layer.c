@@ -154,7 +154,8 @@ static void lower_float_layer(embed_lowering *self, convolution *conv) {
                               .real_max = layer->residual ? INFINITY : activation.max},
             &own);
   if (own.buffer == out.buffer) return;
-  const char *value = layer->residual ? "a + b < c ? c : a + b > d ? d : a + b" : "a";
+  const char *clamped = EMBED_FORMULA(self, &wick_op_clamp, WICK_FLOAT32, "a", "c", "d");
+  const char *value = layer->residual ? embed_format(self->arena, "(a += b, %s)", clamped) : "a";
   embed_value terms[] = {own, layer->residual ? embed_arg(self, WICK_LAYER_RESIDUAL) : own,
                          embed_number(self, activation.min, WICK_FLOAT32),
                          embed_number(self, activation.max, WICK_FLOAT32)};

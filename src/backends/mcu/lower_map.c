@@ -1,91 +1,82 @@
-// Element-wise operators, as an expression of their arguments a, b, c and d.
+// Element-wise operators: a loop around the text of their formula in ops/map/formulas.def.
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 #include "backends/mcu/lower.h"
 #include "ops/core/map.h"
 #include "ops/map/vector.h"
 
-// Integers wrap around by way of U, which stands for their unsigned type.
-#define WRAPPED(operator) "(U)a " operator" (U)b"
-#define CLAMP "(a = a < b || b != b ? b : a) > c || c != c ? c : a"
-#define BOTH(name, expression) \
-  { &wick_op_##name, expression, expression }
-#define LIBM(name) \
-  { &wick_op_##name, #name "f(a)", NULL }
-#define WHOLE(name, function) \
-  { &wick_op_##name, #function "(a)", "a" }
-
 static const struct formula {
   const wick_op *op;
-  const char *real, *integer;
+  bool takes_floats, takes_integers;
+  const char *text;
 } formulas[] = {
-    {&wick_op_add, "a + b * c", WRAPPED("+") " * (U)c"},
-    {&wick_op_sub, "a - b * c", WRAPPED("-") " * (U)c"},
-    {&wick_op_rsub, "b - a * c", "(U)b - (U)a * (U)c"},
-    {&wick_op_mul, "a * b", WRAPPED("*")},
-    {&wick_op_div, "a / b", NULL},
-    {&wick_op_neg, "-a", "0 - (U)a"},
-    {&wick_op_abs, "fabsf(a)", "a < 0 ? 0 - (U)a : (U)a"},
-    {&wick_op_maximum, "a > b || a != a ? a : b", "a > b ? a : b"},
-    {&wick_op_minimum, "a < b || a != a ? a : b", "a < b ? a : b"},
-    {&wick_op_clamp, CLAMP, "(a = a < b ? b : a) > c ? c : a"},
-    {&wick_op_hardtanh, CLAMP, "(a = a < b ? b : a) > c ? c : a"},
-    {&wick_op_leaky_relu, "a > 0 ? a : a * b", NULL},
-    {&wick_op_prelu, "a > 0 ? a : a * b", NULL},
-    {&wick_op_elu, "a < 0 ? expm1f(a * d) * (b * c) : a * c", NULL},
-    {&wick_op_pow, "powf(a, b)", NULL},
-    {&wick_op_pow_tensor, "powf(a, b)", NULL},
-    {&wick_op_atan2, "atan2f(a, b)", NULL},
-    {&wick_op_fmod, "fmodf(a, b)", NULL},
-    {&wick_op_remainder, "(a = fmodf(a, b)) != 0 && (a < 0) != (b < 0) ? a + b : a", NULL},
-    {&wick_op_bitwise_and, NULL, "a & b"},
-    {&wick_op_bitwise_or, NULL, "a | b"},
-    {&wick_op_bitwise_xor, NULL, "a ^ b"},
-    {&wick_op_bitwise_not, NULL, "~a"},
-    {&wick_op_isnan, "a != a", NULL},
-    {&wick_op_isinf, "isinf(a)", NULL},
-    BOTH(relu, "a < 0 ? 0 : a"),
-    BOTH(sign, "(a > 0) - (a < 0)"),
-    BOTH(where, "a != 0 ? b : c"),
-    BOTH(masked_fill, "b != 0 ? c : a"),
-    BOTH(eq, "a == b"),
-    BOTH(ne, "a != b"),
-    BOTH(lt, "a < b"),
-    BOTH(le, "a <= b"),
-    BOTH(gt, "a > b"),
-    BOTH(ge, "a >= b"),
-    BOTH(logical_not, "a == 0"),
-    BOTH(logical_and, "a != 0 && b != 0"),
-    BOTH(logical_or, "a != 0 || b != 0"),
-    BOTH(logical_xor, "(a != 0) != (b != 0)"),
-    WHOLE(floor, floorf),
-    WHOLE(ceil, ceilf),
-    WHOLE(trunc, truncf),
-    WHOLE(round, rintf),
-    LIBM(acos),
-    LIBM(acosh),
-    LIBM(asin),
-    LIBM(asinh),
-    LIBM(atan),
-    LIBM(atanh),
-    LIBM(cosh),
-    LIBM(exp2),
-    LIBM(expm1),
-    LIBM(log10),
-    LIBM(log1p),
-    LIBM(log2),
-    LIBM(sinh),
-    LIBM(tan),
+#define ON_FLOATS(result, op, expression) {&wick_op_##op, true, false, #expression},
+#define ON_INTEGERS(result, op, expression) {&wick_op_##op, false, true, #expression},
+#define ON_BOTH(result, op, expression) {&wick_op_##op, true, true, #expression},
+#include "ops/map/formulas.def"
 };
 
-static const char *with_unsigned_type(embed_lowering *self, const char *expression,
-                                      wick_dtype compute) {
-  embed_text text = embed_text_new(self->arena);
-  for (; *expression; expression++) {
-    if (*expression == 'U') embed_print(&text, "u%s", embed_c_type(compute));
-    if (*expression != 'U') embed_append(&text, expression, 1);
+// Operators that run another's loop where they have no formula, and their arguments in its order.
+static const struct {
+  const wick_op *op, *lender;
+  const char *args[EMBED_FORMULA_ARGS];
+} borrowers[] = {{&wick_op_sub, &wick_op_add, {"a", "b", "c"}},
+                 {&wick_op_rsub, &wick_op_add, {"b", "a", "c"}},
+                 {&wick_op_pow, &wick_op_pow_tensor, {"a", "b"}},
+                 {&wick_op_hardtanh, &wick_op_clamp, {"a", "b", "c"}},
+                 {&wick_op_prelu, &wick_op_leaky_relu, {"a", "b"}},
+                 {&wick_op_masked_fill, &wick_op_where, {"b", "c", "a"}},
+                 {&wick_op_ceil, &wick_op_trunc, {"a"}},
+                 {&wick_op_floor, &wick_op_trunc, {"a"}},
+                 {&wick_op_round, &wick_op_trunc, {"a"}}};
+
+// Puts the arguments, the types and the float functions in the place of their letters.
+static const char *print_formula(wick_arena *arena, const char *at, wick_dtype compute,
+                                 const char *const *args) {
+  embed_text text = embed_text_new(arena);
+  while (*at) {
+    size_t length = 1;
+    while (isalpha(*at) && isalnum(at[length])) length++;
+    if (length == 1 && *at >= 'a' && *at < 'a' + EMBED_FORMULA_ARGS) {
+      embed_print(&text, "%s", args[*at - 'a']);
+    } else if (length == 1 && *at == 'U') {
+      embed_print(&text, "u%s", embed_c_type(compute));
+    } else if (length == 1 && *at == 'F') {
+      length = strcspn(at, ")") + 1;
+      embed_print(&text, "%.*sf", (int)(length - strlen("F()")), at + strlen("F("));
+    } else {
+      embed_append(&text, at, length);
+    }
+    at += length;
   }
   return text.at;
+}
+
+const char *embed_formula(embed_lowering *self, const wick_op *op, wick_dtype compute,
+                          const char *const *args) {
+  for (const struct formula *f = formulas; f < formulas + WICK_COUNT(formulas); f++) {
+    if (f->op == op && (compute == WICK_FLOAT32 ? f->takes_floats : f->takes_integers))
+      return print_formula(self->arena, f->text, compute, args);
+  }
+  return NULL;
+}
+
+// The present call's formula, of its arguments a, b, c and d; or NULL.
+static const char *formula_of_call(embed_lowering *self, wick_dtype compute) {
+  const wick_op *op = self->call->step->op;
+  if (op == &wick_op_bitwise_not && wick_out(self->call, 0)->dtype == WICK_BOOL)
+    op = &wick_op_logical_not;
+  const char *own = EMBED_FORMULA(self, op, compute, "a", "b", "c", "d");
+  for (size_t i = 0; !own && i < WICK_COUNT(borrowers); i++) {
+    if (borrowers[i].op != op) continue;
+    const char *const *args = borrowers[i].args, *third = args[2];
+    if (borrowers[i].lender == &wick_op_add)
+      third = embed_format(self->arena, "(%s)", EMBED_FORMULA(self, &wick_op_neg, compute, third));
+    return EMBED_FORMULA(self, borrowers[i].lender, compute, args[0], args[1], third);
+  }
+  return own;
 }
 
 static bool is_clamp(const wick_op *op) { return op == &wick_op_clamp || op == &wick_op_hardtanh; }
@@ -111,11 +102,10 @@ static void read_inputs(embed_lowering *self, wick_dtype common, wick_dtype comp
 bool embed_lower_map(embed_lowering *self) {
   const wick_call *call = self->call;
   const wick_op *op = call->step->op;
-  const struct formula *formula = formulas;
-  while (formula < formulas + WICK_COUNT(formulas) && formula->op != op) formula++;
   wick_unary function = wick_unary_function(call);
-  bool is_listed = formula < formulas + WICK_COUNT(formulas);
-  if (!is_listed && function == WICK_UNARY_NONE) return false;
+  if (function == WICK_UNARY_NONE && !formula_of_call(self, WICK_FLOAT32) &&
+      !formula_of_call(self, WICK_INT64))
+    return false;
 
   embed_value out = embed_result(self, 0, false), in[EMBED_LOOP_INPUTS] = {embed_arg(self, 0)};
   wick_dtype common = out.tensor.dtype;
@@ -125,20 +115,16 @@ bool embed_lower_map(embed_lowering *self) {
     embed_map(self, &out, common, embed_function(self, (int)function, "a"), in, 1);
     return true;
   }
-  const char *expression = !is_listed || !embed_c_type(common) ? NULL
-                           : common == WICK_FLOAT32            ? formula->real
-                                                               : formula->integer;
+  wick_dtype compute = common == WICK_FLOAT32                 ? common
+                       : common == WICK_INT64 || is_clamp(op) ? WICK_INT64
+                                                              : WICK_INT32;
+  const char *expression = embed_c_type(common) ? formula_of_call(self, compute) : NULL;
   if (!expression) {
     embed_refuse(self, EMBED_LACKS_OPERATOR,
                  embed_format(self->arena, "on %s", wick_dtype_name(common)));
     return true;
   }
-  if (op == &wick_op_bitwise_not && common == WICK_BOOL) expression = "!a";
-  wick_dtype compute = common == WICK_FLOAT32                 ? common
-                       : common == WICK_INT64 || is_clamp(op) ? WICK_INT64
-                                                              : WICK_INT32;
   read_inputs(self, common, compute, in);
-  embed_map(self, &out, compute, with_unsigned_type(self, expression, compute), in,
-            call->step->args.count);
+  embed_map(self, &out, compute, expression, in, call->step->args.count);
   return true;
 }

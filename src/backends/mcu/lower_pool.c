@@ -88,10 +88,8 @@ static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, co
   }
   if (pooling->is_max) {
     loop.before = out->is_shifted ? "int8_t best = INT8_MIN;" : "float best = -INFINITY;";
-    loop.body = embed_format(self->arena, "%sbest = best >= %s || best != best ? best : %s;", guard,
-                             tap, tap);
-    if (out->is_shifted)
-      loop.body = embed_format(self->arena, "%sbest = best >= %s ? best : %s;", guard, tap, tap);
+    loop.body = embed_format(self->arena, "%sbest = %s;", guard,
+                             EMBED_FORMULA(self, &wick_op_maximum, out->tensor.dtype, tap, "best"));
     loop.after = "$y = best;";
   } else if (out->is_shifted) {
     wick_requantization mean = list_divisors(self, pooling, &loop);

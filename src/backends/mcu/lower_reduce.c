@@ -70,20 +70,17 @@ static void find_center(embed_lowering *self, const embed_value *mean, uint32_t 
 
 #define SQUARED_DISTANCE "($0 - $1) * ($0 - $1)"
 
-// The first NaN beats every number.
 static void find_extremum(embed_lowering *self, const embed_value *out, uint32_t dims,
                           const embed_value *x, bool is_largest, bool gives_index) {
-  const char *type = embed_c_type(x->tensor.dtype), *beats = is_largest ? ">" : "<";
-  const char *wins =
-      x->tensor.dtype == WICK_FLOAT32
-          ? embed_format(self->arena, "$0 %s best || ($0 != $0 && best == best)", beats)
-          : embed_format(self->arena, "$0 %s best", beats);
+  const char *type = embed_c_type(x->tensor.dtype);
+  const char *wins = EMBED_FORMULA(self, is_largest ? &wick_op_argmax : &wick_op_argmin,
+                                   x->tensor.dtype, "$0", "best");
   fold(self, out, dims,
        (embed_loop){.in = {*x},
                     .count = 1,
                     .before = embed_format(self->arena, "%s best = 0;\nint32_t seen = 0%s;", type,
                                            gives_index ? ", index = 0" : ""),
-                    .body = embed_format(self->arena, "if (!seen || %s) best = $0%s;\nseen++;",
+                    .body = embed_format(self->arena, "if (!seen || (%s)) best = $0%s;\nseen++;",
                                          wins, gives_index ? ", index = seen" : ""),
                     .after = gives_index ? "$y = index;" : "$y = best;"});
 }

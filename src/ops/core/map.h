@@ -25,36 +25,19 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
 #define WICK_FLOAT_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64}
 
 // A loop whose body is one expression of a, b and c. Inputs that it does not name are not read.
-#define WICK_LOOP_OF(name, type, out_type, expression)                     \
-  static void name(wick_chunk *chunk) {                                    \
-    const type *as = chunk->in[0], *bs = chunk->in[1], *cs = chunk->in[2]; \
-    out_type *out = chunk->out; /* NOLINT(bugprone-macro-parentheses) */   \
-    for (int64_t i = 0, count = chunk->count; i < count; i++) {            \
-      type a = as[i], b = bs[i], c = cs[i];                                \
-      (void)b, (void)c;                                                    \
-      out[i] = (expression);                                               \
-    }                                                                      \
+#define WICK_LOOP_BODY(type, out_type, expression)                       \
+  const type *as = chunk->in[0], *bs = chunk->in[1], *cs = chunk->in[2]; \
+  out_type *out = chunk->out; /* NOLINT(bugprone-macro-parentheses) */   \
+  for (int64_t i = 0, count = chunk->count; i < count; i++) {            \
+    type a = as[i], b = bs[i], c = cs[i];                                \
+    (void)b, (void)c;                                                    \
+    out[i] = (expression);                                               \
   }
 #define WICK_LOOP_TO(name, type, out_type, expression) \
-  WICK_LOOP_OF(name, type, out_type, (out_type)(expression))
+  static void name(wick_chunk *chunk) { WICK_LOOP_BODY(type, out_type, (out_type)(expression)) }
 #define WICK_LOOP(name, type, expression) WICK_LOOP_TO(name, type, type, expression)
 #define WICK_COMPLEX_LOOP(name, expression) \
-  WICK_LOOP_OF(name, wick_complex, wick_complex, expression)
-
-// The same expression for all three compute types.
-#define WICK_ALL_LOOPS(name, expression)    \
-  WICK_LOOP(name##_f32, float, expression)  \
-  WICK_LOOP(name##_f64, double, expression) \
-  WICK_LOOP(name##_i64, int64_t, expression)
-#define WICK_BOOL_LOOPS(name, expression)               \
-  WICK_LOOP_TO(name##_f32, float, uint8_t, expression)  \
-  WICK_LOOP_TO(name##_f64, double, uint8_t, expression) \
-  WICK_LOOP_TO(name##_i64, int64_t, uint8_t, expression)
-
-// Whether a < b in a loop for int64, where the largest uint64 values only look negative.
-static inline bool wick_is_less(const wick_call *call, int64_t a, int64_t b) {
-  return wick_out(call, 0)->dtype == WICK_UINT64 ? (uint64_t)a < (uint64_t)b : a < b;
-}
+  static void name(wick_chunk *chunk) { WICK_LOOP_BODY(wick_complex, wick_complex, expression) }
 
 // The type in which `loops` compute `dtype`, and the loop for that type.
 static inline wick_dtype wick_loops_compute(const wick_loops *loops, wick_dtype dtype) {

@@ -1,6 +1,6 @@
 // Addition, subtraction, multiplication and true division. Integers wrap around.
-#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
+#include "ops/map/formulas.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
@@ -22,11 +22,11 @@ static void add_scaled_f32(wick_chunk *chunk) {
   wick_store_real(&rounded, 0, real_factor(chunk->call));
   float factor = (float)wick_load_real(&rounded, 0), *out = chunk->out;
   const float *a = chunk->in[0], *b = chunk->in[1];
-  for (int64_t i = 0; i < chunk->count; i++) out[i] = a[i] + b[i] * factor;
+  for (int64_t i = 0; i < chunk->count; i++) out[i] = wick_add_formula_f32(a[i], b[i], factor, 0);
 }
 
-WICK_LOOP(add_f64, double, a + b * real_factor(chunk->call))
-WICK_LOOP(add_i64, int64_t, (uint64_t)a + (uint64_t)b * integer_factor(chunk->call))
+WICK_LOOP(add_f64, double, wick_add_formula_f64(a, b, real_factor(chunk->call), 0))
+WICK_LOOP(add_i64, int64_t, wick_add_formula_i64(a, b, (int64_t)integer_factor(chunk->call), 0))
 WICK_COMPLEX_LOOP(add_c128, wick_complex_add(a, wick_complex_scale(b, real_factor(chunk->call))))
 
 static void add_f32(wick_chunk *chunk) {
@@ -67,26 +67,25 @@ const wick_op wick_op_sub = {
     WICK_MAP_WITH(sub_shape),
     .map = {.inputs = 2, .dtypes = WICK_NUMBERS | WICK_COMPLEXES, WICK_LOOPS_AND_COMPLEX(add)}};
 
-WICK_LOOP(mul_f64, double, (a * b))
-WICK_LOOP(mul_i64, int64_t, (uint64_t)a *(uint64_t)b)
 WICK_COMPLEX_LOOP(mul_c128, wick_complex_mul(a, b))
 
-const wick_op wick_op_mul = {.names = {"aten::mul.out", "aten::mul.Scalar_out"},
-                             .signature = "TA",
-                             WICK_MAP,
-                             .map = {.inputs = 2,
-                                     .dtypes = WICK_ANY_DTYPE,
-                                     .keeps_scalar_precision = true,
-                                     .loops = {wick_binary_f32, mul_f64, mul_i64, mul_c128}}};
+const wick_op wick_op_mul = {
+    .names = {"aten::mul.out", "aten::mul.Scalar_out"},
+    .signature = "TA",
+    WICK_MAP,
+    .map = {.inputs = 2,
+            .dtypes = WICK_ANY_DTYPE,
+            .keeps_scalar_precision = true,
+            .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128}}};
 
-WICK_LOOP(div_f64, double, a / b)
 WICK_COMPLEX_LOOP(div_c128, wick_complex_div(a, b))
 
-const wick_op wick_op_div = {.names = {"aten::div.out", "aten::div.Scalar_out"},
-                             .signature = "TA",
-                             WICK_MAP,
-                             .map = {.inputs = 2,
-                                     .dtypes = WICK_INEXACT,
-                                     .to_float = true,
-                                     .keeps_scalar_precision = true,
-                                     .loops = {wick_binary_f32, div_f64, NULL, div_c128}}};
+const wick_op wick_op_div = {
+    .names = {"aten::div.out", "aten::div.Scalar_out"},
+    .signature = "TA",
+    WICK_MAP,
+    .map = {.inputs = 2,
+            .dtypes = WICK_INEXACT,
+            .to_float = true,
+            .keeps_scalar_precision = true,
+            .loops = {wick_binary_f32, wick_div_loop_f64, NULL, div_c128}}};

@@ -1,5 +1,5 @@
 // Bit operations on integers and booleans.
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
 #define BITWISE(name, loop, allowed, ...)                 \
@@ -7,32 +7,29 @@
                                   .signature = "AA",      \
                                   WICK_MAP,               \
                                   .map = {.inputs = 2, .dtypes = (allowed), .loops.i64 = (loop)}}
-#define BIT_LOGIC(name, expression)                                          \
-  WICK_LOOP(name##_i64, int64_t, expression)                                 \
-  BITWISE(name, name##_i64, WICK_BOOLS | WICK_INTEGERS | WICK_WIDE_UNSIGNED, \
-          "aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out",        \
+#define BIT_LOGIC(name)                                                                  \
+  BITWISE(name, wick_##name##_loop_i64, WICK_BOOLS | WICK_INTEGERS | WICK_WIDE_UNSIGNED, \
+          "aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out",                    \
           "aten::" #name ".Scalar_Tensor_out")
 
-BIT_LOGIC(bitwise_and, (a & b));
-BIT_LOGIC(bitwise_or, a | b);
-BIT_LOGIC(bitwise_xor, a ^ b);
+BIT_LOGIC(bitwise_and);
+BIT_LOGIC(bitwise_or);
+BIT_LOGIC(bitwise_xor);
 
-// A count that is negative or too large shifts all bits out.
-WICK_LOOP(left_shift_i64, int64_t, (uint64_t)b < 64 ? (uint64_t)a << b : 0)
-WICK_LOOP(right_shift_i64, int64_t, a >> ((uint64_t)b < 64 ? b : 63))
-
-#define SHIFT(name, symbol)                                                      \
-  BITWISE(name, name##_i64, WICK_INTEGERS, "aten::bitwise_" #name ".Tensor_out", \
-          "aten::bitwise_" #name ".Tensor_Scalar_out",                           \
-          "aten::bitwise_" #name ".Scalar_Tensor_out");                          \
-  BITWISE(symbol, name##_i64, WICK_INTEGERS, "aten::__" #symbol "__.Tensor_out", \
+#define SHIFT(name, symbol)                                                                  \
+  BITWISE(name, wick_##name##_loop_i64, WICK_INTEGERS, "aten::bitwise_" #name ".Tensor_out", \
+          "aten::bitwise_" #name ".Tensor_Scalar_out",                                       \
+          "aten::bitwise_" #name ".Scalar_Tensor_out");                                      \
+  BITWISE(symbol, wick_##name##_loop_i64, WICK_INTEGERS, "aten::__" #symbol "__.Tensor_out", \
           "aten::__" #symbol "__.Scalar_out")
 
 SHIFT(left_shift, lshift);
 SHIFT(right_shift, rshift);
 
 // A boolean's one bit is the lowest.
-WICK_LOOP(invert_i64, int64_t, wick_out(chunk->call, 0)->dtype == WICK_BOOL ? !a : ~a)
+WICK_LOOP(invert_i64, int64_t,
+          wick_out(chunk->call, 0)->dtype == WICK_BOOL ? wick_logical_not_formula_i64(a, 0, 0, 0)
+                                                       : wick_bitwise_not_formula_i64(a, 0, 0, 0))
 
 const wick_op wick_op_bitwise_not = {
     .names = {"aten::bitwise_not.out"},

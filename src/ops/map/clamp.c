@@ -1,8 +1,6 @@
 // Clamps between two scalars. NaN stays NaN.
-#include <math.h>
-
 #include "kernels/vector/elementwise.h"
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
 static void clamp_floats(wick_chunk *chunk, float min, float max) {
@@ -11,38 +9,42 @@ static void clamp_floats(wick_chunk *chunk, float min, float max) {
 }
 
 static void relu_f32(wick_chunk *chunk) { clamp_floats(chunk, 0, INFINITY); }
-WICK_LOOP(relu_f64, double, a < 0 ? 0 : a)
-WICK_LOOP(relu_i64, int64_t, wick_is_less(chunk->call, a, 0) ? 0 : a)
+WICK_LOOP(relu_i64, int64_t, wick_order_bit(chunk->call) ? a : wick_relu_formula_i64(a, 0, 0, 0))
 
-const wick_op wick_op_relu = {
-    .names = {"aten::relu.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1, .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED, WICK_LOOPS(relu)}};
+const wick_op wick_op_relu = {.names = {"aten::relu.out"},
+                              .signature = "T",
+                              WICK_MAP,
+                              .map = {.inputs = 1,
+                                      .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,
+                                      .loops = {relu_f32, wick_relu_loop_f64, relu_i64}}};
 
-// A bound that is NaN makes every result NaN, and if the bounds cross, the upper one wins.
 static double clamp_real(const wick_call *call, double x, double min, double max) {
-  if (wick_arg_given(call, 1) && (x < min || isnan(min))) x = min;
-  if (wick_arg_given(call, 2) && (x > max || isnan(max))) x = max;
-  return x;
+  return wick_clamp_formula_f64(x, wick_arg_given(call, 1) ? min : -INFINITY,
+                                wick_arg_given(call, 2) ? max : INFINITY, 0);
 }
 
-// A number is not cast to the dtype first: beyond its range it would wrap, where it should not
-// bind.
-static int64_t bind_integer(const wick_call *call, int arg, int64_t x, int64_t limit) {
+// A bound XOR the order bit, or one that stops nothing. A number is not cast to the dtype first:
+// beyond its range it would wrap, where it should not bind.
+static int64_t integer_bound(const wick_call *call, int arg, int64_t limit) {
   const wick_operand *bound = wick_arg(call, arg);
   if (bound->kind == WICK_NONE || (bound->kind == WICK_DOUBLE && !(fabs(bound->real) < 0x1p63)))
-    return x;
+    return arg == 1 ? INT64_MIN : INT64_MAX;
   if (bound->kind != WICK_TENSOR) {
     limit = bound->kind == WICK_DOUBLE ? (int64_t)bound->real : bound->integer;
     if (wick_dtypes[wick_out(call, 0)->dtype].is_unsigned) limit = wick_max(limit, 0);
   }
-  return wick_is_less(call, x, limit) == (arg == 1) ? limit : x;
+  return limit ^ wick_order_bit(call);
+}
+
+static int64_t clamp_integer(const wick_call *call, int64_t x, int64_t min, int64_t max) {
+  int64_t bit = wick_order_bit(call);
+  return bit ^ wick_clamp_formula_i64(x ^ bit, integer_bound(call, 1, min),
+                                      integer_bound(call, 2, max), 0);
 }
 
 WICK_LOOP(clamp_each_f32, float, clamp_real(chunk->call, a, b, c))
 WICK_LOOP(clamp_f64, double, clamp_real(chunk->call, a, b, c))
-WICK_LOOP(clamp_i64, int64_t, bind_integer(chunk->call, 2, bind_integer(chunk->call, 1, a, b), c))
+WICK_LOOP(clamp_i64, int64_t, clamp_integer(chunk->call, a, b, c))
 
 static void clamp_f32(wick_chunk *chunk) {
   const wick_call *call = chunk->call;

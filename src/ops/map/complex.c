@@ -47,7 +47,9 @@ const wick_op wick_op_angle = {.names = {"aten::angle.out"},
                                        .to_real = true,
                                        .loops = {.f64 = angle_f64, .c128 = angle_c128}}};
 
-WICK_ALL_LOOPS(conj, a)
+WICK_LOOP(conj_f32, float, a)
+WICK_LOOP(conj_f64, double, a)
+WICK_LOOP(conj_i64, int64_t, a)
 WICK_COMPLEX_LOOP(conj_c128, wick_complex_conj(a))
 
 const wick_op wick_op_conj = {

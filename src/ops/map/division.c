@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
 static int64_t trunc_divide(int64_t a, int64_t b) {
@@ -42,27 +42,26 @@ WICK_LOOP(floored_i64, int64_t, has_divisor(chunk, b) ? wick_floor_divide(a, b) 
 WICK_LOOP(truncated_f32, float, truncf(quotient(chunk->call, a, b)))
 WICK_LOOP(truncated_f64, double, trunc(a / b))
 WICK_LOOP(truncated_i64, int64_t, has_divisor(chunk, b) ? trunc_divide(a, b) : 0)
-WICK_LOOP(fmod_f32, float, fmodf(a, b))
-WICK_LOOP(fmod_f64, double, fmod(a, b))
 WICK_LOOP(fmod_i64, int64_t, has_divisor(chunk, b) && b != -1 ? a % b : 0)
 
-#define DIVISION(name) \
-  .inputs = 2, .dtypes = WICK_NUMBERS, WICK_LOOPS(name), .failure = "integer division by zero"
+#define DIVISION .inputs = 2, .dtypes = WICK_NUMBERS, .failure = "integer division by zero"
 
-const wick_op wick_op_fmod = {.names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
-                              .signature = "TA",
-                              WICK_MAP,
-                              .map = {DIVISION(fmod)}};
+const wick_op wick_op_fmod = {
+    .names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
+    .signature = "TA",
+    WICK_MAP,
+    .map = {DIVISION, .loops = {wick_fmod_loop_f32, wick_fmod_loop_f64, fmod_i64}}};
 
 const wick_op wick_op_floor_divide = {
     .names = {"aten::floor_divide.out", "aten::floor_divide.Scalar_out"},
     .signature = "TA",
     WICK_MAP,
-    .map = {DIVISION(floored), .keeps_scalar_precision = true}};
+    .map = {DIVISION, WICK_LOOPS(floored), .keeps_scalar_precision = true}};
 
 // The rounding mode picks which op's rule and loops apply.
 static wick_status in_mode(const wick_call *call, wick_status (*action)(const wick_call *call)) {
-  static const wick_op truncating = {.map = {DIVISION(truncated), .keeps_scalar_precision = true}};
+  static const wick_op truncating = {
+      .map = {DIVISION, WICK_LOOPS(truncated), .keeps_scalar_precision = true}};
   const char *mode = wick_arg_given(call, 2) ? wick_arg(call, 2)->string : NULL;
   WICK_REQUIRE(call, !mode || strcmp(mode, "floor") == 0 || strcmp(mode, "trunc") == 0,
                "the rounding mode is \"%.50s\", but must be \"floor\" or \"trunc\"", mode);

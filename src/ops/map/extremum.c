@@ -1,8 +1,5 @@
-// The larger or the smaller of two values. Of NaN and a number, `maximum` gives the NaN and
-// `fmax` the number.
-#include <math.h>
-
-#include "ops/core/map.h"
+// The larger or the smaller of two values.
+#include "ops/map/formulas.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
@@ -13,13 +10,13 @@
       WICK_MAP,                                \
       .map = {                                 \
           .inputs = 2, .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED, .loops = {.f32 = __VA_ARGS__}}}
-#define EXTREMA(name, lenient, wins, integer_wins)                                    \
-  WICK_LOOP(name##_f64, double, (wins) || isnan(a) ? a : b)                           \
-  WICK_LOOP(name##_i64, int64_t, (integer_wins) ? a : b)                              \
-  WICK_LOOP(lenient##_f32, float, (wins) || isnan(b) ? a : b)                         \
-  WICK_LOOP(lenient##_f64, double, (wins) || isnan(b) ? a : b)                        \
-  EXTREMUM(name, "cortex_m::" #name ".out", wick_binary_f32, name##_f64, name##_i64); \
-  EXTREMUM(lenient, NULL, lenient##_f32, lenient##_f64, name##_i64)
+#define EXTREMA(name, lenient)                                                                    \
+  static void name##_i64(wick_chunk *chunk) {                                                     \
+    int64_t bit = wick_order_bit(chunk->call);                                                    \
+    WICK_LOOP_BODY(int64_t, int64_t, bit ^ wick_##name##_formula_i64(a ^ bit, b ^ bit, 0, 0))     \
+  }                                                                                               \
+  EXTREMUM(name, "cortex_m::" #name ".out", wick_binary_f32, wick_##name##_loop_f64, name##_i64); \
+  EXTREMUM(lenient, NULL, wick_##lenient##_loop_f32, wick_##lenient##_loop_f64, name##_i64)
 
-EXTREMA(maximum, fmax, a > b, wick_is_less(chunk->call, b, a));
-EXTREMA(minimum, fmin, a < b, wick_is_less(chunk->call, a, b));
+EXTREMA(maximum, fmax);
+EXTREMA(minimum, fmin);

@@ -1,11 +1,7 @@
 // Activations that let a part of each negative value through.
-#include <math.h>
-
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
-
-WICK_LOOP(leak_f64, double, a *(a > 0 ? 1 : b))
 
 static wick_status float_input_shape(const wick_call *call) {
   WICK_TRY(wick_require_dtype(call, wick_arg_tensor(call, 0)->dtype, WICK_FLOATS));
@@ -16,7 +12,7 @@ static wick_status float_input_shape(const wick_call *call) {
   WICK_MAP_WITH(float_input_shape), .map = {.inputs = 2,                    \
                                             .dtypes = WICK_FLOATS,          \
                                             .keeps_scalar_precision = true, \
-                                            .loops = {.f32 = wick_binary_f32, .f64 = leak_f64}}
+                                            .loops = {wick_binary_f32, wick_leaky_relu_loop_f64}}
 
 const wick_op wick_op_leaky_relu = {.names = {"aten::leaky_relu.out"}, .signature = "TS", LEAK};
 
@@ -30,19 +26,17 @@ static void elu_f32(wick_chunk *chunk) {
     wick_unary_f32(chunk);
     return;
   }
-  const float *x = chunk->in[0];
-  float *y = chunk->out, scale = (float)wick_arg_real(chunk->call, SCALE);
-  float depth = (float)wick_arg_real(chunk->call, ALPHA) * scale;
+  float alpha = (float)wick_arg_real(chunk->call, ALPHA);
+  float scale = (float)wick_arg_real(chunk->call, SCALE);
   float rate = (float)wick_arg_real(chunk->call, INPUT_SCALE);
-  for (int64_t i = 0; i < chunk->count; i++)
-    y[i] = x[i] < 0 ? expm1f(x[i] * rate) * depth : x[i] * scale;
+  WICK_LOOP_BODY(float, float, wick_elu_formula_f32(a, alpha, scale, rate))
 }
 
-static double elu(const wick_call *call, double x) {
-  if (x < 0) x = expm1(x * wick_arg_real(call, INPUT_SCALE)) * wick_arg_real(call, ALPHA);
-  return x * wick_arg_real(call, SCALE);
+static void elu_f64(wick_chunk *chunk) {
+  double alpha = wick_arg_real(chunk->call, ALPHA), scale = wick_arg_real(chunk->call, SCALE);
+  double rate = wick_arg_real(chunk->call, INPUT_SCALE);
+  WICK_LOOP_BODY(double, double, wick_elu_formula_f64(a, alpha, 1, rate) * scale)
 }
-WICK_LOOP(elu_f64, double, elu(chunk->call, a))
 
 const wick_op wick_op_elu = {.names = {"aten::elu.out"},
                              .signature = "TSSS",

@@ -1,8 +1,6 @@
 // The functions of the C library, and a few like them. Integers and booleans become float32.
-#include <math.h>
-
-#include "ops/core/map.h"
 #include "ops/map/complex_math.h"
+#include "ops/map/formulas.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
@@ -14,13 +12,13 @@
                                           .dtypes = (allowed),           \
                                           .to_float = true,              \
                                           .loops = {.f32 = __VA_ARGS__}}}
-#define ANALYTIC_WITH(name, float_loop, of_doubles)      \
-  WICK_LOOP(name##_f64, double, of_doubles)              \
+#define ANALYTIC_WITH(name, float_loop, double_loop)     \
   WICK_COMPLEX_LOOP(name##_c128, wick_complex_##name(a)) \
-  FUNCTION(name, "T", WICK_INEXACT, float_loop, name##_f64, NULL, name##_c128)
-#define ANALYTIC(name)                     \
-  WICK_LOOP(name##_f32, float, name##f(a)) \
-  ANALYTIC_WITH(name, name##_f32, name(a))
+  FUNCTION(name, "T", WICK_INEXACT, float_loop, double_loop, NULL, name##_c128)
+#define ANALYTIC(name) ANALYTIC_WITH(name, wick_##name##_loop_f32, wick_##name##_loop_f64)
+#define VECTORIZED(name, of_doubles)        \
+  WICK_LOOP(name##_f64, double, of_doubles) \
+  ANALYTIC_WITH(name, wick_unary_f32, name##_f64)
 
 ANALYTIC(acos);
 ANALYTIC(acosh);
@@ -36,29 +34,23 @@ ANALYTIC(log1p);
 ANALYTIC(log2);
 ANALYTIC(sinh);
 ANALYTIC(tan);
-ANALYTIC_WITH(cos, wick_unary_f32, cos(a));
-ANALYTIC_WITH(log, wick_unary_f32, log(a));
-ANALYTIC_WITH(sin, wick_unary_f32, sin(a));
-ANALYTIC_WITH(sqrt, wick_unary_f32, sqrt(a));
-ANALYTIC_WITH(reciprocal, wick_unary_f32, 1 / a);
-ANALYTIC_WITH(rsqrt, wick_unary_f32, 1 / sqrt(a));
+VECTORIZED(cos, cos(a));
+VECTORIZED(log, log(a));
+VECTORIZED(sin, sin(a));
+VECTORIZED(sqrt, sqrt(a));
+VECTORIZED(reciprocal, 1 / a);
+VECTORIZED(rsqrt, 1 / sqrt(a));
 
 WICK_LOOP(erf_f64, double, erf(a))
 FUNCTION(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
+FUNCTION(erfc, "T", WICK_FLOATS, NULL, wick_erfc_loop_f64);
+FUNCTION(atan2, "TT", WICK_FLOATS, wick_atan2_loop_f32, wick_atan2_loop_f64);
 
-WICK_LOOP(erfc_f64, double, erfc(a))
-FUNCTION(erfc, "T", WICK_FLOATS, NULL, erfc_f64);
-
-WICK_LOOP(atan2_f32, float, atan2f(a, b))
-WICK_LOOP(atan2_f64, double, atan2(a, b))
-FUNCTION(atan2, "TT", WICK_FLOATS, atan2_f32, atan2_f64);
-
-WICK_LOOP(hypot_f64, double, hypot(a, b))
-
-const wick_op wick_op_hypot = {.names = {"aten::hypot.out"},
-                               .signature = "TT",
-                               WICK_MAP,
-                               .map = {.inputs = 2, .dtypes = WICK_FLOATS, .loops.f64 = hypot_f64}};
+const wick_op wick_op_hypot = {
+    .names = {"aten::hypot.out"},
+    .signature = "TT",
+    WICK_MAP,
+    .map = {.inputs = 2, .dtypes = WICK_FLOATS, .loops.f64 = wick_hypot_loop_f64}};
 
 static double in_precision(const wick_call *call, double x) {
   wick_dtype dtype = wick_out(call, 0)->dtype;

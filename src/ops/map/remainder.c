@@ -1,17 +1,6 @@
 // Python's %: the result takes the divisor's sign.
-#include <math.h>
-
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
-
-// Exact for floats too, since fmod is exact and a float's sum with one rounds once.
-static double remainder_real(double a, double b) {
-  double r = fmod(a, b);
-  return r != 0 && (r < 0) != (b < 0) ? r + b : r;
-}
-
-WICK_LOOP(remainder_f32, float, remainder_real(a, b))
-WICK_LOOP(remainder_f64, double, remainder_real(a, b))
 
 static void remainder_i64(wick_chunk *chunk) {
   const int64_t *a = chunk->in[0], *b = chunk->in[1];
@@ -30,5 +19,5 @@ const wick_op wick_op_remainder = {
     WICK_MAP,
     .map = {.inputs = 2,
             .dtypes = WICK_NUMBERS,
-            WICK_LOOPS(remainder),
+            .loops = {wick_remainder_loop_f32, wick_remainder_loop_f64, remainder_i64},
             .failure = "integer division by zero"}};

@@ -1,26 +1,20 @@
 // Rounding to whole numbers, which leaves integers as they are, or to some decimals.
-#include <math.h>
-
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
-WICK_LOOP(same_i64, int64_t, a)
-
-#define ROUNDING(name, function)                           \
-  WICK_LOOP(name##_f32, float, function##f(a))             \
-  WICK_LOOP(name##_f64, double, function(a))               \
+#define ROUNDING(name)                                     \
   const wick_op wick_op_##name = {                         \
       .names = {"aten::" #name ".out"},                    \
       .signature = "T",                                    \
       WICK_MAP,                                            \
       .map = {.inputs = 1,                                 \
               .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED, \
-              .loops = {.f32 = name##_f32, .f64 = name##_f64, .i64 = same_i64}}}
+              .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, wick_trunc_loop_i64}}}
 
-ROUNDING(ceil, ceil);
-ROUNDING(floor, floor);
-ROUNDING(round, rint);  // ties go to the even neighbour
-ROUNDING(trunc, trunc);
+ROUNDING(ceil);
+ROUNDING(floor);
+ROUNDING(round);
+ROUNDING(trunc);
 
 // As in PyTorch, the power of ten and each step are rounded to the compute type.
 #define DECIMALS(name, type, nearest)                                                   \

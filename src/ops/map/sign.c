@@ -1,40 +1,35 @@
-// Ops on a number's sign. The lowest integer of a type is its own negative.
-#include <math.h>
-
-#include "ops/core/map.h"
+// Ops on a number's sign.
 #include "ops/map/complex_math.h"
+#include "ops/map/formulas.h"
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
-WICK_LOOP(abs_f64, double, fabs(a))
-WICK_LOOP(abs_i64, int64_t, a < 0 ? 0 - (uint64_t)a : (uint64_t)a)
 WICK_LOOP_TO(abs_c128, wick_complex, double, hypot(a.re, a.im))
 
-const wick_op wick_op_abs = {.names = {"aten::abs.out"},
-                             .signature = "T",
-                             WICK_MAP,
-                             .map = {.inputs = 1,
-                                     .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES,
-                                     .to_real = true,
-                                     .loops = {wick_unary_f32, abs_f64, abs_i64, abs_c128}}};
+const wick_op wick_op_abs = {
+    .names = {"aten::abs.out"},
+    .signature = "T",
+    WICK_MAP,
+    .map = {.inputs = 1,
+            .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES,
+            .to_real = true,
+            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128}}};
 
-WICK_LOOP(neg_f64, double, -a)
-WICK_LOOP(neg_i64, int64_t, 0 - (uint64_t)a)
 WICK_COMPLEX_LOOP(neg_c128, wick_complex_neg(a))
 
-const wick_op wick_op_neg = {.names = {"aten::neg.out", "aten::_neg_view_copy.out"},
-                             .signature = "T",
-                             WICK_MAP,
-                             .map = {.inputs = 1,
-                                     .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                                     .loops = {wick_unary_f32, neg_f64, neg_i64, neg_c128}}};
+const wick_op wick_op_neg = {
+    .names = {"aten::neg.out", "aten::_neg_view_copy.out"},
+    .signature = "T",
+    WICK_MAP,
+    .map = {.inputs = 1,
+            .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
+            .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128}}};
 
-WICK_ALL_LOOPS(sign, (a > 0) - (a < 0))  // 0 for NaN, as in PyTorch
-
-const wick_op wick_op_sign = {.names = {"aten::sign.out"},
-                              .signature = "T",
-                              WICK_MAP,
-                              .map = {.inputs = 1, .dtypes = WICK_REALS, WICK_LOOPS(sign)}};
+const wick_op wick_op_sign = {
+    .names = {"aten::sign.out"},
+    .signature = "T",
+    WICK_MAP,
+    .map = {.inputs = 1, .dtypes = WICK_REALS, WICK_LOOPS(wick_sign_loop)}};
 
 WICK_LOOP_TO(signbit_f32, float, uint8_t, signbit(a) != 0)
 WICK_LOOP_TO(signbit_f64, double, uint8_t, signbit(a) != 0)
@@ -49,11 +44,10 @@ const wick_op wick_op_signbit = {.names = {"aten::signbit.out"},
                                          .to_bool = true,
                                          WICK_LOOPS(signbit)}};
 
-WICK_LOOP(copysign_f32, float, copysignf(a, b))
-WICK_LOOP(copysign_f64, double, copysign(a, b))
-
-const wick_op wick_op_copysign = {
-    .names = {"aten::copysign.out", "aten::copysign.Scalar_out"},
-    .signature = "TA",
-    WICK_MAP,
-    .map = {.inputs = 2, .dtypes = WICK_FLOATS, .to_float = true, WICK_FLOAT_LOOPS(copysign)}};
+const wick_op wick_op_copysign = {.names = {"aten::copysign.out", "aten::copysign.Scalar_out"},
+                                  .signature = "TA",
+                                  WICK_MAP,
+                                  .map = {.inputs = 2,
+                                          .dtypes = WICK_FLOATS,
+                                          .to_float = true,
+                                          WICK_FLOAT_LOOPS(wick_copysign_loop)}};

@@ -1,7 +1,6 @@
-#include "ops/core/map.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
-WICK_ALL_LOOPS(where, a != 0 ? b : c)
 WICK_COMPLEX_LOOP(where_c128, a.re != 0 ? b : c)
 
 static wick_status where_shape(const wick_call *call) {
@@ -11,10 +10,11 @@ static wick_status where_shape(const wick_call *call) {
   return wick_map_shape(call);
 }
 
-const wick_op wick_op_where = {.names = {"aten::where.self_out"},
-                               .signature = "TAA",
-                               WICK_MAP_WITH(where_shape),
-                               .map = {.inputs = 3,
-                                       .has_condition = true,
-                                       .dtypes = WICK_ANY_DTYPE,
-                                       WICK_LOOPS_AND_COMPLEX(where)}};
+const wick_op wick_op_where = {
+    .names = {"aten::where.self_out"},
+    .signature = "TAA",
+    WICK_MAP_WITH(where_shape),
+    .map = {.inputs = 3,
+            .has_condition = true,
+            .dtypes = WICK_ANY_DTYPE,
+            .loops = {wick_where_loop_f32, wick_where_loop_f64, wick_where_loop_i64, where_c128}}};

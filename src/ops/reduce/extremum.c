@@ -1,8 +1,7 @@
 // The largest or smallest element along some dimensions, and where it is. NaN beats every number.
-#include <math.h>
-
 #include "ops/core/reduce.h"
 #include "ops/core/scan.h"
+#include "ops/map/formulas.h"
 #include "ops/ops.h"
 
 static bool seeks_largest(const wick_call *call) {
@@ -43,22 +42,24 @@ const wick_op wick_op_max_all = {.names = {"aten::max.unary_out"}, VALUES("T")};
 const wick_op wick_op_min_all = {.names = {"aten::min.unary_out"}, VALUES("T")};
 
 // The first of equal elements wins.
-#define SEARCH(name, type, beats)                                               \
+#define SEARCH(name, type, suffix)                                              \
   static void name(const wick_scan_chunk *chunk) {                              \
     bool largest = seeks_largest(chunk->call);                                  \
     const type *values = chunk->values;                                         \
     for (int64_t row = chunk->first; row < chunk->first + chunk->rows; row++) { \
       for (int64_t i = 0; i < chunk->columns; i++) {                            \
         type value = *values++, best = ((type *)chunk->state[0])[i];            \
-        if (row > 0 && !(beats)) continue;                                      \
+        bool beats = largest ? wick_argmax_formula_##suffix(value, best, 0, 0)  \
+                             : wick_argmin_formula_##suffix(value, best, 0, 0); \
+        if (row > 0 && !beats) continue;                                        \
         ((type *)chunk->state[0])[i] = value;                                   \
         ((int64_t *)chunk->state[1])[i] = row;                                  \
       }                                                                         \
     }                                                                           \
   }
 
-SEARCH(search_f64, double, !(largest ? value <= best : value >= best) && !isnan(best))
-SEARCH(search_i64, int64_t, largest ? value > best : value < best)
+SEARCH(search_f64, double, f64)
+SEARCH(search_i64, int64_t, i64)
 
 static wick_status search_shape(const wick_call *call) {
   int last = call->step->outs.count - 1;
