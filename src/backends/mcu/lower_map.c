@@ -81,22 +81,24 @@ static const char *formula_of_call(embed_lowering *self, wick_dtype compute) {
 
 static bool is_clamp(const wick_op *op) { return op == &wick_op_clamp || op == &wick_op_hardtanh; }
 
-// A clamp's bounds are not cast to the tensor's dtype, and an absent one stops nothing.
-static void read_inputs(embed_lowering *self, wick_dtype common, wick_dtype compute,
-                        embed_value *in) {
-  const wick_call *call = self->call;
-  bool clamps = is_clamp(call->step->op);
-  for (int i = 0; i < call->step->args.count; i++) {
-    double widest = compute == WICK_FLOAT32 ? INFINITY : 0x1p63 - 1024;
-    const wick_operand *arg = wick_arg(call, i);
-    bool is_beyond = clamps && compute != WICK_FLOAT32 && arg->kind == WICK_DOUBLE &&
-                     !(fabs(arg->real) <= widest);
-    in[i] = arg->kind != WICK_NONE && !is_beyond
-                ? embed_arg(self, i)
-                : embed_number(self, i == 1 ? -widest : widest, compute);
-    if (!in[i].buffer && !clamps && in[i].tensor.dtype != WICK_BOOL)
-      in[i] = embed_cast_constant(self, &in[i].tensor, common);
-  }
+// A bound that stops nothing.
+static embed_value open_bound(embed_lowering *self, bool is_lower, wick_dtype compute) {
+  if (compute == WICK_FLOAT32) return embed_number(self, is_lower ? -INFINITY : INFINITY, compute);
+  int64_t end = is_lower ? INT64_MIN : INT64_MAX;  // a double would round it
+  return embed_cast_constant(self, &(wick_tensor){.data = &end, .dtype = WICK_INT64}, compute);
+}
+
+// A clamp's bounds may be absent or beyond all integers, and are not cast to the tensor's dtype.
+static embed_value read_input(embed_lowering *self, int index, wick_dtype common,
+                              wick_dtype compute) {
+  const wick_operand *arg = wick_arg(self->call, index);
+  bool clamps = is_clamp(self->call->step->op);
+  bool is_beyond =
+      compute != WICK_FLOAT32 && arg->kind == WICK_DOUBLE && !(fabs(arg->real) < 0x1p63);
+  if (clamps && (arg->kind == WICK_NONE || is_beyond)) return open_bound(self, index == 1, compute);
+  embed_value in = embed_arg(self, index);
+  if (in.buffer || clamps || in.tensor.dtype == WICK_BOOL) return in;
+  return embed_cast_constant(self, &in.tensor, common);
 }
 
 bool embed_lower_map(embed_lowering *self) {
@@ -124,7 +126,7 @@ bool embed_lower_map(embed_lowering *self) {
                  embed_format(self->arena, "on %s", wick_dtype_name(common)));
     return true;
   }
-  read_inputs(self, common, compute, in);
+  for (int i = 0; i < call->step->args.count; i++) in[i] = read_input(self, i, common, compute);
   embed_map(self, &out, compute, expression, in, call->step->args.count);
   return true;
 }
