@@ -111,8 +111,8 @@ static wick_status write_firmware(const embedder *self, embed_firmware *firmware
   return WICK_OK;
 }
 
-// The portable kernels' quantized values are bytes, as a microcontroller's are.
-// An embedded method has an arena to itself, where such a buffer would never change.
+// An embedded method has an arena to itself, so a buffer that only other methods write would never
+// change.
 static wick_status check_state_is_own(const embedder *self, const wick_flow *flow) {
   for (int32_t i = 0; i < flow->variable_count; i++) {
     int32_t index = flow->variable_values[i];

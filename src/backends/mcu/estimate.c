@@ -8,7 +8,7 @@ enum {
   STAGE_BYTES = 72,  // of a wick_stage with 32-bit pointers
   CALL_BYTES = 8,
   ARGUMENT_BYTES = 5,
-  FRAME_BYTES = 96,     // of a loop, of the run itself, or of one link of a chain
+  FRAME_BYTES = 96,     // of a loop, of the run itself, or of one stage of a line-buffered group
   LIBRARY_FRAME = 128,  // for memmove, expm1f and their like
 };
 
@@ -39,20 +39,20 @@ static bool note(const char **seen, const char *name) {
 
 void embed_estimate(const embed_firmware *self, wick_embedded *result) {
   const char **seen = WICK_NEW(self->arena, const char *, 2 * self->step_count + 2);
-  int64_t deepest = 0, links = 0;
+  int64_t deepest = 0, nesting = 0;
   for (size_t i = self->step_count; i-- > 0;) {
     const embed_step *step = &self->steps[i];
     const embed_stage *stage = step->stage;
     int64_t stack = FRAME_BYTES + (step->takes_scratch ? 2 * FRAME_BYTES : 0);
     if (stage) {
       const char *names[] = {"wick_stages_run", stage->kernel, stage->epilogue};
-      stack = links * FRAME_BYTES;
+      stack = nesting * FRAME_BYTES;
       for (size_t j = 0; j < WICK_COUNT(names); j++) {
         stack += cost_of(names[j]).stack_bytes;
         if (note(seen, names[j])) result->code_bytes += cost_of(names[j]).code_bytes;
       }
     }
-    links = stage && stage->is_fed ? links + 1 : 0;
+    nesting = stage && stage->is_fed ? nesting + 1 : 0;
     result->code_bytes += stage ? STAGE_BYTES : CALL_BYTES + ARGUMENT_BYTES * step->operand_count;
     deepest = wick_max(deepest, stack);
   }

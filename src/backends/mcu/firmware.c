@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-embed_value embed_new_value(embed_firmware *self, const wick_tensor *like) {
-  embed_value value = {.tensor = *like, .buffer = WICK_NEW(self->arena, embed_buffer, 1)};
+embed_tensor embed_new_tensor(embed_firmware *self, const wick_tensor *like) {
+  embed_tensor value = {.tensor = *like, .buffer = WICK_NEW(self->arena, embed_buffer, 1)};
   value.tensor.data = NULL;
   wick_tensor_make_dense(&value.tensor);
   value.buffer->bytes = wick_tensor_bytes(like);
@@ -13,7 +13,7 @@ embed_value embed_new_value(embed_firmware *self, const wick_tensor *like) {
   return value;
 }
 
-embed_operand embed_operand_of(embed_firmware *self, const embed_value *value) {
+embed_operand embed_operand_of(embed_firmware *self, const embed_tensor *value) {
   const wick_tensor *t = &value->tensor;
   int64_t span = wick_tensor_span(t);
   if (!value->buffer)
@@ -30,11 +30,11 @@ embed_definition *embed_define(embed_firmware *self, embed_definition definition
   size_t count = self->definition_count;
   uint64_t hash = hash_of(&definition);
   int32_t index = count ? wick_table_get(&self->definitions_by_hash, hash) : -1;
-  embed_definition *aten = index >= 0 ? self->definitions[index] : NULL;
-  if (aten && strcmp(aten->before, definition.before) == 0 &&
-      strcmp(aten->after, definition.after) == 0) {
-    aten->uses++;
-    return aten;
+  embed_definition *known = index >= 0 ? self->definitions[index] : NULL;
+  if (known && strcmp(known->before, definition.before) == 0 &&
+      strcmp(known->after, definition.after) == 0) {
+    known->uses++;
+    return known;
   }
   if ((count & (count - 1)) == 0) {
     wick_table_init(&self->definitions_by_hash, self->arena, 2 * count + 1);

@@ -20,13 +20,14 @@ typedef struct embed_buffer {
   struct embed_buffer *merged;  // the one that has taken its place
 } embed_buffer;
 
-// A tensor in a buffer, or else a constant, whose elements are then at `tensor.data`.
-typedef struct embed_value {
+// Where an IR value lies in the firmware: in a buffer, or else in a constant, whose elements are
+// then at `tensor.data`.
+typedef struct embed_tensor {
   wick_tensor tensor;
   embed_buffer *buffer;
   int64_t offset;   // in bytes
   bool is_shifted;  // the graph's uint8 quantized values, held as int8 less 128
-} embed_value;
+} embed_tensor;
 
 typedef struct embed_operand {
   embed_buffer *buffer;
@@ -57,7 +58,7 @@ typedef struct embed_stage {
   int64_t window_offset;
 } embed_stage;
 
-// The rows that its bands count.
+// The height of a stage's output image, which its bands divide.
 static inline int64_t embed_image_rows(const embed_stage *stage) {
   return stage->is_elementwise ? stage->layer.window.in_height : stage->rows;
 }
@@ -80,7 +81,7 @@ typedef struct embed_step {
 
 typedef struct embed_port {
   size_t index;  // among the method's inputs or outputs
-  embed_value value;
+  embed_tensor value;
   int order[WICK_MAX_RANK];
   float scale;  // not 0 if the port takes the place of a quantize or a dequantize
   int32_t zero_point;
@@ -102,21 +103,21 @@ typedef struct embed_firmware {
   const embed_step *largest_step;
 } embed_firmware;
 
-// The next entry of one of those lists.
+// Appends an entry to one of the firmware's lists, and gives its address.
 #define EMBED_PUSH(firmware, list, count)                                           \
   ((firmware)->list = wick_arena_grow((firmware)->arena, (void *)(firmware)->list,  \
                                       (firmware)->count, sizeof *(firmware)->list), \
    &(firmware)->list[(firmware)->count++])
 
 // A dense tensor of this dtype and shape, with its dimensions in the order of its strides.
-embed_value embed_new_value(embed_firmware *self, const wick_tensor *like);
+embed_tensor embed_new_tensor(embed_firmware *self, const wick_tensor *like);
 
-embed_operand embed_operand_of(embed_firmware *self, const embed_value *value);
+embed_operand embed_operand_of(embed_firmware *self, const embed_tensor *value);
 
-// Counts one more use of it.
+// Adds the definition, or finds an equal one and counts one more use of that.
 embed_definition *embed_define(embed_firmware *self, embed_definition definition);
 
-// Gives its name.
+// Defines a const array, and returns its name.
 const char *embed_array(embed_firmware *self, wick_dtype dtype, const void *data, int64_t count);
 
 void embed_need_source(embed_firmware *self, const char *path);

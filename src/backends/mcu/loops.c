@@ -9,20 +9,20 @@ enum { TENSORS = 1 + EMBED_LOOP_INPUTS };
 // Thumb-2 code at -Os, roughly.
 enum { FUNCTION_BYTES = 24, LOOP_BYTES = 20, OPERAND_BYTES = 10, ELEMENTARY_BYTES = 330 };
 
-typedef struct level {
+typedef struct axis {
   int64_t size, strides[TENSORS];
   bool is_reduced;
-} level;
+} axis;
 
 typedef struct nest {
   const embed_loop *loop;
-  embed_value values[TENSORS];
+  embed_tensor values[TENSORS];
   const char *literals[TENSORS];  // of the inputs that are one number
-  level levels[WICK_MAX_RANK];
+  axis axes[WICK_MAX_RANK];
   int depth;
 } nest;
 
-static const char *literal_of(embed_lowering *self, const embed_value *value) {
+static const char *literal_of(embed_lowering *self, const embed_tensor *value) {
   const wick_tensor *t = &value->tensor;
   if (value->buffer || !t->data || wick_numel(t) == 0) return NULL;
   for (int64_t i = 0, span = wick_tensor_span(t) / wick_item_size(t); i < span; i++) {
@@ -33,17 +33,17 @@ static const char *literal_of(embed_lowering *self, const embed_value *value) {
   return text.at[0] == '-' ? embed_format(self->arena, "(%s)", text.at) : text.at;
 }
 
-static bool goes_outside(const level *a, const level *b) {
+static bool goes_outside(const axis *a, const axis *b) {
   return !a->is_reduced && (b->is_reduced || llabs(a->strides[0]) > llabs(b->strides[0]));
 }
 
 // The output is written in the order of its memory.
-static void find_levels(nest *self) {
+static void find_axes(nest *self) {
   const embed_loop *loop = self->loop;
-  level all[WICK_MAX_RANK];
+  axis all[WICK_MAX_RANK];
   int count = 0;
   for (int d = 0; d < loop->shape.rank; d++) {
-    level next = {.size = loop->shape.sizes[d], .is_reduced = loop->reduced >> d & 1};
+    axis next = {.size = loop->shape.sizes[d], .is_reduced = loop->reduced >> d & 1};
     if (next.size == 1) continue;
     for (int t = 0; t <= loop->count; t++) {
       const wick_tensor *walk = loop->walks[t] ? loop->walks[t] : &self->values[t].tensor;
@@ -54,12 +54,12 @@ static void find_levels(nest *self) {
     all[at] = next;
   }
   for (int i = 0; i < count; i++) {
-    level *outer = self->depth ? &self->levels[self->depth - 1] : NULL;
+    axis *outer = self->depth ? &self->axes[self->depth - 1] : NULL;
     bool merges = outer && outer->is_reduced == all[i].is_reduced;
     for (int t = 0; merges && t < TENSORS; t++)
       merges = outer->strides[t] == all[i].strides[t] * all[i].size;
     if (merges) all[i].size *= outer->size;
-    *(merges ? outer : &self->levels[self->depth++]) = all[i];
+    *(merges ? outer : &self->axes[self->depth++]) = all[i];
   }
 }
 
@@ -67,7 +67,7 @@ static void print_index(const nest *self, embed_text *text, int t) {
   size_t start = text->length;
   if (self->loop->starts[t]) embed_print(text, "%" PRId64, self->loop->starts[t]);
   for (int i = 0; i < self->depth; i++) {
-    int64_t stride = self->levels[i].strides[t];
+    int64_t stride = self->axes[i].strides[t];
     if (stride != 0) embed_print(text, "%si%d", text->length > start ? " + " : "", i);
     if (stride != 0 && stride != 1) embed_print(text, " * %" PRId64, stride);
   }
@@ -100,31 +100,32 @@ static void print_statement(const nest *self, embed_text *text, int indent, cons
 
 static void print_loops(const nest *self, embed_text *text, int at, bool has_begun) {
   const embed_loop *loop = self->loop;
-  bool begins = !has_begun && (at == self->depth || self->levels[at].is_reduced);
+  bool begins = !has_begun && (at == self->depth || self->axes[at].is_reduced);
   if (begins) print_statement(self, text, at + 1, loop->before);
   if (at == self->depth) {
     print_statement(self, text, at + 1, loop->body);
   } else {
     embed_print(text, "%*sfor (int32_t i%d = 0; i%d < %" PRId64 "; i%d++) {\n", 2 * at + 2, "", at,
-                at, self->levels[at].size, at);
+                at, self->axes[at].size, at);
     print_loops(self, text, at + 1, has_begun || begins);
     embed_print(text, "%*s}\n", 2 * at + 2, "");
   }
   if (begins) print_statement(self, text, at + 1, loop->after);
 }
 
-// Accesses of two types may change places, unless one is a byte.
+// Whether each element of input `t` is read before the output's is written. The compiler may
+// reorder accesses of two types, unless one is a byte.
 static bool leads(const nest *self, int t) {
   const wick_tensor *in = &self->values[t].tensor, *out = &self->values[0].tensor;
   bool keeps_order = in->dtype == out->dtype || wick_item_size(in) == 1 || wick_item_size(out) == 1;
   for (int i = 0; i < self->depth; i++)
-    keeps_order &= self->levels[i].strides[t] == self->levels[i].strides[0];
+    keeps_order &= self->axes[i].strides[t] == self->axes[i].strides[0];
   return keeps_order && !self->loop->reduced && !self->loop->walks[0] && !self->loop->walks[t] &&
          wick_numel(in) == wick_numel(out);
 }
 
 // A constant is stored in a dtype that C has, and without the gaps of a view.
-static embed_value compact(embed_lowering *self, const embed_value *value, wick_dtype fallback) {
+static embed_tensor compact(embed_lowering *self, const embed_tensor *value, wick_dtype fallback) {
   const wick_tensor *t = &value->tensor;
   if (value->buffer || (embed_c_type(t->dtype) && wick_tensor_span(t) <= wick_tensor_bytes(t)))
     return *value;
@@ -135,12 +136,12 @@ embed_step *embed_add_loop(embed_lowering *self, const embed_loop *loop) {
   nest work = {.loop = loop, .values = {loop->out}};
   int operand_count = 1;
   for (int t = 1; t <= loop->count; t++) {
-    const embed_value *given = &loop->in[t - 1];
+    const embed_tensor *given = &loop->in[t - 1];
     work.values[t] = loop->walks[t] ? *given : compact(self, given, loop->out.tensor.dtype);
     work.literals[t] = loop->walks[t] ? NULL : literal_of(self, &work.values[t]);
     operand_count += !work.literals[t];
   }
-  find_levels(&work);
+  find_axes(&work);
   embed_step *step = embed_add_step(self, operand_count);
   embed_text text = embed_text_new(self->arena);
   embed_print(&text, "(%s *y", embed_c_type(loop->out.tensor.dtype));
@@ -167,8 +168,8 @@ embed_step *embed_add_loop(embed_lowering *self, const embed_loop *loop) {
   return step;
 }
 
-void embed_map(embed_lowering *self, const embed_value *out, wick_dtype compute,
-               const char *expression, const embed_value *in, int count) {
+void embed_map(embed_lowering *self, const embed_tensor *out, wick_dtype compute,
+               const char *expression, const embed_tensor *in, int count) {
   embed_loop loop = {.shape = out->tensor, .out = *out, .count = count};
   embed_text text = embed_text_new(self->arena);
   const char *type = embed_c_type(compute);
@@ -191,9 +192,9 @@ void embed_map(embed_lowering *self, const embed_value *out, wick_dtype compute,
   embed_add_loop(self, &loop);
 }
 
-void embed_copy(embed_lowering *self, const embed_value *to, const embed_value *from) {
+void embed_copy(embed_lowering *self, const embed_tensor *to, const embed_tensor *from) {
   wick_dtype dtype = to->tensor.dtype;
-  embed_value source = *from;
+  embed_tensor source = *from;
   if (wick_numel(&to->tensor) == 0) return;
   if (!source.buffer) source = embed_cast_constant(self, &source.tensor, dtype);
   if (source.tensor.dtype != dtype) {
@@ -207,12 +208,12 @@ void embed_copy(embed_lowering *self, const embed_value *to, const embed_value *
                   step->operands[1].leads;
 }
 
-embed_value embed_arrange(embed_lowering *self, embed_value value, const wick_tensor *like) {
+embed_tensor embed_arrange(embed_lowering *self, embed_tensor value, const wick_tensor *like) {
   if (value.buffer && wick_same_shape(&value.tensor, like) && wick_same_layout(&value.tensor, like))
     return value;
   wick_tensor wanted = *like;
   wanted.dtype = value.tensor.dtype;
-  embed_value copy = embed_new_value(self->firmware, &wanted);
+  embed_tensor copy = embed_new_tensor(self->firmware, &wanted);
   copy.is_shifted = value.is_shifted;
   embed_copy(self, &copy, &value);
   return copy;

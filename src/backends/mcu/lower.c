@@ -39,48 +39,48 @@ static const char *list_refusals(const embed_lowering *self) {
   return text.length ? text.at : NULL;
 }
 
-static embed_value *slot_of(const embed_lowering *self, const wick_operand *operand) {
-  return &self->values[((const wick_ir_value *)operand)->id];
+static embed_tensor *entry_of(const embed_lowering *self, const wick_operand *operand) {
+  return &self->tensors[((const wick_ir_value *)operand)->id];
 }
 
-embed_value embed_value_of(const embed_lowering *self, const wick_operand *operand) {
-  const embed_value *value = slot_of(self, operand);
-  return value->buffer ? *value : (embed_value){.tensor = wick_as_tensor(operand)};
+embed_tensor embed_tensor_of(const embed_lowering *self, const wick_operand *operand) {
+  const embed_tensor *value = entry_of(self, operand);
+  return value->buffer ? *value : (embed_tensor){.tensor = wick_as_tensor(operand)};
 }
 
-void embed_set_result(embed_lowering *self, int index, embed_value value) {
-  *slot_of(self, self->call->operands[self->call->step->outs.at[index]]) = value;
+void embed_set_result(embed_lowering *self, int index, embed_tensor value) {
+  *entry_of(self, self->call->operands[self->call->step->outs.at[index]]) = value;
 }
 
-embed_value embed_result(embed_lowering *self, int index, bool is_q8) {
-  embed_value value = embed_new_value(self->firmware, wick_out(self->call, index));
+embed_tensor embed_result(embed_lowering *self, int index, bool is_q8) {
+  embed_tensor value = embed_new_tensor(self->firmware, wick_out(self->call, index));
   value.is_shifted = is_q8 && value.tensor.dtype == WICK_UINT8;
   if (value.is_shifted) value.tensor.dtype = WICK_INT8;
   embed_set_result(self, index, value);
   return value;
 }
 
-embed_value embed_new_constant(embed_lowering *self, const wick_tensor *like) {
-  embed_value value = {.tensor = *like};
+embed_tensor embed_new_constant(embed_lowering *self, const wick_tensor *like) {
+  embed_tensor value = {.tensor = *like};
   wick_tensor_make_dense(&value.tensor);
   value.tensor.data = WICK_NEW(self->arena, char, (size_t)wick_tensor_bytes(like));
   return value;
 }
 
-embed_value embed_cast_constant(embed_lowering *self, const wick_tensor *given, wick_dtype dtype) {
+embed_tensor embed_cast_constant(embed_lowering *self, const wick_tensor *given, wick_dtype dtype) {
   wick_tensor from = *given;
   for (int d = 0; d < from.rank; d++) {
     if (from.strides[d] == 0) from.sizes[d] = wick_min(from.sizes[d], 1);
   }
   wick_tensor like = from;
   like.dtype = dtype;
-  embed_value value = embed_new_constant(self, &like);
+  embed_tensor value = embed_new_constant(self, &like);
   wick_copy(self->graph->cpu, &value.tensor, &from);
   value.tensor = wick_tensor_expand(&value.tensor, given);
   return value;
 }
 
-embed_value embed_number(embed_lowering *self, double x, wick_dtype dtype) {
+embed_tensor embed_number(embed_lowering *self, double x, wick_dtype dtype) {
   return embed_cast_constant(self, &(wick_tensor){.data = &x, .dtype = WICK_FLOAT64}, dtype);
 }
 
@@ -109,7 +109,7 @@ static bool has_embeddable_args(const embed_lowering *self, wick_ids ids) {
   for (int i = 0; i < ids.count; i++) {
     const wick_operand *arg = self->call->operands[ids.at[i]];
     if (arg->kind == WICK_LIST && !has_embeddable_args(self, arg->items)) return false;
-    if (arg->kind == WICK_TENSOR && slot_of(self, arg)->buffer &&
+    if (arg->kind == WICK_TENSOR && entry_of(self, arg)->buffer &&
         (!embed_c_type(arg->tensor->dtype) || wick_tensor_bytes(arg->tensor) > EMBED_MOST_BYTES))
       return false;
   }
@@ -117,7 +117,7 @@ static bool has_embeddable_args(const embed_lowering *self, wick_ids ids) {
 }
 
 static void lower_view(embed_lowering *self, int64_t offset) {
-  embed_value value = embed_arg(self, 0);
+  embed_tensor value = embed_arg(self, 0);
   wick_tensor *out = wick_out(self->call, 0);
   if (!value.buffer) {
     out->data = (char *)value.tensor.data + offset;
@@ -131,7 +131,7 @@ static void lower_view(embed_lowering *self, int64_t offset) {
 }
 
 static void lower_view_copy(embed_lowering *self) {
-  embed_value from = embed_arg(self, 0), to = embed_result(self, 0, from.is_shifted);
+  embed_tensor from = embed_arg(self, 0), to = embed_result(self, 0, from.is_shifted);
   if (!wick_same_shape(&to.tensor, &from.tensor)) {
     wick_dtype dtype = to.tensor.dtype;
     to.tensor = from.tensor;
@@ -189,7 +189,7 @@ static wick_status lower_node(embed_lowering *self, const wick_node *node) {
   // What was refused or is empty gets a place too, so that the walk can go on.
   for (int i = 0; i < taken.outs.count; i++) {
     const wick_operand *out = call.operands[taken.outs.at[i]];
-    if (out->kind == WICK_TENSOR && !out->tensor->data && !slot_of(self, out)->buffer)
+    if (out->kind == WICK_TENSOR && !out->tensor->data && !entry_of(self, out)->buffer)
       embed_result(self, i, false);
   }
   self->call = NULL;
@@ -197,7 +197,7 @@ static wick_status lower_node(embed_lowering *self, const wick_node *node) {
 }
 
 static wick_status make_variable(embed_lowering *self, const wick_flow *flow, int32_t variable,
-                                 embed_value *value) {
+                                 embed_tensor *value) {
   int32_t index = flow->variable_values[variable];
   const wick_pte_tensor *declared = wick_flow_tensor(flow, index);
   bool is_input = (size_t)variable < flow->method->inputs.count;
@@ -205,7 +205,7 @@ static wick_status make_variable(embed_lowering *self, const wick_flow *flow, in
   if (declared ? is_input && declared->is_dynamic : flow->values[index].variable >= 0)
     embed_refuse(self, EMBED_IS_DYNAMIC, what);
   if (!declared) return WICK_OK;
-  *value = embed_new_value(self->firmware, &declared->tensor);
+  *value = embed_new_tensor(self->firmware, &declared->tensor);
   if (!is_embeddable(self, &value->tensor, embed_format(self->arena, "%s of", what)))
     return WICK_OK;
   if (is_input) {
@@ -226,27 +226,27 @@ static wick_status make_variable(embed_lowering *self, const wick_flow *flow, in
 }
 
 // A value that is not disturbed when the state is stored.
-static embed_value set_apart(embed_lowering *self, wick_id id, const embed_buffer *own_state) {
-  embed_value value = embed_value_of(self, self->graph->operands[id]);
+static embed_tensor set_apart(embed_lowering *self, wick_id id, const embed_buffer *own_state) {
+  embed_tensor value = embed_tensor_of(self, self->graph->operands[id]);
   if (value.buffer ? !value.buffer->is_state : own_state != NULL) return value;
-  embed_value copy = embed_new_value(self->firmware, &value.tensor);
+  embed_tensor copy = embed_new_tensor(self->firmware, &value.tensor);
   if (is_embeddable(self, &value.tensor, "a result of")) embed_copy(self, &copy, &value);
   return copy;
 }
 
 static void lower_results(embed_lowering *self, const wick_flow *flow, const wick_links *links,
-                          const embed_value *variables) {
+                          const embed_tensor *variables) {
   const wick_id *ids = self->graph->outputs.at;
   for (size_t i = 0; i < flow->method->outputs.count; i++) {
     wick_id id = ids[(size_t)links->writes.count + i];
     const wick_pte_tensor *declared = wick_flow_tensor(flow, flow->method->outputs.at[i]);
     if (!declared) continue;  // a number that never changes, or None
-    embed_value value = set_apart(self, id, NULL);
+    embed_tensor value = set_apart(self, id, NULL);
     embed_port *port = EMBED_PUSH(self->firmware, outputs, output_count);
     *port = (embed_port){.index = i, .value = value};
     memcpy(port->order, declared->order, sizeof port->order);
   }
-  embed_value *fresh = WICK_NEW(self->arena, embed_value, (size_t)links->writes.count);
+  embed_tensor *fresh = WICK_NEW(self->arena, embed_tensor, (size_t)links->writes.count);
   for (int i = 0; i < links->writes.count; i++)
     fresh[i] = set_apart(self, ids[i], variables[links->writes.at[i]].buffer);
   for (int i = 0; i < links->writes.count; i++) {
@@ -261,12 +261,12 @@ wick_status embed_lower(embed_firmware *firmware, const wick_flow *flow, wick_gr
   embed_lowering self = {.firmware = firmware,
                          .arena = arena,
                          .graph = graph,
-                         .values = WICK_NEW(arena, embed_value, (size_t)graph->value_count)};
-  embed_value *variables = WICK_NEW(arena, embed_value, (size_t)flow->variable_count);
+                         .tensors = WICK_NEW(arena, embed_tensor, (size_t)graph->value_count)};
+  embed_tensor *variables = WICK_NEW(arena, embed_tensor, (size_t)flow->variable_count);
   for (int32_t i = 0; i < flow->variable_count; i++)
     WICK_TRY(make_variable(&self, flow, i, &variables[i]));
   for (int i = 0; i < links->reads.count; i++)
-    *slot_of(&self, graph->operands[graph->inputs.at[i]]) = variables[links->reads.at[i]];
+    *entry_of(&self, graph->operands[graph->inputs.at[i]]) = variables[links->reads.at[i]];
   if (flow->block_count > 1)
     embed_refuse(&self, EMBED_IS_DYNAMIC, "control flow or a shape that depends on data");
   for (const wick_node *node = graph->first; node; node = node->next)

@@ -23,7 +23,7 @@ typedef struct embed_lowering {
   embed_firmware *firmware;
   wick_arena *arena;
   wick_graph *graph;
-  embed_value *values;  // for each value that has been computed
+  embed_tensor *tensors;  // for each IR value that has been computed
   const wick_call *call;
   embed_text refused[EMBED_OBSTACLE_COUNT];
 } embed_lowering;
@@ -32,23 +32,25 @@ typedef struct embed_lowering {
 wick_status embed_lower(embed_firmware *firmware, const wick_flow *flow, wick_graph *graph,
                         const wick_links *links, const char **refusal);
 
-// Refuses the present call, or without one, only `detail`. That may be NULL.
+// Adds the present call to the refusals, with `detail` unless that is NULL. Outside a call,
+// `detail` alone names what is refused.
 void embed_refuse(embed_lowering *self, embed_obstacle obstacle, const char *detail);
 
-// A tensor, or a number as a 0-dim one.
-embed_value embed_value_of(const embed_lowering *self, const wick_operand *operand);
-static inline embed_value embed_arg(const embed_lowering *self, int index) {
-  return embed_value_of(self, wick_arg(self->call, index));
+// The firmware's tensor for an IR value. A number becomes a 0-dim constant.
+embed_tensor embed_tensor_of(const embed_lowering *self, const wick_operand *operand);
+static inline embed_tensor embed_arg(const embed_lowering *self, int index) {
+  return embed_tensor_of(self, wick_arg(self->call, index));
 }
 
-// Gives an output its value, or a new buffer. Quantized values of uint8 are held shifted.
-void embed_set_result(embed_lowering *self, int index, embed_value value);
-embed_value embed_result(embed_lowering *self, int index, bool is_q8);
+// These give an output of the present call an existing tensor, or a new buffer. With `is_q8`, a
+// uint8 output is held as int8 less EMBED_SHIFT.
+void embed_set_result(embed_lowering *self, int index, embed_tensor value);
+embed_tensor embed_result(embed_lowering *self, int index, bool is_q8);
 
 // A new dense constant, for the caller to fill; one cast from a tensor; and one number.
-embed_value embed_new_constant(embed_lowering *self, const wick_tensor *like);
-embed_value embed_cast_constant(embed_lowering *self, const wick_tensor *given, wick_dtype dtype);
-embed_value embed_number(embed_lowering *self, double x, wick_dtype dtype);
+embed_tensor embed_new_constant(embed_lowering *self, const wick_tensor *like);
+embed_tensor embed_cast_constant(embed_lowering *self, const wick_tensor *given, wick_dtype dtype);
+embed_tensor embed_number(embed_lowering *self, double x, wick_dtype dtype);
 
 // A step with room for its operands.
 embed_step *embed_add_step(embed_lowering *self, int operand_count);
@@ -59,7 +61,7 @@ embed_step *embed_add_step(embed_lowering *self, int operand_count);
 // elements, and @y, @0... those elements' indices in the arrays y, x0...
 typedef struct embed_loop {
   wick_tensor shape;
-  embed_value out, in[EMBED_LOOP_INPUTS];
+  embed_tensor out, in[EMBED_LOOP_INPUTS];
   int count;
   const char *body;
   // These dimensions are the inner loops, in their order, with a text before and after them.
@@ -74,21 +76,22 @@ typedef struct embed_loop {
 embed_step *embed_add_loop(embed_lowering *self, const embed_loop *loop);
 
 // The loops of a product of matrices, without their texts.
-embed_loop embed_product_loop(const embed_value *out, const embed_value *a, const embed_value *b);
+embed_loop embed_product_loop(const embed_tensor *out, const embed_tensor *a,
+                              const embed_tensor *b);
 
 // out = expression, of the inputs as a, b, c... in the type `compute`.
-void embed_map(embed_lowering *self, const embed_value *out, wick_dtype compute,
-               const char *expression, const embed_value *in, int count);
-#define EMBED_FLOAT_MAP(self, out, expression, ...)                                  \
-  embed_map(self, out, WICK_FLOAT32, expression, (const embed_value[]){__VA_ARGS__}, \
-            (int)WICK_COUNT(((const embed_value[]){__VA_ARGS__})))
+void embed_map(embed_lowering *self, const embed_tensor *out, wick_dtype compute,
+               const char *expression, const embed_tensor *in, int count);
+#define EMBED_FLOAT_MAP(self, out, expression, ...)                                   \
+  embed_map(self, out, WICK_FLOAT32, expression, (const embed_tensor[]){__VA_ARGS__}, \
+            (int)WICK_COUNT(((const embed_tensor[]){__VA_ARGS__})))
 
-// It broadcasts and casts.
-void embed_copy(embed_lowering *self, const embed_value *to, const embed_value *from);
+// Adds a step that copies, with broadcasting and a cast as needed.
+void embed_copy(embed_lowering *self, const embed_tensor *to, const embed_tensor *from);
 
-// `value` in a buffer, with the shape and strides of `like`, which is dense. It is copied if it
-// must.
-embed_value embed_arrange(embed_lowering *self, embed_value value, const wick_tensor *like);
+// `value` in a buffer, with the shape and strides of `like`, which is dense. It is copied
+// unless it is so already.
+embed_tensor embed_arrange(embed_lowering *self, embed_tensor value, const wick_tensor *like);
 
 // The text of an operator's scalar formula (ops/map/formulas.def), or NULL if it has none for that
 // type. `args` are variables, or are in parentheses.
@@ -102,12 +105,12 @@ const char *embed_formula(embed_lowering *self, const wick_op *op, wick_dtype co
 const char *embed_function(embed_lowering *self, int function, const char *argument);
 
 // These call a kernel on elements, on images, and on the rows of matrices. `other` may be NULL.
-void embed_elementwise(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                       const embed_value *in, const embed_value *other);
-void embed_slide(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                 const embed_value *in);
-void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                   const embed_value *in, const embed_value *other);
+void embed_elementwise(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                       const embed_tensor *in, const embed_tensor *other);
+void embed_slide(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                 const embed_tensor *in);
+void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                   const embed_tensor *in, const embed_tensor *other);
 
 // False, and a refusal, if the input is empty or a size does not fit its field.
 struct wick_window;
@@ -115,13 +118,13 @@ bool embed_window(embed_lowering *self, const struct wick_window *given, int64_t
                   int64_t out_channels, int64_t groups, wick_micro_window *window);
 
 // Quantized values as int8, constant ones too.
-embed_value embed_q8_arg(embed_lowering *self, int index);
+embed_tensor embed_q8_arg(embed_lowering *self, int index);
 #define EMBED_SHIFT 128
 
 // The sum of two quantized tensors. The zero points in `params` are the graph's.
 struct wick_requantization;
 void embed_add_q8(embed_lowering *self, const struct wick_requantization *params,
-                  const embed_value *out, const embed_value *x, const embed_value *addend);
+                  const embed_tensor *out, const embed_tensor *x, const embed_tensor *addend);
 
 // The expression for the int8 result of a requantization, from `sum` times a scale plus a bias.
 const char *embed_rounding(embed_lowering *self, const struct wick_requantization *params,

@@ -25,9 +25,9 @@ static picking describe(embed_lowering *self, const wick_tensor *whole, int dim,
   return how;
 }
 
-static bool read_slices(embed_lowering *self, int dim, embed_value index, bool wraps) {
+static bool read_slices(embed_lowering *self, int dim, embed_tensor index, bool wraps) {
   const wick_op *op = self->call->step->op;
-  embed_value source = embed_arg(self, 0), out = embed_result(self, 0, false);
+  embed_tensor source = embed_arg(self, 0), out = embed_result(self, 0, false);
   if (source.tensor.rank == 0) return false;
   if (op == &wick_op_index_select && index.tensor.rank == 0)
     wick_tensor_insert_dim(&index.tensor, 0, 1, 0);
@@ -51,9 +51,9 @@ static bool read_slices(embed_lowering *self, int dim, embed_value index, bool w
   return true;
 }
 
-static bool write_slices(embed_lowering *self, int dim, embed_value index) {
+static bool write_slices(embed_lowering *self, int dim, embed_tensor index) {
   enum { VALUES = 2, ACCUMULATE };
-  embed_value target = embed_arg(self, 0), out = embed_result(self, 0, false);
+  embed_tensor target = embed_arg(self, 0), out = embed_result(self, 0, false);
   bool adds = wick_arg_int(self->call, ACCUMULATE);
   if ((adds && out.tensor.dtype != WICK_FLOAT32) ||
       out.tensor.rank + index.tensor.rank > WICK_MAX_RANK)
@@ -93,7 +93,7 @@ bool embed_lower_index(embed_lowering *self) {
   }
   int dim = op == &wick_op_index || op == &wick_op_index_put ? find_lone_index(call) : -1;
   if (dim < 0) return false;
-  embed_value index = embed_value_of(self, wick_arg_item(call, 1, dim));
+  embed_tensor index = embed_tensor_of(self, wick_arg_item(call, 1, dim));
   return op == &wick_op_index ? read_slices(self, dim, index, true)
                               : write_slices(self, dim, index);
 }

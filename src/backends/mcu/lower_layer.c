@@ -14,9 +14,9 @@ static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *laye
                  embed_format(self->arena, "whose argument %d is no constant", i));
     return;
   }
-  embed_value in = embed_arg(self, 0), second = embed_arg(self, layer->other);
-  embed_value out = embed_result(self, 0, false);
-  const embed_value *other = layer->other ? &second : NULL;
+  embed_tensor in = embed_arg(self, 0), second = embed_arg(self, layer->other);
+  embed_tensor out = embed_result(self, 0, false);
+  const embed_tensor *other = layer->other ? &second : NULL;
   if (layer->spec.job > WICK_MICRO_SOFTMAX) {
     embed_elementwise(self, &layer->spec, &out, &in, other);
   } else if (op == &wick_op_cortex_m_linear || op == &wick_op_cortex_m_batch_matmul ||
@@ -34,7 +34,7 @@ static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *laye
 // A layer as an ordinary convolution. A linear one has no window.
 typedef struct convolution {
   wick_layer layer;
-  embed_value input;
+  embed_tensor input;
   wick_tensor weight;  // [out, in / groups, y, x]
   wick_window window;
   bool is_linear;
@@ -46,7 +46,7 @@ static bool spread_input(embed_lowering *self, convolution *conv) {
   for (int i = 0; i < 2; i++)
     like.sizes[2 + i] = wick_out(self->call, 0)->sizes[2 + i] + conv->window.axes[1 + i].kernel - 1;
   wick_tensor_set_channels_last(&like);
-  embed_value spread = embed_new_value(self->firmware, &like), pixels = spread;
+  embed_tensor spread = embed_new_tensor(self->firmware, &like), pixels = spread;
   for (int i = 0, d = 2; i < 2; i++, d++) {
     wick_axis *axis = &conv->window.axes[1 + i];
     int64_t size = wick_item_size(&like);
@@ -59,7 +59,7 @@ static bool spread_input(embed_lowering *self, convolution *conv) {
     *axis = (wick_axis){like.sizes[d], like.sizes[d] - axis->kernel + 1, axis->kernel, 1, 1, 0, 0};
   }
   double zero = conv->layer.params->input_zero;
-  embed_value filling =
+  embed_tensor filling =
       embed_number(self, conv->layer.is_integer ? zero - EMBED_SHIFT : 0, like.dtype);
   embed_copy(self, &spread, &filling);
   embed_copy(self, &pixels, &conv->input);
@@ -86,7 +86,7 @@ static const void *arrange_weights(embed_lowering *self, const convolution *conv
 }
 
 static void run_layer(embed_lowering *self, const convolution *conv, wick_micro_spec spec,
-                      const embed_value *out) {
+                      const embed_tensor *out) {
   const wick_layer *layer = &conv->layer;
   int64_t channels = conv->weight.sizes[0];
   if (!embed_window(self, &conv->window, conv->weight.sizes[1] * layer->groups, channels,
@@ -116,10 +116,10 @@ static void run_layer(embed_lowering *self, const convolution *conv, wick_micro_
 static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
   const wick_layer *layer = &conv->layer;
   wick_requantize formula = wick_layer_epilogue(layer);
-  embed_value out = embed_result(self, 0, true);
+  embed_tensor out = embed_result(self, 0, true);
   formula.params.x_zero = layer->residual ? -(int32_t)formula.params.min : formula.params.y_zero;
   int32_t zero = formula.params.x_zero - EMBED_SHIFT;
-  embed_value own = layer->residual ? embed_new_value(self->firmware, &out.tensor) : out;
+  embed_tensor own = layer->residual ? embed_new_tensor(self->firmware, &out.tensor) : out;
   run_layer(self, conv,
             (wick_micro_spec){.rule = WICK_MICRO_SCALED,
                               .input_zero = layer->params->input_zero - EMBED_SHIFT,
@@ -129,7 +129,7 @@ static void lower_integer_layer(embed_lowering *self, const convolution *conv) {
                               .max = (int32_t)formula.params.max + zero},
             &own);
   if (!layer->residual) return;
-  embed_value residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);
+  embed_tensor residual = embed_q8_arg(self, WICK_LAYER_RESIDUAL);
   embed_add_q8(self, &formula.params, &out, &own, &residual);
 }
 
@@ -138,16 +138,16 @@ static void lower_float_layer(embed_lowering *self, convolution *conv) {
   const wick_layer *layer = &conv->layer;
   wick_activation activation = layer->activation;
   if (layer->is_integer) {
-    embed_value quantized = conv->input;
+    embed_tensor quantized = conv->input;
     conv->input.tensor.dtype = WICK_FLOAT32;
-    conv->input = embed_new_value(self->firmware, &conv->input.tensor);
+    conv->input = embed_new_tensor(self->firmware, &conv->input.tensor);
     double zero = layer->params->input_zero - EMBED_SHIFT;
     EMBED_FLOAT_MAP(self, &conv->input, "a - b", quantized, embed_number(self, zero, WICK_FLOAT32));
   }
-  embed_value out = embed_result(self, 0, false);
+  embed_tensor out = embed_result(self, 0, false);
   bool has_function = activation.function != WICK_UNARY_NONE;
-  embed_value own =
-      layer->residual || has_function ? embed_new_value(self->firmware, &out.tensor) : out;
+  embed_tensor own =
+      layer->residual || has_function ? embed_new_tensor(self->firmware, &out.tensor) : out;
   run_layer(self, conv,
             (wick_micro_spec){.rule = WICK_MICRO_FLOAT,
                               .real_min = layer->residual ? -INFINITY : activation.min,
@@ -156,9 +156,9 @@ static void lower_float_layer(embed_lowering *self, convolution *conv) {
   if (own.buffer == out.buffer) return;
   const char *clamped = EMBED_FORMULA(self, &wick_op_clamp, WICK_FLOAT32, "a", "c", "d");
   const char *value = layer->residual ? embed_format(self->arena, "(a += b, %s)", clamped) : "a";
-  embed_value terms[] = {own, layer->residual ? embed_arg(self, WICK_LAYER_RESIDUAL) : own,
-                         embed_number(self, activation.min, WICK_FLOAT32),
-                         embed_number(self, activation.max, WICK_FLOAT32)};
+  embed_tensor terms[] = {own, layer->residual ? embed_arg(self, WICK_LAYER_RESIDUAL) : own,
+                          embed_number(self, activation.min, WICK_FLOAT32),
+                          embed_number(self, activation.max, WICK_FLOAT32)};
   embed_map(self, &out, WICK_FLOAT32,
             has_function ? embed_function(self, (int)activation.function, value) : value, terms,
             layer->residual ? 4 : 1);

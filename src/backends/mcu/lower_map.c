@@ -82,21 +82,21 @@ static const char *formula_of_call(embed_lowering *self, wick_dtype compute) {
 static bool is_clamp(const wick_op *op) { return op == &wick_op_clamp || op == &wick_op_hardtanh; }
 
 // A bound that stops nothing.
-static embed_value open_bound(embed_lowering *self, bool is_lower, wick_dtype compute) {
+static embed_tensor open_bound(embed_lowering *self, bool is_lower, wick_dtype compute) {
   if (compute == WICK_FLOAT32) return embed_number(self, is_lower ? -INFINITY : INFINITY, compute);
   int64_t end = is_lower ? INT64_MIN : INT64_MAX;  // a double would round it
   return embed_cast_constant(self, &(wick_tensor){.data = &end, .dtype = WICK_INT64}, compute);
 }
 
 // A clamp's bounds may be absent or beyond all integers, and are not cast to the tensor's dtype.
-static embed_value read_input(embed_lowering *self, int index, wick_dtype common,
-                              wick_dtype compute) {
+static embed_tensor read_input(embed_lowering *self, int index, wick_dtype common,
+                               wick_dtype compute) {
   const wick_operand *arg = wick_arg(self->call, index);
   bool clamps = is_clamp(self->call->step->op);
   bool is_beyond =
       compute != WICK_FLOAT32 && arg->kind == WICK_DOUBLE && !(fabs(arg->real) < 0x1p63);
   if (clamps && (arg->kind == WICK_NONE || is_beyond)) return open_bound(self, index == 1, compute);
-  embed_value in = embed_arg(self, index);
+  embed_tensor in = embed_arg(self, index);
   if (in.buffer || clamps || in.tensor.dtype == WICK_BOOL) return in;
   return embed_cast_constant(self, &in.tensor, common);
 }
@@ -109,7 +109,7 @@ bool embed_lower_map(embed_lowering *self) {
       !formula_of_call(self, WICK_INT64))
     return false;
 
-  embed_value out = embed_result(self, 0, false), in[EMBED_LOOP_INPUTS] = {embed_arg(self, 0)};
+  embed_tensor out = embed_result(self, 0, false), in[EMBED_LOOP_INPUTS] = {embed_arg(self, 0)};
   wick_dtype common = out.tensor.dtype;
   if (op->map.to_bool && wick_map_dtype(call, &common) != WICK_OK) return false;
   if (common == WICK_FLOAT32 && function != WICK_UNARY_NONE && op != &wick_op_neg &&

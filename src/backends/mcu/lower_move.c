@@ -46,7 +46,7 @@ static const struct mover {
 // The numbers from `first` on are the places in one variable.
 typedef struct source {
   wick_tensor *tensor;
-  embed_value value;
+  embed_tensor value;
   int64_t first, count;
   int32_t first_place;  // of those in the output that it fills, or -1
 } source;
@@ -77,7 +77,7 @@ static bool find_sources(trace *self, const wick_operand *arg, bool is_moved) {
   for (int i = 0; arg->kind == WICK_LIST && i < arg->items.count; i++) {
     if (!find_sources(self, call->operands[arg->items.at[i]], is_moved)) return false;
   }
-  if (arg->kind != WICK_TENSOR || !embed_value_of(self->lowering, arg).buffer ||
+  if (arg->kind != WICK_TENSOR || !embed_tensor_of(self->lowering, arg).buffer ||
       wick_numel(arg->tensor) == 0)
     return true;
   if (!is_moved || arg->tensor->dtype != wick_out(call, 0)->dtype) return false;
@@ -85,7 +85,7 @@ static bool find_sources(trace *self, const wick_operand *arg, bool is_moved) {
   self->sources = wick_arena_grow(&self->arena, self->sources, self->source_count, sizeof(source));
   int64_t count = wick_tensor_span(arg->tensor) / wick_item_size(arg->tensor);
   self->sources[self->source_count++] =
-      (source){arg->tensor, embed_value_of(self->lowering, arg), self->number_count, count, -1};
+      (source){arg->tensor, embed_tensor_of(self->lowering, arg), self->number_count, count, -1};
   self->number_count += count;
   if (self->number_count >= INT32_MAX) return false;
   arg->tensor->data =
@@ -155,7 +155,7 @@ static size_t merge_boxes(box *boxes, size_t count) {
   return kept;
 }
 
-static void copy_box(embed_lowering *self, const embed_value *out, const embed_value *from,
+static void copy_box(embed_lowering *self, const embed_tensor *out, const embed_tensor *from,
                      const box *part) {
   wick_tensor walks[2] = {{.rank = part->rank}, {.rank = part->rank}};
   for (int d = 0; d < part->rank; d++) {
@@ -174,7 +174,7 @@ static void copy_box(embed_lowering *self, const embed_value *out, const embed_v
 }
 
 // The places are in the order of the output.
-static void copy_places(trace *self, const embed_value *out, const embed_value *from,
+static void copy_places(trace *self, const embed_tensor *out, const embed_tensor *from,
                         const place *places, int64_t pairs) {
   if (pairs == 0) return;
   embed_lowering *lowering = self->lowering;
@@ -206,7 +206,7 @@ static void copy_places(trace *self, const embed_value *out, const embed_value *
 }
 
 // One number if they are all alike, and otherwise a list of them.
-static void copy_constants(trace *self, const embed_value *out, place *places) {
+static void copy_constants(trace *self, const embed_tensor *out, place *places) {
   int32_t count = 0;
   size_t size = (size_t)wick_item_size(&out->tensor);
   char *list = self->constants;
@@ -221,7 +221,7 @@ static void copy_constants(trace *self, const embed_value *out, place *places) {
   }
   for (int32_t i = 0; are_alike && i < count; i++) places[i].from = 0;
   wick_tensor from = {list, out->tensor.dtype, !are_alike, {count}, {1}};
-  copy_places(self, out, &(embed_value){.tensor = from}, places, count);
+  copy_places(self, out, &(embed_tensor){.tensor = from}, places, count);
 }
 
 static int compare_with_source(const void *number, const void *item) {
@@ -230,7 +230,7 @@ static int compare_with_source(const void *number, const void *item) {
   return (at >= s->count) - (at < 0);
 }
 
-static void copy_sources(trace *self, const embed_value *out, place *places) {
+static void copy_sources(trace *self, const embed_tensor *out, place *places) {
   int32_t total = (int32_t)wick_numel(&out->tensor);
   int32_t *next = WICK_NEW(&self->arena, int32_t, (size_t)total);
   for (int32_t i = total; i-- > 0;) {
@@ -251,7 +251,7 @@ static void copy_sources(trace *self, const embed_value *out, place *places) {
 
 static void add_copies(trace *self) {
   embed_lowering *lowering = self->lowering;
-  embed_value out =
+  embed_tensor out =
       embed_result(lowering, 0, self->source_count && self->sources->value.is_shifted);
   int64_t total = wick_numel(&out.tensor);
   place *places = WICK_NEW(&self->arena, place, (size_t)total);
@@ -272,7 +272,7 @@ bool embed_lower_move(embed_lowering *self) {
   const wick_call *call = self->call;
   const wick_op *op = call->step->op;
   if (op == &wick_op_copy) {
-    embed_value out = embed_result(self, 0, false), from = embed_arg(self, 1);
+    embed_tensor out = embed_result(self, 0, false), from = embed_arg(self, 1);
     embed_copy(self, &out, &from);
     return true;
   }

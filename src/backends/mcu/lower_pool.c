@@ -10,8 +10,8 @@
 enum { IMAGE, CHANNEL, ROW, COLUMN, TAP_ROW, TAP_COLUMN, RANK };
 
 // Sets the taps' offsets along one axis, with -1 for those that a window lacks.
-static embed_value list_taps(embed_lowering *self, const wick_pooling *pooling, int axis,
-                             int64_t stride, embed_loop *loop) {
+static embed_tensor list_taps(embed_lowering *self, const wick_pooling *pooling, int axis,
+                              int64_t stride, embed_loop *loop) {
   const wick_axis *along = &pooling->window.axes[1 + axis];
   int64_t most = 1;
   for (int64_t at = 0; at < along->output; at++)
@@ -19,7 +19,7 @@ static embed_value list_taps(embed_lowering *self, const wick_pooling *pooling, 
   wick_tensor like = {.dtype = WICK_INT32, .rank = RANK, .sizes = {1, 1, 1, 1, 1, 1}};
   like.sizes[ROW + axis] = along->output;
   like.sizes[TAP_ROW + axis] = loop->shape.sizes[TAP_ROW + axis] = most;
-  embed_value table = embed_new_constant(self, &like);
+  embed_tensor table = embed_new_constant(self, &like);
   for (int64_t at = 0; at < along->output; at++) {
     wick_taps taps = wick_pool_taps(pooling, 1 + axis, at, 0);
     for (int64_t tap = 0; tap < most; tap++) {
@@ -64,8 +64,8 @@ static bool covers_image(const wick_pooling *pooling) {
   return true;
 }
 
-static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, const embed_value *x,
-                           const embed_value *out) {
+static void loop_over_taps(embed_lowering *self, const wick_pooling *pooling, const embed_tensor *x,
+                           const embed_tensor *out) {
   embed_loop loop = {.out = *out, .in = {*x}, .count = 3, .reduced = 3u << TAP_ROW};
   wick_tensor planes = x->tensor;
   while (planes.rank < RANK) {
@@ -119,8 +119,8 @@ bool embed_lower_pool(embed_lowering *self) {
       call->step->outs.count > 1 || (!is_q8 && wick_out(call, 0)->dtype != WICK_FLOAT32) ||
       (is_adaptive ? wick_pool_read_adaptive : wick_pool_read_sliding)(call, &pooling) != WICK_OK)
     return false;
-  embed_value x = is_q8 ? embed_q8_arg(self, 0) : embed_arg(self, 0);
-  embed_value out = embed_result(self, 0, is_q8);
+  embed_tensor x = is_q8 ? embed_q8_arg(self, 0) : embed_arg(self, 0);
+  embed_tensor out = embed_result(self, 0, is_q8);
   if (x.tensor.rank == 3) {
     wick_tensor_insert_dim(&x.tensor, 0, 1, 0);
     wick_tensor_insert_dim(&out.tensor, 0, 1, 0);

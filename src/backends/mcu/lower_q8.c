@@ -9,8 +9,8 @@
 
 enum { ENTRIES = 256 };
 
-embed_value embed_q8_arg(embed_lowering *self, int index) {
-  embed_value value = embed_arg(self, index);
+embed_tensor embed_q8_arg(embed_lowering *self, int index) {
+  embed_tensor value = embed_arg(self, index);
   if (value.buffer) return value;
   value = embed_cast_constant(self, &value.tensor, WICK_UINT8);
   for (int64_t i = 0; i < wick_tensor_span(&value.tensor); i++)
@@ -42,7 +42,7 @@ const char *embed_rounding(embed_lowering *self, const wick_requantization *para
   return stored(self, rounded, params->y_zero);
 }
 
-static void map_q8(embed_lowering *self, const embed_value *out, const embed_value *in, int count,
+static void map_q8(embed_lowering *self, const embed_tensor *out, const embed_tensor *in, int count,
                    const char *result) {
   embed_loop loop = {.shape = out->tensor,
                      .out = *out,
@@ -52,8 +52,8 @@ static void map_q8(embed_lowering *self, const embed_value *out, const embed_val
   embed_add_loop(self, &loop);
 }
 
-void embed_add_q8(embed_lowering *self, const wick_requantization *params, const embed_value *out,
-                  const embed_value *x, const embed_value *addend) {
+void embed_add_q8(embed_lowering *self, const wick_requantization *params, const embed_tensor *out,
+                  const embed_tensor *x, const embed_tensor *addend) {
   const char *a = centered(self, "$0", params->x_zero),
              *b = centered(self, "$1", params->addend_zero);
   int shift = (int)params->sum_shift;
@@ -67,15 +67,15 @@ void embed_add_q8(embed_lowering *self, const wick_requantization *params, const
                            embed_float(self->arena, params->addend_factor),
                            embed_float(self->arena, params->sum_min),
                            embed_float(self->arena, params->sum_max));
-  map_q8(self, out, (const embed_value[]){*x, *addend}, 2, stored(self, rounded, params->y_zero));
+  map_q8(self, out, (const embed_tensor[]){*x, *addend}, 2, stored(self, rounded, params->y_zero));
 }
 
 // Any step from one byte to another becomes a table, which the operator itself fills.
 static void lower_table(embed_lowering *self) {
   const wick_call *call = self->call;
-  embed_value x = embed_arg(self, 0);
+  embed_tensor x = embed_arg(self, 0);
   bool gives_q8 = call->step->op != &wick_op_recode || !x.is_shifted;
-  embed_value out = embed_result(self, 0, gives_q8);
+  embed_tensor out = embed_result(self, 0, gives_q8);
   uint8_t bytes[2][ENTRIES];
   for (int i = 0; i < ENTRIES; i++) bytes[0][i] = (uint8_t)(x.is_shifted ? i : i ^ EMBED_SHIFT);
   wick_tensor *sides[] = {(wick_tensor *)wick_arg_tensor(call, 0), wick_out(call, 0)}, saved[2];
@@ -103,8 +103,8 @@ static void lower_table(embed_lowering *self) {
 
 static void lower_coding(embed_lowering *self, const wick_requantization *params) {
   bool quantizes = self->call->step->op == &wick_op_q8_quantize;
-  embed_value x = quantizes ? embed_arg(self, 0) : embed_q8_arg(self, 0);
-  embed_value out = embed_result(self, 0, true);
+  embed_tensor x = quantizes ? embed_arg(self, 0) : embed_q8_arg(self, 0);
+  embed_tensor out = embed_result(self, 0, true);
   wick_micro_spec spec = {.job = WICK_MICRO_DEQUANTIZE,
                           .scale = params->scale,
                           .input_zero = params->x_zero - EMBED_SHIFT};
@@ -120,8 +120,8 @@ static void lower_coding(embed_lowering *self, const wick_requantization *params
 }
 
 static void lower_channels(embed_lowering *self, const wick_requantization *params) {
-  embed_value out = embed_result(self, 0, true);
-  embed_value in[] = {embed_q8_arg(self, 0), embed_arg(self, 1), embed_arg(self, 2)};
+  embed_tensor out = embed_result(self, 0, true);
+  embed_tensor in[] = {embed_q8_arg(self, 0), embed_arg(self, 1), embed_arg(self, 2)};
   for (int i = 1; i < 3; i++) {
     wick_tensor *t = &in[i].tensor;
     t->sizes[0] = out.tensor.sizes[1];
@@ -133,8 +133,8 @@ static void lower_channels(embed_lowering *self, const wick_requantization *para
 
 static void lower_pair(embed_lowering *self, const wick_requantization *params) {
   const wick_op *op = self->call->step->op;
-  embed_value out = embed_result(self, 0, true);
-  embed_value in[] = {embed_q8_arg(self, 0), embed_q8_arg(self, 1)};
+  embed_tensor out = embed_result(self, 0, true);
+  embed_tensor in[] = {embed_q8_arg(self, 0), embed_q8_arg(self, 1)};
   const char *product = embed_format(self->arena, "(%s * %s)", centered(self, "$0", params->x_zero),
                                      centered(self, "$1", params->addend_zero));
   const char *scale = embed_float(self->arena, params->scale);
@@ -164,7 +164,7 @@ static bool lower_file_coding(embed_lowering *self) {
   }
   double scale = wick_load_real(&how.scales, 0);
   int32_t zero = (int32_t)wick_load_real(&how.zero_points, 0);
-  embed_value x = embed_arg(self, 0), out = embed_result(self, 0, false);
+  embed_tensor x = embed_arg(self, 0), out = embed_result(self, 0, false);
   embed_elementwise(
       self,
       &(wick_micro_spec){.job = quantizes ? WICK_MICRO_QUANTIZE : WICK_MICRO_DEQUANTIZE,

@@ -17,7 +17,7 @@ typedef struct listing {
   int count, operand_count;
 } listing;
 
-static void list_tensor(listing *self, embed_value value, bool is_output) {
+static void list_tensor(listing *self, embed_tensor value, bool is_output) {
   embed_firmware *firmware = self->lowering->firmware;
   wick_tensor rows = value.tensor;
   wick_tensor_lay_out(&rows, NULL);
@@ -40,7 +40,7 @@ static void list_tensor(listing *self, embed_value value, bool is_output) {
 static void list_operand(listing *self, const wick_operand *operand, int first_item) {
   wick_arena *arena = self->lowering->arena;
   if (operand->kind == WICK_TENSOR) {
-    embed_value value = embed_value_of(self->lowering, operand);
+    embed_tensor value = embed_tensor_of(self->lowering, operand);
     if (embed_c_type(value.tensor.dtype)) {
       list_tensor(self, value, false);
     } else {

@@ -1,30 +1,32 @@
 // The smallest arena. An output may overwrite an input that dies: an element-wise step at once, and
 // a layer a band of rows at a time, with its output trailing its input. Where that is not enough,
-// a few layers form a chain, which passes rows on through small windows.
+// a few layers form a line-buffered group, in which each passes rows to the next through a small
+// window.
 #include "backends/mcu/firmware.h"
 #include "backends/mcu/place.h"
 #include "kernels/micro/stages.h"
 
-// Fewer in a band would spend too much of its time on the kernel's start.
+// A band with fewer output pixels would spend too much of its time on the kernel's start.
 enum { LEAST_PIXELS = 12 };
 
-// Of the search for offsets, which is a second or two. Hundreds of tensors at once use it up.
+// The budget of the search for offsets, which is a second or two. Hundreds of tensors at once use
+// it up.
 enum { SPARE_EFFORT = 500000000, EFFORT_PER_STEP = 20000 };
 
-// One step, or a chain.
+// One step, or a line-buffered group of them.
 typedef struct group {
   embed_step *steps;
   int count;
   int64_t least_band, scratch_bytes;  // with the windows
   embed_overlap overlaps[2];          // for the operands after the output, but without `input`
   const embed_buffer *overlapped[2];
-  int64_t
-      need;  // all that lives meanwhile, if nothing had to lie apart; 0 if there is no such chain
+  // The bytes that live while it runs, with the best overlap. 0 if these steps form no group.
+  int64_t need;
 } group;
 
 typedef struct planner {
   embed_firmware *firmware;
-  group (*groups)[WICK_LONGEST_CHAIN];  // by first step and length
+  group (*groups)[WICK_LONGEST_GROUP];  // by first step and length
   int64_t *live_bytes;                  // by time
   int *lengths;                         // of the group that starts at each step
   int64_t *costs;
@@ -94,7 +96,7 @@ static bool feeds(const embed_step *step) {
          in_row_bytes(next->stage) == out_row_bytes(step->stage);
 }
 
-// An element-wise stage takes the rows of the one before.
+// An element-wise stage takes the image shape of the stage before, so that it can join its group.
 static void inherit_rows(const embed_step *step) {
   embed_stage *next = step[1].stage;
   if (!step->stage || !step->stage->has_bands || !next || !next->is_elementwise ||
@@ -123,7 +125,7 @@ static bool may_overwrite(const embed_step *step, const embed_operand *input, in
   return input->is_whole;
 }
 
-// Gives what the best of them saves.
+// Finds the inputs that the output may overlap, and returns the bytes that the best overlap saves.
 static int64_t find_overlaps(group *g, int32_t time) {
   const embed_step *step = g->steps;
   const embed_buffer *output = output_of(g);
@@ -180,20 +182,20 @@ static void describe_groups(planner *self) {
   for (size_t i = 0; i <= steps; i++) self->live_bytes[i + 1] += self->live_bytes[i];
   for (size_t i = 0; i + 1 < steps; i++) inherit_rows(&firmware->steps[i]);
   for (size_t i = 0; i < steps; i++) {
-    for (int count = 1; count <= WICK_LONGEST_CHAIN; count++) {
+    for (int count = 1; count <= WICK_LONGEST_GROUP; count++) {
       self->groups[i][count - 1] = describe_group(self, i, count);
       if (i + (size_t)count == steps || !feeds(&firmware->steps[i + (size_t)count - 1])) break;
     }
   }
 }
 
-// Chooses the groups: with a `room`, the fewest links that fit it, and with none, the lowest peak,
-// which it gives.
+// Chooses the groups: with a `room`, those that fit it with the fewest line buffers; with none,
+// those with the lowest peak, which it returns.
 static int64_t choose_groups(const planner *self, int64_t room) {
   size_t steps = self->firmware->step_count;
   for (size_t i = steps; i-- > 0;) {
     self->costs[i] = WICK_HUGE;
-    for (int count = 1; count <= WICK_LONGEST_CHAIN && self->groups[i][count - 1].need; count++) {
+    for (int count = 1; count <= WICK_LONGEST_GROUP && self->groups[i][count - 1].need; count++) {
       int64_t need = self->groups[i][count - 1].need, rest = self->costs[i + (size_t)count];
       int64_t cost = !room ? wick_max(need, rest) : need > room ? WICK_HUGE : rest + count - 1;
       if (cost >= self->costs[i]) continue;
@@ -208,8 +210,8 @@ static const group *group_at(const planner *self, size_t step) {
   return &self->groups[step][self->lengths[step] - 1];
 }
 
-// While blocks are placed, a buffer's offset is the index of its block, or -1.
-static size_t list_blocks(const planner *self, embed_block *blocks) {
+// While allocations are placed, a buffer's offset is the index of its allocation, or -1.
+static size_t list_allocations(const planner *self, embed_allocation *allocations) {
   const embed_firmware *firmware = self->firmware;
   size_t count = 0;
   for (size_t i = 0; i < firmware->buffer_count; i++) {
@@ -220,20 +222,20 @@ static size_t list_blocks(const planner *self, embed_block *blocks) {
                      firmware->steps[buffer->first].stage->is_fed;
     buffer->offset = buffer->first < 0 || is_window ? -1 : (int64_t)count;
     if (buffer->offset < 0) continue;
-    blocks[count++] = (embed_block){
+    allocations[count++] = (embed_allocation){
         .bytes = aligned(buffer->bytes), .first = buffer->first, .last = buffer->last};
   }
   for (size_t i = 0; i < firmware->step_count; i += (size_t)self->lengths[i]) {
     const group *g = group_at(self, i);
     int32_t time = (int32_t)i + 1;  // of the whole group
-    embed_block *output = output_of(g)->is_state ? NULL : &blocks[output_of(g)->offset];
+    embed_allocation *output = output_of(g)->is_state ? NULL : &allocations[output_of(g)->offset];
     if (output && output->first > time) output->first = time;
     for (int j = 0; output && j < 2 && g->overlapped[j]; j++) {
       output->overlaps[j] = g->overlaps[j];
-      output->overlaps[j].input = &blocks[g->overlapped[j]->offset];
+      output->overlaps[j].input = &allocations[g->overlapped[j]->offset];
     }
-    blocks[count++] =
-        (embed_block){.bytes = g->scratch_bytes, .first = time, .last = time, .is_scratch = true};
+    allocations[count++] = (embed_allocation){
+        .bytes = g->scratch_bytes, .first = time, .last = time, .is_scratch = true};
   }
   return count;
 }
@@ -257,18 +259,18 @@ static void choose_bands(const group *g) {
   }
 }
 
-static void adopt(const planner *self, const embed_block *blocks, size_t count) {
+static void adopt(const planner *self, const embed_allocation *allocations, size_t count) {
   embed_firmware *firmware = self->firmware;
   for (size_t i = 0; i < firmware->buffer_count; i++) {
     embed_buffer *buffer = firmware->buffers[i];
     if (!buffer->is_state && buffer->offset >= 0)
-      buffer->offset = firmware->state_bytes + blocks[buffer->offset].offset;
+      buffer->offset = firmware->state_bytes + allocations[buffer->offset].offset;
   }
-  while (count > 0 && blocks[count - 1].is_scratch) count--;
+  while (count > 0 && allocations[count - 1].is_scratch) count--;
   firmware->largest_step_bytes = 0;
   for (size_t i = 0; i < firmware->step_count; i += (size_t)self->lengths[i]) {
     const group *g = group_at(self, i);
-    lay_out_scratch(g, firmware->state_bytes + blocks[count++].offset);
+    lay_out_scratch(g, firmware->state_bytes + allocations[count++].offset);
     choose_bands(g);
     if (firmware->state_bytes + g->need <= firmware->largest_step_bytes) continue;
     firmware->largest_step_bytes = firmware->state_bytes + g->need;
@@ -276,8 +278,8 @@ static void adopt(const planner *self, const embed_block *blocks, size_t count) 
   }
 }
 
-static embed_block *choose_blocks(const planner *self, int64_t room, wick_arena *arena,
-                                  size_t *count) {
+static embed_allocation *choose_allocations(const planner *self, int64_t room, wick_arena *arena,
+                                            size_t *count) {
   embed_firmware *firmware = self->firmware;
   choose_groups(self, room);
   for (size_t i = 0; i < firmware->step_count; i += (size_t)self->lengths[i]) {
@@ -289,26 +291,27 @@ static embed_block *choose_blocks(const planner *self, int64_t room, wick_arena 
       stage->band_rows = 0;
     }
   }
-  embed_block *blocks = WICK_NEW(arena, embed_block, firmware->buffer_count + firmware->step_count);
-  *count = list_blocks(self, blocks);
-  return blocks;
+  embed_allocation *allocations =
+      WICK_NEW(arena, embed_allocation, firmware->buffer_count + firmware->step_count);
+  *count = list_allocations(self, allocations);
+  return allocations;
 }
 
 static bool try_room(planner *self, int64_t room) {
   wick_arena arena = wick_temporary_arena(self->firmware->arena->memory);
   size_t count = 0;
-  embed_block *blocks = choose_blocks(self, room, &arena, &count);
-  bool fits = embed_place(blocks, count, room, &self->effort, &arena);
-  if (fits) adopt(self, blocks, count);
+  embed_allocation *allocations = choose_allocations(self, room, &arena, &count);
+  bool fits = embed_place(allocations, count, room, &self->effort, &arena);
+  if (fits) adopt(self, allocations, count);
   wick_arena_free(&arena);
   return fits;
 }
 
 static int64_t take_any_room(const planner *self, int64_t least) {
   size_t count = 0;
-  embed_block *blocks = choose_blocks(self, least, self->firmware->arena, &count);
-  int64_t room = embed_place_apart(blocks, count, self->firmware->arena);
-  adopt(self, blocks, count);
+  embed_allocation *allocations = choose_allocations(self, least, self->firmware->arena, &count);
+  int64_t room = embed_place_apart(allocations, count, self->firmware->arena);
+  adopt(self, allocations, count);
   return wick_max(room, least);
 }
 

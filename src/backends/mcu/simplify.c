@@ -1,7 +1,8 @@
 // Steps that a firmware can do without.
 #include "backends/mcu/firmware.h"
 
-// The port then is the step's operand on the integer side.
+// Drops the step that quantizes an input or dequantizes an output. The port then holds the
+// integers.
 static void leave_to_port(embed_firmware *self, embed_port *port, bool is_input) {
   const embed_buffer *reals = port->value.buffer;
   if (reals->uses != 2 || port->value.tensor.dtype != WICK_FLOAT32 ||

@@ -38,7 +38,7 @@ static embed_step prepare(embed_lowering *self, const wick_micro_spec *spec) {
 
 // Each of `parts` steps takes its share of the tensors, which are dense and in buffers.
 static embed_step *add_steps(embed_lowering *self, const embed_step *model,
-                             const embed_value *const *tensors, int64_t parts) {
+                             const embed_tensor *const *tensors, int64_t parts) {
   embed_step *step = NULL;
   for (int64_t part = 0; part < parts; part++) {
     int count = tensors[2] ? 3 : 2;
@@ -57,16 +57,16 @@ static embed_step *add_steps(embed_lowering *self, const embed_step *model,
   return step;
 }
 
-void embed_elementwise(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                       const embed_value *in, const embed_value *other) {
-  embed_value first = embed_arrange(self, *in, &out->tensor), second;
+void embed_elementwise(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                       const embed_tensor *in, const embed_tensor *other) {
+  embed_tensor first = embed_arrange(self, *in, &out->tensor), second;
   if (other) second = embed_arrange(self, *other, &out->tensor);
   embed_step model = prepare(self, spec);
   model.stage->rows = wick_numel(&out->tensor);
   model.stage->item_size = wick_item_size(&first.tensor);
   model.stage->is_elementwise = true;
   embed_step *step =
-      add_steps(self, &model, (const embed_value *[]){out, &first, other ? &second : NULL}, 1);
+      add_steps(self, &model, (const embed_tensor *[]){out, &first, other ? &second : NULL}, 1);
   if (spec->job == WICK_MICRO_QUANTIZE) {
     step->scale = 1 / spec->scale;
     step->zero_point = spec->output_zero;
@@ -78,27 +78,27 @@ void embed_elementwise(embed_lowering *self, const wick_micro_spec *spec, const 
   }
 }
 
-void embed_slide(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                 const embed_value *in) {
+void embed_slide(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                 const embed_tensor *in) {
   wick_tensor image = in->tensor;
   wick_tensor_set_channels_last(&image);
-  embed_value input = embed_arrange(self, *in, &image);
+  embed_tensor input = embed_arrange(self, *in, &image);
   embed_step model = prepare(self, spec);
   model.stage->rows = out->tensor.sizes[2];
   model.stage->has_bands =
       spec->job != WICK_MICRO_TRANSPOSED_CONV && model.stage->rows <= UINT16_MAX;
-  add_steps(self, &model, (const embed_value *[]){out, &input, NULL}, image.sizes[0]);
+  add_steps(self, &model, (const embed_tensor *[]){out, &input, NULL}, image.sizes[0]);
 }
 
-static embed_value in_rows(embed_lowering *self, const embed_value *value) {
+static embed_tensor in_rows(embed_lowering *self, const embed_tensor *value) {
   wick_tensor rows = value->tensor;
   wick_tensor_lay_out(&rows, NULL);
   return embed_arrange(self, *value, &rows);
 }
 
-void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embed_value *out,
-                   const embed_value *in, const embed_value *other) {
-  embed_value input = in_rows(self, in), matrices;
+void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embed_tensor *out,
+                   const embed_tensor *in, const embed_tensor *other) {
+  embed_tensor input = in_rows(self, in), matrices;
   if (other) matrices = in_rows(self, other);
   int64_t parts = other ? out->tensor.sizes[0] : 1;
   int64_t rows = wick_numel(&out->tensor) / wick_size(&out->tensor, -1) / parts;
@@ -108,7 +108,7 @@ void embed_by_rows(embed_lowering *self, const wick_micro_spec *spec, const embe
   model.stage->rows = rows;
   model.stage->has_bands = spec->job == WICK_MICRO_CONV && !other && rows <= UINT16_MAX;
   model.stage->is_in_place |= spec->job == WICK_MICRO_SOFTMAX;
-  add_steps(self, &model, (const embed_value *[]){out, &input, other ? &matrices : NULL}, parts);
+  add_steps(self, &model, (const embed_tensor *[]){out, &input, other ? &matrices : NULL}, parts);
 }
 
 bool embed_window(embed_lowering *self, const wick_window *given, int64_t in_channels,

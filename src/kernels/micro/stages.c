@@ -39,7 +39,7 @@ static void stage_make_rows(const wick_stage *stage, uint8_t *arena, wick_row_ra
 static void stage_run_bands(const wick_stage *stage, uint8_t *arena) {
   const wick_micro_window *window = &stage->layer.window;
   int32_t row_bytes = window->out_width * window->out_channels * stage->item_size;
-  wick_row_range held[WICK_LONGEST_CHAIN] = {{0, 0}};
+  wick_row_range held[WICK_LONGEST_GROUP] = {{0, 0}};
   int32_t first = 0, step = stage->band_rows;
   if (stage->flags & WICK_STAGE_RUNS_BACKWARDS) {
     while (first + step < stage->rows) first += step;

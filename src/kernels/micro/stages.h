@@ -4,7 +4,7 @@
 
 #include "kernels/micro/layer.h"
 
-#define WICK_LONGEST_CHAIN 5
+#define WICK_LONGEST_GROUP 5
 
 enum {
   // The stage before does not run by itself. It makes this one's input rows as they are needed, in

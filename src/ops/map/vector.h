@@ -1,5 +1,5 @@
-// Which element-wise ops have float32 vector kernels. Those can join a chain, and the unary ones
-// can run in a layer's epilogue.
+// Which element-wise ops have float32 vector kernels. Those can be fused into one element-wise
+// step, and the unary ones can run in a layer's epilogue.
 #ifndef WICK_OPS_MAP_VECTOR_H
 #define WICK_OPS_MAP_VECTOR_H
 

@@ -29,7 +29,7 @@ def test_long_sums_and_constant_rows_keep_the_contract(tmp_path):
     assert not variance.any()
 
 
-def test_layers_in_bands_and_chains(tmp_path):
+def test_layers_in_bands_and_line_buffered_groups(tmp_path):
     made = run_methods(models.stacks(), tmp_path, list(models.stacks().methods))
     stages = re.findall(
         r"band_rows = (\d+).*flags = (\d+)", "".join(model.source.read_text() for model in made)
@@ -83,7 +83,7 @@ def test_more_tensors_at_once_than_the_search_can_place(tmp_path):
     assert model.arena <= (2 * count + 1) * x.nbytes
 
 
-def test_a_chain_of_layers_among_too_many_tensors(tmp_path):
+def test_a_line_buffered_group_among_too_many_tensors(tmp_path):
     def conv(x, sizes, padding, groups):
         weight = f"{{ constant float32 {sizes} ~ -0.5 0.5 }}"
         rest = f"None [ 1 1 ] [ {padding} {padding} ] [ 1 1 ] False [ 0 0 ] {groups}"
