@@ -133,22 +133,22 @@ def test_attention_takes_any_strides(queries):
 
 
 def quantized(x):
-    """Random levels, zero points and scales in the shape of `x`, and what they stand for."""
-    levels = torch.randint(-128, 128, x.shape, dtype=torch.int8)
+    """Random int8 values, zero points and scales in the shape of `x`, and what they stand for."""
+    integers = torch.randint(-128, 128, x.shape, dtype=torch.int8)
     zeros = torch.randint(-20, 20, (*x.shape[:3], 1), dtype=torch.int8)
     scales = torch.rand(zeros.shape) / 100 + 0.005
-    return levels, zeros, scales, (levels.float() - zeros) * scales
+    return integers, zeros, scales, (integers.float() - zeros) * scales
 
 
 @pytest.mark.parametrize(
     ("queries", "heads_first"), [(1, False), (1, True), (25, False), (25, True)]
 )
 def test_quantized_attention(queries, heads_first):
-    levels, zeros, scales, reals = zip(
+    integers, zeros, scales, reals = zip(
         *map(quantized, inputs(2, queries, 4, 2, 24, 150)), strict=True
     )
     expected = attention(*reals, 100, is_causal=True).float()
-    tensors = [expected, *levels, *itertools.chain(*zip(zeros, scales, strict=True))]
+    tensors = [expected, *integers, *itertools.chain(*zip(zeros, scales, strict=True))]
     expected, *tensors = (x.transpose(1, 2).contiguous() if heads_first else x for x in tensors)
     args = (*tensors[:3], 100, None, 0.0, True, None, *tensors[3:], heads_first)
     check("custom_quantized_sdpa", args, expected, **CLOSE)
@@ -253,9 +253,9 @@ def refusals():
     yield "custom_sdpa", (q, k, v, 0, mask, 0.0, True, None), "cannot be causal"
     yield "custom_sdpa", (q, k, v, 0, mask[:, :5], 0.0, False, None), r"floats of shape \[2, 6\]"
     yield "custom_sdpa", (q, k, v, 0, mask.bool(), 0.0, False, None), "the mask is bool"
-    levels = (q.char(), k.char(), v.char(), 0, *plain)
-    yield "custom_quantized_sdpa", (*levels, *[None] * 6, False), "needs zero points"
-    yield "custom_quantized_sdpa", (*levels, *quantized(q)[1:3] * 3, False), "the key is int8"
+    integers = (q.char(), k.char(), v.char(), 0, *plain)
+    yield "custom_quantized_sdpa", (*integers, *[None] * 6, False), "needs zero points"
+    yield "custom_quantized_sdpa", (*integers, *quantized(q)[1:3] * 3, False), "the key is int8"
     yield "sdpa_with_kv_cache", (q, k[:, :2], v[:, :2], k, v, 5, 2, *plain), "the cache holds 6"
     yield "update_cache", (q, k, 0), "only dimension 1 may differ"
     yield "update_cache", (k.half(), k, 0), "the cache"

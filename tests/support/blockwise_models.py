@@ -22,12 +22,12 @@ class Weight(nn.Module):
         super().__init__()
         low = 0 if dtype == torch.uint8 else -(2 ** (bits - 1))
         grid = [size // each for size, each in zip(shape, block, strict=True)]
-        levels = functools.partial(torch.randint, low, low + 2**bits, dtype=dtype)
+        draw = functools.partial(torch.randint, low, low + 2**bits, dtype=dtype)
         middle = torch.full(grid, low + 2 ** (bits - 1), dtype=dtype)
         self.block, self.range = block, (low, low + 2**bits - 1)
-        self.register_buffer("integers", levels(shape) if integers is None else integers)
+        self.register_buffer("integers", draw(shape) if integers is None else integers)
         self.register_buffer("scales", (torch.rand(grid) + 0.5) / 2**bits)
-        self.register_buffer("zero_points", levels(grid) if zeros else middle)
+        self.register_buffer("zero_points", draw(grid) if zeros else middle)
 
     def forward(self):
         return affine.dequantize_affine(

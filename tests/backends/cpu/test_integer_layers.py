@@ -82,13 +82,16 @@ def test_depthwise_blocks(xnnpack):
 
 
 def test_results_that_stay_floats_or_have_two_readers():
-    level = (1 / 16, -9)
+    rounding = (1 / 16, -9)
     x = sample(1, 8, 13, 6)
     cases = [
         (Chain(conv(8, 8, 1), residual=lambda x, y: (x + y).relu()), x),
         (Chain(conv(8, 8, 3, groups=8), F.relu), x + 1),
-        (Chain(conv(8, 8, 1), level, residual=subtract), x + 2),
-        (Chain(conv(8, 8, 1), level, residual=lambda x, y: subtract(add_and_relu(x, y), y)), x + 3),
+        (Chain(conv(8, 8, 1), rounding, residual=subtract), x + 2),
+        (
+            Chain(conv(8, 8, 1), rounding, residual=lambda x, y: subtract(add_and_relu(x, y), y)),
+            x + 3,
+        ),
     ]
     layers = ["wick::conv", "wick::inverted_residual", "wick::conv", "wick::conv"]
     assert kernels(*check(cases)) == [*layers, "wick::q8_add", "wick::q8_add"]

@@ -247,7 +247,7 @@ def test_an_int8_cache_takes_any_row():
 
     cache = Cache(1, 16, 2, 64, kv.QuantizedCacheType.AffineAsymmetric)
     x = structured_rows(20, 64).view(1, 10, 2, 64)
-    x[x.isinf()] = math.nan  # whose own level is a cast of NaN
+    x[x.isinf()] = math.nan  # whose quantized value is a cast of NaN
     harness.check(cache, torch.arange(10), x, rtol=0, atol=0)
 
 

@@ -15,13 +15,13 @@ SCRATCH = torch.zeros(4, dtype=torch.uint8)
 MULTIPLIER = 1_234_567_891
 
 
-def levels(*shape, dtype=torch.int8):
+def integers(*shape, dtype=torch.int8):
     limits = torch.iinfo(dtype)
     return torch.randint(limits.min, limits.max + 1, shape).to(dtype)
 
 
 def image(*shape):
-    return harness.channels_last(levels(*shape))
+    return harness.channels_last(integers(*shape))
 
 
 def rounding(channels, shift):
@@ -32,21 +32,21 @@ def rounding(channels, shift):
 
 
 def windows():
-    x, bias = image(2, 6, 9, 8), levels(12, dtype=torch.int16).int()
+    x, bias = image(2, 6, 9, 8), integers(12, dtype=torch.int16).int()
     for padding in [[1, 0], [1, 0, 1, 1]]:  # the references lack dilation, which tests/c has
         geometry = [2, 1], padding, [1, 1]
-        yield "quantized_conv2d", x, levels(12, 3, 2, 6), bias, *geometry, *rounding(12, -9)
-        depthwise = x, levels(1, 3, 2, 12), bias, *geometry, 2
+        yield "quantized_conv2d", x, integers(12, 3, 2, 6), bias, *geometry, *rounding(12, -9)
+        depthwise = x, integers(1, 3, 2, 12), bias, *geometry, 2
         yield "quantized_depthwise_conv2d", *depthwise, *rounding(12, -8)
     yield (
         "quantized_conv2d",
         x,
-        levels(12, 1, 1, 3),
+        integers(12, 1, 1, 3),
         None,
         *([1, 1], [0, 0], [1, 1]),
         *rounding(12, -7),
     )
-    transposed = x, levels(12, 3, 3, 6), bias, [2, 2], [1, 0], [0, 0], [1, 1]
+    transposed = x, integers(12, 3, 3, 6), bias, [2, 2], [1, 0], [0, 0], [1, 1]
     yield "quantized_transpose_conv2d", *transposed, *rounding(12, -9), SCRATCH
     yield "quantized_max_pool2d", x, [3, 2], [2, 1], [1, 1], [1, 1], False, 3, 3, -20, 110
     yield "quantized_avg_pool2d", x, [3, 2], [2, 1], [1, 1], False, 3, MULTIPLIER, -4, SCRATCH
@@ -65,27 +65,27 @@ def cases():
     yield "quantized_div", a, 7, b, -2, 5, 17.3
     yield (
         "quantized_div",
-        levels(99, dtype=torch.int16),
+        integers(99, dtype=torch.int16),
         0,
-        levels(99, dtype=torch.int16),
+        integers(99, dtype=torch.int16),
         0,
         0,
         99.0,
     )
-    yield "quantized_activation", a, levels(256)
+    yield "quantized_activation", a, integers(256)
     yield "minimum", a, channels
     yield "maximum", a, b
-    yield "transpose", levels(2, 3, 4, 5), [0, 3, 1, 2]
-    for x in (a, levels(2, 5, 4, 3), levels(4, 5)):
+    yield "transpose", integers(2, 3, 4, 5), [0, 3, 1, 2]
+    for x in (a, integers(2, 5, 4, 3), integers(4, 5)):
         yield "pad", x, [0, 0, 2, 1], [0, 0, 0, 3], -7
     yield "quantize_per_tensor", torch.randn(3, 50), 0.015, 4, -128, 127, torch.int8
     yield "dequantize_per_tensor", a, 0.015, 4, -128, 127, torch.int8
-    product = levels(2, 5, 37), 128, levels(2, 7, 37), -20
+    product = integers(2, 5, 37), 128, integers(2, 7, 37), -20
     yield "quantized_batch_matmul", *product, 6, MULTIPLIER, -9, SCRATCH
-    layer, sums = (levels(2, 3, 37), levels(11, 37)), levels(11, dtype=torch.int16).int()
+    layer, sums = (integers(2, 3, 37), integers(11, 37)), integers(11, dtype=torch.int16).int()
     for bias in [(sums, None), (None, sums), (None, None)]:
         yield "quantized_linear", *layer, *bias, 17, -3, 5, [MULTIPLIER], [-8], 120, -110
-    yield "softmax", levels(40, 6) // 4, 1, 0, -128, MULTIPLIER, 23, -248
+    yield "softmax", integers(40, 6) // 4, 1, 0, -128, MULTIPLIER, 23, -248
 
 
 CASES = list(cases())
@@ -112,12 +112,12 @@ def test_every_operator_has_a_case():
 @pytest.mark.parametrize(
     ("name", "index", "value", "message"),
     [
-        ("quantized_conv2d", 1, levels(12, 3, 2, 4), "channels"),
+        ("quantized_conv2d", 1, integers(12, 3, 2, 4), "channels"),
         ("quantized_conv2d", 3, [0, 1], "stride"),
         ("quantized_conv2d", 8, torch.ones(5, dtype=torch.int32), "multipliers"),
         ("quantized_add", 3, 40, "shift"),
         ("quantized_mul", 1, 128, "zero_point is 128"),
-        ("quantized_activation", 1, levels(255), "256"),
+        ("quantized_activation", 1, integers(255), "256"),
         ("quantized_linear", 0, torch.zeros(2, 37), "float32"),
     ],
 )
