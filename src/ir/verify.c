@@ -27,7 +27,8 @@ static wick_status check_shapes(const wick_graph *graph, const wick_node *node) 
   const wick_op *op = node->step.op;
   if (node->deferred || op->gives_scalar || op->shape_reads || op->is_users) return WICK_OK;
   wick_tensor copies[WICK_MAX_ARGS], *own[WICK_MAX_ARGS];
-  for (int i = 0; i < node->step.outs.count; i++) {
+  int count = node->step.outs.count;
+  for (int i = 0; i < count; i++) {
     wick_operand *out = &wick_node_out(graph, node, i)->operand;
     own[i] = out->tensor;
     copies[i] = *own[i];
@@ -36,9 +37,8 @@ static wick_status check_shapes(const wick_graph *graph, const wick_node *node) 
   wick_call call = wick_node_call(graph, node);
   wick_status status = wick_call_check(&call);
   if (status == WICK_OK) status = wick_call_shape(&call);
-  for (int i = 0; i < node->step.outs.count; i++)
-    wick_node_out(graph, node, i)->operand.tensor = own[i];
-  for (int i = 0; status == WICK_OK && i < node->step.outs.count; i++) {
+  for (int i = 0; i < count; i++) wick_node_out(graph, node, i)->operand.tensor = own[i];
+  for (int i = 0; status == WICK_OK && i < count; i++) {
     VERIFY(own[i]->dtype == copies[i].dtype && wick_same_shape(own[i], &copies[i]),
            "%s gives %s %s, but its output is %s %s", op->names[0],
            wick_dtype_name(copies[i].dtype), wick_shape(&copies[i]).text,

@@ -1,5 +1,4 @@
-// The transforms, and what they all use. transforms.c has their order. A back end may run them
-// again in its own list.
+// The transforms' functions, and what they all use. A back end may run them again in its own list.
 #ifndef WICK_TRANSFORMS_REWRITES_H
 #define WICK_TRANSFORMS_REWRITES_H
 
@@ -8,19 +7,15 @@
 #include "ops/ops.h"
 #include "transforms/match.h"
 
-// simplify/
-wick_visit wick_drop_unused_outputs, wick_fold_all_but_weights, wick_fold_constants,
-    wick_lower_batch_norms, wick_remove_copies;
-wick_status wick_eliminate_common_subexpressions(wick_graph *graph);
+#define SWEEP(pass) wick_visit wick_##pass;
+#define SWEEP_MAKING(pass, op) SWEEP(pass)
+#define WHOLE(pass) wick_status wick_##pass(wick_graph *graph);
+#include "transforms/passes.def"
+#undef SWEEP
+#undef SWEEP_MAKING
+#undef WHOLE
 
-// recognize/
-wick_visit wick_fuse_elementwise, wick_fuse_epilogues, wick_recognize_activations,
-    wick_recognize_attention, wick_recognize_convolutions, wick_recognize_gelu,
-    wick_recognize_linears, wick_recognize_norms, wick_recognize_rotary,
-    wick_recognize_rotary_pairs;
-
-// quantize/
-wick_visit wick_fuse_requantization, wick_keep_tables_quantized, wick_lower_quantization,
-    wick_recognize_int8_matmuls;
+// These hold on every device too, but must wait until a back end's layers have taken what they can.
+wick_visit wick_fuse_elementwise, wick_lower_batch_norms;
 
 #endif

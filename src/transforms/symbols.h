@@ -4,13 +4,12 @@
 // A symbol is the value of a size when each unknown is given a random number, modulo a prime. Equal
 // polynomials then have equal symbols, however a model writes them. Sizes that meet in a broadcast
 // or an expand with equal bounds count as equal, as torch.export requires of a model's inputs.
+//
+// The pass infer_symbols finds them. A value that is made after it has sizes that equal no others.
 #ifndef WICK_TRANSFORMS_SYMBOLS_H
 #define WICK_TRANSFORMS_SYMBOLS_H
 
 #include "ir/graph.h"
-
-// The pass. A value that is made after it has sizes that equal no others.
-wick_visit wick_infer_symbols;
 
 // A value's shape, with sizes that are only good for comparing. A size that is the same in every
 // run is itself.
