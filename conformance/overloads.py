@@ -108,8 +108,11 @@ class Overload:
     def eager(self, arguments: Arguments) -> list[Any]:
         return tree_leaves(self.twin(**arguments))
 
+    def positional(self, arguments: Arguments) -> list[Any]:
+        return [arguments[each.name] for each in _parameters(self.op)]
+
     def wick(self, arguments: Arguments, dtypes: Any, threads: int = 1) -> list[Any]:
-        args = [arguments[each.name] for each in _parameters(self.op)]
+        args = self.positional(arguments)
         return [to_torch(x) for x in wick.call(self.name, *args, dtype=dtypes, threads=threads)]
 
 

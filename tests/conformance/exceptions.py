@@ -119,3 +119,18 @@ ACCEPTED = {
     "*not implemented for '*Half'*": "PyTorch lacks the kernel, and Wick computes in float32",
     "*not implemented for '*BFloat16'*": "PyTorch lacks the kernel, and Wick computes in float32",
 }
+
+# The rest is for test_embedded.py, which puts NaN, infinities and extremes among the inputs.
+
+# These may cast floats to integers, which is undefined for NaN and the infinities.
+CASTS = ["*_to_copy*", "*_to_dim_order_copy*", "aten::copy*", "aten::sum.*"]
+
+# Eager ends the process when it divides the lowest integer by -1.
+EAGER_TRAPS = ["aten::div.*mode*", "*floor_divide*", "*fmod*", "*remainder*", "*gcd*", "*lcm*"]
+
+# Eager makes NaN of an infinite input where the true result is infinite, so they get no such input.
+EAGER_LOSES_INFINITY = {
+    "aten::gelu.out": "eager's float32 kernel does so for the positive one",
+    "aten::native_group_norm.*": "eager multiplies the input and the mean by the weight apart",
+    "aten::var_mean.*": "eager's running mean subtracts the infinity from itself",
+}

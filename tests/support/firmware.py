@@ -55,6 +55,7 @@ class Port:
     dtype: np.dtype
     shape: list
     order: list
+    offset: int  # in the arena
 
     def to_bytes(self, array):
         array = np.asarray(array)
@@ -80,12 +81,13 @@ class Model:
         self.inputs, self.outputs = self._ports("input"), self._ports("output")
 
     def _ports(self, kind):
-        pattern = rf"// (\w+) (\[.*?\])(.*)\n#define \w+_{kind.upper()}(\d+)_COUNT"
+        pattern = rf"// (\w+) (\[.*?\])(.*)\n#define \w+_{kind.upper()}(\d+)_COUNT[^+]*\+ (\d+)"
         ports = []
-        for dtype, sizes, order, index in re.findall(pattern, self.header):
+        for dtype, sizes, order, index, offset in re.findall(pattern, self.header):
             shape, order = ([int(n) for n in re.findall(r"\d+", text)] for text in (sizes, order))
             symbol = f"{self.name}_{kind}{index}"
-            ports.append(Port(symbol, np.dtype(dtype), shape, order or list(range(len(shape)))))
+            order = order or list(range(len(shape)))
+            ports.append(Port(symbol, np.dtype(dtype), shape, order, int(offset)))
         return ports
 
 
@@ -167,6 +169,41 @@ def run(board, jobs, *, level="-O1", sources=()):
             ]
             for model, runs in jobs
         ]
+
+
+WHOLE_ARENAS = """
+#include <stdio.h>
+#include "model.c"
+int main(void) {
+  static model_arena arena;
+  while (fread(&arena, sizeof arena, 1, stdin)) {
+    if (model_run(&arena) != 0 || !fwrite(&arena, sizeof arena, 1, stdout)) return 1;
+  }
+  return 0;
+}
+"""
+
+
+def run_on_host(model, runs):
+    """Gives the outputs of each run of a model without state. With hundreds of ports it compiles
+    much faster than `run`, since it passes whole arenas."""
+    folder, images = model.source.parent, []
+    for inputs in runs:
+        images.append(bytearray(b"\xa5" * model.arena))
+        for port, x in zip(model.inputs, inputs, strict=True):
+            data = port.to_bytes(x)
+            images[-1][port.offset : port.offset + len(data)] = data
+    (folder / "main.c").write_text(WHOLE_ARENAS)
+    (folder / "in.bin").write_bytes(b"".join(images))
+    call(*HOST.compiler, *STRICT, "-O1", "main.c", "-lm", "-o", "firmware", cwd=folder)
+    call("sh", "-c", "./firmware <in.bin >out.bin", cwd=folder)
+    with open(folder / "out.bin", "rb") as stream:
+        for start in range(0, len(runs) * model.arena, model.arena):
+            outputs = []
+            for port in model.outputs:
+                stream.seek(start + port.offset)
+                outputs.append(port.read(stream))
+            yield outputs
 
 
 def flash_of(program):

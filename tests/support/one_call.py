@@ -10,6 +10,7 @@ import wick
 from harness import compare
 
 SCALARS = {bool: schema.Bool, int: schema.Int, float: schema.Double, str: schema.String}
+NUMBER_LISTS = {bool: schema.BoolList, float: schema.DoubleList}
 DTYPE_CODES = {name: code for code, name in enumerate(wick._core.DTYPE_NAMES)}
 
 
@@ -18,12 +19,13 @@ def _dtype_code(dtype):
 
 
 class Writer:
-    """A method's values. Tensors past the first `input_limit` become constants."""
+    """A program of one method. Tensors past the first `input_limit` become constants."""
 
-    def __init__(self, input_limit):
+    def __init__(self, input_limit=99):
         self.input_limit = input_limit
         self.values, self.buffers, self.planned_bytes = [], [schema.Buffer(b"")], 0
         self.inputs, self.input_ids = [], []
+        self.operators, self.instructions, self.output_ids = [], [], []
 
     def append(self, value):
         self.values.append(schema.EValue(value))
@@ -51,6 +53,8 @@ class Writer:
             self.input_ids.append(self.tensor(value))
             return self.input_ids[-1]
         if isinstance(value, list | tuple):
+            if value and type(value[0]) in NUMBER_LISTS:
+                return self.append(NUMBER_LISTS[type(value[0])](list(value)))
             items = [-1 if item is None else self.argument(item) for item in value]
             kind = schema.TensorList if any(map(torch.is_tensor, value)) else schema.IntList
             return self.append((schema.OptionalTensorList if -1 in items else kind)(items))
@@ -59,6 +63,35 @@ class Writer:
         if value is None or isinstance(value, torch.memory_format):
             return self.append(schema.Null())
         return self.append(SCALARS[type(value)](value))
+
+    def call(self, op, args, outputs, kept=None):
+        """The first `kept` of its outputs, or all, become the method's."""
+        ids = [self.argument(value) for value in args]
+        outs = [self.tensor(x) for x in tree_leaves(outputs)]
+        is_list = any("List" in str(each.type) for each in op._schema.arguments if each.is_out)
+        is_alone = len(outs) == 1 and not is_list
+        returned = outs[0] if is_alone else self.append(schema.TensorList(outs))
+        ids += [returned] if is_list else outs
+        self.instructions.append(
+            schema.Instruction(schema.KernelCall(len(self.operators), [*ids, returned]))
+        )
+        self.operators.append(schema.Operator(op._schema.name, op._schema.overload_name))
+        self.output_ids += outs[:kept]
+
+    def serialize(self):
+        plan = schema.ExecutionPlan(
+            name="forward",
+            container_meta_type=schema.ContainerMetadata("", ""),
+            values=self.values,
+            inputs=self.input_ids,
+            outputs=self.output_ids,
+            chains=[schema.Chain([], [], self.instructions, None)],
+            operators=self.operators,
+            delegates=[],
+            non_const_buffer_sizes=[0, self.planned_bytes],
+        )
+        program = schema.Program(0, [plan], self.buffers, [], [], schema.SubsegmentOffsets(0, []))
+        return bytes(serialize_pte_binary(PTEFile(program)))
 
 
 def _positional(op, args, kwargs):
@@ -70,23 +103,8 @@ def _positional(op, args, kwargs):
 def write(op, args, outputs, kwargs=None, input_limit=99):
     """Returns a .pte that calls an out overload, such as aten.tril.out, and its inputs."""
     writer = Writer(input_limit)
-    ids = [writer.argument(value) for value in _positional(op, args, kwargs or {})]
-    outs = [writer.tensor(x) for x in tree_leaves(outputs)]
-    returned = outs[0] if len(outs) == 1 else writer.append(schema.TensorList(outs))
-    call = schema.Instruction(schema.KernelCall(0, [*ids, *outs, returned]))
-    plan = schema.ExecutionPlan(
-        name="forward",
-        container_meta_type=schema.ContainerMetadata("", ""),
-        values=writer.values,
-        inputs=writer.input_ids,
-        outputs=outs,
-        chains=[schema.Chain([], [], [call], None)],
-        operators=[schema.Operator(op._schema.name, op._schema.overload_name)],
-        delegates=[],
-        non_const_buffer_sizes=[0, writer.planned_bytes],
-    )
-    program = schema.Program(0, [plan], writer.buffers, [], [], schema.SubsegmentOffsets(0, []))
-    return bytes(serialize_pte_binary(PTEFile(program))), writer.inputs
+    writer.call(op, _positional(op, args, kwargs or {}), outputs)
+    return writer.serialize(), writer.inputs
 
 
 def check_result(op, args, kwargs, expected, input_limit=99, **tolerances):
