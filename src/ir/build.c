@@ -84,15 +84,6 @@ wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_valu
   return wick_graph_call(graph, op, args, arg_count, &dtype, 1, &out) ? out : NULL;
 }
 
-wick_ir_value *wick_graph_add_with(wick_graph *graph, const wick_op *op, const void *attributes,
-                                   wick_ir_value *const *args, size_t arg_count, wick_dtype dtype) {
-  wick_node *node = wick_graph_insert(graph, op, attributes, args, arg_count, &dtype, 1);
-  if (!node) return NULL;
-  wick_ir_value *out = wick_node_out(graph, node, 0);
-  if (graph->folds_constants) wick_graph_fold(graph, node);
-  return graph->status == WICK_OK ? out : NULL;
-}
-
 wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype) {
   if (!value || wick_ir_tensor(value)->dtype == dtype) return value;
   wick_ir_value *args[] = {value, wick_graph_int(graph, false), wick_graph_none(graph)},

@@ -14,10 +14,6 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const 
 wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_value *const *args,
                               size_t arg_count);
 
-// The same for an op with attributes, whose output is declared as `dtype`.
-wick_ir_value *wick_graph_add_with(wick_graph *graph, const wick_op *op, const void *attributes,
-                                   wick_ir_value *const *args, size_t arg_count, wick_dtype dtype);
-
 #define WICK_ADD(graph, op, ...)                              \
   wick_graph_add(graph, op, (wick_ir_value *[]){__VA_ARGS__}, \
                  WICK_COUNT(((wick_ir_value *[]){__VA_ARGS__})))

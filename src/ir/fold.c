@@ -6,16 +6,21 @@
 // A constant may be this much larger than what it is made from. More would trade memory for little.
 enum { GROWTH_FACTOR = 8, GROWTH_BYTES = 4 << 20 };
 
+wick_ir_value *wick_graph_add_with(wick_graph *graph, const wick_op *op, const void *attributes,
+                                   wick_ir_value *const *args, size_t arg_count, wick_dtype dtype) {
+  wick_node *node = wick_graph_insert(graph, op, attributes, args, arg_count, &dtype, 1);
+  if (!node) return NULL;
+  wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (graph->folds_constants) wick_graph_fold(graph, node);
+  return graph->status == WICK_OK ? out : NULL;
+}
+
 wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order) {
   if (!value) return NULL;
   const wick_tensor *tensor = wick_ir_tensor(value);
   wick_ir_value *args[] = {
       value, order ? wick_graph_dims(graph, order, tensor->rank) : wick_graph_none(graph)};
-  wick_node *node = wick_graph_insert(graph, &wick_op_layout, NULL, args, 2, &tensor->dtype, 1);
-  if (!node) return NULL;
-  wick_ir_value *out = wick_node_out(graph, node, 0);
-  if (graph->folds_constants) wick_graph_fold(graph, node);
-  return graph->status == WICK_OK ? out : NULL;
+  return wick_graph_add_with(graph, &wick_op_layout, NULL, args, 2, tensor->dtype);
 }
 
 void wick_graph_place_layouts(wick_graph *graph, wick_node *node) {

@@ -5,6 +5,10 @@
 
 #include "ir/graph.h"
 
+// Adds a node with one output, declared as `dtype`, and folds it if the graph `folds_constants`.
+wick_ir_value *wick_graph_add_with(wick_graph *graph, const wick_op *op, const void *attributes,
+                                   wick_ir_value *const *args, size_t arg_count, wick_dtype dtype);
+
 // `value`, dense in this dim order; with no order, with its last dimension adjacent.
 wick_ir_value *wick_graph_layout(wick_graph *graph, wick_ir_value *value, const int *order);
 

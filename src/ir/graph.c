@@ -84,12 +84,6 @@ wick_ir_value *wick_graph_dims(wick_graph *graph, const int *dims, int count) {
   return wick_graph_ints(graph, wide, (size_t)count);
 }
 
-wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count) {
-  wick_ir_value **items = wick_graph_new(graph, count, sizeof(wick_ir_value *));
-  for (size_t i = 0; items && i < count; i++) items[i] = wick_graph_real(graph, values[i]);
-  return wick_graph_list(graph, items, count);
-}
-
 wick_ir_value *wick_graph_list(wick_graph *graph, wick_ir_value *const *items, size_t count) {
   if (!wick_graph_has_all(graph, items, count)) return NULL;
   wick_ir_value *list =
@@ -255,12 +249,6 @@ static void release_buried(wick_graph *graph, wick_node *buried, wick_node *heir
   }
 }
 
-void wick_graph_release(wick_graph *graph, wick_ir_value *value) {
-  wick_node *buried = NULL;
-  drop_use(graph, value, &buried);
-  release_buried(graph, buried, NULL);
-}
-
 bool wick_graph_prune(wick_graph *graph, wick_node *node) {
   wick_node *buried = NULL;
   if (node->step.op) bury_if_unread(graph, node, &buried);
@@ -280,7 +268,9 @@ void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_ir_v
   wick_ir_value *old = wick_node_arg(graph, node, index);
   wick_graph_retain(graph, value);
   node->step.args.at[index] = value->id;
-  wick_graph_release(graph, old);
+  wick_node *buried = NULL;
+  drop_use(graph, old, &buried);
+  release_buried(graph, buried, NULL);
 }
 
 // The old id leads to the new value until the sweep reaches each reader and rewrites it there.

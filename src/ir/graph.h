@@ -111,7 +111,6 @@ wick_ir_value *wick_graph_int(wick_graph *graph, int64_t value);
 wick_ir_value *wick_graph_real(wick_graph *graph, double value);
 wick_ir_value *wick_graph_ints(wick_graph *graph, const int64_t *values, size_t count);
 wick_ir_value *wick_graph_dims(wick_graph *graph, const int *dims, int count);
-wick_ir_value *wick_graph_reals(wick_graph *graph, const double *values, size_t count);
 wick_ir_value *wick_graph_list(wick_graph *graph, wick_ir_value *const *items, size_t count);
 
 // A tensor that no node makes: a constant, or an input if it has elements but no data.
@@ -137,9 +136,8 @@ wick_node *wick_graph_new_node(wick_graph *graph, const wick_op *op, const void 
 bool wick_graph_check(wick_graph *graph, const wick_node *node);
 void wick_graph_link(wick_graph *graph, wick_node *node);
 
-// Counts one more reader of a value, or one fewer. A node that nothing reads any longer is removed.
+// Counts one more reader of a value.
 void wick_graph_retain(wick_graph *graph, wick_ir_value *value);
-void wick_graph_release(wick_graph *graph, wick_ir_value *value);
 
 // Removes a node if nothing reads its outputs. Returns whether it did.
 bool wick_graph_prune(wick_graph *graph, wick_node *node);
@@ -148,6 +146,7 @@ bool wick_graph_prune(wick_graph *graph, wick_node *node);
 // if nothing reads them yet, since a later instruction may.
 void wick_graph_withdraw(wick_graph *graph, wick_node *node);
 
+// A node that nothing reads any longer is removed.
 void wick_graph_set_arg(wick_graph *graph, wick_node *node, int index, wick_ir_value *value);
 
 // Makes the readers of `old` read `value`, and removes what is then unused.
