@@ -39,9 +39,6 @@ const builtin *wick_function_find(value name);
 // Parts of those tables that have files of their own.
 extern const builtin wick_sequence_filters[], wick_string_methods[];
 
-// Sorts `items` by `keys`, both lists of one size. Equal ones keep their order.
-value wick_py_sorted(renderer *r, value items, value keys, bool is_reversed);
-
 // As in transformers, a namespace has no names that start with an underscore.
 void wick_namespace_check(renderer *r, value name);
 

@@ -154,9 +154,8 @@ static value count(renderer *r, const call *c) {
 }
 
 static value index_of(renderer *r, const call *c) {
-  for (size_t i = 0; i < c->self.size; i++)
-    if (wick_py_equal(r, item_at(c->self, i), c->arg[0])) return integer((int64_t)i);
-  return FAIL(r, "index: the item is not in the list");
+  size_t at = wick_list_find(r, c->self, c->arg[0]);
+  return at == SIZE_MAX ? FAIL(r, "index: the item is not in the list") : integer((int64_t)at);
 }
 
 static const builtin dict_methods[] = {{"items", view, "", V_ITEMS},

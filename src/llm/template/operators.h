@@ -27,11 +27,16 @@ typedef enum operation {
 const char *wick_operation_name(operation op);
 
 bool wick_py_truth(value v);
-bool wick_py_equal(renderer *r, value a, value b);
 
 // `op` is from OP_EQUAL on for the first, and below it for the second.
 bool wick_py_compare(renderer *r, operation op, value a, value b);
 value wick_py_calculate(renderer *r, operation op, value a, value b);
+
+// Fails because `op` cannot take these two.
+value wick_py_mismatch(renderer *r, operation op, value a, value b);
+
+// Sorts `items` by `keys`, both lists of one size. Equal ones keep their order.
+value wick_py_sorted(renderer *r, value items, value keys, bool is_reversed);
 
 // Fails unless `v` is an integer. One that is absent gives `otherwise`.
 int64_t wick_py_index(renderer *r, value v, int64_t otherwise);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "llm/template/builtins.h"
+#include "llm/template/operators.h"
 #include "llm/template/text.h"
 
 static void add(renderer *r, value *out, const char *text) { wick_str_add(r, out, literal(text)); }

@@ -43,32 +43,6 @@ static value key_of(renderer *r, value item, value path, value is_case_sensitive
                                                                   : wick_str_recase(r, key, LOWER);
 }
 
-value wick_py_sorted(renderer *r, value items, value keys, bool is_reversed) {
-  size_t count = items.size;
-  object *scratch = wick_object_new(r, (2 * count + 1) * sizeof(uint32_t));
-  if (!scratch) return EMPTY_STRING;
-  uint32_t *from = (uint32_t *)scratch->items, *to = from + count;
-  for (uint32_t i = 0; i < count; i++) from[i] = i;
-  for (size_t width = 1; width < count && spend(r, count); width *= 2) {
-    for (size_t begin = 0; begin < count; begin += 2 * width) {
-      size_t middle = begin + width < count ? begin + width : count, a = begin, b = middle;
-      size_t end = middle + width < count ? middle + width : count;
-      for (size_t i = begin; i < end; i++) {
-        bool takes_b =
-            a == middle || (b < end && wick_py_compare(r, is_reversed ? OP_GREATER : OP_LESS,
-                                                       keys.items[from[b]], keys.items[from[a]]));
-        to[i] = from[takes_b ? b++ : a++];
-      }
-    }
-    uint32_t *merged = to;
-    to = from;
-    from = merged;
-  }
-  value sorted = EMPTY(V_LIST);
-  for (size_t i = 0; i < count; i++) wick_list_push(r, &sorted, items.items[from[i]]);
-  return sorted;
-}
-
 static value sort(renderer *r, const call *c) {
   value items = wick_py_list(r, c->self), keys = EMPTY(V_LIST);
   for (size_t i = 0; i < items.size && !r->status; i++) {

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "llm/template/operators.h"
-
 #define STEPS_PER_OBJECT 4
 #define UNHASHED_CAPACITY 16  // a larger dict has a hash table of `capacity` slots after its items
 
@@ -156,6 +154,57 @@ value wick_dict_new(renderer *r) {
   return owner ? (value){.kind = V_DICT, .owner = owner} : EMPTY_STRING;
 }
 
+static bool strings_are_equal(renderer *r, value a, value b) {
+  return a.size == b.size && spend(r, a.size / BYTES_PER_STEP) && !memcmp(a.text, b.text, a.size);
+}
+
+size_t wick_list_common_start(renderer *r, value a, value b) {
+  size_t i = 0;
+  if (!descend(r)) return 0;
+  while (i < a.size && i < b.size && wick_py_equal(r, item_at(a, i), item_at(b, i))) i++;
+  r->depth--;
+  return i;
+}
+
+size_t wick_list_find(renderer *r, value list, value item) {
+  for (size_t i = 0; i < list.size && !r->status; i++)
+    if (wick_py_equal(r, item_at(list, i), item)) return i;
+  return SIZE_MAX;
+}
+
+static bool dicts_are_equal(renderer *r, const object *a, const object *b) {
+  if (dict_size(a) != dict_size(b) || !descend(r)) return false;
+  size_t i = 0;
+  while (i < a->end && wick_py_equal(r, a->items[i + 1], wick_dict_get(r, b, a->items[i]))) i += 2;
+  r->depth--;
+  return i == a->end;
+}
+
+bool wick_py_equal(renderer *r, value a, value b) {
+  if (!spend(r, 1)) return false;
+  if (is_integer(a) && is_integer(b)) return a.integer == b.integer;
+  if (is_number(a) && is_number(b)) return real_of(a) == real_of(b);
+  if (a.kind != b.kind) return false;
+  switch (a.kind) {
+    case V_UNDEFINED:
+    case V_NONE: return true;
+    case V_STRING: return strings_are_equal(r, a, b);
+    case V_LIST:
+    case V_TUPLE:
+    case V_RANGE: return a.size == b.size && wick_list_common_start(r, a, b) == a.size;
+    case V_KEYS:
+    case V_ITEMS:
+      for (size_t i = 0; i < a.size && a.size == b.size; i++) {
+        bool is_found = descend(r) && wick_list_find(r, b, a.items[i]) != SIZE_MAX;
+        if (!r->status) r->depth--;
+        if (!is_found) return false;
+      }
+      return a.size == b.size;
+    case V_DICT: return a.owner == b.owner || dicts_are_equal(r, a.owner, b.owner);
+    default: return a.owner == b.owner && a.node == b.node;
+  }
+}
+
 static uint64_t hash(renderer *r, value key) {
   uint64_t h = 0;
   if (key.kind == V_STRING && spend(r, key.size / 8)) {
@@ -172,8 +221,7 @@ static uint64_t hash(renderer *r, value key) {
 
 static bool is_key(renderer *r, value a, value b) {
   if (a.kind != V_STRING) return wick_py_equal(r, a, b);
-  return b.kind == V_STRING && a.size == b.size && spend(r, a.size / BYTES_PER_STEP) &&
-         !memcmp(a.text, b.text, a.size);
+  return b.kind == V_STRING && strings_are_equal(r, a, b);
 }
 
 // The slot that has the index of the key's value, or the empty one where it would go.

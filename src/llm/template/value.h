@@ -170,6 +170,11 @@ void wick_list_push(renderer *r, value *list, value item);
 value wick_list_of(renderer *r, value_kind kind, size_t count, const value *items);
 void wick_field_set(renderer *r, value *field, value v);
 
+// Python's ==, by which a dict also finds its keys.
+bool wick_py_equal(renderer *r, value a, value b);
+size_t wick_list_find(renderer *r, value list, value item);    // SIZE_MAX if no item equals it
+size_t wick_list_common_start(renderer *r, value a, value b);  // how many first items are equal
+
 // Also for namespaces and scopes. Keys keep their order.
 value wick_dict_new(renderer *r);
 void wick_dict_set(renderer *r, object *dict, value key, value v);
