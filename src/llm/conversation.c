@@ -84,7 +84,7 @@ wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *to
 void wick_llm_close(wick_llm *self) {
   if (!self) return;
   wick_history_free(&self->history);
-  wick_network_close(&self->network);
+  wick_session_close(self->network.session);
   wick_arena_free(self->arena);
 }
 

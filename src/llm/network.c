@@ -293,8 +293,6 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
   return is_known ? WICK_OK : try_context(self, error);
 }
 
-void wick_network_close(wick_network *self) { wick_session_close(self->session); }
-
 wick_status wick_network_run(wick_network *self, const int32_t *tokens, size_t count, size_t *done,
                              wick_logits *logits, wick_error *error) {
   size_t start = self->has_cache ? *done : 0, left = count - start;

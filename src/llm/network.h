@@ -26,11 +26,10 @@ typedef struct wick_network {
   int64_t *tokens, *positions;  // room for the inputs
 } wick_network;
 
-// Call wick_network_close after a failure too.
+// The caller closes `session`, after a failure too.
 wick_status wick_network_open(wick_network *network, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error);
-void wick_network_close(wick_network *network);
 
 // One row of a model's output. It lives until the next run.
 typedef struct wick_logits {

@@ -110,9 +110,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     source.path = fuzz_write_file("tokenizer", file);
   }
   wick_tokenizer *tokenizer = NULL;
-  bool is_read = fuzz_succeeded(wick_tokenizer_read(&source, &tokenizer, &fuzz_error));
+  bool is_read = fuzz_succeeded(wick_tokenizer_load(&source, &tokenizer, &fuzz_error));
   free(copy);
   if (is_read) use(tokenizer, rest);
-  wick_tokenizer_free(tokenizer);
+  wick_tokenizer_close(tokenizer);
   return 0;
 }

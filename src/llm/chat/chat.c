@@ -1,7 +1,6 @@
 // A chat's next turn: the last reply becomes a message, and the template writes them all again.
 #include <stdio.h>
 
-#include "base/table.h"
 #include "llm/chat/reply_layout.h"
 #include "llm/chat/transcript.h"
 #include "llm/conversation.h"
@@ -39,7 +38,7 @@ static void drop_unsaid(reply *self, size_t unsaid) {
   wick_buffer *text = &self->text;
   if (!unsaid || !text->size) return;
   text->size -= unsaid < text->size ? unsaid : text->size;
-  while (text->size && (text->data[text->size] & 0xC0) == 0x80) text->size--;
+  while (text->size && wick_is_continuation(text->data[text->size])) text->size--;
   size_t *count = &self->controls.count;
   while (*count && (size_t)self->control_ends.items[*count - 1] > text->size) --*count;
 }
@@ -89,12 +88,7 @@ static wick_status check_spelling(const wick_chat_format *format, const reply *g
 // The entry of a reply that no message can express, or NULL when memory runs out.
 static json_t *reply_as_ids(const next_turn *self) {
   const wick_turn *now = &self->llm->history.now;
-  json_t *ids = json_array();
-  for (size_t i = now->reply, end = count_said(self); ids && i < end; i++) {
-    if (json_array_append_new(ids, json_integer(self->llm->tokens[i])) == 0) continue;
-    json_decref(ids);
-    ids = NULL;
-  }
+  json_t *ids = wick_json_ids(self->llm->tokens, now->reply, count_said(self));
   json_t *message = now->begun ? json_incref(now->begun) : json_pack("{s:s}", "role", "assistant");
   return json_pack("[o, b, o]", message, false, ids);
 }
@@ -194,9 +188,7 @@ static wick_status encode(next_turn *self, wick_error *error) {
                                .earlier_variables = self->llm->history.now.variables,
                                .splices = json_array(),
                                .opening = wick_buffer_bytes(&self->layout.opening)};
-  // No user's text can foresee it.
-  snprintf(request.splice_tag, sizeof request.splice_tag, "%020" PRIu64,
-           wick_mix((uintptr_t)&request ^ (uint64_t)wick_platform_nanoseconds()));
+  snprintf(request.splice_tag, sizeof request.splice_tag, "%020" PRIu64, wick_unforeseen(&request));
   bool is_ready = request.messages && request.exempt && request.splices;
   for (size_t i = self->turn.first; is_ready && i < json_array_size(self->entries); i++)
     is_ready = request_entry(&request, json_array_get(self->entries, i));
@@ -222,7 +214,7 @@ static void drop_overlap(next_turn *self) {
 
 static wick_status check_continuation(const next_turn *self, wick_error *error) {
   const json_t *field = json_object_get(self->turn.variables, "continue_final_message");
-  if (!field || json_is_null(field) || json_is_false(field)) return WICK_OK;
+  if (wick_json_is_absent(field) || json_is_false(field)) return WICK_OK;
   WICK_CHECK(error,
              json_is_true(field) ||
                  wick_json_field_is(self->turn.variables, "continue_final_message", "content"),

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "llm/tokenizer/chat_files.h"
-#include "llm/tokenizer/read_json.h"
+#include "llm/tokenizer/json_fields.h"
 #include "llm/tokenizer/unicode.h"
 
 enum { LONGEST_WORD = 64 };
@@ -109,12 +109,7 @@ static wick_status list_special_tokens(wick_chat_format *self, bool is_built_in,
     WICK_TRY(name_token(self, "bos_token", facts->bos, error));
     WICK_TRY(name_token(self, "eos_token", facts->eos, error));
   }
-  const char *key = NULL;
-  json_t *name = NULL;
-  void *next = NULL;
-  json_object_foreach_safe(self->special_tokens, next, key, name) {
-    if (json_is_null(name)) json_object_del(self->special_tokens, key);
-  }
+  wick_json_drop_nulls(self->special_tokens);
   return WICK_OK;
 }
 

@@ -27,7 +27,7 @@ bool wick_history_push(wick_history *self, const int32_t *tokens, size_t count, 
     wick_tokens_free(&past.tail);
     return false;
   }
-  wick_buffer_append(&self->past, (wick_bytes){(const uint8_t *)&past, sizeof past});
+  WICK_BUFFER_PUSH(&self->past, &past);
   self->now = (wick_turn){0};
   return true;
 }

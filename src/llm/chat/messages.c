@@ -1,17 +1,21 @@
 #include "llm/chat/messages.h"
 
-const char *const wick_known_roles[] = {"system",    "user",    "assistant", "tool",
-                                        "developer", "ipython", "function",  NULL};
+static const char *const known_roles[] = {"system",    "user",    "assistant", "tool",
+                                          "developer", "ipython", "function"};
+
+size_t wick_role_number(const json_t *message) {
+  size_t i = 0;
+  while (i < WICK_COUNT(known_roles) && !wick_has_role(message, known_roles[i])) i++;
+  return i;
+}
 
 #define REQUIRE(condition, ...) WICK_CHECK(error, condition, WICK_BAD_ARGUMENT, __VA_ARGS__)
 
 wick_status wick_chat_parse(wick_bytes text, const char *what, json_t **value, wick_error *error) {
   REQUIRE(text.size <= WICK_MAX_TEXT_BYTES, "%s have more than %d bytes", what,
           WICK_MAX_TEXT_BYTES);
-  if (wick_bytes_start_with(text, wick_bytes_of("\xEF\xBB\xBF")))
-    text = wick_bytes_part(text, 3, text.size);
   wick_error problem;
-  wick_status status = wick_json_parse(text, JSON_DECODE_ANY, value, &problem);
+  wick_status status = wick_json_parse(wick_without_bom(text), JSON_DECODE_ANY, value, &problem);
   WICK_CHECK_MEMORY(error, status != WICK_OUT_OF_MEMORY);
   REQUIRE(status == WICK_OK, "%s: %.900s", what, problem.message);
   return WICK_OK;
@@ -27,8 +31,6 @@ static const char *kind_of(const json_t *value) {
                                  : "a boolean";
 }
 
-static bool is_absent(const json_t *value) { return !value || json_is_null(value); }
-
 static bool is_text_part(const json_t *part) { return wick_json_field_is(part, "type", "text"); }
 
 bool wick_content_is_text_parts(const json_t *content) {
@@ -43,7 +45,7 @@ bool wick_is_json_result(const json_t *message) {
   const json_t *content = json_object_get(message, "content");
   return (wick_has_role(message, "tool") || wick_has_role(message, "ipython") ||
           wick_has_role(message, "function")) &&
-         !is_absent(content) && !json_is_string(content) &&
+         !wick_json_is_absent(content) && !json_is_string(content) &&
          !(json_array_size(content) && wick_content_is_text_parts(content));
 }
 
@@ -79,7 +81,8 @@ static bool needs_content(const json_t *message) {
                                        "tools"};
   for (size_t i = 0; !wick_has_role(message, "user") && i < WICK_COUNT(others); i++) {
     const json_t *other = json_object_get(message, others[i]);
-    if (json_is_array(other) ? json_array_size(other) > 0 : !is_absent(other)) return false;
+    if (json_is_array(other) ? json_array_size(other) > 0 : !wick_json_is_absent(other))
+      return false;
   }
   return true;
 }
@@ -102,8 +105,8 @@ static wick_status check_content(const wick_chat_format *format, const json_t *m
 }
 
 static wick_status check_tool_calls(const json_t *calls, wick_error *error) {
-  REQUIRE(is_absent(calls) || json_is_array(calls), "tool_calls is %s, but must be a list",
-          kind_of(calls));
+  REQUIRE(wick_json_is_absent(calls) || json_is_array(calls),
+          "tool_calls is %s, but must be a list", kind_of(calls));
   for (size_t i = 0; i < json_array_size(calls); i++) {
     const json_t *call = json_array_get(calls, i), *function = json_object_get(call, "function");
     if (!function) function = call;
@@ -113,9 +116,10 @@ static wick_status check_tool_calls(const json_t *calls, wick_error *error) {
     const json_t *arguments = json_object_get(function, "arguments");
     REQUIRE(json_is_string(name), "tool_calls: the name of call %zu is %s, but must be a string",
             i + 1, kind_of(name));
-    REQUIRE(is_absent(arguments) || json_is_object(arguments) || json_is_string(arguments),
-            "tool_calls: the arguments of call %zu are %s, but must be an object or a string",
-            i + 1, kind_of(arguments));
+    REQUIRE(
+        wick_json_is_absent(arguments) || json_is_object(arguments) || json_is_string(arguments),
+        "tool_calls: the arguments of call %zu are %s, but must be an object or a string", i + 1,
+        kind_of(arguments));
   }
   return WICK_OK;
 }
@@ -124,9 +128,7 @@ static wick_status check_role(const wick_chat_format *format, const json_t *mess
                               wick_error *error) {
   const json_t *role = json_object_get(message, "role");
   REQUIRE(json_is_string(role), "role is %s, but must be a string", kind_of(role));
-  for (const char *const *known = wick_known_roles; *known; known++) {
-    if (wick_has_role(message, *known)) return WICK_OK;
-  }
+  if (wick_role_number(message) < WICK_COUNT(known_roles)) return WICK_OK;
   REQUIRE(wick_chat_format_quotes(format, wick_json_text(role)) ||
               wick_chat_format_builds(format, wick_json_text(role)),
           "the role \"%.*s\" is unknown; use system, user, assistant, tool, or one that the chat "
@@ -157,12 +159,7 @@ static wick_status normalize(const wick_chat_format *format, json_t *message, wi
   WICK_TRY(check_role(format, message, error));
   WICK_TRY(check_content(format, message, error));
   WICK_TRY(check_tool_calls(json_object_get(message, "tool_calls"), error));
-  const char *key = NULL;
-  json_t *value = NULL;
-  void *next = NULL;
-  json_object_foreach_safe(message, next, key, value) {
-    if (json_is_null(value)) json_object_del(message, key);
-  }
+  wick_json_drop_nulls(message);
   return alias_reasoning(message, error);
 }
 
@@ -199,7 +196,8 @@ static wick_status merge_variables(json_t *variables, const char *tools, const c
     WICK_CHECK_MEMORY(error, json_object_set_new(variables, "tools", value) == 0);
   }
   const json_t *list = json_object_get(variables, "tools");
-  REQUIRE(is_absent(list) || json_is_array(list), "tools is %s, but must be a list", kind_of(list));
+  REQUIRE(wick_json_is_absent(list) || json_is_array(list), "tools is %s, but must be a list",
+          kind_of(list));
   for (size_t i = 0; i < json_array_size(list); i++) {
     const json_t *tool = json_array_get(list, i);
     REQUIRE(json_is_object(tool), "tools: tool %zu is %s, but must be an object", i + 1,
@@ -218,13 +216,22 @@ wick_status wick_variables_read(json_t *earlier, const char *tools, const char *
   return merge_variables(*variables, tools, given, error);
 }
 
+json_t *wick_json_finish(json_t *value, bool has_failed) {
+  if (has_failed) json_decref(value);
+  return has_failed ? NULL : value;
+}
+
+json_t *wick_json_ids(const int32_t *ids, size_t begin, size_t end) {
+  json_t *list = json_array();
+  while (begin < end && !json_array_append_new(list, json_integer(ids[begin]))) begin++;
+  return wick_json_finish(list, begin < end);
+}
+
 json_t *wick_shallow_copy(json_t *value) {
   bool is_list = json_is_array(value);
   json_t *copy = is_list ? json_array() : json_object();
-  if ((is_list ? json_array_extend(copy, value) : json_object_update(copy, value)) == 0)
-    return copy;
-  json_decref(copy);
-  return NULL;
+  return wick_json_finish(
+      copy, is_list ? json_array_extend(copy, value) : json_object_update(copy, value));
 }
 
 json_t *wick_content_wrap(wick_bytes text) {
@@ -245,22 +252,16 @@ json_t *wick_content_join(const json_t *parts) {
   return take_string(&text);
 }
 
-static json_t *with_field(json_t *object, const char *key, json_t *value) {
+json_t *wick_with_field(json_t *object, const char *key, json_t *value) {
   json_t *copy = wick_shallow_copy(object);
-  if (json_object_set_new(copy, key, value) == 0) return copy;
-  json_decref(copy);
-  return NULL;
-}
-
-json_t *wick_message_with_content(json_t *message, json_t *content) {
-  return with_field(message, "content", content);
+  return wick_json_finish(copy, json_object_set_new(copy, key, value));
 }
 
 static json_t *extend_field(json_t *object, const char *key, wick_bytes more) {
   wick_buffer text = {0};
   wick_buffer_append(&text, wick_json_field(object, key));
   wick_buffer_append(&text, more);
-  return with_field(object, key, take_string(&text));
+  return wick_with_field(object, key, take_string(&text));
 }
 
 static json_t *last_part(const json_t *content) {
@@ -271,10 +272,9 @@ json_t *wick_message_extend(json_t *message, wick_bytes more) {
   json_t *content = json_object_get(message, "content"), *part = last_part(content);
   if (!part) return extend_field(message, "content", more);
   json_t *parts = wick_shallow_copy(content);
-  if (!json_array_set_new(parts, json_array_size(parts) - 1, extend_field(part, "text", more)))
-    return wick_message_with_content(message, parts);
-  json_decref(parts);
-  return NULL;
+  bool has_failed =
+      json_array_set_new(parts, json_array_size(parts) - 1, extend_field(part, "text", more));
+  return wick_with_field(message, "content", wick_json_finish(parts, has_failed));
 }
 
 bool wick_message_can_go_on(const json_t *message) {

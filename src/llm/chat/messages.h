@@ -5,12 +5,12 @@
 #include "llm/chat/format.h"
 #include "llm/tokenizer/read_json.h"
 
-// The roles that every template is given. It ends with NULL.
-extern const char *const wick_known_roles[];
-
 static inline bool wick_has_role(const json_t *message, const char *role) {
   return wick_json_field_is(message, "role", role);
 }
+
+// Numbers the roles that every template is given. All others share the number after those.
+size_t wick_role_number(const json_t *message);
 
 // `what` names the text in an error.
 wick_status wick_chat_parse(wick_bytes text, const char *what, json_t **value, wick_error *error);
@@ -33,14 +33,18 @@ bool wick_content_is_text_parts(const json_t *content);
 
 // These give new references, or NULL when memory runs out.
 
+// Takes the reference to `value`, and drops it if a part of it could not be made.
+json_t *wick_json_finish(json_t *value, bool has_failed);
+// The list of `ids` from `begin` to `end`.
+json_t *wick_json_ids(const int32_t *ids, size_t begin, size_t end);
 // Of a list or an object. json_copy would leave out what it has no memory for.
 json_t *wick_shallow_copy(json_t *value);
 // One text part.
 json_t *wick_content_wrap(wick_bytes text);
 // The text of text parts.
 json_t *wick_content_join(const json_t *parts);
-// A copy with other content, whose reference it takes.
-json_t *wick_message_with_content(json_t *message, json_t *content);
+// A copy with another value under `key`, whose reference it takes.
+json_t *wick_with_field(json_t *object, const char *key, json_t *value);
 // A copy with more at the end of its last text.
 json_t *wick_message_extend(json_t *message, wick_bytes more);
 

@@ -70,9 +70,7 @@ json_t *wick_stand_ins(size_t count, bool has_parts) {
     json_t *content = has_parts ? wick_content_wrap(wick_bytes_of(text)) : json_string(text);
     json_t *message =
         json_pack("{s:s, s:o}", "role", i == 1 ? "assistant" : "user", "content", content);
-    if (json_array_append_new(messages, message) == 0) continue;
-    json_decref(messages);
-    return NULL;
+    messages = wick_json_finish(messages, json_array_append_new(messages, message));
   }
   return messages;
 }

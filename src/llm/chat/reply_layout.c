@@ -61,11 +61,9 @@ static json_t *thinker(bool has_parts, const wick_buffer *content) {
   json_t *fields = content ? json_pack("{s:s%}", "content", content->data, content->size)
                            : json_pack("{s:s, s:s}", "reasoning_content", WICK_THOUGHT_TAG,
                                        "thinking", WICK_THOUGHT_TAG);
-  bool is_ready = !json_object_update(json_array_get(messages, 1), fields);
+  bool has_failed = json_object_update(json_array_get(messages, 1), fields);
   json_decref(fields);
-  if (is_ready) return messages;
-  json_decref(messages);
-  return NULL;
+  return wick_json_finish(messages, has_failed);
 }
 
 static wick_status find_thought(survey *self, wick_reply_layout *layout, wick_error *error) {

@@ -7,12 +7,7 @@
 // Variables are written only where they change, since tools are long.
 static json_t *pack_turn(const wick_past_turn *past, const json_t *earlier_variables) {
   const wick_turn *turn = &past->turn;
-  json_t *tail = json_array();
-  for (size_t i = 0; tail && i < past->tail.count; i++) {
-    if (json_array_append_new(tail, json_integer(past->tail.items[i])) == 0) continue;
-    json_decref(tail);
-    tail = NULL;
-  }
+  json_t *tail = wick_json_ids(past->tail.items, 0, past->tail.count);
   return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:O*, s:O*}", "messages",
                    (json_int_t)turn->message_count, "first", (json_int_t)turn->first, "base",
                    (json_int_t)turn->base, "reply", (json_int_t)turn->reply, "unsaid",
@@ -94,7 +89,7 @@ static wick_status read_root(wick_history *self, const json_t *root, wick_histor
   static const wick_past_turn empty;
   size_t last = json_array_size(turns) - 1;
   for (size_t i = 0; i < last; i++) {
-    wick_buffer_append(&self->past, (wick_bytes){(const uint8_t *)&empty, sizeof empty});
+    WICK_BUFFER_PUSH(&self->past, &empty);
     WICK_CHECK_MEMORY(error, !self->past.has_failed);
     wick_past_turn *past = wick_past_at(self, i);
     WICK_TRY(read_tail(json_array_get(turns, i), bounds, past, error));

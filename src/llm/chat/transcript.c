@@ -4,12 +4,7 @@
 
 #include "llm/tokenizer/unicode.h"
 
-// Roles are numbered as in wick_known_roles, and all others share the number after those.
-static unsigned role_bit(const json_t *message) {
-  size_t i = 0;
-  while (wick_known_roles[i] && !wick_has_role(message, wick_known_roles[i])) i++;
-  return 1u << i;
-}
+static unsigned role_bit(const json_t *message) { return 1u << wick_role_number(message); }
 
 #define RESULT_NUMBER 6038249517306842
 #define RESULT_TAG "6038249517306842"
@@ -39,9 +34,7 @@ static json_t *tag_values(json_t *value) {
     json_t *tagged = strcmp(key, "type") ? tag_values(field) : json_incref(field);
     has_failed |= json_object_set_new(copy, key, tagged) != 0;
   }
-  if (!has_failed) return copy;
-  json_decref(copy);
-  return NULL;
+  return wick_json_finish(copy, has_failed);
 }
 
 // How contents are given to the template. The first two are sets of role_bit.
@@ -84,16 +77,14 @@ static json_t *reshape(json_t *message, content_form form) {
   } else {
     return json_incref(message);
   }
-  return wick_message_with_content(message, content);
+  return wick_with_field(message, "content", content);
 }
 
 static json_t *reshape_all(json_t *messages, content_form form) {
   json_t *all = json_array();
-  for (size_t i = 0; i < json_array_size(messages); i++) {
-    if (json_array_append_new(all, reshape(json_array_get(messages, i), form)) == 0) continue;
-    json_decref(all);
-    return NULL;
-  }
+  for (size_t i = 0; all && i < json_array_size(messages); i++)
+    all = wick_json_finish(all,
+                           json_array_append_new(all, reshape(json_array_get(messages, i), form)));
   return all;
 }
 
@@ -211,12 +202,8 @@ static wick_status find_open_end(const wick_transcript *self, wick_span *part, w
   WICK_CHECK(
       error, tag != SIZE_MAX, WICK_BAD_ARGUMENT,
       "the last message cannot be continued, since the chat template leaves out its content");
-  part->end = tag;
-  if (wick_transcript_find(self, tag, WICK_TAG " ") == tag) return WICK_OK;
-  for (wick_character c; part->end > part->begin &&
-                         wick_is_space((c = wick_character_before(text, part->end)).code);) {
-    part->end -= c.size;
-  }
+  bool keeps_space = wick_transcript_find(self, tag, WICK_TAG " ") == tag;
+  part->end = keeps_space ? tag : wick_spaces_begin(text, tag, part->begin);
   return WICK_OK;
 }
 

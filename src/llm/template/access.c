@@ -78,7 +78,7 @@ value wick_py_range(renderer *r, int64_t start, int64_t stop, int64_t step) {
 
 static value missing(value holder, value name) {
   if (name.kind != V_STRING) return UNDEFINED;
-  name.kind = V_UNDEFINED;
+  name = undefined_name(name);
   name.holder = holder.kind;
   return name;
 }

@@ -12,11 +12,6 @@ static value range(renderer *r, const call *c) {
   return wick_py_range(r, first, wick_py_index(r, c->arg[1], 0), wick_py_index(r, c->arg[2], 1));
 }
 
-static void update(renderer *r, object *dict, const object *from) {
-  for (size_t i = 0; i < dict_size(from); i++)
-    wick_dict_set(r, dict, from->items[2 * i], from->items[2 * i + 1]);
-}
-
 void wick_namespace_check(renderer *r, value name) {
   if (name.kind == V_STRING && name.size && name.text[0] == '_')
     FAIL(r, "a namespace's attribute '%.*s' starts with an underscore", WICK_SHOWN(bytes_of(name)));
@@ -35,7 +30,8 @@ static value make_dict(renderer *r, const call *c) {
     if (pair.size != 2) return FAIL(r, "a dict is made of pairs");
     wick_dict_set(r, dict.owner, pair.items[0], pair.items[1]);
   }
-  update(r, dict.owner, c->named);
+  for (size_t i = 0; i < dict_size(c->named); i++)
+    wick_dict_set(r, dict.owner, c->named->items[2 * i], c->named->items[2 * i + 1]);
   for (size_t i = 0; c->variant == V_NAMESPACE && i < dict_size(dict.owner); i++)
     wick_namespace_check(r, fields_of(dict)[2 * i]);
   dict.kind = (uint8_t)c->variant;

@@ -35,8 +35,7 @@ static void move_to(lexer *l, size_t at) {
 }
 
 static void emit(lexer *l, token_kind kind, value v, size_t end) {
-  token t = {kind, l->r->line, v};
-  wick_buffer_append(l->tokens, (wick_bytes){(const uint8_t *)&t, sizeof t});
+  WICK_BUFFER_PUSH(l->tokens, &((token){kind, l->r->line, v}));
   move_to(l, end);
 }
 

@@ -50,12 +50,8 @@ static node *parse_single_target(parser *p) {
     p->nesting--;
     return inner;
   }
-  node *n = wick_node_new(p, N_NAME, NULL, NULL);
-  n->value = wick_parse_name(p);
-  if (!wick_parser_take(p, ".")) return n;
-  n = wick_node_new(p, N_ATTRIBUTE, n, NULL);
-  n->value = wick_parse_name(p);
-  return n;
+  node *n = wick_parse_named(p, N_NAME, NULL);
+  return wick_parser_take(p, ".") ? wick_parse_named(p, N_ATTRIBUTE, n) : n;
 }
 
 static node *parse_target(parser *p) {
@@ -136,9 +132,8 @@ static node *parse_generation(parser *p) {
 
 static node *parse_parameters(parser *p) {
   node *first = NULL;
-  for (node **end = &first; wick_parser_has_item(p, ")", !first); end = &(*end)->next) {
-    *end = wick_node_new(p, N_KEYWORD, NULL, NULL);
-    (*end)->value = wick_parse_name(p);
+  for (node **end = &first; wick_parser_has_item(p, ")", end == &first); end = &(*end)->next) {
+    *end = wick_parse_named(p, N_KEYWORD, NULL);
     if (wick_parser_take(p, "=")) (*end)->a = wick_parse_expression(p);
   }
   return first;
@@ -156,8 +151,7 @@ static node *parse_macro_body(parser *p, value name, node *parameters) {
 }
 
 static node *parse_macro(parser *p) {
-  node *name = wick_node_new(p, N_NAME, NULL, NULL);
-  name->value = wick_parse_name(p);
+  node *name = wick_parse_named(p, N_NAME, NULL);
   wick_parser_expect(p, "(");
   return wick_node_new(p, N_SET, name, parse_macro_body(p, name->value, parse_parameters(p)));
 }
@@ -238,8 +232,7 @@ static node *parse_statements(parser *p) {
 // Jinja reads any line end as \n, and drops the last.
 static value clean_source(wick_template *self, wick_bytes source) {
   renderer *r = &self->heap;
-  if (wick_bytes_start_with(source, wick_bytes_of("\xEF\xBB\xBF")))
-    source = wick_bytes_part(source, 3, source.size);
+  source = wick_without_bom(source);
   if (source.size > MAX_SOURCE_BYTES)
     return REFUSE(r, "it is longer than the limit of %d MiB", MAX_SOURCE_BYTES >> 20);
   uint8_t *text = wick_buffer_reserve(&self->source, source.size);

@@ -35,12 +35,6 @@ void wick_parser_expect(parser *p, const char *word) {
   if (!wick_parser_take(p, word)) wick_parser_unexpected(p, word);
 }
 
-value wick_parse_name(parser *p) {
-  if (next_kind(p) == T_NAME) return p->token++->value;
-  wick_parser_unexpected(p, "a name");
-  return EMPTY_STRING;
-}
-
 bool wick_parser_descend(parser *p) {
   p->r->line = p->token->line;
   if (p->nesting == MAX_NESTING) REFUSE(p->r, "it nests deeper than the limit of %d", MAX_NESTING);
@@ -48,8 +42,9 @@ bool wick_parser_descend(parser *p) {
   return !p->r->status;
 }
 
-static node *named(parser *p, node_kind kind, node *a) {
-  value name = wick_parse_name(p);
+node *wick_parse_named(parser *p, node_kind kind, node *a) {
+  if (next_kind(p) != T_NAME) wick_parser_unexpected(p, "a name");
+  value name = p->r->status ? EMPTY_STRING : p->token++->value;
   node *n = wick_node_new(p, kind, a, NULL);
   n->value = name;
   return n;
@@ -69,7 +64,7 @@ static node *parse_argument(parser *p) {
     n->op = is_list ? OP_MULTIPLY : OP_POWER;
   } else if (next_kind(p) == T_NAME && p->token[1].kind == T_SYMBOL &&
              spells(p->token[1].value, "=")) {
-    n = named(p, N_KEYWORD, NULL);
+    n = wick_parse_named(p, N_KEYWORD, NULL);
     p->token++;
   } else {
     return wick_parse_expression(p);
@@ -98,7 +93,7 @@ static node *parse_collection(parser *p, node_kind kind, const char *close) {
 }
 
 static node *parse_word(parser *p) {
-  node *n = named(p, N_CONSTANT, NULL);
+  node *n = wick_parse_named(p, N_CONSTANT, NULL);
   value name = n->value;
   if (spells(name, "true") || spells(name, "True"))
     n->value = boolean(true);
@@ -170,12 +165,12 @@ static node *parse_postfix(parser *p, node *n) {
     else if (next_kind(p) == T_NUMBER)
       n = wick_node_new(p, N_ITEM, n, parse_primary(p));
     else
-      n = named(p, N_ATTRIBUTE, n);
+      n = wick_parse_named(p, N_ATTRIBUTE, n);
   }
 }
 
 static node *parse_builtin(parser *p, node_kind kind, node *operand) {
-  node *n = named(p, kind, operand);
+  node *n = wick_parse_named(p, kind, operand);
   n->builtin = kind == N_TEST ? wick_test_find(n->value) : wick_filter_find(n->value);
   if (!n->builtin && !p->unknown) p->unknown = n;
   return n;

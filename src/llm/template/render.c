@@ -188,7 +188,7 @@ static void export_output(value output, wick_buffer *text, wick_buffer *plain) {
     bool is_user = is_user_at(output, at);
     while (at < output.size && is_user_at(output, at) == is_user) at++;
     span.end = text->size + at;
-    if (is_user) wick_buffer_append(plain, (wick_bytes){(const uint8_t *)&span, sizeof span});
+    if (is_user) WICK_BUFFER_PUSH(plain, &span);
   }
   wick_buffer_append(text, bytes_of(output));
 }

@@ -97,7 +97,7 @@ bool wick_parser_sees(const parser *p, const char *word);  // a name or a symbol
 bool wick_parser_take(parser *p, const char *word);
 void wick_parser_expect(parser *p, const char *word);
 void wick_parser_unexpected(parser *p, const char *wanted);
-value wick_parse_name(parser *p);
+node *wick_parse_named(parser *p, node_kind kind, node *a);  // whose value is the next name
 
 // Takes the comma before an item of a list, or the bracket that closes it.
 bool wick_parser_has_item(parser *p, const char *close, bool is_first);

@@ -1,16 +1,7 @@
-// The public tokenizer: its life, its vocabulary and decoding. encoding.c has the way in.
+// The public tokenizer: its files, its vocabulary and decoding. Encoding is in encoding.c.
 #include <stdlib.h>
 
 #include "llm/tokenizer/tokenizer.h"
-#include "wick/llm.h"
-
-wick_status wick_tokenizer_load(const wick_source *source, wick_tokenizer **tokenizer,
-                                wick_error *error) {
-  WICK_CHECK(error, tokenizer, WICK_BAD_ARGUMENT, "the place for the tokenizer is NULL");
-  return wick_tokenizer_read(source, tokenizer, error);
-}
-
-void wick_tokenizer_close(wick_tokenizer *tokenizer) { wick_tokenizer_free(tokenizer); }
 
 const char *wick_tokenizer_file(const wick_tokenizer *tokenizer, size_t index, uint64_t *digest) {
   const wick_file_note *file = tokenizer ? wick_tokenizer_about(tokenizer)->files : NULL;

@@ -39,8 +39,7 @@ static wick_status list_special_tokens(json_t *names, json_t *object, const char
   json_t *token = NULL;
   json_object_foreach(object, key, token) {
     json_t *name = json_is_object(token) ? json_object_get(token, "content") : token;
-    size_t size = strlen(key), suffix_size = strlen(suffix);
-    if (size < suffix_size || strcmp(key + size - suffix_size, suffix) != 0) continue;
+    if (!wick_bytes_end_with(wick_bytes_of(key), wick_bytes_of(suffix))) continue;
     if (!json_is_string(name) && !json_is_null(name)) continue;
     WICK_CHECK_MEMORY(error, json_object_set(names, key, name) == 0);
   }
@@ -67,7 +66,7 @@ wick_status wick_chat_files_read_special_tokens(wick_chat_files *self, json_t *c
 static wick_status read_setting(const json_t *config, const char *key, double least, double most,
                                 double *value, wick_error *error) {
   const json_t *setting = json_object_get(config, key);
-  if (!setting || json_is_null(setting)) return WICK_OK;
+  if (wick_json_is_absent(setting)) return WICK_OK;
   *value = json_number_value(setting);
   WICK_CHECK(error, json_is_number(setting) && *value >= least && *value <= most, WICK_BAD_FILE,
              "%s must be a number from %.0f to %.0f", key, least, most);
@@ -75,7 +74,7 @@ static wick_status read_setting(const json_t *config, const char *key, double le
 }
 
 static wick_status read_ends(wick_generation_config *self, const json_t *ends, wick_error *error) {
-  if (!ends || json_is_null(ends)) return WICK_OK;
+  if (wick_json_is_absent(ends)) return WICK_OK;
   size_t count = json_is_array(ends) ? json_array_size(ends) : 1;
   WICK_CHECK(error, count <= WICK_MOST_ENDS, WICK_UNSUPPORTED, "eos_token_id has more than %d ids",
              WICK_MOST_ENDS);
@@ -94,7 +93,7 @@ wick_status wick_generation_config_read(wick_generation_config *self, const json
   enum { USUAL_TOP_K = 50 };  // of transformers
   WICK_TRY(read_ends(self, json_object_get(config, "eos_token_id"), error));
   const json_t *samples = json_object_get(config, "do_sample");
-  WICK_CHECK(error, !samples || json_is_null(samples) || json_is_boolean(samples), WICK_BAD_FILE,
+  WICK_CHECK(error, wick_json_is_absent(samples) || json_is_boolean(samples), WICK_BAD_FILE,
              "do_sample must be true or false");
   self->temperature = self->top_p = 1;
   self->top_k = json_is_true(samples) ? USUAL_TOP_K : 0;

@@ -3,7 +3,6 @@
 
 #include "llm/tokenizer/tokenizer.h"
 #include "runtime/options.h"
-#include "wick/llm.h"
 
 enum { MOST_PADDED_LENGTH = 1 << 24, MOST_BATCH_IDS = 1 << 28 };
 enum { IDS, MASK, TYPE_IDS, ARRAY_COUNT };
@@ -55,9 +54,6 @@ static wick_status check_options(const wick_encode_options *options, wick_error 
 
 static wick_status plan_truncation(plan *self, const wick_encode_options *options,
                                    wick_error *error) {
-  static const wick_truncation stored[] = {[WICK_CUT_LONGEST] = WICK_TRUNCATE_LONGEST_FIRST,
-                                           [WICK_CUT_FIRST] = WICK_TRUNCATE_ONLY_FIRST,
-                                           [WICK_CUT_SECOND] = WICK_TRUNCATE_ONLY_SECOND};
   const wick_tokenizer_layout *layout = self->layout;
   size_t length = options->max_length;
   if (!length &&
@@ -69,7 +65,7 @@ static wick_status plan_truncation(plan *self, const wick_encode_options *option
   }
   if (!length && !options->truncation) length = (size_t)layout->truncated_length;
   self->max_length = length ? length : SIZE_MAX;
-  self->truncation = options->truncation ? options->truncation : stored[layout->truncation];
+  self->truncation = options->truncation ? options->truncation : layout->truncation;
   self->truncates_left = options->truncation_side ? options->truncation_side == WICK_SIDE_LEFT
                                                   : layout->truncates_left;
   return WICK_OK;

@@ -1,10 +1,14 @@
-// Reads strings and flags from JSON objects.
+// The fields of JSON objects: strings, flags and nulls.
 #ifndef WICK_LLM_TOKENIZER_JSON_FIELDS_H
 #define WICK_LLM_TOKENIZER_JSON_FIELDS_H
 
 #include <jansson.h>
 
 #include "llm/tokenizer/buffer.h"
+
+static inline bool wick_json_is_absent(const json_t *value) {
+  return !value || json_is_null(value);
+}
 
 // Empty if the value is no string.
 static inline wick_bytes wick_json_text(const json_t *value) {
@@ -23,6 +27,15 @@ static inline bool wick_json_field_is(const json_t *object, const char *key, con
 static inline bool wick_json_flag(const json_t *object, const char *key, bool otherwise) {
   const json_t *value = json_object_get(object, key);
   return json_is_boolean(value) ? json_is_true(value) : otherwise;
+}
+
+static inline void wick_json_drop_nulls(json_t *object) {
+  const char *key = NULL;
+  json_t *value = NULL;
+  void *next = NULL;
+  json_object_foreach_safe(object, next, key, value) {
+    if (json_is_null(value)) json_object_del(object, key);
+  }
 }
 
 #endif

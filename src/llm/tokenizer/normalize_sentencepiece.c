@@ -98,9 +98,6 @@ void wick_sentencepiece_normalize(const wick_tokenizer *self, const wick_text_st
     follows_space = squeezes && part.data[part.size - 1] == ' ';
   }
   if (out->size > limit) return;
-  while (squeezes && out->size >= space.size &&
-         !memcmp(out->data + out->size - space.size, space.data, space.size)) {
-    out->size -= space.size;
-  }
+  while (squeezes && wick_bytes_end_with(wick_buffer_bytes(out), space)) out->size -= space.size;
   if (adds && is_after && !is_blank) wick_buffer_append(out, space);
 }

@@ -26,12 +26,6 @@ wick_status wick_token_set_text(wick_tokenizer *self, wick_token *token, const w
   return WICK_OK;
 }
 
-static wick_bytes without_bom(wick_bytes file) {
-  if (!file.size) return wick_bytes_of("");
-  bool has_bom = wick_bytes_start_with(file, wick_bytes_of("\xEF\xBB\xBF"));
-  return wick_bytes_part(file, has_bom ? 3 : 0, file.size);
-}
-
 // Each line of a vocab.txt is a token, and one of them is the unknown token.
 static bool is_wordpiece_list(wick_bytes file, const wick_settings *settings) {
   if (settings->file_name && !strcmp(settings->file_name, "vocab.txt")) return true;
@@ -109,7 +103,8 @@ static wick_status read_object(wick_tokenizer *self, wick_bytes folder, const ch
   wick_bytes file;
   WICK_TRY(copy_noted(self, path, &file, error));
   // model_max_length is often a whole number of 31 digits.
-  wick_status status = wick_json_parse(without_bom(file), JSON_DECODE_INT_AS_REAL, object, error);
+  wick_status status =
+      wick_json_parse(wick_without_bom(file), JSON_DECODE_INT_AS_REAL, object, error);
   wick_file_copy_free(file);
   if (status == WICK_OK && !json_is_object(*object))
     status = WICK_FAIL(error, WICK_BAD_FILE, "it is not a JSON object");
@@ -145,7 +140,7 @@ static wick_status read_template(wick_tokenizer *self, wick_bytes folder, const 
   if (!path) return WICK_OK;
   wick_bytes file;
   WICK_TRY(copy_noted(self, path, &file, error));
-  *source = wick_bytes_keep(self->arena, without_bom(file));
+  *source = wick_bytes_keep(self->arena, wick_without_bom(file));
   wick_file_copy_free(file);
   WICK_CHECK_MEMORY(error, source->data);
   return WICK_OK;
@@ -212,7 +207,7 @@ static wick_status find_tokenizer(wick_tokenizer *self, const char *given, const
 
 static wick_status read_configured(wick_tokenizer *self, wick_bytes file,
                                    const wick_settings *settings, wick_error *error) {
-  WICK_TRY(read_by_kind(self, without_bom(file), settings, error));
+  WICK_TRY(read_by_kind(self, wick_without_bom(file), settings, error));
   return wick_settings_apply(self, settings, error);
 }
 
@@ -311,6 +306,7 @@ static wick_status read_source(wick_arena *arena, const wick_source *source, wic
   WICK_CHECK_MEMORY(error, self);
   self->arena = arena;
   self->facts.bos = self->facts.eos = self->layout.pad = self->unknown = -1;
+  self->layout.truncation = WICK_TRUNCATE_LONGEST_FIRST;
   wick_frame_each_text(self, -1, -1);
   for (int byte = 0; byte < 256; byte++) self->byte_ids[byte] = -1;
   wick_bytes bytes = {source->bytes, source->byte_count};
@@ -324,8 +320,9 @@ static wick_status read_source(wick_arena *arena, const wick_source *source, wic
   return complete_tokenizer(self, error);
 }
 
-wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **tokenizer,
+wick_status wick_tokenizer_load(const wick_source *source, wick_tokenizer **tokenizer,
                                 wick_error *error) {
+  WICK_CHECK(error, tokenizer, WICK_BAD_ARGUMENT, "the place for the tokenizer is NULL");
   *tokenizer = NULL;
   WICK_CHECK(error, source && (source->path || source->bytes), WICK_BAD_ARGUMENT,
              "the tokenizer's source has neither a path nor bytes");
@@ -334,12 +331,12 @@ wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **toke
   wick_status status = read_source(arena, source, tokenizer, error);
   if (status == WICK_OK) return WICK_OK;
   if (!*tokenizer) wick_arena_free(arena);
-  wick_tokenizer_free(*tokenizer);
+  wick_tokenizer_close(*tokenizer);
   *tokenizer = NULL;
   return status;
 }
 
-void wick_tokenizer_free(wick_tokenizer *tokenizer) {
+void wick_tokenizer_close(wick_tokenizer *tokenizer) {
   if (!tokenizer) return;
   for (size_t i = 0; i < tokenizer->step_count; i++) {
     wick_pattern_free(&tokenizer->steps[i].pattern);

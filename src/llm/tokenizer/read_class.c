@@ -4,8 +4,6 @@
 
 #include "llm/tokenizer/read_json.h"
 
-enum { SPECIAL_PIECE = WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW };
-
 typedef enum family { NONE, OTHER, BERT, MPNET, T5, XLM_ROBERTA, LLAMA } family;
 
 // A class's name goes on with "Tokenizer", and perhaps "Fast".
@@ -64,13 +62,6 @@ static wick_status find_role(wick_tokenizer *self, const json_t *config, const c
   return WICK_OK;
 }
 
-// The config flags the tokens that it names.
-static void flag_default(wick_tokenizer *self, const json_t *config, const char *key,
-                         const char *name, unsigned flags) {
-  int32_t id = wick_vocabulary_find(&self->vocabulary, wick_bytes_of(name));
-  if (id >= 0 && !json_object_get(config, key)) self->vocabulary.tokens[id].flags |= (uint8_t)flags;
-}
-
 static wick_status read_lines(wick_tokenizer *self, wick_bytes file, wick_error *error) {
   WICK_CHECK(error, wick_utf8_check(file, "", NULL) == WICK_OK, WICK_BAD_FILE,
              "the vocabulary is not valid UTF-8");
@@ -84,7 +75,7 @@ static wick_status read_lines(wick_tokenizer *self, wick_bytes file, wick_error 
     end = wick_bytes_find(file, begin, line_end);
     if (end == SIZE_MAX) end = file.size;
     wick_bytes name = wick_bytes_part(file, begin, wick_spaces_begin(file, end, begin));
-    WICK_TRY(wick_vocabulary_append(&self->vocabulary, self->arena, name, WICK_TOKEN_PIECE, error));
+    WICK_TRY(wick_vocabulary_append(&self->vocabulary, name, WICK_TOKEN_PIECE, error));
   }
   return WICK_OK;
 }
@@ -109,7 +100,9 @@ wick_status wick_tokenizer_from_wordpieces(wick_tokenizer *self, wick_bytes file
   for (size_t i = 0; i < WICK_COUNT(roles); i++) {
     const char *usual = roles[i][family == MPNET ? 2 : 1];
     if (i < WICK_COUNT(ids)) WICK_TRY(find_role(self, config, roles[i][0], usual, &ids[i], error));
-    flag_default(self, config, roles[i][0], usual, SPECIAL_PIECE);
+    int32_t id = wick_token_find(self, wick_bytes_of(usual));
+    bool is_configured = json_object_get(config, roles[i][0]);  // and then the config flags it
+    if (id >= 0 && !is_configured) self->vocabulary.tokens[id].flags |= WICK_SPECIAL_FLAGS;
   }
   self->unknown = ids[0];
   self->facts.bos = ids[1];
@@ -152,8 +145,8 @@ static wick_status follow_t5(wick_tokenizer *self, const json_t *config, wick_er
   for (int i = (int)count - 1; i >= 0; i--) {
     char name[32];
     snprintf(name, sizeof name, "<extra_id_%d>", i);
-    WICK_TRY(wick_vocabulary_append(&self->vocabulary, self->arena, wick_bytes_of(name),
-                                    SPECIAL_PIECE, error));
+    WICK_TRY(
+        wick_vocabulary_append(&self->vocabulary, wick_bytes_of(name), WICK_SPECIAL_FLAGS, error));
   }
   WICK_TRY(find_role(self, config, "eos_token", "</s>", &self->facts.eos, error));
   wick_frame_each_text(self, -1, self->facts.eos);
@@ -168,19 +161,16 @@ static wick_status follow_xlm_roberta(wick_tokenizer *self, const json_t *config
   wick_vocabulary *vocabulary = &self->vocabulary;
   const wick_token *pieces = vocabulary->tokens;
   int32_t count = vocabulary->size;
-  *vocabulary = (wick_vocabulary){0};
   WICK_TRY(wick_vocabulary_init(vocabulary, self->arena, (size_t)count + 2, error));
   for (size_t i = 0; i < WICK_COUNT(specials); i++) {
-    WICK_TRY(wick_vocabulary_append(vocabulary, self->arena, wick_bytes_of(specials[i]),
-                                    SPECIAL_PIECE, error));
+    WICK_TRY(
+        wick_vocabulary_append(vocabulary, wick_bytes_of(specials[i]), WICK_SPECIAL_FLAGS, error));
   }
   for (int32_t id = 3; id < count; id++) {
-    WICK_TRY(
-        wick_vocabulary_append(vocabulary, self->arena, pieces[id].name, pieces[id].flags, error));
+    WICK_TRY(wick_vocabulary_append(vocabulary, pieces[id].name, pieces[id].flags, error));
     vocabulary->tokens[id + 1].score = pieces[id].score;
   }
-  WICK_TRY(wick_vocabulary_append(vocabulary, self->arena, wick_bytes_of("<mask>"), SPECIAL_PIECE,
-                                  error));
+  WICK_TRY(wick_vocabulary_append(vocabulary, wick_bytes_of("<mask>"), WICK_SPECIAL_FLAGS, error));
   self->facts.bos = 0;
   self->facts.eos = 2;
   self->unknown = 3;

@@ -32,7 +32,7 @@ static wick_status set_added(wick_tokenizer *self, wick_bytes name, unsigned fla
   int32_t id = wick_vocabulary_find(vocabulary, name);
   if (id < 0) {
     id = vocabulary->size;
-    WICK_TRY(wick_vocabulary_append(vocabulary, self->arena, name, 0, error));
+    WICK_TRY(wick_vocabulary_append(vocabulary, name, 0, error));
   }
   wick_token *token = &vocabulary->tokens[id];
   // A letter or sign that also serves as padding, say, must still be there to spell text with.
@@ -79,8 +79,8 @@ static void list_specials(json_t *config, special_names *specials) {
   const char *key = NULL;
   json_t *entry = NULL, *extras = json_object_get(config, "extra_special_tokens");
   json_object_foreach(config, key, entry) {
-    const char *last_word = strrchr(key, '_');
-    if (last_word && !strcmp(last_word, "_token")) note_special(specials, specials->roles, entry);
+    if (wick_bytes_end_with(wick_bytes_of(key), wick_bytes_of("_token")))
+      note_special(specials, specials->roles, entry);
   }
   json_object_foreach(extras, key, entry) note_special(specials, specials->roles, entry);
   if (!json_array_size(extras)) extras = json_object_get(config, "additional_special_tokens");
@@ -105,7 +105,7 @@ static wick_status list_tokens(const wick_settings *settings, wick_buffer *list,
                                wick_error *error) {
   json_t *entry = NULL, *decoder = json_object_get(settings->config, "added_tokens_decoder");
   const char *key = NULL;
-  WICK_CHECK(error, !decoder || json_is_object(decoder) || json_is_null(decoder), WICK_BAD_FILE,
+  WICK_CHECK(error, wick_json_is_absent(decoder) || json_is_object(decoder), WICK_BAD_FILE,
              "tokenizer_config.json: added_tokens_decoder is not an object");
   json_object_foreach(decoder, key, entry) {
     char *end = NULL;

@@ -5,7 +5,7 @@ enum { DEEPEST_SEQUENCE = 8 };
 
 static wick_status read_parts(const json_t *part, const char *key, const char *list_key, int depth,
                               wick_part_reader *reader, void *context, wick_error *error) {
-  if (!part || json_is_null(part)) return WICK_OK;
+  if (wick_json_is_absent(part)) return WICK_OK;
   wick_bytes type = wick_json_field(part, "type");
   WICK_CHECK(error, type.size, WICK_BAD_FILE, "the %s has no type", key);
   if (!wick_json_field_is(part, "type", "Sequence")) {
@@ -38,7 +38,7 @@ static wick_status read_added(wick_tokenizer *self, const json_t *list, int32_t 
     int32_t id = wick_vocabulary_find(&self->vocabulary, name);
     if (id < 0) {
       id = next_id;
-      WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena, name, id, 0, error));
+      WICK_TRY(wick_vocabulary_add(&self->vocabulary, name, id, 0, error));
     }
     if (id >= next_id) next_id = id + 1;
     wick_token *token = &self->vocabulary.tokens[id];

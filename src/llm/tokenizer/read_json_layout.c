@@ -118,10 +118,10 @@ static wick_status read_count(const json_t *object, const char *key, int32_t *co
                               wick_error *error) {
   const json_t *value = json_object_get(object, key);
   json_int_t number = json_integer_value(value);
-  WICK_CHECK(error,
-             !value || json_is_null(value) ||
-                 (json_is_integer(value) && number >= 0 && number <= INT32_MAX),
-             WICK_BAD_FILE, "%s is not a whole number from 0 to %d", key, (int)INT32_MAX);
+  WICK_CHECK(
+      error,
+      wick_json_is_absent(value) || (json_is_integer(value) && number >= 0 && number <= INT32_MAX),
+      WICK_BAD_FILE, "%s is not a whole number from 0 to %d", key, (int)INT32_MAX);
   *count = (int32_t)number;
   return WICK_OK;
 }
@@ -129,8 +129,10 @@ static wick_status read_count(const json_t *object, const char *key, int32_t *co
 static wick_status read_truncation(wick_tokenizer_layout *layout, const json_t *part,
                                    wick_error *error) {
   layout->truncates_left = wick_json_field_is(part, "direction", "Left");
-  if (wick_json_field_is(part, "strategy", "OnlyFirst")) layout->truncation = WICK_CUT_FIRST;
-  if (wick_json_field_is(part, "strategy", "OnlySecond")) layout->truncation = WICK_CUT_SECOND;
+  if (wick_json_field_is(part, "strategy", "OnlyFirst"))
+    layout->truncation = WICK_TRUNCATE_ONLY_FIRST;
+  if (wick_json_field_is(part, "strategy", "OnlySecond"))
+    layout->truncation = WICK_TRUNCATE_ONLY_SECOND;
   return read_count(part, "max_length", &layout->truncated_length, error);
 }
 

@@ -18,8 +18,8 @@ static wick_status read_vocabulary(wick_tokenizer *self, json_t *vocab, wick_err
   }
   WICK_TRY(wick_vocabulary_init(&self->vocabulary, self->arena, (size_t)size, error));
   json_object_foreach(vocab, name, value) {
-    WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena, wick_bytes_of(name),
-                                 json_integer_value(value), WICK_TOKEN_PIECE, error));
+    WICK_TRY(wick_vocabulary_add(&self->vocabulary, wick_bytes_of(name), json_integer_value(value),
+                                 WICK_TOKEN_PIECE, error));
   }
   return WICK_OK;
 }
@@ -178,12 +178,12 @@ static wick_status read_unigram(wick_tokenizer *self, const json_t *model, wick_
     const json_t *score = json_array_get(json_array_get(vocab, id), 1);
     WICK_CHECK(error, json_is_string(name) && json_is_number(score), WICK_BAD_FILE,
                "token %zu of the vocabulary is not a name and a score", id);
-    WICK_TRY(wick_vocabulary_append(&self->vocabulary, self->arena, wick_json_text(name),
-                                    WICK_TOKEN_PIECE, error));
+    WICK_TRY(
+        wick_vocabulary_append(&self->vocabulary, wick_json_text(name), WICK_TOKEN_PIECE, error));
     self->vocabulary.tokens[id].score = reread_score(file, &at, json_number_value(score));
   }
   read_byte_fallback(self, model);
-  if (!unknown || json_is_null(unknown)) return WICK_OK;
+  if (wick_json_is_absent(unknown)) return WICK_OK;
   int64_t id = json_is_integer(unknown) ? json_integer_value(unknown) : -1;
   WICK_CHECK(error, id >= 0 && id < (int64_t)count, WICK_BAD_FILE,
              "the unk_id is not in the vocabulary");

@@ -71,12 +71,11 @@ static wick_status add_piece(wick_tokenizer *self, wick_bytes message, int32_t i
   WICK_CHECK(error, type != TYPE_UNUSED, WICK_UNSUPPORTED,
              "SentencePiece models with unused pieces are not supported");
   if (type == TYPE_USER_DEFINED && wick_is_turn_marker(name)) type = TYPE_CONTROL;
-  enum { SPECIAL = WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW };
   static const uint8_t flags[TYPE_BYTE + 1] = {[TYPE_NORMAL] = WICK_TOKEN_PIECE,
-                                               [TYPE_UNKNOWN] = SPECIAL,
-                                               [TYPE_CONTROL] = SPECIAL,
+                                               [TYPE_UNKNOWN] = WICK_SPECIAL_FLAGS,
+                                               [TYPE_CONTROL] = WICK_SPECIAL_FLAGS,
                                                [TYPE_USER_DEFINED] = WICK_TOKEN_NORMALIZED};
-  WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena, name, id, flags[type], error));
+  WICK_TRY(wick_vocabulary_add(&self->vocabulary, name, id, flags[type], error));
   wick_token *token = &self->vocabulary.tokens[id];
   uint32_t bits = (uint32_t)fields[PIECE_SCORE].value;
   float score = 0;

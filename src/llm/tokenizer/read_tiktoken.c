@@ -80,7 +80,7 @@ static wick_status add_ranks(wick_tokenizer *self, wick_bytes file, size_t count
                "entry %zu of the tiktoken file is not a token in base 64 and a rank", entry + 1);
     WICK_CHECK(error, rank < (int64_t)count, WICK_BAD_FILE,
                "the tiktoken file has %zu entries, so none can have rank %" PRId64, count, rank);
-    WICK_TRY(wick_vocabulary_add(&self->vocabulary, self->arena, (wick_bytes){name, size}, rank,
+    WICK_TRY(wick_vocabulary_add(&self->vocabulary, (wick_bytes){name, size}, rank,
                                  WICK_TOKEN_PIECE, error));
     self->vocabulary.tokens[rank].rank = (uint32_t)rank;
   }
@@ -93,14 +93,14 @@ static wick_status add_ranks(wick_tokenizer *self, wick_bytes file, size_t count
 }
 
 // Later models of a family rename reserved tokens, which their configs then list.
-static wick_status add_control(wick_tokenizer *self, const json_t *listed, int32_t id,
-                               const char *usual, wick_error *error) {
+static wick_status add_control(wick_tokenizer *self, const json_t *listed, const char *usual,
+                               wick_error *error) {
   char key[16];
-  snprintf(key, sizeof key, "%d", (int)id);
+  snprintf(key, sizeof key, "%d", (int)self->vocabulary.size);
   wick_bytes name = wick_json_field(json_object_get(listed, key), "content");
-  unsigned flags = name.size ? 0 : WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW;
+  unsigned flags = name.size ? 0 : WICK_SPECIAL_FLAGS;
   if (!name.size) name = wick_bytes_of(usual);
-  return wick_vocabulary_append(&self->vocabulary, self->arena, name, flags, error);
+  return wick_vocabulary_append(&self->vocabulary, name, flags, error);
 }
 
 static wick_status add_controls(wick_tokenizer *self, const control_run *run, const json_t *listed,
@@ -113,7 +113,7 @@ static wick_status add_controls(wick_tokenizer *self, const control_run *run, co
       } else {
         snprintf(name, sizeof name, "<|%s|>", run->name);
       }
-      WICK_TRY(add_control(self, listed, self->vocabulary.size, name, error));
+      WICK_TRY(add_control(self, listed, name, error));
     }
   }
   return WICK_OK;

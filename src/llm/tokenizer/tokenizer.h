@@ -5,24 +5,12 @@
 #ifndef WICK_LLM_TOKENIZER_H
 #define WICK_LLM_TOKENIZER_H
 
-#include "base/platform.h"
 #include "llm/tokenizer/buffer.h"
+#include "wick/llm.h"
 
 #define WICK_MAX_TOKENS (1 << 22)  // every id is below this
 #define WICK_MAX_TOKEN_BYTES 4096
 #define WICK_MAX_TEXT_BYTES (1 << 25)
-
-typedef struct wick_tokenizer wick_tokenizer;
-
-// The path names a file, whose kind is told from its contents, or a folder with tokenizer.json,
-// tokenizer.model, spiece.model, sentencepiece.bpe.model or vocab.txt. The files that transformers
-// saves beside it are read too.
-// Nothing of `source` is kept. On failure `*tokenizer` is NULL.
-wick_status wick_tokenizer_read(const wick_source *source, wick_tokenizer **tokenizer,
-                                wick_error *error);
-
-// NULL is ignored.
-void wick_tokenizer_free(wick_tokenizer *tokenizer);
 
 // A file that was read, so that a later load can be told from this one.
 typedef struct wick_file_note {
@@ -55,9 +43,6 @@ typedef struct wick_frame {
   size_t count;
 } wick_frame;
 
-// Which text of a pair loses ids.
-typedef enum wick_cut { WICK_CUT_LONGEST, WICK_CUT_FIRST, WICK_CUT_SECOND } wick_cut;
-
 // What the files say of a model's input. Encoding itself neither truncates nor pads.
 typedef struct wick_tokenizer_layout {
   wick_frame single, pair;   // the second is empty if pairs are not supported
@@ -67,7 +52,7 @@ typedef struct wick_tokenizer_layout {
 
   // As stored in tokenizer.json, which the tokenizers package applies unasked.
   int32_t truncated_length;  // with the special tokens; 0 for no truncation
-  wick_cut truncation;
+  wick_truncation truncation;
   bool pads;
   int32_t padded_length;  // 0 for that of the longest input
   int32_t pad_multiple;   // or 0

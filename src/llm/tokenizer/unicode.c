@@ -17,6 +17,12 @@ wick_character wick_character_before(wick_bytes text, size_t at) {
   return wick_character_at(text, at);
 }
 
+wick_bytes wick_without_bom(wick_bytes text) {
+  if (!text.size) return wick_bytes_of("");
+  bool has_bom = wick_bytes_start_with(text, wick_bytes_of("\xEF\xBB\xBF"));
+  return wick_bytes_part(text, has_bom ? 3 : 0, text.size);
+}
+
 wick_status wick_utf8_check(wick_bytes text, const char *what, wick_error *error) {
   for (size_t at = 0; at < text.size;) {
     wick_character character = wick_character_at(text, at);

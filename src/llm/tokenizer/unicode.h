@@ -24,6 +24,9 @@ wick_character wick_character_before(wick_bytes text, size_t at);
 
 static inline bool wick_is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
+// Without the byte order mark that some editors put first.
+wick_bytes wick_without_bom(wick_bytes text);
+
 // `what` names the text in the message.
 wick_status wick_utf8_check(wick_bytes text, const char *what, wick_error *error);
 

@@ -2,10 +2,6 @@
 
 #include "llm/tokenizer/tokenizer.h"
 
-static uint64_t unforeseen_seed(const void *address) {
-  return wick_mix((uintptr_t)address ^ (uint64_t)wick_platform_nanoseconds());
-}
-
 wick_bytes wick_bytes_keep(wick_arena *arena, wick_bytes bytes) {
   uint8_t *copy = WICK_NEW(arena, uint8_t, bytes.size + 1);
   if (copy && bytes.size) memcpy(copy, bytes.data, bytes.size);
@@ -26,13 +22,12 @@ static int32_t probe_name(const wick_vocabulary *self, wick_bytes name, uint64_t
   }
 }
 
-static wick_status make_room(wick_vocabulary *self, wick_arena *arena, size_t size, size_t spare,
-                             wick_error *error) {
+static wick_status make_room(wick_vocabulary *self, size_t size, size_t spare, wick_error *error) {
   WICK_CHECK(error, size <= WICK_MAX_TOKENS, WICK_UNSUPPORTED,
              "the vocabulary has %zu ids, and at most %d are supported", size, WICK_MAX_TOKENS);
   size_t capacity = (size_t)wick_min((int64_t)(size + spare), WICK_MAX_TOKENS);
-  wick_token *tokens = WICK_NEW(arena, wick_token, capacity);
-  WICK_CHECK_MEMORY(error, tokens && wick_table_init(&self->ids, arena, capacity));
+  wick_token *tokens = WICK_NEW(self->arena, wick_token, capacity);
+  WICK_CHECK_MEMORY(error, tokens && wick_table_init(&self->ids, self->arena, capacity));
   if (self->size) memcpy(tokens, self->tokens, (size_t)self->size * sizeof *tokens);
   self->tokens = tokens;
   self->capacity = (int32_t)capacity;
@@ -47,22 +42,22 @@ static wick_status make_room(wick_vocabulary *self, wick_arena *arena, size_t si
 
 wick_status wick_vocabulary_init(wick_vocabulary *self, wick_arena *arena, size_t size,
                                  wick_error *error) {
-  self->seed = unforeseen_seed(self);
-  return make_room(self, arena, size, size / 16, error);  // for added tokens
+  *self = (wick_vocabulary){.arena = arena, .seed = wick_unforeseen(self)};
+  return make_room(self, size, size / 16, error);  // for added tokens
 }
 
 // Sets `*twin` to the token that had this name, or -1.
-static wick_status put_token(wick_vocabulary *self, wick_arena *arena, wick_token token, int64_t id,
-                             int32_t *twin, wick_error *error) {
+static wick_status put_token(wick_vocabulary *self, wick_token token, int64_t id, int32_t *twin,
+                             wick_error *error) {
   wick_bytes name = token.name;
   WICK_CHECK(error, name.size <= WICK_MAX_TOKEN_BYTES, WICK_UNSUPPORTED,
              "token %" PRId64 " has %zu bytes, and at most %d are supported", id, name.size,
              WICK_MAX_TOKEN_BYTES);
-  if (id >= self->capacity) WICK_TRY(make_room(self, arena, (size_t)id + 1, (size_t)id, error));
+  if (id >= self->capacity) WICK_TRY(make_room(self, (size_t)id + 1, (size_t)id, error));
   WICK_CHECK(error, !self->tokens[id].name.data, WICK_BAD_FILE, "two tokens have id %" PRId64, id);
   uint64_t key = 0;
   *twin = probe_name(self, name, &key);
-  token.name = token.text = wick_bytes_keep(arena, name);
+  token.name = token.text = wick_bytes_keep(self->arena, name);
   WICK_CHECK_MEMORY(error, token.name.data);
   self->tokens[id] = token;
   wick_table_set(&self->ids, key, (int32_t)id);
@@ -74,21 +69,21 @@ static wick_status put_token(wick_vocabulary *self, wick_arena *arena, wick_toke
   return WICK_OK;
 }
 
-wick_status wick_vocabulary_add(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
-                                int64_t id, unsigned flags, wick_error *error) {
+wick_status wick_vocabulary_add(wick_vocabulary *self, wick_bytes name, int64_t id, unsigned flags,
+                                wick_error *error) {
   int32_t twin = -1;
   wick_token token = {.name = name, .flags = (uint8_t)flags};
-  WICK_TRY(put_token(self, arena, token, id, &twin, error));
+  WICK_TRY(put_token(self, token, id, &twin, error));
   WICK_CHECK(error, twin < 0, WICK_BAD_FILE, "the token \"%.*s\" is listed twice",
              WICK_SHOWN(name));
   return WICK_OK;
 }
 
-wick_status wick_vocabulary_append(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
-                                   unsigned flags, wick_error *error) {
+wick_status wick_vocabulary_append(wick_vocabulary *self, wick_bytes name, unsigned flags,
+                                   wick_error *error) {
   int32_t twin = -1;
   wick_token token = {.name = name, .flags = (uint8_t)flags};
-  WICK_TRY(put_token(self, arena, token, self->size, &twin, error));
+  WICK_TRY(put_token(self, token, self->size, &twin, error));
   if (twin >= 0) self->tokens[twin].flags = 0;
   return WICK_OK;
 }

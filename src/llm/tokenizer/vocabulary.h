@@ -17,6 +17,9 @@ enum {
   WICK_TOKEN_SPECIAL = 128,  // the files say so, as they do of most control tokens
 };
 
+// Of a special token that a reader adds by itself.
+enum { WICK_SPECIAL_FLAGS = WICK_TOKEN_CONTROL | WICK_TOKEN_SPECIAL | WICK_TOKEN_RAW };
+
 typedef struct wick_token {
   wick_bytes name;  // as the file spells it; no data for an id without a token
   wick_bytes text;  // what it decodes to
@@ -27,6 +30,7 @@ typedef struct wick_token {
 } wick_token;
 
 typedef struct wick_vocabulary {
+  wick_arena *arena;
   wick_token *tokens;
   int32_t size, capacity;  // the first is the highest id plus one
   size_t longest_name;
@@ -35,17 +39,22 @@ typedef struct wick_vocabulary {
   uint8_t neighbours[256][32];  // a bit for each pair of bytes that meet in a name
 } wick_vocabulary;
 
+// A number that no file or user can foresee.
+static inline uint64_t wick_unforeseen(const void *address) {
+  return wick_mix((uintptr_t)address ^ (uint64_t)wick_platform_nanoseconds());
+}
+
 // Makes room for the ids below `size`. More room is made when it is needed, and the tokens move.
 wick_status wick_vocabulary_init(wick_vocabulary *self, wick_arena *arena, size_t size,
                                  wick_error *error);
 
 // Copies the name, which is also the token's text until that is set. `id` is not negative.
-wick_status wick_vocabulary_add(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
-                                int64_t id, unsigned flags, wick_error *error);
+wick_status wick_vocabulary_add(wick_vocabulary *self, wick_bytes name, int64_t id, unsigned flags,
+                                wick_error *error);
 
 // Gives the name the next id. An earlier token with that name can then only be decoded.
-wick_status wick_vocabulary_append(wick_vocabulary *self, wick_arena *arena, wick_bytes name,
-                                   unsigned flags, wick_error *error);
+wick_status wick_vocabulary_append(wick_vocabulary *self, wick_bytes name, unsigned flags,
+                                   wick_error *error);
 
 // These give -1 if there is none.
 int32_t wick_vocabulary_find(const wick_vocabulary *self, wick_bytes name);

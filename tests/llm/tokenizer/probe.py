@@ -64,11 +64,11 @@ class Tokenizer:
             source = Source(path=os.fsencode(source))
         else:
             source = Source(bytes=as_bytes(source), size=len(as_bytes(source)))
-        checked("tokenizer_read", c.byref(source), c.byref(self.handle))
+        checked("tokenizer_load", c.byref(source), c.byref(self.handle))
         self.facts = call("tokenizer_about", c.POINTER(Facts), self.handle)[0]
 
     def __del__(self):
-        call("tokenizer_free", None, self.handle)
+        call("tokenizer_close", None, self.handle)
 
     def encode(self, text, framed=False, control=False):
         text = as_bytes(text)

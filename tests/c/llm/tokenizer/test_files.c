@@ -95,7 +95,7 @@ static wick_status use_file(wick_bytes file, wick_tokens *ids) {
   memcpy(copy, file.data, file.size);
   wick_tokenizer *tokenizer = NULL;
   wick_source source = {.bytes = copy, .byte_count = file.size};
-  wick_status status = wick_tokenizer_read(&source, &tokenizer, &error);
+  wick_status status = wick_tokenizer_load(&source, &tokenizer, &error);
   free(copy);
   assert_true((status == WICK_OK) == (tokenizer != NULL));
   if (status != WICK_OK) return status;
@@ -110,7 +110,7 @@ static wick_status use_file(wick_bytes file, wick_tokens *ids) {
     status = wick_tokens_decode(tokenizer, ids->items, ids->count, true, &whole, &error);
   wick_buffer_free(&whole);
   if (status == WICK_OK) decode_all(tokenizer, ids, NULL);  // which clears the error
-  wick_tokenizer_free(tokenizer);
+  wick_tokenizer_close(tokenizer);
   return status;
 }
 
@@ -124,7 +124,7 @@ TEST(text_becomes_ids_and_text_again) {
     wick_buffer file = file_of(kind);
     wick_tokenizer *tokenizer = NULL;
     wick_source source = {.bytes = file.data, .byte_count = file.size};
-    assert_ok(wick_tokenizer_read(&source, &tokenizer, &error));
+    assert_ok(wick_tokenizer_load(&source, &tokenizer, &error));
     const char *text = kind == SENTENCEPIECE ? "ab\x01 ab é" : "ab ab é";
     wick_tokens ids = {0};
     assert_ok(wick_text_encode(tokenizer, text, strlen(text), WICK_ENCODING_FRAMED, &ids, &error));
@@ -134,7 +134,7 @@ TEST(text_becomes_ids_and_text_again) {
     decode_all(tokenizer, &ids, decoded);
     assert_string_equal(decoded, kind == WORDPIECES ? "ab ab e" : "ab ab é");
     wick_tokens_free(&ids);
-    wick_tokenizer_free(tokenizer);
+    wick_tokenizer_close(tokenizer);
     wick_buffer_free(&file);
   }
 }
