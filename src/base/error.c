@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 // The length of the printable character at `s`, or 0 if there is none.
 static size_t printable_length(const unsigned char *s) {

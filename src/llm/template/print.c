@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <utf8proc.h>
 
 #include "llm/template/operators.h"

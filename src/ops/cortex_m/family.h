@@ -13,9 +13,6 @@ typedef struct wick_cortex_m_layer {
   int other;             // the argument that is the band's `other`, or 0; `input` is the first
 } wick_cortex_m_layer;
 
-// Where cortex_m::pad puts its input: the amount of padding before a dimension.
-int64_t wick_cortex_m_pad_before(const wick_call *call, int dim);
-
 // It is given a zeroed layer, and sets `out` as a shape rule does.
 typedef wick_status wick_cortex_m_reader(const wick_call *call, wick_cortex_m_layer *layer,
                                          wick_tensor *out);

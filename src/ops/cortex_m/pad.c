@@ -15,10 +15,6 @@ static int64_t border_of(const wick_call *call, int arg, int dim) {
   return wick_arg_int_at(call, arg, is_nhwc ? place_in_nhwc[dim] : 4 - t->rank + dim);
 }
 
-int64_t wick_cortex_m_pad_before(const wick_call *call, int dim) {
-  return border_of(call, BORDER_BEFORE, dim);
-}
-
 static wick_status cortex_pad_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);
   int32_t value = 0;
