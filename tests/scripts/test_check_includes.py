@@ -47,3 +47,21 @@ def test_other_includes_fail(tmp_path, file, line):
 
 def test_a_folder_outside_the_table_fails(tmp_path):
     assert "src/new is not a layer" in check(tmp_path, "src/new/x.c", "").stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "header"),
+    [("src/transforms/x.c", "src/backends/cpu/y.h"), ("src/ir/x.c", "src/formats/y.h")],
+)
+def test_headers_are_followed(tmp_path, file, header):
+    check(tmp_path, header, "")
+    check(tmp_path, "src/ops/between.h", f'#include "{header}"')
+    lines = check(tmp_path, file, '#include "ops/between.h"').stderr.splitlines()
+    layer = Path(file).parent
+    assert f"{file}:1: {layer} may not reach {header}, through src/ops/between.h" in lines
+
+
+def test_a_circle_through_a_source_file_fails(tmp_path):
+    check(tmp_path, "src/ir/a.h", "")
+    assert check(tmp_path, "src/ir/b.h", '#include "ir/a.h"').returncode == 0
+    assert "a circle of includes" in check(tmp_path, "src/ir/a.c", '#include "ir/b.h"').stderr
