@@ -84,6 +84,12 @@ wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_valu
   return wick_graph_call(graph, op, args, arg_count, &dtype, 1, &out) ? out : NULL;
 }
 
+wick_ir_value *wick_graph_vector(wick_graph *graph, int64_t length, int rank) {
+  wick_tensor like = {.dtype = WICK_FLOAT32, .rank = 1, .sizes = {length}};
+  while (like.rank < rank) wick_tensor_insert_dim(&like, 1, 1, 0);
+  return wick_graph_constant(graph, &like);
+}
+
 wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype) {
   if (!value || wick_ir_tensor(value)->dtype == dtype) return value;
   wick_ir_value *args[] = {value, wick_graph_int(graph, false), wick_graph_none(graph)},

@@ -22,6 +22,9 @@ wick_ir_value *wick_graph_add(wick_graph *graph, const wick_op *op, wick_ir_valu
   wick_graph_ints(graph, (const int64_t[]){__VA_ARGS__}, \
                   WICK_COUNT(((const int64_t[]){__VA_ARGS__})))
 
+// A float32 constant of this rank, for the caller to fill. All its sizes but the first are 1.
+wick_ir_value *wick_graph_vector(wick_graph *graph, int64_t length, int rank);
+
 // These add nothing where nothing would change.
 wick_ir_value *wick_graph_cast(wick_graph *graph, wick_ir_value *value, wick_dtype dtype);
 wick_ir_value *wick_graph_permute(wick_graph *graph, wick_ir_value *value, const int *order);

@@ -332,7 +332,8 @@ static void follow_replacements(const wick_graph *graph, wick_ids ids) {
   }
 }
 
-wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, void *context, bool prunes) {
+wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, bool prunes) {
+  graph->table = (wick_table){0};
   for (wick_node *node = graph->first, *next = NULL; node && graph->status == WICK_OK;
        node = next) {
     next = node->next;
@@ -341,9 +342,16 @@ wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, void *context
     graph->cursor = node;
     graph->name = node->step.name;
     graph->instruction = node->step.instruction;
-    visit(graph, node, context);
+    wick_ir_value *value = visit ? visit(graph, node) : NULL;
+    if (value) wick_graph_replace(graph, wick_node_out(graph, node, 0), value);
   }
   graph->cursor = NULL;
   follow_replacements(graph, graph->outputs);
   return graph->status;
+}
+
+wick_table *wick_sweep_table(wick_graph *graph) {
+  wick_table *table = &graph->table;
+  bool exists = table->entries || wick_table_init(table, graph->arena, (size_t)graph->node_count);
+  return wick_graph_note_memory(graph, exists ? table : NULL);
 }

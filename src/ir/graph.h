@@ -6,6 +6,7 @@
 #ifndef WICK_IR_GRAPH_H
 #define WICK_IR_GRAPH_H
 
+#include "base/table.h"
 #include "ops/core/op.h"
 
 typedef struct wick_node wick_node;
@@ -55,6 +56,7 @@ typedef struct wick_graph {
   const char *name;
   int32_t instruction;
   const wick_bound *bounds;  // for each output of the call being imported, or NULL
+  wick_table table;          // see wick_sweep_table
   bool folds_constants;      // a new node whose arguments are all constant runs at once
   bool is_eager;             // its arguments have data, but are a run's and no file's constants
 } wick_graph;
@@ -161,9 +163,14 @@ void wick_graph_absorb(wick_graph *graph, wick_node *earlier, wick_node *node, c
 // Moves a node to just before the cursor.
 void wick_graph_move(wick_graph *graph, wick_node *node);
 
-// Calls `visit` on each node in order, with the cursor at it. `visit` may add nodes, edit earlier
-// ones, and replace this one's outputs. Nodes that nothing reads are removed if `prunes`.
-typedef void wick_visit(wick_graph *graph, wick_node *node, void *context);
-wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, void *context, bool prunes);
+// Calls `visit`, unless it is NULL, on each node in order, with the cursor at it. `visit` may add
+// nodes and edit earlier ones. It returns the value that replaces the node's first output, or NULL.
+// Nodes that nothing reads are removed if `prunes`.
+typedef wick_ir_value *wick_visit(wick_graph *graph, wick_node *node);
+wick_status wick_graph_sweep(wick_graph *graph, wick_visit *visit, bool prunes);
+
+// A table for the present sweep, empty at first, with room for an entry for each node. NULL if
+// memory has run out.
+wick_table *wick_sweep_table(wick_graph *graph);
 
 #endif

@@ -26,9 +26,6 @@ typedef struct wick_pass_hook {
 // `hook` may be NULL. Debug builds then verify the graph.
 wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_hook *hook);
 
-// A sweep whose context is an empty wick_table with room for an entry for each node.
-wick_status wick_sweep_with_table(wick_graph *graph, wick_visit *visit);
-
 // Gives every node the layouts that its op asks for. An imported graph needs no more in order to
 // run.
 wick_status wick_place_layouts(wick_graph *graph);

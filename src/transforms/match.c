@@ -66,11 +66,16 @@ bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node) {
   return node && node->step.op == &wick_op_add && wick_is_number(wick_node_arg(graph, node, 2), 1);
 }
 
-bool wick_has_constant_options(const wick_graph *graph, const wick_node *node) {
-  for (int i = 1; i < node->step.args.count; i++) {
+bool wick_has_constants_from(const wick_graph *graph, const wick_node *node, int first) {
+  for (int i = first; i < node->step.args.count; i++) {
     if (!wick_node_arg(graph, node, i)->is_constant) return false;
   }
   return true;
+}
+
+int wick_list_args(const wick_graph *graph, const wick_node *node, wick_ir_value **args) {
+  for (int i = 0; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
+  return node->step.args.count;
 }
 
 wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node) {
@@ -105,9 +110,9 @@ wick_ir_value *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_ir_
 
 wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
                               wick_ir_value *input) {
-  wick_ir_value *args[WICK_MAX_ARGS] = {input};
-  for (int i = 1; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
-  size_t count = (size_t)node->step.args.count;
+  wick_ir_value *args[WICK_MAX_ARGS];
+  size_t count = (size_t)wick_list_args(graph, node, args);
+  args[0] = input;
   if (!input || !op->attribute_size) return wick_graph_add(graph, op, args, count);
   return wick_graph_add_with(graph, op, node->step.attributes, args, count,
                              wick_ir_tensor(input)->dtype);

@@ -30,8 +30,14 @@ wick_ir_value *wick_with_number(const wick_graph *graph, const wick_node *node, 
 // Whether a node, which may be NULL, is an addition with an alpha of 1.
 bool wick_is_plain_sum(const wick_graph *graph, const wick_node *node);
 
-// Whether all of a node's arguments but the first are constant.
-bool wick_has_constant_options(const wick_graph *graph, const wick_node *node);
+// Whether a node's arguments from `first` on are constant. Its options are all but the first.
+bool wick_has_constants_from(const wick_graph *graph, const wick_node *node, int first);
+static inline bool wick_has_constant_options(const wick_graph *graph, const wick_node *node) {
+  return wick_has_constants_from(graph, node, 1);
+}
+
+// Lists a node's arguments, and returns their count.
+int wick_list_args(const wick_graph *graph, const wick_node *node, wick_ir_value **args);
 
 // The vector function of one input that a node computes in every run, or WICK_UNARY_NONE.
 wick_unary wick_constant_function(const wick_graph *graph, const wick_node *node);

@@ -192,14 +192,13 @@ static void infer_scalar(wick_graph *graph, const wick_node *node, wick_ir_value
 }
 
 // The sizes that no rule here gives stay unknowns.
-void wick_infer_symbols(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_infer_symbols(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
   wick_ir_value *out = wick_node_out(graph, node, 0);
-  if (node->deferred || op->is_users || !give_unknowns(graph, out)) return;
+  if (node->deferred || op->is_users || !give_unknowns(graph, out)) return NULL;
   if (op->gives_scalar) {
     infer_scalar(graph, node, out);
-    return;
+    return NULL;
   }
   wick_ir_value *in = wick_node_arg(graph, node, 0);
   int rank = wick_ir_tensor(out)->rank;
@@ -216,4 +215,5 @@ void wick_infer_symbols(wick_graph *graph, wick_node *node, void *context) {
              op == &wick_op_unsqueeze || op == &wick_op_squeeze || op == &wick_op_squeeze_dims) {
     infer_rearranged(graph, node, in, out);
   }
+  return NULL;
 }

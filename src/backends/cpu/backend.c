@@ -15,8 +15,8 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(lower_batch_norms)},
     {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can
     {WICK_PASS(place_layouts), .is_required = true},
-    {WICK_PASS(eliminate_common_subexpressions)},
-    {WICK_PASS(fuse_horizontally)},
+    {WICK_SWEEP(eliminate_common_subexpressions)},
+    {WICK_SWEEP(fuse_horizontally)},
     {0}};
 // clang-format on
 

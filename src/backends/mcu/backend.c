@@ -7,7 +7,7 @@ static const wick_op *const lacks[] = {&wick_op_attention, &wick_op_embedding_by
 
 static const wick_pass lowering[] = {{WICK_SWEEP(lower_batch_norms), .is_required = true},
                                      {WICK_PASS(place_layouts), .is_required = true},
-                                     {WICK_PASS(eliminate_common_subexpressions)},
+                                     {WICK_SWEEP(eliminate_common_subexpressions)},
                                      {0}};
 
 const wick_backend wick_mcu_backend = {lacks, lowering};

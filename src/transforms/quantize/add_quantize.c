@@ -116,9 +116,7 @@ static wick_ir_value *add_matmul(wick_graph *graph, const wick_node *node,
 
 // XNNPACK's form of a batch norm: a depthwise convolution of one pixel, with float weights.
 static bool read_channel_factors(wick_graph *graph, const wick_node *conv, wick_ir_value **terms) {
-  for (int i = WICK_CONV_WEIGHT; i < conv->step.args.count; i++) {
-    if (!wick_node_arg(graph, conv, i)->is_constant) return false;
-  }
+  if (!wick_has_constant_options(graph, conv)) return false;
   wick_call call = wick_node_call(graph, conv);
   wick_ir_value *weight = wick_node_arg(graph, conv, WICK_CONV_WEIGHT),
                 *bias = wick_node_arg(graph, conv, WICK_CONV_BIAS);
@@ -174,9 +172,9 @@ static wick_ir_value *add_image_op(wick_graph *graph, const wick_node *node, con
   operand x;
   if (!find_operand(graph, node, 0, &x) || !is_summable(x.quantized)) return NULL;
   wick_q8_attributes rescale = rescaling(&x, *quantize);
-  wick_ir_value *args[WICK_MAX_ARGS] = {x.quantized};
-  int count = node->step.args.count;
-  for (int i = 1; i < count; i++) args[i] = wick_node_arg(graph, node, i);
+  wick_ir_value *args[WICK_MAX_ARGS];
+  int count = wick_list_args(graph, node, args);
+  args[0] = x.quantized;
   return wick_graph_add_with(graph, q8_op, &rescale, args, (size_t)count, WICK_UINT8);
 }
 

@@ -318,8 +318,7 @@ static wick_ir_value *scale_input(wick_graph *graph, wick_ir_value *input, int o
   for (int64_t i = 1; i < wick_numel(&how->zero_points); i++) {
     if (wick_load_real(&how->zero_points, i) != wick_load_real(&how->zero_points, 0)) return input;
   }
-  wick_ir_value *factors = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {sizes[input_dim]}});
+  wick_ir_value *factors = wick_graph_vector(graph, sizes[input_dim], 1);
   for (int64_t i = 0; factors && i < sizes[input_dim]; i++)
     wick_store_real(wick_ir_tensor(factors), i, wick_load_real(&how->scales, i));
   how->scales = wick_as_tensor(&one);

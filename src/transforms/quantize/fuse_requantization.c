@@ -84,14 +84,12 @@ static bool fuse_sum(wick_graph *graph, const wick_node *node, int side, wick_ro
   return true;
 }
 
-void wick_fuse_requantization(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_fuse_requantization(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
   wick_route route;
-  if ((op == &wick_op_q8_quantize && fuse_quantize(graph, node, &route)) ||
-      (op == &wick_op_rescale && fuse_range(graph, node, &route)) ||
-      (op == &wick_op_q8_add &&
-       (fuse_sum(graph, node, 0, &route) || fuse_sum(graph, node, 1, &route)))) {
-    wick_graph_replace(graph, wick_node_out(graph, node, 0), route.end);
-  }
+  bool fuses = (op == &wick_op_q8_quantize && fuse_quantize(graph, node, &route)) ||
+               (op == &wick_op_rescale && fuse_range(graph, node, &route)) ||
+               (op == &wick_op_q8_add &&
+                (fuse_sum(graph, node, 0, &route) || fuse_sum(graph, node, 1, &route)));
+  return fuses ? route.end : NULL;
 }

@@ -45,44 +45,41 @@ static bool sums_columns(const wick_graph *graph, const wick_ir_value *sums,
 }
 
 // Where the exporting machine has VNNI, torchao writes x @ w as uint8(x + 128) @ w - 128 * sum(w).
-static void restore_signed_product(wick_graph *graph, const wick_node *sub) {
+static wick_ir_value *restore_signed_product(wick_graph *graph, const wick_node *sub) {
   const wick_node *product =
       wick_only_made_by(graph, wick_node_arg(graph, sub, 0), &wick_op_int_mm);
-  if (!product || !wick_is_number(wick_node_arg(graph, sub, 2), 1)) return;
+  if (!product || !wick_is_number(wick_node_arg(graph, sub, 2), 1)) return NULL;
   const wick_ir_value *shifted = before_cast(graph, wick_node_arg(graph, product, 0), WICK_UINT8);
   wick_ir_value *input = before_cast(graph, without_128(graph, shifted, &wick_op_add), WICK_INT32);
   wick_ir_value *weight = wick_node_arg(graph, product, 1), *out = wick_node_out(graph, sub, 0);
-  if (input && wick_ir_tensor(input)->dtype == WICK_INT8 &&
+  bool matches =
+      input && wick_ir_tensor(input)->dtype == WICK_INT8 &&
       wick_ir_tensor(out)->dtype == WICK_INT32 &&
-      sums_columns(graph, without_128(graph, wick_node_arg(graph, sub, 1), &wick_op_mul), weight))
-    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_int_mm, input, weight));
+      sums_columns(graph, without_128(graph, wick_node_arg(graph, sub, 1), &wick_op_mul), weight);
+  return matches ? WICK_ADD(graph, &wick_op_int_mm, input, weight) : NULL;
 }
 
-void wick_recognize_int8_matmuls(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_int8_matmuls(wick_graph *graph, wick_node *node) {
   if (node->step.op == &wick_op_mm) {
     wick_ir_value *weight = before_cast(graph, wick_node_arg(graph, node, 1), WICK_FLOAT32);
     if (is_int8_weight(graph, weight)) wick_graph_set_arg(graph, node, 1, as_floats(graph, weight));
-    return;
+    return NULL;
   }
-  if (node->step.op == &wick_op_sub) {
-    restore_signed_product(graph, node);
-    return;
-  }
-  if (node->step.outs.count != 1) return;
+  if (node->step.op == &wick_op_sub) return restore_signed_product(graph, node);
+  if (node->step.outs.count != 1) return NULL;
   wick_ir_value *out = wick_node_out(graph, node, 0);
   if (before_cast(graph, out, WICK_INT32) && wick_ir_tensor(out)->rank == 0) {
     wick_graph_fold(graph, node);  // the exporter writes that 128 as a cast
-    return;
+    return NULL;
   }
   const wick_node *product =
       wick_only_made_by(graph, before_cast(graph, out, WICK_FLOAT32), &wick_op_int_mm);
-  if (!product) return;
+  if (!product) return NULL;
   wick_ir_value *input = wick_node_arg(graph, product, 0),
                 *weight = wick_node_arg(graph, product, 1);
   if (wick_ir_tensor(input)->dtype != WICK_INT8 || input->is_constant ||
       !is_int8_weight(graph, weight) || wick_ir_tensor(weight)->sizes[0] > WICK_LONGEST_INTEGER_SUM)
-    return;
+    return NULL;
   input = as_floats(graph, input);
-  wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight)));
+  return WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight));
 }

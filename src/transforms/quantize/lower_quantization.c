@@ -17,9 +17,7 @@ static bool read_coding(const wick_graph *graph, const wick_node *node,
                         const wick_ir_value *integers, const wick_ir_value *reals, coding *found) {
   wick_dtype dtype = wick_ir_tensor(integers)->dtype;
   if ((dtype != WICK_INT8 && dtype != WICK_UINT8) || !wick_is_f32(reals)) return false;
-  for (int i = WICK_Q_SCALE; i < node->step.args.count; i++) {
-    if (!wick_node_arg(graph, node, i)->is_constant) return false;
-  }
+  if (!wick_has_constant_options(graph, node)) return false;
   double zero = 0;
   if (!wick_constant_number(wick_node_arg(graph, node, WICK_Q_SCALE), &found->scale) ||
       !wick_constant_number(wick_node_arg(graph, node, WICK_Q_ZERO_POINT), &zero))
@@ -103,14 +101,12 @@ static wick_ir_value *sink(wick_graph *graph, const wick_node *selector) {
                      wick_ir_tensor(input)->dtype);
 }
 
-void wick_lower_quantization(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_lower_quantization(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
   bool quantizes = op == &wick_op_quantize || op == &wick_op_xnnpack_quantize;
   bool is_coding = quantizes || op == &wick_op_dequantize;
-  if (is_coding && wick_node_arg(graph, node, WICK_Q_INPUT)->is_constant) return;
-  wick_ir_value *lowered = quantizes                   ? lower_quantize(graph, node)
-                           : op == &wick_op_dequantize ? lower_dequantize(graph, node)
-                                                       : sink(graph, node);
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), lowered);
+  if (is_coding && wick_node_arg(graph, node, WICK_Q_INPUT)->is_constant) return NULL;
+  return quantizes                   ? lower_quantize(graph, node)
+         : op == &wick_op_dequantize ? lower_dequantize(graph, node)
+                                     : sink(graph, node);
 }

@@ -87,9 +87,7 @@ static bool find_one_zero(const wick_tensor *zeros, double *zero) {
 
 // A scale for each element of a constant with one zero point, as a view of the few that there are.
 static wick_ir_value *spread_scales(wick_graph *graph, const wick_node *dequantize, double *zero) {
-  for (int i = 0; i < dequantize->step.args.count; i++) {
-    if (!wick_node_arg(graph, dequantize, i)->is_constant) return NULL;
-  }
+  if (!wick_has_constants_from(graph, dequantize, 0)) return NULL;
   wick_call call = wick_node_call(graph, dequantize);
   wick_quantization how;
   wick_tensor spread = *wick_arg_tensor(&call, WICK_Q_INPUT);
@@ -103,8 +101,7 @@ static wick_ir_value *spread_scales(wick_graph *graph, const wick_node *dequanti
     spread.strides[d] = !is_whole;
     if (!is_whole) count = spread.sizes[d];
   }
-  wick_ir_value *scales = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {count}});
+  wick_ir_value *scales = wick_graph_vector(graph, count, 1);
   if (!scales) return NULL;
   spread.data = wick_ir_tensor(scales)->data;
   spread.dtype = WICK_FLOAT32;

@@ -53,10 +53,8 @@ static wick_ir_value *match_self_gate(wick_graph *graph, const wick_node *node) 
   return NULL;
 }
 
-void wick_recognize_activations(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_activations(wick_graph *graph, wick_node *node) {
   wick_ir_value *whole = match_double_clamp(graph, node);
   if (!whole) whole = match_hard_activation(graph, node);
-  if (!whole) whole = match_self_gate(graph, node);
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), whole);
+  return whole ? whole : match_self_gate(graph, node);
 }

@@ -235,10 +235,9 @@ static void skip_cache_casts(wick_graph *graph, wick_node *node) {
     wick_graph_set_arg(graph, node, i, skip_widening(graph, wick_node_arg(graph, node, i)));
 }
 
-void wick_recognize_attention(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
   if (node->step.op == &wick_op_custom_sdpa) skip_cache_casts(graph, node);
-  if (!is_product(node)) return;
+  if (!is_product(node)) return NULL;
   wick_ir_value *out = wick_node_out(graph, node, 0),
                 *weights = skip_batch_views(graph, wick_node_arg(graph, node, 0));
   wick_ir_value *guarded = skip_guard(graph, weights);
@@ -247,7 +246,7 @@ void wick_recognize_attention(wick_graph *graph, wick_node *node, void *context)
   if (weights->uses > 1 || !wick_is_f32(out) || !softmax || !is_last_dim(graph, softmax) ||
       !match_scores(graph, wick_node_arg(graph, softmax, 0), &found) ||
       wick_numel(wick_ir_tensor(found.batch)) == 0) {
-    return;
+    return NULL;
   }
   found.operands[2] = wick_node_arg(graph, node, 1);
 
@@ -259,10 +258,10 @@ void wick_recognize_attention(wick_graph *graph, wick_node *node, void *context)
   if (matrix_count(found.batch) != matrix_count(out) ||
       !(fit_operands(graph, &found, true, out->is_dynamic, operands) ||
         fit_operands(graph, &found, false, out->is_dynamic, operands)))
-    return;
+    return NULL;
   wick_tensor result = with_batch_of(found.batch, out), wanted = wick_symbolic_shape(out);
   bool flattens = !wick_same_shape(&result, &wanted);
-  if (flattens && out->is_dynamic && wick_ir_tensor(out)->rank != 3) return;
+  if (flattens && out->is_dynamic && wick_ir_tensor(out)->rank != 3) return NULL;
 
   wick_attention_attributes attributes = {.scale = (float)found.scale,
                                           .zeroes_masked_rows = guarded != NULL,
@@ -277,5 +276,5 @@ void wick_recognize_attention(wick_graph *graph, wick_node *node, void *context)
     fused = out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
                             : wick_graph_reshape(graph, fused, wick_ir_tensor(out));
   }
-  wick_graph_replace(graph, out, fused);
+  return fused;
 }

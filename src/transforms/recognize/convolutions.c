@@ -43,15 +43,11 @@ static wick_layer_axis layer_axis(const wick_axis *axis, bool is_transposed) {
                            .output_padding = is_transposed ? (int32_t)extra : 0};
 }
 
-void wick_recognize_convolutions(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op != &wick_op_convolution) return;
+wick_ir_value *wick_recognize_convolutions(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_convolution) return NULL;
   wick_ir_value *given_bias = wick_node_arg(graph, node, WICK_CONV_BIAS),
                 *bias = wick_real_bias(graph, given_bias);
-  if (!bias->is_constant) return;
-  for (int i = WICK_CONV_BIAS + 1; i < node->step.args.count; i++) {
-    if (!wick_node_arg(graph, node, i)->is_constant) return;
-  }
+  if (!bias->is_constant || !wick_has_constants_from(graph, node, WICK_CONV_BIAS + 1)) return NULL;
   wick_ir_value *input = wick_node_arg(graph, node, WICK_CONV_INPUT),
                 *weight = wick_node_arg(graph, node, WICK_CONV_WEIGHT);
   wick_integer_operands integer = {0};
@@ -60,14 +56,14 @@ void wick_recognize_convolutions(wick_graph *graph, wick_node *node, void *conte
   if (!wick_is_weight(weight)) {
     is_blockwise =
         !wick_find_integer_operands(graph, input, weight, is_transposed ? 1 : 0, &integer);
-    if (is_blockwise && (is_transposed || !wick_is_blockwise_weight(graph, weight))) return;
+    if (is_blockwise && (is_transposed || !wick_is_blockwise_weight(graph, weight))) return NULL;
     if (!is_blockwise) input = integer.input, weight = integer.weight;
   }
   wick_call call = wick_node_call(graph, node);
   wick_window window;
   wick_tensor result;
   if (wick_convolution_window(&call, &window, &result) != WICK_OK || !can_be_layer(&call, &window))
-    return;
+    return NULL;
 
   wick_ir_value *height = wick_graph_int(graph, 2);
   if (window.rank == 1) {
@@ -80,8 +76,7 @@ void wick_recognize_convolutions(wick_graph *graph, wick_node *node, void *conte
   parts.params.groups = (int32_t)wick_node_arg(graph, node, WICK_CONV_GROUPS)->operand.integer;
   parts.params.is_transposed = is_transposed;
   wick_use_integer_operands(graph, &integer, given_bias, &parts);
-  if (is_blockwise && !wick_make_blockwise_conv(graph, &parts)) return;
+  if (is_blockwise && !wick_make_blockwise_conv(graph, &parts)) return NULL;
   wick_ir_value *layer = wick_add_layer(graph, &wick_op_conv_layer, &parts);
-  if (window.rank == 1) layer = WICK_ADD(graph, &wick_op_squeeze, layer, height);
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), layer);
+  return window.rank == 1 ? WICK_ADD(graph, &wick_op_squeeze, layer, height) : layer;
 }

@@ -94,14 +94,12 @@ static bool emit_node(const wick_graph *graph, builder *self, const wick_node *n
   return operands > 0 && emit(self, own);
 }
 
-void wick_fuse_elementwise(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_fuse_elementwise(wick_graph *graph, wick_node *node) {
   builder fused = {.nodes = 1};
-  if (!emit_node(graph, &fused, node, true) || fused.nodes == 1) return;
+  if (!emit_node(graph, &fused, node, true) || fused.nodes == 1) return NULL;
   wick_ir_value *args[WICK_MAP_INPUTS], *none = wick_graph_none(graph);
   for (int i = 0; i < WICK_MAP_INPUTS; i++)
     args[i] = i < fused.input_count ? fused.inputs[i] : none;
-  wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add_with(graph, &wick_op_elementwise, &fused.expression, args,
-                                         WICK_COUNT(args), WICK_FLOAT32));
+  return wick_graph_add_with(graph, &wick_op_elementwise, &fused.expression, args, WICK_COUNT(args),
+                             WICK_FLOAT32);
 }

@@ -149,13 +149,11 @@ static bool fuse_function(wick_graph *graph, const wick_node *node, wick_route *
   return true;
 }
 
-void wick_fuse_epilogues(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_fuse_epilogues(wick_graph *graph, wick_node *node) {
   wick_route route;
-  if (fuse_batch_norm(graph, node, &route) || fuse_constant(graph, node, 0, &route) ||
-      fuse_constant(graph, node, 1, &route) || fuse_residual(graph, node, 0, &route) ||
-      fuse_residual(graph, node, 1, &route) || fuse_clamp(graph, node, &route) ||
-      fuse_function(graph, node, &route)) {
-    wick_graph_replace(graph, wick_node_out(graph, node, 0), route.end);
-  }
+  bool fuses = fuse_batch_norm(graph, node, &route) || fuse_constant(graph, node, 0, &route) ||
+               fuse_constant(graph, node, 1, &route) || fuse_residual(graph, node, 0, &route) ||
+               fuse_residual(graph, node, 1, &route) || fuse_clamp(graph, node, &route) ||
+               fuse_function(graph, node, &route);
+  return fuses ? route.end : NULL;
 }

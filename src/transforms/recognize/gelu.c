@@ -79,19 +79,15 @@ static const char *form_of(const wick_graph *graph, const wick_ir_value *gate,
   return is_tanh_argument(graph, wick_arg_of(graph, curve, &wick_op_tanh, 0), x) ? "tanh" : NULL;
 }
 
-void wick_recognize_gelu(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_gelu(wick_graph *graph, wick_node *node) {
   wick_ir_value *out = wick_node_out(graph, node, 0);
   product whole;
-  if (!wick_is_f32(out) || !is_product(graph, out, 0.5, 2, &whole)) return;
+  if (!wick_is_f32(out) || !is_product(graph, out, 0.5, 2, &whole)) return NULL;
   for (int side = 0; side < 2; side++) {
     wick_ir_value *x = whole.factors[side];
     const char *form = wick_is_f32(x) ? form_of(graph, whole.factors[1 - side], x) : NULL;
-    if (!form) continue;
-    wick_graph_replace(
-        graph, out,
-        WICK_ADD(graph, &wick_op_gelu, x,
-                 wick_graph_literal(graph, (wick_operand){.kind = WICK_STRING, .string = form})));
-    return;
+    wick_operand approximate = {.kind = WICK_STRING, .string = form};
+    if (form) return WICK_ADD(graph, &wick_op_gelu, x, wick_graph_literal(graph, approximate));
   }
+  return NULL;
 }

@@ -44,8 +44,7 @@ wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,
                         .rank = 1,
                         .sizes = {like->sizes[dim]},
                         .strides = {spread.strides[dim]}};
-  wick_ir_value *vector = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {like->sizes[dim]}});
+  wick_ir_value *vector = wick_graph_vector(graph, like->sizes[dim], 1);
   if (vector) wick_copy(graph->cpu, wick_ir_tensor(vector), &source);
   return vector;
 }
@@ -57,12 +56,9 @@ bool wick_is_constant_batch_norm(const wick_graph *graph, const wick_node *node)
 
 bool wick_batch_norm_constants(wick_graph *graph, const wick_node *node, int rank,
                                wick_ir_value **scale, wick_ir_value **shift) {
-  wick_tensor terms = {.dtype = WICK_FLOAT32,
-                       .rank = 1,
-                       .sizes = {wick_ir_tensor(wick_node_arg(graph, node, 0))->sizes[1]}};
-  while (terms.rank < rank) wick_tensor_insert_dim(&terms, 1, 1, 0);
-  *scale = wick_graph_constant(graph, &terms);
-  *shift = wick_graph_constant(graph, &terms);
+  int64_t channels = wick_ir_tensor(wick_node_arg(graph, node, 0))->sizes[1];
+  *scale = wick_graph_vector(graph, channels, rank);
+  *shift = wick_graph_vector(graph, channels, rank);
   if (!*scale || !*shift) return false;
   wick_call call = wick_node_call(graph, node);
   wick_batch_norm_terms(&call, wick_ir_tensor(*scale), wick_ir_tensor(*shift));

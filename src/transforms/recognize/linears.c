@@ -17,29 +17,28 @@ static wick_ir_value *as_weight(wick_graph *graph, const wick_node *node, wick_i
   return weight;
 }
 
-void wick_recognize_linears(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_linears(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
   bool is_addmm = op == &wick_op_addmm;
   if (!is_addmm && op != &wick_op_linear && op != &wick_op_mm && op != &wick_op_bmm &&
       op != &wick_op_matmul)
-    return;
+    return NULL;
   if (is_addmm && !(wick_is_number(wick_node_arg(graph, node, 3), 1) &&
                     wick_is_number(wick_node_arg(graph, node, 4), 1)))
-    return;
+    return NULL;
   wick_ir_value *input = wick_node_arg(graph, node, is_addmm), *out = wick_node_out(graph, node, 0);
   wick_tensor result = *wick_ir_tensor(input);
-  if (wick_ir_tensor(out)->rank == 0) return;  // of two vectors
+  if (wick_ir_tensor(out)->rank == 0) return NULL;  // of two vectors
   result.sizes[result.rank - 1] = wick_size(wick_ir_tensor(out), -1);
-  if (!wick_same_shape(&result, wick_ir_tensor(out))) return;  // the input broadcasts
+  if (!wick_same_shape(&result, wick_ir_tensor(out))) return NULL;  // the input broadcasts
   wick_ir_value *weight = wick_node_arg(graph, node, is_addmm + 1);
   int output_dim = op == &wick_op_linear ? 0 : wick_ir_tensor(weight)->rank - 1;
   wick_integer_operands integer = {0};
   bool is_blockwise = !wick_is_weight(weight) &&
                       !wick_find_integer_operands(graph, input, weight, output_dim, &integer);
-  if (is_blockwise && !wick_is_blockwise_weight(graph, weight)) return;
+  if (is_blockwise && !wick_is_blockwise_weight(graph, weight)) return NULL;
   if (!is_blockwise) weight = as_weight(graph, node, integer.weight ? integer.weight : weight);
-  if (!weight) return;
+  if (!weight) return NULL;
 
   wick_ir_value *addend = is_addmm                ? wick_node_arg(graph, node, 0)
                           : op == &wick_op_linear ? wick_node_arg(graph, node, 2)
@@ -50,9 +49,9 @@ void wick_recognize_linears(wick_graph *graph, wick_node *node, void *context) {
   wick_layer_parts parts =
       wick_layer_begin(graph, integer.input ? integer.input : input, weight, bias);
   wick_use_integer_operands(graph, &integer, bias ? addend : NULL, &parts);
-  if (is_blockwise && !wick_make_blockwise_linear(graph, output_dim, &parts)) return;
+  if (is_blockwise && !wick_make_blockwise_linear(graph, output_dim, &parts)) return NULL;
   wick_ir_value *layer = wick_add_layer(graph, &wick_op_linear_layer, &parts);
   if (addend && !bias)
     layer = WICK_ADD(graph, &wick_op_add, layer, addend, wick_graph_int(graph, 1));
-  wick_graph_replace(graph, out, layer);
+  return layer;
 }

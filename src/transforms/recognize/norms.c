@@ -94,12 +94,11 @@ static wick_ir_value *match_parameter(wick_graph *graph, const wick_node *node, 
   return vector ? normal : NULL;
 }
 
-void wick_recognize_norms(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_norms(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
-  if (op != &wick_op_mul && op != &wick_op_div && !wick_is_plain_sum(graph, node)) return;
+  if (op != &wick_op_mul && op != &wick_op_div && !wick_is_plain_sum(graph, node)) return NULL;
   wick_ir_value *whole = NULL;
   for (int side = 0; !whole && side < 2; side++) whole = match_norm(graph, node, side);
   for (int side = 0; !whole && side < 2; side++) whole = match_parameter(graph, node, side);
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), whole);
+  return whole;
 }

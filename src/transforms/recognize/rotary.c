@@ -32,8 +32,7 @@ static bool is_table(const wick_ir_value *table, const wick_tensor *x) {
          wick_size(wick_ir_tensor(table), -1) == wick_size(x, -1);
 }
 
-void wick_recognize_rotary(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_recognize_rotary(wick_graph *graph, wick_node *node) {
   wick_ir_value *out = wick_node_out(graph, node, 0);
   // The bits of `order` say which way round the sum and its two products stand.
   for (int order = 0; order < 8 && wick_is_plain_sum(graph, node); order++) {
@@ -46,13 +45,11 @@ void wick_recognize_rotary(wick_graph *graph, wick_node *node, void *context) {
     const wick_tensor *shape = wick_ir_tensor(x);
     if (!wick_is_f32(x) || !is_table(sines, shape) || !is_table(cosines, shape) ||
         !wick_same_shape(shape, wick_ir_tensor(out)))
-      return;
+      return NULL;
     // A dynamic x may be narrower in a run, and is still cut at the same place.
     wick_rotary_attributes attributes = {.cut = wick_size(shape, -1) / 2};
     wick_ir_value *args[] = {x, cosines, sines};
-    wick_graph_replace(
-        graph, out,
-        wick_graph_add_with(graph, &wick_op_rotary, &attributes, args, 3, WICK_FLOAT32));
-    return;
+    return wick_graph_add_with(graph, &wick_op_rotary, &attributes, args, 3, WICK_FLOAT32);
   }
+  return NULL;
 }

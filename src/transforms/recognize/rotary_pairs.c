@@ -53,32 +53,30 @@ static bool is_table(const wick_ir_value *table, const wick_ir_value *x) {
          wick_size(wick_ir_tensor(table), -1) == wick_size(wick_ir_tensor(x), -2);
 }
 
-void wick_recognize_rotary_pairs(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op != &wick_op_cat) return;
+wick_ir_value *wick_recognize_rotary_pairs(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_cat) return NULL;
   wick_ir_value *out = wick_node_out(graph, node, 0), *parts[2], *x = NULL;
   wick_ids items = wick_node_arg(graph, node, 0)->operand.items;
   for (int i = 0; i < 2; i++) {
     const wick_ir_value *column = items.count == 2 ? wick_graph_value(graph, items.at[i]) : NULL;
     parts[i] = column ? before_reshape(graph, column) : NULL;
-    if (!parts[i] || !extends(column, parts[i], 1)) return;
+    if (!parts[i] || !extends(column, parts[i], 1)) return NULL;
   }
   // The parts stand side by side along their last dimension.
-  if (wick_size(wick_ir_tensor(out), -1) != 2) return;
+  if (wick_size(wick_ir_tensor(out), -1) != 2) return NULL;
   if (!wick_is_number(wick_arg_of(graph, parts[0], &wick_op_sub, 2), 1) ||
       !wick_is_plain_sum(graph, parts[1]->producer))
-    return;
+    return NULL;
   wick_ir_value *cosines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 0), 0, &x);
   wick_ir_value *sines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 1), 1, &x);
   if (!x || !is_table(cosines, x) || !is_table(sines, x) ||
       !wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(out)))
-    return;
+    return NULL;
   for (int side = 0; side < 2; side++) {
     const wick_node *sum = parts[1]->producer;
-    if (factor_beside(graph, wick_node_arg(graph, sum, side), 0, &x) != sines ||
-        factor_beside(graph, wick_node_arg(graph, sum, 1 - side), 1, &x) != cosines)
-      continue;
-    wick_graph_replace(graph, out, WICK_ADD(graph, &wick_op_rotary_pairs, x, cosines, sines));
-    return;
+    if (factor_beside(graph, wick_node_arg(graph, sum, side), 0, &x) == sines &&
+        factor_beside(graph, wick_node_arg(graph, sum, 1 - side), 1, &x) == cosines)
+      return WICK_ADD(graph, &wick_op_rotary_pairs, x, cosines, sines);
   }
+  return NULL;
 }

@@ -1,7 +1,6 @@
 // Two calls of one op on equal arguments become one.
 #include <string.h>
 
-#include "base/table.h"
 #include "transforms/rewrites.h"
 
 // What makes a literal equal to another; other values are equal only to themselves.
@@ -52,9 +51,9 @@ static bool same_call(const wick_graph *graph, const wick_node *a, const wick_no
   return (!x || x->dtype == y->dtype) && same_values(graph, a->step.args, b->step.args);
 }
 
-static void merge(wick_graph *graph, wick_node *node, void *context) {
-  wick_table *seen = context;  // from a call's hash to its first output
-  if (op_of(node)->is_random) return;
+wick_ir_value *wick_eliminate_common_subexpressions(wick_graph *graph, wick_node *node) {
+  wick_table *seen = wick_sweep_table(graph);  // from a call's hash to its first output
+  if (!seen || op_of(node)->is_random) return NULL;
   uint64_t hash = hash_values(graph, node->step.args, wick_hash_text(op_of(node)->names[0]));
   const uint8_t *attributes = node->step.attributes;
   for (size_t i = 0; i < op_of(node)->attribute_size; i++) hash = wick_mix(hash + attributes[i]);
@@ -63,13 +62,9 @@ static void merge(wick_graph *graph, wick_node *node, void *context) {
       earlier_out < 0 ? NULL : wick_graph_value(graph, earlier_out)->producer;
   if (!earlier || !same_call(graph, earlier, node)) {
     wick_table_set(seen, hash, node->step.outs.at[0]);
-    return;
+    return NULL;
   }
-  for (int i = 0; i < node->step.outs.count; i++) {
+  for (int i = 0; i < node->step.outs.count; i++)
     wick_graph_replace(graph, wick_node_out(graph, node, i), wick_node_out(graph, earlier, i));
-  }
-}
-
-wick_status wick_eliminate_common_subexpressions(wick_graph *graph) {
-  return wick_sweep_with_table(graph, merge);
+  return NULL;
 }

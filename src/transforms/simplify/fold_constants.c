@@ -19,18 +19,14 @@ static wick_ir_value *as_repeated_element(wick_graph *graph, const wick_node *no
   return element;
 }
 
-void wick_fold_constants(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_fold_constants(wick_graph *graph, wick_node *node) {
   wick_ir_value *repeated = as_repeated_element(graph, node);
-  if (repeated) {
-    wick_graph_replace(graph, wick_node_out(graph, node, 0), repeated);
-  } else {
-    wick_graph_fold(graph, node);
-  }
+  if (!repeated) wick_graph_fold(graph, node);
+  return repeated;
 }
 
-void wick_fold_all_but_weights(wick_graph *graph, wick_node *node, void *context) {
-  if (!wick_dequantizes_weight(graph, node) && !wick_dequantizes_bias(graph, node) &&
-      node->step.op != &wick_op_unpack_int4)
-    wick_fold_constants(graph, node, context);
+wick_ir_value *wick_fold_all_but_weights(wick_graph *graph, wick_node *node) {
+  bool is_kept = wick_dequantizes_weight(graph, node) || wick_dequantizes_bias(graph, node) ||
+                 node->step.op == &wick_op_unpack_int4;
+  return is_kept ? NULL : wick_fold_constants(graph, node);
 }

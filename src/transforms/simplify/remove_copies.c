@@ -52,15 +52,13 @@ static wick_ir_value *join_reshapes(wick_graph *graph, wick_node *node) {
   return NULL;
 }
 
-void wick_remove_copies(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_remove_copies(wick_graph *graph, wick_node *node) {
   double factor = 0;
   wick_ir_value *scaled = wick_with_number(graph, node, &wick_op_mul, &factor);
-  wick_ir_value *simpler = scaled && factor == 1                 ? scaled
-                           : changes_nothing(graph, node)        ? wick_node_arg(graph, node, 0)
-                           : node->step.op == &wick_op_permute   ? join_permutes(graph, node)
-                           : node->step.op == &wick_op_transpose ? as_permute(graph, node)
-                           : wick_is_reshape(node)               ? join_reshapes(graph, node)
-                                                                 : NULL;
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), simpler);
+  return scaled && factor == 1                 ? scaled
+         : changes_nothing(graph, node)        ? wick_node_arg(graph, node, 0)
+         : node->step.op == &wick_op_permute   ? join_permutes(graph, node)
+         : node->step.op == &wick_op_transpose ? as_permute(graph, node)
+         : wick_is_reshape(node)               ? join_reshapes(graph, node)
+                                               : NULL;
 }

@@ -74,13 +74,9 @@ static void center_node(wick_graph *graph, centering *found, wick_node *node) {
   }
 }
 
-static void visit_nothing(wick_graph *graph, wick_node *node, void *context) {
-  (void)graph, (void)node, (void)context;
-}
-
 wick_status wick_center_quantized(wick_graph *graph) {
   if (wick_int8_kernels[graph->cpu->dot]->dtype != WICK_INT16) return WICK_OK;
-  WICK_TRY(wick_graph_sweep(graph, visit_nothing, NULL, true));  // so that each node has a reader
+  WICK_TRY(wick_graph_sweep(graph, NULL, true));  // so that each node has a reader
   centering *found = wick_graph_new(graph, (size_t)graph->value_count, sizeof *found);
   for (wick_node *node = graph->last, *previous = NULL; node && graph->status == WICK_OK;
        node = previous) {

@@ -19,8 +19,7 @@ static double product_cost(double weights, double rows) {
 static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) {
   if (wick_count_filters(graph, node).coarse > 0) return NULL;
   int64_t inputs = wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT))->sizes[1];
-  wick_ir_value *weights = wick_graph_constant(
-      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {2 * inputs}});
+  wick_ir_value *weights = wick_graph_vector(graph, 2 * inputs, 1);
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   float *scratch =
@@ -30,17 +29,16 @@ static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) 
              : NULL;
 }
 
-void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op != &wick_op_packed_conv) return;
+wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_packed_conv) return NULL;
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
   for (int i = 1; i < 3; i++) {
     if (window.axes[i].kernel != 3 || window.axes[i].stride != 1 || window.axes[i].dilation != 1)
-      return;
+      return NULL;
   }
-  if (layer.groups != 1) return;
+  if (layer.groups != 1) return NULL;
   double images = (double)wick_out(&call, 0)->sizes[0], height = (double)window.axes[1].output,
          width = (double)window.axes[2].output;
   double inputs = (double)layer.weight->sizes[1], outputs = (double)layer.weight->sizes[0];
@@ -55,13 +53,12 @@ void wick_choose_winograd(wick_graph *graph, wick_node *node, void *context) {
     lowest = cost;
     best = size;
   }
-  if (!best) return;
+  if (!best) return NULL;
   wick_ir_value *args[WICK_WINOGRAD_ARGS];
   wick_list_args(graph, node, args);
   wick_winograd_params params = {*layer.params, best};
   args[WICK_WINOGRAD_CHANNELS] =
       layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
-  wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add_with(graph, &wick_op_winograd, &params, args, WICK_COUNT(args),
-                                         params.layer.types.output));
+  return wick_graph_add_with(graph, &wick_op_winograd, &params, args, WICK_COUNT(args),
+                             params.layer.types.output);
 }

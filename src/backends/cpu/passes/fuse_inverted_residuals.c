@@ -61,12 +61,10 @@ static wick_ir_value *add_means(wick_graph *graph, const wick_node *mean) {
              : WICK_ADD(graph, &wick_op_squeeze_dims, means, wick_node_arg(graph, mean, 1));
 }
 
-void wick_fuse_inverted_residuals(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
+wick_ir_value *wick_fuse_inverted_residuals(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
-  wick_ir_value *fused = op == &wick_op_inverted_residual ? add_expansion(graph, node)
-                         : op == &wick_op_packed_conv     ? add_projection(graph, node)
-                         : op == &wick_op_mean            ? add_means(graph, node)
-                                                          : NULL;
-  wick_graph_replace(graph, wick_node_out(graph, node, 0), fused);
+  return op == &wick_op_inverted_residual ? add_expansion(graph, node)
+         : op == &wick_op_packed_conv     ? add_projection(graph, node)
+         : op == &wick_op_mean            ? add_means(graph, node)
+                                          : NULL;
 }

@@ -2,9 +2,8 @@
 // that reads the product.
 #include "backends/cpu/passes/passes.h"
 
-void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (!wick_is_pointwise(graph, node)) return;
+wick_ir_value *wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node) {
+  if (!wick_is_pointwise(graph, node)) return NULL;
   int order[WICK_MAX_RANK];
   wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
   const wick_node *product =
@@ -22,9 +21,8 @@ void wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node, void *context)
     wick_list_args(graph, node, args);
     args[WICK_LAYER_INPUT] = wick_graph_permute(graph, gated, order);
     args[WICK_LAYER_ARGS] = wick_graph_permute(graph, gate, order);
-    wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                       wick_graph_add_with(graph, &wick_op_excited_conv, node->step.attributes,
-                                           args, WICK_COUNT(args), WICK_FLOAT32));
-    return;
+    return wick_graph_add_with(graph, &wick_op_excited_conv, node->step.attributes, args,
+                               WICK_COUNT(args), WICK_FLOAT32);
   }
+  return NULL;
 }

@@ -53,14 +53,14 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
          how.min >= params->rule.rounding.min && how.max <= params->rule.rounding.max;
 }
 
-static void choose_while_quantizing(wick_graph *graph, wick_node *node) {
+static wick_ir_value *choose_while_quantizing(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_quantize_rows) return NULL;
   wick_token_params params = {.rule = *(const wick_row_rule *)node->step.attributes};
-  if (!read_choice(graph, node, &params)) return;
+  if (!read_choice(graph, node, &params)) return NULL;
   wick_ir_value *none = wick_graph_none(graph),
                 *args[] = {wick_node_arg(graph, node, WICK_ROWS_INPUT), none, none, none};
-  wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args,
-                                         WICK_TOKENS_ARGS, WICK_INT8));
+  return wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args, WICK_TOKENS_ARGS,
+                             WICK_INT8);
 }
 
 static bool is_row_norm(const wick_graph *graph, const wick_node *node) {
@@ -98,13 +98,14 @@ static wick_ir_value *reshape_like(wick_graph *graph, const wick_ir_value *end,
                         reshape_like(graph, wick_node_arg(graph, end->producer, 0), start, value));
 }
 
-static void take_in_producer(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *take_in_producer(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_dynamic_quantize) return NULL;
   wick_ir_value *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
   const wick_ir_value *rows = same_rows(graph, input, true);
   const wick_node *source = rows->producer;
-  if (!source || rows->uses > 1) return;
+  if (!source || rows->uses > 1) return NULL;
   bool is_norm = is_row_norm(graph, source) && (rows == input || has_fixed_length(graph, source));
-  if (!is_norm && !is_gate(graph, source)) return;
+  if (!is_norm && !is_gate(graph, source)) return NULL;
   wick_ir_value *args[WICK_TOKENS_ARGS];
   wick_list_args(graph, node, args);
   wick_token_params params = *(const wick_token_params *)node->step.attributes;
@@ -118,24 +119,13 @@ static void take_in_producer(wick_graph *graph, const wick_node *node) {
     args[WICK_TOKENS_WEIGHT] = wick_node_arg(graph, source, NORM_WEIGHT);
     args[WICK_TOKENS_BIAS] = wick_node_arg(graph, source, NORM_BIAS);
   }
-  wick_graph_replace(graph, wick_node_out(graph, node, 0),
-                     wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args,
-                                         WICK_TOKENS_ARGS, WICK_INT8));
-}
-
-static void choose(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op == &wick_op_quantize_rows) choose_while_quantizing(graph, node);
-}
-
-static void take_in(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op == &wick_op_dynamic_quantize) take_in_producer(graph, node);
+  return wick_graph_add_with(graph, &wick_op_dynamic_quantize, &params, args, WICK_TOKENS_ARGS,
+                             WICK_INT8);
 }
 
 // Layers of one input must first share its quantized rows.
 wick_status wick_fuse_token_quantization(wick_graph *graph) {
-  WICK_TRY(wick_eliminate_common_subexpressions(graph));
-  WICK_TRY(wick_graph_sweep(graph, choose, NULL, true));
-  return wick_graph_sweep(graph, take_in, NULL, true);
+  WICK_TRY(wick_graph_sweep(graph, wick_eliminate_common_subexpressions, true));
+  WICK_TRY(wick_graph_sweep(graph, choose_while_quantizing, true));
+  return wick_graph_sweep(graph, take_in_producer, true);
 }

@@ -17,11 +17,6 @@ bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
   return wick_layer_of(&call, 0).groups == 1;
 }
 
-int wick_list_args(const wick_graph *graph, const wick_node *node, wick_ir_value **args) {
-  for (int i = 0; i < node->step.args.count; i++) args[i] = wick_node_arg(graph, node, i);
-  return node->step.args.count;
-}
-
 void wick_group_append(wick_layer_group *group, const wick_node *node) {
   const wick_layer_params *layers = node->step.attributes;
   for (int i = 0; i < node->step.args.count / WICK_LAYER_ARGS; i++)

@@ -26,9 +26,8 @@ static void add_margins(wick_graph *graph, wick_node *node, const wick_layer *la
                WICK_INTS(graph, x, x, y, y), wick_graph_int(graph, layer->params->input_zero)));
 }
 
-void wick_lower_layers(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (!wick_is_layer(node)) return;
+wick_ir_value *wick_lower_layers(wick_graph *graph, wick_node *node) {
+  if (!wick_is_layer(node)) return NULL;
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   bool is_blockwise = wick_is_blockwise_layer(layer.params);
@@ -39,8 +38,9 @@ void wick_lower_layers(wick_graph *graph, wick_node *node, void *context) {
     node->step.op = &wick_op_transposed_conv;
     add_margins(graph, node, &layer);
   } else if (wick_depthwise_suits(&layer)) {
-    wick_graph_replace(graph, wick_node_out(graph, node, 0), wick_add_block(graph, node, NULL));
+    return wick_add_block(graph, node, NULL);
   } else {
     node->step.op = is_blockwise ? &wick_op_blockwise_conv : &wick_op_packed_conv;
   }
+  return NULL;
 }

@@ -16,16 +16,16 @@ static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_
                      wick_ir_tensor(input)->dtype);
 }
 
-void wick_pad_convolutions(wick_graph *graph, wick_node *node, void *context) {
-  (void)context;
-  if (node->step.op != &wick_op_packed_conv) return;
+wick_ir_value *wick_pad_convolutions(wick_graph *graph, wick_node *node) {
+  if (node->step.op != &wick_op_packed_conv) return NULL;
   wick_layer_params *params = wick_node_attributes(node);
   wick_layer_axis *y = &params->axes[1], *x = &params->axes[2];
-  if (!y->pad_before && !y->pad_after && !x->pad_before && !x->pad_after) return;
+  if (!y->pad_before && !y->pad_after && !x->pad_before && !x->pad_after) return NULL;
   wick_ir_value *amounts =
       WICK_INTS(graph, x->pad_before, x->pad_after, y->pad_before, y->pad_after);
   wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
   wick_graph_set_arg(graph, node, WICK_LAYER_INPUT,
                      add_padding(graph, input, amounts, params->input_zero));
   y->pad_before = y->pad_after = x->pad_before = x->pad_after = 0;
+  return NULL;
 }

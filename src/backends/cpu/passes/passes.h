@@ -7,13 +7,13 @@
 #include "transforms/rewrites.h"
 
 wick_visit wick_choose_winograd;
+wick_visit wick_fuse_horizontally;
 wick_visit wick_fuse_inverted_residuals;
 wick_visit wick_fuse_squeeze_excite;
 wick_visit wick_lower_layers;
 wick_visit wick_pad_convolutions;
 
 wick_status wick_center_quantized(wick_graph *graph);
-wick_status wick_fuse_horizontally(wick_graph *graph);
 wick_status wick_fuse_token_quantization(wick_graph *graph);
 
 // Whether a node, which may be NULL, is one linear layer of either kind.
@@ -21,9 +21,6 @@ bool wick_is_cpu_linear(const wick_node *node);
 
 // Whether a node is a dense convolution that reads just one pixel for each that it writes.
 bool wick_is_pointwise(const wick_graph *graph, const wick_node *node);
-
-// Lists a node's arguments, and returns their count.
-int wick_list_args(const wick_graph *graph, const wick_node *node, wick_ir_value **args);
 
 // Appends the attributes of a node that is a layer or a group.
 void wick_group_append(wick_layer_group *group, const wick_node *node);
