@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "backends/mcu/lower.h"
-#include "ops/cortex_m/describe.h"
+#include "ops/cortex_m/family.h"
 #include "ops/fused/layer.h"
 
 static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *layer) {

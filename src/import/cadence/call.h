@@ -13,11 +13,11 @@ typedef struct wick_cadence_call {
   bool is_channels_last;
 } wick_cadence_call;
 
-// Adds a call's parts and gives their result. Each kind is in one of these lists.
+// Adds a call's parts and gives their result.
 typedef wick_ir_value *wick_cadence_expander(const wick_cadence_call *self);
-extern wick_cadence_expander *const wick_cadence_elements[WICK_CADENCE_KIND_COUNT];
-extern wick_cadence_expander *const wick_cadence_layers[WICK_CADENCE_KIND_COUNT];
-extern wick_cadence_expander *const wick_cadence_windows[WICK_CADENCE_KIND_COUNT];
+#define CADENCE_KIND(kind, expander, ...) wick_cadence_expander wick_cadence_expand_##expander;
+#include "ops/cadence/kinds.def"
+#undef CADENCE_KIND
 
 // `cause` follows the words "argument N".
 void wick_cadence_refuse(const wick_cadence_call *self, int arg, const char *cause);

@@ -13,17 +13,17 @@ static wick_ir_value *real_of(const wick_cadence_call *self, int arg) {
                                  wick_cadence_number(self, arg + 2));
 }
 
-static wick_ir_value *expand_quantize(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_quantize(const wick_cadence_call *self) {
   return wick_graph_add(self->graph, &wick_op_quantize, self->args, 6);
 }
 
-static wick_ir_value *expand_dequantize(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_dequantize(const wick_cadence_call *self) {
   wick_ir_value *const *args = self->args;
   return WICK_ADD(self->graph, &wick_op_dequantize, args[0], args[1], args[2], args[3], args[4],
                   args[5], wick_graph_none(self->graph));
 }
 
-static wick_ir_value *expand_requantize(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_requantize(const wick_cadence_call *self) {
   enum { OUT_SCALE = 3, OUT_ZERO, OUT_DTYPE };
   wick_call call = wick_node_call(self->graph, self->node);
   wick_dtype dtype = WICK_INT8;
@@ -35,24 +35,17 @@ static wick_ir_value *expand_requantize(const wick_cadence_call *self) {
                              wick_cadence_number(self, OUT_ZERO), dtype);
 }
 
-static wick_ir_value *expand_arithmetic(const wick_cadence_call *self, const wick_op *op) {
+wick_ir_value *wick_cadence_expand_arithmetic(const wick_cadence_call *self) {
   enum { OTHER = 3, OUT_SCALE = 6, OUT_ZERO };
+  bool adds = wick_as_cadence_op(self->node->step.op)->kind == WICK_CADENCE_ADD;
   wick_ir_value *args[] = {real_of(self, INPUT), real_of(self, OTHER),
                            wick_graph_int(self->graph, 1)};
   return wick_cadence_quantize(
-      self, wick_graph_add(self->graph, op, args, op == &wick_op_add ? 3 : 2),
+      self, wick_graph_add(self->graph, adds ? &wick_op_add : &wick_op_mul, args, adds ? 3 : 2),
       wick_cadence_number(self, OUT_SCALE), wick_cadence_number(self, OUT_ZERO));
 }
 
-static wick_ir_value *expand_add(const wick_cadence_call *self) {
-  return expand_arithmetic(self, &wick_op_add);
-}
-
-static wick_ir_value *expand_mul(const wick_cadence_call *self) {
-  return expand_arithmetic(self, &wick_op_mul);
-}
-
-static wick_ir_value *expand_relu(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_relu(const wick_cadence_call *self) {
   enum { ZERO = 1, OUT_ZERO, MULTIPLIER };
   wick_ir_value *x =
       wick_cadence_dequantize(self->graph, self->args[INPUT], 1, wick_cadence_number(self, ZERO));
@@ -61,7 +54,7 @@ static wick_ir_value *expand_relu(const wick_cadence_call *self) {
                                wick_cadence_number(self, OUT_ZERO));
 }
 
-static wick_ir_value *expand_layer_norm(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_layer_norm(const wick_cadence_call *self) {
   enum { SHAPE = 3, GAINS, SHIFTS, EPS, OUT_SCALE, OUT_ZERO };
   wick_ir_value *const *args = self->args;
   wick_ir_value *y = WICK_ADD(self->graph, &wick_op_layer_norm, real_of(self, INPUT), args[SHAPE],
@@ -71,7 +64,7 @@ static wick_ir_value *expand_layer_norm(const wick_cadence_call *self) {
 }
 
 // Its mask means nothing unless the mask's type is set.
-static wick_ir_value *expand_softmax(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_softmax(const wick_cadence_call *self) {
   enum { DIM = 2, MASK_TYPE, SCALE = 5, ZERO, OUT_SCALE, OUT_ZERO };
   wick_graph *graph = self->graph;
   wick_cadence_require_unset(self, MASK_TYPE);
@@ -82,7 +75,7 @@ static wick_ir_value *expand_softmax(const wick_cadence_call *self) {
                                wick_cadence_number(self, OUT_ZERO));
 }
 
-static wick_ir_value *expand_embedding(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_embedding(const wick_cadence_call *self) {
   enum { SCALES = 1, ZEROS, INDICES, IS_PRUNED };
   wick_graph *graph = self->graph;
   wick_ir_value *const *args = self->args, *unused = wick_graph_int(graph, 0);
@@ -91,12 +84,12 @@ static wick_ir_value *expand_embedding(const wick_cadence_call *self) {
                   unused, args[INDICES], wick_graph_int(graph, WICK_FLOAT32));
 }
 
-static wick_ir_value *expand_float_softmax(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_float_softmax(const wick_cadence_call *self) {
   return WICK_ADD(self->graph, &wick_op_softmax, self->args[INPUT], self->args[1],
                   wick_graph_int(self->graph, false));
 }
 
-static wick_ir_value *expand_where(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_where(const wick_cadence_call *self) {
   wick_ir_value *args[] = {self->args[INPUT],
                            wick_graph_real(self->graph, wick_cadence_number(self, 1)),
                            wick_graph_real(self->graph, wick_cadence_number(self, 2))};
@@ -105,17 +98,3 @@ static wick_ir_value *expand_where(const wick_cadence_call *self) {
                   1, &out);
   return out;
 }
-
-wick_cadence_expander *const wick_cadence_elements[WICK_CADENCE_KIND_COUNT] = {
-    [WICK_CADENCE_QUANTIZE] = expand_quantize,
-    [WICK_CADENCE_DEQUANTIZE] = expand_dequantize,
-    [WICK_CADENCE_REQUANTIZE] = expand_requantize,
-    [WICK_CADENCE_ADD] = expand_add,
-    [WICK_CADENCE_MUL] = expand_mul,
-    [WICK_CADENCE_RELU] = expand_relu,
-    [WICK_CADENCE_LAYER_NORM] = expand_layer_norm,
-    [WICK_CADENCE_SOFTMAX] = expand_softmax,
-    [WICK_CADENCE_EMBEDDING] = expand_embedding,
-    [WICK_CADENCE_FLOAT_SOFTMAX] = expand_float_softmax,
-    [WICK_CADENCE_WHERE] = expand_where,
-};

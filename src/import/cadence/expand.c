@@ -2,6 +2,12 @@
 
 #include "import/cadence/call.h"
 
+static wick_cadence_expander *const expanders[] = {
+#define CADENCE_KIND(kind, expander, ...) wick_cadence_expand_##expander,
+#include "ops/cadence/kinds.def"
+#undef CADENCE_KIND
+};
+
 wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_value *const *args) {
   wick_cadence_kind kind = wick_as_cadence_op(node->step.op)->kind;
   wick_cadence_call self = {
@@ -11,9 +17,6 @@ wick_ir_value *wick_expand_cadence(wick_graph *graph, wick_node *node, wick_ir_v
     if (args[i]->is_unknown) wick_cadence_refuse(&self, i, "must be a constant");
   }
   if (graph->status != WICK_OK) return NULL;
-  wick_cadence_expander *expand = wick_cadence_layers[kind];
-  if (!expand) expand = wick_cadence_windows[kind];
-  if (!expand) expand = wick_cadence_elements[kind];
   graph->bounds = NULL;  // which are not true of the parts
-  return expand(&self);
+  return expanders[kind](&self);
 }

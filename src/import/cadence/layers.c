@@ -10,7 +10,7 @@
 
 enum { INPUT, WEIGHT, BIAS };
 
-static wick_ir_value *expand_matmul(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_matmul(const wick_cadence_call *self) {
   enum { ZERO = 1, RIGHT, RIGHT_ZERO, SUMMAND, MULTIPLIER, OUT_ZERO = 7, IS_TRANSPOSED };
   wick_graph *graph = self->graph;
   wick_ir_value *right = self->args[RIGHT];
@@ -25,20 +25,13 @@ static wick_ir_value *expand_matmul(const wick_cadence_call *self) {
                                wick_cadence_number(self, OUT_ZERO));
 }
 
-// A float32 constant with the channels first.
-static wick_ir_value *channel_constant(wick_graph *graph, int64_t channels, int rank) {
-  wick_tensor like = {.dtype = WICK_FLOAT32, .rank = 1, .sizes = {channels}};
-  while (like.rank < rank) wick_tensor_insert_dim(&like, 1, 1, 0);
-  return wick_graph_constant(graph, &like);
-}
-
 static wick_ir_value *weight_q8(const wick_cadence_call *self, wick_ir_value *weight,
                                 int zero_arg) {
   wick_graph *graph = self->graph;
   if (!weight || wick_cadence_count(self, zero_arg) == 1)
     return wick_cadence_dequantize(graph, weight, 1, wick_cadence_number(self, zero_arg));
   const wick_tensor *t = wick_ir_tensor(weight);
-  wick_ir_value *ones = channel_constant(graph, t->sizes[0], 1), *zero = wick_graph_int(graph, 0);
+  wick_ir_value *ones = wick_graph_vector(graph, t->sizes[0], 1), *zero = wick_graph_int(graph, 0);
   for (int64_t c = 0; ones && c < t->sizes[0]; c++) wick_store_real(wick_ir_tensor(ones), c, 1);
   return WICK_ADD(graph, &wick_op_dequantize_channels, weight, ones, self->args[zero_arg], zero,
                   zero, zero, wick_graph_int(graph, t->dtype), wick_graph_none(graph));
@@ -51,7 +44,7 @@ static wick_ir_value *scale_channels(const wick_cadence_call *self, wick_ir_valu
                                                       int64_t)) {
   if (!sums) return NULL;
   int64_t channels = wick_size(wick_ir_tensor(sums), -1 - trailing);
-  wick_ir_value *factors = channel_constant(self->graph, channels, 1 + trailing);
+  wick_ir_value *factors = wick_graph_vector(self->graph, channels, 1 + trailing);
   for (int64_t c = 0; factors && c < channels; c++) {
     float value = (float)factor(self, arg, c, channels);
     if (!(value >= 0 && isfinite(value)))
@@ -75,7 +68,7 @@ static wick_ir_value *add_linear(const wick_cadence_call *self, wick_ir_value *w
       wick_cadence_number(self, first + OUT_ZERO));
 }
 
-static wick_ir_value *expand_linear(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_linear(const wick_cadence_call *self) {
   return add_linear(self, self->args[WEIGHT], BIAS + 1);
 }
 
@@ -115,7 +108,7 @@ static wick_ir_value *unpack_weight(const wick_cadence_call *self) {
   return weight;
 }
 
-static wick_ir_value *expand_packed_linear(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_packed_linear(const wick_cadence_call *self) {
   return add_linear(self, unpack_weight(self), PACKED_BITS + 1);
 }
 
@@ -149,7 +142,7 @@ static wick_ir_value *conv_weight(const wick_cadence_call *self) {
 }
 
 // Its multiplier and shift only repeat the scales.
-static wick_ir_value *expand_conv(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_conv(const wick_cadence_call *self) {
   enum { ZERO = 7, WEIGHT_ZERO, SUM_SCALE, OUT_SCALE, OUT_ZERO };
   wick_graph *graph = self->graph;
   wick_ir_value *x = wick_cadence_to_channels_first(self, self->args[INPUT]);
@@ -164,16 +157,16 @@ static wick_ir_value *expand_conv(const wick_cadence_call *self) {
                                   wick_cadence_number(self, OUT_ZERO)));
 }
 
-static wick_ir_value *expand_float_linear(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_float_linear(const wick_cadence_call *self) {
   return wick_graph_add(self->graph, &wick_op_linear, self->args, 3);
 }
 
-static wick_ir_value *expand_float_conv(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_float_conv(const wick_cadence_call *self) {
   return convolve(self, self->args[INPUT], self->args[WEIGHT], self->args[BIAS]);
 }
 
 // The exporter has swapped the weight's channels and turned its last two axes over.
-static wick_ir_value *expand_float_transposed_conv(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_float_transposed_conv(const wick_cadence_call *self) {
   enum { STRIDE = 3, PADDING, DILATION, OUT_PADDING, GROUPS, IS_CHANNELS_LAST };
   wick_graph *graph = self->graph;
   wick_ir_value *const *args = self->args;
@@ -186,14 +179,3 @@ static wick_ir_value *expand_float_transposed_conv(const wick_cadence_call *self
                   args[PADDING], args[DILATION], wick_graph_int(graph, true), args[OUT_PADDING],
                   args[GROUPS]);
 }
-
-wick_cadence_expander *const wick_cadence_layers[WICK_CADENCE_KIND_COUNT] = {
-    [WICK_CADENCE_LINEAR] = expand_linear,
-    [WICK_CADENCE_PACKED_LINEAR] = expand_packed_linear,
-    [WICK_CADENCE_MATMUL] = expand_matmul,
-    [WICK_CADENCE_CONV] = expand_conv,
-    [WICK_CADENCE_CONV_CHANNELS_LAST] = expand_conv,
-    [WICK_CADENCE_FLOAT_LINEAR] = expand_float_linear,
-    [WICK_CADENCE_FLOAT_CONV] = expand_float_conv,
-    [WICK_CADENCE_FLOAT_TRANSPOSED_CONV] = expand_float_transposed_conv,
-};

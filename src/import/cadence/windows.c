@@ -17,7 +17,7 @@ static double likely_zero(const wick_graph *graph, const wick_ir_value *x) {
   return is_known ? (double)wick_node_arg(graph, node, ZERO)->operand.integer : 0;
 }
 
-static wick_ir_value *expand_max_pool(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_max_pool(const wick_cadence_call *self) {
   wick_graph *graph = self->graph;
   wick_ir_value *const *args = self->args;
   double zero = likely_zero(graph, args[INPUT]);
@@ -27,7 +27,7 @@ static wick_ir_value *expand_max_pool(const wick_cadence_call *self) {
   return wick_cadence_from_channels_first(self, wick_cadence_quantize(self, x, 1, zero));
 }
 
-static wick_ir_value *expand_float_avg_pool(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_float_avg_pool(const wick_cadence_call *self) {
   enum { ZERO = 7, IS_CHANNELS_LAST };
   wick_cadence_require_unset(self, ZERO);
   wick_cadence_require_unset(self, IS_CHANNELS_LAST);
@@ -105,7 +105,7 @@ static wick_ir_value *add_rows(const wick_cadence_call *self, wick_ir_value *x, 
                   WICK_INTS(graph, sizes[0], sizes[1] * sizes[2], sizes[3] * sizes[4] * sizes[5]));
 }
 
-static wick_ir_value *expand_im2row(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_im2row(const wick_cadence_call *self) {
   int64_t top = window_item(self, PADDING, 0), left = window_item(self, PADDING, 1);
   wick_ir_value *x =
       pad_images(self, images_of(self), WICK_INTS(self->graph, left, left, top, top));
@@ -113,7 +113,7 @@ static wick_ir_value *expand_im2row(const wick_cadence_call *self) {
 }
 
 // Zero points go between the pixels, and around them.
-static wick_ir_value *expand_transposed_im2row(const wick_cadence_call *self) {
+wick_ir_value *wick_cadence_expand_transposed_im2row(const wick_cadence_call *self) {
   wick_graph *graph = self->graph;
   int64_t gaps[2], before[2], after[2];
   for (int axis = 0; axis < 2; axis++) {
@@ -131,11 +131,3 @@ static wick_ir_value *expand_transposed_im2row(const wick_cadence_call *self) {
   x = pad_images(self, x, WICK_INTS(graph, before[1], after[1], before[0], after[0]));
   return add_rows(self, x, false, has_channels_last(self));
 }
-
-wick_cadence_expander *const wick_cadence_windows[WICK_CADENCE_KIND_COUNT] = {
-    [WICK_CADENCE_MAX_POOL] = expand_max_pool,
-    [WICK_CADENCE_MAX_POOL_CHANNELS_LAST] = expand_max_pool,
-    [WICK_CADENCE_FLOAT_AVG_POOL] = expand_float_avg_pool,
-    [WICK_CADENCE_IM2ROW] = expand_im2row,
-    [WICK_CADENCE_TRANSPOSED_IM2ROW] = expand_transposed_im2row,
-};

@@ -7,37 +7,16 @@ enum {
   ANY = WICK_MAX_RANK,
 };
 
-// What taking a call apart relies on. The parts check the rest.
+// The columns of kinds.def.
 typedef struct requirements {
   uint32_t dtypes;
-  int ranks[3][2];  // the lowest and highest of the first three arguments, where they are tensors
+  int ranks[3][2];
 } requirements;
 
-static const requirements needs[WICK_CADENCE_KIND_COUNT] = {
-    [WICK_CADENCE_QUANTIZE] = {WICK_FLOATS, {{0, ANY}}},
-    [WICK_CADENCE_DEQUANTIZE] = {Q8, {{0, ANY}}},
-    [WICK_CADENCE_REQUANTIZE] = {Q8, {{0, ANY}, {0, 1}, {0, 1}}},
-    [WICK_CADENCE_ADD] = {Q8, {{0, ANY}}},
-    [WICK_CADENCE_MUL] = {Q8, {{0, ANY}}},
-    [WICK_CADENCE_RELU] = {Q8, {{0, ANY}, {0, 1}}},
-    [WICK_CADENCE_LAYER_NORM] = {Q8, {{1, ANY}, {0, 1}, {0, 1}}},
-    [WICK_CADENCE_SOFTMAX] = {Q8, {{1, ANY}, {0, ANY}}},
-    [WICK_CADENCE_EMBEDDING] = {Q8, {{2, 2}, {0, 2}, {0, 2}}},
-    [WICK_CADENCE_WHERE] = {WICK_DTYPE_BIT(WICK_BOOL), {{0, ANY}}},
-    [WICK_CADENCE_LINEAR] = {Q8, {{1, ANY}, {2, 2}, {1, 1}}},
-    [WICK_CADENCE_PACKED_LINEAR] = {Q8, {{1, ANY}, {2, 2}, {1, 1}}},
-    [WICK_CADENCE_MATMUL] = {Q8, {{2, ANY}, {0, 0}, {2, ANY}}},
-    [WICK_CADENCE_CONV] = {Q8, {{3, 4}, {3, 4}, {1, 1}}},
-    [WICK_CADENCE_CONV_CHANNELS_LAST] = {Q8, {{3, 4}, {2, 4}, {1, 1}}},
-    [WICK_CADENCE_MAX_POOL] = {Q8 & ~WICK_DTYPE_BIT(WICK_INT32), {{3, 4}}},
-    [WICK_CADENCE_MAX_POOL_CHANNELS_LAST] = {Q8 & ~WICK_DTYPE_BIT(WICK_INT32), {{4, 4}}},
-    [WICK_CADENCE_IM2ROW] = {WICK_NUMBERS, {{3, 4}}},
-    [WICK_CADENCE_TRANSPOSED_IM2ROW] = {WICK_NUMBERS, {{3, 4}}},
-    [WICK_CADENCE_FLOAT_LINEAR] = {WICK_FLOATS, {{1, ANY}, {2, 2}, {0, 1}}},
-    [WICK_CADENCE_FLOAT_CONV] = {WICK_FLOATS, {{3, 5}, {3, 5}, {1, 1}}},
-    [WICK_CADENCE_FLOAT_TRANSPOSED_CONV] = {WICK_FLOATS, {{3, 5}, {3, 5}, {1, 1}}},
-    [WICK_CADENCE_FLOAT_AVG_POOL] = {WICK_FLOATS, {{3, 4}}},
-    [WICK_CADENCE_FLOAT_SOFTMAX] = {WICK_FLOATS, {{0, ANY}}},
+static const requirements needs[] = {
+#define CADENCE_KIND(kind, expander, dtypes, ...) {dtypes, {__VA_ARGS__}},
+#include "ops/cadence/kinds.def"
+#undef CADENCE_KIND
 };
 
 // The output's shape is found from the parts.

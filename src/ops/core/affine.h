@@ -4,17 +4,13 @@
 
 #include "ops/core/op.h"
 
-// out = input * scale + shift, in the float compute type of `out`. All broadcast to it.
-wick_status wick_scale_and_shift(const wick_call *call, const wick_tensor *out,
-                                 const wick_tensor *input, const wick_tensor *scale,
-                                 const wick_tensor *shift);
-
-// The same for input - mean, so that an element that equals the mean gives exactly the shift.
+// out = (input - mean) * scale + shift, in the float compute type of `out`. All broadcast to it.
+// An element that equals the mean gives exactly the shift. `mean` may be NULL.
 wick_status wick_center_and_scale(const wick_call *call, const wick_tensor *out,
                                   const wick_tensor *input, const wick_tensor *mean,
                                   const wick_tensor *scale, const wick_tensor *shift);
 
-// to += from
-wick_status wick_add_into(const wick_call *call, const wick_tensor *to, const wick_tensor *from);
+// a + b, without the alpha of aten::add.
+extern const wick_map wick_plain_sum;
 
 #endif

@@ -14,9 +14,7 @@ typedef struct copy_job {
 static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const copy_job *job = context;
-  wick_walk_block block;
-  wick_walk_seek(&job->walk, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
+  WICK_FOR_BLOCKS(block, &job->walk, begin, end) {
     wick_patch to = wick_walk_patch(&job->walk, &block, 0),
                from = wick_walk_patch(&job->walk, &block, 1);
     if (job->transposes && to.dtype != WICK_FLOAT32) {

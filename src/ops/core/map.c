@@ -8,10 +8,8 @@ enum { DIRECT_ELEMENTS = 4096 };  // in a block that needs no buffer
 
 wick_status wick_map_dtype(const wick_call *call, wick_dtype *dtype) {
   const wick_map *map = &call->step->op->map;
-  wick_promotion promotion = WICK_PROMOTION_START;
-  for (int i = map->has_condition; i < map->inputs; i++)
-    wick_promotion_add(&promotion, wick_arg(call, i));
-  WICK_TRY(wick_promotion_result(call, &promotion, dtype));
+  wick_ids inputs = {call->step->args.at + map->has_condition, map->inputs - map->has_condition};
+  WICK_TRY(wick_result_type(call, inputs, dtype));
   if (map->to_float && wick_dtype_category(*dtype) < WICK_CATEGORY_FLOAT) *dtype = WICK_FLOAT32;
   return wick_require_dtype(call, *dtype, map->dtypes);
 }
@@ -51,9 +49,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, size_t w
   wick_patch loaded[WICK_MAP_INPUTS];
   for (int i = 0; i + 1 < walk->tensors; i++) loaded[i] = (wick_patch){0};
   wick_chunk chunk = {.call = job->call};
-  wick_walk_block block;
-  wick_walk_seek(walk, begin, &block);
-  for (int64_t index = begin; index < end; index++, wick_walk_next(walk, &block)) {
+  WICK_FOR_BLOCKS(block, walk, begin, end) {
     for (int i = 0; i + 1 < walk->tensors; i++) {
       // A broadcast input is often the same for block after block.
       wick_patch patch = wick_walk_patch(walk, &block, i + 1);

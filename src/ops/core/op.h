@@ -265,6 +265,14 @@ static inline wick_status wick_give_int(const wick_call *call, int64_t value) {
   return wick_give_scalar(call, (wick_operand){.kind = WICK_INT, .integer = value});
 }
 
+// wick_parallel as the end of an op's `run`. wick_call_run reports a cancellation.
+static inline wick_status wick_run_parallel(const wick_call *call, int64_t count,
+                                            int64_t item_cycles, wick_range_fn *fn,
+                                            const void *job) {
+  wick_parallel(&call->cpu->threads, count, item_cycles, fn, job);
+  return WICK_OK;
+}
+
 static inline int64_t wick_workers(const wick_call *call) {
   return (int64_t)call->cpu->threads.hook.workers;
 }

@@ -65,10 +65,8 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
                            const wick_patch *outputs) {
   accumulator total, partial;
   total.filled = partial.filled = 0;
-  wick_walk_block block;
-  wick_walk_seek(&job->reduced, 0, &block);
-  for (int64_t left = wick_walk_block_count(&job->reduced); left-- > 0;
-       wick_walk_next(&job->reduced, &block)) {
+  int64_t count = wick_walk_block_count(&job->reduced);
+  WICK_FOR_BLOCKS(block, &job->reduced, 0, count) {
     wick_patch patch = *inputs;
     patch.data += block.data[0] - job->reduced.data[0];
     patch.rows = block.columns;
@@ -76,7 +74,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
     wick_buffer loaded;
     accumulate(job, &partial, wick_patch_load(&patch, outputs->dtype, job->compute, &loaded),
                patch.rows * patch.columns);
-    if (left % CHUNKS_PER_PARTIAL != 0) continue;
+    if ((count - 1 - block.index) % CHUNKS_PER_PARTIAL != 0) continue;
     accumulate(job, &total, (const char *)&partial.buffer, partial.filled);
     partial.filled = 0;
   }
@@ -102,9 +100,7 @@ static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const reduce_job *job = context;
-  wick_walk_block block;
-  wick_walk_seek(&job->kept, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block)) {
+  WICK_FOR_BLOCKS(block, &job->kept, begin, end) {
     wick_patch inputs = wick_walk_patch(&job->kept, &block, 0),
                outputs = wick_walk_patch(&job->kept, &block, 1);
     reduce_columns(job, &inputs, &outputs);

@@ -43,9 +43,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
       wick_dense_patch(wick_worker_scratch(job->call, row_bytes(&out), worker), row.compute, &out);
   bool reads_in_place = wick_patch_is_dense(&in, row.compute),
        writes_in_place = wick_patch_is_dense(&out, row.compute);
-  wick_walk_block start;
-  wick_walk_seek(&job->starts, begin, &start);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &start)) {
+  WICK_FOR_BLOCKS(start, &job->starts, begin, end) {
     out.data = start.data[0];
     in.data = start.data[1];
     if (!reads_in_place) wick_patch_convert(&staged, &in);
@@ -56,7 +54,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
   }
 }
 
-void wick_rows_run(const wick_call *call, wick_row_loop *loop) {
+wick_status wick_rows_run(const wick_call *call, wick_row_loop *loop) {
   int dim = row_dim(call);
   wick_tensor out = *wick_out(call, 0), in = *wick_arg_tensor(call, 0);
   rows_job job = {
@@ -64,6 +62,6 @@ void wick_rows_run(const wick_call *call, wick_row_loop *loop) {
   out.sizes[dim] = in.sizes[dim] = 1;
   wick_walk_init(&job.starts, (const wick_tensor *[]){&out, &in}, 2);
   job.starts.block_columns = 1;
-  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.starts), 50 + job.out.columns,
-                run_rows, &job);
+  return wick_run_parallel(call, wick_walk_block_count(&job.starts), 50 + job.out.columns, run_rows,
+                           &job);
 }

@@ -18,6 +18,6 @@ typedef void wick_row_loop(const wick_row_chunk *row);
 // For the first argument and the first output, which have one shape. Rows lie along the
 // dimension that the second argument names, or without one along the last.
 int64_t wick_rows_scratch(const wick_call *call);
-void wick_rows_run(const wick_call *call, wick_row_loop *loop);
+wick_status wick_rows_run(const wick_call *call, wick_row_loop *loop);
 
 #endif

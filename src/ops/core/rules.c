@@ -85,40 +85,41 @@ wick_status wick_require_expands(const wick_call *call, const wick_tensor *t,
   return WICK_OK;
 }
 
-static wick_dtype promote(wick_promotion *promotion, wick_dtype a, wick_dtype b) {
+// -1 stands for no operand. Two dtypes that have no common one are noted in `refused`.
+static wick_dtype promote(wick_dtype refused[2], wick_dtype a, wick_dtype b) {
   if (a < 0 || b < 0) return a < 0 ? b : a;
   wick_dtype result = wick_dtype_promote(a, b);
   if (result >= 0) return result;
-  promotion->refused[0] = a;
-  promotion->refused[1] = b;
+  refused[0] = a;
+  refused[1] = b;
   return a;
 }
 
-void wick_promotion_add(wick_promotion *promotion, const wick_operand *operand) {
-  if (operand->kind == WICK_NONE) return;
-  const wick_tensor *t = wick_operand_tensor(operand);
-  wick_dtype dtype = t                               ? t->dtype
+// An operand of lower priority counts only if it is of a higher category.
+static wick_dtype combine(wick_dtype refused[2], wick_dtype high, wick_dtype low) {
+  if (high < 0 || low < 0) return high < 0 ? low : high;
+  if (wick_dtype_category(low) <= wick_dtype_category(high)) return high;
+  if (wick_dtype_category(low) != WICK_CATEGORY_COMPLEX) return promote(refused, high, low);
+  return wick_dtype_is_float(high) ? promote(refused, high, WICK_COMPLEX32) : low;
+}
+
+wick_status wick_result_type(const wick_call *call, wick_ids operands, wick_dtype *dtype) {
+  enum { TENSORS, ZERO_DIM, SCALARS };  // by falling priority
+  wick_dtype of[] = {-1, -1, -1}, refused[] = {-1, -1};
+  for (int i = 0; i < operands.count; i++) {
+    const wick_operand *operand = call->operands[operands.at[i]];
+    if (operand->kind == WICK_NONE) continue;
+    const wick_tensor *t = wick_operand_tensor(operand);
+    wick_dtype own = t                               ? t->dtype
                      : operand->kind == WICK_DOUBLE  ? WICK_FLOAT32
                      : operand->kind == WICK_BOOLEAN ? WICK_BOOL
                                                      : WICK_INT64;
-  wick_dtype *slot = &promotion->by_priority[!t ? 2 : t->rank == 0];
-  *slot = promote(promotion, *slot, dtype);
-}
-
-// An operand of lower priority counts only if it is of a higher category.
-static wick_dtype combine(wick_promotion *promotion, wick_dtype high, wick_dtype low) {
-  if (high < 0 || low < 0) return high < 0 ? low : high;
-  if (wick_dtype_category(low) <= wick_dtype_category(high)) return high;
-  if (wick_dtype_category(low) != WICK_CATEGORY_COMPLEX) return promote(promotion, high, low);
-  return wick_dtype_is_float(high) ? promote(promotion, high, WICK_COMPLEX32) : low;
-}
-
-wick_status wick_promotion_result(const wick_call *call, wick_promotion *promotion,
-                                  wick_dtype *dtype) {
-  const wick_dtype *by = promotion->by_priority;
-  *dtype = combine(promotion, by[0], combine(promotion, by[1], by[2]));
-  WICK_REQUIRE(call, promotion->refused[0] < 0, "%s and %s have no common type",
-               wick_dtype_name(promotion->refused[0]), wick_dtype_name(promotion->refused[1]));
+    wick_dtype *slot = &of[!t ? SCALARS : t->rank == 0 ? ZERO_DIM : TENSORS];
+    *slot = promote(refused, *slot, own);
+  }
+  *dtype = combine(refused, of[TENSORS], combine(refused, of[ZERO_DIM], of[SCALARS]));
+  WICK_REQUIRE(call, refused[0] < 0, "%s and %s have no common type", wick_dtype_name(refused[0]),
+               wick_dtype_name(refused[1]));
   return WICK_OK;
 }
 
@@ -185,6 +186,7 @@ void wick_store_real(const wick_tensor *t, int64_t offset, double value) {
 }
 
 float wick_round_to(wick_dtype dtype, float x) {
+  if (dtype == WICK_FLOAT32 || dtype == WICK_FLOAT64) return x;
   wick_element narrow;
   wick_convert(wick_dense_row(&narrow, dtype), wick_dense_row(&x, WICK_FLOAT32), 1);
   wick_convert(wick_dense_row(&x, WICK_FLOAT32), wick_dense_row(&narrow, dtype), 1);

@@ -60,15 +60,8 @@ wick_status wick_broadcast(const wick_call *call, wick_tensor *shape, const wick
 wick_status wick_require_expands(const wick_call *call, const wick_tensor *t,
                                  const wick_tensor *target, const char *what);
 
-// torch.result_type over operands given one at a time. Start from WICK_PROMOTION_START.
-typedef struct wick_promotion {
-  wick_dtype by_priority[3];  // of tensors, 0-dim tensors and scalars; -1 where there is none
-  wick_dtype refused[2];
-} wick_promotion;
-#define WICK_PROMOTION_START ((wick_promotion){{-1, -1, -1}, {-1, -1}})
-void wick_promotion_add(wick_promotion *promotion, const wick_operand *operand);
-wick_status wick_promotion_result(const wick_call *call, wick_promotion *promotion,
-                                  wick_dtype *dtype);
+// torch.result_type of some of the call's operands, of which any may be None.
+wick_status wick_result_type(const wick_call *call, wick_ids operands, wick_dtype *dtype);
 
 // The call as one of `op` on `args`, to use that op's rules or loops. Its step is kept in `room`.
 wick_call wick_call_as(const wick_call *call, const wick_op *op, wick_ids args, wick_step *room);
@@ -88,7 +81,7 @@ wick_tensor wick_complex_part(const wick_tensor *t, int index);
 double wick_load_real(const wick_tensor *t, int64_t offset);
 void wick_store_real(const wick_tensor *t, int64_t offset, double value);
 
-// The nearest value that a half type holds.
+// The nearest value that a float type holds.
 float wick_round_to(wick_dtype dtype, float x);
 
 // Element `index`, in row-major order, of a tensor argument that may be None.

@@ -21,8 +21,7 @@ static void scan_columns(const scan_job *job, const wick_walk_block *results) {
                            .total = job->total,
                            .columns = results->columns,
                            .state = {&state[0], &state[1], &state[2]}};
-  wick_walk_block block;
-  wick_walk_seek(&job->reduced, 0, &block);
+  wick_walk_block block = wick_walk_seek(&job->reduced, 0);
   for (; chunk.first < job->total;
        chunk.first += chunk.rows, wick_walk_next(&job->reduced, &block)) {
     wick_patch patch = wick_walk_patch(&job->kept, results, 0);
@@ -42,10 +41,7 @@ static void scan_columns(const scan_job *job, const wick_walk_block *results) {
 static void scan_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const scan_job *job = context;
-  wick_walk_block block;
-  wick_walk_seek(&job->kept, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->kept, &block))
-    scan_columns(job, &block);
+  WICK_FOR_BLOCKS(block, &job->kept, begin, end) scan_columns(job, &block);
 }
 
 void wick_scan_run(const wick_call *call, const wick_scan *scan, const wick_tensor *input,

@@ -66,7 +66,7 @@ int64_t wick_walk_block_count(const wick_walk *walk) {
   return count;
 }
 
-static void locate(const wick_walk *walk, wick_walk_block *block) {
+WICK_INLINE void locate(const wick_walk *walk, wick_walk_block *block) {
   block->columns = wick_min(walk->block_columns, walk->sizes[0] - block->at[0]);
   block->rows = wick_min(walk->block_rows, walk->sizes[1] - block->at[1]);
   for (int t = 0; t < walk->tensors; t++) {
@@ -76,16 +76,20 @@ static void locate(const wick_walk *walk, wick_walk_block *block) {
   }
 }
 
-void wick_walk_seek(const wick_walk *walk, int64_t index, wick_walk_block *block) {
+wick_walk_block wick_walk_seek(const wick_walk *walk, int64_t index) {
+  wick_walk_block block;
+  block.index = index;
   for (int d = 0; d < walk->rank; d++) {
     int64_t steps = index ? wick_ceil_div(walk->sizes[d], block_step(walk, d)) : 1;
-    block->at[d] = index % steps * block_step(walk, d);
+    block.at[d] = index % steps * block_step(walk, d);
     index /= steps;
   }
-  locate(walk, block);
+  locate(walk, &block);
+  return block;
 }
 
 void wick_walk_next(const wick_walk *walk, wick_walk_block *block) {
+  block->index++;
   for (int d = 0; d < walk->rank; d++) {
     block->at[d] += block_step(walk, d);
     if (block->at[d] < walk->sizes[d]) break;

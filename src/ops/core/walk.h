@@ -19,7 +19,7 @@ typedef struct wick_walk {
 } wick_walk;
 
 typedef struct wick_walk_block {
-  int64_t rows, columns;
+  int64_t index, rows, columns;
   char *data[WICK_WALK_TENSORS];
   int64_t at[WICK_MAX_RANK];
 } wick_walk_block;
@@ -33,8 +33,13 @@ void wick_walk_swap_dims(wick_walk *walk, int a, int b);
 void wick_walk_set_block(wick_walk *walk, int64_t elements);
 
 int64_t wick_walk_block_count(const wick_walk *walk);
-void wick_walk_seek(const wick_walk *walk, int64_t index, wick_walk_block *block);
+wick_walk_block wick_walk_seek(const wick_walk *walk, int64_t index);
 void wick_walk_next(const wick_walk *walk, wick_walk_block *block);
+
+// A loop over the blocks from `begin` to before `end`, which is evaluated for each.
+#define WICK_FOR_BLOCKS(block, walk, begin, end)                                   \
+  for (wick_walk_block block = wick_walk_seek(walk, begin); (block).index < (end); \
+       wick_walk_next(walk, &(block)))
 
 // One tensor's part of a block.
 typedef struct wick_patch {

@@ -1,4 +1,5 @@
-#include "ops/cortex_m/describe.h"
+// The cortex_m operators as layers of kernels/micro.
+#include "ops/cortex_m/family.h"
 
 #define READS(name) \
   { &wick_op_cortex_m_##name, wick_cortex_m_read_##name }

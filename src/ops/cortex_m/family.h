@@ -13,6 +13,12 @@ typedef struct wick_cortex_m_layer {
   int other;             // the argument that is the band's `other`, or 0; `input` is the first
 } wick_cortex_m_layer;
 
+// States a call as such a layer.
+// False for other operators, and for those that only move or compare elements. The call's shape
+// rule has passed. Element-wise operands may broadcast, and a batch_matmul is a linear layer for
+// each matrix of the batch. The _nhwc operators differ only in the order of their sizes.
+bool wick_cortex_m_describe(const wick_call *call, wick_cortex_m_layer *layer);
+
 // It is given a zeroed layer, and sets `out` as a shape rule does.
 typedef wick_status wick_cortex_m_reader(const wick_call *call, wick_cortex_m_layer *layer,
                                          wick_tensor *out);

@@ -76,9 +76,7 @@ wick_status wick_cortex_m_run_rows(const wick_call *call, wick_cortex_m_reader *
   job.output_bytes = job.rows * row_bytes;
   if (job.described.other) job.other_bytes = (int64_t)window->out_channels * window->in_channels;
   int64_t multiplies = op->multiplies ? op->multiplies(call) / all_rows : 0;
-  wick_parallel(&call->cpu->threads, all_rows, multiplies / 2 + 16 * row_bytes, run_layer_rows,
-                &job);
-  return WICK_OK;
+  return wick_run_parallel(call, all_rows, multiplies / 2 + 16 * row_bytes, run_layer_rows, &job);
 }
 
 static bool lies_as_output(const wick_call *call, const wick_tensor *t) {
@@ -132,6 +130,5 @@ wick_status wick_cortex_m_run_elements(const wick_call *call, wick_cortex_m_read
   char *scratch = call->scratch;
   job.other = job.input = lay_out_operand(call, 0, &scratch);
   if (job.described.other) job.other = lay_out_operand(call, job.described.other, &scratch);
-  wick_parallel(&call->cpu->threads, wick_numel(wick_out(call, 0)), 8, run_layer_elements, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(wick_out(call, 0)), 8, run_layer_elements, &job);
 }

@@ -88,9 +88,7 @@ static void transform_batches(const void *context, int64_t begin, int64_t end, s
   int64_t plane = job->plane_bytes, kept = axis->to->sizes[axis->dim];
   bool has_few_batches = wick_walk_block_count(&job->starts) <= job->rooms;
   char *room = job->first_room + (has_few_batches ? begin : (int64_t)worker) * 4 * plane;
-  wick_walk_block batch;
-  wick_walk_seek(&job->starts, begin, &batch);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &batch)) {
+  WICK_FOR_BLOCKS(batch, &job->starts, begin, end) {
     wick_planes data = {room, room + plane}, spare = {room + 2 * plane, room + 3 * plane};
     int64_t width = batch.columns;
     exchange(job, &batch, data, to_real ? axis->length / 2 + 1 : axis->length, true);

@@ -55,9 +55,7 @@ static void rotate_unevenly(const rotary_job *job, const float *x, const float *
 static void rotate_rows(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const rotary_job *job = context;
-  wick_walk_block block;
-  wick_walk_seek(&job->rows, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->rows, &block)) {
+  WICK_FOR_BLOCKS(block, &job->rows, begin, end) {
     for (int64_t row = 0; row < block.columns; row++) {
       float *at[4];
       for (int t = 0; t < 4; t++) at[t] = (float *)(block.data[t] + row * job->rows.strides[t][0]);
@@ -80,9 +78,8 @@ static wick_status rotary_run(const wick_call *call) {
   wick_walk_init(&job.rows, (const wick_tensor *[]){&starts[0], &starts[1], &starts[2], &starts[3]},
                  4);
   job.rows.block_columns = wick_min(job.rows.block_columns, 64);
-  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.rows),
-                job.rows.block_columns * job.cut, rotate_rows, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_walk_block_count(&job.rows), job.rows.block_columns * job.cut,
+                           rotate_rows, &job);
 }
 
 const wick_op wick_op_rotary = {.names = {"wick::rotary"},

@@ -117,10 +117,9 @@ static wick_status bag_run(const wick_call *call) {
     before = start;
   }
   for (int i = BAG_OF_INDEX; i <= MAX_INDICES; i++) wick_fill_real(call->cpu, wick_out(call, i), 0);
-  wick_parallel(&call->cpu->threads, bags,
-                wick_size_mul(1 + count / wick_max(bags, 1), 50 + table->sizes[1]), reduce_bags,
-                call);
-  return WICK_OK;
+  return wick_run_parallel(call, bags,
+                           wick_size_mul(1 + count / wick_max(bags, 1), 50 + table->sizes[1]),
+                           reduce_bags, call);
 }
 
 #define BAG .signature = "TTTBIBtBI", .extra_outputs = 3, .shape = bag_shape, .run = bag_run

@@ -83,11 +83,9 @@ static void pair_shares(const void *job, int64_t begin, int64_t end, size_t work
               index = wick_narrow(&self->index, dim, start, length),
               indexed = wick_narrow(&self->indexed, dim, start, length);
   wick_walk walk;
-  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&plain, &index, &indexed}, 3);
-  wick_walk_seek(&walk, 0, &row);
-  for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row))
-    pair_row(self, &walk, &row);
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(row, &walk, 0, blocks) pair_row(self, &walk, &row);
 }
 
 // A scatter is never split along its indexed dimension, so equal indices keep their order.

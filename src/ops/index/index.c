@@ -79,9 +79,7 @@ static wick_status index_run(const wick_call *call) {
   for (; inner->rank > 0 && wick_stride(inner, -1) == job.run * job.run_stride; inner->rank--) {
     job.run *= wick_size(inner, -1);
   }
-  wick_parallel(&call->cpu->threads, wick_numel(&result) / job.run, 50 + job.run / 4, copy_runs,
-                &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(&result) / job.run, 50 + job.run / 4, copy_runs, &job);
 }
 
 #define INDEXING .shape = index_shape, .scratch_size = index_scratch, .run = index_run

@@ -87,9 +87,7 @@ static void put_blocks(const void *context, int64_t begin, int64_t end, size_t w
   const put_job *job = context;
   int64_t count = wick_numel(&job->positions), size = wick_item_size(&job->positions);
   wick_cursor position = wick_cursor_at(&job->positions, 0);
-  wick_walk_block block;
-  wick_walk_seek(&job->slice, begin, &block);
-  for (; begin < end; begin++, wick_walk_next(&job->slice, &block)) {
+  WICK_FOR_BLOCKS(block, &job->slice, begin, end) {
     wick_patch to = wick_walk_patch(&job->slice, &block, 0),
                from = wick_walk_patch(&job->slice, &block, 1);
     for (int64_t i = 0; i < count; i++, wick_cursor_next(&position)) {

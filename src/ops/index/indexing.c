@@ -36,12 +36,10 @@ int64_t wick_count_nonzero(const wick_tensor *t) {
   if (wick_numel(t) == 0) return 0;
   int64_t count = 0;
   wick_walk walk;
-  wick_walk_block block;
   wick_walk_init(&walk, &t, 1);
   wick_walk_set_block(&walk, WICK_CHUNK_BYTES);
-  wick_walk_seek(&walk, 0, &block);
-  for (int64_t left = wick_walk_block_count(&walk); left > 0;
-       left--, wick_walk_next(&walk, &block)) {
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(block, &walk, 0, blocks) {
     wick_buffer buffer;
     wick_patch patch = wick_walk_patch(&walk, &block, 0);
     const uint8_t *truths = wick_patch_load(&patch, WICK_BOOL, WICK_BOOL, &buffer);
@@ -123,10 +121,9 @@ wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, 
     if (distinct.strides[d] == 0) distinct.sizes[d] = 1;
   }
   wick_walk walk;
-  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&distinct}, 1);
-  wick_walk_seek(&walk, 0, &row);
-  for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(row, &walk, 0, blocks) {
     for (int64_t i = 0; i < row.columns; i++) {
       int64_t at = wick_load_index(row.data[0] + i * walk.strides[0][0], index->dtype);
       if (at < lowest || at >= size) return index_failure(call, at, dim, size);
@@ -138,11 +135,10 @@ wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, 
 static wick_status add_indices(const wick_call *call, const wick_tensor *source, int dim,
                                const wick_indexing *indexing, const wick_tensor *table) {
   wick_walk walk;
-  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){table, indexing->indices[dim]}, 2);
-  wick_walk_seek(&walk, 0, &row);
   int64_t size = source->sizes[dim], lowest = indexing->wraps ? -size : 0;
-  for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(row, &walk, 0, blocks) {
     for (int64_t i = 0; i < row.columns; i++) {
       int64_t index = wick_load_index(row.data[1] + i * walk.strides[1][0], walk.dtypes[1]);
       if (index < lowest || index >= size) return index_failure(call, index, dim, size);

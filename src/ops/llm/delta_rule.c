@@ -69,8 +69,7 @@ static wick_status delta_rule_run(const wick_call *call) {
   wick_copy(call->cpu, state, wick_arg_tensor(call, STATE));
   int64_t cycles =
       wick_size_mul(wick_out(call, 0)->sizes[2], state->sizes[2] * state->sizes[3] / 4);
-  wick_parallel(&call->cpu->threads, state->sizes[0] * state->sizes[1], cycles, run_heads, call);
-  return WICK_OK;
+  return wick_run_parallel(call, state->sizes[0] * state->sizes[1], cycles, run_heads, call);
 }
 
 const wick_op wick_op_delta_rule = {

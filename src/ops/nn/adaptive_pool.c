@@ -90,23 +90,7 @@ wick_status wick_pool_read_adaptive(const wick_call *call, wick_pooling *pooling
   return is_fractional ? read_fractional(call, pooling) : WICK_OK;
 }
 
-static wick_status adaptive_shape(const wick_call *call) {
-  wick_pooling pooling;
-  wick_tensor *out = wick_out(call, 0);
-  WICK_TRY(wick_pool_read_adaptive(call, &pooling));
-  *out = *wick_arg_tensor(call, INPUT);
-  for (int i = 3 - pooling.window.rank; i < 3; i++)
-    out->sizes[out->rank - 3 + i] = pooling.window.axes[i].output;
-  return wick_pool_shape_indices(call);
-}
-
-static wick_status adaptive_run(const wick_call *call) {
-  wick_pooling pooling;
-  WICK_TRY(wick_pool_read_adaptive(call, &pooling));
-  return wick_pool_run(&pooling);
-}
-
-#define POOL .widens = true, .shape = adaptive_shape, .run = adaptive_run
+#define POOL .widens = true, WICK_POOLS
 #define MAX_POOL .extra_outputs = 1, .drops_extra = true, POOL
 
 const wick_op wick_op_adaptive_avg_pool2d = {
@@ -128,6 +112,4 @@ const wick_op wick_op_fractional_max_pool3d = {
 const wick_op wick_op_q8_adaptive_avg_pool = {.names = {"wick::q8_adaptive_avg_pool"},
                                               .signature = "TL",
                                               .attribute_size = sizeof(wick_q8_attributes),
-                                              WICK_POOLS_Q8,
-                                              .shape = adaptive_shape,
-                                              .run = adaptive_run};
+                                              WICK_POOLS_Q8};

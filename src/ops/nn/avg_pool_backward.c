@@ -35,8 +35,7 @@ static wick_status backward_shape(const wick_call *call) {
   WICK_TRY(wick_require_same_dtype(call, &pooled, gradient, "the gradient"));
   *out = pooled;
   wick_tensor_lay_out(out, NULL);
-  for (int i = 3 - pooling.window.rank; i < 3; i++)
-    pooled.sizes[pooled.rank - 3 + i] = pooling.window.axes[i].output;
+  wick_pool_set_sizes(&pooling, &pooled);
   return wick_pool_check_gradient(call, gradient, &pooled);
 }
 
@@ -61,11 +60,6 @@ static void share_window(const wick_pooling *pooling, const wick_taps taps[3], i
   }
 }
 
-static int64_t windows_in_plane(const wick_pooling *pooling) {
-  const wick_axis *axes = pooling->window.axes;
-  return axes[0].output * axes[1].output * axes[2].output;
-}
-
 // Windows may overlap, so a plane belongs to one thread.
 static void share_planes(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
@@ -87,12 +81,12 @@ static void share_planes(const void *job, int64_t begin, int64_t end, size_t wor
 static wick_status backward_run(const wick_call *call) {
   wick_pooling pooling;
   WICK_TRY(describe(call, &pooling));
-  int64_t windows = windows_in_plane(&pooling), taps = 1;
-  for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling.window.axes[i].kernel);
+  const wick_axis *axes = pooling.window.axes;
+  int64_t windows = axes[0].output * axes[1].output * axes[2].output, taps = 1;
+  for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, axes[i].kernel);
   wick_fill_real(call->cpu, wick_out(call, 0), 0);
-  wick_parallel(&call->cpu->threads, wick_numel(wick_arg_tensor(call, GRADIENT)) / windows,
-                wick_size_mul(windows, 30 + taps), share_planes, &pooling);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(wick_arg_tensor(call, GRADIENT)) / windows,
+                           wick_size_mul(windows, 30 + taps), share_planes, &pooling);
 }
 
 #define BACKWARD \

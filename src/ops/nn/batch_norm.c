@@ -118,8 +118,7 @@ static wick_status batch_norm_run(const wick_call *call) {
   for (int i = OUT_RUNNING_MEAN; keeps_statistics && i < call->step->outs.count; i++)
     wick_copy(call->cpu, wick_out(call, i), wick_arg_tensor(call, MEAN + i - OUT_RUNNING_MEAN));
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
-  return trains(call) ? wick_center_and_scale(call, out, input, &means, &scale, &shift)
-                      : wick_scale_and_shift(call, out, input, &scale, &shift);
+  return wick_center_and_scale(call, out, input, trains(call) ? &means : NULL, &scale, &shift);
 }
 
 #define BATCH_NORM(name, arguments, extra)                                      \

@@ -93,9 +93,8 @@ static wick_status backward_run(const wick_call *call) {
   convolve_into(call, OF_WEIGHT, &convolution);
 
   int64_t channels = wick_numel(wick_out(call, OF_BIAS));
-  wick_parallel(&call->cpu->threads, channels, 5 * wick_numel(gradient) / wick_max(channels, 1),
-                sum_channels, call);
-  return WICK_OK;
+  return wick_run_parallel(call, channels, 5 * wick_numel(gradient) / wick_max(channels, 1),
+                           sum_channels, call);
 }
 
 const wick_op wick_op_convolution_backward = {.names = {"aten::convolution_backward.out"},

@@ -110,9 +110,8 @@ static wick_status grid_sample_run(const wick_call *call) {
                   .padding = wick_arg_int(call, PADDING),
                   .aligns_corners = wick_arg_int(call, ALIGNS_CORNERS)};
   int64_t channels = job.out->sizes[1];
-  wick_parallel(&call->cpu->threads, wick_numel(job.out) / channels, 150 + 6 * channels,
-                sample_points, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(job.out) / channels, 150 + 6 * channels, sample_points,
+                           &job);
 }
 
 #define GRID_SAMPLE \

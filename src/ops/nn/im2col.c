@@ -2,6 +2,7 @@
 // col2im adds such columns up into an image. Either moves one tap's part of all windows at a time.
 #include "ops/core/affine.h"
 #include "ops/core/copy.h"
+#include "ops/core/map.h"
 #include "ops/nn/window.h"
 #include "ops/ops.h"
 
@@ -98,7 +99,8 @@ static wick_status move_taps(const wick_call *call) {
     if (!select_tap(y, tap / x->kernel, height, &pixels, &windows) ||
         !select_tap(x, tap % x->kernel, height + 1, &pixels, &windows))
       continue;
-    if (adds) WICK_TRY(wick_add_into(call, &pixels, &windows));
+    wick_tensor terms[] = {pixels, windows};
+    if (adds) WICK_TRY(wick_map_tensors(call, &wick_plain_sum, out->dtype, &pixels, terms));
     if (!adds) wick_copy(call->cpu, &windows, &pixels);
   }
   return WICK_OK;

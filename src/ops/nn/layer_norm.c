@@ -96,24 +96,17 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
-  wick_parallel(&call->cpu->threads, rows, 60 + length / 3, normalize_rows, call);
-  return WICK_OK;
+  return wick_run_parallel(call, rows, 60 + length / 3, normalize_rows, call);
 }
 
+#define NORM                                                                           \
+  .signature = "TLttF", .layouts = "C-CC", .overwrites = 1, .shape = layer_norm_shape, \
+  .run = layer_norm_run
 const wick_op wick_op_layer_norm = {.names = {"aten::native_layer_norm.out"},
-                                    .signature = "TLttF",
                                     .extra_outputs = 2,
-                                    .layouts = "C-CC",
                                     .widens = true,
                                     .drops_extra = true,
-                                    .overwrites = 1,
-                                    .shape = layer_norm_shape,
-                                    .run = layer_norm_run};
+                                    NORM};
 
 // The same without the mean, for float32.
-const wick_op wick_op_rms_norm = {.names = {"wick::rms_norm"},
-                                  .signature = "TLttF",
-                                  .layouts = "C-CC",
-                                  .overwrites = 1,
-                                  .shape = layer_norm_shape,
-                                  .run = layer_norm_run};
+const wick_op wick_op_rms_norm = {.names = {"wick::rms_norm"}, NORM};

@@ -149,23 +149,17 @@ static wick_status matmul_shape(const wick_call *call) {
   return rank ? gemm_shape(call, rank, rank) : gemm_shape(call, 2, WICK_MAX_RANK);
 }
 
-#define GEMM .widens = true, .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
+#define GEMM .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
 #define MATMUL .signature = "TT", .layouts = "R", GEMM, .shape = matmul_shape, .run = matmul_run
 
-const wick_op wick_op_mm = {.names = {"aten::mm.out"}, MATMUL};
-const wick_op wick_op_bmm = {.names = {"aten::bmm.out"}, MATMUL};
+const wick_op wick_op_mm = {.names = {"aten::mm.out"}, .widens = true, MATMUL};
+const wick_op wick_op_bmm = {.names = {"aten::bmm.out"}, .widens = true, MATMUL};
 
 // As bmm, with batches of any rank that broadcast.
-const wick_op wick_op_matmul = {.names = {"wick::matmul"}, MATMUL};
+const wick_op wick_op_matmul = {.names = {"wick::matmul"}, .widens = true, MATMUL};
 
-const wick_op wick_op_q8_matmul = {.names = {"wick::q8_matmul"},
-                                   .signature = "TT",
-                                   .attribute_size = sizeof(wick_q8_attributes),
-                                   .layouts = "R",
-                                   .multiplies = matmul_multiplies,
-                                   .scratch_size = matmul_scratch,
-                                   .shape = matmul_shape,
-                                   .run = matmul_run};
+const wick_op wick_op_q8_matmul = {
+    .names = {"wick::q8_matmul"}, .attribute_size = sizeof(wick_q8_attributes), MATMUL};
 
 static wick_status int_mm_shape(const wick_call *call) {
   wick_dtype a = wick_arg_tensor(call, 0)->dtype, b = wick_arg_tensor(call, 1)->dtype;
@@ -240,15 +234,14 @@ static wick_status multiply_and_add(const wick_call *call) {
                 : WICK_OK;
 }
 
+#define GEMM_AND_ADD .widens = true, GEMM, .run = multiply_and_add
 const wick_op wick_op_linear = {.names = {"aten::linear.out"},
                                 .signature = "TTt",
                                 .layouts = "R",
-                                GEMM,
                                 .shape = linear_shape,
-                                .run = multiply_and_add};
+                                GEMM_AND_ADD};
 
-#define ADDMM \
-  .signature = "TTTSS", .layouts = "-R", GEMM, .shape = addmm_shape, .run = multiply_and_add
+#define ADDMM .signature = "TTTSS", .layouts = "-R", .shape = addmm_shape, GEMM_AND_ADD
 
 const wick_op wick_op_addmm = {.names = {"aten::addmm.out"}, ADDMM};
 const wick_op wick_op_addmv = {.names = {"aten::addmv.out"}, ADDMM};

@@ -7,9 +7,11 @@
 
 enum { SUMMED_CHANNELS = 256 };
 
+static bool pools_q8(const wick_call *call) { return !call->step->op->widens; }
+
 wick_status wick_pool_check(const wick_call *call, int rank, uint32_t dtypes) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
-  if (!wick_pools_q8(call)) WICK_TRY(wick_require_dtype(call, input->dtype, dtypes));
+  if (!pools_q8(call)) WICK_TRY(wick_require_dtype(call, input->dtype, dtypes));
   WICK_TRY(wick_require_rank(call, input, "the input", rank + 1, rank + 2));
   for (int d = -rank - 1; d < 0; d++) {
     WICK_REQUIRE(call, wick_size(input, d) > 0, "the input of shape %s has nothing to pool",
@@ -26,8 +28,23 @@ wick_status wick_pool_check_gradient(const wick_call *call, const wick_tensor *g
   return WICK_OK;
 }
 
-wick_status wick_pool_shape_indices(const wick_call *call) {
-  if (wick_pools_q8(call)) wick_tensor_set_channels_last(wick_out(call, 0));
+void wick_pool_set_sizes(const wick_pooling *pooling, wick_tensor *t) {
+  for (int i = 3 - pooling->window.rank; i < 3; i++)
+    t->sizes[t->rank - 3 + i] = pooling->window.axes[i].output;
+}
+
+// A sliding window takes at least six arguments, and the others at most four.
+static wick_status read_pooling(const wick_call *call, wick_pooling *pooling) {
+  bool slides = call->step->args.count > 4;
+  return slides ? wick_pool_read_sliding(call, pooling) : wick_pool_read_adaptive(call, pooling);
+}
+
+wick_status wick_pool_shape(const wick_call *call) {
+  wick_pooling pooling;
+  WICK_TRY(read_pooling(call, &pooling));
+  *wick_out(call, 0) = *wick_arg_tensor(call, 0);
+  wick_pool_set_sizes(&pooling, wick_out(call, 0));
+  if (pools_q8(call)) wick_tensor_set_channels_last(wick_out(call, 0));
   if (call->step->outs.count > 1) {
     *wick_out(call, 1) = *wick_out(call, 0);
     wick_out(call, 1)->dtype = WICK_INT64;
@@ -174,21 +191,21 @@ bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part) {
   return part->strides[1] == 1;
 }
 
-wick_status wick_pool_run(const wick_pooling *pooling) {
-  const wick_call *call = pooling->call;
-  pool_job job = {.pooling = pooling,
-                  .input = wick_window_tensor(wick_arg_tensor(call, 0), pooling->window.rank),
-                  .out = wick_window_tensor(wick_out(call, 0), pooling->window.rank),
+wick_status wick_pool_run(const wick_call *call) {
+  wick_pooling pooling;
+  WICK_TRY(read_pooling(call, &pooling));
+  pool_job job = {.pooling = &pooling,
+                  .input = wick_window_tensor(wick_arg_tensor(call, 0), pooling.window.rank),
+                  .out = wick_window_tensor(wick_out(call, 0), pooling.window.rank),
                   .indices = call->step->outs.count > 1 ? wick_out(call, 1)->data : NULL};
-  bool are_adjacent = job.input.strides[1] == 1 && !pooling->varies_by_plane;
+  bool are_adjacent = job.input.strides[1] == 1 && !pooling.varies_by_plane;
   job.channels = are_adjacent ? job.out.sizes[1] : 1;
   job.has_kernel =
       are_adjacent && job.out.dtype == WICK_FLOAT32 && job.out.strides[1] == 1 && !job.indices;
-  job.has_kernel |= wick_pools_q8(call);
+  job.has_kernel |= pools_q8(call);
   int64_t taps = 1;
-  for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling->window.axes[i].kernel);
+  for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling.window.axes[i].kernel);
   int64_t cycles = job.has_kernel ? 1 + taps / 16 : 20 + 4 * taps;
-  wick_parallel(&call->cpu->threads, wick_numel(&job.out) / job.channels,
-                wick_size_mul(job.channels, cycles), pool_windows, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(&job.out) / job.channels,
+                           wick_size_mul(job.channels, cycles), pool_windows, &job);
 }

@@ -22,8 +22,8 @@ struct wick_pooling {
 // Checks the input's dtype and shape for `rank` axes.
 wick_status wick_pool_check(const wick_call *call, int rank, uint32_t dtypes);
 
-// Gives the indices the shape and layout of the first output.
-wick_status wick_pool_shape_indices(const wick_call *call);
+// Sets the last sizes of `t` to those of the result.
+void wick_pool_set_sizes(const wick_pooling *pooling, wick_tensor *t);
 
 // These describe a call whose window slides, and one that pools to a given size.
 wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling);
@@ -45,12 +45,13 @@ WICK_INLINE wick_taps wick_pool_taps(const wick_pooling *pooling, int axis, int6
 // Of an average over these taps along each axis.
 int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]);
 
-wick_status wick_pool_run(const wick_pooling *pooling);
+// The fields of every pooling op.
+#define WICK_POOLS .shape = wick_pool_shape, .run = wick_pool_run
+wick_status wick_pool_shape(const wick_call *call);
+wick_status wick_pool_run(const wick_call *call);
 
 // The fields of an op that pools quantized images (ops/q8/elementwise.h).
-#define WICK_POOLS_Q8 .layouts = "L", .writes_part = wick_pool_writes_channels
+#define WICK_POOLS_Q8 .layouts = "L", .writes_part = wick_pool_writes_channels, WICK_POOLS
 bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part);
-
-static inline bool wick_pools_q8(const wick_call *call) { return !call->step->op->widens; }
 
 #endif

@@ -7,7 +7,7 @@ enum { INPUT, KERNEL, STRIDE, PADDING };
 enum { MAX_DILATION = 4, MAX_ROUNDS_UP };
 enum { AVERAGE_ROUNDS_UP = 4, AVERAGE_COUNTS_PADDING, AVERAGE_DIVISOR };
 
-static wick_status describe(const wick_call *call, wick_pooling *pooling, wick_tensor *out) {
+wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling) {
   const wick_op *op = call->step->op;
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
   int rank = op == &wick_op_max_pool3d || op == &wick_op_avg_pool3d ? 3 : 2;
@@ -28,32 +28,15 @@ static wick_status describe(const wick_call *call, wick_pooling *pooling, wick_t
                  axis->pad_before, axis->kernel);
   }
   WICK_REQUIRE(call, wick_arg_int_or(call, AVERAGE_DIVISOR, 1) != 0, "the divisor is 0");
-  *out = *input;
+  wick_tensor out = *input;
   return wick_window_fit(call, wick_arg_int(call, is_max ? MAX_ROUNDS_UP : AVERAGE_ROUNDS_UP),
-                         &pooling->window, out);
-}
-
-static wick_status pool_shape(const wick_call *call) {
-  wick_pooling pooling;
-  WICK_TRY(describe(call, &pooling, wick_out(call, 0)));
-  return wick_pool_shape_indices(call);
-}
-
-wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling) {
-  wick_tensor shape;
-  return describe(call, pooling, &shape);
-}
-
-static wick_status pool_run(const wick_call *call) {
-  wick_pooling pooling;
-  WICK_TRY(wick_pool_read_sliding(call, &pooling));
-  return wick_pool_run(&pooling);
+                         &pooling->window, &out);
 }
 
 #define MAX_POOL                                                  \
   .signature = "TLLLLB", .extra_outputs = 1, .drops_extra = true, \
-  .writes_part = wick_writes_any_part, .widens = true, .shape = pool_shape, .run = pool_run
-#define AVERAGE_POOL .signature = "TLLLBBi", .widens = true, .shape = pool_shape, .run = pool_run
+  .writes_part = wick_writes_any_part, .widens = true, WICK_POOLS
+#define AVERAGE_POOL .signature = "TLLLBBi", .widens = true, WICK_POOLS
 
 const wick_op wick_op_max_pool2d = {.names = {"aten::max_pool2d_with_indices.out"}, MAX_POOL};
 const wick_op wick_op_max_pool3d = {.names = {"aten::max_pool3d_with_indices.out"}, MAX_POOL};
@@ -63,14 +46,9 @@ const wick_op wick_op_avg_pool3d = {.names = {"aten::avg_pool3d.out"}, AVERAGE_P
 // XNNPACK's form, whose indices count within each window.
 const wick_op wick_op_argmax_pool2d = {.names = {"wick::argmax_pool2d"}, MAX_POOL};
 
-const wick_op wick_op_q8_max_pool = {.names = {"wick::q8_max_pool"},
-                                     .signature = "TLLLLB",
-                                     WICK_POOLS_Q8,
-                                     .shape = pool_shape,
-                                     .run = pool_run};
+const wick_op wick_op_q8_max_pool = {
+    .names = {"wick::q8_max_pool"}, .signature = "TLLLLB", WICK_POOLS_Q8};
 const wick_op wick_op_q8_avg_pool = {.names = {"wick::q8_avg_pool"},
                                      .signature = "TLLLBBi",
                                      .attribute_size = sizeof(wick_q8_attributes),
-                                     WICK_POOLS_Q8,
-                                     .shape = pool_shape,
-                                     .run = pool_run};
+                                     WICK_POOLS_Q8};

@@ -107,9 +107,7 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
   const axis_job *job = context;
   double *x = job->lines + (job->axis->from + job->axis->to) * LINES * (int64_t)worker;
   double *y = x + job->axis->from * LINES;
-  wick_walk_block block;
-  wick_walk_seek(&job->starts, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->starts, &block)) {
+  WICK_FOR_BLOCKS(block, &job->starts, begin, end) {
     wick_patch out = wick_walk_patch(&job->starts, &block, 0);
     wick_patch in = wick_walk_patch(&job->starts, &block, 1);
     out.rows = job->axis->to, out.row_stride = job->out_stride;

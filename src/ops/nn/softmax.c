@@ -30,10 +30,7 @@ static void softmax_row(const wick_row_chunk *row) {
     y[i] = is_log ? x[i] - largest - shift : exp(x[i] - largest) / total;
 }
 
-static wick_status softmax_run(const wick_call *call) {
-  wick_rows_run(call, softmax_row);
-  return WICK_OK;
-}
+static wick_status softmax_run(const wick_call *call) { return wick_rows_run(call, softmax_row); }
 
 #define SOFTMAX                                                                                   \
   .signature = "TIB", .overwrites = 1, .shape = softmax_shape, .scratch_size = wick_rows_scratch, \

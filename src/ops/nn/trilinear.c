@@ -1,6 +1,6 @@
 // _trilinear, which nn.Bilinear is exported as, gives each of three tensors new dimensions of size
 // 1, multiplies them, and sums over some dimensions.
-#include "ops/core/rules.h"
+#include "ops/core/reduce.h"
 #include "ops/ops.h"
 
 enum { FACTORS = 3, SUMMED = 2 * FACTORS, UNROLLED };  // each factor's new dimensions lie between
@@ -33,9 +33,8 @@ static wick_status describe(const wick_call *call, trilinear_job *job) {
   }
   WICK_TRY(wick_check_dims(call, SUMMED, rank, &dims));
   for (int i = 0; i < FACTORS; i++) {
-    job->summed[i] = job->kept[i] = wick_tensor_expand(&job->kept[i], &whole);
-    for (int d = rank - 1; d >= 0; d--)
-      wick_tensor_remove_dim(dims >> d & 1 ? &job->kept[i] : &job->summed[i], d);
+    wick_tensor factor = wick_tensor_expand(&job->kept[i], &whole);
+    wick_reduce_split(&factor, dims, &job->kept[i], &job->summed[i]);
     if (job->summed[i].rank == 0) wick_tensor_insert_dim(&job->summed[i], 0, 1, 0);
   }
   WICK_REQUIRE(call, wick_tensor_fits(job->summed), "a sum over %s is too long",
@@ -84,9 +83,8 @@ static void sum_products(const void *context, int64_t begin, int64_t end, size_t
 static wick_status trilinear_run(const wick_call *call) {
   trilinear_job job = {.out = wick_out(call, 0)};
   WICK_TRY(describe(call, &job));
-  wick_parallel(&call->cpu->threads, wick_numel(job.out), 15 * wick_numel(job.summed), sum_products,
-                &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(job.out), 15 * wick_numel(job.summed), sum_products,
+                           &job);
 }
 
 const wick_op wick_op_trilinear = {.names = {"aten::_trilinear.out"},

@@ -90,8 +90,7 @@ static wick_status unpool_run(const wick_call *call) {
                  size);
   }
   wick_fill_real(call->cpu, out, 0);
-  wick_parallel(&call->cpu->threads, wick_numel(indices) / count, 10 * count, unpool_planes, call);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(indices) / count, 10 * count, unpool_planes, call);
 }
 
 #define UNPOOL .layouts = "CC", .widens = true, .shape = unpool_shape, .run = unpool_run

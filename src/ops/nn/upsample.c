@@ -12,25 +12,28 @@ typedef struct upsampler {
   int axes;
 } upsampler;
 
-static const upsampler upsamplers[] = {
-    {&wick_op_upsample_nearest2d, WICK_NEAREST, 2},
-    {&wick_op_upsample_bilinear2d, WICK_LINEAR, 2},
-    {&wick_op_q8_upsample_nearest, WICK_NEAREST, 2},
-    {&wick_op_q8_upsample_bilinear, WICK_LINEAR, 2},
-    {&wick_op_resize_nearest1d, WICK_NEAREST, 1},
-    {&wick_op_resize_nearest2d, WICK_NEAREST, 2},
-    {&wick_op_resize_nearest3d, WICK_NEAREST, 3},
-    {&wick_op_resize_nearest_exact1d, WICK_NEAREST_EXACT, 1},
-    {&wick_op_resize_nearest_exact2d, WICK_NEAREST_EXACT, 2},
-    {&wick_op_resize_nearest_exact3d, WICK_NEAREST_EXACT, 3},
-    {&wick_op_resize_linear1d, WICK_LINEAR, 1},
-    {&wick_op_resize_linear2d, WICK_LINEAR, 2},
-    {&wick_op_resize_linear3d, WICK_LINEAR, 3},
-    {&wick_op_resize_cubic2d, WICK_CUBIC, 2},
-    {&wick_op_resize_smooth_linear2d, WICK_SMOOTH_LINEAR, 2},
-    {&wick_op_resize_smooth_cubic2d, WICK_SMOOTH_CUBIC, 2},
-    {&wick_op_resize_smooth_lanczos2d, WICK_SMOOTH_LANCZOS, 2},
-};
+// Each row has the op, its overload, its signature, its filter and the count of its axes.
+#define ATEN_UPSAMPLERS(X)                                                                   \
+  X(upsample_nearest2d, "upsample_nearest2d.vec_out", "Tld", WICK_NEAREST, 2)                \
+  X(upsample_bilinear2d, "upsample_bilinear2d.vec_out", "TlBd", WICK_LINEAR, 2)              \
+  X(resize_nearest1d, "upsample_nearest1d.out", "TLf", WICK_NEAREST, 1)                      \
+  X(resize_nearest2d, "upsample_nearest2d.out", "TLff", WICK_NEAREST, 2)                     \
+  X(resize_nearest3d, "upsample_nearest3d.out", "TLfff", WICK_NEAREST, 3)                    \
+  X(resize_nearest_exact1d, "_upsample_nearest_exact1d.out", "TLf", WICK_NEAREST_EXACT, 1)   \
+  X(resize_nearest_exact2d, "_upsample_nearest_exact2d.out", "TLff", WICK_NEAREST_EXACT, 2)  \
+  X(resize_nearest_exact3d, "_upsample_nearest_exact3d.out", "TLfff", WICK_NEAREST_EXACT, 3) \
+  X(resize_linear1d, "upsample_linear1d.out", "TLBf", WICK_LINEAR, 1)                        \
+  X(resize_linear2d, "upsample_bilinear2d.out", "TLBff", WICK_LINEAR, 2)                     \
+  X(resize_linear3d, "upsample_trilinear3d.out", "TLBfff", WICK_LINEAR, 3)                   \
+  X(resize_cubic2d, "upsample_bicubic2d.out", "TLBff", WICK_CUBIC, 2)                        \
+  X(resize_smooth_linear2d, "_upsample_bilinear2d_aa.out", "TLBff", WICK_SMOOTH_LINEAR, 2)   \
+  X(resize_smooth_cubic2d, "_upsample_bicubic2d_aa.out", "TLBff", WICK_SMOOTH_CUBIC, 2)      \
+  X(resize_smooth_lanczos2d, "_upsample_lanczos2d_aa.out", "TLBff", WICK_SMOOTH_LANCZOS, 2)
+
+#define UPSAMPLER(op, name, arguments, filter, axes) {&wick_op_##op, filter, axes},
+static const upsampler upsamplers[] = {{&wick_op_q8_upsample_nearest, WICK_NEAREST, 2},
+                                       {&wick_op_q8_upsample_bilinear, WICK_LINEAR, 2},
+                                       ATEN_UPSAMPLERS(UPSAMPLER)};
 
 static const upsampler *upsampler_of(const wick_call *call) {
   const upsampler *kind = upsamplers;
@@ -128,37 +131,15 @@ static wick_status upsample_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define UPSAMPLE(op, name, arguments)                             \
-  const wick_op wick_op_##op = {.names = {"aten::" name},         \
-                                .signature = (arguments),         \
-                                .shape = upsample_shape,          \
-                                .scratch_size = upsample_scratch, \
-                                .run = upsample_run}
+#define UPSAMPLE .shape = upsample_shape, .scratch_size = upsample_scratch, .run = upsample_run
+#define UPSAMPLE_OP(op, name, arguments, filter, axes) \
+  const wick_op wick_op_##op = {.names = {"aten::" name}, .signature = (arguments), UPSAMPLE};
+ATEN_UPSAMPLERS(UPSAMPLE_OP)
 
-UPSAMPLE(upsample_nearest2d, "upsample_nearest2d.vec_out", "Tld");
-UPSAMPLE(upsample_bilinear2d, "upsample_bilinear2d.vec_out", "TlBd");
-UPSAMPLE(resize_nearest1d, "upsample_nearest1d.out", "TLf");
-UPSAMPLE(resize_nearest2d, "upsample_nearest2d.out", "TLff");
-UPSAMPLE(resize_nearest3d, "upsample_nearest3d.out", "TLfff");
-UPSAMPLE(resize_nearest_exact1d, "_upsample_nearest_exact1d.out", "TLf");
-UPSAMPLE(resize_nearest_exact2d, "_upsample_nearest_exact2d.out", "TLff");
-UPSAMPLE(resize_nearest_exact3d, "_upsample_nearest_exact3d.out", "TLfff");
-UPSAMPLE(resize_linear1d, "upsample_linear1d.out", "TLBf");
-UPSAMPLE(resize_linear2d, "upsample_bilinear2d.out", "TLBff");
-UPSAMPLE(resize_linear3d, "upsample_trilinear3d.out", "TLBfff");
-UPSAMPLE(resize_cubic2d, "upsample_bicubic2d.out", "TLBff");
-UPSAMPLE(resize_smooth_linear2d, "_upsample_bilinear2d_aa.out", "TLBff");
-UPSAMPLE(resize_smooth_cubic2d, "_upsample_bicubic2d_aa.out", "TLBff");
-UPSAMPLE(resize_smooth_lanczos2d, "_upsample_lanczos2d_aa.out", "TLBff");
-
-#define UPSAMPLE_Q8(op, arguments, attributes)                    \
-  const wick_op wick_op_##op = {.names = {"wick::" #op},          \
-                                .signature = (arguments),         \
-                                .attribute_size = (attributes),   \
-                                .layouts = "L",                   \
-                                .shape = upsample_shape,          \
-                                .scratch_size = upsample_scratch, \
-                                .run = upsample_run}
-
-UPSAMPLE_Q8(q8_upsample_nearest, "Tld", 0);
-UPSAMPLE_Q8(q8_upsample_bilinear, "TlBd", sizeof(wick_q8_attributes));
+const wick_op wick_op_q8_upsample_nearest = {
+    .names = {"wick::q8_upsample_nearest"}, .signature = "Tld", .layouts = "L", UPSAMPLE};
+const wick_op wick_op_q8_upsample_bilinear = {.names = {"wick::q8_upsample_bilinear"},
+                                              .signature = "TlBd",
+                                              .attribute_size = sizeof(wick_q8_attributes),
+                                              .layouts = "L",
+                                              UPSAMPLE};

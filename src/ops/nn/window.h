@@ -42,15 +42,21 @@ typedef struct wick_taps {
   int64_t origin, first, end;
 } wick_taps;
 
+// Those of `count` places, `step` apart from `origin`, that lie from `low` to before `high`.
+WICK_INLINE wick_taps wick_places_within(int64_t origin, int64_t step, int64_t count, int64_t low,
+                                         int64_t high) {
+  int64_t first = wick_max(low - origin, 0), end = wick_max(high - origin, 0);
+  if (step != 1) {
+    first = wick_ceil_div(first, step);
+    end = wick_ceil_div(end, step);
+  }
+  end = wick_min(end, count);
+  return (wick_taps){origin, wick_min(first, end), end};
+}
+
 static inline wick_taps wick_axis_taps(const wick_axis *axis, int64_t position) {
   int64_t origin = position * axis->stride - axis->pad_before;
-  int64_t first = wick_max(-origin, 0), end = wick_max(axis->input - origin, 0);
-  if (axis->dilation != 1) {
-    first = wick_ceil_div(first, axis->dilation);
-    end = wick_ceil_div(end, axis->dilation);
-  }
-  end = wick_min(end, axis->kernel);
-  return (wick_taps){origin, wick_min(first, end), end};
+  return wick_places_within(origin, axis->dilation, axis->kernel, 0, axis->input);
 }
 
 // The positions from `first` to before `end` put a tap inside a part of the input. At position 0 it
@@ -60,13 +66,7 @@ typedef wick_taps wick_positions;
 static inline wick_positions wick_axis_positions(const wick_axis *axis, int64_t tap, int64_t low,
                                                  int64_t high) {
   int64_t origin = tap * axis->dilation - axis->pad_before;
-  int64_t first = wick_max(low - origin, 0), end = wick_max(high - origin, 0);
-  if (axis->stride != 1) {
-    first = wick_ceil_div(first, axis->stride);
-    end = wick_ceil_div(end, axis->stride);
-  }
-  end = wick_min(end, axis->output);
-  return (wick_positions){origin, wick_min(first, end), end};
+  return wick_places_within(origin, axis->stride, axis->output, low, high);
 }
 
 // A tensor of [batch,] channels and `rank` axes, as one of five dimensions.

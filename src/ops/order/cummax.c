@@ -20,8 +20,7 @@ static void follow_extreme(const wick_line *line) {
 }
 
 static wick_status cummax_run(const wick_call *call) {
-  wick_lines_run(call, wick_lines_dim(call, 1), 0, follow_extreme);
-  return WICK_OK;
+  return wick_lines_run(call, wick_lines_dim(call, 1), 0, follow_extreme);
 }
 
 #define EXTREME_SO_FAR \

@@ -52,8 +52,8 @@ static void pick_lines(const void *context, int64_t begin, int64_t end, size_t w
   }
 }
 
-void wick_lines_run(const wick_call *call, int dim, int64_t wanted,
-                    void (*pick)(const wick_line *line)) {
+wick_status wick_lines_run(const wick_call *call, int dim, int64_t wanted,
+                           void (*pick)(const wick_line *line)) {
   const wick_tensor *input = wick_arg_tensor(call, 0), *out = wick_out(call, 0);
   lines_job job = {.first = {.call = call, .length = wick_lines_length(call, dim)},
                    .out_starts = *out,
@@ -65,8 +65,8 @@ void wick_lines_run(const wick_call *call, int dim, int64_t wanted,
     job.first.out_stride = out->strides[dim];
     wick_tensor_remove_dim(&job.out_starts, dim);
   }
-  wick_parallel(&call->cpu->threads, wick_numel(&job.starts),
-                100 + 4 * job.first.length + 30 * wanted, pick_lines, &job);
+  return wick_run_parallel(call, wick_numel(&job.starts), 100 + 4 * job.first.length + 30 * wanted,
+                           pick_lines, &job);
 }
 
 void wick_line_give(const wick_line *line, int64_t place, int64_t index) {

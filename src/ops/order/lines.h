@@ -25,8 +25,8 @@ int64_t wick_lines_length(const wick_call *call, int dim);
 
 // Scratch for lines of which wick_rank takes up to `wanted` elements.
 int64_t wick_lines_scratch(const wick_call *call, int dim, int64_t wanted);
-void wick_lines_run(const wick_call *call, int dim, int64_t wanted,
-                    void (*pick)(const wick_line *line));
+wick_status wick_lines_run(const wick_call *call, int dim, int64_t wanted,
+                           void (*pick)(const wick_line *line));
 
 // Gives the line's element `index` as its result number `place`.
 void wick_line_give(const wick_line *line, int64_t place, int64_t index);

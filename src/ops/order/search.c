@@ -20,9 +20,7 @@ static wick_status describe(const wick_call *call, search *self) {
   int values = call->step->op == &wick_op_searchsorted;
   *self = (search){call, wick_as_tensor(wick_arg(call, values)),
                    wick_as_tensor(wick_arg(call, 1 - values)), WICK_FLOAT32};
-  wick_promotion promotion = WICK_PROMOTION_START;
-  for (int i = 0; i < 2; i++) wick_promotion_add(&promotion, wick_arg(call, i));
-  WICK_TRY(wick_promotion_result(call, &promotion, &self->common));
+  WICK_TRY(wick_result_type(call, (wick_ids){call->step->args.at, 2}, &self->common));
   return wick_require_dtype(call, self->common, WICK_NUMBERS);
 }
 
@@ -99,8 +97,7 @@ static wick_status searchsorted_run(const wick_call *call) {
   WICK_TRY(describe(call, &self));
   if (sorter)
     WICK_TRY(wick_check_indices(call, sorter, 0, sorter->rank - 1, wick_size(sorter, -1)));
-  wick_parallel(&call->cpu->threads, wick_numel(&self.values), SEARCH_CYCLES, find_places, &self);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(&self.values), SEARCH_CYCLES, find_places, &self);
 }
 
 #define SEARCH(letters) .signature = (letters), .shape = searchsorted_shape, .run = searchsorted_run
@@ -144,8 +141,7 @@ static wick_status isin_run(const wick_call *call) {
   search self;
   WICK_TRY(describe(call, &self));
   wick_rank(&self.among, self.common, wick_numel(&self.among), false, call->scratch);
-  wick_parallel(&call->cpu->threads, wick_numel(&self.values), SEARCH_CYCLES, find_members, &self);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(&self.values), SEARCH_CYCLES, find_members, &self);
 }
 
 const wick_op wick_op_isin = {

@@ -37,8 +37,7 @@ static int64_t sort_scratch(const wick_call *call) {
 }
 
 static wick_status sort_run(const wick_call *call) {
-  wick_lines_run(call, sorted_dim(call), wanted(call), sort_line);
-  return WICK_OK;
+  return wick_lines_run(call, sorted_dim(call), wanted(call), sort_line);
 }
 
 #define SORT(letters, rule)                                                                  \

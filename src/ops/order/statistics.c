@@ -75,11 +75,9 @@ static int64_t statistic_scratch(const wick_call *call) {
 }
 
 static wick_status statistic_run(const wick_call *call) {
-  if (wanted(call) == 0) {
-    wick_fill_real(call->cpu, wick_out(call, 0), NAN);
-  } else {
-    wick_lines_run(call, reduced_dim(call), wanted(call), pick_statistic);
-  }
+  if (wanted(call) > 0)
+    return wick_lines_run(call, reduced_dim(call), wanted(call), pick_statistic);
+  wick_fill_real(call->cpu, wick_out(call, 0), NAN);
   return WICK_OK;
 }
 

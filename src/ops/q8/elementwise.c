@@ -63,9 +63,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
   wick_requantize part = job->requantize;
   wick_typed_matrix *sides[] = {&part.y, &part.x, &part.addend};
   wick_buffer buffers[2];
-  wick_walk_block block;
-  wick_walk_seek(&job->walk, begin, &block);
-  for (int64_t i = begin; i < end; i++, wick_walk_next(&job->walk, &block)) {
+  WICK_FOR_BLOCKS(block, &job->walk, begin, end) {
     // Requantization is quickest on many short rows.
     bool folds = !job->table && block.rows == 1 && block.columns % ROW == 0;
     part.rows = folds ? block.columns / ROW : block.rows;
@@ -107,9 +105,8 @@ static wick_status q8_run(const wick_call *call) {
                                  : job.table ? LOOKUP_ELEMENTS
                                              : BLOCK_ELEMENTS);
   int64_t elements = wick_min(job.walk.block_rows, job.walk.sizes[1]) * job.walk.block_columns;
-  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.walk),
-                elements / (job.table ? 2 : 3), run_blocks, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_walk_block_count(&job.walk), elements / (job.table ? 2 : 3),
+                           run_blocks, &job);
 }
 
 static bool writes_rows(const wick_call *call, const wick_tensor *part) {

@@ -16,32 +16,26 @@ static wick_status channels_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-typedef struct channels_job {
-  const wick_call *call;
-  wick_requantize requantize;
-} channels_job;
-
 static void rescale_pixels(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
-  const channels_job *job = context;
-  wick_requantize requantize = job->requantize;
+  const wick_call *call = context;
+  const wick_tensor *out = wick_out(call, 0);
+  wick_requantize requantize = wick_q8_job(call);
+  requantize.columns = requantize.x.stride = requantize.y.stride = out->sizes[1];
+  requantize.scales = wick_arg_tensor(call, SCALES)->data;
+  requantize.biases = wick_arg_tensor(call, BIASES)->data;
   for (int64_t row = begin; row < end; row += BLOCK_ROWS) {
     requantize.rows = wick_min(end - row, BLOCK_ROWS);
-    requantize.x.data = wick_at(wick_arg_tensor(job->call, X), row * requantize.columns);
-    requantize.y.data = wick_at(wick_out(job->call, 0), row * requantize.columns);
-    wick_requantize_rows[job->call->cpu->isa](&requantize);
+    requantize.x.data = wick_at(wick_arg_tensor(call, X), row * requantize.columns);
+    requantize.y.data = wick_at(out, row * requantize.columns);
+    wick_requantize_rows[call->cpu->isa](&requantize);
   }
 }
 
 static wick_status channels_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  channels_job job = {call, wick_q8_job(call)};
-  job.requantize.columns = job.requantize.x.stride = job.requantize.y.stride = out->sizes[1];
-  job.requantize.scales = wick_arg_tensor(call, SCALES)->data;
-  job.requantize.biases = wick_arg_tensor(call, BIASES)->data;
-  wick_parallel(&call->cpu->threads, wick_numel(out) / out->sizes[1], 1 + out->sizes[1] / 2,
-                rescale_pixels, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(out) / out->sizes[1], 1 + out->sizes[1] / 2,
+                           rescale_pixels, call);
 }
 
 const wick_op wick_op_rescale_channels = {.names = {"wick::rescale_channels"},

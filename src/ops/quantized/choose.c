@@ -8,31 +8,25 @@
 #include "kernels/gemm/blockwise.h"
 #include "ops/ops.h"
 
-typedef struct choose_call {
-  wick_quantization quantization;  // its scales and zero points are the outputs
-  wick_choice rule;
-  const wick_tensor *input;
-} choose_call;
-
 // The arguments of choose_qparams_affine.
 enum { MAPPING = 1, BLOCK, STORED, QUANT_MIN, EPS = 6, SCALE_DTYPE, ZERO_DTYPE, KEEPS_DIMS };
 
-static wick_status read_affine_choice(const wick_call *call, choose_call *self) {
+static wick_status read_affine_choice(const wick_call *call, wick_choice *choice,
+                                      wick_quantization *how) {
   static const char *const names[] = {"ASYMMETRIC", "SYMMETRIC", "SYMMETRIC_NO_CLIPPING_ERR"};
-  wick_quantization *how = &self->quantization;
-  const wick_tensor *input = self->input;
+  const wick_tensor *input = wick_arg_tensor(call, 0);
   const char *name = wick_arg(call, MAPPING)->string;
-  while (self->rule.mapping < WICK_FROM_NEARER_END && strcmp(name, names[self->rule.mapping]) != 0)
-    self->rule.mapping++;
-  WICK_REQUIRE(call, self->rule.mapping != WICK_FROM_NEARER_END,
-               "the mapping type %.50s is unknown", name);
+  while (choice->mapping < WICK_FROM_NEARER_END && strcmp(name, names[choice->mapping]) != 0)
+    choice->mapping++;
+  WICK_REQUIRE(call, choice->mapping != WICK_FROM_NEARER_END, "the mapping type %.50s is unknown",
+               name);
   WICK_TRY(wick_read_dtype(call, STORED, &how->stored));
   WICK_TRY(wick_quantization_read_range(call, QUANT_MIN, how));
   WICK_TRY(wick_quantization_read_block(call, BLOCK, input, how->block));
-  self->rule.least_scale =
+  choice->least_scale =
       (float)wick_arg_real_or(call, EPS, input->dtype == WICK_FLOAT16 ? 0x1p-14 : FLT_MIN);
   how->scales.dtype = input->dtype;
-  how->zero_points.dtype = self->rule.mapping == WICK_ASYMMETRIC ? WICK_INT32 : input->dtype;
+  how->zero_points.dtype = choice->mapping == WICK_ASYMMETRIC ? WICK_INT32 : input->dtype;
   WICK_TRY(wick_read_dtype(call, SCALE_DTYPE, &how->scales.dtype));
   WICK_TRY(wick_read_dtype(call, ZERO_DTYPE, &how->zero_points.dtype));
   WICK_TRY(wick_require_dtype(call, how->scales.dtype, WICK_FLOATS));
@@ -44,31 +38,22 @@ static wick_status read_affine_choice(const wick_call *call, choose_call *self) 
   return WICK_OK;
 }
 
-static wick_status read_choice(const wick_call *call, choose_call *self) {
+static wick_status read_choice(const wick_call *call, wick_choice *choice, wick_quantization *how) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
-  *self = (choose_call){.quantization = {.scales.dtype = WICK_FLOAT64,
-                                         .zero_points.dtype = WICK_INT64,
-                                         .min = INT8_MIN,
-                                         .max = INT8_MAX},
-                        .rule = {.least_scale = FLT_EPSILON,
-                                 .range_dtype = input->dtype,
-                                 .scale_dtype = input->dtype},
-                        .input = input};
-  wick_quantization *how = &self->quantization;
   const wick_op *op = wick_op_builtin(call->step->op);
   WICK_TRY(wick_require_dtype(call, input->dtype, WICK_FLOATS));
-  if (op == &wick_op_choose_for_blocks) return read_affine_choice(call, self);
+  if (op == &wick_op_choose_for_blocks) return read_affine_choice(call, choice, how);
   memcpy(how->block, input->sizes, sizeof how->block);
   if (op == &wick_op_choose_for_tensor) {
     how->scales.rank = 1;
     how->scales.sizes[0] = 1;
-    self->rule.least_scale = (float)wick_arg_real(call, 3);
-    self->rule.scale_dtype = WICK_FLOAT32;
+    choice->least_scale = (float)wick_arg_real(call, 3);
+    choice->scale_dtype = WICK_FLOAT32;
     WICK_TRY(wick_read_dtype(call, 4, &how->stored));
     return wick_quantization_read_range(call, 1, how);
   }
   WICK_TRY(wick_require_rank(call, input, "input", 1, WICK_MAX_RANK));
-  self->rule.mapping = WICK_FROM_NEARER_END;
+  choice->mapping = WICK_FROM_NEARER_END;
   how->scales.rank = input->rank;
   for (int d = 0; d < input->rank; d++) {
     how->scales.sizes[d] = d < input->rank - 1 ? input->sizes[d] : 1;
@@ -79,22 +64,26 @@ static wick_status read_choice(const wick_call *call, choose_call *self) {
 
 wick_status wick_choice_read(const wick_call *call, wick_choice *choice,
                              wick_quantization *quantization) {
-  choose_call self;
-  WICK_TRY(read_choice(call, &self));
-  *quantization = self.quantization;
-  *choice = self.rule;
+  wick_dtype dtype = wick_arg_tensor(call, 0)->dtype;
+  *choice = (wick_choice){.least_scale = FLT_EPSILON, .range_dtype = dtype, .scale_dtype = dtype};
+  *quantization = (wick_quantization){.scales.dtype = WICK_FLOAT64,
+                                      .zero_points.dtype = WICK_INT64,
+                                      .min = INT8_MIN,
+                                      .max = INT8_MAX};
+  WICK_TRY(read_choice(call, choice, quantization));
   choice->min = (float)quantization->min;
   choice->max = (float)quantization->max;
   return WICK_OK;
 }
 
 static wick_status choose_shape(const wick_call *call) {
-  choose_call self;
-  WICK_TRY(read_choice(call, &self));
-  WICK_REQUIRE(call, wick_numel(self.input) > 0 || wick_numel(&self.quantization.scales) == 0,
+  wick_choice choice;
+  wick_quantization how;
+  WICK_TRY(wick_choice_read(call, &choice, &how));
+  WICK_REQUIRE(call, wick_numel(wick_arg_tensor(call, 0)) > 0 || wick_numel(&how.scales) == 0,
                "an empty input has no range");
-  *wick_out(call, 0) = *wick_out(call, 1) = self.quantization.scales;
-  wick_out(call, 1)->dtype = self.quantization.zero_points.dtype;
+  *wick_out(call, 0) = *wick_out(call, 1) = how.scales;
+  wick_out(call, 1)->dtype = how.zero_points.dtype;
   return WICK_OK;
 }
 
@@ -113,31 +102,27 @@ static void find_range(wick_isa isa, const wick_tensor *block, float *low, float
   }
 }
 
-static float rounded(wick_dtype dtype, float x) {
-  wick_round_to_half(dtype, &x, 1);
-  return x;
-}
-
 float wick_choose_scale(const wick_choice *choice, float low, float high) {
   float min = choice->min, max = choice->max;
-  float scale = rounded(choice->range_dtype, high - low) / (max - min);
+  float scale = wick_round_to(choice->range_dtype, high - low) / (max - min);
   if (choice->mapping == WICK_SYMMETRIC) scale = (-low > high ? -low : high) / ((max - min) / 2);
   if (choice->mapping == WICK_SYMMETRIC_NO_CLIPPING)
     scale = low / min > high / max ? low / min : high / max;
-  scale = rounded(choice->range_dtype, scale);
-  return scale < choice->least_scale ? rounded(choice->scale_dtype, choice->least_scale) : scale;
+  scale = wick_round_to(choice->range_dtype, scale);
+  return scale < choice->least_scale ? wick_round_to(choice->scale_dtype, choice->least_scale)
+                                     : scale;
 }
 
 float wick_choose_zero_point(const wick_choice *choice, float low, float high, float scale) {
   float min = choice->min, max = choice->max;
   float zero = truncf((min + max + 1) / 2);
   wick_dtype dtype = choice->scale_dtype;
-  low = rounded(dtype, low / scale);
-  if (choice->mapping == WICK_ASYMMETRIC) zero = rounded(dtype, min - rintf(low));
+  low = wick_round_to(dtype, low / scale);
+  if (choice->mapping == WICK_ASYMMETRIC) zero = wick_round_to(dtype, min - rintf(low));
   if (choice->mapping == WICK_FROM_NEARER_END) {
-    high = rounded(dtype, high / scale);
-    bool from_low = rounded(dtype, min + low) + rounded(dtype, max + high) > 0;
-    zero = rintf(rounded(dtype, from_low ? min - low : max - high));
+    high = wick_round_to(dtype, high / scale);
+    bool from_low = wick_round_to(dtype, min + low) + wick_round_to(dtype, max + high) > 0;
+    zero = rintf(wick_round_to(dtype, from_low ? min - low : max - high));
   }
   return fminf(fmaxf(zero, min), max);
 }
@@ -178,9 +163,8 @@ static wick_status choose_run(const wick_call *call) {
     job.grid.sizes[d] /= wick_max(job.block.sizes[d], 1);
     job.grid.strides[d] *= job.block.sizes[d];
   }
-  wick_parallel(&call->cpu->threads, wick_numel(&job.grid), 100 + wick_numel(&job.block) / 4,
-                choose_for_some, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(&job.grid), 100 + wick_numel(&job.block) / 4,
+                           choose_for_some, &job);
 }
 
 #define CHOOSE_OP(name, overload, letters)                \

@@ -127,7 +127,8 @@ wick_status wick_quantization_check_constants(const wick_call *call,
   return check_values(call, quantization, FLT_MAX);
 }
 
-void wick_round_to_half(wick_dtype dtype, float *x, int64_t count) {
+// Rounds the results of an operation as PyTorch does, if `dtype` is float16 or bfloat16.
+static void round_to_half(wick_dtype dtype, float *x, int64_t count) {
   uint16_t halves[ROUNDED_AT_ONCE];
   for (int64_t at = 0; wick_is_half(dtype) && at < count; at += ROUNDED_AT_ONCE) {
     wick_row narrow = wick_dense_row(halves, dtype), wide = wick_dense_row(x + at, WICK_FLOAT32);
@@ -172,12 +173,12 @@ static void quantize_halves(wick_chunk *chunk) {
   for (int64_t at = 0, count = 0; at < chunk->count; at += count) {
     count = wick_min(chunk->count - at, ROUNDED_AT_ONCE);
     for (int64_t i = 0; i < count; i++) q[i] = 1 / scale[at + i];
-    wick_round_to_half(half, q, count);
+    round_to_half(half, q, count);
     for (int64_t i = 0; i < count; i++) q[i] *= x[at + i];
-    wick_round_to_half(product, q, count);
+    round_to_half(product, q, count);
     for (int64_t i = 0; i < count; i++)
       q[i] = (how->adds_then_rounds ? q[i] : rintf(q[i])) + zero[at + i];
-    wick_round_to_half(sum, q, count);
+    round_to_half(sum, q, count);
     for (int64_t i = 0; i < count; i++) {
       float rounded = how->adds_then_rounds ? rintf(q[i]) : q[i];
       out[at + i] = rounded < min ? min : rounded > max ? max : rounded;

@@ -5,19 +5,8 @@
 
 #include "ops/core/rules.h"
 
-// The arguments of wick_op_quantize and wick_op_dequantize, which alone has the last.
-enum {
-  WICK_Q_INPUT,
-  WICK_Q_SCALE,
-  WICK_Q_ZERO_POINT,
-  WICK_Q_MIN,
-  WICK_Q_MAX,
-  WICK_Q_DTYPE,
-  WICK_Q_OUT_DTYPE
-};
-
-// Those of their per-channel forms, which start alike.
-enum { WICK_QC_AXIS = 3, WICK_QC_MIN, WICK_QC_MAX, WICK_QC_DTYPE, WICK_QC_OUT_DTYPE };
+// The first arguments of wick_op_quantize and wick_op_dequantize.
+enum { WICK_Q_INPUT, WICK_Q_SCALE, WICK_Q_ZERO_POINT };
 
 // Where wick_op_quantized_add has each tensor, or the result's scale. A scale, a zero point,
 // quant_min and quant_max stand together.
@@ -82,9 +71,6 @@ wick_status wick_quantization_check_constants(const wick_call *call,
 static inline bool wick_is_half(wick_dtype dtype) {
   return dtype == WICK_FLOAT16 || dtype == WICK_BFLOAT16;
 }
-
-// Rounds the result of an operation as PyTorch does, if `dtype` is float16 or bfloat16.
-void wick_round_to_half(wick_dtype dtype, float *x, int64_t count);
 
 // With PyTorch's arithmetic. The scales and zero points are contiguous.
 void wick_quantize(const wick_call *call, const wick_quantization *quantization,

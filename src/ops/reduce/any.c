@@ -23,9 +23,7 @@ static wick_status any_run(const wick_call *call) {
   return WICK_OK;
 }
 
-const wick_op wick_op_any = {
-    .names = {"aten::any.out"}, .signature = "TIB", .shape = any_shape, .run = any_run};
-const wick_op wick_op_any_dims = {
-    .names = {"aten::any.dims_out"}, .signature = "TlB", .shape = any_shape, .run = any_run};
-const wick_op wick_op_any_all = {
-    .names = {"aten::any.all_out"}, .signature = "T", .shape = any_shape, .run = any_run};
+#define ANY(letters) .signature = (letters), .shape = any_shape, .run = any_run
+const wick_op wick_op_any = {.names = {"aten::any.out"}, ANY("TIB")};
+const wick_op wick_op_any_dims = {.names = {"aten::any.dims_out"}, ANY("TlB")};
+const wick_op wick_op_any_all = {.names = {"aten::any.all_out"}, ANY("T")};

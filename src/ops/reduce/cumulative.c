@@ -77,11 +77,10 @@ static void run_complex(const wick_row_chunk *row) {
 
 static wick_status cumulative_run(const wick_call *call) {
   wick_dtype dtype = wick_out(call, 0)->dtype;
-  wick_rows_run(call, dtype == WICK_FLOAT32 && call->step->op == &wick_op_cumsum ? sum_f32
-                      : wick_dtype_is_float(dtype)                               ? run_floats
-                      : wick_dtype_is_complex(dtype)                             ? run_complex
-                                                                                 : run_integers);
-  return WICK_OK;
+  return wick_rows_run(call, dtype == WICK_FLOAT32 && call->step->op == &wick_op_cumsum ? sum_f32
+                             : wick_dtype_is_float(dtype)                               ? run_floats
+                             : wick_dtype_is_complex(dtype) ? run_complex
+                                                            : run_integers);
 }
 
 #define CUMULATIVE(letters)                                           \

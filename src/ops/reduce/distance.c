@@ -61,9 +61,7 @@ static double add_row(const wick_call *call, double p, double total, wick_dtype 
 
 // `first` becomes the first argument in the shape that both broadcast to.
 static wick_status describe_dist(const wick_call *call, wick_tensor *first, wick_dtype *common) {
-  wick_promotion promotion = WICK_PROMOTION_START;
-  for (int i = 0; i < 2; i++) wick_promotion_add(&promotion, wick_arg(call, i));
-  WICK_TRY(wick_promotion_result(call, &promotion, common));
+  WICK_TRY(wick_result_type(call, (wick_ids){call->step->args.at, 2}, common));
   *first = *wick_arg_tensor(call, 0);
   WICK_TRY(wick_broadcast(call, first, wick_arg_tensor(call, 1)));
   WICK_REQUIRE(call, wick_tensor_fits(first), "shape %s is too large", wick_shape(first).text);
@@ -88,10 +86,9 @@ static wick_status dist_run(const wick_call *call) {
   WICK_TRY(describe_dist(call, &first, &common));
   double p = wick_arg_real(call, 2), total = norm_start(p);
   wick_walk walk;
-  wick_walk_block row;
   wick_walk_init(&walk, (const wick_tensor *[]){&first, wick_arg_tensor(call, 1)}, 2);
-  wick_walk_seek(&walk, 0, &row);
-  for (int64_t left = wick_walk_block_count(&walk); left > 0; left--, wick_walk_next(&walk, &row)) {
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(row, &walk, 0, blocks) {
     total = add_row(call, p, total, common, wick_walk_patch(&walk, &row, 0),
                     wick_walk_patch(&walk, &row, 1));
   }
@@ -179,10 +176,9 @@ static void pair_distances(const void *job, int64_t begin, int64_t end, size_t w
 }
 
 static wick_status distances_run(const wick_call *call) {
-  wick_parallel(&call->cpu->threads, wick_numel(wick_out(call, 0)),
-                100 + 4 * wick_size(wick_arg_tensor(call, 0), -1),
-                call->step->op == &wick_op_cdist ? cross_distances : pair_distances, call);
-  return WICK_OK;
+  return wick_run_parallel(
+      call, wick_numel(wick_out(call, 0)), 100 + 4 * wick_size(wick_arg_tensor(call, 0), -1),
+      call->step->op == &wick_op_cdist ? cross_distances : pair_distances, call);
 }
 
 const wick_op wick_op_cdist = {.names = {"aten::_cdist_forward.out"},

@@ -7,17 +7,15 @@ static bool is_skipped(const wick_tensor *t) { return t->rank == 1 && t->sizes[0
 
 static wick_status cat_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);
-  wick_promotion promotion = WICK_PROMOTION_START;
   WICK_REQUIRE(call, wick_arg_length(call, 0) > 0, "the list of tensors is empty");
   const wick_tensor *largest = wick_arg_item(call, 0, 0)->tensor;
   for (int i = 0; i < wick_arg_length(call, 0); i++) {
     const wick_tensor *part = wick_arg_item(call, 0, i)->tensor;
     WICK_REQUIRE(call, part->rank > 0, "tensor %d is 0-dim", i);
-    wick_promotion_add(&promotion, wick_arg_item(call, 0, i));
     if (is_skipped(largest) || wick_numel(part) > wick_numel(largest)) largest = part;
   }
   *out = *largest;
-  WICK_TRY(wick_promotion_result(call, &promotion, &out->dtype));
+  WICK_TRY(wick_result_type(call, wick_arg(call, 0)->items, &out->dtype));
   if (is_skipped(largest)) return WICK_OK;
   int dim = 0;
   WICK_TRY(wick_check_dim(call, wick_arg_int(call, 1), out->rank, &dim));

@@ -7,17 +7,15 @@ static wick_status stack_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);
   *out = *wick_arg_item(call, 0, 0)->tensor;
   WICK_TRY(wick_require_rank(call, out, "tensor 0", 0, WICK_MAX_RANK - 1));
-  wick_promotion promotion = WICK_PROMOTION_START;
   for (int i = 0; i < wick_arg_length(call, 0); i++) {
     const wick_tensor *part = wick_arg_item(call, 0, i)->tensor;
     WICK_REQUIRE(call, wick_same_shape(part, out), "shapes %s and %s cannot be stacked",
                  wick_shape(out).text, wick_shape(part).text);
-    wick_promotion_add(&promotion, wick_arg_item(call, 0, i));
   }
   int dim = 0;
   WICK_TRY(wick_check_dim(call, wick_arg_int(call, 1), out->rank + 1, &dim));
   wick_tensor_insert_dim(out, dim, wick_arg_length(call, 0), 0);
-  return wick_promotion_result(call, &promotion, &out->dtype);
+  return wick_result_type(call, wick_arg(call, 0)->items, &out->dtype);
 }
 
 static wick_status stack_run(const wick_call *call) {

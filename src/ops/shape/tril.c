@@ -29,8 +29,7 @@ static wick_status tril_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   int64_t columns = wick_size(out, -1);
   wick_copy(call->cpu, out, wick_arg_tensor(call, 0));
-  wick_parallel(&call->cpu->threads, wick_numel(out) / columns, 20 + columns / 8, zero_rows, call);
-  return WICK_OK;
+  return wick_run_parallel(call, wick_numel(out) / columns, 20 + columns / 8, zero_rows, call);
 }
 
 const wick_op wick_op_tril = {

@@ -1,6 +1,7 @@
 // Who takes a call. The first output's mark is the taker's place in the list.
 #include "ops/core/call.h"
 #include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/user/user.h"
 
 typedef void copy_visit(const wick_call *call, const wick_tensor *arg, wick_operand *spare);
@@ -40,15 +41,13 @@ static void clear_outputs(const wick_call *call) {
 // Whether the arguments fit the user's own schema, or else the built-in shape rule, which then has
 // set the outputs. What does not fit is for a later operator to take or to refuse.
 static bool fits(const wick_call *call, const wick_user_op *user) {
-  wick_step step = *call->step;
-  wick_call probe = *call;
-  probe.step = &step;
+  wick_step step;
+  wick_call probe = wick_call_as(call, user->op.replaces, call->step->args, &step);
   probe.error = NULL;
   if (user->own_signature) {
     step.op = &(wick_op){.signature = user->own_signature};
     return wick_call_check(&probe) == WICK_OK;
   }
-  step.op = user->op.replaces;
   step.outs.count = wick_result_count(call->step);
   return wick_call_shape(&probe) == WICK_OK;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ops/core/copy.h"
+#include "ops/core/rules.h"
 #include "ops/user/user.h"
 
 typedef struct builtin_call {
@@ -22,12 +23,9 @@ static const wick_call *as_builtin(const wick_call *call, builtin_call *self) {
   }
   for (int i = 0; i < outputs; i++)
     self->outs[i] = step->outs.at[wick_user_out(call, outputs + i)->mark ? outputs + i : i];
-  self->step = *step;
-  self->step.op = step->op->replaces;
-  self->step.args.at = self->args;
+  self->call =
+      wick_call_as(call, step->op->replaces, (wick_ids){self->args, step->args.count}, &self->step);
   self->step.outs = (wick_ids){self->outs, outputs};
-  self->call = *call;
-  self->call.step = &self->step;
   return &self->call;
 }
 

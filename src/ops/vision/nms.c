@@ -1,38 +1,16 @@
 // torchvision's nms goes through the boxes by falling score, and gives the indices of those that
 // overlap no earlier kept one by more than the threshold. A box is x1, y1, x2 and y2.
-#include <math.h>
 
 #include "ops/nn/stencil.h"
 #include "ops/ops.h"
+#include "ops/order/keys.h"
 
 enum { BOXES, SCORES, THRESHOLD };
-
-typedef struct candidate {
-  double score;
-  int64_t index;
-} candidate;
 
 typedef struct kept_box {
   double low[2], high[2], area;
   int64_t index;
 } kept_box;
-
-// As in a stable sort, with NaN the highest.
-static bool comes_before(candidate a, candidate b) {
-  if (isnan(a.score) != isnan(b.score)) return isnan(a.score);
-  return a.score > b.score || (!(a.score < b.score) && a.index < b.index);
-}
-
-// Moves an entry of a heap, whose top comes first, down to where it belongs.
-static void sink(candidate *heap, int64_t count, int64_t at) {
-  candidate sinking = heap[at];
-  for (int64_t child = 2 * at + 1; child < count; at = child, child = 2 * at + 1) {
-    child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
-    if (comes_before(sinking, heap[child])) break;
-    heap[at] = heap[child];
-  }
-  heap[at] = sinking;
-}
 
 static double area_of(wick_dtype dtype, double width, double height) {
   return wick_in_precision(dtype,
@@ -64,24 +42,24 @@ static bool overlaps(wick_dtype dtype, const kept_box *a, const kept_box *b, dou
 
 static int64_t nms_scratch(const wick_call *call) {
   return wick_size_mul(wick_numel(wick_arg_tensor(call, SCORES)),
-                       sizeof(kept_box) + sizeof(candidate));
+                       sizeof(kept_box) + sizeof(wick_ranked));
 }
 
-// Leaves the kept boxes at the start of the scratch area, and counts them.
+// They follow the ranking of the scores, in the room that its sort no longer needs.
+static kept_box *kept_boxes(const wick_call *call) {
+  return (kept_box *)((wick_ranked *)call->scratch + wick_arg_tensor(call, SCORES)->sizes[0]);
+}
+
+// Lists the kept boxes, and counts them.
 static int64_t suppress(const wick_call *call) {
   const wick_tensor *boxes = wick_arg_tensor(call, BOXES), *scores = wick_arg_tensor(call, SCORES);
   double threshold = wick_arg_real(call, THRESHOLD);
-  int64_t left = scores->sizes[0], count = 0;
-  kept_box *kept = call->scratch;
-  candidate *heap = (candidate *)(kept + left);
-  for (int64_t i = left - 1; i >= 0; i--) {
-    heap[i] = (candidate){wick_load_real(scores, i * scores->strides[0]), i};
-    sink(heap, left, i);
-  }
-  while (left > 0) {
-    kept[count] = read_box(boxes, heap[0].index);
-    heap[0] = heap[--left];
-    sink(heap, left, 0);
+  int64_t count = 0;
+  wick_ranked *ranking = call->scratch;
+  kept_box *kept = kept_boxes(call);
+  wick_rank(scores, scores->dtype, scores->sizes[0], true, ranking);
+  for (int64_t i = 0; i < scores->sizes[0]; i++) {
+    kept[count] = read_box(boxes, ranking[i].index);
     int64_t rival = 0;
     while (rival < count && !overlaps(boxes->dtype, &kept[rival], &kept[count], threshold)) rival++;
     count += rival == count;
@@ -105,7 +83,7 @@ static wick_status nms_shape(const wick_call *call) {
 
 static wick_status nms_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  const kept_box *kept = call->scratch;
+  const kept_box *kept = kept_boxes(call);
   int64_t count = wick_min(suppress(call), out->sizes[0]);
   for (int64_t i = 0; i < count; i++) ((int64_t *)out->data)[i] = kept[i].index;
   return WICK_OK;

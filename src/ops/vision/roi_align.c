@@ -115,9 +115,8 @@ static wick_status roi_align_run(const wick_call *call) {
                  "box %" PRId64 " lies in image %g, but the batch has %" PRId64, box, image,
                  images);
   }
-  wick_parallel(&call->cpu->threads, sizes[0] * sizes[HEIGHT], sizes[WIDTH] * (200 + 10 * sizes[1]),
-                align_bin_rows, call);
-  return WICK_OK;
+  return wick_run_parallel(call, sizes[0] * sizes[HEIGHT], sizes[WIDTH] * (200 + 10 * sizes[1]),
+                           align_bin_rows, call);
 }
 
 const wick_op wick_op_roi_align = {.names = {"torchvision::roi_align.out"},

@@ -52,16 +52,6 @@ static wick_blockwise_gemm conv_product(const wick_call *call) {
                                .make_rows = gather_rows};
 }
 
-static int64_t blockwise_conv_packed_size(const wick_call *call) {
-  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
-  return wick_blockwise_packed_size(&layer);
-}
-
-static void blockwise_conv_pack(const wick_call *call, void *packed) {
-  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
-  wick_blockwise_pack_layer(&layer, packed);
-}
-
 static int64_t blockwise_conv_scratch(const wick_call *call) {
   wick_blockwise_gemm product = conv_product(call);
   return wick_blockwise_scratch_size(&product);
@@ -80,8 +70,7 @@ const wick_op wick_op_blockwise_conv = {.names = {"wick::blockwise_conv"},
                                         WICK_SINGLE_LAYER,
                                         .layouts = WICK_CONV_LAYOUTS,
                                         .shape = wick_layer_conv_shape,
-                                        .packed_size = blockwise_conv_packed_size,
-                                        .pack = blockwise_conv_pack,
+                                        WICK_BLOCKWISE_PACKING,
                                         .scratch_size = blockwise_conv_scratch,
                                         .multiplies = wick_layer_conv_multiplies,
                                         .run = blockwise_conv_run};

@@ -15,9 +15,12 @@ typedef struct wick_blockwise_layer {
 
 wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int index);
 
-// In bytes. A convolution's depth runs over the filter's rows, its columns and the input channels.
-int64_t wick_blockwise_packed_size(const wick_blockwise_layer *layer);
-void wick_blockwise_pack_layer(const wick_blockwise_layer *layer, void *packed);
+// The fields of an op with a layer for each output. A convolution's depth runs over the filter's
+// rows, its columns and the input channels.
+#define WICK_BLOCKWISE_PACKING \
+  .packed_size = wick_blockwise_layers_size, .pack = wick_blockwise_pack_layers
+int64_t wick_blockwise_layers_size(const wick_call *call);
+void wick_blockwise_pack_layers(const wick_call *call, void *packed);
 
 // Layers of one input, whose packed weights follow each other. Each writes its own dense output.
 typedef struct wick_blockwise_gemm wick_blockwise_gemm;

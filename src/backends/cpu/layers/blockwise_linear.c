@@ -18,24 +18,6 @@ static wick_status blockwise_linear_shape(const wick_call *call) {
                          : wick_layer_linear_shape(call);
 }
 
-// Packs the layers if `packed` is not NULL, and gives their size.
-static int64_t pack_layers(const wick_call *call, char *packed) {
-  wick_blockwise_gemm product = linear_product(call);
-  int64_t bytes = 0;
-  for (int i = 0; i < product.count; i++) {
-    if (packed) wick_blockwise_pack_layer(&product.layers[i], packed + bytes);
-    bytes += wick_blockwise_packed_size(&product.layers[i]);
-  }
-  return bytes;
-}
-
-static int64_t blockwise_linear_packed_size(const wick_call *call) {
-  return pack_layers(call, NULL);
-}
-static void blockwise_linear_pack(const wick_call *call, void *packed) {
-  pack_layers(call, packed);
-}
-
 static int64_t blockwise_linear_scratch(const wick_call *call) {
   wick_blockwise_gemm product = linear_product(call);
   return wick_blockwise_scratch_size(&product);
@@ -53,10 +35,9 @@ static wick_status blockwise_linear_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define BLOCKWISE_LINEAR                                                               \
-  .layouts = WICK_LINEAR_LAYOUTS, .shape = blockwise_linear_shape,                     \
-  .packed_size = blockwise_linear_packed_size, .pack = blockwise_linear_pack,          \
-  .scratch_size = blockwise_linear_scratch, .multiplies = blockwise_linear_multiplies, \
+#define BLOCKWISE_LINEAR                                                                   \
+  .layouts = WICK_LINEAR_LAYOUTS, .shape = blockwise_linear_shape, WICK_BLOCKWISE_PACKING, \
+  .scratch_size = blockwise_linear_scratch, .multiplies = blockwise_linear_multiplies,     \
   .run = blockwise_linear_run
 
 const wick_op wick_op_blockwise_linear = {

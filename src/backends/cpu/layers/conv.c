@@ -21,16 +21,6 @@ bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part) {
          wick_same_layout(part, &whole);
 }
 
-static int64_t conv_packed_size(const wick_call *call) {
-  wick_layer layer = wick_layer_of(call, 0);
-  return wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
-}
-
-static void conv_pack(const wick_call *call, void *packed) {
-  wick_layer layer = wick_layer_of(call, 0);
-  wick_gemm_pack(&layer, packed);
-}
-
 static wick_status conv_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0), *gate = wick_arg_tensor_or_null(call, GATE);
   wick_layer layer = wick_layer_of(call, 0);
@@ -49,8 +39,8 @@ static wick_status conv_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define CONV                                                                                    \
-  .packed_size = conv_packed_size, .pack = conv_pack, .multiplies = wick_layer_conv_multiplies, \
+#define CONV                                                   \
+  .multiplies = wick_layer_conv_multiplies, WICK_GEMM_PACKING, \
   .writes_early = wick_gemm_writes_early, .run = conv_run
 
 const wick_op wick_op_packed_conv = {.names = {"wick::conv"},

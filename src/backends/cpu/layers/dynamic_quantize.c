@@ -71,8 +71,7 @@ static void dynamic_quantize(const void *context, int64_t begin, int64_t end, si
 static wick_status tokens_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   int64_t rows = wick_numel(out) / wick_size(out, -1);
-  wick_parallel(&call->cpu->threads, rows, depth_of(call) + 200, dynamic_quantize, call);
-  return WICK_OK;
+  return wick_run_parallel(call, rows, depth_of(call) + 200, dynamic_quantize, call);
 }
 
 const wick_op wick_op_dynamic_quantize = {

@@ -7,11 +7,16 @@ enum { FEWEST_BLOCK_ROWS = 48, EXCITED_BLOCK_ROWS = 64 };
 
 _Static_assert(WICK_MOST_LAYERS <= WICK_GEMM_MATRICES, "fused linear layers share one grid");
 
+// Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
+static bool joins_taps(const wick_layer *layer) {
+  return layer->weight->rank < 4 || (layer->groups == 1 && layer->params->axes[2].dilation == 1);
+}
+
 static wick_gemm_packing packing_of(const wick_layer *layer) {
   wick_gemm_packing self = {layer, wick_layer_kernel_of(layer), .weight = *layer->weight};
   while (self.weight.rank < 4) wick_tensor_insert_dim(&self.weight, self.weight.rank, 1, 0);
   const int64_t *sizes = self.weight.sizes;
-  self.segment_taps = wick_gemm_joins_taps(layer) ? sizes[3] : 1;
+  self.segment_taps = joins_taps(layer) ? sizes[3] : 1;
   self.segments = sizes[2] * sizes[3] / self.segment_taps;
   self.segment_words = wick_ceil_div(self.segment_taps * sizes[1] * self.kernel.a_size, 4);
   self.columns = sizes[0] / layer->groups;
@@ -49,6 +54,23 @@ void wick_gemm_pack(const wick_layer *layer, float *packed) {
                        (layer->is_integer ? 4 : 1) * self.panel_rows * width, pack_block, &self);
 }
 
+int64_t wick_gemm_layers_size(const wick_call *call) {
+  int64_t bytes = 0;
+  for (int i = 0; i < call->step->outs.count; i++) {
+    wick_layer layer = wick_layer_of(call, i);
+    bytes += wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
+  }
+  return bytes;
+}
+
+void wick_gemm_pack_layers(const wick_call *call, void *packed) {
+  for (int i = 0; i < call->step->outs.count; i++) {
+    wick_layer layer = wick_layer_of(call, i);
+    wick_gemm_pack(&layer, packed);
+    packed = (float *)packed + wick_gemm_packed_size(&layer);
+  }
+}
+
 wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, int64_t rows,
                                  const void *a, void *c) {
   wick_layer_gemm gemm = {.kernel = wick_layer_kernel_of(layer),
@@ -77,10 +99,6 @@ wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, i
   return gemm;
 }
 
-bool wick_gemm_joins_taps(const wick_layer *layer) {
-  return layer->weight->rank < 4 || (layer->groups == 1 && layer->params->axes[2].dilation == 1);
-}
-
 // Each output pixel is a row, and the pixels under one row of the filter are a segment, so a first
 // layer of three channels still gets runs of useful length.
 wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
@@ -93,7 +111,7 @@ wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
   whole->line_gap = y->stride * line_stride - x->output * whole->a_stride;
   whole->line = whole->line_gap ? x->output : 0;
   gemm.images = (wick_repeat){1, y->input * line_stride, 0, whole->rows * whole->c_stride};
-  if (wick_gemm_joins_taps(layer)) {
+  if (joins_taps(layer)) {
     whole->depth = x->kernel * channels;
     whole->segments = y->kernel;
     whole->segment_stride = y->dilation * line_stride;
@@ -125,8 +143,8 @@ void wick_gemm_panels(const wick_layer_gemm *gemm, int64_t row, int64_t rows, in
 
 bool wick_gemm_has_pieces(const wick_layer *layer) {
   int64_t depth = wick_numel(layer->weight) / layer->weight->sizes[0];
-  return !layer->is_integer && (depth > wick_f32_gemm[layer->call->cpu->isa]->block_depth ||
-                                !wick_gemm_joins_taps(layer));
+  return !layer->is_integer &&
+         (depth > wick_f32_gemm[layer->call->cpu->isa]->block_depth || !joins_taps(layer));
 }
 
 bool wick_gemm_writes_early(const wick_call *call) {

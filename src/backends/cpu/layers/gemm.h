@@ -31,6 +31,9 @@ typedef struct wick_layer_kernel {
   int64_t lanes, panel_width, tile_rows;
 } wick_layer_kernel;
 
+// The rows of an int8 panel's header: the sums' starts, and the epilogue's scales and biases.
+enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_HEADER_ROWS };
+
 wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu);
 wick_layer_kernel wick_int8_layer_kernel(const wick_cpu_context *cpu);
 
@@ -71,8 +74,10 @@ void wick_gemm_pack(const wick_layer *layer, float *packed);
 // Packs just the panel at `column`, of a layer without groups.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
 
-// Whether a row of a convolution's filter is one segment. Otherwise each of its taps is.
-bool wick_gemm_joins_taps(const wick_layer *layer);
+// The fields of an op with a layer for each output, whose packed weights follow each other.
+#define WICK_GEMM_PACKING .packed_size = wick_gemm_layers_size, .pack = wick_gemm_pack_layers
+int64_t wick_gemm_layers_size(const wick_call *call);
+void wick_gemm_pack_layers(const wick_call *call, void *packed);
 
 // Whether partial sums may pass through the output, which then cannot have the residual's memory.
 // The second is that for the `writes_early` of an op of one layer.

@@ -1,7 +1,7 @@
-#include "backends/cpu/layers/int8_gemm.h"
-
+// Layers with a quantized input, int8 weights and int32 sums.
 #include <string.h>
 
+#include "backends/cpu/layers/gemm.h"
 #include "kernels/gemm/int8.h"
 
 enum { STRIP_SUMS = 1536 };  // go through the stack, between the GEMM and its epilogue

@@ -2,27 +2,6 @@
 // as the projections to queries, keys and values, which then run as one product.
 #include "backends/cpu/layers/gemm.h"
 
-// In words, for the layers before `index`.
-static int64_t packed_offset(const wick_call *call, int index) {
-  int64_t floats = 0;
-  for (int i = 0; i < index; i++) {
-    wick_layer layer = wick_layer_of(call, i);
-    floats += wick_gemm_packed_size(&layer);
-  }
-  return floats;
-}
-
-static int64_t linear_packed_size(const wick_call *call) {
-  return packed_offset(call, call->step->outs.count) * (int64_t)sizeof(float);
-}
-
-static void linear_pack(const wick_call *call, void *packed) {
-  for (int i = 0; i < call->step->outs.count; i++) {
-    wick_layer layer = wick_layer_of(call, i);
-    wick_gemm_pack(&layer, (float *)packed + packed_offset(call, i));
-  }
-}
-
 static int64_t row_count(const wick_call *call) {
   return wick_numel(wick_out(call, 0)) / wick_size(wick_out(call, 0), -1);
 }
@@ -38,20 +17,21 @@ static int64_t linear_multiplies(const wick_call *call) {
 
 static wick_status linear_run(const wick_call *call) {
   wick_layer_gemm products[WICK_MOST_LAYERS];
+  const float *packed = call->step->packed;
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = wick_layer_of(call, i);
-    products[i] = wick_linear_gemm(
-        &layer, (const float *)call->step->packed + packed_offset(call, i), row_count(call),
-        wick_arg_tensor(call, WICK_LAYER_INPUT)->data, wick_out(call, i)->data);
+    products[i] =
+        wick_linear_gemm(&layer, packed, row_count(call),
+                         wick_arg_tensor(call, WICK_LAYER_INPUT)->data, wick_out(call, i)->data);
+    if (i + 1 < call->step->outs.count) packed += wick_gemm_packed_size(&layer);
   }
   wick_layer_gemms_run(call, products, call->step->outs.count);
   return WICK_OK;
 }
 
-#define LINEAR                                                                             \
-  .layouts = WICK_LINEAR_LAYOUTS, .shape = wick_layer_linear_shape,                        \
-  .packed_size = linear_packed_size, .pack = linear_pack, .multiplies = linear_multiplies, \
-  .run = linear_run
+#define LINEAR                                                                         \
+  .layouts = WICK_LINEAR_LAYOUTS, .shape = wick_layer_linear_shape, WICK_GEMM_PACKING, \
+  .multiplies = linear_multiplies, .run = linear_run
 
 const wick_op wick_op_packed_linear = {
     .names = {"wick::linear"}, WICK_SINGLE_LAYER, .writes_early = wick_gemm_writes_early, LINEAR};

@@ -129,8 +129,7 @@ static void quantize_rows(const void *context, int64_t begin, int64_t end, size_
 static wick_status rows_run(const wick_call *call) {
   rows_job job;
   WICK_TRY(read_rows_job(call, true, &job));
-  wick_parallel(&call->cpu->threads, job.rows, job.depth / 2 + 100, quantize_rows, &job);
-  return WICK_OK;
+  return wick_run_parallel(call, job.rows, job.depth / 2 + 100, quantize_rows, &job);
 }
 
 const wick_op wick_op_quantize_rows = {.names = {"wick::quantize_rows"},

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "backends/cpu/kernels/winograd_int16.h"
-#include "backends/cpu/layers/int8_gemm.h"
 #include "backends/cpu/layers/winograd.h"
 #include "kernels/gemm/int8.h"
 
