@@ -20,6 +20,17 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
   .overwrites = 7, .writes_part = wick_writes_any_part, .shape = (rule), .run = wick_map_run
 #define WICK_MAP WICK_MAP_WITH(wick_map_shape)
 
+// An operator all of whose arguments broadcast, with its names in parentheses; and the operator
+// aten::name.out. The last arguments are fields of wick_map.
+#define WICK_NAMED_MAP_OP(name, in_files, letters, ...)            \
+  const wick_op wick_op_##name = {.names = {WICK_UNWRAP in_files}, \
+                                  .signature = (letters),          \
+                                  WICK_MAP,                        \
+                                  .map = {.inputs = sizeof(letters) - 1, __VA_ARGS__}}
+#define WICK_MAP_OP(name, letters, ...) \
+  WICK_NAMED_MAP_OP(name, ("aten::" #name ".out"), letters, __VA_ARGS__)
+#define WICK_UNWRAP(...) __VA_ARGS__
+
 #define WICK_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64, .i64 = name##_i64}
 #define WICK_LOOPS_AND_COMPLEX(name) .loops = {name##_f32, name##_f64, name##_i64, name##_c128}
 #define WICK_FLOAT_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64}

@@ -45,12 +45,8 @@ const wick_op wick_op_gelu = {.names = {"aten::gelu.out"},
                                       .dtypes = WICK_FLOATS,
                                       .loops = {.f32 = wick_unary_f32, .f64 = activation_f64}}};
 
-#define ACTIVATION(name, ...)           \
-  const wick_op wick_op_##name = {      \
-      .names = {"aten::" #name ".out"}, \
-      .signature = "T",                 \
-      WICK_MAP,                         \
-      .map = {.inputs = 1, .loops.f32 = wick_unary_f32, .loops.f64 = activation_f64, __VA_ARGS__}}
+#define ACTIVATION(name, ...) \
+  WICK_MAP_OP(name, "T", .loops.f32 = wick_unary_f32, .loops.f64 = activation_f64, __VA_ARGS__)
 #define ANALYTIC(name)                                   \
   WICK_COMPLEX_LOOP(name##_c128, wick_complex_##name(a)) \
   ACTIVATION(name, .dtypes = WICK_INEXACT, .to_float = true, .loops.c128 = name##_c128)

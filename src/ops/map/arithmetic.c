@@ -20,9 +20,8 @@ static void add_scaled_f32(wick_chunk *chunk) {
   wick_element element;
   wick_tensor rounded = {.data = &element, .dtype = wick_out(chunk->call, 0)->dtype};
   wick_store_real(&rounded, 0, real_factor(chunk->call));
-  float factor = (float)wick_load_real(&rounded, 0), *out = chunk->out;
-  const float *a = chunk->in[0], *b = chunk->in[1];
-  for (int64_t i = 0; i < chunk->count; i++) out[i] = wick_add_formula_f32(a[i], b[i], factor, 0);
+  float factor = (float)wick_load_real(&rounded, 0);
+  WICK_LOOP_BODY(float, float, wick_add_formula_f32(a, b, factor, 0))
 }
 
 WICK_LOOP(add_f64, double, wick_add_formula_f64(a, b, real_factor(chunk->call), 0))
@@ -69,23 +68,12 @@ const wick_op wick_op_sub = {
 
 WICK_COMPLEX_LOOP(mul_c128, wick_complex_mul(a, b))
 
-const wick_op wick_op_mul = {
-    .names = {"aten::mul.out", "aten::mul.Scalar_out"},
-    .signature = "TA",
-    WICK_MAP,
-    .map = {.inputs = 2,
-            .dtypes = WICK_ANY_DTYPE,
-            .keeps_scalar_precision = true,
-            .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128}}};
+WICK_NAMED_MAP_OP(mul, ("aten::mul.out", "aten::mul.Scalar_out"), "TA", .dtypes = WICK_ANY_DTYPE,
+                  .keeps_scalar_precision = true,
+                  .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128});
 
 WICK_COMPLEX_LOOP(div_c128, wick_complex_div(a, b))
 
-const wick_op wick_op_div = {
-    .names = {"aten::div.out", "aten::div.Scalar_out"},
-    .signature = "TA",
-    WICK_MAP,
-    .map = {.inputs = 2,
-            .dtypes = WICK_INEXACT,
-            .to_float = true,
-            .keeps_scalar_precision = true,
-            .loops = {wick_binary_f32, wick_div_loop_f64, NULL, div_c128}}};
+WICK_NAMED_MAP_OP(div, ("aten::div.out", "aten::div.Scalar_out"), "TA", .dtypes = WICK_INEXACT,
+                  .to_float = true, .keeps_scalar_precision = true,
+                  .loops = {wick_binary_f32, wick_div_loop_f64, NULL, div_c128});

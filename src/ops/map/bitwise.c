@@ -2,11 +2,8 @@
 #include "ops/map/formulas.h"
 #include "ops/ops.h"
 
-#define BITWISE(name, loop, allowed, ...)                 \
-  const wick_op wick_op_##name = {.names = {__VA_ARGS__}, \
-                                  .signature = "AA",      \
-                                  WICK_MAP,               \
-                                  .map = {.inputs = 2, .dtypes = (allowed), .loops.i64 = (loop)}}
+#define BITWISE(name, loop, allowed, ...) \
+  WICK_NAMED_MAP_OP(name, (__VA_ARGS__), "AA", .dtypes = (allowed), .loops.i64 = (loop))
 #define BIT_LOGIC(name)                                                                  \
   BITWISE(name, wick_##name##_loop_i64, WICK_BOOLS | WICK_INTEGERS | WICK_WIDE_UNSIGNED, \
           "aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out",                    \
@@ -31,8 +28,4 @@ WICK_LOOP(invert_i64, int64_t,
           wick_out(chunk->call, 0)->dtype == WICK_BOOL ? wick_logical_not_formula_i64(a, 0, 0, 0)
                                                        : wick_bitwise_not_formula_i64(a, 0, 0, 0))
 
-const wick_op wick_op_bitwise_not = {
-    .names = {"aten::bitwise_not.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1, .dtypes = WICK_BOOLS | WICK_INTEGERS, .loops.i64 = invert_i64}};
+WICK_MAP_OP(bitwise_not, "T", .dtypes = WICK_BOOLS | WICK_INTEGERS, .loops.i64 = invert_i64);

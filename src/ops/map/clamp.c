@@ -11,12 +11,8 @@ static void clamp_floats(wick_chunk *chunk, float min, float max) {
 static void relu_f32(wick_chunk *chunk) { clamp_floats(chunk, 0, INFINITY); }
 WICK_LOOP(relu_i64, int64_t, wick_order_bit(chunk->call) ? a : wick_relu_formula_i64(a, 0, 0, 0))
 
-const wick_op wick_op_relu = {.names = {"aten::relu.out"},
-                              .signature = "T",
-                              WICK_MAP,
-                              .map = {.inputs = 1,
-                                      .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,
-                                      .loops = {relu_f32, wick_relu_loop_f64, relu_i64}}};
+WICK_MAP_OP(relu, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,
+            .loops = {relu_f32, wick_relu_loop_f64, relu_i64});
 
 static double clamp_real(const wick_call *call, double x, double min, double max) {
   return wick_clamp_formula_f64(x, wick_arg_given(call, 1) ? min : -INFINITY,

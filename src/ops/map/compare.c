@@ -6,12 +6,9 @@
 #define LOOPS(name, complex_loop) \
   .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, wick_##name##_loop_i64, complex_loop}
 
-#define COMPARISON(name, allowed, complex_loop)                              \
-  const wick_op wick_op_##name = {                                           \
-      .names = {"aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out"}, \
-      .signature = "TA",                                                     \
-      WICK_MAP,                                                              \
-      .map = {.inputs = 2, .dtypes = (allowed), .to_bool = true, LOOPS(name, complex_loop)}}
+#define COMPARISON(name, allowed, complex_loop)                                               \
+  WICK_NAMED_MAP_OP(name, ("aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out"), "TA", \
+                    .dtypes = (allowed), .to_bool = true, LOOPS(name, complex_loop))
 
 WICK_LOOP_TO(eq_c128, wick_complex, uint8_t, a.re == b.re && a.im == b.im)
 WICK_LOOP_TO(ne_c128, wick_complex, uint8_t, a.re != b.re || a.im != b.im)
@@ -27,13 +24,8 @@ COMPARISON(lt, WICK_REALS, NULL);
   WICK_LOOP_TO(                                                                            \
       name##_c128, wick_complex, uint8_t,                                                  \
       wick_##name##_formula_i64(!wick_complex_is_zero(a), !wick_complex_is_zero(b), 0, 0)) \
-  const wick_op wick_op_##name = {.names = {"aten::" #name ".out"},                        \
-                                  .signature = (letters),                                  \
-                                  WICK_MAP,                                                \
-                                  .map = {.inputs = sizeof(letters) - 1,                   \
-                                          .dtypes = WICK_REALS | WICK_COMPLEXES,           \
-                                          .to_bool = true,                                 \
-                                          LOOPS(name, name##_c128)}}
+  WICK_MAP_OP(name, letters, .dtypes = WICK_REALS | WICK_COMPLEXES, .to_bool = true,       \
+              LOOPS(name, name##_c128))
 
 LOGIC(logical_not, "T");
 LOGIC(logical_and, "TT");

@@ -38,25 +38,17 @@ PAIR(polar, wick_complex_scale(wick_complex_of(cos(b.re), sin(b.re)), a.re));
 WICK_LOOP(angle_f64, double, isnan(a) ? a : a < 0 ? WICK_PI : 0)
 WICK_LOOP_TO(angle_c128, wick_complex, double, atan2(a.im, a.re))
 
-const wick_op wick_op_angle = {.names = {"aten::angle.out"},
-                               .signature = "T",
-                               WICK_MAP,
-                               .map = {.inputs = 1,
-                                       .dtypes = WICK_INEXACT,
-                                       .to_float = true,
-                                       .to_real = true,
-                                       .loops = {.f64 = angle_f64, .c128 = angle_c128}}};
+WICK_MAP_OP(angle, "T", .dtypes = WICK_INEXACT, .to_float = true, .to_real = true,
+            .loops = {.f64 = angle_f64, .c128 = angle_c128});
 
 WICK_LOOP(conj_f32, float, a)
 WICK_LOOP(conj_f64, double, a)
 WICK_LOOP(conj_i64, int64_t, a)
 WICK_COMPLEX_LOOP(conj_c128, wick_complex_conj(a))
 
-const wick_op wick_op_conj = {
-    .names = {"aten::_conj_physical.out", "aten::conj_physical.out", "aten::_conj_copy.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1, .dtypes = WICK_REALS | WICK_COMPLEXES, WICK_LOOPS_AND_COMPLEX(conj)}};
+WICK_NAMED_MAP_OP(conj,
+                  ("aten::_conj_physical.out", "aten::conj_physical.out", "aten::_conj_copy.out"),
+                  "T", .dtypes = WICK_REALS | WICK_COMPLEXES, WICK_LOOPS_AND_COMPLEX(conj));
 
 // The parts of each element along a new last dimension.
 static wick_tensor as_real(const wick_tensor *t) {

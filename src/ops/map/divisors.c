@@ -22,12 +22,8 @@ static uint64_t lcm(const wick_call *call, uint64_t a, uint64_t b) {
 WICK_LOOP(gcd_i64, int64_t, gcd(magnitude(a), magnitude(b)))
 WICK_LOOP(lcm_i64, int64_t, lcm(chunk->call, magnitude(a), magnitude(b)))
 
-#define DIVISORS(name)                  \
-  const wick_op wick_op_##name = {      \
-      .names = {"aten::" #name ".out"}, \
-      .signature = "TT",                \
-      WICK_MAP,                         \
-      .map = {.inputs = 2, .dtypes = WICK_INTEGERS, .passes = 100, .loops.i64 = name##_i64}}
+#define DIVISORS(name) \
+  WICK_MAP_OP(name, "TT", .dtypes = WICK_INTEGERS, .passes = 100, .loops.i64 = name##_i64)
 
 DIVISORS(gcd);
 DIVISORS(lcm);

@@ -3,13 +3,9 @@
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
-#define EXTREMUM(name, alias, ...)             \
-  const wick_op wick_op_##name = {             \
-      .names = {"aten::" #name ".out", alias}, \
-      .signature = "TT",                       \
-      WICK_MAP,                                \
-      .map = {                                 \
-          .inputs = 2, .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED, .loops = {.f32 = __VA_ARGS__}}}
+#define EXTREMUM(name, alias, ...)                              \
+  WICK_NAMED_MAP_OP(name, ("aten::" #name ".out", alias), "TT", \
+                    .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED, .loops = {.f32 = __VA_ARGS__})
 #define EXTREMA(name, lenient)                                                                    \
   static void name##_i64(wick_chunk *chunk) {                                                     \
     int64_t bit = wick_order_bit(chunk->call);                                                    \

@@ -13,13 +13,8 @@ static double scaled(double x, double exponent) {
 WICK_LOOP(ldexp_f64, double, scaled(a, b))
 WICK_COMPLEX_LOOP(ldexp_c128, wick_complex_mul(a, wick_complex_exp2(b)))
 
-const wick_op wick_op_ldexp = {.names = {"aten::ldexp.out"},
-                               .signature = "TT",
-                               WICK_MAP,
-                               .map = {.inputs = 2,
-                                       .dtypes = WICK_INEXACT,
-                                       .to_float = true,
-                                       .loops = {.f64 = ldexp_f64, .c128 = ldexp_c128}}};
+WICK_MAP_OP(ldexp, "TT", .dtypes = WICK_INEXACT, .to_float = true,
+            .loops = {.f64 = ldexp_f64, .c128 = ldexp_c128});
 
 WICK_LOOP(mantissa_f64, double, frexp(a, &(int){0}))
 WICK_LOOP(exponent_f64, double, isfinite(a) && a != 0 ? logb(a) + 1 : 0)
@@ -60,8 +55,4 @@ static float next_float(wick_dtype dtype, float from, float to) {
 WICK_LOOP(nextafter_f32, float, next_float(wick_out(chunk->call, 0)->dtype, a, b))
 WICK_LOOP(nextafter_f64, double, nextafter(a, b))
 
-const wick_op wick_op_nextafter = {
-    .names = {"aten::nextafter.out"},
-    .signature = "TT",
-    WICK_MAP,
-    .map = {.inputs = 2, .dtypes = WICK_FLOATS, WICK_FLOAT_LOOPS(nextafter)}};
+WICK_MAP_OP(nextafter, "TT", .dtypes = WICK_FLOATS, WICK_FLOAT_LOOPS(nextafter));

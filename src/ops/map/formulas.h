@@ -7,47 +7,30 @@
 
 #include "ops/core/map.h"
 
-#define WICK_FORMULA(result, formula, loop, expression) \
-  WICK_INLINE result formula(T a, T b, T c, T d) {      \
-    (void)b, (void)c, (void)d;                          \
-    return (result)(expression);                        \
-  }                                                     \
-  static inline void loop(wick_chunk *chunk) { WICK_LOOP_BODY(T, result, formula(a, b, c, 0)) }
-
-#define T float
-#define F(name) name##f
-#define ON_FLOATS(result, op, x) \
-  WICK_FORMULA(result, wick_##op##_formula_f32, wick_##op##_loop_f32, x)
-#define ON_BOTH ON_FLOATS
-#define ON_INTEGERS(result, op, x)
-#include "ops/map/formulas.def"
-#undef T
-#undef F
-#undef ON_FLOATS
-
-#define T double
-#define F(name) name
-#define ON_FLOATS(result, op, x) \
-  WICK_FORMULA(result, wick_##op##_formula_f64, wick_##op##_loop_f64, x)
-#include "ops/map/formulas.def"
-#undef T
-#undef F
-#undef ON_FLOATS
-#undef ON_BOTH
-#undef ON_INTEGERS
-
-#define T int64_t
+#define WICK_FORMULA(type, result, formula, loop, expression)                     \
+  WICK_INLINE WICK_GIVES_##result(type) formula(type a, type b, type c, type d) { \
+    (void)b, (void)c, (void)d;                                                    \
+    return (WICK_GIVES_##result(type))(expression);                               \
+  }                                                                               \
+  static inline void loop(wick_chunk *chunk) {                                    \
+    WICK_LOOP_BODY(type, WICK_GIVES_##result(type), formula(a, b, c, 0))          \
+  }
+#define WICK_GIVES_SAME(type) type
+#define WICK_GIVES_BOOL(type) uint8_t
 #define U uint64_t
-#define ON_INTEGERS(result, op, x) \
-  WICK_FORMULA(result, wick_##op##_formula_i64, wick_##op##_loop_i64, x)
-#define ON_BOTH ON_INTEGERS
-#define ON_FLOATS(result, op, x)
+#define F(name) _Generic(a, float : name##f, double : name)
+#define ON_FLOATS(result, op, text)                                                \
+  WICK_FORMULA(float, result, wick_##op##_formula_f32, wick_##op##_loop_f32, text) \
+  WICK_FORMULA(double, result, wick_##op##_formula_f64, wick_##op##_loop_f64, text)
+#define ON_INTEGERS(result, op, text) \
+  WICK_FORMULA(int64_t, result, wick_##op##_formula_i64, wick_##op##_loop_i64, text)
+#define ON_BOTH(result, op, text) ON_FLOATS(result, op, text) ON_INTEGERS(result, op, text)
 #include "ops/map/formulas.def"
-#undef T
 #undef U
+#undef F
 #undef ON_FLOATS
-#undef ON_BOTH
 #undef ON_INTEGERS
+#undef ON_BOTH
 
 // In a loop for int64 the largest uint64 values look negative. XOR with this puts them in order.
 static inline int64_t wick_order_bit(const wick_call *call) {

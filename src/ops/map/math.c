@@ -4,14 +4,8 @@
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
-#define FUNCTION(name, letters, allowed, ...)                            \
-  const wick_op wick_op_##name = {.names = {"aten::" #name ".out"},      \
-                                  .signature = (letters),                \
-                                  WICK_MAP,                              \
-                                  .map = {.inputs = sizeof(letters) - 1, \
-                                          .dtypes = (allowed),           \
-                                          .to_float = true,              \
-                                          .loops = {.f32 = __VA_ARGS__}}}
+#define FUNCTION(name, letters, allowed, ...) \
+  WICK_MAP_OP(name, letters, .dtypes = (allowed), .to_float = true, .loops = {.f32 = __VA_ARGS__})
 #define ANALYTIC_WITH(name, float_loop, double_loop)     \
   WICK_COMPLEX_LOOP(name##_c128, wick_complex_##name(a)) \
   FUNCTION(name, "T", WICK_INEXACT, float_loop, double_loop, NULL, name##_c128)
@@ -46,11 +40,7 @@ FUNCTION(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
 FUNCTION(erfc, "T", WICK_FLOATS, NULL, wick_erfc_loop_f64);
 FUNCTION(atan2, "TT", WICK_FLOATS, wick_atan2_loop_f32, wick_atan2_loop_f64);
 
-const wick_op wick_op_hypot = {
-    .names = {"aten::hypot.out"},
-    .signature = "TT",
-    WICK_MAP,
-    .map = {.inputs = 2, .dtypes = WICK_FLOATS, .loops.f64 = wick_hypot_loop_f64}};
+WICK_MAP_OP(hypot, "TT", .dtypes = WICK_FLOATS, .loops.f64 = wick_hypot_loop_f64);
 
 static double in_precision(const wick_call *call, double x) {
   wick_dtype dtype = wick_out(call, 0)->dtype;

@@ -16,13 +16,10 @@ static uint64_t integer_power(int64_t base, int64_t exponent) {
 WICK_LOOP(power_i64, int64_t, integer_power(a, b))
 WICK_COMPLEX_LOOP(power_c128, wick_complex_pow(a, b))
 
-const wick_op wick_op_pow_tensor = {
-    .names = {"aten::pow.Tensor_Tensor_out", "aten::pow.Scalar_out"},
-    .signature = "AT",
-    WICK_MAP,
-    .map = {.inputs = 2,
-            .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-            .loops = {wick_pow_tensor_loop_f32, wick_pow_tensor_loop_f64, power_i64, power_c128}}};
+WICK_NAMED_MAP_OP(pow_tensor, ("aten::pow.Tensor_Tensor_out", "aten::pow.Scalar_out"), "AT",
+                  .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
+                  .loops = {wick_pow_tensor_loop_f32, wick_pow_tensor_loop_f64, power_i64,
+                            power_c128});
 
 WICK_LOOP(cube_f32, float, (a * a * a))
 WICK_LOOP(root_f64, double, b > 0 ? sqrt(a) : 1 / sqrt(a))

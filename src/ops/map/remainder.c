@@ -12,12 +12,9 @@ static void remainder_i64(wick_chunk *chunk) {
   }
 }
 
-const wick_op wick_op_remainder = {
-    .names = {"aten::remainder.Tensor_out", "aten::remainder.Scalar_out",
-              "aten::remainder.Scalar_Tensor_out"},
-    .signature = "AA",
-    WICK_MAP,
-    .map = {.inputs = 2,
-            .dtypes = WICK_NUMBERS,
-            .loops = {wick_remainder_loop_f32, wick_remainder_loop_f64, remainder_i64},
-            .failure = "integer division by zero"}};
+WICK_NAMED_MAP_OP(remainder,
+                  ("aten::remainder.Tensor_out", "aten::remainder.Scalar_out",
+                   "aten::remainder.Scalar_Tensor_out"),
+                  "AA", .dtypes = WICK_NUMBERS,
+                  .loops = {wick_remainder_loop_f32, wick_remainder_loop_f64, remainder_i64},
+                  .failure = "integer division by zero");

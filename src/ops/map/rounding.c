@@ -2,14 +2,9 @@
 #include "ops/map/formulas.h"
 #include "ops/ops.h"
 
-#define ROUNDING(name)                                     \
-  const wick_op wick_op_##name = {                         \
-      .names = {"aten::" #name ".out"},                    \
-      .signature = "T",                                    \
-      WICK_MAP,                                            \
-      .map = {.inputs = 1,                                 \
-              .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED, \
-              .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, wick_trunc_loop_i64}}}
+#define ROUNDING(name)                                                \
+  WICK_MAP_OP(name, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED, \
+              .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, wick_trunc_loop_i64})
 
 ROUNDING(ceil);
 ROUNDING(floor);

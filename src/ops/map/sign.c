@@ -6,48 +6,24 @@
 
 WICK_LOOP_TO(abs_c128, wick_complex, double, hypot(a.re, a.im))
 
-const wick_op wick_op_abs = {
-    .names = {"aten::abs.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1,
-            .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES,
-            .to_real = true,
-            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128}}};
+WICK_MAP_OP(abs, "T", .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES, .to_real = true,
+            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128});
 
 WICK_COMPLEX_LOOP(neg_c128, wick_complex_neg(a))
 
-const wick_op wick_op_neg = {
-    .names = {"aten::neg.out", "aten::_neg_view_copy.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1,
-            .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-            .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128}}};
+WICK_NAMED_MAP_OP(neg, ("aten::neg.out", "aten::_neg_view_copy.out"), "T",
+                  .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
+                  .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128});
 
-const wick_op wick_op_sign = {
-    .names = {"aten::sign.out"},
-    .signature = "T",
-    WICK_MAP,
-    .map = {.inputs = 1, .dtypes = WICK_REALS, WICK_LOOPS(wick_sign_loop)}};
+WICK_MAP_OP(sign, "T", .dtypes = WICK_REALS, WICK_LOOPS(wick_sign_loop));
 
 WICK_LOOP_TO(signbit_f32, float, uint8_t, signbit(a) != 0)
 WICK_LOOP_TO(signbit_f64, double, uint8_t, signbit(a) != 0)
 WICK_LOOP_TO(signbit_i64, int64_t, uint8_t,
              a < 0 && wick_arg_tensor(chunk->call, 0)->dtype != WICK_UINT64)
 
-const wick_op wick_op_signbit = {.names = {"aten::signbit.out"},
-                                 .signature = "T",
-                                 WICK_MAP,
-                                 .map = {.inputs = 1,
-                                         .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED,
-                                         .to_bool = true,
-                                         WICK_LOOPS(signbit)}};
+WICK_MAP_OP(signbit, "T", .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED, .to_bool = true,
+            WICK_LOOPS(signbit));
 
-const wick_op wick_op_copysign = {.names = {"aten::copysign.out", "aten::copysign.Scalar_out"},
-                                  .signature = "TA",
-                                  WICK_MAP,
-                                  .map = {.inputs = 2,
-                                          .dtypes = WICK_FLOATS,
-                                          .to_float = true,
-                                          WICK_FLOAT_LOOPS(wick_copysign_loop)}};
+WICK_NAMED_MAP_OP(copysign, ("aten::copysign.out", "aten::copysign.Scalar_out"), "TA",
+                  .dtypes = WICK_FLOATS, .to_float = true, WICK_FLOAT_LOOPS(wick_copysign_loop));

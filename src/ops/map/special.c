@@ -8,16 +8,10 @@
 
 enum { SLOW = 400 };  // in passes of a simple loop
 
-#define SPECIAL(name, letters, takes_integers, expression)               \
-  WICK_LOOP(name##_f64, double, expression)                              \
-  const wick_op wick_op_##name = {.names = {"aten::" #name ".out"},      \
-                                  .signature = (letters),                \
-                                  WICK_MAP,                              \
-                                  .map = {.inputs = sizeof(letters) - 1, \
-                                          .dtypes = WICK_FLOATS,         \
-                                          .to_float = (takes_integers),  \
-                                          .passes = SLOW,                \
-                                          .loops.f64 = name##_f64}}
+#define SPECIAL(name, letters, takes_integers, expression)                                        \
+  WICK_LOOP(name##_f64, double, expression)                                                       \
+  WICK_MAP_OP(name, letters, .dtypes = WICK_FLOATS, .to_float = (takes_integers), .passes = SLOW, \
+              .loops.f64 = name##_f64)
 
 SPECIAL(digamma, "T", true, wick_polygamma(0, a));
 SPECIAL(erfinv, "T", true, wick_erfinv(a));
