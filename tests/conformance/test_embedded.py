@@ -143,10 +143,18 @@ def eager_or_none(replay, arguments):
         return None
 
 
+def is_trivial(arguments):
+    return any(x.numel() < 2 for x in tensors(arguments)[:1])
+
+
 def samples_of(replay, info, dtype, share):
     """A share is first of all of samples that have something to compute."""
     found = samples.calls(replay.overload, info, dtype, share and 4 * share)
-    found.sort(key=lambda arguments: any(x.numel() < 2 for x in tensors(arguments)[:1]))
+    if (
+        share and found and all(map(is_trivial, found))
+    ):  # some entries begin with many empty batches
+        found = samples.calls(replay.overload, info, dtype, None)
+    found.sort(key=is_trivial)
     traps = dtype != torch.float32 and listed(replay.name, exceptions.EAGER_TRAPS)
     if not found or not is_pointwise(replay) or traps:
         return found[:share]
@@ -262,6 +270,25 @@ def test_samples(part, request, tmp_path, record_property):
         faults += coverage_faults(replay.name, kinds[replay.name])
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)
+
+
+BYTES, WRAPS = torch.tensor([0, 7, 200], dtype=torch.uint8), torch.tensor(256 + 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("aten::gt.Tensor_out", {"self": BYTES, "other": WRAPS}),
+        ("aten::clamp.Tensor_out", {"self": BYTES, "min": None, "max": WRAPS}),
+        ("aten::clamp.out", {"self": torch.tensor([2**63 - 1, -5]), "min": 0, "max": None}),
+    ],
+)
+def test_integers_beyond_the_range_of_the_result(name, arguments, tmp_path):
+    """A 0-dim tensor wraps around in the common dtype, and an absent bound stops nothing."""
+    replay, dtype = Replay(name), arguments["self"].dtype
+    info, expected = samples.entries_of(replay.overload)[0], replay.overload.eager(arguments)
+    run_and_check([Call(replay, info, dtype, arguments, expected, n) for n in (1, 2)], tmp_path)
+    assert not replay.faults
 
 
 def test_the_record_names_only_operators_that_are_offered():

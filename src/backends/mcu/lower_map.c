@@ -88,7 +88,8 @@ static embed_tensor open_bound(embed_lowering *self, bool is_lower, wick_dtype c
   return embed_cast_constant(self, &(wick_tensor){.data = &end, .dtype = WICK_INT64}, compute);
 }
 
-// A clamp's bounds may be absent or beyond all integers, and are not cast to the tensor's dtype.
+// An argument, cast to the common dtype wherever that can change it. A clamp's numbers are not
+// cast, and may be absent or beyond all integers.
 static embed_tensor read_input(embed_lowering *self, int index, wick_dtype common,
                                wick_dtype compute) {
   const wick_operand *arg = wick_arg(self->call, index);
@@ -97,8 +98,13 @@ static embed_tensor read_input(embed_lowering *self, int index, wick_dtype commo
       compute != WICK_FLOAT32 && arg->kind == WICK_DOUBLE && !(fabs(arg->real) < 0x1p63);
   if (clamps && (arg->kind == WICK_NONE || is_beyond)) return open_bound(self, index == 1, compute);
   embed_tensor in = embed_arg(self, index);
-  if (in.buffer || clamps || in.tensor.dtype == WICK_BOOL) return in;
-  return embed_cast_constant(self, &in.tensor, common);
+  if (in.tensor.dtype == WICK_BOOL || (clamps && arg->kind != WICK_TENSOR)) return in;
+  if (!in.buffer) return embed_cast_constant(self, &in.tensor, common);
+  // Only a 0-dim tensor can be promoted to an integer dtype that lacks its value.
+  if (in.tensor.rank > 0 || in.tensor.dtype == common || common == WICK_FLOAT32) return in;
+  embed_tensor cast = embed_new_tensor(self->firmware, &(wick_tensor){.dtype = common});
+  embed_copy(self, &cast, &in);
+  return cast;
 }
 
 bool embed_lower_map(embed_lowering *self) {
