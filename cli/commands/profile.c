@@ -8,7 +8,6 @@
 #include "commands/runner.h"
 #include "devtools/etdump.h"
 #include "devtools/profile.h"
-#include "devtools/roofline.h"
 #include "host/queries.h"
 #include "io/save.h"
 #include "report/describe.h"

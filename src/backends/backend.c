@@ -1,6 +1,6 @@
 #include "backends/backend.h"
 
-#include "transforms/transforms.h"
+#include "transforms/rewrites.h"
 
 static bool lacks(const wick_backend *backend, const wick_op *op) {
   const wick_op *const *found = backend->lacks;

@@ -9,6 +9,9 @@ typedef struct wick_backend {
   const wick_pass *lowering;    // from the neutral IR to the ops of its own kernels
 } wick_backend;
 
+// Each is defined in its folder's backend.c.
+extern const wick_backend wick_cpu_backend, wick_mcu_backend;
+
 // The transforms that suit a back end and then its lowering, in order. The one after the last is
 // NULL.
 const wick_pass *wick_backend_pass(const wick_backend *backend, size_t index);

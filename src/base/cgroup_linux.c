@@ -1,4 +1,4 @@
-#include "base/cgroup_linux.h"
+#include "base/cores_linux.h"
 
 #if WICK_POSIX && defined(__linux__)
 

@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-#include "base/cgroup_linux.h"
-
 // Every step waits for its last task, so a little core holds up more than it adds.
 enum { LITTLE_CORE_PERCENT = 60 };
 

@@ -1,4 +1,4 @@
-#include "devtools/print_attributes.h"
+#include "devtools/print_ir.h"
 
 #include <math.h>
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "devtools/print_attributes.h"
 #include "transforms/symbols.h"
 
 static void print_type(FILE *out, const wick_ir_value *value) {

@@ -13,4 +13,7 @@
 
 void wick_print_graph(FILE *out, const wick_graph *graph);
 
+// Leaves out those that have their default.
+void wick_print_attributes(FILE *out, const wick_step *step);
+
 #endif

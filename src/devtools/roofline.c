@@ -1,4 +1,4 @@
-#include "devtools/roofline.h"
+#include "devtools/profile.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,6 @@
 
 #include "formats/native.h"
 #include "import/xnnpack/delegate.h"
-#include "import/xnnpack/exporter_faults.h"
 
 // The blobs of a row without functions hold ATen calls, which are inlined (formats/native.h).
 static const wick_delegate delegates[] = {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "backends/cpu/backend.h"
+#include "backends/backend.h"
 #include "import/executorch/values.h"
 #include "runtime/values.h"
 

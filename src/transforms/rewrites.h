@@ -1,4 +1,5 @@
-// The transforms' functions, and what they all use. A back end may run them again in its own list.
+// The transforms, which turn an imported graph into the neutral IR, and what they all use. A back
+// end may run them again in its own list.
 #ifndef WICK_TRANSFORMS_REWRITES_H
 #define WICK_TRANSFORMS_REWRITES_H
 
@@ -6,6 +7,8 @@
 #include "ir/pass.h"
 #include "ops/ops.h"
 #include "transforms/match.h"
+
+extern const wick_pass wick_transforms[];
 
 #define SWEEP(pass) wick_visit wick_##pass;
 #define SWEEP_MAKING(pass, op) SWEEP(pass)

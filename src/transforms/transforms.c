@@ -1,4 +1,3 @@
-#include "transforms/transforms.h"
 
 #include "transforms/rewrites.h"
 

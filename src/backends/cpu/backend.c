@@ -1,4 +1,4 @@
-#include "backends/cpu/backend.h"
+#include "backends/backend.h"
 
 #include "backends/cpu/passes/passes.h"
 

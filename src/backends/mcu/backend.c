@@ -1,4 +1,4 @@
-#include "backends/mcu/backend.h"
+#include "backends/backend.h"
 
 #include "transforms/rewrites.h"
 

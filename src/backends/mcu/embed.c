@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backends/mcu/backend.h"
+#include "backends/backend.h"
 #include "backends/mcu/lower.h"
 #include "backends/mcu/operator_list.h"
 #include "backends/mcu/sources.h"

@@ -1,4 +1,5 @@
-#include "import/xnnpack/exporter_faults.h"
+// XNNPACK blobs that ExecuTorch's exporter has written wrongly, in ways that the file shows.
+#include "import/xnnpack/delegate.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 // The default thread count, on a mock of /proc and /sys.
-#include "base/cgroup_linux.h"
 #include "base/cores_linux.h"
 #include "support/test.h"
 
