@@ -17,6 +17,7 @@
 typedef enum flag_id {
   OUTPUT,
   AFTER,
+  SHOWN_METHOD,
   LIST_PASSES,
   TARGET,
   FOLDER,
@@ -87,6 +88,7 @@ static const struct flag {
     [OUTPUT] = {OUTPUT_FLAGS, "output", "DIR", "write output_0.npy, output_1.npy, ... into DIR"},
     [AFTER] = {IR_FLAGS, "after", "PASS",
                "or transforms, or all that change it (default: the last)"},
+    [SHOWN_METHOD] = {IR_FLAGS, "method", "NAME", "print only this method"},
     [LIST_PASSES] = {IR_FLAGS, "list", NULL, "only name the passes, in their order"},
     [TARGET] = {EMBED_FLAGS | IR_FLAGS, "target", "TARGET",
                 "cortex-m4, cortex-m55, or generic for any core"},
@@ -311,7 +313,8 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case JSON: self->wants_json = true; return true;
     case TRACE: self->trace = text; return true;
     case EMBEDDED_METHOD:
-    case METHOD: self->method = text; return true;
+    case SHOWN_METHOD:
+    case METHOD: self->method = text, self->has_method = true; return true;
     case THREADS: return parse_number(id, text, 0, MAX_THREADS, &self->threads);
     case EMBEDDED_DATA:
     case DATA: self->data[self->data_count++].path = text; return true;

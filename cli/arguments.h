@@ -38,6 +38,7 @@ typedef struct arguments {
   size_t input_count;
 
   const char *method;
+  bool has_method;
   wick_source *data;
   size_t data_count;
   uint64_t threads, seed, memory_limit_mib;

@@ -94,7 +94,8 @@ static void print_needs(const wick_embedded *result) {
 }
 
 static bool deliver(const wick_embedded *result, const arguments *given) {
-  REQUIRE(!result->refusal, "%s cannot be embedded: %s", given->model, result->refusal);
+  REQUIRE(!result->refusal, "%s cannot be embedded%s: %s", given->model,
+          given->pipeline ? " with passes left out" : "", result->refusal);
   REQUIRE(!given->max_ram || (uint64_t)result->arena_bytes <= given->max_ram,
           "%s needs %" PRId64 " bytes of RAM, above --max-ram %" PRIu64 "; %s needs most, %" PRId64
           " bytes",

@@ -6,10 +6,10 @@
 #include "commands/command.h"
 #include "commands/embed.h"
 #include "commands/runner.h"
-#include "passes.h"
 #include "report/messages.h"
 
 typedef struct listing {
+  const char *method;  // or NULL for all
   bool shows_changes_only;
   char *last;  // the graph that was printed last
 } listing;
@@ -18,42 +18,23 @@ static bool list_passes(const wick_pipeline *pipeline) {
   for (size_t i = 0; i < pipeline->count; i++) {
     const wick_pipeline_pass *pass = &pipeline->passes[i];
     if (i == 0 || pass->is_lowering != pass[-1].is_lowering)
-      print_line("%s", pass->is_lowering ? "lowering" : "transforms");
+      print_line("%s", pass->is_lowering ? "The back end's lowering:" : "The transforms:");
     print_line("  %s%s", pass->name, pass->is_required ? " (required)" : "");
   }
   return true;
 }
 
-static void show_graph(void *context, const wick_pipeline_pass *pass, char *text) {
+static void show_graph(void *context, const char *method, int32_t block,
+                       const wick_pipeline_pass *pass, char *text) {
   listing *self = context;
+  if (self->method && strcmp(method, self->method) != 0) return;
   bool starts_block = strcmp(pass->name, "import") == 0;
   if (self->shows_changes_only && !starts_block && strcmp(text, self->last) == 0) return;
   if (self->last) putchar('\n');
-  print_line("// after %s", pass->name);
+  print_line("// %s, basic block %d, after %s", method, (int)block, pass->name);
   free(self->last);
   self->last = format_text("%s", text);
   for (char *line = strtok(text, "\n"); line; line = strtok(NULL, "\n")) print_line("%s", line);
-}
-
-// The last pass that will run, or the last transform.
-static size_t last_pass(const wick_pipeline *pipeline, bool is_neutral) {
-  const wick_pipeline_pass *pass = &pipeline->passes[pipeline->count - 1];
-  while ((pass->is_skipped && !pass->is_required) || (is_neutral && pass->is_lowering)) pass--;
-  return (size_t)(pass - pipeline->passes);
-}
-
-static bool choose_shown(const char *name, wick_pipeline *pipeline) {
-  if (name && strcmp(name, "all") == 0) {
-    for (size_t i = 0; i < pipeline->count; i++) pipeline->passes[i].is_shown = true;
-    return true;
-  }
-  bool is_neutral = name && strcmp(name, "transforms") == 0;
-  size_t index = last_pass(pipeline, is_neutral);
-  if (name && !is_neutral && !passes_find(pipeline, "--after", name, &index)) return false;
-  wick_pipeline_pass *pass = &pipeline->passes[index];
-  REQUIRE(!pass->is_skipped || pass->is_required, "%s is skipped, so nothing comes after it", name);
-  pass->is_shown = true;
-  return true;
 }
 
 static bool compile(const arguments *given) {
@@ -74,10 +55,12 @@ static bool compile(const arguments *given) {
 
 static bool print_ir(const arguments *given) {
   if (given->lists_passes) return list_passes(given->pipeline);
-  listing self = {.shows_changes_only = given->shown_pass && strcmp(given->shown_pass, "all") == 0};
+  listing self = {.method = given->has_method ? given->method : NULL,
+                  .shows_changes_only = given->shown_pass && strcmp(given->shown_pass, "all") == 0};
   given->pipeline->show = show_graph;
   given->pipeline->context = &self;
-  bool is_done = choose_shown(given->shown_pass, given->pipeline) && compile(given);
+  bool is_done = compile(given) && (self.last || FAIL("%s has no method \"%s\" to print",
+                                                      given->model, given->method));
   free(self.last);
   return is_done;
 }

@@ -34,12 +34,15 @@ static bool skips(wick_pass_hook *hook, const wick_pass *pass) {
 static void after(wick_pass_hook *hook, const wick_pass *pass, wick_graph *graph) {
   const pipeline *self = owner_of(hook);
   const wick_pipeline_pass *entry = entry_of(self, pass);
+  if (graph->status == WICK_BAD_ARGUMENT)
+    wick_error_prefix(graph->error, "in the pass %s", entry->name);
+  if (graph->status != WICK_OK) return;
   char *text = NULL;
   size_t size = 0;
   FILE *out = entry->is_shown ? wick_graph_note_memory(graph, open_memstream(&text, &size)) : NULL;
   if (out) wick_print_graph(out, graph);
   if (out && wick_graph_note_memory(graph, fclose(out) == 0 ? text : NULL))
-    self->shown.show(self->shown.context, entry, text);
+    self->shown.show(self->shown.context, hook->method, hook->block, entry, text);
   free(text);
   wick_graph_verify(graph, entry->name);
 }
@@ -49,7 +52,8 @@ wick_pipeline *wick_pipeline_open(const wick_backend *backend) {
   while (wick_backend_pass(backend, count)) count++;
   pipeline *self = calloc(1, sizeof *self + count * sizeof *self->passes);
   if (!self) return NULL;
-  *self = (pipeline){{self->passes, count, .hook = &self->hook}, {skips, after}, backend};
+  *self = (pipeline){
+      {self->passes, count, .hook = &self->hook}, {.skips = skips, .after = after}, backend};
   bool is_lowering = false;
   for (size_t i = 0; i < count; i++) {
     const wick_pass *pass = wick_backend_pass(backend, i);

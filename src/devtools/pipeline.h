@@ -16,7 +16,8 @@ typedef struct wick_pipeline_pass {
 } wick_pipeline_pass;
 
 // Gets the text of each basic block's graph after each pass that `is_shown`, and may change it.
-typedef void wick_graph_viewer(void *context, const wick_pipeline_pass *pass, char *text);
+typedef void wick_graph_viewer(void *context, const char *method, int32_t block,
+                               const wick_pipeline_pass *pass, char *text);
 
 typedef struct wick_pipeline {
   wick_pipeline_pass *passes;  // in their order, the import first

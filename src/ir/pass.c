@@ -5,11 +5,11 @@
 
 wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_hook *hook) {
   if (hook && !pass->is_required && hook->skips(hook, pass)) return WICK_OK;
-  if (pass->visit) WICK_TRY(wick_graph_sweep(graph, pass->visit, true));
-  if (pass->run) WICK_TRY(pass->run(graph));
+  if (pass->visit) wick_graph_sweep(graph, pass->visit, true);
+  if (pass->run) wick_graph_note(graph, pass->run(graph));
   if (hook) hook->after(hook, pass, graph);
 #ifdef WICK_VERIFIES
-  WICK_TRY(wick_graph_verify(graph, pass->name));
+  wick_graph_verify(graph, pass->name);
 #endif
   return graph->status;
 }

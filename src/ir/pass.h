@@ -21,6 +21,8 @@ typedef struct wick_pass {
 typedef struct wick_pass_hook {
   bool (*skips)(struct wick_pass_hook *self, const wick_pass *pass);
   void (*after)(struct wick_pass_hook *self, const wick_pass *pass, wick_graph *graph);
+  const char *method;  // whose basic block is being compiled
+  int32_t block;
 } wick_pass_hook;
 
 // `hook` may be NULL. Debug builds then verify the graph.

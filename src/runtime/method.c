@@ -134,6 +134,7 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     wick_arena arena = wick_temporary_arena(scratch->memory);
     wick_graph graph = {
         .arena = &arena, .cpu = &self->cpu, .error = self->error, .instruction = -1};
+    if (self->hook) self->hook->method = method->name, self->hook->block = i;
     wick_status status =
         compile_block(self, &importer, &graph, i == flow.block_count - 1, &compiled->blocks[i]);
     wick_arena_free(&arena);

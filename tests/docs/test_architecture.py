@@ -22,7 +22,7 @@ def without_numbers(text):
 def test_the_listings(stage):
     command, listing = LISTINGS[stage]
     pattern = re.escape(without_numbers(listing)).replace(re.escape("...\n"), r"(.*\n)+")
-    assert re.fullmatch(r"// after .*\n" + pattern, without_numbers(wick(command)))
+    assert re.fullmatch(r"// forward, .*\n" + pattern, without_numbers(wick(command)))
 
 
 def test_the_passes():

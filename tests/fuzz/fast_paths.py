@@ -124,7 +124,7 @@ def batch_norm_and_residual(s):
 
 
 @takes("inverted_residual")
-def depthwise_block(s):
+def inverted_residual(s):
     x = s.input(1, 8, 12, 10)
     wide = s.call("hardtanh", s.conv(x, (24, 8, 1, 1)), 0, 6)
     s.add(s.conv(s.call("relu", s.conv(wide, (24, 1, 3, 3), groups=24)), (8, 24, 1, 1)), x)

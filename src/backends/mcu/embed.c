@@ -141,6 +141,7 @@ static wick_status embed_method(const embedder *self) {
   WICK_TRY(check_state_is_own(self, &flow));
   wick_importer_init(&importer, &flow, arena);
   WICK_TRY(wick_import_block(&importer, &graph, &links));
+  if (self->request->hook) self->request->hook->method = self->method->name;
   WICK_TRY(wick_backend_compile(&wick_mcu_backend, &graph, self->request->hook));
   WICK_TRY(embed_lower(&firmware, &flow, &graph, &links, &self->result->refusal));
   return self->result->refusal ? WICK_OK : write_firmware(self, &firmware);

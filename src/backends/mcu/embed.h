@@ -1,4 +1,4 @@
-// From a .pte file to C source for a firmware. Only the `wick` program links this.
+// From a .pte file to C source for a firmware. Only the `wick` command links this.
 #ifndef WICK_BACKENDS_MCU_EMBED_H
 #define WICK_BACKENDS_MCU_EMBED_H
 

@@ -5,6 +5,8 @@
 #include "ops/cortex_m/family.h"
 #include "ops/fused/layer.h"
 
+_Static_assert(sizeof(wick_layer_params) == 192, "honour the new field, or embed_refuse it");
+
 static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *layer) {
   const wick_op *op = self->call->step->op;
   for (int i = 1; i < self->call->step->args.count; i++) {

@@ -1,4 +1,4 @@
-// The project's own source files that `wick embed` writes out. The build puts them in the program.
+// The project's own source files that `wick embed` writes out. The build puts them in the command.
 #ifndef WICK_BACKENDS_MCU_SOURCES_H
 #define WICK_BACKENDS_MCU_SOURCES_H
 

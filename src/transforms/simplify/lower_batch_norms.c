@@ -1,4 +1,4 @@
-// A float32 batch norm that no layer has taken in becomes a product and a sum, which join chains.
+// A float32 batch norm that no layer has taken in becomes a product and a sum, which can be fused.
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
 

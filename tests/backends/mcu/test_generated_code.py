@@ -45,18 +45,18 @@ def test_int8_has_the_desktops_bytes(tmp_path, xnnpack):
     export = models.int8_network(xnnpack)
     [x], _ = export.methods["forward"]
     floats = Model(export.path, tmp_path, HOST)
-    levels = Model(export.path, tmp_path, HOST, "--quantized-io", name="levels")
-    scales = map(np.float32, re.findall(r"_SCALE (\S+)f", levels.header))
-    zeros = map(int, re.findall(r"_ZERO_POINT \((\S+)\)", levels.header))
+    quantized = Model(export.path, tmp_path, HOST, "--quantized-io", name="quantized")
+    scales = map(np.float32, re.findall(r"_SCALE (\S+)f", quantized.header))
+    zeros = map(int, re.findall(r"_ZERO_POINT \((\S+)\)", quantized.header))
     (scale, zero), *codings = zip(scales, zeros, strict=True)
     integers = np.clip(np.rint(x / scale) + zero, -128, 127).astype(np.int8)
     x = (integers.astype(np.float32) - zero) * scale
-    [plain], [coded] = firmware.run(HOST, [(floats, [[x]]), (levels, [[integers]])], level="-O0")
+    [plain], [coded] = firmware.run(HOST, [(floats, [[x]]), (quantized, [[integers]])], level="-O0")
     results = zip(wick.load(export.path).run(x), plain.outputs, coded.outputs, codings, strict=True)
     for wanted, got, stored, (scale, zero) in results:
         np.testing.assert_array_equal(got, wanted, strict=True)
         np.testing.assert_array_equal((stored.astype(np.float32) - zero) * scale, wanted)
-    assert levels.arena < 20 * 20 * 48, "the block's widest tensor is never whole"
+    assert quantized.arena < 20 * 20 * 48, "the block's widest tensor is never whole"
 
 
 def test_state(tmp_path):

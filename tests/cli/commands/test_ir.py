@@ -23,7 +23,9 @@ def operators(text):
 
 def test_the_graph_at_each_stage(cli, digits):
     imported = cli.prints("ir", digits[0], "--after", "import")
-    assert imported.startswith("// after import\n%0 = input : float32[1, 1, 8, 8]\n")
+    assert imported.startswith(
+        "// forward, basic block 0, after import\n%0 = input : float32[1, 1, 8, 8]\n"
+    )
     assert "aten::relu" in operators(imported)
     neutral = operators(cli.prints("ir", digits[0], "--after", "transforms"))
     assert neutral.count("wick::conv_layer") == 2 and "aten::relu" not in neutral
@@ -34,7 +36,7 @@ def test_the_graph_at_each_stage(cli, digits):
 
 
 def test_all_shows_the_passes_that_change_the_graph(cli, digits):
-    shown = re.findall(r"// after (.*)", cli.prints("ir", digits[0], "--after", "all"))
+    shown = re.findall(r", after (.*)", cli.prints("ir", digits[0], "--after", "all"))
     assert shown[0] == "import" and "fuse_epilogues" in shown and "recognize_gelu" not in shown
 
 
@@ -97,4 +99,19 @@ def test_a_choice_that_cannot_be_met(cli, digits, words, cause):
 
 def test_nothing_is_printed_after_a_skipped_pass(cli, digits):
     words = ["ir", digits[0], "--after", "fuse_epilogues", "--stop-after", "import"]
-    assert "fuse_epilogues is skipped" in cli.refuses(*words)
+    assert "fuse_epilogues is skipped" in cli.refuses(*words, status=2)
+
+
+def test_a_bare_name_skips_each_run_of_its_pass(cli, digits):
+    for name, layers in [("recognize_convolutions", 0), ("recognize_convolutions.2", 2)]:
+        found = operators(cli.prints("ir", digits[0], "--skip-pass", name))
+        assert found.count("wick::conv") == layers
+
+
+def test_each_graph_is_named(cli):
+    pte = FIXTURES / "programs.pte"
+    graphs = re.findall(r"// (\w+), basic block (\d+),", cli.prints("ir", pte))
+    assert len(set(graphs)) == len(graphs) > len({method for method, _ in graphs}) > 1
+    last = graphs[-1][0]
+    assert set(re.findall(r"// (\w+),", cli.prints("ir", pte, "--method", last))) == {last}
+    assert 'no method "other"' in cli.refuses("ir", pte, "--method", "other")

@@ -125,8 +125,8 @@ static void multiply_tiles(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
   winograd_scratch *scratch = block->scratch;
   float *transformed = scratch->floats + job->input_pitch;
-  job->method->finish(job, &scratch->block, block->column, transformed,
-                      transformed + job->points * job->input_words);
+  job->method->store(job, &scratch->block, block->column, transformed,
+                     transformed + job->points * job->input_words);
 }
 
 static int64_t winograd_multiplies(const wick_call *call) {

@@ -90,8 +90,8 @@ static void multiply_points(const wick_winograd *job, int64_t tiles, int64_t col
   }
 }
 
-static void finish_floats(const wick_winograd *job, const wick_winograd_block *block,
-                          int64_t column, const float *transformed, float *products) {
+static void store_floats(const wick_winograd *job, const wick_winograd_block *block, int64_t column,
+                         const float *transformed, float *products) {
   const wick_activation *activation = &job->layer.activation;
   multiply_points(job, block->transformed_tiles, column, transformed, products);
   for (int64_t slot = 0; slot < block->tiles; slot++) {
@@ -111,4 +111,4 @@ static void finish_floats(const wick_winograd *job, const wick_winograd_block *b
 }
 
 const wick_winograd_method wick_winograd_floats = {WICK_WINOGRAD_KEPT_TAPS, transform_float_filters,
-                                                   transform_floats, finish_floats};
+                                                   transform_floats, store_floats};

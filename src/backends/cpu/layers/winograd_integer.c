@@ -60,8 +60,8 @@ static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t w
 }
 
 // Tiles that lie side by side go through the epilogue together.
-static void finish_integers(const wick_winograd *job, const wick_winograd_block *block,
-                            int64_t column, const float *transformed, float *products) {
+static void store_integers(const wick_winograd *job, const wick_winograd_block *block,
+                           int64_t column, const float *transformed, float *products) {
   int64_t first = block->first, tiles = block->tiles;
   _Alignas(WICK_ALIGNMENT) int32_t sums[RUN_SUMS];
   const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
@@ -97,4 +97,4 @@ static void finish_integers(const wick_winograd *job, const wick_winograd_block 
 }
 
 const wick_winograd_method wick_winograd_integers = {0, transform_integer_filters,
-                                                     transform_integers, finish_integers};
+                                                     transform_integers, store_integers};

@@ -39,8 +39,8 @@ typedef struct wick_winograd_method {
   void (*filters)(const wick_winograd *job, int64_t width, float *panel);
   void (*input)(const wick_winograd *job, const void *const *pixels, float *points);
   // Multiplies a block's tiles by one panel, and writes their outputs.
-  void (*finish)(const wick_winograd *job, const wick_winograd_block *block, int64_t column,
-                 const float *transformed, float *products);
+  void (*store)(const wick_winograd *job, const wick_winograd_block *block, int64_t column,
+                const float *transformed, float *products);
 } wick_winograd_method;
 
 extern const wick_winograd_method wick_winograd_floats, wick_winograd_integers;

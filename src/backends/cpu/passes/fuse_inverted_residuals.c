@@ -19,7 +19,7 @@ static wick_ir_value *add_expansion(wick_graph *graph, const wick_node *block) {
   bool fits = group->count == 1 && layer.groups == 1 && !layer.residual &&
               wick_numel(layer.weight) <= 2 * RESIDENT_WEIGHTS &&
               layer.params->epilogue.y_zero == group->layers[0].input_zero;
-  return fits ? wick_add_block(graph, conv, block) : NULL;
+  return fits ? wick_add_inverted_residual(graph, conv, block) : NULL;
 }
 
 // The block that makes `value`, if it gives no means yet.
@@ -39,7 +39,7 @@ static wick_ir_value *add_projection(wick_graph *graph, const wick_node *conv) {
   int64_t weights = (expands ? weight_count(graph, block) : 0) + weight_count(graph, conv);
   bool fits =
       !projects && sizes[0] * sizes[2] >= FEWEST_PROJECTED_LINES && weights <= RESIDENT_WEIGHTS;
-  return fits ? wick_add_block(graph, block, conv) : NULL;
+  return fits ? wick_add_inverted_residual(graph, block, conv) : NULL;
 }
 
 // For a mean over the height and the width, in whatever order the dimensions reach it.

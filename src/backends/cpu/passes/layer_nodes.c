@@ -23,7 +23,8 @@ void wick_group_append(wick_layer_group *group, const wick_node *node) {
     group->layers[group->count++] = layers[i];
 }
 
-wick_ir_value *wick_add_block(wick_graph *graph, const wick_node *first, const wick_node *second) {
+wick_ir_value *wick_add_inverted_residual(wick_graph *graph, const wick_node *first,
+                                          const wick_node *second) {
   wick_layer_group group = {0};
   wick_ir_value *args[WICK_MOST_LAYERS * WICK_LAYER_ARGS];
   int count = wick_list_args(graph, first, args);

@@ -3,6 +3,9 @@
 #include "backends/cpu/layers/quantize_rows.h"
 #include "backends/cpu/passes/passes.h"
 
+_Static_assert(sizeof(wick_layer_params) == 192,
+               "honour the new field in each layer, or lower it here");
+
 // A step of its own quantizes the input, so that layers which read the same one can share it.
 static void quantize_input(wick_graph *graph, wick_node *node, const wick_layer *layer) {
   wick_row_rule rule = wick_layer_row_rule(layer);
@@ -38,7 +41,7 @@ wick_ir_value *wick_lower_layers(wick_graph *graph, wick_node *node) {
     node->step.op = &wick_op_transposed_conv;
     add_margins(graph, node, &layer);
   } else if (wick_depthwise_suits(&layer)) {
-    return wick_add_block(graph, node, NULL);
+    return wick_add_inverted_residual(graph, node, NULL);
   } else {
     node->step.op = is_blockwise ? &wick_op_blockwise_conv : &wick_op_packed_conv;
   }

@@ -26,6 +26,7 @@ bool wick_is_pointwise(const wick_graph *graph, const wick_node *node);
 void wick_group_append(wick_layer_group *group, const wick_node *node);
 
 // Adds a wick::inverted_residual of the layers of one such node, or of two in a row.
-wick_ir_value *wick_add_block(wick_graph *graph, const wick_node *first, const wick_node *second);
+wick_ir_value *wick_add_inverted_residual(wick_graph *graph, const wick_node *first,
+                                          const wick_node *second);
 
 #endif

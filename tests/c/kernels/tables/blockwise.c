@@ -121,9 +121,11 @@ int blockwise_sums_are_exact(const table_variant *variant) {
   for (int bits = 4; bits <= 8; bits += 4) {
     for (int64_t rows = 1; rows <= 21; rows++)
       TABLE_CASE(check_integers(variant, random_format(bits), rows, false));
+    wick_blockwise_format several = {.bits = bits, .groups = 2, .group_size = 64};
+    wick_blockwise_format one_long = {.bits = bits, .groups = 1, .group_size = 1200};
     for (int64_t rows = 3; rows <= 24; rows += 7)  // every tile, with several groups and runs
-      TABLE_CASE(check_integers(variant, (wick_blockwise_format){bits, 2, 64, 0, 0}, rows, true));
-    TABLE_CASE(check_integers(variant, (wick_blockwise_format){bits, 1, 1200, 0, 0}, 3, true));
+      TABLE_CASE(check_integers(variant, several, rows, true));
+    TABLE_CASE(check_integers(variant, one_long, 3, true));
   }
   return 0;
 }
