@@ -113,9 +113,8 @@ static void move(wick_row to, wick_row from, int64_t count) {
     memcpy(to.data, from.data, (size_t)(count * size));
   } else if (to.stride_bytes == size && from.stride_bytes == 0 && count > 16) {
     move((wick_row){to.data, size, to.dtype}, from, 16);
-    for (int64_t done = 16; done < count; done *= 2) {
+    for (int64_t done = 16; done < count; done *= 2)
       memcpy(skip(to, done).data, to.data, (size_t)(wick_min(done, count - done) * size));
-    }
   } else {
     switch (size) {
       case 1: move_elements(to, from, count, 1); break;
@@ -147,9 +146,7 @@ static void convert_complex(wick_row to, wick_row from, int64_t count) {
     return;
   }
   wick_convert(part(to, 0), part(from, 0), count);
-  if (wick_dtype_is_complex(to.dtype)) {
-    wick_convert(part(to, 1), part(from, 1), count);
-  }
+  if (wick_dtype_is_complex(to.dtype)) wick_convert(part(to, 1), part(from, 1), count);
   for (int64_t i = 0; to.dtype == WICK_BOOL && i < count; i++) {
     uint8_t *truth = skip(to, i).data;
     if (!*truth) wick_convert(skip(to, i), part(skip(from, i), 1), 1);

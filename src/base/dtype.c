@@ -46,12 +46,10 @@ wick_dtype wick_dtype_promote(wick_dtype a, wick_dtype b) {
   if (a == b) return a;
   if (wick_dtypes[a].category < wick_dtypes[b].category) return wick_dtype_promote(b, a);
   const wick_dtype_traits *high = &wick_dtypes[a], *low = &wick_dtypes[b];
-  if (high->is_storage_only || low->is_storage_only) {
+  if (high->is_storage_only || low->is_storage_only)
     return wick_dtype_is_float(a) && low->category == INTEGER ? a : -1;
-  }
-  if (high->category == COMPLEX) {
+  if (high->category == COMPLEX)
     return wick_dtype_complex(wick_dtype_promote(high->component, low->component));
-  }
   if (high->category != low->category) return a;
   if (high->size != low->size) return high->size > low->size ? a : b;
   return high->category == REAL ? WICK_FLOAT32

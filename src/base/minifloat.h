@@ -47,9 +47,8 @@ WICK_INLINE float wick_minifloat_decode(wick_minifloat type, uint32_t bits) {
                 ? (float)magnitude * wick_power_of_two(1 - type.bias - type.mantissa_bits)
                 : wick_bits_float((magnitude << (23 - type.mantissa_bits)) +
                                   ((uint32_t)(127 - type.bias) << 23));
-  if (type.specials == WICK_SPECIALS_IEEE && magnitude >= infinity) {
+  if (type.specials == WICK_SPECIALS_IEEE && magnitude >= infinity)
     x = magnitude == infinity ? INFINITY : NAN;
-  }
   if (type.specials == WICK_SPECIALS_FN && magnitude == sign - 1) x = NAN;
   if (type.specials == WICK_SPECIALS_FNUZ && bits == sign) x = NAN;
   return bits & sign ? -x : x;

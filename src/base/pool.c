@@ -44,9 +44,8 @@ static bool take_task(pool_worker *from, bool is_owner, size_t *task) {
     unsigned front = tasks & 0xFFFF, back = tasks >> 16;
     if (front == back) return false;
     *task = is_owner ? front : back - 1;
-    if (wick_atomic_replace(&from->tasks, &tasks, is_owner ? tasks + 1 : tasks - 0x10000)) {
+    if (wick_atomic_replace(&from->tasks, &tasks, is_owner ? tasks + 1 : tasks - 0x10000))
       return true;
-    }
   }
 }
 

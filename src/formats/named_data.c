@@ -52,9 +52,8 @@ static wick_status read_entries(wick_reader *reader, wick_flat_vector tables, en
                                 wick_named_data *data) {
   *data = (wick_named_data){.count = tables.count};
   WICK_READER_NEW(reader, data->entries, wick_named_entry, tables.count);
-  if (!wick_table_init(&data->by_hash, reader->arena, tables.count)) {
+  if (!wick_table_init(&data->by_hash, reader->arena, tables.count))
     return wick_memory_failure(reader->arena->memory, reader->error);
-  }
   for (size_t i = 0; i < tables.count; i++) {
     wick_flat_table table = wick_flat_table_at(tables, i);
     wick_named_entry *entry = &data->entries[i];

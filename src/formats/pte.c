@@ -213,9 +213,8 @@ static wick_status read_value(pte_reader *reader, wick_flat_table value, wick_pt
 // Lists hold only what their kind says, and so never other lists.
 static wick_status check_list_items(pte_reader *reader, const wick_pte_value *list) {
   bool is_optional = list->kind == WICK_PTE_OPTIONAL_TENSOR_LIST;
-  if (list->kind != WICK_PTE_INT_LIST && list->kind != WICK_PTE_TENSOR_LIST && !is_optional) {
+  if (list->kind != WICK_PTE_INT_LIST && list->kind != WICK_PTE_TENSOR_LIST && !is_optional)
     return WICK_OK;
-  }
   wick_pte_kind wanted = list->kind == WICK_PTE_INT_LIST ? WICK_PTE_INT : WICK_PTE_TENSOR;
   for (size_t i = 0; i < list->items.count; i++) {
     int32_t index = list->items.at[i];
@@ -230,9 +229,8 @@ static wick_status read_values(pte_reader *reader, wick_flat_vector values) {
   wick_pte_method *method = reader->method;
   WICK_READER_NEW(&reader->base, method->values, wick_pte_value, values.count);
   method->value_count = values.count;
-  for (size_t i = 0; i < values.count; i++) {
+  for (size_t i = 0; i < values.count; i++)
     WICK_TRY(read_value(reader, wick_flat_table_at(values, i), &method->values[i]));
-  }
   return WICK_OK;
 }
 
@@ -304,9 +302,8 @@ static wick_status read_instruction(pte_reader *reader, wick_flat_table instruct
   }
   out->args.count = tag == WICK_PTE_MOVE ? 2 : 1;
   WICK_READER_NEW(&reader->base, out->args.at, int32_t, out->args.count);
-  for (size_t i = 0; i < out->args.count; i++) {
+  for (size_t i = 0; i < out->args.count; i++)
     WICK_TRY(check_index(reader, (int32_t)wick_flat_uint(table, (int)i, 4), &out->args.at[i]));
-  }
   return WICK_OK;
 }
 

@@ -272,9 +272,8 @@ wick_status wick_xnn_read(wick_bytes blob, wick_arena *arena, wick_xnn *xnn, wic
   WICK_READER_NEW(base, xnn->nodes, wick_xnn_node, nodes.count);
   for (size_t i = 0; i < values.count; i++)
     WICK_TRY(read_value(&reader, wick_flat_table_at(values, i)));
-  for (size_t i = 0; i < nodes.count; i++) {
+  for (size_t i = 0; i < nodes.count; i++)
     WICK_TRY(read_node(&reader, wick_flat_table_at(nodes, i), &xnn->nodes[i]));
-  }
   WICK_TRY(wick_reader_status(base));
   xnn->item_count = wick_flat_items_opened(&base->flat);
   repair_padding(xnn);

@@ -217,9 +217,8 @@ static void bury_if_unread(wick_graph *graph, wick_node *node, wick_node **burie
 static void drop_use(wick_graph *graph, wick_ir_value *value, wick_node **buried) {
   if (--value->uses > 0) return;
   if (value->producer && buried) bury_if_unread(graph, value->producer, buried);
-  for (int i = 0; value->operand.kind == WICK_LIST && i < value->operand.items.count; i++) {
+  for (int i = 0; value->operand.kind == WICK_LIST && i < value->operand.items.count; i++)
     drop_use(graph, wick_graph_value(graph, value->operand.items.at[i]), buried);
-  }
 }
 
 static void note_name(wick_graph *graph, wick_step *step, const char *name) {

@@ -103,9 +103,8 @@ void wick_allocations_place(wick_allocations *allocations) {
   }
   free_list list = {allocations->gaps, 0, 0};
   for (int32_t time = 0; time < allocations->times && list.top < WICK_HUGE; time++) {
-    for (int32_t i = allocations->starting[time]; i >= 0; i = allocations->next_starting[i]) {
+    for (int32_t i = allocations->starting[time]; i >= 0; i = allocations->next_starting[i])
       allocations->allocations[i].offset = take(&list, allocations->allocations[i].room.bytes);
-    }
     for (int32_t i = allocations->ending[time]; i >= 0 && list.top < WICK_HUGE;
          i = allocations->next_ending[i]) {
       give_back(&list, (wick_gap){allocations->allocations[i].offset,

@@ -67,9 +67,8 @@ static wick_status copy_steps(builder *self) {
   program->outputs = renumber(self, graph->outputs, 0);
   for (int32_t id = 0; id < program->operand_count; id++) {
     const wick_operand *operand = &self->values[id]->operand;
-    for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++) {
+    for (int i = 0; operand->kind == WICK_LIST && i < operand->items.count; i++)
       number_value(self, wick_graph_value(graph, operand->items.at[i]), true);
-    }
   }
   return graph->status;
 }

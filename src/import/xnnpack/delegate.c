@@ -73,9 +73,8 @@ wick_status wick_xnnpack_import(wick_importer *self, const wick_blob *blob, wick
     int32_t index = args.at[value->argument];
     const wick_pte_tensor *declared = wick_flow_tensor(self->flow, index);
     ir_values[i] = wick_graph_permute(graph, wick_import_read(self, index), declared->order);
-    if (!declared->is_dynamic && wick_numel(&declared->tensor) == wick_numel(&value->tensor)) {
+    if (!declared->is_dynamic && wick_numel(&declared->tensor) == wick_numel(&value->tensor))
       ir_values[i] = wick_graph_reshape(graph, ir_values[i], &value->tensor);
-    }
   }
   WICK_TRY(graph->status);
   WICK_TRY(wick_import_xnn(self->flow->import, xnn, graph, ir_values));

@@ -130,9 +130,8 @@ WICK_INLINE void PER_ISA(blockwise_row_as)(const wick_blockwise_format *format, 
         (words, i, bits, has_zeros ? zeros : NULL, x[k + i], sums[i % 2]);
       }
     }
-    for (int i = 0; k + i < size; i++) {
+    for (int i = 0; k + i < size; i++)
       PER_ISA(blockwise_add_field)(words, i, bits, zeros, x[k + i], sums[0]);
-    }
     UNROLL for (int v = 0; v < VECTORS; v++) {
       totals[v] = vf_fma(vf_add(sums[0][v], sums[1][v]), scales[v], totals[v]);
     }

@@ -25,12 +25,10 @@ WICK_INLINE void PER_ISA(pool_channels)(const wick_pool_window *window, bool is_
 WICK_INLINE void PER_ISA(pool_window)(const wick_pool_window *window, bool is_max, const float *x,
                                       float *y) {
   int64_t c = 0;
-  for (; window->channels - c >= 4 * LANES; c += 4 * LANES) {
+  for (; window->channels - c >= 4 * LANES; c += 4 * LANES)
     PER_ISA(pool_channels)(window, is_max, 4, LANES, x + c, y + c);
-  }
-  for (; c < window->channels; c += LANES) {
+  for (; c < window->channels; c += LANES)
     PER_ISA(pool_channels)(window, is_max, 1, wick_min(window->channels - c, LANES), x + c, y + c);
-  }
 }
 
 static void PER_ISA(wick_f32_pool)(const wick_pool_window *window, const float *x, float *y) {

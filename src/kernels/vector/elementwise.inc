@@ -6,9 +6,8 @@ WICK_INLINE void PER_ISA(activate_rows)(wick_unary function, const wick_activati
   vf min = vf_set(activation->min), max = vf_set(activation->max);
   for (int64_t row = 0; row < rows; row++) {
     int64_t i = row * stride, end = i + count;
-    for (; end - i >= LANES; i += LANES) {
+    for (; end - i >= LANES; i += LANES)
       vf_store(y + i, PER_ISA(apply_unary)(function, vf_clamp(vf_load(x + i), min, max)));
-    }
     if (i == end) continue;
     vf tail = vf_clamp(vf_load_part(x + i, end - i), min, max);
     vf_store_part(y + i, PER_ISA(apply_unary)(function, tail), end - i);
@@ -65,9 +64,8 @@ WICK_INLINE vf PER_ISA(apply_binary)(wick_binary operation, vf a, vf b) {
 WICK_INLINE void PER_ISA(binary_row)(wick_binary operation, int64_t count, const float *a,
                                      const float *b, float *y) {
   int64_t i = 0;
-  for (; count - i >= LANES; i += LANES) {
+  for (; count - i >= LANES; i += LANES)
     vf_store(y + i, PER_ISA(apply_binary)(operation, vf_load(a + i), vf_load(b + i)));
-  }
   if (i == count) return;
   vf tail = PER_ISA(apply_binary)(operation, vf_load_part(a + i, count - i),
                                   vf_load_part(b + i, count - i));

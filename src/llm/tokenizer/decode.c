@@ -85,12 +85,10 @@ size_t wick_decoder_push_bytes(wick_decoder *decoder, wick_bytes bytes, char *te
 
 size_t wick_decoder_push(wick_decoder *decoder, int32_t id, char *text) {
   const wick_token *token = token_of(decoder->tokenizer, id);
-  if (!token || (token->flags & WICK_TOKEN_CONTROL && !(decoder->flags & WICK_DECODING_CONTROL))) {
+  if (!token || (token->flags & WICK_TOKEN_CONTROL && !(decoder->flags & WICK_DECODING_CONTROL)))
     return 0;
-  }
   size_t at = decoder->flags & WICK_DECODING_START ? token->indent : 0;
-  if (at < token->text.size || !decoder->tokenizer->drops_all_indents) {
+  if (at < token->text.size || !decoder->tokenizer->drops_all_indents)
     decoder->flags &= ~(unsigned)WICK_DECODING_START;
-  }
   return wick_decoder_push_bytes(decoder, wick_bytes_part(token->text, at, token->text.size), text);
 }

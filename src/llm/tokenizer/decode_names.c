@@ -80,9 +80,8 @@ static wick_status set_text(wick_tokenizer *self, name_decoder *names, wick_toke
   }
   token->indent = (plan->drops_space || plan->adds_spaces) &&
                   wick_bytes_start_with(wick_buffer_bytes(&names->text), wick_bytes_of(" "));
-  for (; plan->drops_marks && wick_bytes_start_with(name, plan->mark); token->indent++) {
+  for (; plan->drops_marks && wick_bytes_start_with(name, plan->mark); token->indent++)
     name = wick_bytes_part(name, plan->mark.size, name.size);
-  }
   return wick_token_set_text(self, token, &names->text, error);
 }
 

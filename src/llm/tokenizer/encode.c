@@ -142,9 +142,8 @@ static wick_status encode_from_step(encoder *self, size_t index, wick_bytes text
     WICK_TRY(rewrite_text(self, index, &text));
   }
   if (!text.size) return WICK_OK;
-  if (tokenizer->model == WICK_MODEL_UNIGRAM) {
+  if (tokenizer->model == WICK_MODEL_UNIGRAM)
     return wick_unigram_encode(tokenizer, &self->paths, text, self->ids, self->error);
-  }
   WICK_CHECK_MEMORY(self->error, tokenizer->model == WICK_MODEL_WORDPIECE
                                      ? wick_wordpiece_encode(tokenizer, text, self->ids)
                                      : wick_word_merge(tokenizer, &self->merger, text, self->ids));
@@ -152,9 +151,8 @@ static wick_status encode_from_step(encoder *self, size_t index, wick_bytes text
 }
 
 static wick_status normalize_text(encoder *self, wick_bytes *text) {
-  for (size_t i = 0; i < self->tokenizer->normalizer_count; i++) {
+  for (size_t i = 0; i < self->tokenizer->normalizer_count; i++)
     WICK_TRY(rewrite_text(self, i, text));
-  }
   return WICK_OK;
 }
 
@@ -221,9 +219,8 @@ static wick_status encode_added(encoder *self, wick_bytes text, bool is_raw) {
     WICK_CHECK_MEMORY(self->error, wick_tokens_push(self->ids, id));
     self->is_at_start = false;
     done = name.end;
-    if (flags & WICK_TOKEN_RSTRIP) {
+    if (flags & WICK_TOKEN_RSTRIP)
       done = stripped = wick_spaces_end(text, done > stripped ? done : stripped);
-    }
   }
   return encode_between(self, wick_bytes_part(text, done, text.size), is_raw);
 }

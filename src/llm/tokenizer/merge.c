@@ -32,9 +32,8 @@ enum { HEAP_ARITY = 4 };
 
 static void queue_push(merging *self, uint64_t entry) {
   size_t at = self->queued++;
-  for (; at && self->queue[(at - 1) / HEAP_ARITY] > entry; at = (at - 1) / HEAP_ARITY) {
+  for (; at && self->queue[(at - 1) / HEAP_ARITY] > entry; at = (at - 1) / HEAP_ARITY)
     self->queue[at] = self->queue[(at - 1) / HEAP_ARITY];
-  }
   self->queue[at] = entry;
 }
 

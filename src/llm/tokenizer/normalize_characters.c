@@ -85,9 +85,8 @@ void wick_characters_map(wick_bytes text, wick_character_map map, wick_buffer *o
       end += utf8proc_encode_char(code, end);
     }
     if (is_spaced) *end++ = ' ';
-    if (map == WICK_MAP_LOWERCASE && character.code == DOTTED_CAPITAL_I) {
+    if (map == WICK_MAP_LOWERCASE && character.code == DOTTED_CAPITAL_I)
       end += utf8proc_encode_char(DOT_ABOVE, end);
-    }
   }
   out->size = (size_t)(end - out->data);
 }

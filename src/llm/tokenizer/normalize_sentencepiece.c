@@ -14,9 +14,8 @@ static uint32_t unit_at(wick_bytes array, uint32_t index) {
 static uint32_t unit_offset(uint32_t unit) { return unit >> 10 << (unit & 0x200 ? 8 : 0); }
 
 bool wick_precompiled_is_sound(wick_bytes map) {
-  if (map.size <= 8 || wick_little_u32(map.data) < 4 || wick_little_u32(map.data) > map.size - 4) {
+  if (map.size <= 8 || wick_little_u32(map.data) < 4 || wick_little_u32(map.data) > map.size - 4)
     return false;
-  }
   wick_bytes replacements = wick_bytes_part(map, 4 + (size_t)wick_little_u32(map.data), map.size);
   return wick_utf8_check(replacements, "", NULL) == WICK_OK;
 }
@@ -90,9 +89,8 @@ void wick_sentencepiece_normalize(const wick_tokenizer *self, const wick_text_st
   for (size_t at = 0; at < text.size && out->size <= limit;) {
     wick_bytes part = take_normalized(self, step->text, text, &at);
     is_blank &= squeezes && wick_bytes_equal(part, blank);
-    while (follows_space && part.size > 0 && part.data[0] == ' ') {
+    while (follows_space && part.size > 0 && part.data[0] == ' ')
       part = wick_bytes_part(part, 1, part.size);
-    }
     if (!part.size) continue;
     wick_buffer_replace(out, part, blank, space);
     follows_space = squeezes && part.data[part.size - 1] == ' ';

@@ -57,18 +57,15 @@ static bool translate_escape(translator *self) {
   if (c == 'S') return swap_syntax(self, 2, self->is_in_class ? NON_SPACES : "[^" SPACES "]");
   if (is_one_of(c, "dD")) return translate_category(self, 2, wick_bytes_of("Nd"), c == 'D');
   if (!self->is_in_class && is_one_of(c, "Az")) return keep_syntax(self, 2);
-  if (c == 'u' && strspn(rest, hex) >= 4) {
+  if (c == 'u' && strspn(rest, hex) >= 4)
     return swap_syntax(self, 2, "\\x{") && keep_syntax(self, 4) && swap_syntax(self, 0, "}");
-  }
-  if (c == 'x' && is_one_of(rest[0], "01234567") && is_one_of(rest[1], hex)) {
+  if (c == 'x' && is_one_of(rest[0], "01234567") && is_one_of(rest[1], hex))
     return keep_syntax(self, 4);
-  }
   if (rest[0] != '{') return false;
   // Only general categories: the two differ in what a script's name takes in.
   size_t name = c == 'x' ? strspn(rest + 1, hex) : 0;
-  if (is_one_of(c, "pP") && is_one_of(rest[1], "CLMNPSZ")) {
+  if (is_one_of(c, "pP") && is_one_of(rest[1], "CLMNPSZ"))
     name = rest[2] >= 'a' && rest[2] <= 'z' ? 2 : 1;
-  }
   if (!name || rest[name + 1] != '}') return false;
   if (c == 'x') return keep_syntax(self, name + 4);
   return translate_category(self, name + 4, (wick_bytes){(const uint8_t *)rest + 1, name},

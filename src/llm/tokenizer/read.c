@@ -43,9 +43,8 @@ static wick_status read_by_kind(wick_tokenizer *self, wick_bytes file,
              WICK_BAD_FILE, "this is a Git LFS pointer; run git lfs pull to get the tokenizer");
   size_t name_end = wick_bytes_skip(file, start, WICK_BASE64_DIGITS "=");
   size_t rank = wick_bytes_skip(file, name_end, " \t");
-  if (start < name_end && name_end < rank && rank < wick_bytes_skip(file, rank, "0123456789")) {
+  if (start < name_end && name_end < rank && rank < wick_bytes_skip(file, rank, "0123456789"))
     return wick_tokenizer_from_tiktoken(self, file, settings, error);
-  }
   WICK_CHECK(error, !wick_bytes_start_with(file, wick_bytes_of("\xFF\xFE")), WICK_BAD_FILE,
              "the file is in UTF-16; save it as UTF-8");
   if (is_wordpiece_list(file, settings))
@@ -125,9 +124,8 @@ static wick_status read_settings(wick_tokenizer *self, wick_bytes folder, wick_s
   WICK_CHECK_MEMORY(error, settings->config);
   json_t *special_tokens = NULL;
   status = read_object(self, folder, "special_tokens_map.json", &special_tokens, error);
-  if (status == WICK_OK && special_tokens && json_object_update(settings->config, special_tokens)) {
+  if (status == WICK_OK && special_tokens && json_object_update(settings->config, special_tokens))
     status = WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
-  }
   json_decref(special_tokens);
   return status;
 }
@@ -195,9 +193,8 @@ static wick_status find_tokenizer(wick_tokenizer *self, const char *given, const
                                       "sentencepiece.bpe.model", "vocab.txt"};
   struct stat found;
   *path = stat(given, &found) == 0 && (found.st_mode & S_IFMT) == S_IFDIR ? NULL : given;
-  for (size_t i = 0; i < WICK_COUNT(names) && !*path; i++) {
+  for (size_t i = 0; i < WICK_COUNT(names) && !*path; i++)
     WICK_TRY(find_file(self, wick_bytes_of(given), names[i], path, error));
-  }
   WICK_CHECK(error, *path, WICK_IO_ERROR,
              "%.800s holds no tokenizer.json or tokenizer.model, and no spiece.model, "
              "sentencepiece.bpe.model or vocab.txt",
@@ -279,9 +276,8 @@ static wick_status complete_tokenizer(wick_tokenizer *self, wick_error *error) {
   WICK_TRY(build_trie(self, &self->raw_tokens, WICK_TOKEN_RAW, 0, error));
   WICK_TRY(build_trie(self, &self->mixed_tokens, WICK_TOKEN_RAW | WICK_TOKEN_CONTROL, 0, error));
   WICK_TRY(build_trie(self, &self->unnormalized_names, WICK_TOKEN_NORMALIZED, 0, error));
-  if (self->model != WICK_MODEL_BPE) {
+  if (self->model != WICK_MODEL_BPE)
     WICK_TRY(build_trie(self, &self->pieces, WICK_TOKEN_PIECE, WICK_TOKEN_CONTROL, error));
-  }
   WICK_TRY(wick_tokens_set_texts(self, error));
   list_low_codes(self);
   for (int byte = 0; byte < 256; byte++) {
@@ -338,9 +334,8 @@ wick_status wick_tokenizer_load(const wick_source *source, wick_tokenizer **toke
 
 void wick_tokenizer_close(wick_tokenizer *tokenizer) {
   if (!tokenizer) return;
-  for (size_t i = 0; i < tokenizer->step_count; i++) {
+  for (size_t i = 0; i < tokenizer->step_count; i++)
     wick_pattern_free(&tokenizer->steps[i].pattern);
-  }
   json_decref(tokenizer->chat.special_tokens);
   json_decref(tokenizer->chat.control_tokens);
   wick_arena_free(tokenizer->arena);

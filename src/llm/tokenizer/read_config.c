@@ -73,9 +73,8 @@ static void note_special(special_names *specials, json_t *names, json_t *entry) 
 static void list_specials(json_t *config, special_names *specials) {
   static const char *const roles[] = {"bos_token", "eos_token", "unk_token", "sep_token",
                                       "pad_token", "cls_token", "mask_token"};
-  for (size_t i = 0; i < WICK_COUNT(roles); i++) {
+  for (size_t i = 0; i < WICK_COUNT(roles); i++)
     note_special(specials, specials->roles, json_object_get(config, roles[i]));
-  }
   const char *key = NULL;
   json_t *entry = NULL, *extras = json_object_get(config, "extra_special_tokens");
   json_object_foreach(config, key, entry) {
@@ -84,9 +83,8 @@ static void list_specials(json_t *config, special_names *specials) {
   }
   json_object_foreach(extras, key, entry) note_special(specials, specials->roles, entry);
   if (!json_array_size(extras)) extras = json_object_get(config, "additional_special_tokens");
-  for (size_t i = 0; i < json_array_size(extras); i++) {
+  for (size_t i = 0; i < json_array_size(extras); i++)
     note_special(specials, specials->extras, json_array_get(extras, i));
-  }
 }
 
 typedef struct listed_token {
@@ -160,9 +158,8 @@ static wick_status add_tokens(wick_tokenizer *self, const wick_settings *setting
   list_specials(settings->config, specials);
   WICK_CHECK_MEMORY(error, specials->roles && specials->extras && !specials->has_failed);
   WICK_TRY(list_tokens(settings, list, error));
-  for (size_t i = 0; i < list->size / sizeof(listed_token); i++) {
+  for (size_t i = 0; i < list->size / sizeof(listed_token); i++)
     WICK_TRY(add_listed(self, (const listed_token *)list->data + i, specials, error));
-  }
   WICK_TRY(add_named(self, specials->roles, error));
   return add_named(self, specials->extras, error);
 }

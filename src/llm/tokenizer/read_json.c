@@ -17,9 +17,8 @@ static wick_status read_parts(const json_t *part, const char *key, const char *l
   WICK_CHECK(error, json_is_array(list), WICK_BAD_FILE, "a Sequence has no list of %s", list_key);
   WICK_CHECK(error, depth < DEEPEST_SEQUENCE, WICK_UNSUPPORTED,
              "the %s nests more than %d sequences", key, DEEPEST_SEQUENCE);
-  for (size_t i = 0; i < json_array_size(list); i++) {
+  for (size_t i = 0; i < json_array_size(list); i++)
     WICK_TRY(read_parts(json_array_get(list, i), key, list_key, depth + 1, reader, context, error));
-  }
   return WICK_OK;
 }
 

@@ -103,9 +103,8 @@ static wick_status read_processor(void *context, const json_t *part, wick_error 
     return read_template_frame(self, part, true, error);
   }
   bool is_bert = wick_json_field_is(part, "type", "BertProcessing");
-  if (!is_bert && !wick_json_field_is(part, "type", "RobertaProcessing")) {
+  if (!is_bert && !wick_json_field_is(part, "type", "RobertaProcessing"))
     return WICK_UNKNOWN_PART(error);
-  }
   int32_t cls = -1, sep = -1;
   WICK_TRY(read_special_id(self, json_array_get(json_object_get(part, "cls"), 1), &cls, error));
   WICK_TRY(read_special_id(self, json_array_get(json_object_get(part, "sep"), 1), &sep, error));

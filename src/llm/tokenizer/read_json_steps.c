@@ -56,9 +56,8 @@ static wick_status read_bert_normalizer(wick_tokenizer *self, const json_t *part
                                         wick_error *error) {
   bool lowers = wick_json_flag(part, "lowercase", true);
   if (wick_json_flag(part, "clean_text", true)) WICK_TRY(add_map(self, WICK_MAP_CLEAN, error));
-  if (wick_json_flag(part, "handle_chinese_chars", true)) {
+  if (wick_json_flag(part, "handle_chinese_chars", true))
     WICK_TRY(add_map(self, WICK_MAP_SPACE_CJK, error));
-  }
   if (wick_json_flag(part, "strip_accents", lowers)) {
     WICK_TRY(add_text_step(self, (wick_text_step){.kind = WICK_TEXT_UNICODE}, error));
     WICK_TRY(add_map(self, WICK_MAP_DROP_NONSPACING, error));
@@ -105,9 +104,8 @@ static wick_status read_normalizer(void *context, const json_t *part, wick_error
                     (wick_json_flag(part, "strip_right", true) ? WICK_STRIP_RIGHT : 0);
     return add_text_step(context, (wick_text_step){.kind = WICK_TEXT_STRIP, .mode = ends}, error);
   }
-  if (wick_json_field_is(part, "type", "Prepend")) {
+  if (wick_json_field_is(part, "type", "Prepend"))
     return add_prepend(context, wick_json_field(part, "prepend"), WICK_PREPEND_ALWAYS, error);
-  }
   if (!wick_json_field_is(part, "type", "Replace")) return WICK_UNKNOWN_PART(error);
   wick_text_step step = {.kind = WICK_TEXT_REPLACE, .text = wick_json_field(part, "content")};
   return add_with_pattern(context, step, part, error);
@@ -166,9 +164,8 @@ static wick_status read_metaspace(wick_tokenizer *self, const json_t *part, wick
 }
 
 static wick_status read_byte_level(wick_tokenizer *self, const json_t *part, wick_error *error) {
-  if (wick_json_flag(part, "add_prefix_space", true)) {
+  if (wick_json_flag(part, "add_prefix_space", true))
     WICK_TRY(add_prepend(self, wick_bytes_of(" "), WICK_PREPEND_IF_MISSING, error));
-  }
   if (wick_json_flag(part, "use_regex", true)) {
     wick_text_step step = {.kind = WICK_TEXT_SPLIT, .mode = WICK_SPLIT_ISOLATED};
     WICK_TRY(add_matching_step(self, step, wick_bytes_of(gpt2_pattern), error));

@@ -161,9 +161,8 @@ wick_status wick_tokenizer_from_sentencepiece(wick_tokenizer *self, wick_bytes f
       add_normalizer(self, model[MODEL_NORMALIZER].bytes, trainer[TRAINER_SUFFIX].value, error));
   WICK_TRY(add_pieces(self, file, error));
   CHECK_SOUND(self->unknown >= 0);
-  for (int byte = 0; byte < 256; byte++) {
+  for (int byte = 0; byte < 256; byte++)
     CHECK_SOUND((self->byte_ids[byte] >= 0) == (trainer[TRAINER_BYTES].value != 0));
-  }
   self->facts.bos = find_control_piece(self, trainer[TRAINER_BOS].bytes);
   self->facts.eos = find_control_piece(self, trainer[TRAINER_EOS].bytes);
   return WICK_OK;

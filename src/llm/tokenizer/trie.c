@@ -19,9 +19,8 @@ static void sort_entries(wick_trie_entry *entries, uint32_t count, uint32_t dept
     for (uint32_t i = 1; i < count; i++) {
       wick_trie_entry entry = entries[i];
       uint32_t at = i;
-      for (; at && key_of(&entries[at - 1], depth) > key_of(&entry, depth); at--) {
+      for (; at && key_of(&entries[at - 1], depth) > key_of(&entry, depth); at--)
         entries[at] = entries[at - 1];
-      }
       entries[at] = entry;
     }
     return;

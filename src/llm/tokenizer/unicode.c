@@ -107,9 +107,8 @@ size_t wick_spaces_begin(wick_bytes text, size_t at, size_t lowest) {
 }
 
 size_t wick_spaces_end(wick_bytes text, size_t at) {
-  for (wick_character c; at < text.size && wick_is_space((c = wick_character_at(text, at)).code);) {
+  for (wick_character c; at < text.size && wick_is_space((c = wick_character_at(text, at)).code);)
     at += c.size;
-  }
   return at;
 }
 
@@ -184,9 +183,8 @@ void wick_unicode_normalize(wick_bytes text, unsigned form, wick_buffer *out) {
     at += character.size;
     const wick_code_range *range = find_difference(character.code, WICK_UNICODE_9);
     bool is_new = range && range->category == UTF8PROC_CATEGORY_CN;
-    if (pending.size && (character.code < 0x80 || character.code == HANGUL_O_YAE || is_new)) {
+    if (pending.size && (character.code < 0x80 || character.code == HANGUL_O_YAE || is_new))
       flush_codes(&pending, form, out);
-    }
     if (is_new || (character.code < 0x80 && (at == text.size || text.data[at] < 0x80))) {
       while (at + 1 < text.size && (text.data[at] | text.data[at + 1]) < 0x80) at++;
       wick_buffer_append(out, wick_bytes_part(text, begin, at));
@@ -214,9 +212,8 @@ static int32_t code_of_byte(int32_t byte) {
 void wick_bytes_spell(wick_bytes bytes, wick_buffer *out) {
   uint8_t *end = wick_buffer_reserve(out, 2 * bytes.size);
   if (!end) return;
-  for (size_t i = 0; i < bytes.size; i++) {
+  for (size_t i = 0; i < bytes.size; i++)
     end += utf8proc_encode_char(code_of_byte(bytes.data[i]), end);
-  }
   out->size = (size_t)(end - out->data);
 }
 

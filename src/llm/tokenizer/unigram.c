@@ -20,9 +20,8 @@ static void offer_token(const wick_tokenizer *self, path *paths, size_t begin, s
                         int32_t id) {
   double score = id < 0 ? self->unknown_score : self->vocabulary.tokens[id].score;
   score = rounded(self, paths[begin].score + rounded(self, score));
-  if (!paths[end].size || score > paths[end].score) {
+  if (!paths[end].size || score > paths[end].score)
     paths[end] = (path){score, id, (uint32_t)(end - begin)};
-  }
 }
 
 // To keep its floats precise, SentencePiece counts from 0 again whenever a sum grows large.
@@ -56,9 +55,8 @@ static void find_paths(const wick_tokenizer *self, wick_bytes word, path *paths)
 static wick_status push_unknown(const wick_tokenizer *self, wick_bytes run, wick_tokens *ids,
                                 wick_error *error) {
   if (wick_has_byte_tokens(self, run)) {
-    while (run.size) {
+    while (run.size)
       WICK_CHECK_MEMORY(error, wick_tokens_push(ids, self->byte_ids[run.data[--run.size]]));
-    }
     return WICK_OK;
   }
   WICK_CHECK(error, self->unknown >= 0, WICK_BAD_ARGUMENT,

@@ -63,9 +63,8 @@ static wick_status put_token(wick_vocabulary *self, wick_token token, int64_t id
   wick_table_set(&self->ids, key, (int32_t)id);
   if (id >= self->size) self->size = (int32_t)id + 1;
   if (name.size > self->longest_name) self->longest_name = name.size;
-  for (size_t i = 1; i < name.size; i++) {
+  for (size_t i = 1; i < name.size; i++)
     self->neighbours[name.data[i - 1]][name.data[i] / 8] |= 1 << name.data[i] % 8;
-  }
   return WICK_OK;
 }
 

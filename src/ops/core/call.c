@@ -43,9 +43,8 @@ static wick_status check_argument(const wick_call *call, int index, char letter)
   while (type->letter != (is_optional ? letter - 'a' + 'A' : letter)) type++;
   const wick_operand *arg = wick_arg(call, index);
   bool fits = (type->kinds & KIND(arg->kind)) || (is_optional && arg->kind == WICK_NONE);
-  for (int i = 0; fits && arg->kind == WICK_LIST && i < arg->items.count; i++) {
+  for (int i = 0; fits && arg->kind == WICK_LIST && i < arg->items.count; i++)
     fits = type->item_kinds & KIND(wick_arg_item(call, index, i)->kind);
-  }
   WICK_REQUIRE(call, fits, "argument %d must be %s", index, type->name);
   return WICK_OK;
 }

@@ -77,9 +77,8 @@ wick_status wick_broadcast(const wick_call *call, wick_tensor *shape, const wick
 wick_status wick_require_expands(const wick_call *call, const wick_tensor *t,
                                  const wick_tensor *target, const char *what) {
   bool expands = t->rank <= target->rank;
-  for (int d = -t->rank; expands && d < 0; d++) {
+  for (int d = -t->rank; expands && d < 0; d++)
     expands = wick_size(t, d) == 1 || wick_size(t, d) == wick_size(target, d);
-  }
   WICK_REQUIRE(call, expands, "%s has shape %s, which does not broadcast to %s", what,
                wick_shape(t).text, wick_shape(target).text);
   return WICK_OK;

@@ -76,9 +76,8 @@ static wick_status index_run(const wick_call *call) {
   WICK_TRY(describe(call, &job.indexing, &source, &result));
   WICK_TRY(wick_indexing_offsets(call, &source, &job.indexing, call->scratch));
   if (inner->rank > 0) job.run_stride = wick_stride(inner, -1);
-  for (; inner->rank > 0 && wick_stride(inner, -1) == job.run * job.run_stride; inner->rank--) {
+  for (; inner->rank > 0 && wick_stride(inner, -1) == job.run * job.run_stride; inner->rank--)
     job.run *= wick_size(inner, -1);
-  }
   return wick_run_parallel(call, wick_numel(&result) / job.run, 50 + job.run / 4, copy_runs, &job);
 }
 

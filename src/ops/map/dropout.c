@@ -19,9 +19,8 @@ static wick_status dropout_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   double p = wick_arg_real(call, 1);
   WICK_REQUIRE(call, p >= 0 && p <= 1, "p is %g, but must lie from 0 to 1", p);
-  if (is_training(call) && wick_numel(input) > 0) {
+  if (is_training(call) && wick_numel(input) > 0)
     WICK_TRY(wick_require_dtype(call, input->dtype, WICK_INEXACT));
-  }
   wick_tensor *mask = wick_out(call, 1);
   *wick_out(call, 0) = *mask = *input;
   mask->dtype = WICK_BOOL;

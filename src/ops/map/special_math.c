@@ -56,9 +56,8 @@ static double hurwitz_zeta(double s, double q) {
 
 double wick_polygamma(double n, double x) {
   double sign = fmod(n, 2) == 1 ? 1 : -1, s = n + 1;
-  if (x <= 0 && x == floor(x)) {
+  if (x <= 0 && x == floor(x))
     return n > 0 ? sign * INFINITY : x == 0 ? copysign(INFINITY, -x) : NAN;
-  }
   // The terms below zero are a difference of two such sums.
   double sum = x > 0 ? hurwitz_zeta(s, x)
                      : hurwitz_zeta(s, x - floor(x)) +

@@ -25,9 +25,8 @@ static wick_status describe(const wick_call *call, slices *self) {
   self->dim = -1;
   self->items = NULL;
   WICK_TRY(wick_require_dtype(call, input->dtype, WICK_SORTABLE));
-  if (call->step->op != &wick_op_unique && wick_arg_given(call, dim_arg)) {
+  if (call->step->op != &wick_op_unique && wick_arg_given(call, dim_arg))
     WICK_TRY(wick_check_dim(call, wick_arg_int(call, dim_arg), input->rank, &self->dim));
-  }
   wick_reduce_split(input, self->dim < 0 ? UINT32_MAX : 1u << self->dim, &self->first,
                     &self->starts);
   WICK_REQUIRE(call, self->dim < 0 || (input->rank > 0 && wick_numel(&self->first) > 0),

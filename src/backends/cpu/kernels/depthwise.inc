@@ -53,13 +53,11 @@ WICK_INLINE void PER_ISA(depthwise_sliding)(const wick_depthwise *row, int width
             end = wick_clamp(row->input_width - left, begin, inputs);
     uint32_t inside = (1u << end) - (1u << begin);
     if (end - begin == inputs && count == SPAN) {
-      for (int64_t c = 0; c < whole; c += LANES) {
+      for (int64_t c = 0; c < whole; c += LANES)
         PER_ISA(depthwise_block)(row, width, step, has_groups, first, SPAN, UINT32_MAX, c, LANES);
-      }
     } else {
-      for (int64_t c = 0; c < whole; c += LANES) {
+      for (int64_t c = 0; c < whole; c += LANES)
         PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, c, LANES);
-      }
     }
     if (tail)
       PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, whole, tail);

@@ -23,9 +23,8 @@ static void pack_f32(const wick_gemm_packing *job, int64_t channel, int64_t colu
         .column_stride = weight->strides[0]};
     wick_f32_pack_panel(isa, &source, width, panel + tap * source.rows * width);
   }
-  for (int64_t k = 0; job->layer->scale && k < job->panel_rows - 1; k++, panel += width) {
+  for (int64_t k = 0; job->layer->scale && k < job->panel_rows - 1; k++, panel += width)
     wick_f32_binary[isa](WICK_BINARY_MUL, width, panel, scales, panel);
-  }
 }
 
 // A deep GEMM is summed in pieces, of which the last takes the bias and the residual, and

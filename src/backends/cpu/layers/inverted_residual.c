@@ -289,9 +289,8 @@ static wick_status block_run(const wick_call *call) {
         wick_linear_gemm(&job.project, job.filter_weights + wick_depthwise_packed_size(&job.filter),
                          0, packed, wick_out(call, 0)->data);
   }
-  for (int64_t worker = 0; worker < wick_workers(call); worker++) {
+  for (int64_t worker = 0; worker < wick_workers(call); worker++)
     ((block_scratch *)wick_worker_scratch(call, job.worker_bytes, (size_t)worker))->next_task = -1;
-  }
   if (call->step->outs.count > 1)
     job.line_sums = wick_worker_scratch(call, job.worker_bytes, (size_t)wick_workers(call));
   int64_t tasks = job.images * job.slices * job.steps, lines = job.window.axes[1].output;
