@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "host/op_library.h"
+#include "host/queries.h"
 #include "io/audio/audio.h"
 #include "report/messages.h"
 

@@ -1,5 +1,5 @@
 // Shared libraries of operators.
-#include "host/op_library.h"
+#include "host/queries.h"
 #include "module.h"
 
 const wick_operator *const **wick_py_open_libraries(PyObject *paths) {

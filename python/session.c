@@ -3,7 +3,6 @@
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
 #include "host/attributes.h"
-#include "host/training.h"
 #include "module.h"
 
 typedef struct session {

@@ -5,7 +5,7 @@
 
 #include "backends/backend.h"
 #include "devtools/print_ir.h"
-#include "ir/verify.h"
+#include "ir/pass.h"
 #include "runtime/model.h"
 #include "runtime/options.h"
 

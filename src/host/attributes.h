@@ -23,4 +23,10 @@ wick_status wick_host_state_outputs(const wick_session *session, size_t method,
                                     wick_attribute_report *report, void *context,
                                     wick_error *error);
 
+// Checks that a training method's outputs from `first_weight` on are its `weight_count` weights.
+// XNNPACK's partitioner builds a convolution's into its blob, and leaves the method a copy or
+// nothing.
+wick_status wick_host_check_training(const wick_model *model, size_t method, size_t first_weight,
+                                     size_t weight_count, wick_error *error);
+
 #endif

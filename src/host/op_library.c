@@ -1,4 +1,4 @@
-#include "host/op_library.h"
+#include "host/queries.h"
 
 #include <dlfcn.h>
 #include <errno.h>

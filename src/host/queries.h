@@ -47,4 +47,8 @@ typedef void wick_operator_report(void *context, const char *name, const char *s
                                   size_t output_count);
 void wick_host_operators(wick_operator_report *report, void *context);
 
+// Opens a shared library of operators, checks them, and gives its list. It is never closed.
+wick_status wick_host_open_library(const char *path, const wick_operator *const **list,
+                                   wick_error *error);
+
 #endif

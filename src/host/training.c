@@ -1,4 +1,4 @@
-#include "host/training.h"
+#include "host/attributes.h"
 
 #include "host/parsed_model.h"
 #include "ops/ops.h"

@@ -1,7 +1,6 @@
 #include "ir/pass.h"
 
 #include "ir/build.h"
-#include "ir/verify.h"
 
 wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_hook *hook) {
   if (hook && !pass->is_required && hook->skips(hook, pass)) return WICK_OK;

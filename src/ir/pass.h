@@ -32,4 +32,9 @@ wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_ho
 // run.
 wick_status wick_place_layouts(wick_graph *graph);
 
+// Checks what every pass must leave true: values are made before they are read, their counts of
+// uses are right, and each node has the arguments and the shapes that its op's rules give.
+// The failure names `pass`, which has just run. The graph is not changed.
+wick_status wick_graph_verify(wick_graph *graph, const char *pass);
+
 #endif

@@ -1,4 +1,4 @@
-#include "ir/verify.h"
+#include "ir/pass.h"
 
 #include "ops/core/call.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "backends/backend.h"
+#include "backends/mcu/firmware.h"
 #include "backends/mcu/lower.h"
-#include "backends/mcu/operator_list.h"
 #include "backends/mcu/sources.h"
 #include "import/check.h"
 #include "import/delegates.h"

@@ -6,6 +6,7 @@
 #include "backends/mcu/request.h"
 #include "backends/mcu/text.h"
 #include "base/table.h"
+#include "formats/pte.h"
 #include "kernels/micro/layer.h"
 
 #define EMBED_MOST_BYTES ((int64_t)1 << 30)  // of a tensor, and of the arena
@@ -145,5 +146,10 @@ void embed_estimate(const embed_firmware *self, wick_embedded *result);
 
 const char *embed_write_header(const embed_firmware *self);
 const char *embed_write_source(const embed_firmware *self);
+
+// The texts of the source file that lists a method's operators, and of its header.
+const char *embed_write_operator_list(const wick_pte_method *method, const char *name,
+                                      wick_arena *arena);
+const char *embed_write_operator_header(const char *name, wick_arena *arena);
 
 #endif

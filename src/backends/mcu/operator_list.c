@@ -1,5 +1,5 @@
 // The operators that a firmware links for the loader of wick/device.h.
-#include "backends/mcu/operator_list.h"
+#include "backends/mcu/firmware.h"
 
 #include "ops/ops.h"
 

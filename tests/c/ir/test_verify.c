@@ -1,6 +1,6 @@
 // The verifier, on a small graph that each test breaks as a faulty pass would.
 #include "ir/build.h"
-#include "ir/verify.h"
+#include "ir/pass.h"
 #include "ops/ops.h"
 #include "support/test.h"
 
