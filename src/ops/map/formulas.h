@@ -18,7 +18,7 @@
 #define WICK_GIVES_SAME(type) type
 #define WICK_GIVES_BOOL(type) uint8_t
 #define U uint64_t
-#define F(name) _Generic(a, float : name##f, double : name)
+#define F(name) _Generic(a, float : name##f, double : (name))
 #define ON_FLOATS(result, op, text)                                                \
   WICK_FORMULA(float, result, wick_##op##_formula_f32, wick_##op##_loop_f32, text) \
   WICK_FORMULA(double, result, wick_##op##_formula_f64, wick_##op##_loop_f64, text)
