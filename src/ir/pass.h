@@ -28,8 +28,7 @@ typedef struct wick_pass_hook {
 // `hook` may be NULL. Debug builds then verify the graph.
 wick_status wick_pass_run(wick_graph *graph, const wick_pass *pass, wick_pass_hook *hook);
 
-// Gives every node the layouts that its op asks for. An imported graph needs no more in order to
-// run.
+// Gives every node the layouts that its op asks for. An imported graph can then run.
 wick_status wick_place_layouts(wick_graph *graph);
 
 // Checks what every pass must leave true: values are made before they are read, their counts of
