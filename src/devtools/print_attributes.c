@@ -14,6 +14,7 @@
 #define BINARY(name) [WICK_BINARY_##name] = #name
 static const char *const unary_names[WICK_UNARY_COUNT] = {
     "CLAMP", UNARY(GELU), UNARY(GELU_TANH), UNARY(HARDSIGMOID), UNARY(HARDSWISH), UNARY(SIGMOID),
+    UNARY(LEAKY_RELU),
     UNARY(SILU), UNARY(TANH), UNARY(EXP), UNARY(ABS), UNARY(ERF), UNARY(NEG), UNARY(RECIPROCAL),
     UNARY(RSQRT), UNARY(SQRT), UNARY(SQUARE), UNARY(COS), UNARY(ELU), UNARY(LOG), UNARY(SIN)};
 static const char *const binary_names[WICK_BINARY_COUNT] = {
@@ -52,10 +53,19 @@ static void print_layer(FILE *out, const wick_layer_params *layer) {
   SHOW_AXES(layer->axes, stride, unit), SHOW_AXES(layer->axes, dilation, unit);
   SHOW_AXES(layer->axes, pad_before, 0), SHOW_AXES(layer->axes, pad_after, 0);
   SHOW_AXES(layer->axes, output_padding, 0), SHOW(layer, groups, 1), SHOW(layer, is_transposed, 0);
+  static const char *const modes[] = {"zeros", "reflect", "replicate", "circular"};
+  if (layer->pad_mode) fprintf(out, " pad_mode=%s", modes[layer->pad_mode]);
+  const wick_input_activation *first = &layer->input_activation;
+  if (first->is_given) {
+    fprintf(out, " input_function=%s", unary_names[first->function]);
+    show(out, "input_min", first->min, -INFINITY), show(out, "input_max", first->max, INFINITY);
+    show(out, "input_slope", first->slope, 0);
+  }
   SHOW(layer, input_zero, 0), SHOW(layer, weight_zero, 0);
   SHOW(&layer->blocks.format, bits, 0), SHOW(&layer->blocks.format, group_size, 0);
   print_requantization(out, &layer->epilogue);
   if (layer->function) fprintf(out, " function=%s", unary_names[layer->function]);
+  SHOW(layer, slope, 0);
 }
 
 static void print_group(FILE *out, const wick_layer_group *group) {
@@ -86,7 +96,7 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
   fputs(" {", out);
   if (IS(&wick_op_conv_layer, &wick_op_linear_layer, &wick_op_packed_conv, &wick_op_packed_linear,
          &wick_op_blockwise_conv, &wick_op_blockwise_linear, &wick_op_excited_conv,
-         &wick_op_transposed_conv)) {
+         &wick_op_clipped_conv, &wick_op_planar_conv, &wick_op_transposed_conv)) {
     print_layer(out, attributes);
   } else if (IS(&wick_op_inverted_residual, &wick_op_packed_linears, &wick_op_blockwise_linears)) {
     print_group(out, attributes);

@@ -158,6 +158,28 @@ def deep_convolution(s):
     s.resize("7 4")
 
 
+@takes("conv")
+def convolution_of_a_volume(s):
+    options = [1, 2, 1], [1, 2, 1], [1, 2, 1], False, [0, 0, 0], 1
+    x = s.call("leaky_relu", s.input(1, 3, 4, 7, 6), 0.1)
+    s.call("convolution", x, s.weight(32, 3, 3, 3, 2), None, *options)
+    s.resize("7 4")
+
+
+@takes("planar_conv")
+def reflected_convolution_to_few_channels(s):
+    x = s.call("reflection_pad2d", s.input(1, 6, 12, 23), [2, 1, 0, 3])
+    s.call("leaky_relu", s.conv(x, (1, 6, 5, 5)), 0.2)
+    s.resize("23 9")
+
+
+@takes("clipped_conv")
+def widely_dilated_convolution(s):
+    options = [1, 1], [5, 5], [5, 5], False, [0, 0], 1
+    s.call("convolution", s.input(1, 32, 7, 8), s.weight(20, 32, 3, 3), None, *options)
+    s.resize("8 3")
+
+
 @takes("transposed_conv")
 def transposed_convolution(s):
     s.conv(s.input(1, 8, 7, 6), (8, 12, 4, 4), stride=2, bias=s.weight(12), transposed=True)

@@ -18,6 +18,8 @@ def test_a_seed_takes_its_path(name, tmp_path):
     command = [listings.BUILD / "cli" / "wick", "profile", pte, "--json", "--runs=1", "--threads=1"]
     steps = json.loads(subprocess.check_output(command))["steps"]
     kernels = {re.search(r"::(\w+)", step["kernel"])[1] for step in steps}
+    if "planar_conv" not in path.kernels:  # which a CPU with wide vectors may prefer
+        kernels = {kernel.removeprefix("planar_") for kernel in kernels}
     assert kernels - COPIES == set(path.kernels)
     if path.multiply_adds:
         assert sum(step["multiply_adds"] for step in steps) == path.multiply_adds

@@ -23,10 +23,14 @@ class After(nn.Module):
 
 
 def computed(cases, **options):
-    """Checks the cases, and names the steps that do more than lay out or pad."""
+    """Checks the cases, and names the steps that do more than lay out or pad.
+
+    A convolution on planes counts as any other, since the CPU's vectors decide between the two.
+    """
     module = Cases(cases)
     path = check(module, *module.inputs, **options)
     names = [step.split("::")[1].split(".")[0] for step in steps(path, *module.inputs)]
+    names = [name.removeprefix("planar_") for name in names]
     return sorted(
         name for name in names if name not in ("layout", "pad_channels_last", "view_copy")
     )

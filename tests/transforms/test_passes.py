@@ -222,5 +222,5 @@ def test_layouts_are_chosen_once(xnnpack):
     model = nn.Sequential(conv(), nn.ReLU(), nn.MaxPool2d(2), conv(groups=4), nn.Conv2d(4, 4, 1))
     x = image()
     found = steps(check(model, x, xnnpack=xnnpack), x)
-    assert found[0] == "wick::pad_channels_last"
+    assert found[0].endswith("conv")
     assert "wick::layout" not in found[:-1]

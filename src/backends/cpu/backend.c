@@ -7,10 +7,12 @@ static const wick_pass lowering[] = {
     {WICK_PASS(center_quantized), .is_required = true},
     {WICK_SWEEP(lower_layers), .is_required = true},
     {WICK_SWEEP(fuse_squeeze_excite)},
+    {WICK_SWEEP(choose_clipped)},
     {WICK_SWEEP(choose_winograd)},
-    {WICK_SWEEP(pad_convolutions), .is_required = true},
     {WICK_SWEEP(remove_copies)},
     {WICK_SWEEP(fuse_inverted_residuals)},
+    {WICK_SWEEP(choose_planar)},
+    {WICK_SWEEP(pad_convolutions), .is_required = true},
     {WICK_PASS(fuse_token_quantization)},
     {WICK_SWEEP(lower_batch_norms)},
     {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can

@@ -5,7 +5,7 @@
 #include "ops/cortex_m/family.h"
 #include "ops/fused/layer.h"
 
-_Static_assert(sizeof(wick_layer_params) == 192, "honour the new field, or embed_refuse it");
+_Static_assert(sizeof(wick_layer_params) == 224, "honour the new field, or embed_refuse it");
 
 static void lower_cortex_m(embed_lowering *self, const wick_cortex_m_layer *layer) {
   const wick_op *op = self->call->step->op;
@@ -177,6 +177,7 @@ bool embed_lower_layer(embed_lowering *self) {
   convolution conv = {.is_linear = op == &wick_op_linear_layer};
   if (!conv.is_linear && op != &wick_op_conv_layer) return false;
   conv.layer = wick_layer_of(call, 0);
+  if (conv.layer.weight->rank > 4) return false;
   conv.input = conv.layer.is_integer ? embed_q8_arg(self, 0) : embed_arg(self, 0);
   conv.weight = *conv.layer.weight;
   if (conv.is_linear) {

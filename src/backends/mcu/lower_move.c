@@ -19,6 +19,7 @@ static const struct mover {
     {&wick_op_cortex_m_pad, 1},
     {&wick_op_reflection_pad, 1},
     {&wick_op_replication_pad, 1},
+    {&wick_op_edge_pad, 1},
     {&wick_op_repeat, 1},
     {&wick_op_roll, 1},
     {&wick_op_flip, 1},

@@ -10,6 +10,7 @@ typedef enum wick_unary {
   WICK_UNARY_GELU_TANH,
   WICK_UNARY_HARDSIGMOID,
   WICK_UNARY_HARDSWISH,
+  WICK_UNARY_LEAKY_RELU,
   WICK_UNARY_SIGMOID,
   WICK_UNARY_SILU,
   WICK_UNARY_TANH,
@@ -32,7 +33,15 @@ typedef enum wick_unary {
 typedef struct wick_activation {
   float min, max;
   wick_unary function;
+  float slope;          // of a leaky ReLU
+  const float *slopes;  // NULL, or in its place one for each element of a row
 } wick_activation;
+
+// The same for rows that begin at their element `first`.
+static inline wick_activation wick_activation_from(wick_activation activation, int64_t first) {
+  if (activation.slopes) activation.slopes += first;
+  return activation;
+}
 
 // `rows` rows of `count` elements, `stride` apart in both x and y.
 typedef void wick_f32_activate_fn(const wick_activation *activation, int64_t rows, int64_t count,

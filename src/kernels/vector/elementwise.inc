@@ -14,35 +14,62 @@ WICK_INLINE void PER_ISA(activate_rows)(wick_unary function, const wick_activati
   }
 }
 
+WICK_INLINE vf PER_ISA(leak)(vf x, vf slope) {
+  return vf_if_less(vf_set(0), x, x, vf_mul(x, slope));
+}
+
+static void PER_ISA(leak_rows)(const wick_activation *activation, int64_t rows, int64_t count,
+                               int64_t stride, const float *x, float *y) {
+  vf min = vf_set(activation->min), max = vf_set(activation->max),
+     slope = vf_set(activation->slope);
+  const float *slopes = activation->slopes;
+  int64_t whole = count - count % LANES, rest = count - whole;
+  vf last_slope = slopes ? vf_load_part(slopes + whole, rest) : slope;
+  for (int64_t row = 0; row < rows; row++) {
+    const float *from = x + row * stride;
+    float *to = y + row * stride;
+    for (int64_t i = 0; i < whole; i += LANES) {
+      vf_store(to + i, PER_ISA(leak)(vf_clamp(vf_load(from + i), min, max),
+                                     slopes ? vf_load(slopes + i) : slope));
+    }
+    if (rest == 0) continue;
+    vf tail = vf_clamp(vf_load_part(from + whole, rest), min, max);
+    vf_store_part(to + whole, PER_ISA(leak)(tail, last_slope), rest);
+  }
+}
+
 static void PER_ISA(wick_f32_activate)(const wick_activation *activation, int64_t rows,
                                        int64_t count, int64_t stride, const float *x, float *y) {
-  if (count == stride) {
+  if (count == stride && !activation->slopes) {
     count *= rows;
     rows = 1;
   }
 #define CASE(function) \
   case function: PER_ISA(activate_rows)(function, activation, rows, count, stride, x, y); break;
   switch (activation->function) {
-    CASE(WICK_UNARY_NONE)
-    CASE(WICK_UNARY_GELU)
-    CASE(WICK_UNARY_GELU_TANH)
-    CASE(WICK_UNARY_HARDSIGMOID)
-    CASE(WICK_UNARY_HARDSWISH)
-    CASE(WICK_UNARY_SIGMOID)
-    CASE(WICK_UNARY_SILU)
-    CASE(WICK_UNARY_TANH)
-    CASE(WICK_UNARY_EXP)
-    CASE(WICK_UNARY_ABS)
-    CASE(WICK_UNARY_ERF)
-    CASE(WICK_UNARY_NEG)
-    CASE(WICK_UNARY_RECIPROCAL)
-    CASE(WICK_UNARY_RSQRT)
-    CASE(WICK_UNARY_SQRT)
-    CASE(WICK_UNARY_SQUARE)
-    CASE(WICK_UNARY_COS)
-    CASE(WICK_UNARY_ELU)
-    CASE(WICK_UNARY_LOG)
-    CASE(WICK_UNARY_SIN)
+    case WICK_UNARY_LEAKY_RELU:
+      PER_ISA(leak_rows)(activation, rows, count, stride, x, y);
+      break;
+      CASE(WICK_UNARY_NONE)
+      CASE(WICK_UNARY_GELU)
+      CASE(WICK_UNARY_GELU_TANH)
+      CASE(WICK_UNARY_HARDSIGMOID)
+      CASE(WICK_UNARY_HARDSWISH)
+      CASE(WICK_UNARY_SIGMOID)
+      CASE(WICK_UNARY_SILU)
+      CASE(WICK_UNARY_TANH)
+      CASE(WICK_UNARY_EXP)
+      CASE(WICK_UNARY_ABS)
+      CASE(WICK_UNARY_ERF)
+      CASE(WICK_UNARY_NEG)
+      CASE(WICK_UNARY_RECIPROCAL)
+      CASE(WICK_UNARY_RSQRT)
+      CASE(WICK_UNARY_SQRT)
+      CASE(WICK_UNARY_SQUARE)
+      CASE(WICK_UNARY_COS)
+      CASE(WICK_UNARY_ELU)
+      CASE(WICK_UNARY_LOG)
+      CASE(WICK_UNARY_SIN)
     case WICK_UNARY_COUNT: break;
   }
 #undef CASE
@@ -56,7 +83,7 @@ WICK_INLINE vf PER_ISA(apply_binary)(wick_binary operation, vf a, vf b) {
     case WICK_BINARY_DIV: return vf_div(a, b);
     case WICK_BINARY_MIN:
       return vf_mul(vf_max_or_nan(vf_mul(a, vf_set(-1)), vf_mul(b, vf_set(-1))), vf_set(-1));
-    case WICK_BINARY_LEAK: return vf_if_less(vf_set(0), a, a, vf_mul(a, b));
+    case WICK_BINARY_LEAK: return PER_ISA(leak)(a, b);
     default: return vf_max_or_nan(a, b);
   }
 }

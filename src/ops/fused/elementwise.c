@@ -21,7 +21,7 @@ static void run_piece(const wick_chunk *chunk, int64_t start, int64_t count) {
       wick_f32_binary[call->cpu->isa]((wick_binary)next->operand, count, stack[top], stack[top + 1],
                                       result);
     } else if (next->code == WICK_EXPRESSION_UNARY) {
-      wick_activation activation = {next->min, next->max, (wick_unary)next->operand};
+      wick_activation activation = {next->min, next->max, .function = (wick_unary)next->operand};
       wick_f32_activate[call->cpu->isa](&activation, 1, count, 0, stack[top], result);
     }
     stack[top] = next->code == WICK_EXPRESSION_PUSH

@@ -5,6 +5,7 @@
 wick_layer wick_layer_of(const wick_call *call, int index) {
   const wick_layer_params *params = (const wick_layer_params *)call->step->attributes + index;
   int first = index * WICK_LAYER_ARGS;
+  const wick_tensor *slopes = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_SLOPES));
   return (wick_layer){
       .call = call,
       .params = params,
@@ -13,7 +14,8 @@ wick_layer wick_layer_of(const wick_call *call, int index) {
       .scale = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_SCALE)),
       .residual = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_RESIDUAL)),
       .block_scales = wick_operand_tensor(wick_arg(call, first + WICK_LAYER_BLOCK_SCALES)),
-      .activation = {params->epilogue.min, params->epilogue.max, params->function},
+      .activation = {params->epilogue.min, params->epilogue.max, params->function, params->slope,
+                     slopes ? slopes->data : NULL},
       .groups = params->groups,
       .is_integer = wick_is_integer_layer(params),
       .rounds = params->types.output != WICK_FLOAT32};
@@ -49,11 +51,20 @@ wick_requantize wick_layer_epilogue(const wick_layer *layer) {
                            .rounds = layer->rounds};
 }
 
-void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function) {
+void wick_run_function(wick_isa isa, const wick_activation *activation, int64_t channel,
+                       int64_t rows, int64_t columns, int64_t stride, float *y) {
+  if (activation->function == WICK_UNARY_NONE) return;
+  wick_activation function = wick_activation_from(*activation, channel);
+  function.min = -INFINITY;
+  function.max = INFINITY;
+  wick_f32_activate[isa](&function, rows, columns, stride, y, y);
+}
+
+void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue,
+                       const wick_activation *activation, int64_t channel) {
   wick_requantize_rows[isa](epilogue);
-  if (function == WICK_UNARY_NONE) return;
-  wick_f32_activate[isa](&(wick_activation){-INFINITY, INFINITY, function}, epilogue->rows,
-                         epilogue->columns, epilogue->y.stride, epilogue->y.data, epilogue->y.data);
+  wick_run_function(isa, activation, channel, epilogue->rows, epilogue->columns, epilogue->y.stride,
+                    epilogue->y.data);
 }
 
 // Checks what may change with dynamic shapes.
@@ -84,6 +95,9 @@ wick_status wick_layer_convolve(const wick_layer *layer, wick_tensor *tensor, wi
                                   .pad_before = axis->pad_before,
                                   .pad_after = axis->pad_after};
     extra[i] = axis->output_padding;
+    int64_t size = window->axes[i].input, padding = wick_max(axis->pad_before, axis->pad_after);
+    WICK_REQUIRE(layer->call, !padding || padding <= wick_pad_limit(layer->params->pad_mode, size),
+                 "padding of %" PRId64 " does not fit a size of %" PRId64, padding, size);
   }
   WICK_TRY(layer->params->is_transposed
                ? wick_window_fit_transposed(layer->call, extra, window, tensor)

@@ -3,7 +3,9 @@
 // shape rules. Neither can run: each back end lowers them, and its own ops keep these arguments and
 // attributes.
 //
-// A layer computes function(clamp(product * scale + bias + residual, min, max)).
+// A layer computes function(clamp(product * scale + bias + residual, min, max)). A convolution has
+// two or three axes, of which the height is 1 for a signal. It may first apply an activation to its
+// input, and then pads that in one of the modes.
 //
 // An integer layer has int8 weights and a quantized input. If its result is quantized too, scale,
 // bias, min and max are in quantized values of the result, there is no function, and a residual is
@@ -19,6 +21,7 @@
 #include "kernels/q8/requantize.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/nn/window.h"
+#include "ops/shape/edge_pad.h"
 
 // The arguments. All but the first two may be None.
 enum {
@@ -32,11 +35,12 @@ enum {
   // Of an input that is quantized while running. Each serves an equal share of its rows.
   WICK_LAYER_INPUT_SCALES,
   WICK_LAYER_INPUT_ZERO_POINTS,
+  WICK_LAYER_SLOPES,  // of a leaky ReLU that has one for each output channel: dense float32
   WICK_LAYER_ARGS
 };
 
-#define WICK_LAYER_SIGNATURE "TTttttaa"
-#define WICK_CONV_LAYOUTS "L---L-CC"
+#define WICK_LAYER_SIGNATURE "TTttttaat"
+#define WICK_CONV_LAYOUTS "L---L-CC-"
 #define WICK_LINEAR_LAYOUTS "C---C"
 
 // What the product reads and sums, and what the layer stores.
@@ -47,7 +51,7 @@ typedef struct wick_layer_types {
   wick_dtype output;
 } wick_layer_types;
 
-// A convolution's window along one axis. The kernel's size is the weight's, and padding is zeros.
+// A convolution's window along one axis. The kernel's size is the weight's.
 typedef struct wick_layer_axis {
   int32_t stride, dilation, pad_before, pad_after;
   int32_t output_padding;  // of a transposed convolution
@@ -68,15 +72,27 @@ typedef struct wick_layer_blocks {
   wick_input_rounding rounding;  // if the sum is int32
 } wick_layer_blocks;
 
+// What a float32 convolution does to its input before it pads it: a clamp, a leaky ReLU, SiLU,
+// hardswish or ELU, which leaves 0 as it is. All zeros if there is none.
+typedef struct wick_input_activation {
+  int32_t is_given;
+  float min, max, slope;
+  wick_unary function;
+} wick_input_activation;
+
 // A layer's attributes. A new one goes here, and the transform that finds it sets it; 0 is best for
 // its default. They leave no padding, so flags are int32.
 typedef struct wick_layer_params {
   wick_layer_types types;
   wick_layer_axis axes[3];  // depth, height and width, as in a wick_window
   int32_t groups, is_transposed;
+  wick_pad_mode pad_mode;  // of all axes; zeros in a transposed convolution
+  wick_input_activation input_activation;
   int32_t input_zero, weight_zero;  // an integer layer's zero points
   wick_requantization epilogue;     // min and max, and the rest for a quantized result
   wick_unary function;
+  float slope;    // of a leaky ReLU without WICK_LAYER_SLOPES
+  int32_t spare;  // 0, where the compiler would leave padding
   wick_layer_blocks blocks;
 } wick_layer_params;
 
@@ -102,7 +118,7 @@ typedef struct wick_layer {
   const wick_call *call;
   const wick_layer_params *params;
   const wick_tensor *weight, *bias, *scale, *residual, *block_scales;
-  wick_activation activation;
+  wick_activation activation;  // its slopes begin at output channel 0
   int64_t groups;
   bool is_integer, rounds;  // its input is quantized; its result is
 } wick_layer;
@@ -127,8 +143,20 @@ float wick_layer_scale(const wick_layer *layer, int64_t channel);
 // An integer layer's epilogue, but for its sizes, strides and pointers.
 wick_requantize wick_layer_epilogue(const wick_layer *layer);
 
-// Runs that, and then the function.
-void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue, wick_unary function);
+// Runs that, and then the activation's function. The first column is output channel `channel`.
+void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue,
+                       const wick_activation *activation, int64_t channel);
+
+// Applies an activation's function, if it has one, to rows that have been clamped and that begin at
+// output channel `channel`.
+void wick_run_function(wick_isa isa, const wick_activation *activation, int64_t channel,
+                       int64_t rows, int64_t columns, int64_t stride, float *y);
+
+// The input's activation, for wick_f32_activate.
+static inline wick_activation wick_layer_input_activation(const wick_layer_params *params) {
+  const wick_input_activation *given = &params->input_activation;
+  return (wick_activation){given->min, given->max, given->function, given->slope, NULL};
+}
 
 // Gives a convolution's window, and makes `tensor`, its input, describe the channels-last result.
 wick_status wick_layer_convolve(const wick_layer *layer, wick_tensor *tensor, wick_window *window);

@@ -4,8 +4,9 @@
 #include "ops/ops.h"
 
 static void clamp_floats(wick_chunk *chunk, float min, float max) {
-  wick_f32_activate[chunk->call->cpu->isa](&(wick_activation){min, max, WICK_UNARY_NONE}, 1,
-                                           chunk->count, 0, chunk->in[0], chunk->out);
+  wick_f32_activate[chunk->call->cpu->isa](
+      &(wick_activation){min, max, .function = WICK_UNARY_NONE}, 1, chunk->count, 0, chunk->in[0],
+      chunk->out);
 }
 
 static void relu_f32(wick_chunk *chunk) { clamp_floats(chunk, 0, INFINITY); }

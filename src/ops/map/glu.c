@@ -8,7 +8,7 @@
 
 static void glu_f32(wick_chunk *chunk) {
   wick_isa isa = chunk->call->cpu->isa;
-  wick_f32_activate[isa](&(wick_activation){-INFINITY, INFINITY, WICK_UNARY_SIGMOID}, 1,
+  wick_f32_activate[isa](&(wick_activation){-INFINITY, INFINITY, .function = WICK_UNARY_SIGMOID}, 1,
                          chunk->count, 0, chunk->in[1], chunk->out);
   wick_f32_binary[isa](WICK_BINARY_MUL, chunk->count, chunk->in[0], chunk->out, chunk->out);
 }

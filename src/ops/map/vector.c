@@ -58,7 +58,7 @@ wick_binary wick_binary_operation(const wick_call *call) {
 }
 
 void wick_unary_f32(wick_chunk *chunk) {
-  wick_activation activation = {-INFINITY, INFINITY, wick_unary_function(chunk->call)};
+  wick_activation activation = {-INFINITY, INFINITY, .function = wick_unary_function(chunk->call)};
   wick_f32_activate[chunk->call->cpu->isa](&activation, 1, chunk->count, 0, chunk->in[0],
                                            chunk->out);
 }

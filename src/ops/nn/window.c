@@ -86,6 +86,19 @@ wick_status wick_window_fit_transposed(const wick_call *call, const int64_t extr
   return WICK_OK;
 }
 
+double wick_window_share_inside(const wick_window *window) {
+  double share = 1;
+  for (const wick_axis *axis = window->axes; axis < window->axes + 3; axis++) {
+    int64_t inside = 0;
+    for (int64_t tap = 0; tap < axis->kernel; tap++) {
+      wick_positions positions = wick_axis_positions(axis, tap, 0, axis->input);
+      inside += positions.end - positions.first;
+    }
+    share *= (double)inside / (double)(axis->kernel * axis->output);
+  }
+  return share;
+}
+
 wick_tensor wick_window_tensor(const wick_tensor *t, int rank) {
   wick_tensor full = *t;
   if (t->rank == rank + 1) wick_tensor_insert_dim(&full, 0, 1, 0);

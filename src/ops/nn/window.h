@@ -69,6 +69,9 @@ static inline wick_positions wick_axis_positions(const wick_axis *axis, int64_t 
   return wick_places_within(origin, axis->stride, axis->output, low, high);
 }
 
+// The share of all positions' taps that lie inside the input.
+double wick_window_share_inside(const wick_window *window);
+
 // A tensor of [batch,] channels and `rank` axes, as one of five dimensions.
 wick_tensor wick_window_tensor(const wick_tensor *t, int rank);
 

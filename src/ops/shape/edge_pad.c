@@ -1,31 +1,44 @@
-// Padding by reflecting the input or by repeating its edge. The list gives (before, after) from the
-// last dimension backwards, and a negative amount crops.
+// Padding by reflecting the input, repeating its edge or wrapping around. The list gives (before,
+// after) from the last dimension backwards, and a negative amount crops.
+#include "ops/shape/edge_pad.h"
+
 #include "ops/core/copy.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
-static bool reflects(const wick_call *call) { return call->step->op == &wick_op_reflection_pad; }
+wick_pad_mode wick_edge_pad_mode(const wick_call *call) {
+  const wick_op *op = call->step->op;
+  return op == &wick_op_reflection_pad    ? WICK_PAD_REFLECT
+         : op == &wick_op_replication_pad ? WICK_PAD_REPLICATE
+                                          : (wick_pad_mode)wick_arg_int(call, 2);
+}
 
 static wick_status edge_pad_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   wick_tensor *out = wick_out(call, 0);
+  *out = *input;
+  for (int i = 0; i < wick_arg_length(call, 1); i++) {
+    int dim = out->rank - 1 - i / 2;
+    int64_t amount = wick_arg_int_at(call, 1, i), size = input->sizes[dim];
+    WICK_REQUIRE(call,
+                 (size > 0 && amount >= -WICK_MAX_SIZE &&
+                  amount <= wick_pad_limit(wick_edge_pad_mode(call), size)) ||
+                     (amount == 0 && call->step->op == &wick_op_edge_pad),
+                 "padding of %" PRId64 " does not fit dimension %d of %s", amount, dim,
+                 wick_shape(input).text);
+    out->sizes[dim] += amount;
+  }
+  return WICK_OK;
+}
+
+static wick_status aten_pad_shape(const wick_call *call) {
+  const wick_tensor *input = wick_arg_tensor(call, 0);
   int length = wick_arg_length(call, 1);
   WICK_REQUIRE(call, length == 2 || length == 4 || length == 6,
                "it has %d amounts of padding, but needs 2, 4 or 6", length);
   WICK_TRY(wick_require_rank(call, input, "the input", length / 2 + 1, length / 2 + 2));
   WICK_TRY(wick_require_dtype(call, input->dtype, WICK_ANY_DTYPE & ~WICK_BOOLS));
-  *out = *input;
-  for (int i = 0; i < length; i++) {
-    int dim = out->rank - 1 - i / 2;
-    int64_t amount = wick_arg_int_at(call, 1, i), size = input->sizes[dim];
-    WICK_REQUIRE(
-        call,
-        size > 0 && amount >= -WICK_MAX_SIZE && amount < (reflects(call) ? size : WICK_MAX_SIZE),
-        "padding of %" PRId64 " does not fit dimension %d of %s", amount, dim,
-        wick_shape(input).text);
-    out->sizes[dim] += amount;
-  }
-  return WICK_OK;
+  return edge_pad_shape(call);
 }
 
 // Each padded dimension has three parts, and each part is a view of the input with a stride of its
@@ -43,10 +56,11 @@ static void copy_parts(const wick_call *call, int pair, const wick_tensor *to,
   for (int part = 0; part < 3; part++) {
     int64_t length = bounds[part + 1] - bounds[part], start = bounds[part] - before;
     if (length == 0) continue;
-    int64_t edge = wick_clamp(start, 0, size - 1), step = part == 1 ? 1 : reflects(call) ? -1 : 0;
+    wick_pad_mode mode = wick_edge_pad_mode(call);
     wick_tensor target = wick_narrow(to, dim, bounds[part], length);
-    wick_tensor source = wick_narrow(from, dim, edge + (start - edge) * step, length);
-    source.strides[dim] *= step;
+    wick_tensor source = wick_narrow(from, dim, wick_pad_source(mode, start, size), length);
+    if (part != 1 && mode != WICK_PAD_CIRCULAR)
+      source.strides[dim] *= mode == WICK_PAD_REFLECT ? -1 : 0;
     copy_parts(call, pair + 1, &target, &source);
   }
 }
@@ -60,8 +74,12 @@ static wick_status edge_pad_run(const wick_call *call) {
   const wick_op wick_op_##name = {                                                          \
       .names = {"aten::" #name "1d.out", "aten::" #name "2d.out", "aten::" #name "3d.out"}, \
       .signature = "TL",                                                                    \
-      .shape = edge_pad_shape,                                                              \
+      .shape = aten_pad_shape,                                                              \
       .run = edge_pad_run}
 
 EDGE_PAD(reflection_pad);
 EDGE_PAD(replication_pad);
+
+// Of any rank and dtype. Its last argument is a wick_pad_mode other than zeros.
+const wick_op wick_op_edge_pad = {
+    .names = {"wick::edge_pad"}, .signature = "TLI", .shape = edge_pad_shape, .run = edge_pad_run};

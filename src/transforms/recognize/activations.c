@@ -53,8 +53,28 @@ static wick_ir_value *match_self_gate(wick_graph *graph, const wick_node *node) 
   return NULL;
 }
 
+// where(x > 0, x, x * slopes)
+static wick_ir_value *match_prelu(wick_graph *graph, const wick_node *node) {
+  if (node->step.op != &wick_op_where) return NULL;
+  const wick_node *test = wick_made_by(graph, wick_node_arg(graph, node, 0), &wick_op_gt),
+                  *product = wick_made_by(graph, wick_node_arg(graph, node, 2), &wick_op_mul);
+  wick_ir_value *x = wick_node_arg(graph, node, 1);
+  if (!test || !product || !wick_is_f32(x) || !wick_is_f32(wick_node_out(graph, node, 0)) ||
+      wick_node_arg(graph, test, 0) != x || !wick_is_number(wick_node_arg(graph, test, 1), 0) ||
+      !wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(wick_node_out(graph, test, 0))))
+    return NULL;
+  for (int side = 0; side < 2; side++) {
+    wick_ir_value *slopes = wick_node_arg(graph, product, 1 - side);
+    if (wick_node_arg(graph, product, side) != x) continue;
+    if (wick_is_f32(slopes)) return WICK_ADD(graph, &wick_op_prelu, x, slopes);
+  }
+  return NULL;
+}
+
 wick_ir_value *wick_recognize_activations(wick_graph *graph, wick_node *node) {
   wick_ir_value *whole = match_double_clamp(graph, node);
   if (!whole) whole = match_hard_activation(graph, node);
-  return whole ? whole : match_self_gate(graph, node);
+  if (!whole) whole = match_self_gate(graph, node);
+  if (!whole) whole = match_prelu(graph, node);
+  return whole;
 }

@@ -49,16 +49,17 @@ static bool is_fine(const weight_grid *grid, int64_t count) {
          grid->step < 1 && grid->bits & FINE_BITS && !may_be_fixed;
 }
 
-// `filter` has three dimensions.
+// `filter` has four dimensions.
 static void count_filter(const wick_tensor *filter, wick_filter_census *census) {
   const int64_t *sizes = filter->sizes, *strides = filter->strides, count = wick_numel(filter);
   weight_grid grid = {.step = INFINITY};
   for (int64_t c = 0; c < sizes[0]; c++) {
-    for (int64_t y = 0; y < sizes[1]; y++) {
-      const float *row = wick_at(filter, c * strides[0] + y * strides[1]);
-      for (int64_t x = 0; x < sizes[2]; x++) {
-        if (row[x * strides[2]] == 0) continue;
-        meet_weight(&grid, fabsf(row[x * strides[2]]));
+    for (int64_t y = 0; y < sizes[1] * sizes[2]; y++) {
+      const float *row =
+          wick_at(filter, c * strides[0] + y / sizes[2] * strides[1] + y % sizes[2] * strides[2]);
+      for (int64_t x = 0; x < sizes[3]; x++) {
+        if (row[x * strides[3]] == 0) continue;
+        meet_weight(&grid, fabsf(row[x * strides[3]]));
         if (!is_fine(&grid, count)) continue;
         census->fine++;
         return;
@@ -75,7 +76,7 @@ wick_filter_census wick_count_filters(const wick_graph *graph, const wick_node *
   const wick_tensor *weight = wick_ir_tensor(value);
   wick_tensor filter = *weight;
   wick_tensor_remove_dim(&filter, 0);
-  while (filter.rank < 3) wick_tensor_insert_dim(&filter, 0, 1, 0);
+  while (filter.rank < 4) wick_tensor_insert_dim(&filter, 0, 1, 0);
   for (int64_t i = 0; i < weight->sizes[0]; i++) {
     filter.data = wick_at(weight, i * weight->strides[0]);
     count_filter(&filter, &census);

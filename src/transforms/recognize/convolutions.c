@@ -1,12 +1,10 @@
-// A convolution over one or two axes whose weight is a constant, of floats or dequantized, becomes
-// a layer over two axes.
+// A convolution whose weight is a constant, of floats or dequantized, becomes a layer. One over a
+// single axis gets a second.
 #include "ops/nn/convolution.h"
 #include "transforms/quantize/blockwise.h"
 #include "transforms/quantize/q8.h"
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
-
-enum { PADDING_FACTOR = 4, SPARE_PADDING = 1024 };
 
 // A layer's padding takes memory, and must stay within a tensor's limits. A transposed layer's is
 // up to a kernel on each side.
@@ -15,7 +13,7 @@ static bool can_be_padded(const wick_tensor *input, const wick_window *window) {
   for (int i = 1; i <= window->rank; i++) {
     const wick_axis *axis = &window->axes[3 - i];
     int64_t padding = axis->pad_before + axis->pad_after;
-    if (padding > PADDING_FACTOR * axis->input + SPARE_PADDING) return false;
+    if (padding > wick_most_layer_padding(axis->input)) return false;
     padded.sizes[padded.rank - i] += wick_max(padding, 2 * axis->kernel);
   }
   return wick_tensor_fits(&padded);
@@ -23,9 +21,9 @@ static bool can_be_padded(const wick_tensor *input, const wick_window *window) {
 
 // The rest stays with the general operator.
 static bool can_be_layer(const wick_call *call, const wick_window *window) {
-  if (window->rank == 3 || !can_be_padded(wick_arg_tensor(call, WICK_CONV_INPUT), window))
-    return false;
+  if (!can_be_padded(wick_arg_tensor(call, WICK_CONV_INPUT), window)) return false;
   if (!wick_arg_int(call, WICK_CONV_TRANSPOSED)) return true;
+  if (window->rank == 3) return false;
   for (int i = 1; i < 3; i++) {
     if (window->axes[i].dilation != 1 || window->axes[i].kernel < window->axes[i].stride)
       return false;
@@ -62,7 +60,8 @@ wick_ir_value *wick_recognize_convolutions(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_window window;
   wick_tensor result;
-  if (wick_convolution_window(&call, &window, &result) != WICK_OK || !can_be_layer(&call, &window))
+  if (wick_convolution_window(&call, &window, &result) != WICK_OK ||
+      !can_be_layer(&call, &window) || (is_blockwise && window.rank == 3))
     return NULL;
 
   wick_ir_value *height = wick_graph_int(graph, 2);

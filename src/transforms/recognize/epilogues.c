@@ -149,11 +149,29 @@ static bool fuse_function(wick_graph *graph, const wick_node *node, wick_route *
   return true;
 }
 
+static bool fuse_leak(wick_graph *graph, const wick_node *node, wick_route *route) {
+  if (node->step.op != &wick_op_leaky_relu && node->step.op != &wick_op_prelu) return false;
+  wick_ir_value *given = wick_node_arg(graph, node, 1);
+  if (!given->is_constant || !find_route(graph, node, 0, STAGE_FUNCTION, route)) return false;
+  double slope = 0;
+  if (wick_constant_number(given, &slope)) {
+    route->params->slope = (float)slope;
+  } else {
+    int dim = channel_dim(graph, route);
+    wick_ir_value *slopes =
+        dim < 0 ? NULL : wick_as_channel_vector(graph, given, wick_ir_tensor(route->end), dim);
+    if (!slopes) return false;
+    wick_graph_set_arg(graph, route->layer, WICK_LAYER_SLOPES, slopes);
+  }
+  route->params->function = WICK_UNARY_LEAKY_RELU;
+  return true;
+}
+
 wick_ir_value *wick_fuse_epilogues(wick_graph *graph, wick_node *node) {
   wick_route route;
   bool fuses = fuse_batch_norm(graph, node, &route) || fuse_constant(graph, node, 0, &route) ||
                fuse_constant(graph, node, 1, &route) || fuse_residual(graph, node, 0, &route) ||
                fuse_residual(graph, node, 1, &route) || fuse_clamp(graph, node, &route) ||
-               fuse_function(graph, node, &route);
+               fuse_function(graph, node, &route) || fuse_leak(graph, node, &route);
   return fuses ? route.end : NULL;
 }

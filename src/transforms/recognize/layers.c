@@ -10,6 +10,19 @@ bool wick_is_weight(const wick_ir_value *value) {
   return value->is_constant && wick_is_f32(value) && wick_numel(wick_ir_tensor(value)) > 0;
 }
 
+static bool are_finite(const wick_tensor *t, int dim, const float *at) {
+  if (dim == t->rank) return isfinite(*at);
+  for (int64_t i = 0; i < t->sizes[dim]; i++) {
+    if (!are_finite(t, dim + 1, at + i * t->strides[dim])) return false;
+  }
+  return true;
+}
+
+bool wick_has_finite_elements(const wick_ir_value *constant) {
+  const wick_tensor *t = wick_ir_tensor(constant);
+  return t->dtype != WICK_FLOAT32 || are_finite(t, 0, t->data);
+}
+
 bool wick_is_layer(const wick_node *node) {
   return node && (node->step.op == &wick_op_conv_layer || node->step.op == &wick_op_linear_layer);
 }
@@ -25,6 +38,12 @@ wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_
                  .function = WICK_UNARY_NONE}};
   for (int i = WICK_LAYER_BIAS + 1; i < WICK_LAYER_ARGS; i++) layer.args[i] = none;
   return layer;
+}
+
+wick_layer_parts wick_layer_parts_of(const wick_graph *graph, const wick_node *layer) {
+  wick_layer_parts parts = {.params = *(const wick_layer_params *)layer->step.attributes};
+  for (int i = 0; i < WICK_LAYER_ARGS; i++) parts.args[i] = wick_node_arg(graph, layer, i);
+  return parts;
 }
 
 wick_ir_value *wick_add_layer(wick_graph *graph, const wick_op *op, const wick_layer_parts *layer) {

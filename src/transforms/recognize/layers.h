@@ -11,6 +11,14 @@ bool wick_is_weight(const wick_ir_value *value);
 // Whether a node, which may be NULL, is wick::conv_layer or wick::linear_layer.
 bool wick_is_layer(const wick_node *node);
 
+// Whether a constant of float32 or of integers holds no infinity or NaN.
+bool wick_has_finite_elements(const wick_ir_value *constant);
+
+// On both sides of an axis together. A back end may hold the padding in memory.
+static inline int64_t wick_most_layer_padding(int64_t size) {
+  return wick_min(4 * size + 1024, WICK_MAX_SIZE - size);
+}
+
 // A layer that is not in the graph yet.
 typedef struct wick_layer_parts {
   wick_ir_value *args[WICK_LAYER_ARGS];
@@ -20,6 +28,7 @@ typedef struct wick_layer_parts {
 // Those of a float32 layer without a window or an epilogue. `bias` may be NULL.
 wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                   wick_ir_value *bias);
+wick_layer_parts wick_layer_parts_of(const wick_graph *graph, const wick_node *layer);
 wick_ir_value *wick_add_layer(wick_graph *graph, const wick_op *op, const wick_layer_parts *layer);
 
 // A constant that broadcasts against `like` and varies only along `dim`, as a vector for that

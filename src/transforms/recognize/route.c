@@ -1,7 +1,5 @@
 #include "transforms/recognize/route.h"
 
-#include <math.h>
-
 #include "transforms/rewrites.h"
 
 bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wick_route *route) {
@@ -46,21 +44,13 @@ bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir
   return true;
 }
 
-static bool is_finite(const wick_ir_value *vector) {
-  const wick_tensor *t = wick_ir_tensor(vector);
-  for (int64_t i = 0; i < t->sizes[0]; i++) {
-    if (!isfinite(wick_load_real(t, i))) return false;
-  }
-  return true;
-}
-
 bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_ir_value *scale,
                             wick_ir_value *shift) {
   wick_node *layer = route->layer;
   wick_ir_value *old_scale = wick_node_arg(graph, layer, WICK_LAYER_SCALE),
                 *bias = wick_node_arg(graph, layer, WICK_LAYER_BIAS);
   bool has_bias = bias->operand.kind != WICK_NONE;
-  if (graph->status != WICK_OK || (scale && !is_finite(scale))) return false;
+  if (graph->status != WICK_OK || (scale && !wick_has_finite_elements(scale))) return false;
   bool is_in_sum = has_bias && !wick_is_f32(bias);  // where it needs no scale, but takes no shift
   if (is_in_sum && shift) {
     bias = WICK_ADD(graph, &wick_op_mul, wick_graph_cast(graph, bias, WICK_FLOAT32), old_scale);

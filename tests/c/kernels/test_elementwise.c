@@ -22,6 +22,7 @@ static double unary(wick_unary function, double x) {
     case WICK_UNARY_RSQRT: return 1 / sqrt(x);
     case WICK_UNARY_SQRT: return sqrt(x);
     case WICK_UNARY_SQUARE: return x * x;
+    case WICK_UNARY_LEAKY_RELU: return x > 0 ? x : x * 0;
     case WICK_UNARY_COS: return cos(x);
     case WICK_UNARY_ELU: return x < 0 ? expm1(x) : x;
     case WICK_UNARY_LOG: return log(x);

@@ -29,10 +29,10 @@ def test_the_graph_at_each_stage(cli, digits):
     assert "aten::relu" in operators(imported)
     neutral = operators(cli.prints("ir", digits[0], "--after", "transforms"))
     assert neutral.count("wick::conv_layer") == 2 and "aten::relu" not in neutral
-    assert "wick::pad_channels_last" not in neutral
-    assert "wick::pad_channels_last" in operators(cli.prints("ir", digits[0]))
+    assert "wick::conv" not in neutral
+    assert "wick::conv" in operators(cli.prints("ir", digits[0]))
     on_firmware = operators(cli.prints("ir", digits[0], "--target", "cortex-m4"))
-    assert "wick::conv_layer" in on_firmware and "wick::pad_channels_last" not in on_firmware
+    assert "wick::conv_layer" in on_firmware and "wick::conv" not in on_firmware
 
 
 def test_all_shows_the_passes_that_change_the_graph(cli, digits):

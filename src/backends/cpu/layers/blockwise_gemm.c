@@ -212,7 +212,7 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
       .scales = packed + block->column,
       .biases = packed + padded_columns(layer) + block->column,
       .params = {.min = layer->common.activation.min, .max = layer->common.activation.max}};
-  wick_run_epilogue(call->cpu->isa, &epilogue, layer->common.activation.function);
+  wick_run_epilogue(call->cpu->isa, &epilogue, &layer->common.activation, block->column);
 }
 
 static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {

@@ -16,7 +16,8 @@ bool wick_depthwise_suits(const wick_layer *layer) {
   const int64_t *sizes = layer->weight->sizes;
   int64_t group_size = sizes[1], height = sizes[2], width = sizes[3];
   bool is_exact = !layer->is_integer || group_size * height * width <= MOST_EXACT_TAPS;
-  return is_exact && wick_layer_is_depthwise(layer) && height <= WICK_DEPTHWISE_MAX_HEIGHT &&
+  return is_exact && layer->weight->rank == 4 && wick_layer_is_depthwise(layer) &&
+         height <= WICK_DEPTHWISE_MAX_HEIGHT &&
          wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
                                    x->dilation);
 }
@@ -100,16 +101,17 @@ static void add_bulk(const wick_layer *layer, const wick_depthwise *row) {
   }
 }
 
-void wick_depthwise_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row) {
+void wick_depthwise_run(const wick_layer *layer, wick_taps taps, int64_t first,
+                        wick_depthwise *row) {
   wick_isa isa = layer->call->cpu->isa;
   row->row_count = taps.end - taps.first;
   row->weights =
       row->bias + (1 + taps.first * row->group_size * row->filter_width) * row->weight_stride;
   wick_f32_depthwise[isa](row);
   if (layer->is_integer && *integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);
-  if (layer->is_integer || layer->activation.function == WICK_UNARY_NONE) return;
-  wick_f32_activate[isa](&layer->activation, row->output_width, row->channels, row->output_stride,
-                         row->output, row->output);
+  if (layer->is_integer) return;
+  wick_run_function(isa, &layer->activation, first, row->output_width, row->channels,
+                    row->output_stride, row->output);
 }
 
 wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row) {

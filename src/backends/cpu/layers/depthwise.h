@@ -24,7 +24,8 @@ void wick_depthwise_begin(const wick_layer *layer, const float *packed, const wi
                           int64_t first, int64_t channels, wick_depthwise *row);
 
 // Runs it, once `rows` holds the inputs under these taps.
-void wick_depthwise_run(const wick_layer *layer, wick_taps taps, wick_depthwise *row);
+void wick_depthwise_run(const wick_layer *layer, wick_taps taps, int64_t first,
+                        wick_depthwise *row);
 
 // An integer filter's epilogue for the sums of that row, but for where it writes.
 wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row);

@@ -12,11 +12,9 @@ static void pack_f32(const wick_gemm_packing *job, int64_t channel, int64_t colu
     scales[i] = i < columns ? wick_layer_scale(job->layer, channel + i) : 0;
   }
   panel += width;
-  for (int64_t tap = 0; tap < weight->sizes[2] * weight->sizes[3]; tap++) {
-    int64_t y = tap / weight->sizes[3], x = tap % weight->sizes[3];
+  for (int64_t tap = 0; tap < wick_numel(&job->taps); tap++) {
     wick_panel_source source = {
-        .data = wick_at(
-            weight, channel * weight->strides[0] + y * weight->strides[2] + x * weight->strides[3]),
+        .data = wick_at(weight, channel * weight->strides[0] + wick_offset_of(&job->taps, tap)),
         .rows = weight->sizes[1],
         .row_stride = weight->strides[1],
         .columns = columns,
@@ -71,9 +69,7 @@ static void multiply_f32(const wick_layer_gemm *gemm, int64_t row, int64_t rows,
       }
     }
   }
-  if (gemm->function == WICK_UNARY_NONE) return;
-  wick_f32_activate[isa](&(wick_activation){-INFINITY, INFINITY, gemm->function}, rows,
-                         part.columns, part.c_stride, c, c);
+  wick_run_function(isa, &gemm->activation, column, rows, part.columns, part.c_stride, c);
 }
 
 wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu) {

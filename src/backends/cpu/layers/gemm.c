@@ -1,8 +1,6 @@
 #include "backends/cpu/layers/gemm.h"
 
-// Weights up to this size stay in a core's L2 cache while the rows pass by. With larger ones it is
-// a block of rows that stays, and the weights pass by.
-enum { RESIDENT_WEIGHT_BYTES = 256 << 10, RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
+enum { RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
 enum { FEWEST_BLOCK_ROWS = 48, EXCITED_BLOCK_ROWS = 64 };
 
 _Static_assert(WICK_MOST_LAYERS <= WICK_GEMM_MATRICES, "fused linear layers share one grid");
@@ -16,8 +14,11 @@ static wick_gemm_packing packing_of(const wick_layer *layer) {
   wick_gemm_packing self = {layer, wick_layer_kernel_of(layer), .weight = *layer->weight};
   while (self.weight.rank < 4) wick_tensor_insert_dim(&self.weight, self.weight.rank, 1, 0);
   const int64_t *sizes = self.weight.sizes;
-  self.segment_taps = joins_taps(layer) ? sizes[3] : 1;
-  self.segments = sizes[2] * sizes[3] / self.segment_taps;
+  self.taps = self.weight;
+  for (int d = 0; d < 2; d++) wick_tensor_remove_dim(&self.taps, 0);
+  if (self.taps.rank == 3) wick_tensor_swap_dims(&self.taps, 0, 1);
+  self.segment_taps = joins_taps(layer) ? wick_size(&self.taps, -1) : 1;
+  self.segments = wick_numel(&self.taps) / self.segment_taps;
   self.segment_words = wick_ceil_div(self.segment_taps * sizes[1] * self.kernel.a_size, 4);
   self.columns = sizes[0] / layer->groups;
   self.panel_rows = self.kernel.header_rows + self.segments * self.segment_words;
@@ -89,7 +90,7 @@ wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, i
                           .c = c,
                           .c_size = wick_dtypes[layer->params->types.output].size,
                           .passes = 1,
-                          .function = layer->activation.function,
+                          .activation = layer->activation,
                           .images.count = 1,
                           .groups.count = 1};
   if (layer->is_integer) {
@@ -133,6 +134,11 @@ void wick_gemm_select(wick_layer_gemm *gemm, const wick_repeat *repeat, int64_t 
   gemm->b += index * repeat->b_stride;
   if (gemm->c) gemm->c += c_bytes;
   if (gemm->addend) gemm->addend += c_bytes;
+}
+
+void wick_gemm_select_group(wick_layer_gemm *gemm, int64_t group) {
+  wick_gemm_select(gemm, &gemm->groups, group);
+  gemm->activation = wick_activation_from(gemm->activation, group * gemm->whole.columns);
 }
 
 void wick_gemm_panels(const wick_layer_gemm *gemm, int64_t row, int64_t rows, int64_t column,
@@ -179,7 +185,7 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   if (block->batch > 0 || block->group > 0 || gemm->excite_scale) {
     selected = *gemm;
     wick_gemm_select(&selected, &gemm->images, block->batch);
-    wick_gemm_select(&selected, &gemm->groups, block->group);
+    wick_gemm_select_group(&selected, block->group);
     if (gemm->excite_scale) {  // the scaled rows lie in the scratch, from row 0
       selected.a = block->scratch;
       if (selected.addend) selected.addend += row_offset;
@@ -205,10 +211,11 @@ void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *gemms, i
     grid.columns[i] = gemms[i].whole.columns;
     columns += grid.groups * wick_round_up(grid.columns[i], kernel->lanes);
   }
-  wick_gemm_blocking blocking = {.most_rows = RESIDENT_ROWS,
-                                 .fewest_rows = 2 * kernel->tile_rows,
-                                 .enough_shares = 16 * wick_workers(call),
-                                 .shares_columns = 4 * words * columns > RESIDENT_WEIGHT_BYTES};
+  wick_gemm_blocking blocking = {
+      .most_rows = RESIDENT_ROWS,
+      .fewest_rows = 2 * kernel->tile_rows,
+      .enough_shares = 16 * wick_workers(call),
+      .shares_columns = 4 * words * columns > WICK_RESIDENT_WEIGHT_BYTES};
   if (gemms->excite_scale) {
     blocking.most_rows = EXCITED_BLOCK_ROWS;
     grid.scratch_bytes = excited_bytes(words);

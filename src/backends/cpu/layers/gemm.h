@@ -2,13 +2,17 @@
 //
 // Packed weights are words of four bytes: a sequence of the kernel's panels, each after a header of
 // a few rows, such as its biases. A convolution's depth runs over the filter's rows, then its
-// columns, then the input channels.
+// planes, then its columns, then the input channels.
 #ifndef WICK_BACKENDS_CPU_LAYERS_GEMM_H
 #define WICK_BACKENDS_CPU_LAYERS_GEMM_H
 
 #include "backends/cpu/layers/layers.h"
 #include "kernels/gemm/f32.h"
 #include "ops/core/gemm_grid.h"
+
+// Weights up to this size stay in a core's L2 cache while the rows pass by. With larger ones it is
+// a block of rows that stays, and the weights pass by.
+#define WICK_RESIDENT_WEIGHT_BYTES (256 << 10)
 
 // Independent GEMMs that differ by these offsets: a batch of images, or groups.
 typedef struct wick_repeat {
@@ -45,7 +49,8 @@ static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {
 struct wick_gemm_packing {
   const wick_layer *layer;
   wick_layer_kernel kernel;
-  wick_tensor weight;                             // [outputs, inputs, height, width]
+  wick_tensor weight;  // [outputs, inputs, ...]
+  wick_tensor taps;    // one input of one filter, in the order of the depth
   int64_t segments, segment_taps, segment_words;  // a segment is some taps, each of all the inputs
   int64_t columns, panel_rows, group_words;       // of one group, with the header
   float *packed;
@@ -60,7 +65,7 @@ struct wick_layer_gemm {
   char *c;
   int64_t c_size;               // of an element
   int64_t passes, pass_stride;  // a row is that many sets of the segments
-  wick_unary function;
+  wick_activation activation;   // for its function: `whole` or `epilogue` clamps
   wick_repeat images, groups;
   const float *excite_scale;  // NULL, or for each image a factor for each element of a plain row
   wick_requantize epilogue;   // of an int8 GEMM
@@ -93,6 +98,7 @@ wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
 
 // Narrows a GEMM to one image or group.
 void wick_gemm_select(wick_layer_gemm *gemm, const wick_repeat *repeat, int64_t index);
+void wick_gemm_select_group(wick_layer_gemm *gemm, int64_t group);
 
 // How far a row's first element lies from `a`, in elements.
 static inline int64_t wick_gemm_row(const wick_gemm *whole, int64_t row) {

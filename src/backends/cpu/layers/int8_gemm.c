@@ -37,9 +37,8 @@ static void pack_int8(const wick_gemm_packing *job, int64_t channel, int64_t col
   int32_t input_zero = job->layer->params->input_zero;
   int32_t weight_zero = job->layer->params->weight_zero;
   memset(panel, 0, (size_t)(job->panel_rows * width) * sizeof(float));
-  for (int64_t tap = 0; tap < weight->sizes[2] * weight->sizes[3]; tap++) {
-    int64_t at =
-        tap / weight->sizes[3] * weight->strides[2] + tap % weight->sizes[3] * weight->strides[3];
+  for (int64_t tap = 0; tap < wick_numel(&job->taps); tap++) {
+    int64_t at = wick_offset_of(&job->taps, tap);
     float *segment =
         panel + (WICK_INT8_HEADER_ROWS + tap / job->segment_taps * job->segment_words) * width;
     for (int64_t i = 0; i < columns; i++) {
@@ -108,7 +107,7 @@ static void multiply_int8(const wick_layer_gemm *gemm, int64_t row, int64_t rows
       epilogue.addend.data =
           (char *)gemm->addend + ((row + done) * whole->c_stride + column) * gemm->c_size;
     }
-    wick_run_epilogue(gemm->cpu->isa, &epilogue, gemm->function);
+    wick_run_epilogue(gemm->cpu->isa, &epilogue, &gemm->activation, column);
   }
 }
 

@@ -202,9 +202,9 @@ static void filter_lines(const block_job *job, const block_part *part) {
     }
     epilogue.y.data = to + (line - part->line) * line_bytes;
     if (!job->filter.is_integer) row.output = epilogue.y.data;
-    wick_depthwise_run(&job->filter, taps, &row);
+    wick_depthwise_run(&job->filter, taps, part->channel, &row);
     if (job->filter.is_integer)
-      wick_run_epilogue(job->call->cpu->isa, &epilogue, job->filter.activation.function);
+      wick_run_epilogue(job->call->cpu->isa, &epilogue, &job->filter.activation, part->channel);
   }
 }
 
@@ -313,8 +313,8 @@ static bool block_writes_early(const wick_call *call) {
 const wick_op wick_op_inverted_residual = {.names = {"wick::inverted_residual"},
                                            WICK_LAYER_GROUP,
                                            .layouts =
-                                               "L-------"
-                                               "----L---"
+                                               "L--------"
+                                               "----L----"
                                                "----L",
                                            .overwrites = WICK_EACH_LAYER(1u << WICK_LAYER_RESIDUAL),
                                            .writes_early = block_writes_early,

@@ -5,13 +5,15 @@
 #include "ops/fused/layer.h"
 
 // One layer, with its arguments and attributes. wick::excited_conv has one more argument.
-extern const wick_op wick_op_blockwise_conv, wick_op_blockwise_linear, wick_op_excited_conv,
-    wick_op_packed_conv, wick_op_packed_linear, wick_op_transposed_conv;
+extern const wick_op wick_op_blockwise_conv, wick_op_blockwise_linear, wick_op_clipped_conv,
+    wick_op_excited_conv, wick_op_packed_conv, wick_op_packed_linear, wick_op_planar_conv,
+    wick_op_transposed_conv;
 
 #define WICK_LAYER_PACKED                                                     \
   (1u << WICK_LAYER_WEIGHT | 1u << WICK_LAYER_BIAS | 1u << WICK_LAYER_SCALE | \
    1u << WICK_LAYER_BLOCK_SCALES)
 #define WICK_LAYER_FIELDS .packed_args = WICK_LAYER_PACKED, .overwrites = 1 << WICK_LAYER_RESIDUAL
+#define WICK_BAND_LAYOUTS "----L"  // of a convolution that reads an input of any layout
 #define WICK_SINGLE_LAYER \
   .signature = WICK_LAYER_SIGNATURE, .attribute_size = sizeof(wick_layer_params), WICK_LAYER_FIELDS
 

@@ -58,7 +58,7 @@ static void convolve_directly(const wick_winograd *job, const wick_winograd_tile
     gemm.bias = tap == 8 ? tile->bias : NULL;
     kernel->run(&gemm);
   }
-  wick_activation clamp = {tile->min, tile->max, WICK_UNARY_NONE};
+  wick_activation clamp = {tile->min, tile->max, .function = WICK_UNARY_NONE};
   for (int64_t i = 0; i < tile->rows * tile->columns; i++, sums += job->product_words) {
     int64_t at = i / tile->columns * tile->row_stride + i % tile->columns * tile->pixel_stride;
     if (tile->residual)
@@ -103,9 +103,8 @@ static void store_floats(const wick_winograd *job, const wick_winograd_block *bl
       convolve_directly(job, &tile, transformed + slot * job->input_pitch, sums);
     }
     for (int64_t row = 0; activation->function != WICK_UNARY_NONE && row < tile.rows; row++) {
-      float *line = tile.output + row * tile.row_stride;
-      wick_f32_activate[job->isa](activation, tile.columns, tile.channels, tile.pixel_stride, line,
-                                  line);
+      wick_run_function(job->isa, activation, column, tile.columns, tile.channels,
+                        tile.pixel_stride, tile.output + row * tile.row_stride);
     }
   }
 }

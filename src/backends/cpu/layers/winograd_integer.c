@@ -91,7 +91,7 @@ static void store_integers(const wick_winograd *job, const wick_winograd_block *
       epilogue.x.data = sums + line * run * size * width;
       epilogue.y.data = wick_at(out, offset);
       if (job->layer.residual) epilogue.addend.data = wick_at(job->layer.residual, offset);
-      wick_run_epilogue(job->isa, &epilogue, job->layer.activation.function);
+      wick_run_epilogue(job->isa, &epilogue, &job->layer.activation, column);
     }
   }
 }

@@ -38,7 +38,7 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
     if (window.axes[i].kernel != 3 || window.axes[i].stride != 1 || window.axes[i].dilation != 1)
       return NULL;
   }
-  if (layer.groups != 1) return NULL;
+  if (layer.groups != 1 || window.rank != 2) return NULL;
   double images = (double)wick_out(&call, 0)->sizes[0], height = (double)window.axes[1].output,
          width = (double)window.axes[2].output;
   double inputs = (double)layer.weight->sizes[1], outputs = (double)layer.weight->sizes[0];
@@ -54,6 +54,8 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
     best = size;
   }
   if (!best) return NULL;
+  wick_split_input_activation(graph, node);
+  wick_split_edge_padding(graph, node);
   wick_ir_value *args[WICK_WINOGRAD_ARGS];
   wick_list_args(graph, node, args);
   wick_winograd_params params = {*layer.params, best};

@@ -15,7 +15,7 @@ wick_ir_value *wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node) {
     if (!wick_is_f32(gate) || !wick_is_f32(gated) ||
         !wick_same_shape(wick_ir_tensor(gated), &wanted))
       continue;
-    wanted.sizes[order[2]] = wanted.sizes[order[3]] = 1;
+    for (int d = 2; d < wanted.rank; d++) wanted.sizes[order[d]] = 1;
     if (!wick_same_shape(wick_ir_tensor(gate), &wanted)) continue;
     wick_ir_value *args[WICK_LAYER_ARGS + 1];
     wick_list_args(graph, node, args);

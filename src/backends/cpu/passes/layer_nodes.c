@@ -10,11 +10,12 @@ bool wick_is_pointwise(const wick_graph *graph, const wick_node *node) {
   if (node->step.op != &wick_op_packed_conv) return false;
   wick_call call = wick_node_call(graph, node);
   wick_window window = wick_layer_window(&call);
-  for (int i = 1; i < 3; i++) {
+  for (int i = 0; i < 3; i++) {
     const wick_axis *axis = &window.axes[i];
     if (axis->kernel != 1 || axis->stride != 1 || axis->pad_before || axis->pad_after) return false;
   }
-  return wick_layer_of(&call, 0).groups == 1;
+  wick_layer layer = wick_layer_of(&call, 0);
+  return layer.groups == 1 && !layer.params->input_activation.is_given;
 }
 
 void wick_group_append(wick_layer_group *group, const wick_node *node) {

@@ -1,5 +1,6 @@
-// The dense convolution layer reads no padding, so its input is padded in a step of its own, which
-// changes the layout too. That one copy is small beside the product.
+// A convolution pads its input as it reads it, but for two that get a step before them, which
+// changes the layout too: one that expands an inverted residual's input, and one that reads a
+// model's few channels as soon as they are quantized.
 #include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/q8.h"
 
@@ -16,8 +17,20 @@ static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_
                      wick_ir_tensor(input)->dtype);
 }
 
+static bool needs_step(const wick_graph *graph, const wick_node *node) {
+  enum { FEW_CHANNELS = 4 };
+  const wick_layer_params *params = node->step.attributes;
+  if (node->step.op == &wick_op_inverted_residual) return params->groups == 1;
+  if (node->step.op != &wick_op_packed_conv || params->pad_mode != WICK_PAD_ZEROS) return false;
+  const wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
+  return wick_only_made_by(graph, input, &wick_op_q8_quantize) &&
+         wick_ir_tensor(input)->rank == 4 && wick_ir_tensor(input)->sizes[1] <= FEW_CHANNELS;
+}
+
 wick_ir_value *wick_pad_convolutions(wick_graph *graph, wick_node *node) {
-  if (node->step.op != &wick_op_packed_conv) return NULL;
+  if (!needs_step(graph, node)) return NULL;
+  wick_split_input_activation(graph, node);
+  wick_split_edge_padding(graph, node);
   wick_layer_params *params = wick_node_attributes(node);
   wick_layer_axis *y = &params->axes[1], *x = &params->axes[2];
   if (!y->pad_before && !y->pad_after && !x->pad_before && !x->pad_after) return NULL;

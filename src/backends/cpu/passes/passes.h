@@ -5,7 +5,10 @@
 #include "backends/cpu/layers/layers.h"
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
+#include "transforms/simplify/split_layers.h"
 
+wick_visit wick_choose_clipped;
+wick_visit wick_choose_planar;
 wick_visit wick_choose_winograd;
 wick_visit wick_fuse_horizontally;
 wick_visit wick_fuse_inverted_residuals;
@@ -19,7 +22,8 @@ wick_status wick_fuse_token_quantization(wick_graph *graph);
 // Whether a node, which may be NULL, is one linear layer of either kind.
 bool wick_is_cpu_linear(const wick_node *node);
 
-// Whether a node is a dense convolution that reads just one pixel for each that it writes.
+// Whether a node is a dense convolution that reads just one pixel for each that it writes, as
+// it lies.
 bool wick_is_pointwise(const wick_graph *graph, const wick_node *node);
 
 // Appends the attributes of a node that is a layer or a group.

@@ -1,0 +1,183 @@
+#include "backends/cpu/layers/band.h"
+
+#include <string.h>
+
+#include "base/convert.h"
+#include "kernels/vector/transpose.h"
+#include "ops/core/gemm_grid.h"
+
+typedef struct band_job {
+  wick_isa isa;
+  wick_dtype dtype;
+  wick_pad_mode mode;
+  int zero;                                // each byte of padding
+  int64_t size, channels;                  // the first of an element, in bytes
+  int64_t to_pixel, to_channel;            // strides in bytes
+  int64_t from_pixel, from_channel, step;  // the last in pixels
+} band_job;
+
+static void copy_rows(int64_t rows, int64_t bytes, const char *from, int64_t from_stride, char *to,
+                      int64_t to_stride) {
+  if (from_stride == bytes && to_stride == bytes) bytes *= rows, rows = 1;
+  for (int64_t i = 0; i < rows; i++)
+    memcpy(to + i * to_stride, from + i * from_stride, (size_t)bytes);
+}
+
+static void transpose_rows(const band_job *job, int64_t rows, int64_t columns, const char *from,
+                           int64_t from_stride, char *to, int64_t to_stride) {
+  if (job->dtype == WICK_FLOAT32) {
+    wick_f32_transpose[job->isa](rows, columns, (const float *)from, from_stride / 4, (float *)to,
+                                 to_stride / 4);
+  } else {
+    wick_narrow_transpose[job->isa](job->size, rows, columns, from, from_stride, to, to_stride);
+  }
+}
+
+static void copy_pixels(const band_job *job, int64_t count, const char *from, char *to) {
+  int64_t size = job->size, channels = job->channels, from_pixel = job->from_pixel * job->step;
+  bool is_planar = job->to_pixel == size;
+  if (is_planar && from_pixel == size && count > 1) {
+    copy_rows(channels, count * size, from, job->from_channel, to, job->to_channel);
+  } else if (!is_planar && job->from_channel == size) {
+    copy_rows(count, channels * size, from, from_pixel, to, job->to_pixel);
+  } else if (is_planar && job->from_channel == size && channels > 1 && count > 1) {
+    transpose_rows(job, count, channels, from, from_pixel, to, job->to_channel);
+  } else if (from_pixel == size && count > 1) {
+    transpose_rows(job, channels, count, from, job->from_channel, to, job->to_pixel);
+  } else if (count < channels) {
+    for (int64_t i = 0; i < count; i++) {
+      wick_convert((wick_row){to + i * job->to_pixel, job->to_channel, job->dtype},
+                   (wick_row){(char *)from + i * from_pixel, job->from_channel, job->dtype},
+                   channels);
+    }
+  } else {
+    for (int64_t c = 0; c < channels; c++) {
+      wick_convert((wick_row){to + c * job->to_channel, job->to_pixel, job->dtype},
+                   (wick_row){(char *)from + c * job->from_channel, from_pixel, job->dtype}, count);
+    }
+  }
+}
+
+static void clear_pixels(const band_job *job, int64_t count, char *to) {
+  bool is_planar = job->to_pixel == job->size;
+  int64_t bytes = count * job->to_pixel;
+  for (int64_t c = 0; count > 0 && c < (is_planar ? job->channels : 1);
+       c++, to += job->to_channel) {
+    if (bytes == sizeof(float)) {  // the usual border of a plane, without a call
+      memset(to, job->zero, sizeof(float));
+    } else {
+      memset(to, job->zero, (size_t)bytes);
+    }
+  }
+}
+
+// The input's position for one that counts from the padding's start, or -1 for a zero.
+static int64_t source_of(wick_pad_mode mode, const wick_axis *axis, int64_t at) {
+  at -= axis->pad_before;
+  return at >= axis->input + axis->pad_after ? -1 : wick_pad_source(mode, at, axis->input);
+}
+
+static void pad_pixels(const band_job *job, const wick_axis *x, const char *line, int64_t at,
+                       int64_t count, char *to) {
+  if (job->mode == WICK_PAD_ZEROS) {
+    clear_pixels(job, count, to);
+    return;
+  }
+  for (int64_t i = 0; i < count; i++, to += job->to_pixel) {
+    int64_t source = source_of(job->mode, x, at + i * job->step);
+    if (source < 0) clear_pixels(job, 1, to);
+    if (source >= 0) copy_pixels(job, 1, line + source * job->from_pixel, to);
+  }
+}
+
+// `line` is NULL if it is all zeros.
+static void fill_run(const band_job *job, const wick_axis *x, const char *line, int64_t at,
+                     int64_t length, char *to) {
+  if (!line) {
+    clear_pixels(job, length, to);
+    return;
+  }
+  wick_axis run = {x->input, length, .stride = job->step, .pad_before = x->pad_before - at};
+  wick_positions inside = wick_axis_positions(&run, 0, 0, x->input);
+  pad_pixels(job, x, line, at, inside.first, to);
+  if (inside.end > inside.first) {
+    copy_pixels(job, inside.end - inside.first,
+                line + (inside.origin + inside.first * job->step) * job->from_pixel,
+                to + inside.first * job->to_pixel);
+  }
+  pad_pixels(job, x, line, at + inside.end * job->step, length - inside.end,
+             to + inside.end * job->to_pixel);
+}
+
+void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_band *band,
+                    const wick_band_origin *origin, void *to) {
+  wick_tensor input =
+      wick_window_tensor(wick_arg_tensor(layer->call, WICK_LAYER_INPUT), window->rank);
+  const wick_band_axis *z = &band->axes[0], *y = &band->axes[1], *x = &band->axes[2];
+  int64_t size = wick_item_size(&input), first[3];
+  band_job job = {.isa = layer->call->cpu->isa,
+                  .dtype = input.dtype,
+                  .mode = layer->params->pad_mode,
+                  .zero = layer->params->input_zero,
+                  .size = size,
+                  .channels = band->channels,
+                  .to_pixel = x->stride * size,
+                  .to_channel = band->channel_stride * size,
+                  .from_pixel = input.strides[4] * size,
+                  .from_channel = input.strides[1] * size,
+                  .step = x->step};
+  for (int i = 0; i < 3; i++) first[i] = origin->position[i] * window->axes[i].stride;
+  int64_t start = origin->image * input.strides[0] + origin->channel * input.strides[1];
+  for (int64_t slice = 0; slice < z->runs; slice++) {
+    int64_t plane = source_of(job.mode, &window->axes[0], first[0] + slice * z->run_distance);
+    for (int64_t run = 0; run < y->runs; run++) {
+      for (int64_t i = 0; i < y->length; i++) {
+        int64_t row =
+            source_of(job.mode, &window->axes[1], first[1] + run * y->run_distance + i * y->step);
+        const char *line =
+            plane < 0 || row < 0 || window->axes[2].input == 0
+                ? NULL
+                : wick_at(&input, start + plane * input.strides[2] + row * input.strides[3]);
+        int64_t at = slice * z->run_stride + run * y->run_stride + i * y->stride;
+        for (int64_t j = 0; j < x->runs; j++) {
+          fill_run(&job, &window->axes[2], line, first[2] + j * x->run_distance, x->length,
+                   (char *)to + (at + j * x->run_stride) * size);
+        }
+      }
+    }
+  }
+  if (!layer->params->input_activation.is_given) return;
+  wick_activation activation = wick_layer_input_activation(layer->params);
+  wick_f32_activate[job.isa](&activation, 1, band->size, 0, to, to);
+}
+
+wick_conv_blocks wick_conv_cut(const wick_call *call, const wick_window *window,
+                               int64_t most_pixels, int64_t fewest_pixels, int64_t shares) {
+  int64_t planes = wick_out(call, 0)->sizes[0] * window->axes[0].output;
+  int64_t height = window->axes[1].output, width = window->axes[2].output;
+  bool cuts_lines = height == 1 || 2 * width > 3 * most_pixels;
+  int64_t unit = cuts_lines ? 1 : width;
+  wick_gemm_grid grid = {call, .batch = shares * planes * (cuts_lines ? height : 1),
+                         .rows = cuts_lines ? width : height};
+  wick_gemm_cut_rows(&grid, &(wick_gemm_blocking){wick_max(most_pixels / unit, 1),
+                                                  .fewest_rows = wick_ceil_div(fewest_pixels, unit),
+                                                  .enough_shares = 16 * wick_workers(call)});
+  wick_conv_blocks blocks = {grid.block_rows, width, grid.row_blocks, .across = 1};
+  if (cuts_lines)
+    blocks = (wick_conv_blocks){1, grid.block_rows, height, .across = grid.row_blocks};
+  blocks.count = planes * blocks.down * blocks.across;
+  return blocks;
+}
+
+wick_conv_block wick_conv_block_at(const wick_window *window, const wick_conv_blocks *blocks,
+                                   int64_t index) {
+  int64_t depth = window->axes[0].output, height = window->axes[1].output,
+          width = window->axes[2].output;
+  int64_t i = index / blocks->across % blocks->down, j = index % blocks->across,
+          plane = index / blocks->across / blocks->down;
+  int64_t y = height * i / blocks->down, x = width * j / blocks->across;
+  return (wick_conv_block){.origin = {plane / depth, 0, {plane % depth, y, x}},
+                           .lines = height * (i + 1) / blocks->down - y,
+                           .pixels = width * (j + 1) / blocks->across - x,
+                           .first = (plane * height + y) * width + x};
+}

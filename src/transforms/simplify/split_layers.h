@@ -1,0 +1,16 @@
+// For a back end whose kernel cannot honour one of a layer's attributes. Each function makes that
+// a node before the layer, at the cursor, and does nothing if the layer has no such attribute.
+#ifndef WICK_TRANSFORMS_SIMPLIFY_SPLIT_LAYERS_H
+#define WICK_TRANSFORMS_SIMPLIFY_SPLIT_LAYERS_H
+
+#include "ir/graph.h"
+
+void wick_split_input_activation(wick_graph *graph, wick_node *layer);
+
+// Padding of any mode but zeros, and with it the input's activation, which comes first.
+void wick_split_edge_padding(wick_graph *graph, wick_node *layer);
+
+// A sweep that takes out both, and a leaky ReLU after the layer.
+wick_visit wick_split_layers;
+
+#endif
