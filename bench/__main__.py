@@ -3,6 +3,8 @@
 The set llm times a language model against ExecuTorch and llama.cpp, at the first thread count. The
 set llm-accuracy checks its answers, and runs only if it is named.
 
+`python -m bench operators --help` tells of the sweep of single operators against PyTorch eager.
+
 Example: python -m bench resnet18 minilm --threads 2
 """
 
@@ -96,6 +98,10 @@ def time_models(
 
 
 def main() -> int:
+    if sys.argv[1:2] == ["operators"]:
+        from bench.operators import sweep
+
+        return sweep.main(sys.argv[2:])
     parser = make_parser()
     options = parser.parse_args()
     if options.avx2 and platform.machine() != "x86_64":

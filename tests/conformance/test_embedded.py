@@ -80,7 +80,9 @@ class Call:
         writer.input_limit = first + self.variables
         overload = self.replay.overload
         outputs = [x.contiguous() for x in self.expected]
-        writer.call(overload.op, overload.positional(self.arguments), outputs, self.kept)
+        one_call.add_call(
+            writer, overload.op, overload.positional(self.arguments), outputs, self.kept
+        )
         return writer.inputs[first:]
 
     def computes(self):

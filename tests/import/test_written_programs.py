@@ -6,9 +6,9 @@ from executorch.exir import schema
 from torch.nn import functional as F
 
 import wick
+from bench.operators.writer import Writer
 from blob_writer import DATATYPES, Blob, edited, program
 from harness import compare, name_of, sample
-from one_call import Writer
 
 each_dtype = pytest.mark.parametrize("dtype", DATATYPES, ids=name_of)
 

@@ -12,8 +12,8 @@ from executorch.exir._serialize._program import (
     serialize_pte_binary,
 )
 
+from bench.operators.writer import Writer
 from harness import compare, steps
-from one_call import Writer
 
 DATATYPES = {torch.float32: 1, torch.float16: 2, torch.bfloat16: 14}
 
