@@ -3,6 +3,9 @@
 The set llm times a language model against ExecuTorch and llama.cpp, at the first thread count. The
 set llm-accuracy checks its answers, and runs only if it is named.
 
+So does the set survey, of many architectures with random weights. A third of them is kept apart in
+survey-held-out: never tune on those. A field's name, such as audio, stands for its other models.
+
 `python -m bench operators --help` tells of the sweep of single operators against PyTorch eager.
 
 Example: python -m bench resnet18 minilm --threads 2
@@ -12,13 +15,14 @@ import argparse
 import contextlib
 import platform
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
 from bench import chart, report
 from bench.race import race
-from bench.runtimes import RUNTIMES, WICK_FILES
+from bench.runtimes import WICK_FILES
 from bench.scores import Scores
+from bench.survey import catalog, steps
+from bench.survey import speed as survey_speed
 
 
 def positive(text: str) -> int:
@@ -30,25 +34,25 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
-    sets = "core, held-out, int8, int8-held-out, llm and llm-accuracy"
-    add("models", nargs="*", help=f"names of models, or of the sets {sets} (default: all)")
+    sets = "core, held-out, int8, int8-held-out, llm, llm-accuracy, survey and survey-held-out"
+    add(
+        "models",
+        nargs="*",
+        help=f"names of models, or of the sets {sets} (default: the first five sets)",
+    )
     add("--threads", type=positive, nargs="+", default=[2, 1], help="thread counts (default: 2 1)")
     add("--rounds", type=positive, default=3, help="turns for each runtime (default: 3)")
     add("--avx2", action="store_true", help="hold each runtime to AVX2 where it can be")
     add("--markdown", type=Path, metavar="FILE", help="also write the tables here")
     add("--svg", type=Path, metavar="FILE", help="write a chart for the first thread count")
+    add("--steps", action="store_true", help="list the survey's slow steps, and race nothing")
+    add(
+        "--file",
+        choices=["plain.pte", "xnnpack.pte"],
+        default="plain.pte",
+        help="the file that --steps profiles (default: plain.pte)",
+    )
     return parser
-
-
-def export_files(model: str, export: Callable[[str, str], Path], scores: Scores) -> dict[str, Path]:
-    files = {"eager.npz": export(model, "eager.npz")}
-    for file in dict.fromkeys(runtime.file for runtime in RUNTIMES.values()):
-        try:
-            files[file] = export(model, file)
-        except Exception as error:  # the exporters raise every kind
-            cause = str(error).strip().partition("\n")[0][:300]
-            scores.notes.append(f"{model} does not export to {file}: {cause}")
-    return files
 
 
 def time_models(
@@ -66,13 +70,14 @@ def time_models(
     known = [model for group in groups.values() for model in group]
     chosen = [model for name in names for model in groups.get(name, [name])]
     if unknown := [model for model in chosen if model not in known]:
-        parser.error(f"no model is named {unknown[0]}; there are {', '.join(known)}")
+        listed = ", ".join([*known, *catalog.FIELD_OF])
+        parser.error(f"no model is named {unknown[0]}; there are {listed}")
 
     scores = Scores()
     twins = int8_models.FLOAT_TWINS
     with contextlib.redirect_stdout(sys.stderr):
         files = {
-            model: export_files(model, (int8_export if model in twins else export).export, scores)
+            model: scores.export_files(model, (int8_export if model in twins else export).export)
             for model in chosen
         }
         float_files = {
@@ -108,9 +113,18 @@ def main() -> int:
         parser.error("--avx2 needs an x86-64 CPU")
     names = options.models or ["core", "held-out", "int8", "int8-held-out", "llm"]
     found = []
-    if others := [name for name in names if name not in ("llm", "llm-accuracy")]:
+    if options.steps and not all(name in catalog.SETS for name in names):
+        parser.error("--steps takes only the survey's sets, fields and models")
+    if others := [name for name in names if name not in ("llm", "llm-accuracy", *catalog.SETS)]:
         found.append(time_models(others, options, parser))
+    surveyed = list(dict.fromkeys(each for name in names for each in catalog.SETS.get(name, [])))
     with contextlib.redirect_stdout(sys.stderr):
+        if options.steps:
+            found.append(steps.find(surveyed, options.file, options.threads[0], options.avx2))
+        elif surveyed:
+            found.append(
+                survey_speed.compare(surveyed, options.threads, options.rounds, options.avx2)
+            )
         if "llm" in names:
             from bench.llm import speed
 

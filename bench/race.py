@@ -4,6 +4,7 @@ import contextlib
 import json
 import mmap
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from bench.runtimes import RUNTIMES
+from bench.runtimes import EXECUTORCH, RUNTIMES
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,16 @@ class Result:
     ms: float  # the best round's median
     first_ms: float  # from opening the file to the first result
     peak_mb: float  # added after the imports
-    error: float  # the largest difference from eager, over eager's largest value
-    digest: str  # of the output's bytes
+    error: (
+        float  # the largest difference from eager, over eager's largest value; the worst output's
+    )
+    digest: str  # of the outputs' bytes
 
 
 class Worker:
     """A process that `python -m` starts, stopped between turns, since idle thread pools spin."""
+
+    turn_seconds: float | None = None  # a longer turn is a failure
 
     def __init__(
         self, arguments: Sequence[object], environment: Mapping[str, str], log: IO[bytes]
@@ -46,17 +51,26 @@ class Worker:
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment},
         )
 
-    def take_turn(self) -> None:
+    def send_signal(self, number: int) -> None:
+        """Signals the process and its forks."""
+        if self.process.poll() is None:
+            os.killpg(self.process.pid, number)
+
+    def take_turn(self, line: str = "") -> None:
         """The first turn, the imports, began with the process."""
         assert self.process.stdin and self.process.stdout
         if self.failure:
             return
         if self.replies:
-            self.process.send_signal(signal.SIGCONT)
+            self.send_signal(signal.SIGCONT)
             with contextlib.suppress(BrokenPipeError):
-                self.process.stdin.write(b"\n")
+                self.process.stdin.write(f"{line}\n".encode())
+            if not select.select([self.process.stdout], [], [], self.turn_seconds)[0]:
+                self.send_signal(signal.SIGKILL)
+                self.failure = f"no result in {self.turn_seconds:g} seconds"
+                return
         if reply := self.process.stdout.readline():
-            self.process.send_signal(signal.SIGSTOP)
+            self.send_signal(signal.SIGSTOP)
             self.replies.append(json.loads(reply))
             return
         status = self.process.wait()
@@ -67,12 +81,29 @@ class Worker:
     def outcome(self) -> Result | str:
         if self.failure:
             return self.failure
-        _, first_ms, *medians, rest = self.replies
+        first_ms, *medians, rest = [reply for reply in self.replies if reply is not None]
         return Result(min(medians), first_ms, **rest)
 
     def close(self) -> None:
         with self.process:
-            self.process.kill()
+            self.send_signal(signal.SIGKILL)
+
+
+class ForkingWorker(Worker):
+    """Measures each model in a fresh fork of one process, which does the imports once."""
+
+    def __init__(self, runtime: str, log: IO[bytes]) -> None:
+        super().__init__(["bench.worker", runtime], {}, log)
+        self.next_line = ""
+
+    def begin(self, arguments: Sequence[object]) -> None:
+        self.take_turn()  # the imports, or the end of the last fork
+        self.replies = [None]
+        self.next_line = json.dumps(arguments, default=str)
+
+    def take_turn(self, line: str = "") -> None:
+        line, self.next_line = self.next_line, ""
+        super().take_turn(line)
 
 
 def bring_into_cache(path: Path) -> None:
@@ -89,8 +120,30 @@ def touch_free_memory() -> None:
             block[offset] = 1
 
 
+class Hurry(contextlib.ExitStack):
+    """Shortens a series of races, whose loading times and memory then mean nothing.
+
+    ExecuTorch is what takes the time: seconds to import, and on some models minutes to run.
+    """
+
+    def __init__(self, turn_seconds: float) -> None:
+        super().__init__()
+        self.turn_seconds = turn_seconds
+        self.worker: ForkingWorker | None = None
+
+    def executorch(self, arguments: Sequence[object]) -> Worker:
+        if not self.worker or self.worker.failure:
+            self.close()
+            log = self.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            self.worker = ForkingWorker(EXECUTORCH, log)
+            self.worker.turn_seconds = self.turn_seconds
+            self.callback(self.worker.close)
+        self.worker.begin(arguments)
+        return self.worker
+
+
 def race(
-    files: Mapping[str, Path], threads: int, rounds: int, avx2: bool
+    files: Mapping[str, Path], threads: int, rounds: int, avx2: bool, hurry: Hurry | None = None
 ) -> dict[str, Result | str]:
     """Gives a result, or the cause of its failure, for each runtime whose file is in `files`."""
     workers = {}
@@ -98,16 +151,19 @@ def race(
         for name, runtime in RUNTIMES.items():
             if runtime.file not in files:
                 continue
-            arguments = [name, files[runtime.file], files["eager.npz"], threads, rounds]
+            arguments = [files[runtime.file], files["eager.npz"], threads, rounds]
+            if hurry and name == EXECUTORCH:
+                workers[name] = hurry.executorch(arguments)
+                continue
             log = stack.enter_context(tempfile.TemporaryFile())
             environment = runtime.avx2_environment if avx2 else {}
-            workers[name] = Worker(["bench.worker", *arguments], environment, log)
+            workers[name] = Worker(["bench.worker", name, *arguments], environment, log)
             stack.callback(workers[name].close)
         for path in files.values():
             bring_into_cache(path)
         for turn in range(rounds + 3):  # with the imports, the first result and the check
             for worker in workers.values():
-                if turn == 1:
+                if turn == 1 and not hurry:
                     touch_free_memory()
                 worker.take_turn()
     return {name: worker.outcome() for name, worker in workers.items()}

@@ -100,21 +100,36 @@ def on_threads(threads: int) -> str:
     return f"on {threads} thread{'s' * (threads != 1)}"
 
 
-def markdown(scores: Scores, groups: Groups, avx2: bool) -> str:
+def worst_models(rows: Mapping[str, Row], groups: Groups) -> str:
+    ratios = {model: each for model, row in rows.items() if (each := ratio(row, PEERS))}
+    worst = {
+        title: min((ratios[model], model) for model in models if model in ratios)
+        for title, models in groups.items()
+        if any(model in ratios for model in models)
+    }
+    cases = [f"{model} ({title}) at {times(each)}" for title, (each, model) in worst.items()]
+    return f"Worst against the best peer: {'; '.join(cases) or 'none has a ratio'}."
+
+
+def markdown(scores: Scores, groups: Groups, avx2: bool, with_loading: bool = True) -> str:
     parts = [conditions(avx2)]
     for threads, rows in scores.rows.items():
         parts += [
             f"### Milliseconds for a run {on_threads(threads)}",
             comparison(rows, groups, "ms"),
+            worst_models(rows, groups),
         ]
         if threads in scores.float_ms:
             parts.append(against_float(rows, scores.float_ms[threads]))
     threads, rows = next(iter(scores.rows.items()))
+    if with_loading:
+        parts += [
+            f"### Milliseconds from opening the file to the first result, {on_threads(threads)}",
+            comparison(rows, groups, "first_ms"),
+            f"### Megabytes of peak memory added by loading and running, {on_threads(threads)}",
+            comparison(rows, groups, "peak_mb"),
+        ]
     parts += [
-        f"### Milliseconds from opening the file to the first result, {on_threads(threads)}",
-        comparison(rows, groups, "first_ms"),
-        f"### Megabytes of peak memory added by loading and running, {on_threads(threads)}",
-        comparison(rows, groups, "peak_mb"),
         "### Largest difference from eager, as a share of the largest output value",
         errors(rows),
     ]

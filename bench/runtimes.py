@@ -4,14 +4,20 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 Inputs = Sequence[NDArray[Any]]
-Run = Callable[[], Any]
+Run = Callable[[], Any]  # gives the outputs, in order
 # Opens a file. What a runtime's function does before it returns this is not timed.
 Open = Callable[[str], Run]
+
+
+def wick_program() -> Path:
+    default = Path(__file__).parents[1] / "build/release"
+    return Path(os.environ.get("WICK_BUILD", default)) / "cli/wick"
 
 
 def wick(inputs: Inputs, threads: int) -> Open:
@@ -19,7 +25,7 @@ def wick(inputs: Inputs, threads: int) -> Open:
 
     def open_file(path: str) -> Run:
         model = wick.load(path, threads=threads)
-        return lambda: model.run(*inputs)[0]
+        return lambda: model.run(*inputs)
 
     return open_file
 
@@ -34,7 +40,7 @@ def executorch(inputs: Inputs, threads: int) -> Open:
 
     def open_file(path: str) -> Run:
         module = portable_lib._load_for_executorch(path)
-        return lambda: module.forward(tensors)[0]
+        return lambda: module.forward(tensors)
 
     return open_file
 
@@ -50,7 +56,7 @@ def onnxruntime(inputs: Inputs, threads: int) -> Open:
     def open_file(path: str) -> Run:
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         feed = {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
-        return lambda: session.run(None, feed)[0]
+        return lambda: session.run(None, feed)
 
     return open_file
 
@@ -69,7 +75,7 @@ def openvino(inputs: Inputs, threads: int) -> Open:
 
     def open_file(path: str) -> Run:
         request = core.compile_model(path, "CPU", config).create_infer_request()
-        return lambda: request.infer(list(inputs), share_inputs=True, share_outputs=True)[0]
+        return lambda: request.infer(list(inputs), share_inputs=True, share_outputs=True).values()
 
     return open_file
 

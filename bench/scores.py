@@ -1,11 +1,12 @@
 """Judges the results of the races, and compares Wick's with its peers'."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bench.race import Result
-from bench.runtimes import EXECUTORCH, PEERS, WICK_FILES
+from bench.runtimes import EXECUTORCH, PEERS, RUNTIMES, WICK_FILES
 
 TOLERANCE = 1e-4
 PEER_TOLERANCE = 1e-2  # a peer that is only less precise stays in the race
@@ -59,6 +60,17 @@ class Scores:
                 row[name] = outcome
             if name in WICK_FILES and self._digests(model, name) - {outcome.digest}:
                 complaints.append(f"{where} gives other bits than with another thread count")
+
+    def export_files(self, model: str, export: Callable[[str, str], Path]) -> dict[str, Path]:
+        """Gives the model's files by name, and notes those that an exporter refuses."""
+        files = {"eager.npz": export(model, "eager.npz")}
+        for file in dict.fromkeys(runtime.file for runtime in RUNTIMES.values()):
+            try:
+                files[file] = export(model, file)
+            except Exception as error:  # the exporters raise every kind
+                cause = str(error).strip().partition("\n")[0][:300]
+                self.notes.append(f"{model} does not export to {file}: {cause}")
+        return files
 
     def add_float_twin(self, model: str, threads: int, outcome: Result | str) -> None:
         if isinstance(outcome, str):

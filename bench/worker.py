@@ -1,14 +1,15 @@
 """The process that measures one runtime on one model, a step for each line that it is sent."""
 
+import functools
 import hashlib
 import json
 import os
 import statistics
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -48,10 +49,22 @@ def relative_error(output: Any, expected: Any) -> float:
     return float(np.abs(output - expected).max() / np.abs(expected).max())
 
 
+def largest_error(outputs: Sequence[Any], expected: Sequence[Any]) -> float:
+    if len(outputs) != len(expected):
+        return float("inf")
+    return max(map(relative_error, outputs, expected))
+
+
+def read_eager(path: str | Path) -> tuple[list[Any], list[Any]]:
+    """Gives the inputs and the outputs in an eager.npz."""
+    with np.load(path) as arrays:
+        inputs = [arrays[name] for name in arrays.files if not name.startswith("output")]
+        return inputs, [arrays[name] for name in arrays.files if name.startswith("output")]
+
+
 def measure(runtime: str, file: str, eager: str, threads: int, rounds: int) -> Iterator[Any]:
     """Yields after the imports, after the first result, after each round, and at the end."""
-    arrays = np.load(eager)
-    inputs = [arrays[name] for name in arrays.files if name != "output"]
+    inputs, expected = read_eager(eager)
     open_file = RUNTIMES[runtime].prepare(inputs, threads)
     yield None
 
@@ -65,23 +78,47 @@ def measure(runtime: str, file: str, eager: str, threads: int, rounds: int) -> I
         yield median_ms(run)
 
     peak = status_mb("VmHWM") - before
-    output = np.asarray(run())
+    outputs = [np.asarray(output) for output in run()]
     yield {
         "peak_mb": peak,
-        "error": relative_error(output, arrays["output"]),
-        "digest": hashlib.sha256(output.tobytes()).hexdigest(),
+        "error": largest_error(outputs, expected),
+        "digest": hashlib.sha256(b"".join(output.tobytes() for output in outputs)).hexdigest(),
     }
 
 
-def serve(steps: Iterator[Any]) -> None:
+@functools.cache
+def open_replies() -> IO[str]:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a runtime prints must not pass for a reply
+    return replies
+
+
+def serve(steps: Iterator[Any]) -> None:
+    replies = open_replies()
     for reply in steps:
         print(json.dumps(reply), file=replies, flush=True)
         if not sys.stdin.readline():
             break
 
 
+def serve_forks(runtime: str) -> None:
+    """Imports a runtime once, then forks for each line of arguments. Ends if a fork fails."""
+    replies = open_replies()
+    RUNTIMES[runtime].prepare([], 1)
+    while True:
+        print(json.dumps(None), file=replies, flush=True)
+        if not (line := sys.stdin.readline()):
+            return
+        if not os.fork():
+            serve(measure(runtime, *json.loads(line)))
+            os._exit(0)
+        if status := os.waitstatus_to_exitcode(os.wait()[1]):
+            sys.exit(status if status > 0 else 128 - status)
+
+
 if __name__ == "__main__":
-    runtime, file, eager, threads, rounds = sys.argv[1:]
-    serve(measure(runtime, file, eager, int(threads), int(rounds)))
+    if len(sys.argv) == 2:
+        serve_forks(sys.argv[1])
+    else:
+        runtime, file, eager, threads, rounds = sys.argv[1:]
+        serve(measure(runtime, file, eager, int(threads), int(rounds)))

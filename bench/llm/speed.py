@@ -16,6 +16,7 @@ from bench.llm.runtimes import EXECUTORCH, LLAMA_CPP, WICK
 from bench.llm.worker import PHASES
 from bench.race import Worker, bring_into_cache, touch_free_memory
 from bench.report import Findings, cpu_name, figure, on_threads, table, times
+from bench.runtimes import wick_program
 
 ROOT = Path(__file__).parents[2]
 PEERS = (EXECUTORCH, LLAMA_CPP)
@@ -49,7 +50,7 @@ def pte_traffic(config: Mapping[str, Any]) -> Traffic:
 
 def memory_bandwidth(threads: int) -> float:
     """Bytes a second, as `wick profile` measures them beside any model."""
-    program = Path(os.environ.get("WICK_BUILD", ROOT / "build/release")) / "cli/wick"
+    program = wick_program()
     model = ROOT / "examples/digits/digits.pte"
     command = [str(program), "profile", str(model), "--json", "--runs=1", f"--threads={threads}"]
     return float(json.loads(subprocess.check_output(command))["bytes_per_second"])

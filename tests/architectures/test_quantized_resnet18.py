@@ -33,7 +33,7 @@ def executorch_scores(folder):
     run = runtimes.executorch([x], 1)(str(folder / "xnnpack.pte"))
     scores = []
     for x[:] in inputs:
-        scores.append(run().numpy())
+        scores.append(run()[0].numpy())
     return np.concatenate(scores)
 
 

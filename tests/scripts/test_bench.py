@@ -11,8 +11,8 @@ import torch
 import wick
 from bench import chart, report
 from bench.export import cached
-from bench.race import Result, race
-from bench.runtimes import PEERS, WICK_FILES
+from bench.race import Hurry, Result, race
+from bench.runtimes import EXECUTORCH, PEERS, WICK_FILES
 from bench.scores import Scores
 from harness import export, sample
 
@@ -39,6 +39,37 @@ def test_a_wrong_answer_is_a_failure(tmp_path, shift):
     assert not any("exit status" in failure for failure in scores.failures)
 
 
+@pytest.mark.parametrize(("second", "fails"), [([1], False), ([1.001], True), ([], True)])
+def test_every_output_is_checked(tmp_path, second, fails):
+    x = sample(4, 5)
+    others = {f"output_{i}": x * 1e-3 * scale for i, scale in enumerate(second, 1)}
+    np.savez(tmp_path / "eager.npz", x, output=x.relu(), **others)
+    shutil.copy(export(lambda x: (x.relu(), x * 1e-3), x), tmp_path / "plain.pte")
+    with Hurry(60) as hurry:
+        outcomes = race({path.name: path for path in tmp_path.iterdir()}, 1, 1, False, hurry)
+    assert (outcomes[PLAIN].error > 1e-4) == fails
+
+
+def test_a_hurried_executorch_goes_on_after_a_crash_and_stops_at_its_limit(tmp_path):
+    x = sample(4, 5)
+    np.savez(tmp_path / "eager.npz", x, output=x.relu())
+    (tmp_path / "text").write_text("some text, and not a model")
+    good = export(torch.relu, x)
+
+    def outcome(file):
+        files = {"eager.npz": tmp_path / "eager.npz", "xnnpack.pte": file}
+        return race(files, 2, 1, False, hurry)[EXECUTORCH]
+
+    with Hurry(60) as hurry:
+        assert "exit status" in outcome(tmp_path / "text")
+        assert outcome(good).error == 0
+        importer = hurry.worker.process.pid
+        assert outcome(good).error == 0
+        assert hurry.worker.process.pid == importer
+        hurry.worker.turn_seconds = 0.1  # less than a round
+        assert outcome(good) == "no result in 0.1 seconds"
+
+
 def test_a_crash_is_reported_with_its_cause(tmp_path):
     np.savez(tmp_path / "eager.npz", sample(2), output=sample(2))
     (tmp_path / "plain.pte").write_text("some text, and not a model")
@@ -60,6 +91,7 @@ def test_ratios_take_the_slower_file_and_the_fastest_peer():
         scores.add(model, 2, dict(zip((*WICK_FILES, *PEERS), map(result, times), strict=True)))
     means = report.comparison(scores.rows[2], {"core": "ab"}, "ms").splitlines()[-1]
     assert [cell.strip(" *") for cell in means.split("|")[-3:-1]] == ["2.00x", "1.00x"]
+    assert "b (core) at 0.50x" in report.worst_models(scores.rows[2], {"core": "ab", "none": "c"})
     labels = [each.text for each in ElementTree.fromstring(chart.svg(scores.rows[2], "a < b"))]
     assert "4.00" in labels
 
