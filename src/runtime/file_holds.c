@@ -39,6 +39,13 @@ static void change_in_file(const wick_file *file, uint32_t *counts, size_t begin
   }
 }
 
+bool wick_holds_cover(const wick_file_holds *self, const void *data) {
+  for (const wick_file *file = self->files; file < self->files + self->file_count; file++) {
+    if ((uintptr_t)data - (uintptr_t)file->bytes.data < file->bytes.size) return true;
+  }
+  return false;
+}
+
 void wick_holds_change(const wick_file_holds *self, const void *data, int64_t bytes, int change) {
   uint32_t *counts = (uint32_t *)self->counts.data;
   for (size_t i = 0; counts && bytes > 0 && i < self->file_count; i++) {

@@ -21,6 +21,9 @@ enum { WICK_HOLD = 1, WICK_DROP = -1 };
 wick_file_holds wick_holds_open(const wick_file *files, size_t file_count);
 void wick_holds_close(wick_file_holds *self);
 
+// Whether an address lies in one of the files.
+bool wick_holds_cover(const wick_file_holds *self, const void *data);
+
 // `change` is WICK_HOLD or WICK_DROP. Elements that lie in none of the files are ignored.
 void wick_holds_change(const wick_file_holds *self, const void *data, int64_t bytes, int change);
 

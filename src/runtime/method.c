@@ -46,7 +46,7 @@ static wick_status place_state(wick_compiler *self, const wick_pte_tensor *decla
   if (wick_is_shared(declared))
     wick_table_set(&self->shared_state, key, (int32_t)(variable->state_offset / WICK_ALIGNMENT));
   WICK_TRY(wick_import_initial(&self->import, declared, &variable->initial, self->error));
-  wick_holds_change(&self->holds, variable->initial, bytes, WICK_HOLD);
+  wick_holds_change(&self->weights.holds, variable->initial, bytes, WICK_HOLD);
   return WICK_OK;
 }
 
@@ -98,10 +98,12 @@ static wick_status compile_block(wick_compiler *self, wick_importer *importer, w
                            : wick_place_layouts(graph));
   if (!keep_ids(self->arena, &block->links.reads) || !keep_ids(self->arena, &block->links.writes))
     return out_of_memory(self);
-  WICK_TRY(wick_program_build(graph, self->arena, &self->holds, &block->program));
+  WICK_TRY(wick_program_build(graph, &self->weights, &block->program));
   if (is_last)
-    wick_holds_change_method(&self->holds, &self->import, importer->flow->method, false, WICK_DROP);
-  return wick_program_pack(graph, self->arena, &self->holds, &block->program);
+    wick_holds_change_method(&self->weights.holds, &self->import, importer->flow->method, false,
+                             WICK_DROP);
+  return wick_store_pack_weights(&self->weights, graph, block->program.steps,
+                                 block->program.operands);
 }
 
 // The file gives any computed scalar as an integer.

@@ -43,9 +43,9 @@ typedef struct wick_compiler {
   wick_import import;
   wick_cpu_context cpu;
   bool optimizes;
-  wick_pass_hook *hook;     // or NULL
-  wick_arena *arena;        // the model's
-  wick_file_holds holds;    // with one on each method's constants, which compiling it drops
+  wick_pass_hook *hook;  // or NULL
+  wick_arena *arena;     // the model's
+  wick_weight_store weights;
   wick_table shared_state;  // from a place in the file to an offset, in units of WICK_ALIGNMENT
   int64_t state_bytes;
   wick_error *error;

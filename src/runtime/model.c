@@ -22,12 +22,13 @@ static wick_status out_of_memory(const loader *self) {
 
 static void hold_constants(loader *self) {
   wick_compiler *compiler = &self->compiler;
-  compiler->holds = wick_holds_open(self->model->files, self->model->file_count);
+  compiler->weights.holds = wick_holds_open(self->model->files, self->model->file_count);
   for (size_t i = 0; i < self->pte.method_count; i++) {
     const wick_pte_method *method = &self->pte.methods[i];
-    wick_holds_change_method(&compiler->holds, &compiler->import, method, false, WICK_HOLD);
+    wick_holds_change_method(&compiler->weights.holds, &compiler->import, method, false, WICK_HOLD);
     if (self->model->keeps_named)
-      wick_holds_change_method(&compiler->holds, &compiler->import, method, true, WICK_HOLD);
+      wick_holds_change_method(&compiler->weights.holds, &compiler->import, method, true,
+                               WICK_HOLD);
   }
 }
 
@@ -80,7 +81,7 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
   wick_status status = open_files(self, source);
   if (status == WICK_OK) status = wick_file_blame(source, compile_methods(self), self->error);
-  wick_holds_close(&self->compiler.holds);
+  wick_holds_close(&self->compiler.weights.holds);
   wick_float_mode_swap(mode);
   wick_threads_end(&self->compiler.cpu.threads);
   wick_threads_close(&self->compiler.cpu.threads);
@@ -103,6 +104,7 @@ wick_status wick_model_start(const wick_source *source, const wick_options *opti
                                   .optimizes = !(options->flags & WICK_NO_OPTIMIZE),
                                   .hook = hook,
                                   .arena = arena,
+                                  .weights.arena = arena,
                                   .error = error};
   wick_status status = fill_model(&self, source);
   wick_arena_free(&self.scratch);

@@ -6,7 +6,7 @@
 
 typedef struct builder {
   wick_graph *graph;
-  wick_arena *arena;
+  wick_weight_store *store;
   wick_program *program;
   wick_id *new_ids;        // for each value, one more than its id in the program, or 0
   wick_ir_value **values;  // for each id in the program
@@ -14,7 +14,8 @@ typedef struct builder {
 } builder;
 
 static void *keep(builder *self, size_t count, size_t item_size) {
-  return wick_graph_note_memory(self->graph, wick_arena_array(self->arena, count, item_size));
+  return wick_graph_note_memory(self->graph,
+                                wick_arena_array(self->store->arena, count, item_size));
 }
 
 static wick_id number_value(builder *self, wick_ir_value *value, bool is_read) {
@@ -80,11 +81,8 @@ static wick_status copy_tensor(builder *self, wick_id id) {
   *tensor = *wick_ir_tensor(value);
   if (id < self->program->value_count || !self->is_read[id]) tensor->data = NULL;
   if (!tensor->data || !value->is_temporary) return WICK_OK;
-  int64_t bytes = wick_tensor_span(tensor);
-  void *lasting = wick_arena_data(self->arena, bytes);
-  if (!lasting) return wick_memory_failure(self->arena->memory, self->graph->error);
-  tensor->data = memcpy(lasting, tensor->data, (size_t)bytes);
-  return WICK_OK;
+  tensor->data = wick_graph_note_memory(self->graph, wick_store_constant(self->store, tensor));
+  return self->graph->status;
 }
 
 static wick_status copy_operands(builder *self) {
@@ -147,60 +145,19 @@ static wick_status find_dependents(builder *self) {
   return self->graph->status;
 }
 
-static int64_t packed_size(const wick_call *call) {
-  return call->step->op->pack ? wick_round_up(call->step->op->packed_size(call), WICK_ALIGNMENT)
-                              : 0;
-}
-
-static void change_holds(const wick_file_holds *holds, const wick_tensor *t, int change) {
-  if (t && t->data) wick_holds_change(holds, t->data, wick_tensor_span(t), change);
-}
-
-static void change_packed_holds(const wick_file_holds *holds, const wick_call *call, int change) {
-  for (int i = 0; call->step->op->pack && i < call->step->args.count && i < 32; i++) {
-    if (call->step->op->packed_args >> i & 1)
-      change_holds(holds, wick_arg_tensor_or_null(call, i), change);
+static void hold_constants(const builder *self) {
+  for (wick_id id = 0; id < self->program->operand_count; id++) {
+    const wick_tensor *t = wick_operand_tensor(&self->program->operands[id]);
+    if (t && t->data)
+      wick_holds_change(&self->store->holds, t->data, wick_tensor_span(t), WICK_HOLD);
   }
+  wick_store_hold_weights(self->store, self->graph);
 }
 
-static void hold_constants(const builder *self, const wick_file_holds *holds) {
-  for (wick_id id = 0; id < self->program->operand_count; id++)
-    change_holds(holds, wick_operand_tensor(&self->program->operands[id]), WICK_HOLD);
-  for (const wick_node *node = self->graph->first; node; node = node->next) {
-    wick_call call = wick_node_call(self->graph, node);
-    change_packed_holds(holds, &call, WICK_HOLD);
-  }
-}
-
-// One block, in the order of the steps, so that fetching ahead runs from one layer into the next.
-wick_status wick_program_pack(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
-                              wick_program *program) {
-  int64_t total = 0;
-  for (const wick_node *node = graph->first; node; node = node->next) {
-    wick_call call = wick_node_call(graph, node);
-    total = wick_size_add(total, packed_size(&call));
-  }
-  void *block = NULL;
-  if (total && !wick_arena_reserve(arena, total, &block))
-    return wick_memory_failure(arena->memory, graph->error);
-  char *next = block;
-  wick_step *step = program->steps;
-  for (const wick_node *node = graph->first; next && node; node = node->next, step++) {
-    wick_call call = wick_node_call(graph, node);
-    if (!node->step.op->pack) continue;
-    step->op->pack(&call, next);
-    step->packed = next;
-    next += packed_size(&call);
-    change_packed_holds(holds, &call, WICK_DROP);
-  }
-  return WICK_OK;
-}
-
-wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
-                               wick_program *program) {
+wick_status wick_program_build(wick_graph *graph, wick_weight_store *store, wick_program *program) {
   size_t values = (size_t)graph->value_count;
   builder self = {graph,
-                  arena,
+                  store,
                   program,
                   wick_graph_new(graph, values, sizeof(wick_id)),
                   wick_graph_new(graph, values, sizeof(wick_ir_value *)),
@@ -210,6 +167,6 @@ wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_
   WICK_TRY(copy_steps(&self));
   WICK_TRY(copy_operands(&self));
   WICK_TRY(find_dependents(&self));
-  hold_constants(&self, holds);
+  hold_constants(&self);
   return WICK_OK;
 }

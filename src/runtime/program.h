@@ -3,8 +3,7 @@
 #ifndef WICK_RUNTIME_PROGRAM_H
 #define WICK_RUNTIME_PROGRAM_H
 
-#include "ir/graph.h"
-#include "runtime/file_holds.h"
+#include "runtime/packed_weights.h"
 
 // How an input reaches a program.
 typedef struct wick_input_role {
@@ -35,13 +34,8 @@ typedef struct wick_program {
   bool can_replan;
 } wick_program;
 
-// Copies what a graph needs in order to run into `arena`, and holds the constants that stay in a
-// file.
-wick_status wick_program_build(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
-                               wick_program *program);
-
-// Then packs its weights there, and drops each one's hold.
-wick_status wick_program_pack(wick_graph *graph, wick_arena *arena, const wick_file_holds *holds,
-                              wick_program *program);
+// Copies what a graph needs in order to run into the store's arena, and holds the constants that
+// stay in a file. Its weights are then still to be packed.
+wick_status wick_program_build(wick_graph *graph, wick_weight_store *store, wick_program *program);
 
 #endif

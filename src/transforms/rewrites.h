@@ -12,7 +12,9 @@ extern const wick_pass wick_transforms[];
 
 #define SWEEP(pass) wick_visit wick_##pass;
 #define SWEEP_MAKING(pass, op) SWEEP(pass)
+#define WHOLE(pass) wick_status wick_##pass(wick_graph *graph);
 #include "transforms/passes.def"
+#undef WHOLE
 #undef SWEEP
 #undef SWEEP_MAKING
 

@@ -17,6 +17,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(lower_batch_norms)},
     {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can
     {WICK_PASS(place_layouts), .is_required = true},
+    {WICK_PASS(merge_constants)},
     {WICK_SWEEP(eliminate_common_subexpressions)},
     {WICK_SWEEP(fuse_horizontally)},
     {0}};

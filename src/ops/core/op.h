@@ -95,13 +95,15 @@ struct wick_op {
   //   C contiguous    L dense with dimension 1 innermost    R last dimension adjacent    - any
   const char *layouts;
 
-  bool widens;           // `run` gets float32 for the half types and int64 for the other integers
-  bool gives_scalar;     // its shape rule computes a scalar, and it has no `run`
-  bool concatenates;     // its arguments are cat's, and it skips parts that are in place already
-  bool is_random;        // so it is never folded or merged
-  bool drops_extra;      // it may be called without its extra outputs
-  bool reads_storage;    // it counts its first argument's elements as they lie
-                         // (import/executorch/call.h)
+  bool widens;         // `run` gets float32 for the half types and int64 for the other integers
+  bool gives_scalar;   // its shape rule computes a scalar, and it has no `run`
+  bool concatenates;   // its arguments are cat's, and it skips parts that are in place already
+  bool is_random;      // so it is never folded or merged
+  bool drops_extra;    // it may be called without its extra outputs
+  bool reads_storage;  // it counts its first argument's elements as they lie
+                       // (import/executorch/call.h)
+  bool
+      packs_each_layer;  // `pack` sees one output's layer at a time, and `packed` lists the results
   uint32_t shape_only;   // a bit for each argument whose elements it never reads
   uint32_t overwrites;   // a bit for each argument that may be the output's own memory
   uint32_t packed_args;  // a bit for each constant that `run` reads only through `packed`
@@ -141,7 +143,8 @@ struct wick_op {
   // Lets the output share the first argument's memory. `run` is then not called.
   wick_status (*view)(const wick_call *call, wick_view *view);
 
-  // For constant weights: called once, at load.
+  // For constant weights: called at load. Steps share the result, so it may depend only on the
+  // attributes, the `packed_args` and its size, and `run` may not change it.
   int64_t (*packed_size)(const wick_call *call);
   void (*pack)(const wick_call *call, void *packed);
 
@@ -167,6 +170,11 @@ struct wick_op {
 // The operator whose arguments `op` takes.
 static inline const wick_op *wick_op_builtin(const wick_op *op) {
   return op->replaces ? op->replaces : op;
+}
+
+// The packed weights of one output, in an op that `packs_each_layer`.
+static inline const void *wick_packed_layer(const wick_step *step, int index) {
+  return ((const void *const *)step->packed)[index];
 }
 
 // The argument of which an op `updates_part`.

@@ -39,8 +39,9 @@ static int64_t panel_offset(const wick_blockwise_layer *layer, int64_t column) {
                                          wick_blockwise_panel_words(&layer->format, layer->width);
 }
 
-static int64_t packed_bytes(const wick_blockwise_layer *layer) {
-  return wick_round_up(panel_offset(layer, layer->columns) * 4, WICK_ALIGNMENT);
+int64_t wick_blockwise_layer_size(const wick_call *call) {
+  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
+  return panel_offset(&layer, layer.columns) * 4;
 }
 
 static void read_weights(const wick_blockwise_layer *layer, int64_t column, int64_t first,
@@ -94,31 +95,15 @@ static void pack_panel(const void *context, const wick_gemm_block *block) {
   for (int64_t i = 0; i < block->columns; i++) pack_column(layer, block->column + i, panel);
 }
 
-static void pack_layer(const wick_blockwise_layer *layer, void *packed) {
-  float *scales = packed, *biases = scales + padded_columns(layer);
-  for (int64_t c = 0; c < padded_columns(layer); c++) {
-    scales[c] = c < layer->columns ? wick_layer_scale(&layer->common, c) : 0;
-    biases[c] = c < layer->columns ? wick_layer_bias(&layer->common, c) : 0;
+void wick_blockwise_pack_layer(const wick_call *call, void *packed) {
+  wick_blockwise_layer layer = wick_blockwise_layer_of(call, 0);
+  float *scales = packed, *biases = scales + padded_columns(&layer);
+  for (int64_t c = 0; c < padded_columns(&layer); c++) {
+    scales[c] = c < layer.columns ? wick_layer_scale(&layer.common, c) : 0;
+    biases[c] = c < layer.columns ? wick_layer_bias(&layer.common, c) : 0;
   }
-  wick_gemm_each_panel(layer->common.call, 1, layer->columns, layer->width,
-                       2 * layer->depth * layer->width, pack_panel, &(pack_job){layer, packed});
-}
-
-int64_t wick_blockwise_layers_size(const wick_call *call) {
-  int64_t bytes = 0;
-  for (int i = 0; i < call->step->outs.count; i++) {
-    wick_blockwise_layer layer = wick_blockwise_layer_of(call, i);
-    bytes += packed_bytes(&layer);
-  }
-  return bytes;
-}
-
-void wick_blockwise_pack_layers(const wick_call *call, void *packed) {
-  for (int i = 0; i < call->step->outs.count; i++) {
-    wick_blockwise_layer layer = wick_blockwise_layer_of(call, i);
-    pack_layer(&layer, packed);
-    packed = (char *)packed + packed_bytes(&layer);
-  }
+  wick_gemm_each_panel(call, 1, layer.columns, layer.width, 2 * layer.depth * layer.width,
+                       pack_panel, &(pack_job){&layer, packed});
 }
 
 // A worker's scratch holds a block's sums, and then at these offsets: room for expanded weights or
@@ -181,8 +166,7 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   const wick_blockwise_gemm *gemm = job->gemm;
   const wick_call *call = gemm->call;
   const wick_blockwise_layer *layer = &gemm->layers[block->matrix];
-  const float *packed = call->step->packed;
-  for (int i = 0; i < block->matrix; i++) packed += packed_bytes(&gemm->layers[i]) / 4;
+  const float *packed = wick_packed_layer(call->step, (int)block->matrix);
   char *scratch = block->scratch;
   float *sums = block->scratch;
   void *room = scratch + job->room_offset;

@@ -17,12 +17,13 @@ wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int index);
 
 // The fields of an op with a layer for each output. A convolution's depth runs over the filter's
 // rows, its columns and the input channels.
-#define WICK_BLOCKWISE_PACKING \
-  .packed_size = wick_blockwise_layers_size, .pack = wick_blockwise_pack_layers
-int64_t wick_blockwise_layers_size(const wick_call *call);
-void wick_blockwise_pack_layers(const wick_call *call, void *packed);
+#define WICK_BLOCKWISE_PACKING                                        \
+  .packs_each_layer = true, .packed_size = wick_blockwise_layer_size, \
+  .pack = wick_blockwise_pack_layer
+int64_t wick_blockwise_layer_size(const wick_call *call);
+void wick_blockwise_pack_layer(const wick_call *call, void *packed);
 
-// Layers of one input, whose packed weights follow each other. Each writes its own dense output.
+// Layers of one input. Each writes its own dense output.
 typedef struct wick_blockwise_gemm wick_blockwise_gemm;
 struct wick_blockwise_gemm {
   const wick_call *call;

@@ -55,21 +55,14 @@ void wick_gemm_pack(const wick_layer *layer, float *packed) {
                        (layer->is_integer ? 4 : 1) * self.panel_rows * width, pack_block, &self);
 }
 
-int64_t wick_gemm_layers_size(const wick_call *call) {
-  int64_t bytes = 0;
-  for (int i = 0; i < call->step->outs.count; i++) {
-    wick_layer layer = wick_layer_of(call, i);
-    bytes += wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
-  }
-  return bytes;
+int64_t wick_gemm_layer_size(const wick_call *call) {
+  wick_layer layer = wick_layer_of(call, 0);
+  return wick_gemm_packed_size(&layer) * (int64_t)sizeof(float);
 }
 
-void wick_gemm_pack_layers(const wick_call *call, void *packed) {
-  for (int i = 0; i < call->step->outs.count; i++) {
-    wick_layer layer = wick_layer_of(call, i);
-    wick_gemm_pack(&layer, packed);
-    packed = (float *)packed + wick_gemm_packed_size(&layer);
-  }
+void wick_gemm_pack_layer(const wick_call *call, void *packed) {
+  wick_layer layer = wick_layer_of(call, 0);
+  wick_gemm_pack(&layer, packed);
 }
 
 wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, int64_t rows,

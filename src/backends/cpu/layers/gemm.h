@@ -79,10 +79,10 @@ void wick_gemm_pack(const wick_layer *layer, float *packed);
 // Packs just the panel at `column`, of a layer without groups.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
 
-// The fields of an op with a layer for each output, whose packed weights follow each other.
-#define WICK_GEMM_PACKING .packed_size = wick_gemm_layers_size, .pack = wick_gemm_pack_layers
-int64_t wick_gemm_layers_size(const wick_call *call);
-void wick_gemm_pack_layers(const wick_call *call, void *packed);
+// The fields of an op of one layer, or of one that `packs_each_layer`.
+#define WICK_GEMM_PACKING .packed_size = wick_gemm_layer_size, .pack = wick_gemm_pack_layer
+int64_t wick_gemm_layer_size(const wick_call *call);
+void wick_gemm_pack_layer(const wick_call *call, void *packed);
 
 // Whether partial sums may pass through the output, which then cannot have the residual's memory.
 // The second is that for the `writes_early` of an op of one layer.

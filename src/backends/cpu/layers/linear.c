@@ -17,13 +17,11 @@ static int64_t linear_multiplies(const wick_call *call) {
 
 static wick_status linear_run(const wick_call *call) {
   wick_layer_gemm products[WICK_MOST_LAYERS];
-  const float *packed = call->step->packed;
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = wick_layer_of(call, i);
     products[i] =
-        wick_linear_gemm(&layer, packed, row_count(call),
+        wick_linear_gemm(&layer, wick_packed_layer(call->step, i), row_count(call),
                          wick_arg_tensor(call, WICK_LAYER_INPUT)->data, wick_out(call, i)->data);
-    if (i + 1 < call->step->outs.count) packed += wick_gemm_packed_size(&layer);
   }
   wick_layer_gemms_run(call, products, call->step->outs.count);
   return WICK_OK;
@@ -31,7 +29,7 @@ static wick_status linear_run(const wick_call *call) {
 
 #define LINEAR                                                                         \
   .layouts = WICK_LINEAR_LAYOUTS, .shape = wick_layer_linear_shape, WICK_GEMM_PACKING, \
-  .multiplies = linear_multiplies, .run = linear_run
+  .packs_each_layer = true, .multiplies = linear_multiplies, .run = linear_run
 
 const wick_op wick_op_packed_linear = {
     .names = {"wick::linear"}, WICK_SINGLE_LAYER, .writes_early = wick_gemm_writes_early, LINEAR};
