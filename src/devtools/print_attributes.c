@@ -73,6 +73,16 @@ static void print_group(FILE *out, const wick_layer_group *group) {
     fputs(" {", out), print_layer(out, &group->layers[i]), fputs(" }", out);
 }
 
+static void print_attention(FILE *out, const wick_attention_attributes *attention) {
+  static const char *const names[] = {"ADD", "SUB",     "MUL",         "DIV",
+                                      "MAX", "FILL_IF", "FILL_UNLESS", "TANH"};
+  SHOW(attention, scale, 1);
+  for (int i = 0; i < attention->term_count; i++) {
+    fprintf(out, " %s", names[attention->terms[i].operation]);
+    SHOW(&attention->terms[i], number, 0);
+  }
+}
+
 static void print_expression(FILE *out, const wick_expression *expression) {
   for (int32_t i = 0; i < expression->length; i++) {
     const wick_expression_instruction *at = &expression->instructions[i];
@@ -110,7 +120,7 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
   } else if (IS(&wick_op_elementwise)) {
     print_expression(out, attributes);
   } else if (IS(&wick_op_attention)) {
-    SHOW((const wick_attention_attributes *)attributes, scale, 1);
+    print_attention(out, attributes);
   } else {
     fprintf(out, " %" PRIu32 " bytes", step->op->attribute_size);
   }

@@ -208,13 +208,77 @@ def test_near_misses_of_attention():
 
     cases = [
         (lambda q, k, v: (q @ k.mT).softmax(-2) @ v, *qkv()),
-        (lambda q, k, v: (q @ k.mT).tanh().softmax(-1) @ v, *qkv()),
+        (lambda q, k, v: (q @ k.mT).sigmoid().softmax(-1) @ v, *qkv()),
         (lambda q, k, v: (q @ k.mT).softmax(-1).mT @ v, *qkv(7, 7)),
         (lambda q, k, v, m: (q @ k.mT).add(m, alpha=2).softmax(-1) @ v, *qkv(), sample(5, 7)),
         (by_hand, *(x.double() for x in qkv()), sample(5, 7).double()),
         (with_weights, *qkv()),
+        (scored(lambda s, m: m - s), *qkv(), sample(5, 7)),
+        (scored(lambda s, m: torch.where(m > 0, s, m)), *qkv(), sample(5, 7)),
+        (scored(lambda s, m: s + m), *qkv(1), sample(5, 7)),  # the scores broadcast
     ]
     assert "attention" not in computed(cases)
+
+
+def scored(adjust):
+    return lambda q, k, v, *more: adjust(q @ k.mT * 0.25, *more).softmax(-1) @ v
+
+
+def heads(queries, keys, size=16, batch=(2, 3)):
+    return [sample(*batch, count, size) for count in (queries, keys, keys)]
+
+
+@both_kinds
+def test_attention_takes_in_what_is_done_to_its_scores(xnnpack):
+    bias, factors = sample(3, 49, 49), sample(3, 1, 1)
+    shifts = (sample(2, 1, 49, 49) > 1) * -100.0
+    causal = torch.ones(21, 21).triu(1).bool()
+    spoiled = heads(21, 21, 10)
+    spoiled[1][:, :, -1] = torch.nan  # reaches only the last query
+
+    def windows(s):
+        return ((s * factors + bias).view(2, 2, 3, 49, 49) + shifts).view(4, 3, 49, 49)
+
+    def grouped(q, k, v, m):
+        k, v = (x[:, :, None].expand(-1, -1, 3, -1, -1).flatten(1, 2) for x in (k, v))
+        return scored(lambda s: (s + m).masked_fill(m > 1, -9))(q, k, v)
+
+    cases = [
+        (scored(windows), *heads(49, 49, batch=(4, 3))),
+        (scored(lambda s: s.masked_fill(causal, -torch.inf)), *spoiled),
+        (scored(lambda s, m: torch.where(m, s, -1e9)), *heads(5, 7), hiding_a_row(torch.bool)),
+        (scored(lambda s, m: (m + s) / 3), *heads(66, 200), sample(2, 3, 66, 200)),
+        (scored(lambda s, m: s - m.mT), *heads(19, 33, 7), sample(33, 19)),
+        (scored(lambda s, m: s / m), *heads(35, 9), sample(35, 1).abs() + 1),
+        (scored(lambda s, m: s.maximum(m)), *heads(3, 100), sample(2, 1, 1, 100)),
+        (scored(lambda s: (s / 2).tanh() * 2), *heads(17, 400, batch=(1, 1))),
+        (scored(lambda s: s - s.amax(-1, keepdim=True)), *heads(9, 9)),
+        # The first term rounds the scores away, which a sum of the two would not.
+        (scored(lambda s, m: s + m - m), *heads(20, 20), torch.full((20, 20), 1e12)),
+        (grouped, sample(2, 6, 11, 16), *heads(1, 13, batch=(2, 2))[1:], sample(6, 11, 13)),
+    ]
+    found = computed(cases, xnnpack=xnnpack)
+    assert found.count("attention") == len(cases)
+    assert not {"_softmax", "bmm"} & set(found)
+
+
+@both_kinds
+def test_a_loops_input_products_become_one(xnnpack):
+    cell, layer = nn.GRUCell(6, 5), nn.Linear(6, 6)
+
+    def recur(x, h):
+        for step in x.unbind(1):
+            h = cell(step, h)
+        return h
+
+    cases = [
+        (recur, sample(2, 4, 6), sample(2, 5)),  # one product, and four of the state
+        (lambda x: [layer(x[t]) for t in range(3)], sample(3, 2, 6)),  # one
+        (lambda x: [layer(x[t]) for t in range(2)], sample(9, 2, 6)),  # most of it is not read
+        (lambda x: [layer(x[..., t]) for t in range(6)], sample(2, 6, 6)),  # these are no rows
+    ]
+    found = computed(cases, xnnpack=xnnpack)
+    assert found.count("linear") == 5 + 1 + 2 + 6
 
 
 @both_kinds

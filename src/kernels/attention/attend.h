@@ -31,11 +31,41 @@ typedef struct wick_key_rows {
 typedef struct wick_attention_block {
   int64_t keys;
   wick_key_rows k, v;
-  const float *mask;  // NULL, or laid out as the scores and added to them
-  bool is_first;      // the tile has no sums, largest scores or totals yet
+  bool is_first;  // the tile has no sums, largest scores or totals yet
 } wick_attention_block;
 
+// What may be done to a score s before the softmax, with an operand x.
+typedef enum wick_score_operation {
+  WICK_SCORE_ADD,
+  WICK_SCORE_SUB,
+  WICK_SCORE_MUL,
+  WICK_SCORE_DIV,
+  WICK_SCORE_MAX,
+  WICK_SCORE_FILL_IF,      // x is 1 where s becomes `fill`, and otherwise 0
+  WICK_SCORE_FILL_UNLESS,  // the reverse
+  WICK_SCORE_TANH,         // x is not used
+} wick_score_operation;
+
+// Its operands are laid out as the scores, but with rows `stride` apart. With a `step` of 0, and
+// not 1, a row has only one.
+typedef struct wick_score_term {
+  wick_score_operation operation;
+  float fill;
+  const float *data;
+  int64_t stride, step;
+} wick_score_term;
+
+// A block is met in three stages: `score`, `adjust` for each term, and `accumulate`.
 typedef void wick_attend_fn(wick_attention_tile *tile, const wick_attention_block *block);
+typedef void wick_adjust_fn(float *scores, int64_t stride, int64_t rows, int64_t columns,
+                            const wick_score_term *term);
+
+// Between a row for each of a tile's queries, anywhere, and a matrix with a column for each. A
+// scattered row is multiplied by its factor, of which there are `stride`.
+typedef void wick_gather_rows_fn(const wick_attention_tile *tile, const float *const *rows,
+                                 int64_t length, float *matrix);
+typedef void wick_scatter_rows_fn(const wick_attention_tile *tile, const float *matrix,
+                                  const float *factors, int64_t length, float *const *rows);
 
 // y = (x - zero) * scale, for adjacent elements of float32, a half type or int8.
 typedef void wick_widen_fn(wick_dtype dtype, const void *x, int64_t count, float zero, float scale,
@@ -46,7 +76,10 @@ typedef void wick_widen_fn(wick_dtype dtype, const void *x, int64_t count, float
 typedef bool wick_find_visible_fn(const float *mask, int64_t count, float bound, int64_t range[2]);
 
 typedef struct wick_attention_kernel {
-  wick_attend_fn *attend_few, *attend_many;
+  wick_attend_fn *score_few, *score_many, *accumulate_few, *accumulate_many;
+  wick_adjust_fn *adjust;
+  wick_gather_rows_fn *gather_rows;
+  wick_scatter_rows_fn *scatter_rows;
   wick_widen_fn *widen;
   wick_find_visible_fn *find_visible;
   int64_t lanes, tile_queries;

@@ -1,16 +1,29 @@
 #define VECTORS (LANES == 1 || REGISTERS == 32 ? 4 : 2)
 #define TALLEST (LANES == 1 ? 3 : 6)
 
+WICK_INLINE void PER_ISA(fetch_row)(const wick_key_rows *rows, int64_t row, int64_t length) {
+  enum { LINE = 16 };
+  uintptr_t start = (uintptr_t)rows->data + (uintptr_t)(row * rows->stride) * sizeof(float);
+  for (int64_t i = 0; LANES > 1 && i < length; i += LINE)
+    PREFETCH(start + (uintptr_t)i * sizeof(float));
+}
+
 WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, int rows,
                                        int vectors) {
   const float *a = p->a + row * p->a_row_stride, *b = p->b;
   float *c = p->c + row * p->c_stride;
   int64_t row_stride = p->a_row_stride, step = p->a_step, b_stride = p->b_stride,
           c_stride = p->c_stride;
+  for (int r = 0; p->fetches && r < rows; r++) {
+    PER_ISA(fetch_row)(&p->fetches->k, row + r + 2 * TALLEST, p->depth);
+    PER_ISA(fetch_row)(&p->fetches->v, row + r, p->value_length);
+  }
   vf sums[6][4];
-  UNROLL for (int r = 0; r < rows; r++) {
-    UNROLL for (int v = 0; v < vectors; v++) sums[r][v] =
-        p->adds ? vf_load(c + r * c_stride + v * LANES) : vf_set(0);
+  UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = vf_set(0);
+  if (p->decay) {
+    UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] =
+        vf_mul(vf_load(c + i / vectors * c_stride + i % vectors * LANES),
+               vf_load(p->decay + i % vectors * LANES));
   }
   for (int64_t k = p->depth; k > 0; k--, a += step, b += b_stride) {
     vf columns[4];
@@ -27,23 +40,75 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
   }
 }
 
+// The last rows are cut so that no tile has just one or two, which would wait for its own sums.
 WICK_INLINE void PER_ISA(strided_rows)(const strided_product *p, int64_t rows, int vectors) {
   int64_t row = 0;
-  for (; rows - row >= TALLEST; row += TALLEST) PER_ISA(strided_tile)(p, row, TALLEST, vectors);
+  int64_t rest = rows % TALLEST,
+          kept = LANES > 1 && (rest == 1 || rest == 2 || rest == 5) ? TALLEST : 0;
+  for (; rows - row >= TALLEST + kept; row += TALLEST)
+    PER_ISA(strided_tile)(p, row, TALLEST, vectors);
   for (; LANES > 1 && rows - row >= 4; row += 4) PER_ISA(strided_tile)(p, row, 4, vectors);
   for (; LANES > 1 && rows - row >= 3; row += 3) PER_ISA(strided_tile)(p, row, 3, vectors);
   for (; row < rows; row++) PER_ISA(strided_tile)(p, row, 1, vectors);
 }
 
 // `columns` is a whole number of vectors.
-static void PER_ISA(strided_multiply)(strided_product p, int64_t rows, int64_t columns) {
-  for (; columns > 0; columns -= VECTORS * LANES, p.b += VECTORS * LANES, p.c += VECTORS * LANES) {
+static void PER_ISA(strided_multiply)(strided_product *p, int64_t rows, int64_t columns) {
+  for (;; columns -= VECTORS * LANES, p->b += VECTORS * LANES, p->c += VECTORS * LANES) {
     int64_t vectors = wick_min(columns / LANES, VECTORS);
-    if (vectors == 1) PER_ISA(strided_rows)(&p, rows, 1);
-    if (vectors == 2) PER_ISA(strided_rows)(&p, rows, 2);
-    if (vectors == 3 && VECTORS > 2) PER_ISA(strided_rows)(&p, rows, 3);
-    if (vectors == 4 && VECTORS > 2) PER_ISA(strided_rows)(&p, rows, 4);
+    if (vectors == 1) PER_ISA(strided_rows)(p, rows, 1);
+    if (vectors == 2) PER_ISA(strided_rows)(p, rows, 2);
+    if (vectors == 3 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 3);
+    if (vectors == 4 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 4);
+    if (columns <= VECTORS * LANES) return;
+    if (p->decay) p->decay += p->decay_step * VECTORS * LANES;
   }
+}
+
+WICK_INLINE vf PER_ISA(adjusted)(wick_score_operation operation, vf score, vf x, vf fill) {
+  switch (operation) {
+    case WICK_SCORE_ADD: return vf_add(score, x);
+    case WICK_SCORE_SUB: return vf_sub(score, x);
+    case WICK_SCORE_MUL: return vf_mul(score, x);
+    case WICK_SCORE_DIV: return vf_div(score, x);
+    case WICK_SCORE_MAX: return vf_max_or_nan(score, x);
+    case WICK_SCORE_FILL_IF: return vf_if_less(vf_set(0), x, fill, score);
+    case WICK_SCORE_FILL_UNLESS: return vf_if_less(vf_set(0), x, score, fill);
+    default: return vf_tanh(score);
+  }
+}
+
+WICK_INLINE void PER_ISA(adjust_by)(wick_score_operation operation, float *scores, int64_t stride,
+                                    int64_t rows, int64_t columns, wick_score_term term) {
+  vf fill = vf_set(term.fill);
+  int64_t whole = term.step ? columns - columns % LANES : 0;
+  for (int64_t row = 0; row < rows; row++) {
+    const float *x = term.data + row * term.stride;
+    float *s = scores + row * stride;
+    for (int64_t i = 0; i < whole; i += LANES)
+      vf_store(s + i, PER_ISA(adjusted)(operation, vf_load(s + i), vf_load(x + i), fill));
+    if (whole == columns) continue;
+    vf rest = term.step ? vf_load_part(x + whole, columns - whole) : vf_set(*x);
+    for (int64_t i = whole; i < columns; i += LANES)
+      vf_store(s + i, PER_ISA(adjusted)(operation, vf_load(s + i), rest, fill));
+  }
+}
+
+static void PER_ISA(adjust_scores)(float *scores, int64_t stride, int64_t rows, int64_t columns,
+                                   const wick_score_term *term) {
+#define CASE(operation) \
+  case operation: PER_ISA(adjust_by)(operation, scores, stride, rows, columns, *term); break;
+  switch (term->operation) {
+    CASE(WICK_SCORE_ADD)
+    CASE(WICK_SCORE_SUB)
+    CASE(WICK_SCORE_MUL)
+    CASE(WICK_SCORE_DIV)
+    CASE(WICK_SCORE_MAX)
+    CASE(WICK_SCORE_FILL_IF)
+    CASE(WICK_SCORE_FILL_UNLESS)
+    CASE(WICK_SCORE_TANH)
+  }
+#undef CASE
 }
 
 WICK_INLINE vf PER_ISA(softmax_weight)(vf score, vf shift) {
@@ -55,11 +120,9 @@ WICK_INLINE vf PER_ISA(softmax_shift)(vf largest) {
   return vf_if_less(vf_set(-INFINITY), largest, largest, vf_set(0));
 }
 
-// Adds the mask to `count` vectors of scores, and gives the largest of them and `largest`.
-WICK_INLINE vf PER_ISA(largest_score)(float *scores, const float *mask, int64_t count,
-                                      int64_t stride, vf largest) {
-  for (int64_t i = 0; mask && i < count * stride; i += stride)
-    vf_store(scores + i, vf_add(vf_load(scores + i), vf_load(mask + i)));
+// The largest of `count` vectors of scores and `largest`.
+WICK_INLINE vf PER_ISA(largest_score)(const float *scores, int64_t count, int64_t stride,
+                                      vf largest) {
   vf tops[4] = {largest, largest, largest, largest};  // several, so that each waits less often
   int64_t i = 0;
   for (; count - i >= 4; i += 4) {
@@ -81,65 +144,62 @@ WICK_INLINE vf PER_ISA(weigh_scores)(float *scores, int64_t count, int64_t strid
   return total;
 }
 
-WICK_INLINE void PER_ISA(decay_sums)(float *sums, int64_t count, int64_t stride, vf decay) {
-  for (int64_t i = 0; i < count * stride; i += stride)
-    vf_store(sums + i, vf_mul(vf_load(sums + i), decay));
-}
-
 // With the queries along the lanes, keys and values need no packing and the softmax no sums across
 // lanes.
-static void PER_ISA(attend_many)(wick_attention_tile *tile, const wick_attention_block *block) {
+static void PER_ISA(score_many)(wick_attention_tile *tile, const wick_attention_block *block) {
+  strided_product product = {.a = block->k.data,
+                             .a_row_stride = block->k.stride,
+                             .a_step = block->k.step,
+                             .b = tile->q,
+                             .b_stride = tile->stride,
+                             .c = tile->scores,
+                             .c_stride = tile->stride,
+                             .depth = tile->depth,
+                             .factor = tile->scale,
+                             .fetches = block,
+                             .value_length = tile->width};
+  PER_ISA(strided_multiply)(&product, block->keys, tile->stride);
+}
+
+static void PER_ISA(accumulate_many)(wick_attention_tile *tile, const wick_attention_block *block) {
   int64_t stride = tile->stride, keys = block->keys;
-  PER_ISA(strided_multiply)
-  ((strided_product){.a = block->k.data,
-                     .a_row_stride = block->k.stride,
-                     .a_step = block->k.step,
-                     .b = tile->q,
-                     .b_stride = stride,
-                     .c = tile->scores,
-                     .c_stride = stride,
-                     .depth = tile->depth,
-                     .factor = tile->scale},
-   keys, stride);
+  float decays[WICK_TILE_QUERIES];
   for (int64_t i = 0; i < stride; i += LANES) {
     vf before = block->is_first ? vf_set(-INFINITY) : vf_load(tile->largest + i);
-    vf largest = PER_ISA(largest_score)(tile->scores + i, block->mask ? block->mask + i : NULL,
-                                        keys, stride, before);
+    vf largest = PER_ISA(largest_score)(tile->scores + i, keys, stride, before);
     vf shift = PER_ISA(softmax_shift)(largest), decay = PER_ISA(softmax_weight)(before, shift);
     vf total = PER_ISA(weigh_scores)(tile->scores + i, keys, stride, shift);
     vf_store(tile->largest + i, largest);
     vf_store(tile->totals + i,
              block->is_first ? total : vf_fma(vf_load(tile->totals + i), decay, total));
-    if (!block->is_first) PER_ISA(decay_sums)(tile->sums + i, tile->width, stride, decay);
+    vf_store(decays + i, decay);
   }
-  PER_ISA(strided_multiply)
-  ((strided_product){.a = block->v.data,
-                     .a_row_stride = block->v.step,
-                     .a_step = block->v.stride,
-                     .b = tile->scores,
-                     .b_stride = stride,
-                     .c = tile->sums,
-                     .c_stride = stride,
-                     .depth = keys,
-                     .factor = 1,
-                     .adds = !block->is_first},
-   tile->width, stride);
+  strided_product product = {.a = block->v.data,
+                             .a_row_stride = block->v.step,
+                             .a_step = block->v.stride,
+                             .b = tile->scores,
+                             .b_stride = stride,
+                             .c = tile->sums,
+                             .c_stride = stride,
+                             .depth = keys,
+                             .factor = 1,
+                             .decay = block->is_first ? NULL : decays,
+                             .decay_step = 1};
+  PER_ISA(strided_multiply)(&product, tile->width, stride);
 }
 
 // Memory is the limit here, so this loop also fetches the values, and the keys that come later.
-WICK_INLINE void PER_ISA(score_few)(const wick_attention_tile *tile,
-                                    const wick_attention_block *block, int64_t first, int queries) {
-  enum { KEYS_AHEAD = 8, LINE = 16 };
+WICK_INLINE void PER_ISA(score_rows)(const wick_attention_tile *tile,
+                                     const wick_attention_block *block, int64_t first,
+                                     int queries) {
+  enum { KEYS_AHEAD = 8 };
   int64_t depth = tile->depth, width = tile->width;
   const float *q = tile->q + first * depth;
   float *scores = tile->scores + first * WICK_BLOCK_KEYS;
   for (int64_t key = 0; key < block->keys; key++) {
-    const float *k = block->k.data + key * block->k.stride,
-                *v = block->v.data + key * block->v.stride;
-    uintptr_t later = (uintptr_t)k + KEYS_AHEAD * (uintptr_t)block->k.stride * sizeof *k;
-    for (int64_t i = 0; first == 0 && i < depth; i += LINE)
-      PREFETCH(later + (uintptr_t)i * sizeof *k);
-    for (int64_t i = 0; first == 0 && i < width; i += LINE) PREFETCH(v + i);
+    const float *k = block->k.data + key * block->k.stride;
+    if (first == 0) PER_ISA(fetch_row)(&block->k, key + KEYS_AHEAD, depth);
+    if (first == 0) PER_ISA(fetch_row)(&block->v, key, width);
     vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
     for (int64_t i = 0; i < depth; i += LANES) {
       vf part = vf_load(k + i);
@@ -151,38 +211,93 @@ WICK_INLINE void PER_ISA(score_few)(const wick_attention_tile *tile,
   }
 }
 
-static void PER_ISA(attend_few)(wick_attention_tile *tile, const wick_attention_block *block) {
-  int64_t r = 0, vectors = wick_ceil_div(block->keys, LANES);
-  for (; tile->queries - r >= 4; r += 4) PER_ISA(score_few)(tile, block, r, 4);
-  if (tile->queries - r == 3) PER_ISA(score_few)(tile, block, r, 3);
-  if (tile->queries - r == 2) PER_ISA(score_few)(tile, block, r, 2);
-  if (tile->queries - r == 1) PER_ISA(score_few)(tile, block, r, 1);
-  for (r = 0; r < tile->queries; r++) {
-    float *scores = tile->scores + r * WICK_BLOCK_KEYS, decay[LANES];
-    for (int64_t i = 0; block->mask && i < block->keys; i++)
-      scores[i] += block->mask[r * WICK_BLOCK_KEYS + i];
-    for (int64_t i = block->keys; i < vectors * LANES; i++) scores[i] = -INFINITY;
+static void PER_ISA(score_few)(wick_attention_tile *tile, const wick_attention_block *block) {
+  int64_t r = 0;
+  for (; tile->queries - r >= 4; r += 4) PER_ISA(score_rows)(tile, block, r, 4);
+  if (tile->queries - r == 3) PER_ISA(score_rows)(tile, block, r, 3);
+  if (tile->queries - r == 2) PER_ISA(score_rows)(tile, block, r, 2);
+  if (tile->queries - r == 1) PER_ISA(score_rows)(tile, block, r, 1);
+}
+
+static void PER_ISA(accumulate_few)(wick_attention_tile *tile, const wick_attention_block *block) {
+  int64_t vectors = wick_ceil_div(block->keys, LANES), last = (vectors - 1) * LANES;
+  float decay[LANES], ones[VECTORS * LANES];
+  for (int i = 0; i < VECTORS * LANES; i++) ones[i] = 1;
+  for (int64_t r = 0; r < tile->queries; r++) {
+    float *scores = tile->scores + r * WICK_BLOCK_KEYS, *sums = tile->sums + r * tile->width;
+    vf_store(scores + last,
+             vf_first(block->keys - last, vf_load(scores + last), vf_set(-INFINITY)));
     vf before = vf_set(block->is_first ? -INFINITY : tile->largest[r]);
-    tile->largest[r] = vf_largest(PER_ISA(largest_score)(scores, NULL, vectors, LANES, before));
+    tile->largest[r] = vf_largest(PER_ISA(largest_score)(scores, vectors, LANES, before));
     vf shift = PER_ISA(softmax_shift)(vf_set(tile->largest[r]));
-    vf_store(decay, PER_ISA(softmax_weight)(before, shift));
-    float total = vf_sum(PER_ISA(weigh_scores)(scores, vectors, LANES, shift));
-    tile->totals[r] = block->is_first ? total : tile->totals[r] * decay[0] + total;
-    if (!block->is_first)
-      PER_ISA(decay_sums)(tile->sums + r * tile->width, tile->width / LANES, LANES, vf_load(decay));
+    tile->totals[r] = block->is_first ? 0 : tile->totals[r];
+    if (!block->is_first) {
+      vf_store(decay, PER_ISA(softmax_weight)(before, shift));
+      tile->totals[r] *= decay[0];
+      for (int64_t i = 0; i < tile->width; i += LANES)
+        vf_store(sums + i, vf_mul(vf_load(sums + i), vf_load(decay)));
+    }
+    tile->totals[r] += vf_sum(PER_ISA(weigh_scores)(scores, vectors, LANES, shift));
   }
-  PER_ISA(strided_multiply)
-  ((strided_product){.a = tile->scores,
-                     .a_row_stride = WICK_BLOCK_KEYS,
-                     .a_step = 1,
-                     .b = block->v.data,
-                     .b_stride = block->v.stride,
-                     .c = tile->sums,
-                     .c_stride = tile->width,
-                     .depth = block->keys,
-                     .factor = 1,
-                     .adds = !block->is_first},
-   tile->queries, tile->width);
+  strided_product product = {.a = tile->scores,
+                             .a_row_stride = WICK_BLOCK_KEYS,
+                             .a_step = 1,
+                             .b = block->v.data,
+                             .b_stride = block->v.stride,
+                             .c = tile->sums,
+                             .c_stride = tile->width,
+                             .depth = block->keys,
+                             .factor = 1,
+                             .decay = block->is_first ? NULL : ones};
+  PER_ISA(strided_multiply)(&product, tile->queries, tile->width);
+}
+
+// The last query stands in for those that its vector lacks.
+static void PER_ISA(gather_rows)(const wick_attention_tile *tile, const float *const *rows,
+                                 int64_t length, float *matrix) {
+  int64_t stride = tile->stride;
+  for (int64_t first = 0; first < stride; first += LANES) {
+    const float *from[LANES];
+    for (int i = 0; i < LANES; i++) from[i] = rows[wick_min(first + i, tile->queries - 1)];
+    for (int64_t at = 0; at < length; at += LANES) {
+      int64_t count = wick_min(length - at, LANES);
+      vf square[LANES];
+      if (count == LANES) {
+        UNROLL for (int i = 0; i < LANES; i++) square[i] = vf_load(from[i] + at);
+      } else {
+        UNROLL for (int i = 0; i < LANES; i++) square[i] = vf_load_part(from[i] + at, count);
+      }
+      vf_transpose(square);
+      float *to = matrix + at * stride + first;
+      UNROLL for (int i = 0; i < LANES; i++) {
+        if (i < count) vf_store(to + i * stride, square[i]);
+      }
+    }
+  }
+}
+
+static void PER_ISA(scatter_rows)(const wick_attention_tile *tile, const float *matrix,
+                                  const float *factors, int64_t length, float *const *rows) {
+  int64_t stride = tile->stride, queries = tile->queries;
+  for (int64_t first = 0; first < queries; first += LANES) {
+    vf factor = vf_load(factors + first);
+    for (int64_t at = 0; at < length; at += LANES) {
+      int64_t count = wick_min(length - at, LANES);
+      const float *from = matrix + at * stride + first;
+      vf square[LANES];
+      UNROLL for (int i = 0; i < LANES; i++) square[i] =
+          i < count ? vf_mul(vf_load(from + i * stride), factor) : vf_set(0);
+      vf_transpose(square);
+      UNROLL for (int i = 0; i < LANES; i++) {
+        if (first + i >= queries) continue;
+        if (count == LANES) {
+          vf_store(rows[first + i] + at, square[i]);
+        } else {
+          vf_store_part(rows[first + i] + at, square[i], count);
+        }
+      }
+    }
+  }
 }
 
 // Plain loops, which the compiler vectorises for each instruction set.
@@ -217,8 +332,13 @@ static bool PER_ISA(find_visible)(const float *mask, int64_t count, float bound,
 }
 
 static const wick_attention_kernel PER_ISA(attention_kernel) = {
-    .attend_few = PER_ISA(attend_few),
-    .attend_many = PER_ISA(attend_many),
+    .score_few = PER_ISA(score_few),
+    .score_many = PER_ISA(score_many),
+    .accumulate_few = PER_ISA(accumulate_few),
+    .accumulate_many = PER_ISA(accumulate_many),
+    .adjust = PER_ISA(adjust_scores),
+    .gather_rows = PER_ISA(gather_rows),
+    .scatter_rows = PER_ISA(scatter_rows),
     .widen = PER_ISA(widen_row),
     .find_visible = PER_ISA(find_visible),
     .lanes = LANES,

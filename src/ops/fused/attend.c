@@ -7,8 +7,6 @@
 #include <string.h>
 
 #include "base/convert.h"
-#include "kernels/attention/attend.h"
-#include "kernels/vector/transpose.h"
 
 enum { QUERY, KEY, VALUE };
 enum { MOST_PARTS = 64, SHORTEST_SPAN = 16, SPAN_KEYS = 192 };
@@ -27,14 +25,15 @@ typedef struct attention_job {
   const wick_call *call;
   const wick_attention *given;
   const wick_attention_kernel *kernel;
-  wick_tensor mask;    // expanded to the scores
-  wick_tensor sights;  // the same, with a sight for each row; rank 0 if the mask is not scanned
+  wick_tensor operands[WICK_ATTENTION_TERMS];  // expanded to the scores; rank 0 for a number
+  wick_tensor mask;    // a lone added operand that is scanned, without its repeated rows
+  wick_tensor sights;  // expanded too, with a sight for each row; rank 0 if nothing is scanned
   int64_t sight_count;
   int64_t group, queries, rows;  // `rows` of the matrix that one head of keys has
   int64_t heads, tiles, spans;   // of keys in the whole batch, and for each of them
   int64_t tile_rows, first_key, end_key;
-  int64_t depth, width;  // as the kernel has them
-  bool is_few;
+  int64_t many_tiles, many_rows;  // the first tiles and rows. The rest make one tile of few.
+  int64_t depth, width;           // as the kernel has them
   int64_t worker_bytes, part_floats;
   float *parts;  // for each tile, span and row: its largest score, its total and its sums
 } attention_job;
@@ -43,9 +42,9 @@ typedef struct attention_job {
 typedef struct tile_work {
   wick_attention_tile tile;
   int64_t head, first_row;
+  bool is_few;
   sight sights[WICK_TILE_QUERIES];
-  const char *mask_rows[WICK_TILE_QUERIES];
-  float *q, *rows, *mask, *keys, *values;  // `rows` has room for any of the tile's matrices
+  float *q, *rows, *term, *keys, *values;  // `rows` has room for any of the tile's matrices
   _Alignas(WICK_ALIGNMENT) float floats[];
 } tile_work;
 
@@ -57,20 +56,70 @@ static int64_t longest_row(const attention_job *job) {
 static int64_t count_spans(const attention_job *job, int64_t keys) {
   int64_t pairs =
       wick_min(wick_ceil_div(keys, 2 * SPAN_KEYS), MOST_PARTS / 2 / (job->heads * job->tiles));
-  return keys < 2 * SHORTEST_SPAN || job->heads * job->tiles > MOST_PARTS / 4 ? 1 : 2 * pairs;
+  int64_t shortest = job->many_tiles ? SPAN_KEYS : SHORTEST_SPAN;
+  return keys < 2 * shortest || job->heads * job->tiles > MOST_PARTS / 4 ? 1 : 2 * pairs;
 }
 
-static void describe_mask(attention_job *job) {
-  const wick_attention *given = job->given;
-  wick_tensor scores = given->out, rows = given->mask;
-  scores.sizes[scores.rank - 1] = given->keys;
-  job->mask = wick_tensor_expand(&given->mask, &scores);
-  if (wick_size(&rows, -1) != given->keys) return;
-  if (rows.dtype != WICK_FLOAT32 || wick_stride(&rows, -1) != 1) return;
+bool wick_attention_regroups(const wick_tensor *operand, const wick_tensor *scores) {
+  return operand->rank >= 2 && wick_size(operand, -1) == wick_size(scores, -1) &&
+         wick_size(operand, -2) == wick_size(scores, -2) &&
+         wick_numel(operand) == wick_numel(scores);
+}
+
+// A scan pays if it lets keys be left out, or if it finds zeros that many rows need not add.
+static void describe_sights(attention_job *job) {
+  const wick_attention_attributes *attributes = &job->given->attributes;
+  const wick_tensor *operand = &job->operands[0];
+  if (attributes->term_count != 1 || attributes->terms[0].operation != WICK_SCORE_ADD ||
+      !operand->rank || operand->dtype != WICK_FLOAT32 || wick_stride(operand, -1) != 1)
+    return;
+  wick_tensor rows = job->mask = *operand;
+  for (int d = 0; d < rows.rank - 1; d++) {
+    if (rows.strides[d] == 0) job->mask.sizes[d] = rows.sizes[d] = 1;
+  }
+  if (!attributes->skips_hidden_keys && wick_numel(&rows) == wick_numel(operand)) return;
   rows.sizes[rows.rank - 1] = 1;
   wick_tensor_lay_out(&rows, NULL);
   job->sight_count = wick_numel(&rows);
-  job->sights = wick_tensor_expand(&rows, &scores);
+  job->sights = wick_tensor_expand(&rows, operand);
+}
+
+static void describe_terms(attention_job *job) {
+  const wick_attention *given = job->given;
+  wick_tensor scores = given->out;
+  scores.sizes[scores.rank - 1] = given->keys;
+  for (int i = 0; i < given->attributes.term_count; i++) {
+    const wick_tensor *operand = given->operands[i];
+    if (!operand) continue;
+    job->operands[i] =
+        wick_attention_regroups(operand, &scores) ? *operand : wick_tensor_expand(operand, &scores);
+  }
+  describe_sights(job);
+}
+
+static bool has_whole_vectors(const attention_job *job, int which) {
+  const wick_tensor *t = &job->given->inputs[which].values;
+  return t->dtype == WICK_FLOAT32 && wick_stride(t, -1) == 1 &&
+         wick_size(t, -1) % job->kernel->lanes == 0;
+}
+
+// Tiles have whole vectors of queries, in even numbers. A few more, such as the 49th of a window or
+// an image's class token, would take as long as a vector of them, and so get a tile of their own.
+static void cut_tiles(attention_job *job) {
+  int64_t lanes = job->kernel->lanes, rest = job->rows % lanes;
+  bool splits = rest <= lanes / 4 && has_whole_vectors(job, KEY) && has_whole_vectors(job, VALUE);
+  job->many_rows = job->rows <= WICK_FEW_QUERIES ? 0 : splits ? job->rows - rest : job->rows;
+  job->many_tiles = wick_ceil_div(job->many_rows, job->kernel->tile_queries);
+  job->tiles = job->many_tiles + (job->many_rows < job->rows);
+  job->tile_rows = job->many_tiles
+                       ? wick_min(job->kernel->tile_queries, wick_round_up(job->many_rows, lanes))
+                       : job->rows;
+}
+
+static int64_t first_row_of(const attention_job *job, int64_t tile) {
+  if (tile >= job->many_tiles) return tile == job->tiles ? job->rows : job->many_rows;
+  int64_t lanes = job->kernel->lanes;
+  return wick_ceil_div(job->many_rows, lanes) * tile / job->many_tiles * lanes;
 }
 
 static attention_job describe(const wick_call *call, const wick_attention *given) {
@@ -84,20 +133,16 @@ static attention_job describe(const wick_call *call, const wick_attention *given
                        .end_key = given->keys};
   for (int d = 0; d < k->rank - 2; d++) job.heads *= k->sizes[d];
   job.rows = job.queries * job.group;
-  job.is_few = job.rows <= WICK_FEW_QUERIES;
-  job.tile_rows =
-      job.is_few ? job.rows
-                 : wick_min(job.kernel->tile_queries, wick_round_up(job.rows, job.kernel->lanes));
-  job.tiles = wick_ceil_div(job.rows, job.tile_rows);
+  cut_tiles(&job);
   job.spans = count_spans(&job, given->keys);
-  job.depth = wick_round_up(wick_size(k, -1), job.is_few ? job.kernel->lanes : 1);
-  job.width = wick_round_up(wick_size(out, -1), job.is_few ? job.kernel->lanes : 1);
+  job.depth = wick_round_up(wick_size(k, -1), job.many_tiles ? 1 : job.kernel->lanes);
+  job.width = wick_round_up(wick_size(out, -1), job.many_tiles ? 1 : job.kernel->lanes);
   job.part_floats = job.tile_rows * (2 + job.width);
   int64_t floats =
       job.tile_rows * (job.depth + job.width + 2 * WICK_BLOCK_KEYS + longest_row(&job)) +
       WICK_BLOCK_KEYS * (job.depth + job.width);
   job.worker_bytes = (int64_t)sizeof(tile_work) + floats * (int64_t)sizeof(float);
-  if (given->mask.rank) describe_mask(&job);
+  describe_terms(&job);
   return job;
 }
 
@@ -122,12 +167,17 @@ static int64_t matrix_offset(const wick_tensor *t, int64_t index) {
 // The offsets of a tile's rows in a tensor that has a row for each query.
 static void list_rows(const attention_job *job, const tile_work *work, const wick_tensor *t,
                       int64_t *offsets) {
-  int64_t start = matrix_offset(t, work->head * job->group);
-  int64_t query = work->first_row / job->group, member = work->first_row % job->group;
-  for (int64_t r = 0; r < work->tile.queries; r++) {
-    offsets[r] = start + member * wick_stride(t, -3) + query * wick_stride(t, -2);
-    if (++member == job->group) member = 0, query++;
+  int64_t group = job->group, stride = wick_stride(t, -2), count = work->tile.queries;
+  int64_t query = work->first_row / group, member = work->first_row % group;
+  for (int64_t r = 0; r < wick_min(group, count); r++) {
+    int64_t offset = matrix_offset(t, work->head * group + member) + query * stride;
+    for (int64_t i = r; i < count; i += group, offset += stride) offsets[i] = offset;
+    if (++member == group) member = 0, query++;
   }
+}
+
+static bool has_plain_rows(const wick_tensor *t) {
+  return t->dtype == WICK_FLOAT32 && wick_stride(t, -1) == 1;
 }
 
 // Reads `count` elements along a tensor's last dimension as float32.
@@ -154,29 +204,26 @@ static void read_input(const attention_job *job, const wick_attention_input *inp
   for (; count < length; count++) y[count] = 0;
 }
 
-// Gives the tile's matrix of `columns` for each query, which is in `work->rows`, the kernel's
-// layout.
-static void transpose_rows(const attention_job *job, tile_work *work, int64_t columns,
-                           int64_t row_stride, float *to) {
-  const wick_attention_tile *tile = &work->tile;
-  memset(work->rows + tile->queries * row_stride, 0,
-         (size_t)((tile->stride - tile->queries) * row_stride) * sizeof(float));
-  wick_f32_transpose[job->call->cpu->isa](tile->stride, columns, work->rows, row_stride, to,
-                                          tile->stride);
-}
-
 static void read_queries(const attention_job *job, tile_work *work) {
   const wick_attention_input *input = &job->given->inputs[QUERY];
   bool is_quantized = input->values.dtype == WICK_INT8;
   int64_t offsets[3][WICK_TILE_QUERIES];
+  const float *rows[WICK_TILE_QUERIES];
   list_rows(job, work, &input->values, offsets[0]);
   if (is_quantized) list_rows(job, work, &input->zeros, offsets[1]);
   if (is_quantized) list_rows(job, work, &input->scales, offsets[2]);
-  for (int64_t r = 0; r < work->tile.queries; r++) {
-    int64_t row[3] = {offsets[0][r], offsets[is_quantized][r], offsets[is_quantized ? 2 : 0][r]};
-    read_input(job, input, row, job->depth, (job->is_few ? work->q : work->rows) + r * job->depth);
+  if (!work->is_few && has_plain_rows(&input->values)) {
+    for (int64_t r = 0; r < work->tile.queries; r++)
+      rows[r] = (const float *)input->values.data + offsets[0][r];
+  } else {
+    for (int64_t r = 0; r < work->tile.queries; r++) {
+      int64_t row[3] = {offsets[0][r], offsets[is_quantized][r], offsets[is_quantized ? 2 : 0][r]};
+      float *to = (work->is_few ? work->q : work->rows) + r * job->depth;
+      read_input(job, input, row, job->depth, to);
+      rows[r] = to;
+    }
   }
-  if (!job->is_few) transpose_rows(job, work, job->depth, job->depth, work->q);
+  if (!work->is_few) job->kernel->gather_rows(&work->tile, rows, job->depth, work->q);
 }
 
 // Keys or values where they lie, if the kernel can read them there, and otherwise in `room`.
@@ -191,7 +238,7 @@ static wick_key_rows read_block(const attention_job *job, int which, int64_t hea
   }
   int64_t step = wick_stride(parts[0], -1);
   if (parts[0]->dtype == WICK_FLOAT32 && wick_size(parts[0], -1) == length &&
-      (step == 1 || !job->is_few))
+      (step == 1 || job->many_tiles))
     return (wick_key_rows){wick_at(parts[0], offsets[0]), steps[0], step};
   for (int64_t row = 0; row < count; row++) {
     read_input(job, input, offsets, length, room + row * length);
@@ -201,34 +248,82 @@ static wick_key_rows read_block(const attention_job *job, int which, int64_t hea
 }
 
 static void find_sights(const attention_job *job, tile_work *work) {
-  const wick_attention *given = job->given;
   int64_t offsets[WICK_TILE_QUERIES];
-  if (job->mask.rank) list_rows(job, work, &job->mask, offsets);
-  for (int64_t r = 0; job->mask.rank && r < work->tile.queries; r++)
-    work->mask_rows[r] = wick_at(&job->mask, offsets[r]);
   if (job->sights.rank) list_rows(job, work, &job->sights, offsets);
   for (int64_t r = 0; r < work->tile.queries; r++) {
-    int64_t later = given->is_causal ? job->queries - 1 - (work->first_row + r) / job->group : 0;
-    work->sights[r] = job->sights.rank ? ((const sight *)job->sights.data)[offsets[r]]
-                                       : (sight){{0, given->keys - later}, !job->mask.rank};
+    work->sights[r] =
+        job->sights.rank
+            ? ((const sight *)job->sights.data)[offsets[r]]
+            : (sight){{0, job->given->keys - job->queries + 1 + (work->first_row + r) / job->group},
+                      true};
   }
 }
 
-static void read_mask(const attention_job *job, tile_work *work, int64_t key, int64_t count) {
-  int64_t stride = job->is_few ? WICK_BLOCK_KEYS : count;
+// Where a query's operands are put together.
+static float *term_row(tile_work *work, int64_t query) {
+  return (work->is_few ? work->term : work->rows) + query * WICK_BLOCK_KEYS;
+}
+
+// For a tile of few queries, `rows` must be those above.
+static void place_rows(const attention_job *job, tile_work *work, const float *const *rows,
+                       int64_t count, wick_score_term *term) {
+  if (!work->is_few) job->kernel->gather_rows(&work->tile, rows, count, work->term);
+  term->data = work->term;
+  term->stride = work->is_few ? WICK_BLOCK_KEYS : work->tile.stride;
+  term->step = 1;
+}
+
+static void make_causal_mask(const attention_job *job, tile_work *work, int64_t key, int64_t count,
+                             wick_score_term *term) {
+  const float *rows[WICK_TILE_QUERIES];
   for (int64_t r = 0; r < work->tile.queries; r++) {
-    float *row = (job->is_few ? work->mask : work->rows) + r * stride;
-    if (job->mask.rank) {
-      read_row(job, &job->mask,
-               work->mask_rows[r] + key * wick_stride(&job->mask, -1) * wick_item_size(&job->mask),
-               count, 0, 1, row);
-      continue;
-    }
+    float *row = term_row(work, r);
     int64_t seen = wick_clamp(work->sights[r].range[1] - key, 0, count);
-    memset(row, 0, (size_t)seen * sizeof *row);
+    rows[r] = memset(row, 0, (size_t)seen * sizeof *row);
     for (; seen < count; seen++) row[seen] = -INFINITY;
   }
-  if (!job->is_few) transpose_rows(job, work, count, stride, work->mask);
+  place_rows(job, work, rows, count, term);
+}
+
+// Operands are read where they lie, if they are adjacent or the same along the lanes.
+static void read_operands(const attention_job *job, tile_work *work, const wick_tensor *t,
+                          int64_t key, int64_t count, wick_score_term *term) {
+  int64_t start = key * wick_stride(t, -1), offsets[WICK_TILE_QUERIES];
+  term->stride = wick_stride(t, work->is_few ? -2 : -1);
+  term->step = wick_stride(t, work->is_few ? -1 : -2);
+  if (t->dtype == WICK_FLOAT32 && job->group == 1 && (term->step == 0 || term->step == 1)) {
+    term->data =
+        wick_at(t, start + matrix_offset(t, work->head) + work->first_row * wick_stride(t, -2));
+    return;
+  }
+  const float *rows[WICK_TILE_QUERIES];
+  bool copies = work->is_few || !has_plain_rows(t);
+  list_rows(job, work, t, offsets);
+  for (int64_t r = 0; r < work->tile.queries; r++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each of the rows has been
+    // listed
+    const void *row = wick_at(t, start + offsets[r]);
+    if (copies) read_row(job, t, row, count, 0, 1, term_row(work, r));
+    rows[r] = copies ? term_row(work, r) : row;
+  }
+  place_rows(job, work, rows, count, term);
+}
+
+static void apply_terms(const attention_job *job, tile_work *work, int64_t key, int64_t count) {
+  const wick_attention_attributes *attributes = &job->given->attributes;
+  const wick_attention_tile *tile = &work->tile;
+  for (int i = 0; i < attributes->term_count + job->given->is_causal; i++) {
+    const wick_attention_term *given = &attributes->terms[i];
+    wick_score_term term = {(wick_score_operation)given->operation, given->number,
+                            .data = &given->number};
+    if (job->given->is_causal) make_causal_mask(job, work, key, count, &term);
+    if (job->operands[i].rank) read_operands(job, work, &job->operands[i], key, count, &term);
+    if (work->is_few) {
+      job->kernel->adjust(tile->scores, WICK_BLOCK_KEYS, tile->queries, count, &term);
+    } else {
+      job->kernel->adjust(tile->scores, tile->stride, count, tile->queries, &term);
+    }
+  }
 }
 
 // Meets the keys from `first` to `end` in blocks of even size.
@@ -239,17 +334,22 @@ static void meet_keys(const attention_job *job, tile_work *work, int64_t first, 
     block->keys = wick_min(wick_round_up(even, 6), end - key);  // the kernel's tallest tile
     block->k = read_block(job, KEY, work->head, key, block->keys, work->keys);
     block->v = read_block(job, VALUE, work->head, key, block->keys, work->values);
-    block->mask = is_masked ? work->mask : NULL;
-    if (is_masked) read_mask(job, work, key, block->keys);
-    (job->is_few ? job->kernel->attend_few : job->kernel->attend_many)(&work->tile, block);
+    (work->is_few ? job->kernel->score_few : job->kernel->score_many)(&work->tile, block);
+    if (is_masked) apply_terms(job, work, key, block->keys);
+    (work->is_few ? job->kernel->accumulate_few : job->kernel->accumulate_many)(&work->tile, block);
     block->is_first = false;
   }
 }
 
-// Leaves out the keys that no query sees, and the mask where all see clearly. Gives the sums, a row
-// for each query.
-static float *attend_span(const attention_job *job, tile_work *work, int64_t first, int64_t end) {
+// Leaves out the keys that no query sees, and the mask where all see clearly.
+static void attend_span(const attention_job *job, tile_work *work, int64_t first, int64_t end) {
   wick_attention_tile *tile = &work->tile;
+  wick_attention_block block = {.is_first = true};
+  if (!job->sights.rank && !job->given->is_causal) {
+    meet_keys(job, work, first, end, true, &block);
+    return;
+  }
+  find_sights(job, work);
   int64_t any[2] = {end, first}, all[2] = {first, end};
   for (int64_t r = 0; r < tile->queries; r++) {
     const sight *row = &work->sights[r];
@@ -259,35 +359,54 @@ static float *attend_span(const attention_job *job, tile_work *work, int64_t fir
     all[1] = wick_min(all[1], row->range[1]);
   }
   if (all[0] >= all[1]) all[0] = all[1] = any[1];
-  wick_attention_block block = {.is_first = true};
   meet_keys(job, work, any[0], all[0], true, &block);
   meet_keys(job, work, all[0], all[1], false, &block);
   meet_keys(job, work, all[1], any[1], true, &block);
-  if (block.is_first) {
-    for (int64_t r = 0; r < tile->queries; r++) tile->largest[r] = -INFINITY, tile->totals[r] = 0;
-    return memset(work->rows, 0, (size_t)(tile->queries * job->width) * sizeof(float));
-  }
-  if (job->is_few) return tile->sums;
-  wick_f32_transpose[job->call->cpu->isa](job->width, tile->queries, tile->sums, tile->stride,
-                                          work->rows, job->width);
-  return work->rows;
+  if (!block.is_first) return;
+  for (int64_t r = 0; r < tile->stride; r++) tile->largest[r] = -INFINITY, tile->totals[r] = 0;
+  memset(tile->sums, 0, (size_t)(tile->stride * job->width) * sizeof(float));
 }
 
-static void write_rows(const attention_job *job, tile_work *work, const float *sums) {
+// Writes each query's first `width` sums, times its factor, to its row.
+static void give_sums(const attention_job *job, const tile_work *work, const float *factors,
+                      int64_t width, float *const *rows) {
+  const wick_attention_tile *tile = &work->tile;
+  if (!work->is_few) job->kernel->scatter_rows(tile, tile->sums, factors, width, rows);
+  for (int64_t r = 0; work->is_few && r < tile->queries; r++)
+    job->kernel->widen(WICK_FLOAT32, tile->sums + r * job->width, width, 0, factors[r], rows[r]);
+}
+
+static void write_rows(const attention_job *job, tile_work *work) {
   const wick_tensor *out = &job->given->out;
+  const wick_attention_tile *tile = &work->tile;
   int64_t offsets[WICK_TILE_QUERIES], width = wick_size(out, -1);
+  float factors[WICK_TILE_QUERIES], *rows[WICK_TILE_QUERIES];
+  float for_no_keys = job->given->attributes.zeroes_masked_rows ? 0 : INFINITY;
+  for (int64_t r = 0; r < tile->stride; r++) factors[r] = 1 / tile->totals[r];
+  for (int64_t r = 0; r < tile->stride; r++)
+    factors[r] = tile->totals[r] == 0 ? for_no_keys : factors[r];
+  bool converts = out->dtype != WICK_FLOAT32;
   list_rows(job, work, out, offsets);
-  for (int64_t r = 0; r < work->tile.queries; r++) {
-    float total = work->tile.totals[r],
-          factor = total == 0 && job->given->attributes.zeroes_masked_rows ? 0 : 1 / total;
-    // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): each of the rows has been listed
-    void *row = wick_at(out, offsets[r]);
-    job->kernel->widen(WICK_FLOAT32, sums + r * job->width, width, 0, factor,
-                       out->dtype == WICK_FLOAT32 ? row : work->values);
-    if (out->dtype != WICK_FLOAT32)
-      wick_convert(wick_dense_row(row, out->dtype), wick_dense_row(work->values, WICK_FLOAT32),
-                   width);
+  for (int64_t r = 0; r < tile->queries; r++)
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each of the rows has been
+    // listed
+    rows[r] = converts ? work->rows + r * width : (float *)out->data + offsets[r];
+  give_sums(job, work, factors, width, rows);
+  for (int64_t r = 0; converts && r < tile->queries; r++)
+    wick_convert(wick_dense_row(wick_at(out, offsets[r]), out->dtype),
+                 wick_dense_row(rows[r], WICK_FLOAT32), width);
+}
+
+static void write_part(const attention_job *job, const tile_work *work, float *part) {
+  const wick_attention_tile *tile = &work->tile;
+  float ones[WICK_TILE_QUERIES], *rows[WICK_TILE_QUERIES];
+  for (int64_t r = 0; r < tile->stride; r++) ones[r] = 1;
+  for (int64_t r = 0; r < tile->queries; r++) {
+    part[r] = tile->largest[r];
+    part[job->tile_rows + r] = tile->totals[r];
+    rows[r] = part + 2 * job->tile_rows + r * job->width;
   }
+  give_sums(job, work, ones, job->width, rows);
 }
 
 // Under a causal mask later tiles cost more, so they come first.
@@ -295,17 +414,19 @@ static tile_work *begin_tile(const attention_job *job, int64_t index, size_t wor
   tile_work *work = wick_worker_scratch(job->call, job->worker_bytes, worker);
   wick_attention_tile *tile = &work->tile;
   work->head = index / job->tiles;
-  work->first_row = (job->tiles - 1 - index % job->tiles) * job->tile_rows;
-  tile->queries = wick_min(job->rows - work->first_row, job->tile_rows);
-  tile->stride = wick_round_up(tile->queries, job->kernel->lanes);
+  int64_t number = job->tiles - 1 - index % job->tiles;
+  work->first_row = first_row_of(job, number);
+  work->is_few = number == job->many_tiles;
+  tile->queries = first_row_of(job, number + 1) - work->first_row;
+  tile->stride = wick_round_up(tile->queries, work->is_few ? 1 : job->kernel->lanes);
   tile->scale = job->given->attributes.scale;
   tile->depth = job->depth;
   tile->width = job->width;
   tile->q = work->q = work->floats;
   tile->scores = work->q + job->tile_rows * job->depth;
   tile->sums = tile->scores + job->tile_rows * WICK_BLOCK_KEYS;
-  work->mask = tile->sums + job->tile_rows * job->width;
-  work->rows = work->mask + job->tile_rows * WICK_BLOCK_KEYS;
+  work->term = tile->sums + job->tile_rows * job->width;
+  work->rows = work->term + job->tile_rows * WICK_BLOCK_KEYS;
   work->keys = work->rows + job->tile_rows * longest_row(job);
   work->values = work->keys + WICK_BLOCK_KEYS * job->depth;
   return work;
@@ -319,18 +440,13 @@ static void attend_parts(const void *context, int64_t begin, int64_t end, size_t
     int64_t span = i / tiles;
     tile_work *work = begin_tile(job, i % tiles, worker);
     read_queries(job, work);
-    find_sights(job, work);
-    const float *sums = attend_span(job, work, job->first_key + keys * span / job->spans,
-                                    job->first_key + keys * (span + 1) / job->spans);
+    attend_span(job, work, job->first_key + keys * span / job->spans,
+                job->first_key + keys * (span + 1) / job->spans);
     if (job->spans == 1) {
-      write_rows(job, work, sums);
-      continue;
+      write_rows(job, work);
+    } else {
+      write_part(job, work, job->parts + i * job->part_floats);
     }
-    float *part = job->parts + i * job->part_floats;
-    size_t bytes = (size_t)work->tile.queries * sizeof(float);
-    memcpy(part, work->tile.largest, bytes);
-    memcpy(part + job->tile_rows, work->tile.totals, bytes);
-    memcpy(part + 2 * job->tile_rows, sums, bytes * (size_t)job->width);
   }
 }
 
@@ -340,9 +456,11 @@ static void merge_spans(const void *context, int64_t begin, int64_t end, size_t 
   for (int64_t i = begin; i < end; i++) {
     tile_work *work = begin_tile(job, i, worker);
     const float *parts = job->parts + i * job->part_floats;
+    work->is_few = true;  // for the layout of its sums
+    work->tile.stride = work->tile.queries;
     for (int64_t r = 0; r < work->tile.queries; r++) {
       float largest = -INFINITY, total = 0,
-            *sums = memset(work->rows + r * width, 0, (size_t)width * sizeof(float));
+            *sums = memset(work->tile.sums + r * width, 0, (size_t)width * sizeof(float));
       for (int64_t span = 0; span < job->spans; span++)
         largest = fmaxf(largest, parts[span * step + r]);
       for (int64_t span = 0; span < job->spans; span++) {
@@ -353,7 +471,7 @@ static void merge_spans(const void *context, int64_t begin, int64_t end, size_t 
       }
       work->tile.totals[r] = total;
     }
-    write_rows(job, work, work->rows);
+    write_rows(job, work);
   }
 }
 
@@ -361,7 +479,7 @@ static void merge_spans(const void *context, int64_t begin, int64_t end, size_t 
 static void scan_mask(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const attention_job *job = context;
-  const wick_tensor *mask = &job->given->mask;
+  const wick_tensor *mask = &job->mask;
   int64_t keys = job->given->keys;
   float bound =
       job->given->attributes.skips_hidden_keys ? HIDING_MASK : NAN;  // nothing lies below NaN

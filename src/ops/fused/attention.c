@@ -1,15 +1,14 @@
-// wick::attention(query, key, value, mask or None), on [..., heads, positions, size]. The query and
-// the output are float32. Keys and values may be of a half type, and may have fewer heads.
+// wick::attention(query, key, value, a tensor or None for each term), on [..., heads, positions,
+// size]. Keys and values may be of a half type, and may have fewer heads. The rest is float32.
 #include "ops/core/rules.h"
 #include "ops/fused/attend.h"
 #include "ops/ops.h"
 
-enum { QUERY, KEY, VALUE, MASK };
+enum { QUERY, KEY, VALUE, TERMS };
 
 static wick_status attention_shape(const wick_call *call) {
   const wick_tensor *q = wick_arg_tensor(call, QUERY), *k = wick_arg_tensor(call, KEY),
                     *v = wick_arg_tensor(call, VALUE);
-  const wick_tensor *mask = wick_arg_tensor_or_null(call, MASK);
   bool fits = wick_size(q, -1) == wick_size(k, -1) && wick_size(k, -2) == wick_size(v, -2) &&
               wick_size(k, -2) > 0;
   for (int d = 0; d < q->rank - 2; d++) {
@@ -20,11 +19,19 @@ static wick_status attention_shape(const wick_call *call) {
                wick_shape(q).text, wick_shape(k).text, wick_shape(v).text);
   wick_tensor scores = *q, *out = wick_out(call, 0);
   scores.sizes[scores.rank - 1] = wick_size(k, -2);
-  if (mask) WICK_TRY(wick_require_expands(call, mask, &scores, "the mask"));
+  for (int i = 0; i < WICK_ATTENTION_TERMS; i++) {
+    const wick_tensor *operand = wick_arg_tensor_or_null(call, TERMS + i);
+    if (operand && !wick_attention_regroups(operand, &scores))
+      WICK_TRY(wick_require_expands(call, operand, &scores, "the mask"));
+  }
   // The heads of one position lie together, as the projection that follows wants them.
   *out = *q;
   out->sizes[out->rank - 1] = wick_size(v, -1);
-  wick_tensor_lay_out(out, out->rank == 4 ? (const int[]){0, 2, 1, 3} : NULL);
+  int order[WICK_MAX_RANK], heads = out->rank - 3;
+  for (int d = 0; d < out->rank; d++) order[d] = d;
+  if (heads > 0 || (heads == 0 && q->strides[0] < q->strides[1]))
+    order[heads] = heads + 1, order[heads + 1] = heads;
+  wick_tensor_lay_out(out, order);
   return WICK_OK;
 }
 
@@ -40,7 +47,8 @@ static wick_attention describe(const wick_call *call) {
                          .keys = wick_size(wick_arg_tensor(call, KEY), -2),
                          .attributes = *attributes};
   for (int i = QUERY; i <= VALUE; i++) self.inputs[i].values = with_heads(wick_arg_tensor(call, i));
-  if (wick_arg_given(call, MASK)) self.mask = with_heads(wick_arg_tensor(call, MASK));
+  for (int i = 0; i < WICK_ATTENTION_TERMS; i++)
+    self.operands[i] = wick_arg_tensor_or_null(call, TERMS + i);
   return self;
 }
 
@@ -61,7 +69,7 @@ static wick_status attention_run(const wick_call *call) {
 }
 
 const wick_op wick_op_attention = {.names = {"wick::attention"},
-                                   .signature = "TTTt",
+                                   .signature = "TTTtttttt",
                                    .attribute_size = sizeof(wick_attention_attributes),
                                    .layouts = "R",
                                    .shape = attention_shape,

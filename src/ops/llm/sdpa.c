@@ -30,7 +30,8 @@ static wick_attention describe(const wick_call *call) {
     input->zeros = by_heads(call, wick_arg_tensor(call, QUANTIZATION + 2 * i));
     input->scales = by_heads(call, wick_arg_tensor(call, QUANTIZATION + 2 * i + 1));
   }
-  if (wick_arg_given(call, MASK)) self.mask = *wick_arg_tensor(call, MASK);
+  self.operands[0] = wick_arg_tensor_or_null(call, MASK);
+  self.attributes.term_count = self.operands[0] != NULL;  // which is added
   self.keys = self.inputs[KEY].values.sizes[2];
   self.attributes.scale = (float)wick_arg_real_or(call, SCALE, 1 / sqrt((double)self.out.sizes[3]));
   return self;

@@ -1,5 +1,5 @@
-// softmax(q k * scale + mask) v becomes one node, from the form that scaled_dot_product_attention
-// is exported in or from one written by hand.
+// softmax(q k * scale) v becomes one node, from the form that scaled_dot_product_attention is
+// exported in or from one written by hand. Biases, masks and the like on the scores are its terms.
 #include <math.h>
 #include <string.h>
 
@@ -81,8 +81,16 @@ static wick_ir_value *skip_guard(const wick_graph *graph, const wick_ir_value *w
   return matches ? softmax : NULL;
 }
 
+typedef struct term {
+  wick_attention_term what;
+  wick_ir_value *operand;       // or NULL
+  const wick_ir_value *result;  // whose shape the operand broadcasts to
+} term;
+
 typedef struct attention {
-  wick_ir_value *operands[3], *mask;
+  wick_ir_value *operands[3];
+  term terms[WICK_ATTENTION_TERMS];  // from the softmax back
+  int term_count;
   const wick_ir_value *batch;  // whose leading dimensions the fused node's are to be
   double scale;
 } attention;
@@ -97,21 +105,82 @@ static bool match_product(const wick_graph *graph, wick_ir_value *scores, attent
   return isnormal((float)found->scale);
 }
 
+static bool read_fill(const wick_ir_value *value, wick_ir_value *condition, bool is_negated,
+                      term *found) {
+  double fill = 0;
+  if (!wick_constant_number(value, &fill) || wick_ir_tensor(condition)->dtype != WICK_BOOL)
+    return false;
+  found->what =
+      (wick_attention_term){is_negated ? WICK_SCORE_FILL_UNLESS : WICK_SCORE_FILL_IF, (float)fill};
+  found->operand = condition;
+  return true;
+}
+
+// Whether `node` is a term for scores that are its argument number `side`.
+static bool read_term(const wick_graph *graph, const wick_node *node, int side, term *found) {
+  const wick_op *op = node->step.op;
+  if (op == &wick_op_where)
+    return side > 0 && read_fill(wick_node_arg(graph, node, 3 - side),
+                                 wick_node_arg(graph, node, 0), side == 1, found);
+  if (op == &wick_op_masked_fill)
+    return side == 0 &&
+           read_fill(wick_node_arg(graph, node, 2), wick_node_arg(graph, node, 1), false, found);
+  found->what.operation = WICK_SCORE_TANH;
+  if (wick_constant_function(graph, node) == WICK_UNARY_TANH) return side == 0;
+  if (side > 1 || !op->map.inputs ||
+      (node->step.args.count == 3 && !wick_is_number(wick_node_arg(graph, node, 2), 1)))
+    return false;
+  wick_call call = wick_node_call(graph, node);
+  switch (wick_binary_operation(&call)) {
+    case WICK_BINARY_ADD: found->what.operation = WICK_SCORE_ADD; break;
+    case WICK_BINARY_MUL: found->what.operation = WICK_SCORE_MUL; break;
+    case WICK_BINARY_MAX: found->what.operation = WICK_SCORE_MAX; break;
+    case WICK_BINARY_SUB: found->what.operation = WICK_SCORE_SUB; break;
+    case WICK_BINARY_DIV: found->what.operation = WICK_SCORE_DIV; break;
+    default: return false;
+  }
+  if (side == 1 &&
+      (found->what.operation == WICK_SCORE_SUB || found->what.operation == WICK_SCORE_DIV))
+    return false;
+  wick_ir_value *other = wick_node_arg(graph, node, 1 - side);
+  double number = 0;
+  if (!wick_constant_number(other, &number)) found->operand = other;
+  found->what.number = (float)number;
+  return !found->operand || wick_is_f32(other);
+}
+
 static bool match_scores(const wick_graph *graph, wick_ir_value *scores, attention *found) {
   scores = skip_batch_views(graph, scores);
-  found->batch = scores;
-  const wick_node *sum = wick_made_by(graph, scores, &wick_op_add);
-  if (!sum) return match_product(graph, scores, found);
-  for (int side = 0; wick_is_number(wick_node_arg(graph, sum, 2), 1) && side < 2; side++) {
-    wick_ir_value *product = wick_node_arg(graph, sum, side);
-    found->mask = wick_node_arg(graph, sum, 1 - side);
-    if (wick_is_f32(product) && wick_is_f32(found->mask) &&
-        wick_same_shape(wick_ir_tensor(product), wick_ir_tensor(scores)) &&
-        match_product(graph, product, found)) {
-      return true;
-    }
+  if (match_product(graph, scores, found)) return true;
+  const wick_node *node = scores->producer;
+  if (!node || !wick_is_f32(scores) || found->term_count == WICK_ATTENTION_TERMS) return false;
+  for (int side = 0; side < wick_min(node->step.args.count, 3); side++) {
+    wick_ir_value *before = wick_node_arg(graph, node, side);
+    term next = {.result = scores};
+    if (!wick_is_f32(before) || !wick_same_shape(wick_ir_tensor(before), wick_ir_tensor(scores)) ||
+        !read_term(graph, node, side, &next))
+      continue;
+    found->terms[found->term_count++] = next;
+    if (match_scores(graph, before, found)) return true;
+    found->term_count--;
   }
   return false;
+}
+
+// A softmax takes each row's largest score off anyway.
+static wick_ir_value *skip_stabilizing(const wick_graph *graph, wick_ir_value *scores) {
+  const wick_node *difference = wick_made_by(graph, scores, &wick_op_sub);
+  if (!difference || !wick_is_number(wick_node_arg(graph, difference, 2), 1)) return scores;
+  wick_ir_value *source = wick_node_arg(graph, difference, 0),
+                *largest = wick_node_arg(graph, difference, 1);
+  const wick_node *amax = wick_made_by(graph, largest, &wick_op_amax);
+  if (!amax || wick_node_arg(graph, amax, 0) != source || !wick_has_constant_options(graph, amax))
+    return scores;
+  wick_call call = wick_node_call(graph, amax);
+  int rank = wick_ir_tensor(source)->rank;
+  bool is_by_rows = wick_arg_length(&call, 1) == 1 && wick_arg_int(&call, 2) &&
+                    wick_wrap_dim(wick_arg_int_at(&call, 1, 0), rank) == rank - 1;
+  return is_by_rows ? source : scores;
 }
 
 // A symbolic shape.
@@ -229,6 +298,71 @@ static bool is_cache(const wick_graph *graph, const wick_ir_value *value) {
   return is_updated && !value->is_constant;
 }
 
+static bool is_grouped_as(const wick_ir_value *a, const wick_ir_value *b) {
+  wick_tensor first = with_batch_of(a, b), second = wick_symbolic_shape(b);
+  return wick_same_shape(&first, &second);
+}
+
+// The queries' grouping keeps the heads apart. Only static operands can have another than the node.
+static bool choose_batch(const wick_graph *graph, bool is_dynamic, attention *found) {
+  const wick_ir_value *queries = skip_batch_views(graph, found->operands[0]);
+  bool has_operands = false;
+  for (const term *each = found->terms; each < found->terms + found->term_count; each++) {
+    if (!each->operand) continue;
+    if (has_operands && is_dynamic && !is_grouped_as(found->batch, each->result)) return false;
+    found->batch = each->result;
+    has_operands = true;
+  }
+  bool is_free = !has_operands || (!is_dynamic && wick_ir_tensor(queries)->rank > 3);
+  if (is_free && matrix_count(queries) == matrix_count(found->batch)) found->batch = queries;
+  return true;
+}
+
+// Many queries lie along the lanes, so an operand that is constant, or read more than once, is
+// transposed beforehand. A cache's mask stays in rows, which are scanned for the keys in use.
+static wick_ir_value *add_term_operand(wick_graph *graph, const attention *found, const term *self,
+                                       bool reads_cache) {
+  wick_ir_value *value = self->operand;
+  if (!value) return wick_graph_none(graph);
+  if (!self->result->is_dynamic && wick_made_by(graph, value, &wick_op_expand))
+    value = wick_node_arg(graph, value->producer, 0);
+  const wick_tensor *t = wick_ir_tensor(value), *scores = wick_ir_tensor(self->result);
+  bool transposes = !reads_cache && !self->result->is_dynamic && t->rank >= 2 &&
+                    wick_size(t, -2) > WICK_FEW_QUERIES && wick_size(t, -1) > 1 &&
+                    wick_tensor_span(t) >= wick_tensor_bytes(t) &&
+                    (value->is_constant || wick_numel(t) < wick_numel(scores));
+  value = wick_graph_cast(graph, value, WICK_FLOAT32);
+  int order[WICK_MAX_RANK];
+  transposing_order(t->rank, order);
+  if (transposes) value = wick_graph_layout(graph, value, order);
+  if (is_grouped_as(found->batch, self->result)) return value;
+  return WICK_ADD(graph, &wick_op_expand, value,
+                  wick_graph_ints(graph, scores->sizes, (size_t)scores->rank),
+                  wick_graph_literal(graph, (wick_operand){.kind = WICK_BOOLEAN}));
+}
+
+static wick_ir_value *add_attention(wick_graph *graph, const attention *found,
+                                    const operand *operands, bool is_guarded) {
+  wick_attention_attributes attributes = {.scale = (float)found->scale,
+                                          .zeroes_masked_rows = is_guarded,
+                                          .skips_hidden_keys = is_cache(graph, operands[1].value) &&
+                                                               is_cache(graph, operands[2].value)};
+  wick_ir_value *args[3 + WICK_ATTENTION_TERMS];
+  for (int i = 0; i < (int)WICK_COUNT(args); i++)
+    args[i] = i < 3 ? add_operand(graph, &operands[i]) : wick_graph_none(graph);
+  for (int i = found->term_count - 1; i >= 0; i--) {
+    const term *each = &found->terms[i];
+    if (each->what.operation == WICK_SCORE_ADD &&
+        (each->operand ? is_zeros(graph, each->operand) : each->what.number == 0))
+      continue;
+    args[3 + attributes.term_count] =
+        add_term_operand(graph, found, each, attributes.skips_hidden_keys);
+    attributes.terms[attributes.term_count++] = each->what;
+  }
+  return wick_graph_add_with(graph, &wick_op_attention, &attributes, args, WICK_COUNT(args),
+                             WICK_FLOAT32);
+}
+
 // Exporters cast a half cache for ExecuTorch's operator, which can read it as it is.
 static void skip_cache_casts(wick_graph *graph, wick_node *node) {
   for (int i = 1; i <= 2; i++)
@@ -242,17 +376,15 @@ wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
                 *weights = skip_batch_views(graph, wick_node_arg(graph, node, 0));
   wick_ir_value *guarded = skip_guard(graph, weights);
   const wick_node *softmax = wick_made_by(graph, guarded ? guarded : weights, &wick_op_softmax);
-  attention found = {.mask = NULL};
-  if (weights->uses > 1 || !wick_is_f32(out) || !softmax || !is_last_dim(graph, softmax) ||
-      !match_scores(graph, wick_node_arg(graph, softmax, 0), &found) ||
-      wick_numel(wick_ir_tensor(found.batch)) == 0) {
+  if (weights->uses > 1 || !wick_is_f32(out) || !softmax || !is_last_dim(graph, softmax))
     return NULL;
-  }
+  wick_ir_value *scores = skip_batch_views(graph, wick_node_arg(graph, softmax, 0));
+  attention found = {.batch = scores};
+  if (!match_scores(graph, guarded ? scores : skip_stabilizing(graph, scores), &found) ||
+      wick_numel(wick_ir_tensor(scores)) == 0 ||
+      !choose_batch(graph, out->is_dynamic || scores->is_dynamic, &found))
+    return NULL;
   found.operands[2] = wick_node_arg(graph, node, 1);
-
-  // Without a mask the batch may be grouped as the queries' is, which keeps the heads apart.
-  const wick_ir_value *queries = skip_batch_views(graph, found.operands[0]);
-  if (!found.mask && matrix_count(queries) == matrix_count(found.batch)) found.batch = queries;
 
   operand operands[3];
   if (matrix_count(found.batch) != matrix_count(out) ||
@@ -263,15 +395,7 @@ wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
   bool flattens = !wick_same_shape(&result, &wanted);
   if (flattens && out->is_dynamic && wick_ir_tensor(out)->rank != 3) return NULL;
 
-  wick_attention_attributes attributes = {.scale = (float)found.scale,
-                                          .zeroes_masked_rows = guarded != NULL,
-                                          .skips_hidden_keys = is_cache(graph, operands[1].value) &&
-                                                               is_cache(graph, operands[2].value)};
-  wick_ir_value *args[4];
-  for (int i = 0; i < 3; i++) args[i] = add_operand(graph, &operands[i]);
-  args[3] = !found.mask || is_zeros(graph, found.mask) ? wick_graph_none(graph) : found.mask;
-  wick_ir_value *fused =
-      wick_graph_add_with(graph, &wick_op_attention, &attributes, args, 4, WICK_FLOAT32);
+  wick_ir_value *fused = add_attention(graph, &found, operands, guarded != NULL);
   if (flattens) {
     fused = out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
                             : wick_graph_reshape(graph, fused, wick_ir_tensor(out));

@@ -128,7 +128,12 @@ static bool fuse_residual(wick_graph *graph, const wick_node *node, int side, wi
   if (!wick_is_plain_sum(graph, node) || !find_route(graph, node, side, STAGE_RESIDUAL, route))
     return false;
   wick_ir_value *residual = wick_node_arg(graph, node, 1 - side);
-  return wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
+  const wick_tensor *result = wick_ir_tensor(route->end);
+  if (wick_is_f32(residual) && !residual->is_dynamic && !route->end->is_dynamic &&
+      wick_numel(wick_ir_tensor(residual)) == wick_numel(result) &&
+      route->layer->step.op == &wick_op_linear_layer)
+    residual = wick_graph_reshape(graph, residual, result);  // it lacks only leading ones
+  return residual && wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
 }
 
 static bool fuse_clamp(wick_graph *graph, const wick_node *node, wick_route *route) {

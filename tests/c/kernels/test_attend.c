@@ -76,9 +76,14 @@ static void check_problem(const wick_attention_kernel *kernel, int64_t keys, boo
     wick_attention_block block = {.keys = p.keys,
                                   .k = {p.k + b * p.keys * tile->depth, tile->depth, 1},
                                   .v = {p.v + b * p.keys * tile->width, tile->width, 1},
-                                  .mask = p.has_mask ? p.mask + b * scores : NULL,
                                   .is_first = b == 0};
-    (p.is_few ? kernel->attend_few : kernel->attend_many)(tile, &block);
+    wick_score_term mask = {WICK_SCORE_ADD, 0, p.mask + b * scores,
+                            is_few ? WICK_BLOCK_KEYS : tile->stride, 1};
+    (is_few ? kernel->score_few : kernel->score_many)(tile, &block);
+    if (has_mask)
+      kernel->adjust(tile->scores, mask.stride, is_few ? tile->queries : keys,
+                     is_few ? keys : tile->queries, &mask);
+    (is_few ? kernel->accumulate_few : kernel->accumulate_many)(tile, &block);
   }
   for (int64_t query = 0; query < tile->queries; query++) check_query(&p, query);
   for (int i = 0; i < 6; i++) floats_free(*buffers[i], counts[i]);
@@ -91,7 +96,30 @@ TEST(blocks_add_up_to_one_softmax) {
   }
 }
 
+TEST(rows_come_back_from_columns_times_their_factors) {
+  const wick_attention_kernel *kernel = wick_f32_attend[isa_or_skip(state)];
+  for (int64_t length = 1; length < 40; length++) {
+    wick_attention_tile tile = {.queries = random_between(1, kernel->tile_queries)};
+    tile.stride = wick_round_up(tile.queries, kernel->lanes);
+    float *matrix = floats_new(length * tile.stride), *factors = floats_new(tile.stride);
+    float *from[WICK_TILE_QUERIES], *to[WICK_TILE_QUERIES];
+    for (int64_t r = 0; r < tile.queries; r++)
+      from[r] = floats_new(length), to[r] = floats_new(length);
+    kernel->gather_rows(&tile, (const float *const *)from, length, matrix);
+    kernel->scatter_rows(&tile, matrix, factors, length, to);
+    for (int64_t r = 0; r < tile.queries; r++) {
+      for (int64_t i = 0; i < length; i++) {
+        assert_true(matrix[i * tile.stride + r] == from[r][i]);
+        assert_close(to[r][i], from[r][i] * factors[r], 1e-7);
+      }
+      floats_free(from[r], length), floats_free(to[r], length);
+    }
+    floats_free(matrix, length * tile.stride), floats_free(factors, tile.stride);
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {ON_EACH_ISA(blocks_add_up_to_one_softmax)};
+  const struct CMUnitTest tests[] = {ON_EACH_ISA(blocks_add_up_to_one_softmax),
+                                     ON_EACH_ISA(rows_come_back_from_columns_times_their_factors)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
