@@ -23,12 +23,16 @@ void wick_f32_pack_panel(wick_isa isa, const wick_panel_source *source, int64_t 
     wick_f32_transpose[isa](columns, rows, source->data, source->column_stride, panel, width);
     return;
   }
-  for (int64_t row = 0; row < rows; row++, panel += width) {
-    const float *from = source->data + row * source->row_stride;
-    if (source->column_stride == 1) {
-      memcpy(panel, from, (size_t)columns * sizeof(float));
-    } else {
-      for (int64_t i = 0; i < columns; i++) panel[i] = from[i * source->column_stride];
+  for (int64_t row = 0; source->column_stride == 1 && row < rows; row++)
+    memcpy(panel + row * width, source->data + row * source->row_stride,
+           (size_t)columns * sizeof(float));
+  // Down each column, since the columns of a filter's tap lie far apart, often in one cache set.
+  enum { BLOCK_ROWS = 64 };
+  for (int64_t first = 0; source->column_stride != 1 && first < rows; first += BLOCK_ROWS) {
+    int64_t end = wick_min(first + BLOCK_ROWS, rows), stride = source->row_stride;
+    for (int64_t i = 0; i < columns; i++) {
+      const float *from = source->data + i * source->column_stride;
+      for (int64_t row = first; row < end; row++) panel[row * width + i] = from[row * stride];
     }
   }
 }
