@@ -18,6 +18,7 @@ typedef struct wick_int8_gemm {
   int64_t depth, segments, segment_stride;
   int64_t passes, pass_stride;  // a row is that many sets of the segments
   const int32_t *b;
+  bool is_narrow;  // beside a left side of int16: the panel has int8, and so words of two bytes
   const int32_t *start;  // NULL, or a value for each column
   int32_t *c;
   int64_t c_stride;  // in elements

@@ -2,15 +2,27 @@
 #include "kernels/gemm/arm/int8_steps.inc"
 #define STEP_BYTES DOT_STEP_BYTES
 #define ARRANGE PER_DOT(int8_arrange)
+#define STEP(a, at, bytes, b, is_narrow, rows, vectors, sums) \
+  PER_DOT(int8_step)(a, at, bytes, b, rows, vectors, sums)
 #else
 #define STEP_BYTES 4
 #define ARRANGE NULL
+#define STEP PER_DOT(int8_step)
 // A tile keeps its sums in registers, beside one row of the panel and one broadcast word.
 WICK_INLINE void PER_DOT(int8_step)(const char *const *a, int64_t at, int64_t bytes,
-                                    const int32_t *b, int rows, int vectors,
+                                    const int32_t *b, bool is_narrow, int rows, int vectors,
                                     vi sums[DOT_ROWS][DOT_VECTORS]) {
   vi weights[DOT_VECTORS];
-  UNROLL for (int v = 0; v < vectors; v++) weights[v] = vi_load(b + v * LANES);
+  (void)is_narrow;
+  UNROLL for (int v = 0; v < vectors; v++) {
+#if DOT_PAIRS
+    if (is_narrow) {
+      weights[v] = vi_load_bytes(b + v * LANES / 2);
+      continue;
+    }
+#endif
+    weights[v] = vi_load(b + v * LANES);
+  }
   UNROLL for (int r = 0; r < rows; r++) {
     vi x = vi_set(read_word(a[r] + at, bytes));
 #if DOT_PAIRS
@@ -23,6 +35,36 @@ WICK_INLINE void PER_DOT(int8_step)(const char *const *a, int64_t at, int64_t by
   }
 }
 #endif
+
+WICK_INLINE void PER_DOT(int8_sums)(const wick_int8_gemm *job, int8_cursor *cursor,
+                                    const char *const *a, bool is_narrow, int rows, int vectors,
+                                    vi sums[DOT_ROWS][DOT_VECTORS]) {
+  const int32_t *b = job->b;
+  int row_words = vectors * LANES / (is_narrow ? 2 : 1);
+  uintptr_t prefetch = cursor->prefetch;
+  int64_t rest = DOT_PAIRS ? job->depth & 2 : job->depth & 3;
+  for (int64_t pass = 0; pass < job->passes; pass++) {
+    for (int64_t segment = 0; segment < job->segments; segment++) {
+      int64_t at = pass * job->pass_stride + segment * job->segment_stride;
+      int64_t end = at + job->depth - rest;
+#if DOT_STEP_BYTES
+      for (; at <= end - STEP_BYTES; at += STEP_BYTES, b += STEP_BYTES / 4 * vectors * LANES) {
+        PREFETCH(prefetch += cursor->prefetch_step);
+        PER_DOT(dot_wide_step)(a, at, b, rows, vectors, sums);
+      }
+#endif
+      for (; at < end; at += 4, b += row_words) {
+        if (LANES == 1) OPAQUE(b);  // or compilers vectorise each tile, at five times the size
+        if (LANES > 1 && STEP_BYTES == 4) PREFETCH(prefetch += cursor->prefetch_step);
+        STEP(a, at, 4, b, is_narrow, rows, vectors, sums);
+      }
+      if (rest == 0) continue;
+      STEP(a, at, rest, b, is_narrow, rows, vectors, sums);
+      b += row_words;
+    }
+  }
+  cursor->prefetch = prefetch;
+}
 
 WICK_INLINE void PER_DOT(int8_tile)(const wick_int8_gemm *job, int8_cursor *cursor, int rows,
                                     int vectors) {
@@ -48,30 +90,11 @@ WICK_INLINE void PER_DOT(int8_tile)(const wick_int8_gemm *job, int8_cursor *curs
   PER_DOT(dot_swap_blocks)(rows, vectors, sums);
 #endif
 
-  const int32_t *b = job->b;
-  uintptr_t prefetch = cursor->prefetch;
-  int64_t rest = DOT_PAIRS ? job->depth & 2 : job->depth & 3;
-  for (int64_t pass = 0; pass < job->passes; pass++) {
-    for (int64_t segment = 0; segment < job->segments; segment++) {
-      int64_t at = pass * job->pass_stride + segment * job->segment_stride;
-      int64_t end = at + job->depth - rest;
-#if DOT_STEP_BYTES
-      for (; at <= end - STEP_BYTES; at += STEP_BYTES, b += STEP_BYTES / 4 * vectors * LANES) {
-        PREFETCH(prefetch += cursor->prefetch_step);
-        PER_DOT(dot_wide_step)(a, at, b, rows, vectors, sums);
-      }
-#endif
-      for (; at < end; at += 4, b += vectors * LANES) {
-        if (LANES == 1) OPAQUE(b);  // or compilers vectorise each tile, at five times the size
-        if (LANES > 1 && STEP_BYTES == 4) PREFETCH(prefetch += cursor->prefetch_step);
-        PER_DOT(int8_step)(a, at, 4, b, rows, vectors, sums);
-      }
-      if (rest == 0) continue;
-      PER_DOT(int8_step)(a, at, rest, b, rows, vectors, sums);
-      b += vectors * LANES;
-    }
+  if (DOT_PAIRS && job->is_narrow) {
+    PER_DOT(int8_sums)(job, cursor, a, true, rows, vectors, sums);
+  } else {
+    PER_DOT(int8_sums)(job, cursor, a, false, rows, vectors, sums);
   }
-  cursor->prefetch = prefetch;
 
 #if DOT_BLOCKS
   PER_DOT(dot_swap_blocks)(rows, vectors, sums);
@@ -129,6 +152,7 @@ static const wick_int8_kernel PER_DOT(int8_kernel) = {.run = PER_DOT(int8_run),
                                                       .panel_width = DOT_VECTORS * LANES,
                                                       .tile_rows = DOT_ROWS};
 
+#undef STEP
 #undef STEP_BYTES
 #undef ARRANGE
 #undef TILES

@@ -47,6 +47,7 @@
 #define vi_dot_nibbles PER_ISA(wick_vi_dot_nibbles)
 #define vi_add_halves PER_ISA(wick_vi_add_halves)
 #define vi_high_bytes PER_ISA(wick_vi_high_bytes)  // of each int16, unsigned
+#define vi_load_bytes PER_ISA(wick_vi_load_bytes)  // an int8 for each int16
 
 // The tile of sums that the registers hold.
 #define DOT_VECTORS (LANES == 8 ? 2 : 4)

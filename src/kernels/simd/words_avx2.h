@@ -48,6 +48,7 @@ WICK_INLINE void vi_dot_nibbles(bool is_first, vi *sums, vi x, const vi *weights
   }
 }
 WICK_INLINE vi vi_add_halves(vi x) { return _mm256_madd_epi16(x, _mm256_set1_epi16(1)); }
+WICK_INLINE vi vi_load_bytes(const void *p) { return _mm256_cvtepi8_epi16(_mm_loadu_si128(p)); }
 WICK_INLINE vi vi_high_bytes(vi x) { return _mm256_srli_epi16(x, 8); }
 
 #undef WICK_DOT_TWO

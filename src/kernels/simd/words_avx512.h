@@ -38,6 +38,7 @@ WICK_INLINE void vi_dot_nibbles(bool is_first, vi *sums, vi x, const vi *weights
   }
 }
 WICK_INLINE vi vi_add_halves(vi x) { return _mm512_madd_epi16(x, _mm512_set1_epi16(1)); }
+WICK_INLINE vi vi_load_bytes(const void *p) { return _mm512_cvtepi8_epi16(_mm256_loadu_si256(p)); }
 WICK_INLINE vi vi_high_bytes(vi x) { return _mm512_srli_epi16(x, 8); }
 
 #undef WICK_ADD_PRODUCT

@@ -125,3 +125,15 @@ def test_winograd_gives_the_direct_sums_at_the_extremes(monkeypatch):
 
     checked = check([extreme(112), extreme(128)], atol=0.1)  # of up to 4,600
     assert uses_winograd(checked, monkeypatch) == [True, True]
+
+
+def test_the_largest_layers_whose_weights_are_not_widened():
+    def sparse(*shape):
+        integers = (sample(*shape) * 50).round().clamp(-128, 127) * (sample(*shape) > 2)
+        return Chain(conv(shape[1], shape[0], shape[2], stride=2, integers=integers))
+
+    cases = [
+        (sparse(1031, 1021, 1, 1), sample(1, 1021, 5, 5)),
+        (sparse(355, 333, 3, 3), sample(1, 333, 5, 7)),
+    ]
+    assert kernels(*check(cases)) == ["wick::conv"] * 2

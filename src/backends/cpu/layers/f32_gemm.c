@@ -74,7 +74,7 @@ static void multiply_f32(const wick_layer_gemm *gemm, int64_t row, int64_t rows,
 
 wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu) {
   const wick_gemm_kernel *kernel = wick_f32_gemm[cpu->isa];
-  return (wick_layer_kernel){pack_f32,         multiply_f32,  1,
-                             sizeof(float),    kernel->lanes, kernel->panel_width,
-                             kernel->tile_rows};
+  return (wick_layer_kernel){pack_f32,          multiply_f32,  1,
+                             sizeof(float),     kernel->lanes, kernel->panel_width,
+                             kernel->tile_rows, false};
 }

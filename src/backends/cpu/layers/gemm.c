@@ -21,7 +21,7 @@ static wick_gemm_packing packing_of(const wick_layer *layer) {
   self.segments = wick_numel(&self.taps) / self.segment_taps;
   self.segment_words = wick_ceil_div(self.segment_taps * sizes[1] * self.kernel.a_size, 4);
   self.columns = sizes[0] / layer->groups;
-  self.panel_rows = self.kernel.header_rows + self.segments * self.segment_words;
+  self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
   self.group_words = self.panel_rows * wick_round_up(self.columns, self.kernel.lanes);
   return self;
 }
@@ -38,6 +38,8 @@ static void pack_panel(const wick_gemm_packing *self, int64_t group, int64_t col
 
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel) {
   wick_gemm_packing self = packing_of(layer);
+  self.kernel.is_narrow = false;
+  self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
   pack_panel(&self, 0, column, panel);
 }
 

@@ -31,18 +31,25 @@ typedef struct wick_layer_kernel {
   // need not be their place in the whole, but has its stride.
   void (*multiply)(const wick_layer_gemm *gemm, int64_t row, int64_t rows, int64_t column, void *c);
   int64_t header_rows;
-  int64_t a_size;  // of an element of the input, and of a packed weight
+  int64_t a_size;  // of an element of the input, and of a packed weight unless that is narrow
   int64_t lanes, panel_width, tile_rows;
+  bool is_narrow;  // weights stay int8 beside an input of int16, and so take half their words
 } wick_layer_kernel;
 
 // The rows of an int8 panel's header: the sums' starts, and the epilogue's scales and biases.
 enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_HEADER_ROWS };
 
 wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu);
-wick_layer_kernel wick_int8_layer_kernel(const wick_cpu_context *cpu);
+wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer);
 
 static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {
-  return (layer->is_integer ? wick_int8_layer_kernel : wick_f32_layer_kernel)(layer->call->cpu);
+  return layer->is_integer ? wick_int8_layer_kernel(layer)
+                           : wick_f32_layer_kernel(layer->call->cpu);
+}
+
+// The rows of a panel, with its header, for a depth of this many words of the input.
+static inline int64_t wick_panel_rows(const wick_layer_kernel *kernel, int64_t words) {
+  return kernel->header_rows + (kernel->is_narrow ? wick_ceil_div(words, 2) : words);
 }
 
 // How a layer's weights lie once they are packed.
@@ -76,7 +83,7 @@ struct wick_layer_gemm {
 int64_t wick_gemm_packed_size(const wick_layer *layer);
 void wick_gemm_pack(const wick_layer *layer, float *packed);
 
-// Packs just the panel at `column`, of a layer without groups.
+// Packs just the panel at `column`, of a layer without groups. It is never narrow.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
 
 // The fields of an op of one layer, or of one that `packs_each_layer`.

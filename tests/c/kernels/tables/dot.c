@@ -22,7 +22,9 @@ static int check_dot(const wick_int8_kernel *kernel, wick_int8_gemm job, int64_t
   int64_t runs = job.passes * job.segments;
   uint8_t *a = table_new(bytes);
   int8_t *weights = table_new(runs * depth * job.width);
-  char *b = table_new(runs * words * job.width * 4);
+  job.is_narrow = size == 2 && table_between(0, 1);
+  int64_t shrink = job.is_narrow ? 2 : 1;
+  char *b = table_new(runs * words * job.width * 4 / shrink);
   int32_t *start = table_new(job.width * 4);
   for (int64_t i = 0; i < bytes; i += size) {
     int16_t q = (int16_t)(extreme ? 255 : table_between(size == 2 ? -255 : 0, 255));
@@ -31,7 +33,8 @@ static int check_dot(const wick_int8_kernel *kernel, wick_int8_gemm job, int64_t
   for (int64_t i = 0; i < runs * depth * job.width; i++) {
     int64_t column = i / (runs * depth), run = i / depth % runs, at = i % depth * size;
     int16_t weight = weights[i] = (int8_t)(extreme ? extreme : table_between(-128, 127));
-    memcpy(b + ((run * words + at / 4) * job.width + column) * 4 + at % 4, &weight, (size_t)size);
+    int64_t place = ((run * words + at / 4) * job.width + column) * 4 + at % 4;
+    memcpy(b + place / shrink, &weight, (size_t)(size / shrink));
   }
   for (int64_t i = 0; i < job.width; i++) start[i] = table_between(-99999, 99999);
   job.a = a;
