@@ -262,6 +262,35 @@ def test_attention_takes_in_what_is_done_to_its_scores(xnnpack):
     assert not {"_softmax", "bmm"} & set(found)
 
 
+def test_a_where_that_always_takes_one_side():
+    yes, no, mixed = torch.ones(4).bool(), torch.zeros(4).bool(), torch.arange(4) < 3
+    cases = [
+        (lambda x, y: torch.where(yes, x, y).cumsum(0), sample(3, 4), sample(4)),
+        (lambda x, y: torch.where(no, x, y).cumsum(0), sample(4), sample(3, 4)),
+        (lambda x, y: torch.where(yes, x, y), sample(4), sample(3, 4)),  # it broadcasts
+        (lambda x, y: torch.where(mixed, x, y), sample(4), sample(4)),
+    ]
+    assert computed(cases) == ["cumsum"] * 2 + ["where"] * 2
+
+
+@both_kinds
+def test_products_with_looked_up_rows(xnnpack):
+    small, large = sample(9, 8), sample(999, 8)
+    small[0] = torch.nan  # which nothing looks up
+
+    def relative(table, formula="bhld,lrd->bhlr"):
+        return lambda q, at: torch.einsum(formula, q, F.embedding(at, table))
+
+    def inputs():
+        return sample(2, 3, 8, 8), torch.randint(1, 9, (8, 8))
+
+    found = computed([(relative(small), *inputs())], xnnpack=xnnpack)
+    assert found == ["gather", "linear"]
+    near_misses = [relative(large), relative(small, "bhld,ldr->bhlr")]
+    found = computed([(each, *inputs()) for each in near_misses], xnnpack=xnnpack)
+    assert found.count("embedding") == 2
+
+
 @both_kinds
 def test_a_loops_input_products_become_one(xnnpack):
     cell, layer = nn.GRUCell(6, 5), nn.Linear(6, 6)

@@ -52,6 +52,23 @@ static wick_ir_value *join_reshapes(wick_graph *graph, wick_node *node) {
   return NULL;
 }
 
+// The side that a `where` always takes, as under the mask of a model that was given none.
+static wick_ir_value *chosen_side(const wick_graph *graph, const wick_node *where) {
+  const wick_ir_value *condition = wick_node_arg(graph, where, 0),
+                      *out = wick_node_out(graph, where, 0);
+  const wick_tensor *t = wick_operand_tensor(&condition->operand);
+  if (!condition->is_constant || !t || t->dtype != WICK_BOOL || wick_numel(t) == 0 ||
+      out->is_dynamic)
+    return NULL;
+  const uint8_t *flags = t->data;
+  for (int64_t i = 1, count = wick_tensor_span(t); i < count; i++) {
+    if (flags[i] != flags[0]) return NULL;
+  }
+  wick_ir_value *side = wick_node_arg(graph, where, flags[0] ? 1 : 2);
+  const wick_tensor *taken = wick_operand_tensor(&side->operand), *result = wick_ir_tensor(out);
+  return taken && taken->dtype == result->dtype && wick_same_shape(taken, result) ? side : NULL;
+}
+
 wick_ir_value *wick_remove_copies(wick_graph *graph, wick_node *node) {
   double factor = 0;
   wick_ir_value *scaled = wick_with_number(graph, node, &wick_op_mul, &factor);
@@ -59,6 +76,7 @@ wick_ir_value *wick_remove_copies(wick_graph *graph, wick_node *node) {
          : changes_nothing(graph, node)        ? wick_node_arg(graph, node, 0)
          : node->step.op == &wick_op_permute   ? join_permutes(graph, node)
          : node->step.op == &wick_op_transpose ? as_permute(graph, node)
+         : node->step.op == &wick_op_where     ? chosen_side(graph, node)
          : wick_is_reshape(node)               ? join_reshapes(graph, node)
                                                : NULL;
 }

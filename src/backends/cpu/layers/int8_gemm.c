@@ -6,8 +6,8 @@
 
 enum { STRIP_SUMS = 1536 };  // go through the stack, between the GEMM and its epilogue
 
-// Widening weights as they are used costs a sixteenth more. The largest layers hold most of a model's
-// bytes but meet few rows, and gain by fetching only half.
+// Widening weights as they are used costs a sixteenth more. The largest layers hold most of a
+// model's bytes but meet few rows, and gain by fetching only half.
 enum { FEWEST_NARROW_WEIGHTS = 1 << 20 };
 
 // Writes one tap's weights from element `at` of a column's segment. Only an int16 has room for a
