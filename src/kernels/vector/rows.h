@@ -9,6 +9,39 @@ typedef void wick_f32_softmax_fn(int64_t count, const float *x, float *y);
 extern wick_f32_softmax_fn *const wick_f32_softmax[WICK_ISA_COUNT];
 extern wick_f32_softmax_fn *const wick_f32_log_softmax[WICK_ISA_COUNT];
 
+// The same down each column of a matrix.
+typedef struct wick_softmax_columns {
+  int64_t rows, columns, x_stride, y_stride;
+  bool is_log;
+} wick_softmax_columns;
+
+typedef void wick_f32_softmax_columns_fn(const wick_softmax_columns *shape, const float *x,
+                                         float *y);
+extern wick_f32_softmax_columns_fn *const wick_f32_softmax_columns[WICK_ISA_COUNT];
+
+// below[i] counts the elements of x that are less than x[i]. The two arrays are apart.
+typedef void wick_f32_count_below_fn(int64_t count, const float *x, float *below);
+extern wick_f32_count_below_fn *const wick_f32_count_below[WICK_ISA_COUNT];
+
+// A weighted sum of rows that lie anywhere.
+typedef struct wick_row_list {
+  int64_t count, columns;
+  const float *const *rows;
+  const float *weights;  // NULL for ones
+  bool accumulates;      // onto what y holds
+  float divisor;         // of the whole, or 0 for none
+} wick_row_list;
+
+typedef void wick_f32_add_rows_fn(const wick_row_list *list, float *y);
+extern wick_f32_add_rows_fn *const wick_f32_add_rows[WICK_ISA_COUNT];
+
+// totals[c] += the sum over i of (x[i] - tile[i][c])^2, or of its root. The tile is dense, with
+// this many columns.
+enum { WICK_DISTANCE_COLUMNS = 64 };
+typedef void wick_f32_add_distances_fn(bool squares, int64_t count, const float *x,
+                                       const float *tile, float *totals);
+extern wick_f32_add_distances_fn *const wick_f32_add_distances[WICK_ISA_COUNT];
+
 typedef struct wick_norm_row {
   int64_t count;
   const float *weight, *bias;  // either may be NULL

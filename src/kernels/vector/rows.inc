@@ -1,6 +1,7 @@
 // Sums run in float over stretches of this many elements and in double across them, so that their
 // error does not grow with the row.
 #define STRETCH (256 * LANES)
+#define BAND 16  // vectors
 
 WICK_INLINE void PER_ISA(softmax_row)(bool is_log, int64_t count, const float *x, float *y) {
   int64_t tail = count % LANES, whole = count - tail;
@@ -9,8 +10,8 @@ WICK_INLINE void PER_ISA(softmax_row)(bool is_log, int64_t count, const float *x
   largest = vf_set(vf_largest(largest));
 
   last = vf_sub(last, largest);
-  vf last_power = vf_exp(last);
-  double total = vf_sum(vf_first(tail, last_power, vf_set(0)));
+  vf last_power = tail ? vf_exp(last) : last;
+  double total = tail ? vf_sum(vf_first(tail, last_power, vf_set(0))) : 0;
   for (int64_t i = 0; i < whole;) {
     vf sum = vf_set(0);
     for (int64_t end = wick_min(whole, i + STRETCH); i < end; i += LANES) {
@@ -23,7 +24,7 @@ WICK_INLINE void PER_ISA(softmax_row)(bool is_log, int64_t count, const float *x
   vf by = vf_set(is_log ? logf((float)total) : 1 / (float)total);
   for (int64_t i = 0; i < whole; i += LANES)
     vf_store(y + i, is_log ? vf_sub(vf_load(y + i), by) : vf_mul(vf_load(y + i), by));
-  vf_store_part(y + whole, is_log ? vf_sub(last, by) : vf_mul(last_power, by), tail);
+  if (tail) vf_store_part(y + whole, is_log ? vf_sub(last, by) : vf_mul(last_power, by), tail);
 }
 
 static void PER_ISA(wick_f32_softmax)(int64_t count, const float *x, float *y) {
@@ -32,6 +33,126 @@ static void PER_ISA(wick_f32_softmax)(int64_t count, const float *x, float *y) {
 
 static void PER_ISA(wick_f32_log_softmax)(int64_t count, const float *x, float *y) {
   PER_ISA(softmax_row)(true, count, x, y);
+}
+
+// For `vectors` whole vectors of columns, or for one of `width` lanes. Each pass follows the rows.
+WICK_INLINE void PER_ISA(softmax_band)(const wick_softmax_columns *shape, bool is_whole,
+                                       int64_t vectors, int64_t width, const float *x, float *y) {
+#define LOAD(at) (is_whole ? vf_load(at) : vf_load_part(at, width))
+#define STORE(at, value) (is_whole ? vf_store(at, value) : vf_store_part(at, value, width))
+  int64_t rows = shape->rows, x_stride = shape->x_stride, y_stride = shape->y_stride;
+  bool is_log = shape->is_log;
+  vf room[3 * BAND], *largest = room;
+  // With a known bound, each loop over the vectors would be unrolled in full.
+  if (is_whole) {
+    OPAQUE(largest);
+    OPAQUE(vectors);
+  }
+  vf *sums = largest + BAND, *totals = sums + BAND;
+  for (int64_t v = 0; v < vectors; v++) {
+    largest[v] = LOAD(x + v * LANES);
+    sums[v] = totals[v] = vf_set(0);
+  }
+  for (int64_t row = 1; row < rows; row++) {
+    for (int64_t v = 0; v < vectors; v++)
+      largest[v] = vf_max(largest[v], LOAD(x + row * x_stride + v * LANES));
+  }
+  for (int64_t row = 0; row < rows; row++) {
+    for (int64_t v = 0; v < vectors; v++) {
+      vf shifted = vf_sub(LOAD(x + row * x_stride + v * LANES), largest[v]),
+         power = vf_exp(shifted);
+      STORE(y + row * y_stride + v * LANES, is_log ? shifted : power);
+      sums[v] = vf_add(sums[v], power);
+    }
+    for (int64_t v = 0; (row + 1) % 128 == 0 && v < vectors; v++) {
+      totals[v] = vf_add(totals[v], sums[v]);
+      sums[v] = vf_set(0);
+    }
+  }
+  for (int64_t v = 0; v < vectors; v++) {
+    vf total = vf_add(totals[v], sums[v]);
+    totals[v] = is_log ? vf_log(total) : vf_div(vf_set(1), total);
+  }
+  for (int64_t row = 0; row < rows; row++) {
+    for (int64_t v = 0; v < vectors; v++) {
+      float *at = y + row * y_stride + v * LANES;
+      STORE(at, is_log ? vf_sub(LOAD(at), totals[v]) : vf_mul(LOAD(at), totals[v]));
+    }
+  }
+#undef LOAD
+#undef STORE
+}
+
+static void PER_ISA(wick_f32_softmax_columns)(const wick_softmax_columns *shape, const float *x,
+                                              float *y) {
+  int64_t tail = shape->columns % LANES, whole = shape->columns - tail;
+  for (int64_t i = 0; i < whole; i += BAND * LANES)
+    PER_ISA(softmax_band)(shape, true, wick_min((whole - i) / LANES, BAND), LANES, x + i, y + i);
+  if (tail) PER_ISA(softmax_band)(shape, false, 1, tail, x + whole, y + whole);
+}
+
+static void PER_ISA(wick_f32_count_below)(int64_t count, const float *x, float *below) {
+  vf zero = vf_set(0), one = vf_set(1);
+  for (int64_t i = 0; i < count; i += LANES) {
+    int64_t part = wick_min(count - i, LANES), j = 0;
+    vf own = vf_load_part(x + i, part), even = zero, odd = zero;
+    for (; count - j >= 2; j += 2) {
+      even = vf_add(even, vf_if_less(vf_set(x[j]), own, one, zero));
+      odd = vf_add(odd, vf_if_less(vf_set(x[j + 1]), own, one, zero));
+    }
+    if (j < count) even = vf_add(even, vf_if_less(vf_set(x[j]), own, one, zero));
+    vf_store_part(below + i, vf_add(even, odd), part);
+  }
+}
+
+// For `vectors` of `width` lanes, from column `first` on.
+WICK_INLINE void PER_ISA(add_columns)(const wick_row_list *list, int vectors, int64_t width,
+                                      int64_t first, float *y) {
+  vf sums[2] = {vf_set(0), vf_set(0)};
+  for (int64_t i = 0; i < list->count; i++) {
+    vf weight = vf_set(list->weights ? list->weights[i] : 1);
+    const float *row = list->rows[i] + first;
+    UNROLL for (int v = 0; v < vectors; v++) sums[v] =
+        vf_fma(vectors > 1 ? vf_load(row + v * LANES) : vf_load_part(row, width), weight, sums[v]);
+  }
+  UNROLL for (int v = 0; v < vectors; v++) {
+    float *at = y + first + v * LANES;
+    if (list->accumulates) sums[v] = vf_add(vf_load_part(at, width), sums[v]);
+    if (list->divisor != 0) sums[v] = vf_div(sums[v], vf_set(list->divisor));
+    vf_store_part(at, sums[v], width);
+  }
+}
+
+static void PER_ISA(wick_f32_add_rows)(const wick_row_list *list, float *y) {
+  int64_t i = 0;
+  for (; list->columns - i >= 2 * LANES; i += 2 * LANES) PER_ISA(add_columns)(list, 2, LANES, i, y);
+  for (; i < list->columns; i += LANES)
+    PER_ISA(add_columns)(list, 1, wick_min(list->columns - i, LANES), i, y);
+}
+
+WICK_INLINE void PER_ISA(add_distances)(bool squares, int64_t count, const float *x,
+                                        const float *tile, float *totals) {
+  enum { VECTORS = LANES < 16 ? 8 : 4 };
+  for (int64_t first = 0; first < WICK_DISTANCE_COLUMNS; first += VECTORS * LANES) {
+    vf sums[VECTORS];
+    UNROLL for (int v = 0; v < VECTORS; v++) sums[v] = vf_set(0);
+    for (int64_t i = 0; i < count; i++) {
+      UNROLL for (int v = 0; v < VECTORS; v++) {
+        vf d = vf_sub(vf_set(x[i]), vf_load(tile + i * WICK_DISTANCE_COLUMNS + first + v * LANES));
+        sums[v] = squares ? vf_fma(d, d, sums[v]) : vf_add(vf_abs(d), sums[v]);
+      }
+    }
+    UNROLL for (int v = 0; v < VECTORS; v++) {
+      float *at = totals + first + v * LANES;
+      vf_store(at, vf_add(vf_load(at), sums[v]));
+    }
+  }
+}
+
+static void PER_ISA(wick_f32_add_distances)(bool squares, int64_t count, const float *x,
+                                            const float *tile, float *totals) {
+  if (squares) PER_ISA(add_distances)(true, count, x, tile, totals);
+  if (!squares) PER_ISA(add_distances)(false, count, x, tile, totals);
 }
 
 // The sums of x - center and of its square. One that is not wanted is 0.
@@ -128,3 +249,4 @@ static void PER_ISA(wick_f32_rotate_pairs)(int64_t half, const float *restrict x
 }
 
 #undef STRETCH
+#undef BAND

@@ -5,8 +5,9 @@
 
 #include "ops/core/copy.h"
 #include "ops/core/walk.h"
+#include "ops/map/complex_math.h"
 
-enum { CHUNKS_PER_PARTIAL = 128 };
+enum { FOLDS_PER_PARTIAL = 64, BLOCK_TERMS = 16384, FEW_RESULTS = 16, FEWEST_TERMS_ALONG = 5 };
 
 wick_status wick_reduce_dims(const wick_call *call, int arg, bool empty_is_none, uint32_t *dims) {
   WICK_TRY(wick_check_dims(call, arg, wick_arg_tensor(call, 0)->rank, dims));
@@ -31,105 +32,236 @@ void wick_reduce_split(const wick_tensor *t, uint32_t dims, wick_tensor *kept,
   for (int d = t->rank - 1; d >= 0; d--) wick_tensor_remove_dim(dims >> d & 1 ? kept : reduced, d);
 }
 
-// A chunk is some rows of inputs, with a column for each of a few adjacent outputs.
+static void fold_complex(const wick_fold *fold, bool multiplies) {
+  wick_complex *y = fold->y;
+  int64_t term_stride = fold->across ? fold->stride : 1;
+  for (int64_t batch = 0; batch < fold->batches; batch++) {
+    for (int64_t i = 0; i < fold->results; i++) {
+      const wick_complex *x = (const wick_complex *)fold->x + batch * fold->batch_stride +
+                              i * (fold->across ? 1 : fold->stride);
+      wick_complex total = fold->accumulates ? *y : *x;
+      for (int64_t t = !fold->accumulates; t < fold->terms; t++) {
+        total = multiplies ? wick_complex_mul(total, x[t * term_stride])
+                           : wick_complex_add(total, x[t * term_stride]);
+      }
+      *y++ = total;
+    }
+  }
+}
+
+static void fold_complex_sum(const wick_fold *fold) { fold_complex(fold, false); }
+static void fold_complex_product(const wick_fold *fold) { fold_complex(fold, true); }
+
+// A block of `kept` is some results, and a block of `reduced` the terms that one fold gives each.
 typedef struct reduce_job {
-  const wick_call *call;
-  const wick_reduction *reduction;
-  wick_walk kept;     // the input and the output
+  wick_walk kept;     // the input, the output and the places
   wick_walk reduced;  // the input
-  wick_dtype compute;
-  int64_t count;
+  wick_fold_fn *fold, *find_places;
+  wick_dtype via, compute;
+  int64_t count;  // of terms
+  bool across, reads_in_place, is_mean, gives_values;
 } reduce_job;
 
-typedef struct accumulator {
-  wick_buffer buffer;
-  int64_t filled;  // elements
-} accumulator;
-
-static void combine(const reduce_job *job, void *total, const void *values, int64_t count) {
-  wick_chunk chunk = {
-      .call = job->call, .count = count, .in = {total, values, total}, .out = total};
-  wick_loop_for(&job->reduction->combine, job->compute)(&chunk);
+// Folds the terms of one block of `reduced`. `results` are the first terms.
+static void fold_block(const reduce_job *job, wick_fold_fn *kernel, wick_fold *fold,
+                       const wick_patch *results, const wick_walk_block *terms) {
+  char *data = results->data + (terms->data[0] - job->reduced.data[0]);
+  int64_t term_stride = job->reduced.strides[0][0];
+  wick_buffer loaded;
+  fold->terms = terms->columns;
+  fold->first = terms->at[0];
+  fold->x = data;
+  if (!job->reads_in_place) {
+    wick_patch patch =
+        job->across
+            ? (wick_patch){data,        results->dtype,   terms->columns,
+                           term_stride, results->columns, results->column_stride}
+            : (wick_patch){data,           results->dtype, results->columns, results->column_stride,
+                           terms->columns, term_stride};
+    fold->x = wick_patch_load(&patch, job->via, job->compute, &loaded);
+    fold->stride = patch.columns;
+  }
+  kernel(fold);
 }
 
-static void accumulate(const reduce_job *job, accumulator *sum, const char *values, int64_t count) {
-  int64_t size = wick_dtypes[job->compute].size, shared = wick_min(count, sum->filled);
-  if (shared) combine(job, &sum->buffer, values, shared);
-  if (count == shared) return;
-  memcpy((char *)&sum->buffer + shared * size, values + shared * size,
-         (size_t)((count - shared) * size));
-  sum->filled = count;
+// With `targets`, it finds their places.
+static void fold_results(const reduce_job *job, const wick_patch *results, const float *targets,
+                         void *totals) {
+  int64_t size = wick_dtypes[job->compute].size, folds = wick_walk_block_count(&job->reduced);
+  wick_buffer partial;
+  wick_fold fold = {
+      .y = totals,
+      .results = results->columns,
+      .stride = (job->across ? job->reduced.strides[0][0] : results->column_stride) / size,
+      .batches = results->rows,
+      .batch_stride = results->row_stride / size,
+      .across = job->across,
+      .targets = targets};
+  WICK_FOR_BLOCKS(terms, &job->reduced, 0, folds) {
+    bool is_partial = !targets && terms.index >= FOLDS_PER_PARTIAL;
+    fold.y = is_partial ? &partial : totals;
+    fold.accumulates = (is_partial ? terms.index % FOLDS_PER_PARTIAL : terms.index) > 0;
+    fold_block(job, targets ? job->find_places : job->fold, &fold, results, &terms);
+    if (!is_partial || ((terms.index + 1) % FOLDS_PER_PARTIAL && terms.index + 1 < folds)) continue;
+    job->fold(&(wick_fold){.x = &partial,
+                           .y = totals,
+                           .results = results->rows * results->columns,
+                           .terms = 1,
+                           .batches = 1,
+                           .across = true,
+                           .accumulates = true});
+  }
 }
 
-static void reduce_columns(const reduce_job *job, const wick_patch *inputs,
-                           const wick_patch *outputs) {
-  accumulator total, partial;
-  total.filled = partial.filled = 0;
-  int64_t count = wick_walk_block_count(&job->reduced);
-  WICK_FOR_BLOCKS(block, &job->reduced, 0, count) {
-    wick_patch patch = *inputs;
-    patch.data += block.data[0] - job->reduced.data[0];
-    patch.rows = block.columns;
-    patch.row_stride = job->reduced.strides[0][0];
-    wick_buffer loaded;
-    accumulate(job, &partial, wick_patch_load(&patch, outputs->dtype, job->compute, &loaded),
-               patch.rows * patch.columns);
-    if ((count - 1 - block.index) % CHUNKS_PER_PARTIAL != 0) continue;
-    accumulate(job, &total, (const char *)&partial.buffer, partial.filled);
-    partial.filled = 0;
+static void finish_totals(const reduce_job *job, void *totals, int64_t count) {
+  if (job->compute == WICK_BOOL) {
+    for (int64_t i = 0; i < count; i++) ((uint8_t *)totals)[i] = ((uint8_t *)totals)[i] != 0;
+  } else if (job->is_mean && job->compute == WICK_FLOAT32) {
+    for (int64_t i = 0; i < count; i++) ((float *)totals)[i] /= (float)job->count;
+  } else if (job->is_mean) {
+    if (job->compute == WICK_COMPLEX128) count *= 2;
+    for (int64_t i = 0; i < count; i++) ((double *)totals)[i] /= (double)job->count;
   }
-  int64_t columns = outputs->columns, row_bytes = columns * wick_dtypes[job->compute].size;
-  for (int64_t rows = total.filled / columns; rows > 1; rows -= rows / 2) {
-    combine(job, &total.buffer, (char *)&total.buffer + (rows - rows / 2) * row_bytes,
-            rows / 2 * columns);
-  }
-  for (int64_t i = 0; job->reduction->is_mean && i < columns; i++) {
-    // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): there is always a first block
-    if (job->compute == WICK_FLOAT32) total.buffer.f32[i] /= (float)job->count;
-    if (job->compute == WICK_FLOAT64) total.buffer.f64[i] /= (double)job->count;
-    if (job->compute == WICK_COMPLEX128) {
-      total.buffer.c128[i].re /= (double)job->count;
-      total.buffer.c128[i].im /= (double)job->count;
+}
+
+static float load_term(const reduce_job *job, const char *first, int64_t place) {
+  const char *term = first + place * job->reduced.strides[0][0];
+  if (job->via == WICK_FLOAT32) return *(const float *)term;
+  float value = 0;
+  wick_convert(wick_dense_row(&value, WICK_FLOAT32), wick_dense_row(term, job->via), 1);
+  return value;
+}
+
+// No comparison finds a NaN, or tells the two zeros apart.
+static void give_places(const reduce_job *job, const wick_patch *results, float *extremes,
+                        const wick_patch *out) {
+  wick_buffer places;
+  fold_results(job, results, extremes, &places);
+  for (int64_t row = 0, at = 0; row < results->rows; row++) {
+    for (int64_t i = 0; i < results->columns; i++, at++) {
+      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is always a first fold
+      int64_t place = (int64_t)places.f32[at];
+      if (!(fabsf(extremes[at]) > 0)) {
+        const char *first = results->data + row * results->row_stride + i * results->column_stride;
+        if (isnan(extremes[at])) {
+          for (place = 0; place < job->count - 1 && !isnan(load_term(job, first, place));) place++;
+        }
+        extremes[at] = load_term(job, first, place);
+      }
+      *(int64_t *)(out->data + row * out->row_stride + i * out->column_stride) = place;
     }
-    // NOLINTEND(clang-analyzer-core.uninitialized.Assign)
   }
-  wick_patch result = wick_dense_patch(&total.buffer, job->compute, outputs);
-  wick_patch_convert(outputs, &result);
 }
 
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const reduce_job *job = context;
   WICK_FOR_BLOCKS(block, &job->kept, begin, end) {
-    wick_patch inputs = wick_walk_patch(&job->kept, &block, 0),
-               outputs = wick_walk_patch(&job->kept, &block, 1);
-    reduce_columns(job, &inputs, &outputs);
+    wick_patch results = wick_walk_patch(&job->kept, &block, 0),
+               out = wick_walk_patch(&job->kept, &block, 1);
+    wick_buffer buffer;
+    bool writes_in_place = wick_patch_is_dense(&out, job->compute);
+    wick_patch totals =
+        wick_dense_patch(writes_in_place ? out.data : (void *)&buffer, job->compute, &out);
+    fold_results(job, &results, NULL, totals.data);
+    finish_totals(job, totals.data, block.rows * block.columns);
+    if (!WICK_DEVICE && job->find_places) {
+      wick_patch places = wick_walk_patch(&job->kept, &block, 2);
+      give_places(job, &results, (float *)totals.data, &places);
+    }
+    if (job->gives_values && !writes_in_place) wick_patch_convert(&out, &totals);
   }
 }
 
-void wick_reduce(const wick_call *call, const wick_reduction *reduction, const wick_tensor *input,
+// A fold adds so few terms to each of its totals that they stay accurate, and reads so few distant
+// rows at once that the prefetcher follows them.
+static int64_t terms_per_fold(const reduce_job *job, wick_isa isa) {
+  if (job->across) return job->reduced.strides[0][0] >= 2048 ? 16 : 128;
+  if (wick_dtype_category(job->compute) < WICK_CATEGORY_FLOAT) return BLOCK_TERMS;
+  return isa == WICK_ISA_SCALAR || job->compute == WICK_COMPLEX128 ? 256 : 2048;
+}
+
+static void run_job(const wick_call *call, reduce_job *job) {
+  wick_walk *kept = &job->kept, *reduced = &job->reduced;
+  int64_t size = wick_dtypes[job->compute].size, room = WICK_CHUNK_BYTES / size;
+  int64_t term_stride = reduced->strides[0][0];
+  job->across = kept->sizes[0] > 1 && (kept->strides[0][0] < term_stride || job->count == 1);
+  if (!job->across && kept->sizes[0] < wick_min(kept->sizes[1], FEW_RESULTS))
+    wick_walk_swap_dims(kept, 0, 1);
+  job->reads_in_place = kept->dtypes[0] == job->compute && job->via == job->compute &&
+                        (job->across ? kept->strides[0][0] : term_stride) == size;
+  // So few terms are quicker to set side by side than to fold in vectors of their own.
+  if (!job->across && job->count < FEWEST_TERMS_ALONG) job->reads_in_place = false;
+  if (!job->reads_in_place && job->count < FEW_RESULTS) job->across = true;
+  int64_t wanted = wick_clamp(BLOCK_TERMS / job->count, 1, room);
+  kept->block_columns = wick_min(kept->sizes[0], job->across ? room : wanted);
+  reduced->block_columns = terms_per_fold(job, call->cpu->isa);
+  if (job->reads_in_place) {
+    kept->block_rows = wick_clamp(wanted / kept->block_columns, 1, kept->sizes[1]);
+  } else {
+    if (!job->across)
+      kept->block_columns = wick_clamp(room / reduced->sizes[0], 1, kept->block_columns);
+    reduced->block_columns = room / kept->block_columns;
+  }
+  wick_parallel(&call->cpu->threads, wick_walk_block_count(kept),
+                100 + job->count * kept->block_rows * kept->block_columns / 8, reduce_blocks, job);
+}
+
+// An output without the reduced dimensions.
+static wick_tensor kept_part(const wick_tensor *out, uint32_t dims, int rank) {
+  wick_tensor results, ones;
+  wick_reduce_split(out, out->rank == rank ? 0 : dims, &results, &ones);
+  return results;
+}
+
+void wick_reduce(const wick_call *call, wick_reduction reduction, const wick_tensor *input,
                  uint32_t dims, const wick_tensor *out) {
-  wick_tensor kept, reduced, results = *out, ones;
+  wick_tensor kept, reduced;
   wick_reduce_split(input, dims, &kept, &reduced);
-  if (out->rank != kept.rank) wick_reduce_split(out, dims, &results, &ones);
-  reduce_job job = {.call = call,
-                    .reduction = reduction,
-                    .compute = wick_loops_compute(&reduction->combine, out->dtype),
-                    .count = wick_numel(&reduced)};
+  wick_tensor results = kept_part(out, dims, kept.rank);
+  bool multiplies = reduction.op == WICK_FOLD_PRODUCT;
+  reduce_job job = {.via = out->dtype,
+                    .compute = out->dtype,
+                    .count = wick_numel(&reduced),
+                    .is_mean = reduction.is_mean,
+                    .gives_values = true};
   if (job.count == 0) {
     wick_complex result =
-        reduction->is_mean ? (wick_complex){NAN, NAN} : (wick_complex){reduction->identity, 0};
+        reduction.is_mean ? (wick_complex){NAN, NAN} : (wick_complex){multiplies, 0};
     wick_copy(call->cpu, out, &(wick_tensor){.data = &result, .dtype = WICK_COMPLEX128});
     return;
   }
+  if (wick_dtype_is_complex(out->dtype)) {
+    job.compute = WICK_COMPLEX128;
+    job.fold = multiplies ? fold_complex_product : fold_complex_sum;
+  } else {
+    if (!wick_fold_kernel(call->cpu->isa, reduction.op, job.compute))
+      job.compute = wick_dtype_compute(out->dtype);
+    job.fold = wick_fold_kernel(call->cpu->isa, reduction.op, job.compute);
+  }
   wick_walk_init(&job.kept, (const wick_tensor *[]){&kept, &results}, 2);
   wick_walk_init(&job.reduced, (const wick_tensor *[]){&reduced}, 1);
-  int64_t room = WICK_CHUNK_BYTES / wick_dtypes[job.compute].size;
-  int64_t column_stride = job.kept.strides[0][0], row_stride = job.reduced.strides[0][0];
-  bool across = column_stride < row_stride || job.count < 16;
-  int64_t columns = job.kept.block_columns = across ? wick_min(job.kept.sizes[0], room) : 1;
-  bool rows_adjoin = columns < 32 || row_stride == columns * column_stride;
-  job.reduced.block_columns = rows_adjoin ? room / columns : 1;
-  wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.kept),
-                100 + job.count * columns / 8, reduce_blocks, &job);
+  run_job(call, &job);
+}
+
+bool wick_reduce_places(const wick_call *call, wick_fold_op op, const wick_tensor *input,
+                        uint32_t dims, const wick_tensor *values, const wick_tensor *places) {
+  wick_tensor kept, reduced;
+  wick_reduce_split(input, dims, &kept, &reduced);
+  int64_t count = wick_numel(&reduced);
+  if (WICK_DEVICE || wick_dtype_compute(input->dtype) != WICK_FLOAT32 || count > 1 << 24 ||
+      (reduced.rank > 1 && !wick_tensor_is_contiguous(&reduced)))
+    return false;
+  wick_tensor outs[] = {kept_part(values ? values : places, dims, kept.rank),
+                        kept_part(places, dims, kept.rank)};
+  reduce_job job = {.fold = wick_fold_kernel(call->cpu->isa, op, WICK_FLOAT32),
+                    .find_places = wick_fold_kernel(call->cpu->isa, WICK_FOLD_PLACE, WICK_FLOAT32),
+                    .via = input->dtype,
+                    .compute = WICK_FLOAT32,
+                    .count = count,
+                    .gives_values = values != NULL};
+  wick_walk_init(&job.kept, (const wick_tensor *[]){&kept, &outs[0], &outs[1]}, 3);
+  wick_walk_init(&job.reduced, (const wick_tensor *[]){&reduced}, 1);
+  run_job(call, &job);
+  return true;
 }

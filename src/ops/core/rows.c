@@ -1,67 +1,124 @@
 #include "ops/core/rows.h"
 
+#include "kernels/vector/transpose.h"
 #include "ops/core/walk.h"
+
+enum { STAGE_ELEMENTS = 4096, SHORT_ROW = 32, FEW_ROWS = 8, NARROWEST_TILE = 5 };
 
 typedef struct rows_job {
   const wick_call *call;
   wick_row_loop *loop;
-  wick_walk starts;
-  wick_patch out, in;  // the first row of each
+  bool is_across;
+  wick_walk starts;    // of the output's rows and the input's
+  int64_t count;       // of a row's elements
+  int64_t strides[2];  // along a row of each, in bytes
+  int64_t stage_bytes;
 } rows_job;
-
-static wick_patch first_row(const wick_tensor *t, int dim) {
-  return (wick_patch){.data = t->data,
-                      .dtype = t->dtype,
-                      .rows = 1,
-                      .columns = t->rank ? t->sizes[dim] : 1,
-                      .column_stride = t->rank ? t->strides[dim] * wick_item_size(t) : 0};
-}
 
 static wick_dtype compute_type(wick_dtype dtype) {
   return wick_dtype_is_complex(dtype) ? WICK_COMPLEX128 : wick_dtype_compute(dtype);
-}
-
-static int64_t row_bytes(const wick_patch *out) {
-  return out->columns * wick_dtypes[compute_type(out->dtype)].size;
 }
 
 static int row_dim(const wick_call *call) {
   return wick_wrap_dim(wick_arg_int_or(call, 1, -1), wick_out(call, 0)->rank);
 }
 
+static int64_t row_length(const wick_call *call) {
+  const wick_tensor *out = wick_out(call, 0);
+  return out->rank ? out->sizes[row_dim(call)] : 1;
+}
+
+// A worker's stage holds rows that cannot be read or written where they lie.
+static int64_t stage_bytes(const wick_call *call) {
+  const wick_tensor *out = wick_out(call, 0);
+  int64_t many = WICK_DEVICE ? 0 : wick_min(wick_numel(out), STAGE_ELEMENTS);
+  return wick_max(row_length(call), many) * wick_dtypes[compute_type(out->dtype)].size;
+}
+
 int64_t wick_rows_scratch(const wick_call *call) {
-  wick_patch out = first_row(wick_out(call, 0), row_dim(call));
-  return wick_scratch_per_worker(call, row_bytes(&out));
+  return wick_scratch_per_worker(call, stage_bytes(call));
+}
+
+static void move_rows(wick_isa isa, const wick_patch *to, const wick_patch *from) {
+  bool are_floats = !WICK_DEVICE && to->dtype == WICK_FLOAT32 && from->dtype == WICK_FLOAT32;
+  if (are_floats && to->column_stride == 4 && from->row_stride == 4 && to->rows >= NARROWEST_TILE &&
+      to->columns > 1) {
+    wick_f32_transpose[isa](to->columns, to->rows, (const float *)from->data,
+                            from->column_stride / 4, (float *)to->data, to->row_stride / 4);
+  } else if (are_floats && to->row_stride == 4 && from->column_stride == 4 &&
+             to->columns >= NARROWEST_TILE && to->rows > 1) {
+    wick_f32_transpose[isa](to->rows, to->columns, (const float *)from->data, from->row_stride / 4,
+                            (float *)to->data, to->column_stride / 4);
+  } else {
+    wick_patch_convert(to, from);
+  }
+}
+
+// One tensor's part of a block, as the loop wants it: adjacent along the patch's rows.
+static wick_patch rows_patch(const rows_job *job, const wick_walk_block *block, int tensor) {
+  wick_patch patch = wick_walk_patch(&job->starts, block, tensor);
+  if (job->is_across) {
+    patch.rows = job->count;
+    patch.row_stride = job->strides[tensor];
+    return patch;
+  }
+  return (wick_patch){patch.data,          patch.dtype, patch.columns,
+                      patch.column_stride, job->count,  job->strides[tensor]};
+}
+
+static bool is_usable(const wick_patch *patch, wick_dtype compute) {
+  return patch->dtype == compute &&
+         (patch->columns == 1 || patch->column_stride == wick_dtypes[compute].size);
 }
 
 static void run_rows(const void *context, int64_t begin, int64_t end, size_t worker) {
   const rows_job *job = context;
-  wick_patch out = job->out, in = job->in;
-  wick_row_chunk row = {
-      .call = job->call, .compute = compute_type(out.dtype), .count = out.columns};
-  wick_patch staged =
-      wick_dense_patch(wick_worker_scratch(job->call, row_bytes(&out), worker), row.compute, &out);
-  bool reads_in_place = wick_patch_is_dense(&in, row.compute),
-       writes_in_place = wick_patch_is_dense(&out, row.compute);
-  WICK_FOR_BLOCKS(start, &job->starts, begin, end) {
-    out.data = start.data[0];
-    in.data = start.data[1];
-    if (!reads_in_place) wick_patch_convert(&staged, &in);
-    row.in = reads_in_place ? in.data : staged.data;
-    row.out = writes_in_place ? out.data : staged.data;
-    job->loop(&row);
-    if (!writes_in_place) wick_patch_convert(&out, &staged);
+  wick_row_chunk chunk = {
+      .call = job->call, .compute = compute_type(job->starts.dtypes[0]), .count = job->count};
+  int64_t size = wick_dtypes[chunk.compute].size;
+  void *stage = wick_worker_scratch(job->call, job->stage_bytes, worker);
+  WICK_FOR_BLOCKS(block, &job->starts, begin, end) {
+    wick_patch out = rows_patch(job, &block, 0), in = rows_patch(job, &block, 1),
+               staged = wick_dense_patch(stage, chunk.compute, &out);
+    const wick_patch *from = is_usable(&in, chunk.compute) ? &in : &staged,
+                     *to = is_usable(&out, chunk.compute) ? &out : &staged;
+    if (from != &in) move_rows(job->call->cpu->isa, from, &in);
+    chunk.rows = block.columns;
+    chunk.in_stride = from->row_stride / size;
+    chunk.out_stride = to->row_stride / size;
+    for (int64_t i = 0; i < (job->is_across ? 1 : block.columns); i++) {
+      chunk.in = from->data + i * from->row_stride;
+      chunk.out = to->data + i * to->row_stride;
+      job->loop(&chunk);
+    }
+    if (to != &out) move_rows(job->call->cpu->isa, &out, to);
   }
 }
 
-wick_status wick_rows_run(const wick_call *call, wick_row_loop *loop) {
+wick_status wick_rows_run(const wick_call *call, wick_row_loop *along, wick_row_loop *across) {
   int dim = row_dim(call);
   wick_tensor out = *wick_out(call, 0), in = *wick_arg_tensor(call, 0);
-  rows_job job = {
-      .call = call, .loop = loop, .out = first_row(&out, dim), .in = first_row(&in, dim)};
+  rows_job job = {.call = call, .count = row_length(call), .stage_bytes = stage_bytes(call)};
+  if (out.rank > 0) {
+    job.strides[0] = out.strides[dim] * wick_item_size(&out);
+    job.strides[1] = in.strides[dim] * wick_item_size(&in);
+  }
   out.sizes[dim] = in.sizes[dim] = 1;
-  wick_walk_init(&job.starts, (const wick_tensor *[]){&out, &in}, 2);
-  job.starts.block_columns = 1;
-  return wick_run_parallel(call, wick_walk_block_count(&job.starts), 50 + job.out.columns, run_rows,
-                           &job);
+  wick_walk *starts = &job.starts;
+  wick_walk_init(starts, (const wick_tensor *[]){&out, &in}, 2);
+  if (starts->sizes[0] < wick_min(starts->sizes[1], FEW_ROWS)) wick_walk_swap_dims(starts, 0, 1);
+  wick_dtype compute = compute_type(out.dtype);
+  int64_t size = wick_dtypes[compute].size, staged = job.stage_bytes / size / job.count;
+  bool are_adjacent = in.dtype == compute && out.dtype == compute &&
+                      starts->strides[0][0] == size && starts->strides[1][0] == size;
+  bool are_outer = job.strides[0] > starts->strides[0][0] && staged >= FEW_ROWS;
+  bool are_many = starts->sizes[0] >= FEW_ROWS;
+  job.is_across = !WICK_DEVICE && across &&
+                  (are_adjacent || (are_many && (are_outer || job.count <= SHORT_ROW)));
+  job.loop = job.is_across ? across : along;
+  int64_t most = job.is_across && are_adjacent ? WICK_ROWS_SIDE_BY_SIDE
+                                               : wick_min(staged, WICK_ROWS_SIDE_BY_SIDE);
+  starts->block_columns = wick_min(starts->sizes[0], most > 16 ? most / 16 * 16 : most);
+  return wick_run_parallel(call, wick_walk_block_count(starts),
+                           50 + job.count * starts->block_columns, run_rows, &job);
 }

@@ -1,34 +1,8 @@
 #include "ops/index/combine.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "ops/map/complex_math.h"
-
-#define JOIN_FLOATS(name, type)                                    \
-  static inline type name(wick_combiner how, type a, type b) {     \
-    switch (how) {                                                 \
-      case WICK_COMBINE_ADD: return a + b;                         \
-      case WICK_COMBINE_MULTIPLY: return a * b;                    \
-      case WICK_COMBINE_DIVIDE: return a / b;                      \
-      case WICK_COMBINE_MAXIMUM: return a < b || isnan(b) ? b : a; \
-      default: return a > b || isnan(b) ? b : a;                   \
-    }                                                              \
-  }
-
-JOIN_FLOATS(join_f32, float)
-JOIN_FLOATS(join_f64, double)
-
-static inline int64_t join_i64(wick_combiner how, int64_t a, int64_t b) {
-  switch (how) {
-    case WICK_COMBINE_ADD: return (int64_t)((uint64_t)a + (uint64_t)b);
-    case WICK_COMBINE_MULTIPLY: return (int64_t)((uint64_t)a * (uint64_t)b);
-    // A count is 0 if its run was cancelled, and a narrow one may wrap.
-    case WICK_COMBINE_DIVIDE: return b > 0 ? a / b - (a % b < 0) : 0;
-    case WICK_COMBINE_MAXIMUM: return wick_max(a, b);
-    default: return wick_min(a, b);
-  }
-}
 
 static wick_complex join_c128(wick_combiner how, wick_complex a, wick_complex b) {
   if (how == WICK_COMBINE_ADD) return wick_complex_add(a, b);
@@ -67,14 +41,11 @@ static void combine_widened(wick_combiner how, wick_row to, wick_row from, int64
 void wick_combine(wick_combiner how, wick_row to, wick_row from, int64_t count) {
   if (how == WICK_COMBINE_ASSIGN) {
     wick_convert(to, from, count);
-  } else if (to.dtype == WICK_FLOAT32 && how == WICK_COMBINE_ADD && to.stride_bytes == 4 &&
-             from.stride_bytes == 4) {  // apart, so that the compiler vectorises it
-    for (int64_t i = 0; i < count; i++) ((float *)to.data)[i] += ((float *)from.data)[i];
   } else {
     switch (to.dtype) {
-      case WICK_FLOAT32: JOIN_ALL(float, join_f32); break;
-      case WICK_FLOAT64: JOIN_ALL(double, join_f64); break;
-      case WICK_INT64: JOIN_ALL(int64_t, join_i64); break;
+      case WICK_FLOAT32: JOIN_ALL(float, wick_join_f32); break;
+      case WICK_FLOAT64: JOIN_ALL(double, wick_join_f64); break;
+      case WICK_INT64: JOIN_ALL(int64_t, wick_join_i64); break;
       case WICK_COMPLEX128: JOIN_ALL(wick_complex, join_c128); break;
       default: combine_widened(how, to, from, count);
     }

@@ -1,6 +1,7 @@
 // The sum, mean or maximum of each bag of a table's rows. `offsets` says where each bag starts
 // among the indices. The three further outputs serve training: each index's bag, each bag's size,
 // and the rows that gave the maxima.
+#include "kernels/vector/rows.h"
 #include "ops/core/copy.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
@@ -8,7 +9,7 @@
 enum { TABLE, INDICES, OFFSETS, SCALE_GRAD, MODE, SPARSE, WEIGHTS, INCLUDE_LAST, PADDING };
 enum { SUM, MEAN, MAX };
 enum { RESULT, BAG_OF_INDEX, BAG_SIZE, MAX_INDICES };
-enum { COLUMNS_AT_ONCE = 128 };
+enum { COLUMNS_AT_ONCE = 128, ROWS_AT_ONCE = 64 };
 
 static wick_status check_arguments(const wick_call *call) {
   const wick_tensor *table = wick_arg_tensor(call, TABLE),
@@ -55,10 +56,11 @@ static wick_status bag_shape(const wick_call *call) {
 
 static void store_index(const wick_call *call, int output, int64_t place, int64_t value) {
   const wick_tensor *out = wick_out(call, output);
-  if (place < wick_numel(out)) wick_store_index(wick_at(out, place), out->dtype, value);
+  if (place < (out->rank == 1 ? out->sizes[0] : wick_numel(out)))
+    wick_store_index(wick_at(out, place), out->dtype, value);
 }
 
-static int64_t bag_start(const wick_call *call, int64_t bag) {
+static inline int64_t bag_start(const wick_call *call, int64_t bag) {
   const wick_tensor *offsets = wick_arg_tensor(call, OFFSETS);
   return bag < offsets->sizes[0] ? wick_index_at(offsets, bag)
                                  : wick_arg_tensor(call, INDICES)->sizes[0];
@@ -104,6 +106,44 @@ static void reduce_bags(const void *job, int64_t begin, int64_t end, size_t work
   }
 }
 
+// Sums and means of dense float32 rows. A long bag is summed in stretches, which keeps it accurate.
+static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const wick_call *call = job;
+  const wick_tensor *table = wick_arg_tensor(call, TABLE),
+                    *indices = wick_arg_tensor(call, INDICES),
+                    *weights = wick_arg_tensor_or_null(call, WEIGHTS),
+                    *sizes = wick_out(call, BAG_SIZE);
+  const float *rows[ROWS_AT_ONCE], *first_row = table->data;
+  float factors[ROWS_AT_ONCE];
+  wick_row_list list = {
+      .columns = table->sizes[1], .rows = rows, .weights = weights ? factors : NULL};
+  int64_t padding = wick_arg_int(call, PADDING), row_stride = table->strides[0],
+          step = indices->strides[0] * wick_item_size(indices), i = bag_start(call, begin);
+  bool is_mean = wick_arg_int(call, MODE) == MEAN,
+       names_bags = wick_out(call, BAG_OF_INDEX)->sizes[0] > 0;
+  for (int64_t bag = begin; bag < end; bag++) {
+    float *y = (float *)wick_out(call, RESULT)->data + bag * list.columns;
+    int64_t size = 0, stop = bag_start(call, bag + 1);
+    for (int64_t j = i; names_bags && j < stop; j++) store_index(call, BAG_OF_INDEX, j, bag);
+    do {
+      int64_t count = 0;
+      for (int64_t limit = wick_min(stop, i + ROWS_AT_ONCE); i < limit; i++) {
+        int64_t index = wick_load_index((const char *)indices->data + i * step, indices->dtype);
+        if (weights) factors[count] = ((const float *)weights->data)[i * weights->strides[0]];
+        rows[count] = first_row + index * row_stride;
+        count += index != padding;
+      }
+      list.count = count;
+      list.accumulates = size > 0;
+      size += count;
+      list.divisor = is_mean && i == stop ? (float)size : 0;
+      wick_f32_add_rows[call->cpu->isa](&list, y);
+    } while (i < stop);
+    wick_store_index(wick_at(sizes, bag), sizes->dtype, size);
+  }
+}
+
 static wick_status bag_run(const wick_call *call) {
   const wick_tensor *table = wick_arg_tensor(call, TABLE),
                     *indices = wick_arg_tensor(call, INDICES);
@@ -117,9 +157,13 @@ static wick_status bag_run(const wick_call *call) {
     before = start;
   }
   for (int i = BAG_OF_INDEX; i <= MAX_INDICES; i++) wick_fill_real(call->cpu, wick_out(call, i), 0);
-  return wick_run_parallel(call, bags,
-                           wick_size_mul(1 + count / wick_max(bags, 1), 50 + table->sizes[1]),
-                           reduce_bags, call);
+  int64_t columns = table->sizes[1];
+  bool has_kernel = !WICK_DEVICE && table->dtype == WICK_FLOAT32 && columns > 0 &&
+                    (table->strides[1] == 1 || columns == 1) && wick_arg_int(call, MODE) != MAX;
+  return wick_run_parallel(
+      call, bags,
+      wick_size_mul(1 + count / wick_max(bags, 1), has_kernel ? 8 + columns / 4 : 50 + columns),
+      has_kernel ? add_bags : reduce_bags, call);
 }
 
 #define BAG .signature = "TTTBIBtBI", .extra_outputs = 3, .shape = bag_shape, .run = bag_run

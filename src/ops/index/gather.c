@@ -4,14 +4,10 @@
 //   scatter_reduce(input, dim, index, source, reduction, include_self): combines in place of =
 //   index_reduce: the same with index[i]
 #include "ops/core/copy.h"
-#include "ops/core/cursor.h"
-#include "ops/core/walk.h"
-#include "ops/index/combine.h"
-#include "ops/index/indexing.h"
+#include "ops/index/pairing.h"
 #include "ops/ops.h"
 
 enum { INPUT, DIM, INDEX, SOURCE, REDUCTION, INCLUDE_SELF };
-enum { NARROWEST_SHARE = 64 };  // elements, so that workers seldom write to one cache line
 
 // PyTorch treats a 0-dim tensor here as one of shape [1].
 static wick_tensor at_least_1d(const wick_tensor *t) {
@@ -45,73 +41,24 @@ static wick_status check_index(const wick_call *call) {
   return check_fit(call, wick_arg_tensor(call, INPUT), "an input", dim);
 }
 
-// Pairs each element of `plain` with the one of `indexed` that its index names.
-typedef struct pairing {
-  wick_tensor plain, index, indexed;  // all of the index's shape
-  int64_t stride_bytes;               // of the indexed dimension
-  bool gathers;
-  wick_combiner how;
-  int split_dim;  // workers take stretches of it, in multiples of `share`
-  int64_t share;
-} pairing;
-
-static void pair_row(const pairing *self, const wick_walk *walk, const wick_walk_block *row) {
-  wick_dtype dtype = self->plain.dtype;
-  int64_t size = wick_dtypes[dtype].size;
-  int64_t run = walk->strides[1][0] == 0 && walk->strides[2][0] != 0 ? row->columns : 1;
-  for (int64_t i = 0; i < row->columns; i += run) {
-    int64_t at = wick_load_index(row->data[1] + i * walk->strides[1][0], self->index.dtype);
-    wick_row plain = {row->data[0] + i * walk->strides[0][0], walk->strides[0][0], dtype};
-    wick_row indexed = {row->data[2] + i * walk->strides[2][0] + at * self->stride_bytes,
-                        walk->strides[2][0], dtype};
-    wick_row to = self->gathers ? plain : indexed, from = self->gathers ? indexed : plain;
-    if (run == 1 && self->how == WICK_COMBINE_ASSIGN) {
-      wick_move_element(to.data, from.data, size);
-    } else {
-      wick_combine(self->how, to, from, run);
-    }
-  }
-}
-
-static void pair_shares(const void *job, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
-  const pairing *self = job;
-  int dim = self->split_dim;
-  int64_t start = begin * self->share,
-          length = wick_min(end * self->share, self->index.sizes[dim]) - start;
-  wick_tensor plain = wick_narrow(&self->plain, dim, start, length),
-              index = wick_narrow(&self->index, dim, start, length),
-              indexed = wick_narrow(&self->indexed, dim, start, length);
-  wick_walk walk;
-  wick_walk_init(&walk, (const wick_tensor *[]){&plain, &index, &indexed}, 3);
-  int64_t blocks = wick_walk_block_count(&walk);
-  WICK_FOR_BLOCKS(row, &walk, 0, blocks) pair_row(self, &walk, &row);
-}
-
-// A scatter is never split along its indexed dimension, so equal indices keep their order.
-static void pair_all(const wick_call *call, wick_combiner how, const wick_tensor *indexed,
-                     const wick_tensor *index, const wick_tensor *plain) {
+static wick_pairing pair_with(const wick_call *call, const wick_tensor *indexed,
+                              const wick_tensor *index, const wick_tensor *plain) {
   int dim = indexed_dim(call);
-  pairing job = {.plain = plain->rank ? *plain : wick_tensor_expand(plain, index),
-                 .index = *index,
-                 .indexed = at_least_1d(indexed),
-                 .gathers = call->step->op == &wick_op_gather,
-                 .how = how,
-                 .split_dim = dim,
-                 .share = index->sizes[dim]};
-  job.stride_bytes = job.indexed.strides[dim] * wick_item_size(indexed);
-  job.indexed.strides[dim] = 0;
-  const wick_tensor *written = job.gathers ? &job.plain : &job.indexed;
-  int64_t shares = 1, widest = 0;
-  for (int d = 0; d < index->rank; d++) {
-    job.plain.sizes[d] = job.indexed.sizes[d] = index->sizes[d];
-    if (index->sizes[d] == 1 || written->strides[d] <= widest) continue;
-    widest = written->strides[d];
-    job.split_dim = d;
-    job.share = wick_ceil_div(NARROWEST_SHARE, widest);
-    shares = wick_ceil_div(index->sizes[d], job.share);
-  }
-  wick_parallel(&call->cpu->threads, shares, 4 * wick_numel(index) / shares, pair_shares, &job);
+  wick_pairing pairing = {.plain = plain->rank ? *plain : wick_tensor_expand(plain, index),
+                          .index = *index,
+                          .indexed = at_least_1d(indexed)};
+  pairing.stride = pairing.indexed.strides[dim];
+  pairing.limit = pairing.indexed.sizes[dim];
+  pairing.indexed.strides[dim] = 0;
+  for (int d = 0; d < index->rank; d++)
+    pairing.plain.sizes[d] = pairing.indexed.sizes[d] = index->sizes[d];
+  return pairing;
+}
+
+static void scatter_into(const wick_call *call, wick_combiner how, const wick_tensor *to,
+                         const wick_tensor *index, const wick_tensor *source) {
+  wick_pairing pairing = pair_with(call, to, index, source);
+  wick_scatter(call, &pairing, how);
 }
 
 static wick_status check_indices(const wick_call *call) {
@@ -129,7 +76,8 @@ static wick_status gather_shape(const wick_call *call) {
 static wick_status gather_run(const wick_call *call) {
   wick_tensor index = at_least_1d(wick_arg_tensor(call, INDEX));
   WICK_TRY(check_indices(call));
-  pair_all(call, WICK_COMBINE_ASSIGN, wick_arg_tensor(call, INPUT), &index, wick_out(call, 0));
+  wick_pairing pairing = pair_with(call, wick_arg_tensor(call, INPUT), &index, wick_out(call, 0));
+  wick_gather(call, &pairing);
   return WICK_OK;
 }
 
@@ -194,10 +142,10 @@ static void reduce_into(const wick_call *call, wick_combiner how, const wick_ten
     wick_element room;
     wick_tensor identity = constant(how == WICK_COMBINE_MULTIPLY, to->dtype, &room);
     // An extremum may start from any of its candidates.
-    pair_all(call, WICK_COMBINE_ASSIGN, to, index,
-             how >= WICK_COMBINE_MAXIMUM ? source : &identity);
+    scatter_into(call, WICK_COMBINE_ASSIGN, to, index,
+                 how >= WICK_COMBINE_MAXIMUM ? source : &identity);
   }
-  pair_all(call, how, to, index, source);
+  scatter_into(call, how, to, index, source);
 }
 
 static void divide_by_counts(const wick_call *call, const wick_tensor *index) {

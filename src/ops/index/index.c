@@ -1,5 +1,5 @@
 // The ops that read whole slices at indices.
-#include "ops/index/indexing.h"
+#include "ops/index/pairing.h"
 #include "ops/ops.h"
 
 // As index_select has them, a 0-dim index keeps its dimension and a 0-dim source is one element.
@@ -33,52 +33,47 @@ static wick_status describe(const wick_call *call, wick_indexing *indexing, wick
   return wick_indexing_shape(call, source, indexing, result);
 }
 
+// Slices of a channels-last image stay channels-last.
 static wick_status index_shape(const wick_call *call) {
   wick_indexing indexing = {0};
-  wick_tensor source;
-  return describe(call, &indexing, &source, wick_out(call, 0));
+  wick_tensor source, *out = wick_out(call, 0);
+  WICK_TRY(describe(call, &indexing, &source, out));
+  if (!WICK_DEVICE && out->rank == source.rank && out->rank > 2 && indexing.positions.rank == 1 &&
+      source.strides[1] == 1 && source.sizes[1] > 1 && !indexing.indices[1]) {
+    int order[WICK_MAX_RANK];
+    wick_tensor_order(&source, order);
+    if (wick_tensor_fits(out)) wick_tensor_lay_out(out, order);
+  }
+  return WICK_OK;
 }
+
+// The others have one tensor of indices, none of which is negative.
+static bool needs_offsets(const wick_call *call) { return call->step->op == &wick_op_index; }
 
 // An offset for each position. Masks are not read: the result's shape tells their count.
 static int64_t index_scratch(const wick_call *call) {
   wick_indexing indexing = {.skips_masks = true};
   wick_tensor source, result;
-  if (describe(call, &indexing, &source, &result) != WICK_OK) return 0;
+  if (!needs_offsets(call) || describe(call, &indexing, &source, &result) != WICK_OK) return 0;
   int64_t slice = wick_numel(&indexing.outer) * wick_numel(&indexing.inner);
   return wick_numel(wick_out(call, 0)) / wick_max(slice, 1) * (int64_t)sizeof(int64_t);
 }
 
-// The result is a sequence of runs, each evenly spaced in the source.
-typedef struct index_job {
-  const wick_call *call;
-  wick_indexing indexing;  // with the run taken out of `inner`
-  int64_t run, run_stride;
-} index_job;
-
-static void copy_runs(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
-  const index_job *job = context;
-  const wick_tensor *source = wick_arg_tensor(job->call, 0), *out = wick_out(job->call, 0);
-  const int64_t *offsets = job->call->scratch;
-  int64_t runs = wick_numel(&job->indexing.inner), positions = wick_numel(&job->indexing.positions);
-  for (int64_t i = begin; i < end; i++) {
-    int64_t offset = wick_offset_of(&job->indexing.outer, i / runs / positions) +
-                     offsets[i / runs % positions] + wick_offset_of(&job->indexing.inner, i % runs);
-    wick_row from = {wick_at(source, offset), job->run_stride * wick_item_size(source),
-                     source->dtype};
-    wick_convert(wick_dense_row(wick_at(out, i * job->run), out->dtype), from, job->run);
-  }
-}
-
 static wick_status index_run(const wick_call *call) {
-  index_job job = {.call = call, .run = 1, .run_stride = 1};
-  wick_tensor source, result, *inner = &job.indexing.inner;
-  WICK_TRY(describe(call, &job.indexing, &source, &result));
-  WICK_TRY(wick_indexing_offsets(call, &source, &job.indexing, call->scratch));
-  if (inner->rank > 0) job.run_stride = wick_stride(inner, -1);
-  for (; inner->rank > 0 && wick_stride(inner, -1) == job.run * job.run_stride; inner->rank--)
-    job.run *= wick_size(inner, -1);
-  return wick_run_parallel(call, wick_numel(&result) / job.run, 50 + job.run / 4, copy_runs, &job);
+  wick_indexing indexing = {0};
+  wick_tensor source, result = {0}, out = *wick_out(call, 0);
+  WICK_TRY(describe(call, &indexing, &source, &result));
+  int64_t *offsets = needs_offsets(call) ? call->scratch : NULL;
+  if (offsets) WICK_TRY(wick_indexing_offsets(call, &source, &indexing, offsets));
+  for (int d = 0; !offsets && d < source.rank; d++) {
+    const wick_tensor *index = indexing.indices[d];
+    if (!index) continue;
+    WICK_TRY(wick_check_indices(call, index, 0, d, source.sizes[d]));
+    if (index->rank == 0 && out.rank == source.rank) wick_tensor_remove_dim(&out, d);
+  }
+  wick_pairing pairing = wick_indexing_pairing(&source, &indexing, offsets, &out);
+  wick_gather(call, &pairing);
+  return WICK_OK;
 }
 
 #define INDEXING .shape = index_shape, .scratch_size = index_scratch, .run = index_run

@@ -2,15 +2,11 @@
 // Of equal indices the last one wins. The result's shape does not depend on any mask, so the values
 // are checked against masks only in the run.
 #include "ops/core/copy.h"
-#include "ops/core/cursor.h"
 #include "ops/core/map.h"
-#include "ops/core/walk.h"
-#include "ops/index/combine.h"
-#include "ops/index/indexing.h"
+#include "ops/index/pairing.h"
 #include "ops/ops.h"
 
 enum { INPUT, INDICES, VALUES, ACCUMULATE };
-enum { DENSE_BLOCK = 4096, SPARSE_BLOCK = 64 };
 
 // The mask, if that is the only index and one value is assigned, which `where` does in one pass.
 static const wick_tensor *lone_mask(const wick_call *call) {
@@ -60,66 +56,6 @@ static int64_t index_put_scratch(const wick_call *call) {
   return wick_size_mul(wick_tensor_bytes(&indexing.positions), most);
 }
 
-// Workers share out the elements of a slice, and each takes all positions in order.
-typedef struct put_job {
-  wick_walk slice;        // of the output and the values
-  wick_tensor positions;  // with their strides in the values
-  const int64_t *offsets;
-  wick_combiner how;
-} put_job;
-
-static void put_patch(wick_combiner how, const wick_patch *to, const wick_patch *from) {
-  if (how == WICK_COMBINE_ASSIGN && to->rows * to->columns == 1) {
-    wick_move_element(to->data, from->data, wick_dtypes[to->dtype].size);
-  } else if (how == WICK_COMBINE_ASSIGN) {
-    wick_patch_convert(to, from);
-  } else {
-    for (int64_t i = 0; i < to->rows; i++) {
-      wick_combine(how, (wick_row){to->data + i * to->row_stride, to->column_stride, to->dtype},
-                   (wick_row){from->data + i * from->row_stride, from->column_stride, to->dtype},
-                   to->columns);
-    }
-  }
-}
-
-static void put_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
-  const put_job *job = context;
-  int64_t count = wick_numel(&job->positions), size = wick_item_size(&job->positions);
-  wick_cursor position = wick_cursor_at(&job->positions, 0);
-  WICK_FOR_BLOCKS(block, &job->slice, begin, end) {
-    wick_patch to = wick_walk_patch(&job->slice, &block, 0),
-               from = wick_walk_patch(&job->slice, &block, 1);
-    for (int64_t i = 0; i < count; i++, wick_cursor_next(&position)) {
-      to.data = block.data[0] + job->offsets[i] * size;
-      from.data = block.data[1] + position.offset * size;
-      put_patch(job->how, &to, &from);
-    }
-  }
-}
-
-static void put_slices(const wick_call *call, const wick_indexing *indexing, wick_tensor *values) {
-  put_job job = {.positions = {.dtype = values->dtype},
-                 .offsets = call->scratch,
-                 .how = wick_arg_int(call, ACCUMULATE) ? WICK_COMBINE_ADD : WICK_COMBINE_ASSIGN};
-  wick_tensor slice = indexing->inner;
-  slice.data = wick_out(call, 0)->data;
-  for (int d = 0; d < indexing->outer.rank; d++)
-    wick_tensor_insert_dim(&slice, d, indexing->outer.sizes[d], indexing->outer.strides[d]);
-  for (int d = 0, at = indexing->outer.rank; d < indexing->positions.rank; d++) {
-    wick_tensor_insert_dim(&job.positions, d, values->sizes[at], values->strides[at]);
-    wick_tensor_remove_dim(values, at);
-  }
-  wick_walk *walk = &job.slice;
-  wick_walk_init(walk, (const wick_tensor *[]){&slice, values}, 2);
-  // Few rows at a time, so that one position finds the cache lines of the one before.
-  walk->block_columns = wick_min(
-      walk->sizes[0], walk->strides[0][0] == wick_item_size(&slice) ? DENSE_BLOCK : SPARSE_BLOCK);
-  walk->block_rows = wick_ceil_div(SPARSE_BLOCK, walk->block_columns);
-  int64_t cycles = wick_numel(&job.positions) * (20 + walk->block_rows * walk->block_columns / 4);
-  wick_parallel(&call->cpu->threads, wick_walk_block_count(walk), cycles, put_blocks, &job);
-}
-
 static wick_status fill_masked(const wick_call *call, const wick_tensor *mask) {
   const wick_tensor *out = wick_out(call, 0), *value = wick_arg_tensor(call, VALUES);
   wick_tensor operands[] = {
@@ -135,7 +71,11 @@ static wick_status index_put_run(const wick_call *call) {
   WICK_TRY(describe(call, &indexing, &values));
   WICK_TRY(wick_indexing_offsets(call, wick_out(call, 0), &indexing, call->scratch));
   wick_copy_target(call);
-  if (wick_numel(&values) > 0) put_slices(call, &indexing, &values);
+  if (wick_numel(&values) == 0) return WICK_OK;
+  wick_pairing pairing =
+      wick_indexing_pairing(wick_out(call, 0), &indexing, call->scratch, &values);
+  wick_scatter(call, &pairing,
+               wick_arg_int(call, ACCUMULATE) ? WICK_COMBINE_ADD : WICK_COMBINE_ASSIGN);
   return WICK_OK;
 }
 

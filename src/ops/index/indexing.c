@@ -113,6 +113,15 @@ static wick_status index_failure(const wick_call *call, int64_t index, int dim, 
                    dim, size);
 }
 
+// Whether dense indices all lie in a range. It has no branch, so that it is vectorised.
+static bool are_within(const int64_t *indices, int64_t count, int64_t lowest, int64_t size) {
+  uint64_t signs = 0;
+  for (int64_t i = 0; i < count; i++)
+    signs |=
+        ((uint64_t)indices[i] - (uint64_t)lowest) | ((uint64_t)size - 1 - (uint64_t)indices[i]);
+  return !(signs >> 63);
+}
+
 wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, int64_t lowest,
                                int dim, int64_t size) {
   if (wick_numel(index) == 0) return WICK_OK;
@@ -124,6 +133,9 @@ wick_status wick_check_indices(const wick_call *call, const wick_tensor *index, 
   wick_walk_init(&walk, (const wick_tensor *[]){&distinct}, 1);
   int64_t blocks = wick_walk_block_count(&walk);
   WICK_FOR_BLOCKS(row, &walk, 0, blocks) {
+    if (!WICK_DEVICE && index->dtype == WICK_INT64 && walk.strides[0][0] == sizeof(int64_t) &&
+        are_within((const int64_t *)row.data[0], row.columns, lowest, size))
+      continue;
     for (int64_t i = 0; i < row.columns; i++) {
       int64_t at = wick_load_index(row.data[0] + i * walk.strides[0][0], index->dtype);
       if (at < lowest || at >= size) return index_failure(call, at, dim, size);
@@ -137,12 +149,16 @@ static wick_status add_indices(const wick_call *call, const wick_tensor *source,
   wick_walk walk;
   wick_walk_init(&walk, (const wick_tensor *[]){table, indexing->indices[dim]}, 2);
   int64_t size = source->sizes[dim], lowest = indexing->wraps ? -size : 0;
-  int64_t blocks = wick_walk_block_count(&walk);
+  int64_t blocks = wick_walk_block_count(&walk), step = walk.strides[1][0];
+  int64_t stride = source->strides[dim];
+  wick_dtype dtype = walk.dtypes[1];
   WICK_FOR_BLOCKS(row, &walk, 0, blocks) {
-    for (int64_t i = 0; i < row.columns; i++) {
-      int64_t index = wick_load_index(row.data[1] + i * walk.strides[1][0], walk.dtypes[1]);
+    int64_t *offsets = (int64_t *)row.data[0];
+    const char *indices = row.data[1];
+    for (int64_t i = 0, count = row.columns; i < count; i++) {
+      int64_t index = wick_load_index(indices + i * step, dtype);
       if (index < lowest || index >= size) return index_failure(call, index, dim, size);
-      ((int64_t *)row.data[0])[i] += (index < 0 ? index + size : index) * source->strides[dim];
+      offsets[i] += (index + (size & -(int64_t)(index < 0))) * stride;
     }
   }
   return WICK_OK;

@@ -1,8 +1,7 @@
 // put(input, index, source, accumulate) assigns or adds at places counted in row-major order.
 #include "ops/core/copy.h"
 #include "ops/core/cursor.h"
-#include "ops/index/combine.h"
-#include "ops/index/indexing.h"
+#include "ops/index/pairing.h"
 #include "ops/ops.h"
 
 enum { INPUT, INDEX, SOURCE, ACCUMULATE };
@@ -19,20 +18,31 @@ static wick_status put_shape(const wick_call *call) {
   return wick_require_same_dtype(call, out, source, "the source");
 }
 
+// An offset for each index, in the shape of the source.
+static int64_t put_scratch(const wick_call *call) {
+  return wick_tensor_bytes(wick_arg_tensor(call, INDEX));
+}
+
 static wick_status put_run(const wick_call *call) {
-  const wick_tensor *index = wick_arg_tensor(call, INDEX), *out = wick_out(call, 0);
-  int64_t size = wick_numel(out);
+  const wick_tensor *index = wick_arg_tensor(call, INDEX), *out = wick_out(call, 0),
+                    *source = wick_arg_tensor(call, SOURCE);
+  int64_t size = wick_numel(out), count = wick_numel(index), *offsets = call->scratch;
   WICK_TRY(wick_check_indices(call, index, -size, 0, size));
   wick_copy_target(call);
-  wick_cursor place = wick_cursor_at(index, 0),
-              value = wick_cursor_at(wick_arg_tensor(call, SOURCE), 0);
-  for (int64_t left = wick_numel(index); left > 0; left--) {
+  if (count == 0) return WICK_OK;
+  bool is_contiguous = wick_tensor_is_contiguous(out);
+  wick_cursor place = wick_cursor_at(index, 0);
+  for (int64_t i = 0; i < count; i++) {
     int64_t at = *(const int64_t *)wick_cursor_take(&place);
-    void *to = wick_at(out, wick_offset_of(out, at < 0 ? at + size : at));
-    wick_combine(wick_arg_int(call, ACCUMULATE) ? WICK_COMBINE_ADD : WICK_COMBINE_ASSIGN,
-                 wick_dense_row(to, out->dtype),
-                 wick_dense_row(wick_cursor_take(&value), out->dtype), 1);
+    if (at < 0) at += size;
+    offsets[i] = is_contiguous ? at : wick_offset_of(out, at);
   }
+  wick_indexing indexing = {.outer.dtype = out->dtype, .positions = *source};
+  indexing.positions.dtype = WICK_INT64;
+  wick_tensor_lay_out(&indexing.positions, NULL);
+  wick_pairing pairing = wick_indexing_pairing(out, &indexing, offsets, source);
+  wick_scatter(call, &pairing,
+               wick_arg_int(call, ACCUMULATE) ? WICK_COMBINE_ADD : WICK_COMBINE_ASSIGN);
   return WICK_OK;
 }
 
@@ -41,4 +51,5 @@ const wick_op wick_op_put = {.names = {"aten::put.out"},
                              .overwrites = 1,
                              .updates_part = true,
                              .shape = put_shape,
+                             .scratch_size = put_scratch,
                              .run = put_run};

@@ -2,12 +2,15 @@
 // consecutive stretches of an axis. Each place before the axis has its own lengths or offsets.
 #include <math.h>
 
+#include "kernels/vector/fold.h"
 #include "ops/core/cursor.h"
+#include "ops/core/walk.h"
 #include "ops/index/combine.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 
 enum { DATA, REDUCTION, LENGTHS, INDICES, OFFSETS, AXIS, UNSAFE, INITIAL };
+enum { COLUMNS_AT_ONCE = WICK_CHUNK_BYTES / sizeof(double) };
 
 static const wick_tensor *bounds_of(const wick_call *call) {
   return wick_arg_tensor_or_null(call, wick_arg_given(call, OFFSETS) ? OFFSETS : LENGTHS);
@@ -43,16 +46,38 @@ static void reduce_segment(const wick_call *call, const wick_reducer *reducer,
                     : reducer->how == WICK_COMBINE_MINIMUM ? INFINITY
                     : reducer->is_mean && length == 0      ? NAN
                                                       : (float)(reducer->how != WICK_COMBINE_ADD);
-  wick_cursor column = wick_cursor_at(&row, 0);
-  for (int64_t left = wick_numel(&row); left > 0; left--, wick_cursor_next(&column)) {
-    double total = wick_arg_real_or(call, INITIAL, identity);
-    for (int64_t i = start; i < start + length; i++) {
-      double x = wick_load_real(rows, column.offset + i * rows->strides[0]);
-      wick_combine(reducer->how, wick_dense_row(&total, WICK_FLOAT64),
-                   wick_dense_row(&x, WICK_FLOAT64), 1);
+  wick_fold_fn *kernel = wick_fold_kernel(call->cpu->isa,
+                                          reducer->how == WICK_COMBINE_MAXIMUM   ? WICK_FOLD_MAX
+                                          : reducer->how == WICK_COMBINE_MINIMUM ? WICK_FOLD_MIN
+                                          : reducer->how == WICK_COMBINE_ADD     ? WICK_FOLD_SUM
+                                                                             : WICK_FOLD_PRODUCT,
+                                          WICK_FLOAT64);
+  const wick_tensor *out = wick_out(call, 0);
+  int64_t size = wick_item_size(rows), last = row.rank ? wick_size(&row, -1) : 1;
+  wick_patch patch = {.dtype = rows->dtype,
+                      .row_stride = rows->strides[0] * size,
+                      .column_stride = row.rank ? wick_stride(&row, -1) * size : 0};
+  for (int64_t first = 0, width = wick_numel(&row); first < width; first += patch.columns) {
+    wick_buffer totals, loaded;
+    patch.columns = wick_min(last - first % last, COLUMNS_AT_ONCE);
+    double initial = wick_arg_real_or(call, INITIAL, identity);
+    for (int64_t i = 0; i < patch.columns; i++) totals.f64[i] = initial;
+    for (int64_t done = 0; done < length; done += patch.rows) {
+      patch.rows = wick_min(length - done, COLUMNS_AT_ONCE / patch.columns);
+      patch.data = wick_at(rows, wick_offset_of(&row, first) + (start + done) * rows->strides[0]);
+      kernel(&(wick_fold){.x = wick_patch_load(&patch, WICK_FLOAT64, WICK_FLOAT64, &loaded),
+                          .y = &totals,
+                          .results = patch.columns,
+                          .terms = patch.rows,
+                          .stride = patch.columns,
+                          .batches = 1,
+                          .across = patch.columns > 1,
+                          .accumulates = true});
     }
-    if (reducer->is_mean && length > 0) total /= (double)length;
-    wick_store_real(wick_out(call, 0), place++, total);
+    for (int64_t i = 0; reducer->is_mean && length > 0 && i < patch.columns; i++)
+      totals.f64[i] /= (double)length;
+    wick_convert(wick_dense_row(wick_at(out, place + first), out->dtype),
+                 wick_dense_row(&totals, WICK_FLOAT64), patch.columns);
   }
 }
 

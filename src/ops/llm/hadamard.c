@@ -61,7 +61,9 @@ static void hadamard_row(const wick_row_chunk *row) {
   if (power < row->count) mix_rows(x, power);
 }
 
-static wick_status hadamard_run(const wick_call *call) { return wick_rows_run(call, hadamard_row); }
+static wick_status hadamard_run(const wick_call *call) {
+  return wick_rows_run(call, hadamard_row, NULL);
+}
 
 const wick_op wick_op_hadamard = {.names = {"llama::fast_hadamard_transform.out"},
                                   .signature = "T",

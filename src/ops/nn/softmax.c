@@ -23,14 +23,29 @@ static void softmax_row(const wick_row_chunk *row) {
   }
   const double *x = row->in;
   double *y = row->out, largest = -INFINITY, total = 0;
-  for (int64_t i = 0; i < row->count; i++) largest = fmax(largest, x[i]);
-  for (int64_t i = 0; i < row->count; i++) total += exp(x[i] - largest);
+  for (int64_t i = 0; i < row->count; i++) largest = x[i] > largest ? x[i] : largest;
+  for (int64_t i = 0; i < row->count; i++) {
+    double shifted = x[i] - largest, power = exp(shifted);
+    y[i] = is_log ? shifted : power;
+    total += power;
+  }
   double shift = log(total);
-  for (int64_t i = 0; i < row->count; i++)
-    y[i] = is_log ? x[i] - largest - shift : exp(x[i] - largest) / total;
+  for (int64_t i = 0; i < row->count; i++) y[i] = is_log ? y[i] - shift : y[i] / total;
 }
 
-static wick_status softmax_run(const wick_call *call) { return wick_rows_run(call, softmax_row); }
+static void softmax_across(const wick_row_chunk *chunk) {
+  wick_softmax_columns shape = {.rows = chunk->count,
+                                .columns = chunk->rows,
+                                .x_stride = chunk->in_stride,
+                                .y_stride = chunk->out_stride,
+                                .is_log = chunk->call->step->op == &wick_op_log_softmax};
+  wick_f32_softmax_columns[chunk->call->cpu->isa](&shape, chunk->in, chunk->out);
+}
+
+static wick_status softmax_run(const wick_call *call) {
+  bool has_kernel = !WICK_DEVICE && wick_out(call, 0)->dtype != WICK_FLOAT64;
+  return wick_rows_run(call, softmax_row, has_kernel ? softmax_across : NULL);
+}
 
 #define SOFTMAX                                                                                   \
   .signature = "TIB", .overwrites = 1, .shape = softmax_shape, .scratch_size = wick_rows_scratch, \

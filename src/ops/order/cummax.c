@@ -9,13 +9,19 @@ static wick_status cummax_shape(const wick_call *call) {
 
 static void follow_extreme(const wick_line *line) {
   const wick_tensor *elements = &line->elements;
-  bool smallest = line->call->step->op == &wick_op_cummin;
-  int64_t best = INT64_MIN, index = 0, stride = elements->rank ? elements->strides[0] : 0;
-  for (int64_t i = 0; i < line->length; i++) {
-    int64_t key = wick_key_at(elements, i * stride, elements->dtype);
-    if (smallest && !wick_key_is_nan(key, elements->dtype)) key = ~key;
-    if (key >= best) best = key, index = i;
-    wick_line_give(line, i, index);
+  int64_t flip = line->call->step->op == &wick_op_cummin ? -1 : 0;
+  bool has_nans = wick_dtype_is_float(elements->dtype);
+  int64_t best = INT64_MIN, index = 0, keys[WICK_KEYS_AT_ONCE];
+  for (int64_t start = 0; start < line->length; start += WICK_KEYS_AT_ONCE) {
+    int64_t count = wick_min(line->length - start, WICK_KEYS_AT_ONCE);
+    wick_keys_from(elements, start, elements->dtype, count, keys);
+    wick_ranked leaders[WICK_KEYS_AT_ONCE];
+    for (int64_t i = 0; i < count; i++) {
+      int64_t key = has_nans && keys[i] == INT64_MAX ? INT64_MAX : keys[i] ^ flip;
+      leaders[i].index = index = wick_max(index, (start + i) & -(int64_t)(key >= best));
+      best = wick_max(best, key);
+    }
+    wick_line_give(line, start, leaders, count);
   }
 }
 

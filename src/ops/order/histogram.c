@@ -4,8 +4,10 @@
 //   bincount(input, weights, minlength)
 #include <math.h>
 
+#include "kernels/vector/fold.h"
 #include "ops/core/copy.h"
 #include "ops/core/cursor.h"
+#include "ops/core/walk.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
 
@@ -42,12 +44,24 @@ static double take_real(wick_cursor *cursor) {
 }
 
 // Both are NaN if any element is, and stay as they are if there is none.
-static void find_extremes(const wick_tensor *t, double *low, double *high) {
-  wick_cursor element = wick_cursor_at(t, 0);
-  for (int64_t i = 0, count = wick_numel(t); i < count; i++) {
-    double x = take_real(&element);
-    if (i == 0 || x < *low || isnan(x)) *low = x;
-    if (i == 0 || x > *high || isnan(x)) *high = x;
+static void find_extremes(wick_isa isa, const wick_tensor *t, double *low, double *high) {
+  if (wick_numel(t) == 0) return;
+  wick_walk walk;
+  wick_walk_init(&walk, &t, 1);
+  wick_walk_set_block(&walk, WICK_CHUNK_BYTES / sizeof(double));
+  int64_t blocks = wick_walk_block_count(&walk);
+  WICK_FOR_BLOCKS(block, &walk, 0, blocks) {
+    wick_buffer buffer;
+    wick_patch patch = wick_walk_patch(&walk, &block, 0);
+    wick_fold fold = {.x = wick_patch_load(&patch, WICK_FLOAT64, WICK_FLOAT64, &buffer),
+                      .results = 1,
+                      .terms = block.rows * block.columns,
+                      .batches = 1,
+                      .accumulates = block.index > 0};
+    fold.y = low;
+    wick_fold_kernel(isa, WICK_FOLD_MIN, WICK_FLOAT64)(&fold);
+    fold.y = high;
+    wick_fold_kernel(isa, WICK_FOLD_MAX, WICK_FLOAT64)(&fold);
   }
 }
 
@@ -78,7 +92,7 @@ static wick_status histc_run(const wick_call *call) {
   wick_dtype dtype = input->dtype;
   int64_t bins = wick_arg_int(call, BINS);
   double low = wick_arg_real(call, RANGE), high = wick_arg_real(call, RANGE + 1);
-  if (low == high) find_extremes(input, &low, &high);
+  if (low == high) find_extremes(call->cpu->isa, input, &low, &high);
   WICK_TRY(settle_range(call, 1, &low, &high));
   double *sums = clear_sums(call), width = rounded(dtype, high - low),
          scale = rounded(dtype, (double)bins);
@@ -130,7 +144,7 @@ static wick_status space_edges(const wick_call *call, const wick_tensor *edges) 
     low = wick_operand_real(wick_arg_item(call, RANGE, 0));
     high = wick_operand_real(wick_arg_item(call, RANGE, 1));
   } else {
-    find_extremes(wick_arg_tensor(call, INPUT), &low, &high);
+    find_extremes(call->cpu->isa, wick_arg_tensor(call, INPUT), &low, &high);
   }
   WICK_TRY(settle_range(call, 0.5, &low, &high));
   int64_t bins = edges->sizes[0] - 1;
@@ -186,7 +200,7 @@ static wick_status bincount_shape(const wick_call *call) {
   WICK_TRY(require_weights(call, weights));
   WICK_REQUIRE(call, fewest >= 0, "there cannot be %" PRId64 " bins", fewest);
   double low = 0, high = -1;
-  find_extremes(input, &low, &high);
+  find_extremes(call->cpu->isa, input, &low, &high);
   WICK_REQUIRE(call, low >= 0 && high < WICK_MAX_SIZE, "there is no bin number %.0f",
                low < 0 ? low : high);
   wick_dtype dtype = !weights || high < 0             ? WICK_INT64
@@ -200,9 +214,11 @@ static wick_status bincount_shape(const wick_call *call) {
 static wick_status bincount_run(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
   double *sums = clear_sums(call);
-  for (int64_t i = 0; i < input->sizes[0]; i++)
+  bool has_weights = wick_arg_given(call, 1);
+  for (int64_t i = 0; i < input->sizes[0]; i++) {
     sums[wick_key_at(input, i * input->strides[0], input->dtype)] +=
-        wick_arg_element_or(call, 1, i, 1);
+        has_weights ? wick_arg_element_or(call, 1, i, 1) : 1;
+  }
   return give_sums(call);
 }
 

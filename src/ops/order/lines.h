@@ -11,9 +11,11 @@
 typedef struct wick_line {
   const wick_call *call;
   wick_tensor elements;
-  int64_t length;
-  wick_ranked *items;             // the worker's scratch area
-  int64_t out_start, out_stride;  // in both outputs
+  int64_t length, wanted;
+  wick_ranked *items;  // the worker's scratch area
+  char *values;        // the line's place in the first output
+  int64_t *indices;    // and in the second, or NULL
+  int64_t out_stride;  // in both
 } wick_line;
 
 // Checks the input's dtype and the dimension that argument `dim_arg` names, and makes both outputs
@@ -28,7 +30,7 @@ int64_t wick_lines_scratch(const wick_call *call, int dim, int64_t wanted);
 wick_status wick_lines_run(const wick_call *call, int dim, int64_t wanted,
                            void (*pick)(const wick_line *line));
 
-// Gives the line's element `index` as its result number `place`.
-void wick_line_give(const wick_line *line, int64_t place, int64_t index);
+// Gives the line's elements that `items` name as its results, from number `first` on.
+void wick_line_give(const wick_line *line, int64_t first, const wick_ranked *items, int64_t count);
 
 #endif

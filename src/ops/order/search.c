@@ -2,13 +2,14 @@
 //   searchsorted(sorted, values, out_int32, right, side, sorter) and
 //   bucketize(values, sorted, out_int32, right) give its place in the sorted row,
 //   isin(values, members, assume_unique, invert) tells whether it is a member.
+#include "ops/core/copy.h"
 #include "ops/core/cursor.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
 
 enum { OUT_INT32 = 2, RIGHT, SIDE, SORTER };
-enum { INVERT = 3, SEARCH_CYCLES = 100 };
+enum { INVERT = 3, SEARCH_CYCLES = 30 };
 
 typedef struct search {
   const wick_call *call;
@@ -59,35 +60,61 @@ static wick_status searchsorted_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-// As in PyTorch, a NaN on either side of a comparison sends the search to the right.
-static int64_t find_place(const search *self, int64_t row, int64_t key, bool right) {
-  const wick_tensor *among = &self->among, *sorter = wick_arg_tensor_or_null(self->call, SORTER);
-  int64_t low = 0, high = wick_size(among, -1), start = wick_offset_of(among, row * high);
-  const int64_t *order =
-      sorter && high ? wick_at(sorter, wick_offset_of(sorter, row * high)) : NULL;
-  while (low < high) {
-    int64_t middle = low + (high - low) / 2,
-            at = order ? order[middle * wick_stride(sorter, -1)] : middle;
-    int64_t found = wick_key_at(among, start + at * wick_stride(among, -1), self->common);
-    if (found < key || (right && found == key) || wick_key_is_nan(found, self->common)) {
-      low = middle + 1;
+// One row of the sorted tensor.
+typedef struct sorted_row {
+  int64_t start, stride, length;
+  const int64_t *order;  // or NULL
+  int64_t order_stride;
+  bool right;
+} sorted_row;
+
+// PyTorch's bisection, without branches. A NaN on either side of a comparison sends it to the
+// right. `value` is the element's offset.
+WICK_INLINE int64_t find_place(const search *self, bool are_floats, sorted_row row, int64_t value) {
+  int64_t key = are_floats ? 0 : wick_key_at(&self->values, value, self->common);
+  float x = are_floats ? ((const float *)self->values.data)[value] : 0;
+  int64_t first = 0, count = row.length;
+  for (int64_t left = row.length; left > 0; left >>= 1) {
+    int64_t half = count >> 1, at = wick_min(first + half, row.length - 1);
+    if (!are_floats && row.order) at = row.order[at * row.order_stride];
+    at = row.start + at * row.stride;
+    int64_t goes_right = count > 0;
+    if (are_floats) {
+      float found = ((const float *)self->among.data)[at];
+      goes_right &= row.right ? !(found > x) : !(found >= x);
     } else {
-      high = middle;
+      int64_t found = wick_key_at(&self->among, at, self->common);
+      goes_right &=
+          (found < key) | (row.right & (found == key)) | wick_key_is_nan(found, self->common);
     }
+    first += (half + 1) & -goes_right;
+    count = (count - goes_right) >> 1;
   }
-  return low;
+  return first;
 }
 
 static void find_places(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const search *self = job;
-  const wick_tensor *out = wick_out(self->call, 0);
-  bool right = wick_arg_int(self->call, RIGHT) || side_is(self->call, "right");
+  const wick_tensor *out = wick_out(self->call, 0), *among = &self->among,
+                    *sorter = wick_arg_tensor_or_null(self->call, SORTER);
+  sorted_row row = {.stride = wick_stride(among, -1),
+                    .length = wick_size(among, -1),
+                    .order_stride = sorter ? wick_stride(sorter, -1) : 0,
+                    .right = wick_arg_int(self->call, RIGHT) || side_is(self->call, "right")};
+  bool are_floats = !sorter && self->values.dtype == WICK_FLOAT32 && among->dtype == WICK_FLOAT32;
+  int64_t columns = among->rank > 1 ? wick_size(out, -1) : wick_numel(out);
   wick_cursor value = wick_cursor_at(&self->values, begin);
-  for (int64_t i = begin; i < end; i++, wick_cursor_next(&value)) {
-    int64_t place = find_place(self, self->among.rank > 1 ? i / wick_size(out, -1) : 0,
-                               wick_key_at(&self->values, value.offset, self->common), right);
-    wick_store_index(wick_at(out, i), out->dtype, place);
+  for (int64_t i = begin, number = begin / columns; i < end; number++) {
+    row.start = wick_offset_of(among, number * row.length);
+    if (sorter && row.length)
+      row.order = wick_at(sorter, wick_offset_of(sorter, number * row.length));
+    for (int64_t stop = wick_min(end, (number + 1) * columns); i < stop;
+         i++, wick_cursor_next(&value)) {
+      wick_store_index(wick_at(out, i), out->dtype,
+                       are_floats ? find_place(self, true, row, value.offset)
+                                  : find_place(self, false, row, value.offset));
+    }
   }
 }
 
@@ -97,6 +124,7 @@ static wick_status searchsorted_run(const wick_call *call) {
   WICK_TRY(describe(call, &self));
   if (sorter)
     WICK_TRY(wick_check_indices(call, sorter, 0, sorter->rank - 1, wick_size(sorter, -1)));
+  if (wick_tensor_is_contiguous(&self.values)) self.values = wick_as_row(&self.values);
   return wick_run_parallel(call, wick_numel(&self.values), SEARCH_CYCLES, find_places, &self);
 }
 
@@ -127,20 +155,28 @@ static void find_members(const void *job, int64_t begin, int64_t end, size_t wor
   const wick_ranked *members = self->call->scratch;
   int64_t count = wick_numel(&self->among);
   bool inverts = wick_arg_int(self->call, INVERT);
-  wick_cursor value = wick_cursor_at(&self->values, begin);
-  for (int64_t i = begin; i < end; i++, wick_cursor_next(&value)) {
-    int64_t key = wick_key_at(&self->values, value.offset, self->common), at = 0;
-    for (int64_t left = count; left > 1; left -= left / 2)
-      at += members[at + left / 2].key <= key ? left / 2 : 0;
-    bool is_member = count > 0 && members[at].key == key && !wick_key_is_nan(key, self->common);
-    ((uint8_t *)wick_out(self->call, 0)->data)[i] = is_member != inverts;
+  while (count > 0 && wick_key_is_nan(members[count - 1].key, self->common)) count--;
+  uint8_t *out = wick_out(self->call, 0)->data;
+  for (; begin < end; begin += WICK_KEYS_AT_ONCE) {
+    int64_t keys[WICK_KEYS_AT_ONCE], batch = wick_min(end - begin, WICK_KEYS_AT_ONCE);
+    wick_keys_from(&self->values, begin, self->common, batch, keys);
+    const wick_ranked *nearest[WICK_KEYS_AT_ONCE];
+    for (int64_t i = 0; i < batch; i++) nearest[i] = members;
+    for (int64_t left = count; left > 1; left -= left / 2) {
+      for (int64_t i = 0; i < batch; i++)
+        nearest[i] += left / 2 & -(int64_t)(nearest[i][left / 2].key <= keys[i]);
+    }
+    for (int64_t i = 0; i < batch; i++)
+      out[begin + i] = (count > 0 && nearest[i]->key == keys[i]) != inverts;
   }
 }
 
 static wick_status isin_run(const wick_call *call) {
   search self;
   WICK_TRY(describe(call, &self));
-  wick_rank(&self.among, self.common, wick_numel(&self.among), false, call->scratch);
+  wick_rank(call->cpu->isa, &self.among, self.common, wick_numel(&self.among), false,
+            call->scratch);
+  if (wick_tensor_is_contiguous(&self.values)) self.values = wick_as_row(&self.values);
   return wick_run_parallel(call, wick_numel(&self.values), SEARCH_CYCLES, find_members, &self);
 }
 

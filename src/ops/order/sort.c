@@ -26,10 +26,10 @@ static wick_status topk_shape(const wick_call *call) {
 }
 
 static void sort_line(const wick_line *line) {
-  int64_t count = wanted(line->call);
-  wick_rank(&line->elements, line->elements.dtype, count,
+  int64_t count = line->wanted;
+  wick_rank(line->call->cpu->isa, &line->elements, line->elements.dtype, count,
             wick_arg_int(line->call, dim_arg(line->call) + 1), line->items);
-  for (int64_t i = 0; i < count; i++) wick_line_give(line, i, line->items[i].index);
+  wick_line_give(line, 0, line->items, count);
 }
 
 static int64_t sort_scratch(const wick_call *call) {

@@ -61,13 +61,13 @@ static int64_t mode_place(const wick_line *line) {
 
 static void pick_statistic(const wick_line *line) {
   const wick_op *op = line->call->step->op;
-  int64_t count = wanted(line->call);
-  wick_rank(&line->elements, line->elements.dtype, count, false, line->items);
+  int64_t count = line->wanted;
+  wick_rank(line->call->cpu->isa, &line->elements, line->elements.dtype, count, false, line->items);
   int64_t place = op == &wick_op_kthvalue ? count - 1
                   : op == &wick_op_mode   ? mode_place(line)
                                           : median_place(line, op == &wick_op_nanmedian ||
                                                                    op == &wick_op_nanmedian_all);
-  wick_line_give(line, 0, line->items[place].index);
+  wick_line_give(line, 0, line->items + place, 1);
 }
 
 static int64_t statistic_scratch(const wick_call *call) {

@@ -13,6 +13,8 @@ enum { VALUES, INVERSE, COUNTS };
 // With no dimension given, each element is a slice.
 typedef struct slices {
   wick_tensor starts, first;
+  wick_tensor list;    // `starts`, with one dimension if that can be
+  int64_t width;       // of a slice, in elements
   int dim;             // or -1
   wick_ranked *items;  // their sorted order, or NULL if they keep their own
 } slices;
@@ -32,6 +34,8 @@ static wick_status describe(const wick_call *call, slices *self) {
   WICK_REQUIRE(call, self->dim < 0 || (input->rank > 0 && wick_numel(&self->first) > 0),
                "shape %s has no slices to compare along dimension %d", wick_shape(input).text,
                self->dim);
+  self->list = wick_tensor_is_contiguous(&self->starts) ? wick_as_row(&self->starts) : self->starts;
+  self->width = wick_numel(&self->first);
   return WICK_OK;
 }
 
@@ -41,8 +45,12 @@ static int64_t unique_scratch(const wick_call *call) {
   return wick_rank_bytes(wick_numel(&self.starts), wick_numel(&self.starts));
 }
 
-static int64_t key_of(const slices *self, int64_t slice, int64_t element) {
-  int64_t offset = wick_offset_of(&self->starts, slice) + wick_offset_of(&self->first, element);
+static inline int64_t offset_in(const wick_tensor *t, int64_t index) {
+  return t->rank == 1 ? index * t->strides[0] : index ? wick_offset_of(t, index) : 0;
+}
+
+static inline int64_t key_of(const slices *self, int64_t slice, int64_t element) {
+  int64_t offset = offset_in(&self->list, slice) + offset_in(&self->first, element);
   return wick_key_at(&self->first, offset, self->first.dtype);
 }
 
@@ -53,7 +61,7 @@ static wick_status arrange(const wick_call *call, slices *self) {
   if (!sorts(call) || count == 0) return WICK_OK;
   wick_ranked *items = self->items = call->scratch;
   for (int64_t i = 0; i < count; i++) items[i].index = i;
-  for (int64_t element = wick_numel(&self->first); element-- > 0;) {
+  for (int64_t element = self->width; element-- > 0;) {
     for (int64_t i = 0; i < count; i++) items[i].key = key_of(self, items[i].index, element);
     wick_sort(items, count);
   }
@@ -64,14 +72,19 @@ static int64_t slice_at(const slices *self, int64_t place) {
   return self->items ? self->items[place].index : place;
 }
 
-static bool is_new(const slices *self, int64_t place) {
-  for (int64_t i = 0; place > 0 && i < wick_numel(&self->first); i++) {
-    int64_t key = key_of(self, slice_at(self, place), i);
-    if (key != key_of(self, slice_at(self, place - 1), i) ||
-        wick_key_is_nan(key, self->first.dtype))
-      return true;
+// The last sort has left the keys of the slices' first elements.
+static inline int64_t key_in_place(const slices *self, int64_t place, int64_t element) {
+  return self->items && element == 0 ? self->items[place].key
+                                     : key_of(self, slice_at(self, place), element);
+}
+
+static inline bool is_new(const slices *self, int64_t place) {
+  bool differs = place == 0;
+  for (int64_t i = 0; i < self->width && !differs; i++) {
+    int64_t key = key_in_place(self, place, i);
+    differs = (key != key_in_place(self, place - 1, i)) | wick_key_is_nan(key, self->first.dtype);
   }
-  return place == 0;
+  return differs;
 }
 
 static wick_status unique_shape(const wick_call *call) {
@@ -103,19 +116,20 @@ static wick_status unique_run(const wick_call *call) {
   wick_tensor to = *values, from = self.first;
   wick_tensor_remove_dim(&to, dim);
   wick_fill_real(call->cpu, counts, 0);
+  bool inverts = wick_numel(inverse) > 0, tallies = wick_numel(counts) > 0;
   for (int64_t i = 0, count = wick_numel(&self.starts), last = -1; i < count; i++) {
     int64_t slice = slice_at(&self, i);
     if (is_new(&self, i)) {
       to.data = wick_at(values, ++last * values->strides[dim]);
-      from.data = wick_at(&self.starts, wick_offset_of(&self.starts, slice));
+      from.data = wick_at(&self.starts, offset_in(&self.list, slice));
       if (to.rank == 0) {
         wick_move_element(to.data, from.data, wick_item_size(&to));
       } else {
         wick_copy(call->cpu, &to, &from);
       }
     }
-    if (wick_numel(inverse) > 0) ((int64_t *)inverse->data)[slice] = last;
-    if (wick_numel(counts) > 0) ((int64_t *)counts->data)[last]++;
+    if (inverts) ((int64_t *)inverse->data)[slice] = last;
+    if (tallies) ((int64_t *)counts->data)[last]++;
   }
   return WICK_OK;
 }

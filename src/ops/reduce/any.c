@@ -1,8 +1,6 @@
 #include "ops/core/reduce.h"
 #include "ops/ops.h"
 
-WICK_LOOP(or_i64, int64_t, a | b)
-
 static wick_status any_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   wick_tensor *out = wick_out(call, 0);
@@ -14,12 +12,11 @@ static wick_status any_shape(const wick_call *call) {
 }
 
 static wick_status any_run(const wick_call *call) {
-  static const wick_reduction any = {.combine.i64 = or_i64};
   wick_tensor out = *wick_out(call, 0);
   out.dtype = WICK_BOOL;
   uint32_t dims = 0;
   WICK_TRY(wick_reduce_dims(call, 1, true, &dims));
-  wick_reduce(call, &any, wick_arg_tensor(call, 0), dims, &out);
+  wick_reduce(call, (wick_reduction){.op = WICK_FOLD_MAX}, wick_arg_tensor(call, 0), dims, &out);
   return WICK_OK;
 }
 

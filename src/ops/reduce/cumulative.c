@@ -41,11 +41,32 @@ static void run_floats(const wick_row_chunk *row) {
   }
 }
 
-static void sum_f32(const wick_row_chunk *row) {
-  double total = 0;
+static void along_f32(const wick_row_chunk *row) {
+  bool multiplies = row->call->step->op == &wick_op_cumprod;
+  const float *x = row->in;
+  double total = multiplies;
   for (int64_t i = 0; i < row->count; i++)
-    ((float *)row->out)[i] = (float)(total += ((const float *)row->in)[i]);
+    ((float *)row->out)[i] = (float)(total = multiplies ? total * x[i] : total + x[i]);
 }
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ACROSS(name, type, total_type)                                                    \
+  static void name(const wick_row_chunk *chunk) {                                         \
+    bool multiplies = chunk->call->step->op == &wick_op_cumprod;                          \
+    int64_t rows = chunk->rows;                                                           \
+    total_type totals[WICK_ROWS_SIDE_BY_SIDE];                                            \
+    for (int64_t r = 0; r < rows; r++) totals[r] = multiplies;                            \
+    for (int64_t i = 0; i < chunk->count; i++) {                                          \
+      const type *x = (const type *)chunk->in + i * chunk->in_stride;                     \
+      type *y = (type *)chunk->out + i * chunk->out_stride;                               \
+      for (int64_t r = 0; multiplies && r < rows; r++) y[r] = (type)(totals[r] *= x[r]);  \
+      for (int64_t r = 0; !multiplies && r < rows; r++) y[r] = (type)(totals[r] += x[r]); \
+    }                                                                                     \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+ACROSS(across_f32, float, double)
+ACROSS(across_integers, uint64_t, uint64_t)
 
 static void run_integers(const wick_row_chunk *row) {
   bool multiplies = row->call->step->op == &wick_op_cumprod;
@@ -77,10 +98,11 @@ static void run_complex(const wick_row_chunk *row) {
 
 static wick_status cumulative_run(const wick_call *call) {
   wick_dtype dtype = wick_out(call, 0)->dtype;
-  return wick_rows_run(call, dtype == WICK_FLOAT32 && call->step->op == &wick_op_cumsum ? sum_f32
-                             : wick_dtype_is_float(dtype)                               ? run_floats
-                             : wick_dtype_is_complex(dtype) ? run_complex
-                                                            : run_integers);
+  if (dtype == WICK_FLOAT32 && !is_logarithmic(call))
+    return wick_rows_run(call, along_f32, WICK_DEVICE ? NULL : across_f32);
+  if (wick_dtype_category(dtype) < WICK_CATEGORY_FLOAT)
+    return wick_rows_run(call, run_integers, WICK_DEVICE ? NULL : across_integers);
+  return wick_rows_run(call, wick_dtype_is_complex(dtype) ? run_complex : run_floats, NULL);
 }
 
 #define CUMULATIVE(letters)                                           \

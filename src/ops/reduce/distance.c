@@ -5,6 +5,10 @@
 // embedding_renorm(table, indices, max_norm, p) scales the rows named down to that norm.
 #include <math.h>
 
+#include "kernels/vector/elementwise.h"
+#include "kernels/vector/fold.h"
+#include "kernels/vector/rows.h"
+#include "kernels/vector/transpose.h"
 #include "ops/core/copy.h"
 #include "ops/core/cursor.h"
 #include "ops/core/walk.h"
@@ -12,17 +16,26 @@
 #include "ops/ops.h"
 #include "ops/order/keys.h"
 
-enum { PAIRS_AT_ONCE = WICK_CHUNK_BYTES / sizeof(wick_complex) };
+enum { TILE = WICK_DISTANCE_COLUMNS, TILE_DEPTH = 64 };
 
 static double norm_start(double p) { return p == -INFINITY ? INFINITY : 0; }
 
-static double norm_add(const wick_call *call, double p, double total, const double *lengths,
+static double norm_add(const wick_call *call, double p, double total, double *lengths,
                        int64_t count) {
+  if (p == 2 || p == 1) {
+    for (int64_t i = 0; p == 2 && i < count; i++) lengths[i] *= lengths[i];
+    wick_fold_kernel(call->cpu->isa, WICK_FOLD_SUM,
+                     WICK_FLOAT64)(&(wick_fold){.x = lengths,
+                                                .y = &total,
+                                                .results = 1,
+                                                .terms = count,
+                                                .batches = 1,
+                                                .accumulates = true});
+    return total;
+  }
   for (int64_t i = 0; i < count; i++) {
     double x = lengths[i];
-    if (p == 2 || p == 1) {
-      total += p == 2 ? x * x : x;
-    } else if (isinf(p)) {
+    if (isinf(p)) {
       if (isnan(x) || (p > 0 ? x > total : x < total)) total = x;
     } else if (p == 0) {  // PyTorch counts a NaN in dist, and passes it on in the others
       total += isnan(x) && call->step->op != &wick_op_dist ? x : x != 0;
@@ -44,7 +57,7 @@ static double add_row(const wick_call *call, double p, double total, wick_dtype 
   wick_dtype compute = is_complex ? WICK_COMPLEX128 : WICK_FLOAT64;
   for (int64_t left = a.columns; left > 0; left -= a.columns) {
     wick_buffer loaded[2];
-    a.columns = b.columns = wick_min(left, PAIRS_AT_ONCE);
+    a.columns = b.columns = wick_min(left, WICK_CHUNK_BYTES / wick_dtypes[compute].size);
     const double *x = wick_patch_load(&a, common, compute, &loaded[0]),
                  *y = wick_patch_load(&b, common, compute, &loaded[1]);
     double *lengths = loaded[0].f64;
@@ -175,19 +188,119 @@ static void pair_distances(const void *job, int64_t begin, int64_t end, size_t w
   }
 }
 
+static bool is_cdist(const wick_call *call) { return call->step->op == &wick_op_cdist; }
+
+static double pair_power(const wick_call *call) { return wick_arg_real(call, 1 + is_cdist(call)); }
+
+// The differences are squared as they are. A matrix product would lose those of near rows.
+static bool goes_by_tiles(const wick_call *call) {
+  return !WICK_DEVICE && wick_arg_tensor(call, 0)->dtype == WICK_FLOAT32 &&
+         (pair_power(call) == 1 || pair_power(call) == 2);
+}
+
+typedef struct tile_scratch {
+  float columns[TILE_DEPTH * TILE], totals[TILE * TILE], row[TILE_DEPTH];
+} tile_scratch;
+
+static int64_t distances_scratch(const wick_call *call) {
+  return goes_by_tiles(call) ? wick_scratch_per_worker(call, sizeof(tile_scratch)) : 0;
+}
+
+// The distances from each row of `a` to each row of `b`, into `totals`.
+static void measure_tile(const wick_call *call, wick_patch a, wick_patch b, tile_scratch *room) {
+  wick_isa isa = call->cpu->isa;
+  bool squares = pair_power(call) == 2;
+  memset(room->totals, 0, (size_t)a.rows * TILE * sizeof(float));
+  for (int64_t done = 0; done < a.columns; done += TILE_DEPTH) {
+    int64_t depth = wick_min(a.columns - done, TILE_DEPTH);
+    char *from = b.data + done * b.column_stride;
+    if (b.rows < TILE) memset(room->columns, 0, (size_t)depth * TILE * sizeof(float));
+    if (b.column_stride == sizeof(float)) {
+      wick_f32_transpose[isa](b.rows, depth, (float *)from, b.row_stride / 4, room->columns, TILE);
+    } else {
+      wick_patch_convert(
+          &(wick_patch){(char *)room->columns, b.dtype, depth, TILE * sizeof(float), b.rows, 4},
+          &(wick_patch){from, b.dtype, depth, b.column_stride, b.rows, b.row_stride});
+    }
+    for (int64_t i = 0; i < a.rows; i++) {
+      wick_row x = {a.data + i * a.row_stride + done * a.column_stride, a.column_stride, a.dtype};
+      bool is_dense = a.column_stride == sizeof(float);
+      if (!is_dense) wick_convert(wick_dense_row(room->row, a.dtype), x, depth);
+      wick_f32_add_distances[isa](squares, depth, is_dense ? x.data : room->row, room->columns,
+                                  room->totals + i * TILE);
+    }
+  }
+  if (squares) {
+    wick_f32_activate[isa](
+        &(wick_activation){.min = -INFINITY, .max = INFINITY, .function = WICK_UNARY_SQRT}, a.rows,
+        b.rows, TILE, room->totals, room->totals);
+  }
+}
+
+// Up to a tile of an argument's rows, from number `first` on.
+static wick_patch tile_rows(const wick_call *call, int arg, int64_t batch, int64_t first) {
+  const wick_tensor *t = wick_arg_tensor(call, arg), *out = wick_out(call, 0);
+  int64_t offset = first * wick_stride(t, -2);
+  if (batch > 0) {
+    wick_tensor starts = row_starts(call, arg);
+    starts = wick_tensor_expand(&starts, out);
+    offset += wick_offset_of(&starts, batch * wick_size(out, -2) * wick_size(out, -1));
+  }
+  wick_patch rows = row_at(t, wick_size(t, -1) ? offset : 0);
+  rows.rows = wick_min(wick_size(t, -2) - first, TILE);
+  rows.row_stride = wick_stride(t, -2) * wick_item_size(t);
+  return rows;
+}
+
+static int64_t row_count(const wick_call *call, bool is_second) {
+  return wick_size(wick_arg_tensor(call, is_second && is_cdist(call)), -2);
+}
+
+static void measure_tiles(const void *job, int64_t begin, int64_t end, size_t worker) {
+  const wick_call *call = job;
+  tile_scratch *room = wick_worker_scratch(call, sizeof *room, worker);
+  int64_t rows = row_count(call, false), columns = row_count(call, true);
+  int64_t down = wick_ceil_div(rows, TILE), across = wick_ceil_div(columns, TILE);
+  bool is_whole = is_cdist(call);  // pdist keeps what lies above the diagonal
+  for (; begin < end; begin++) {
+    int64_t batch = begin / across / down, top = begin / across % down * TILE,
+            left = begin % across * TILE;
+    if (!is_whole && left < top) continue;
+    wick_patch a = tile_rows(call, 0, batch, top), b = tile_rows(call, is_whole, batch, left);
+    measure_tile(call, a, b, room);
+    for (int64_t i = top; i < top + a.rows; i++) {
+      int64_t skipped = is_whole ? 0 : wick_max(i + 1 - left, 0);
+      int64_t place = (batch * rows + i) * columns + left - (is_whole ? 0 : (i + 1) * (i + 2) / 2);
+      if (skipped >= b.rows) continue;
+      memcpy(wick_at(wick_out(call, 0), place + skipped), room->totals + (i - top) * TILE + skipped,
+             (size_t)(b.rows - skipped) * sizeof(float));
+    }
+  }
+}
+
 static wick_status distances_run(const wick_call *call) {
-  return wick_run_parallel(
-      call, wick_numel(wick_out(call, 0)), 100 + 4 * wick_size(wick_arg_tensor(call, 0), -1),
-      call->step->op == &wick_op_cdist ? cross_distances : pair_distances, call);
+  if (goes_by_tiles(call)) {
+    int64_t rows = row_count(call, false), columns = row_count(call, true),
+            batches = is_cdist(call) ? wick_numel(wick_out(call, 0)) / rows / columns : 1;
+    return wick_run_parallel(
+        call, batches * wick_ceil_div(rows, TILE) * wick_ceil_div(columns, TILE),
+        wick_min(rows, TILE) * (40 + 4 * wick_size(wick_arg_tensor(call, 0), -1)), measure_tiles,
+        call);
+  }
+  return wick_run_parallel(call, wick_numel(wick_out(call, 0)),
+                           100 + 4 * wick_size(wick_arg_tensor(call, 0), -1),
+                           is_cdist(call) ? cross_distances : pair_distances, call);
 }
 
 const wick_op wick_op_cdist = {.names = {"aten::_cdist_forward.out"},
                                .signature = "TTFi",
                                .shape = cdist_shape,
+                               .scratch_size = distances_scratch,
                                .run = distances_run};
 const wick_op wick_op_pdist = {.names = {"aten::_pdist_forward.out"},
                                .signature = "TF",
                                .shape = pdist_shape,
+                               .scratch_size = distances_scratch,
                                .run = distances_run};
 
 static wick_status renorm_shape(const wick_call *call) {
@@ -211,7 +324,7 @@ static wick_status renorm_run(const wick_call *call) {
   wick_patch origin = {.data = (char *)&zero, .dtype = out->dtype, .rows = 1};
   wick_ranked *sorted = call->scratch;
   WICK_TRY(wick_check_indices(call, indices, -rows, 0, rows));
-  wick_rank(indices, WICK_INT64, count, false, sorted);
+  wick_rank(call->cpu->isa, indices, WICK_INT64, count, false, sorted);
   wick_copy_target(call);
   for (int64_t i = 0; i < count; i++) {
     if (i > 0 && sorted[i].key == sorted[i - 1].key) continue;

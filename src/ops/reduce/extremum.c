@@ -10,6 +10,10 @@ static bool seeks_largest(const wick_call *call) {
          op == &wick_op_argmax;
 }
 
+static wick_fold_op extremum_op(const wick_call *call) {
+  return seeks_largest(call) ? WICK_FOLD_MAX : WICK_FOLD_MIN;
+}
+
 static wick_status extremum_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   wick_tensor kept, reduced, *out = wick_out(call, 0);
@@ -25,12 +29,10 @@ static wick_status extremum_shape(const wick_call *call) {
 }
 
 static wick_status extremum_run(const wick_call *call) {
-  const wick_op *pairwise = seeks_largest(call) ? &wick_op_maximum : &wick_op_minimum;
   uint32_t dims = 0;
   WICK_TRY(wick_reduce_dims(call, 1, false, &dims));
-  wick_call combining = wick_call_as(call, pairwise, call->step->args, &(wick_step){0});
-  wick_reduce(&combining, &(wick_reduction){.combine = pairwise->map.loops},
-              wick_arg_tensor(call, 0), dims, wick_out(call, 0));
+  wick_reduce(call, (wick_reduction){.op = extremum_op(call)}, wick_arg_tensor(call, 0), dims,
+              wick_out(call, 0));
   return WICK_OK;
 }
 
@@ -81,7 +83,8 @@ static wick_status search_run(const wick_call *call) {
                       .outs = {last ? wick_out(call, 0) : NULL, wick_out(call, last)}};
   uint32_t dims = 0;
   WICK_TRY(wick_reduce_dims(call, 1, false, &dims));
-  wick_scan_run(call, &search, input, dims);
+  if (!wick_reduce_places(call, extremum_op(call), input, dims, search.outs[0], search.outs[1]))
+    wick_scan_run(call, &search, input, dims);
   return WICK_OK;
 }
 

@@ -1,5 +1,4 @@
 // Sums, means and products: (input, dims, keepdim, dtype), or (input, dtype) over all dimensions.
-#include "ops/core/affine.h"
 #include "ops/core/reduce.h"
 #include "ops/ops.h"
 
@@ -26,27 +25,17 @@ static wick_status sum_shape(const wick_call *call) {
 }
 
 static wick_status sum_run(const wick_call *call) {
-  wick_reduction sum = {.combine = wick_plain_sum.loops, .is_mean = is_mean(call)};
+  bool multiplies = call->step->op == &wick_op_prod || call->step->op == &wick_op_prod_all;
+  wick_reduction total = {multiplies ? WICK_FOLD_PRODUCT : WICK_FOLD_SUM, is_mean(call)};
   uint32_t dims = 0;
   WICK_TRY(read_dims(call, &dims));
-  wick_reduce(call, &sum, wick_arg_tensor(call, 0), dims, wick_out(call, 0));
+  wick_reduce(call, total, wick_arg_tensor(call, 0), dims, wick_out(call, 0));
   return WICK_OK;
 }
 
-#define TOTAL(letters, runner) .signature = (letters), .shape = sum_shape, .run = (runner)
-const wick_op wick_op_sum = {.names = {"aten::sum.IntList_out"}, TOTAL("TlBi", sum_run)};
-const wick_op wick_op_mean = {.names = {"aten::mean.out"}, TOTAL("TlBi", sum_run)};
-const wick_op wick_op_mean_all = {.names = {"aten::mean.dtype_out"}, TOTAL("Ti", sum_run)};
-
-static wick_status prod_run(const wick_call *call) {
-  wick_reduction product = {.combine = wick_op_mul.map.loops, .identity = 1};
-  uint32_t dims = 0;
-  WICK_TRY(read_dims(call, &dims));
-  // The loops of mul choose their kernel by the op.
-  wick_call combining = wick_call_as(call, &wick_op_mul, call->step->args, &(wick_step){0});
-  wick_reduce(&combining, &product, wick_arg_tensor(call, 0), dims, wick_out(call, 0));
-  return WICK_OK;
-}
-
-const wick_op wick_op_prod = {.names = {"aten::prod.int_out"}, TOTAL("TIBi", prod_run)};
-const wick_op wick_op_prod_all = {.names = {"aten::prod.out"}, TOTAL("Ti", prod_run)};
+#define TOTAL(letters) .signature = (letters), .shape = sum_shape, .run = sum_run
+const wick_op wick_op_sum = {.names = {"aten::sum.IntList_out"}, TOTAL("TlBi")};
+const wick_op wick_op_mean = {.names = {"aten::mean.out"}, TOTAL("TlBi")};
+const wick_op wick_op_mean_all = {.names = {"aten::mean.dtype_out"}, TOTAL("Ti")};
+const wick_op wick_op_prod = {.names = {"aten::prod.int_out"}, TOTAL("TIBi")};
+const wick_op wick_op_prod_all = {.names = {"aten::prod.out"}, TOTAL("Ti")};

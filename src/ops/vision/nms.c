@@ -57,7 +57,7 @@ static int64_t suppress(const wick_call *call) {
   int64_t count = 0;
   wick_ranked *ranking = call->scratch;
   kept_box *kept = kept_boxes(call);
-  wick_rank(scores, scores->dtype, scores->sizes[0], true, ranking);
+  wick_rank(call->cpu->isa, scores, scores->dtype, scores->sizes[0], true, ranking);
   for (int64_t i = 0; i < scores->sizes[0]; i++) {
     kept[count] = read_box(boxes, ranking[i].index);
     int64_t rival = 0;
