@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "backends/cpu/layers/layers.h"
+#include "backends/cpu/layers/repacked_conv.h"
 #include "backends/cpu/layers/winograd.h"
 #include "ops/fused/attend.h"
 #include "ops/fused/elementwise.h"
@@ -108,7 +109,8 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
          &wick_op_blockwise_conv, &wick_op_blockwise_linear, &wick_op_excited_conv,
          &wick_op_clipped_conv, &wick_op_planar_conv, &wick_op_transposed_conv)) {
     print_layer(out, attributes);
-  } else if (IS(&wick_op_inverted_residual, &wick_op_packed_linears, &wick_op_blockwise_linears)) {
+  } else if (IS(&wick_op_inverted_residual, &wick_op_packed_linears, &wick_op_blockwise_linears,
+                &wick_op_repacked_conv)) {
     print_group(out, attributes);
   } else if (IS(&wick_op_winograd)) {
     print_layer(out, attributes), SHOW((const wick_winograd_params *)attributes, tile, 0);

@@ -186,6 +186,28 @@ def transposed_convolution(s):
     s.resize("7 3")
 
 
+@takes("transposed_conv", "inverted_residual")
+def transposed_convolutions_with_groups(s):
+    x = s.conv(s.input(1, 8, 5, 6), (8, 3, 3, 3), stride=2, groups=2, transposed=True)
+    s.conv(x, (6, 2, 4, 4), stride=2, groups=6, transposed=True)
+    s.resize("5 3")
+
+
+@takes("inverted_residual")
+def long_filter_of_few_channels(s):
+    s.conv(s.input(1, 3, 4, 40), (3, 1, 2, 9), groups=3)
+    s.resize("40 11")
+
+
+@takes("repacked_conv")
+def weights_that_are_inputs(s):
+    weight = s.tensor("input", (12, 8, 3, 3), s.weights)
+    s.call(
+        "convolution", s.input(1, 8, 7, 6), weight, None, [1, 1], [1, 1], [1, 1], False, [0, 0], 1
+    )
+    s.resize("7 3")
+
+
 @takes("linear", "add")
 def epilogue_of_constants(s):
     y = s.mul(s.call("linear", s.input(5, 24), s.weight(20, 24), None), s.weight(20))

@@ -82,6 +82,8 @@ def operators():
         (lambda a: (F.adaptive_avg_pool2d(a, (3, 4)), F.avg_pool2d(a, (7, 6))), image),
         (nn.Sequential(nn.Conv2d(4, 6, 3, groups=2), nn.SiLU()), image),
         (nn.ConvTranspose2d(4, 3, 3, 2, 1, 1), image),
+        (nn.ConvTranspose2d(4, 6, 2, 3, 1, groups=2, dilation=2), image),
+        (nn.ConvTranspose2d(4, 8, 4, 2, 1, groups=4), image),
         (nn.Conv1d(3, 5, 3, dilation=2), x[None]),
         (norm, image),
     ]

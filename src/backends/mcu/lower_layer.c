@@ -45,20 +45,24 @@ typedef struct convolution {
 // Zeros go between the pixels and around them, and the filter is turned over.
 static bool spread_input(embed_lowering *self, convolution *conv) {
   wick_tensor like = conv->input.tensor;
-  for (int i = 0; i < 2; i++)
-    like.sizes[2 + i] = wick_out(self->call, 0)->sizes[2 + i] + conv->window.axes[1 + i].kernel - 1;
+  int64_t borders[2];
+  for (int i = 0; i < 2; i++) {
+    borders[i] = (conv->window.axes[1 + i].kernel - 1) * conv->window.axes[1 + i].dilation;
+    like.sizes[2 + i] = wick_out(self->call, 0)->sizes[2 + i] + borders[i];
+  }
   wick_tensor_set_channels_last(&like);
   embed_tensor spread = embed_new_tensor(self->firmware, &like), pixels = spread;
   for (int i = 0, d = 2; i < 2; i++, d++) {
     wick_axis *axis = &conv->window.axes[1 + i];
     int64_t size = wick_item_size(&like);
-    if (wick_max(axis->pad_before, axis->pad_after) >= axis->kernel) return false;
+    if (wick_max(axis->pad_before, axis->pad_after) > borders[i]) return false;
     pixels.tensor.sizes[d] = conv->input.tensor.sizes[d];
-    pixels.offset += (axis->kernel - 1 - axis->pad_before) * like.strides[d] * size;
+    pixels.offset += (borders[i] - axis->pad_before) * like.strides[d] * size;
     pixels.tensor.strides[d] *= axis->stride;
     conv->weight.data = wick_at(&conv->weight, (axis->kernel - 1) * conv->weight.strides[d]);
     conv->weight.strides[d] *= -1;
-    *axis = (wick_axis){like.sizes[d], like.sizes[d] - axis->kernel + 1, axis->kernel, 1, 1, 0, 0};
+    *axis = (wick_axis){
+        like.sizes[d], like.sizes[d] - borders[i], axis->kernel, 1, axis->dilation, 0, 0};
   }
   double zero = conv->layer.params->input_zero;
   embed_tensor filling =

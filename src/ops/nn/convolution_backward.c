@@ -5,36 +5,35 @@
 #include "ops/nn/convolve.h"
 #include "ops/ops.h"
 
-// After the gradient of the result come convolution's own arguments, with sizes for the bias.
-enum { GRADIENT, FORWARD, MASK = FORWARD + WICK_CONV_GROUPS + 1 };
 enum { OF_INPUT, OF_WEIGHT, OF_BIAS };
 
-static wick_status read_window(const wick_call *call, wick_window *window, wick_tensor *result) {
-  wick_ids args = {call->step->args.at + FORWARD, MASK - FORWARD};
+wick_status wick_backward_window(const wick_call *call, wick_window *window, wick_tensor *result) {
+  wick_ids args = {call->step->args.at + WICK_BACKWARD_FORWARD,
+                   WICK_BACKWARD_MASK - WICK_BACKWARD_FORWARD};
   wick_call forward = wick_call_as(call, call->step->op, args, &(wick_step){0});
   return wick_convolution_window(&forward, window, result);
 }
 
 static wick_status backward_shape(const wick_call *call) {
-  const wick_tensor *gradient = wick_arg_tensor(call, GRADIENT);
+  const wick_tensor *gradient = wick_arg_tensor(call, WICK_BACKWARD_GRADIENT);
   wick_window window;
   wick_tensor result;
-  WICK_TRY(read_window(call, &window, &result));
+  WICK_TRY(wick_backward_window(call, &window, &result));
   WICK_TRY(wick_require_dtype(call, result.dtype, WICK_FLOATS));
   WICK_TRY(wick_require_same_dtype(call, &result, gradient, "the gradient"));
   WICK_REQUIRE(call, wick_same_shape(gradient, &result),
                "the gradient has shape %s, but the convolution gives %s", wick_shape(gradient).text,
                wick_shape(&result).text);
-  WICK_REQUIRE(call, wick_arg_length(call, MASK) == 3, "the mask needs 3 values, but has %d",
-               wick_arg_length(call, MASK));
+  WICK_REQUIRE(call, wick_arg_length(call, WICK_BACKWARD_MASK) == 3,
+               "the mask needs 3 values, but has %d", wick_arg_length(call, WICK_BACKWARD_MASK));
   for (int i = OF_INPUT; i <= OF_BIAS; i++) {
     wick_tensor *out = wick_out(call, i);
-    if (!wick_arg_int_at(call, MASK, i)) {
+    if (!wick_arg_int_at(call, WICK_BACKWARD_MASK, i)) {
       *out = (wick_tensor){.dtype = out->dtype, .rank = 1};
     } else if (i == OF_BIAS) {
       *out = (wick_tensor){.dtype = result.dtype, .rank = 1, .sizes = {result.sizes[1]}};
     } else {
-      *out = *wick_arg_tensor(call, FORWARD + i);
+      *out = *wick_arg_tensor(call, WICK_BACKWARD_FORWARD + i);
       if (i == OF_WEIGHT) wick_tensor_swap_dims(out, 0, 1);
       wick_tensor_set_channels_last(out);
       if (i == OF_WEIGHT) wick_tensor_swap_dims(out, 0, 1);
@@ -46,7 +45,7 @@ static wick_status backward_shape(const wick_call *call) {
 static void sum_channels(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const wick_call *call = job;
-  wick_tensor lines = *wick_arg_tensor(call, GRADIENT);
+  wick_tensor lines = *wick_arg_tensor(call, WICK_BACKWARD_GRADIENT);
   int64_t length = wick_size(&lines, -1), step = wick_stride(&lines, -1);
   lines.sizes[1] = lines.sizes[lines.rank - 1] = 1;
   for (int64_t channel = begin; channel < end; channel++) {
@@ -69,16 +68,16 @@ static void convolve_into(const wick_call *call, int output, wick_convolution *c
 }
 
 static wick_status backward_run(const wick_call *call) {
-  const wick_tensor *gradient = wick_arg_tensor(call, GRADIENT),
-                    *input = wick_arg_tensor(call, FORWARD + WICK_CONV_INPUT),
-                    *weight = wick_arg_tensor(call, FORWARD + WICK_CONV_WEIGHT);
-  bool is_transposed = wick_arg_int(call, FORWARD + WICK_CONV_TRANSPOSED);
-  int64_t groups = wick_arg_int(call, FORWARD + WICK_CONV_GROUPS);
+  const wick_tensor *gradient = wick_arg_tensor(call, WICK_BACKWARD_GRADIENT),
+                    *input = wick_arg_tensor(call, WICK_BACKWARD_FORWARD + WICK_CONV_INPUT),
+                    *weight = wick_arg_tensor(call, WICK_BACKWARD_FORWARD + WICK_CONV_WEIGHT);
+  bool is_transposed = wick_arg_int(call, WICK_BACKWARD_FORWARD + WICK_CONV_TRANSPOSED);
+  int64_t groups = wick_arg_int(call, WICK_BACKWARD_FORWARD + WICK_CONV_GROUPS);
   wick_convolution convolution = {.input = wick_group_of(gradient, 1, groups, false),
                                   .weight = wick_group_of(weight, 0, groups, !is_transposed),
                                   .groups = groups,
                                   .is_transposed = !is_transposed};
-  WICK_TRY(read_window(call, &convolution.window, &convolution.out.tensor));
+  WICK_TRY(wick_backward_window(call, &convolution.window, &convolution.out.tensor));
   convolve_into(call, OF_INPUT, &convolution);
 
   // Images and channels change places, and so do strides and dilations.

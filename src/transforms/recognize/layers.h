@@ -31,6 +31,10 @@ wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_
 wick_layer_parts wick_layer_parts_of(const wick_graph *graph, const wick_node *layer);
 wick_ir_value *wick_add_layer(wick_graph *graph, const wick_op *op, const wick_layer_parts *layer);
 
+// A sweep for a back end that can pack weights while it runs: float32 convolutions whose weight or
+// bias is not constant become layers too. No transform may follow it.
+wick_visit wick_recognize_variable_convolutions;
+
 // A constant that broadcasts against `like` and varies only along `dim`, as a vector for that
 // dimension. Otherwise NULL.
 wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,

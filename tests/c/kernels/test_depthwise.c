@@ -12,7 +12,7 @@ static void check_element(const wick_depthwise *row, int64_t at) {
     if (x < 0 || x >= row->input_width) continue;
     double product =
         (double)row->rows[tap / row->filter_width / group]
-                         [x * row->input_stride + c - c % group + tap / row->filter_width % group] *
+            .input[x * row->input_stride + c - c % group + tap / row->filter_width % group] *
         row->weights[tap * row->weight_stride + c];
     sum += product;
     magnitude += fabs(product);
@@ -23,7 +23,7 @@ static void check_element(const wick_depthwise *row, int64_t at) {
 static float *padded_weights(const wick_depthwise *row, int64_t count) {
   float *weights = floats_new(count);
   for (int64_t i = 0; i < count; i++) {
-    if (i % row->weight_stride >= row->channels) weights[i] = 0;
+    if (i % row->weight_stride >= row->channels) weights[i] = weights[i - row->channels];
   }
   return weights;
 }
@@ -35,7 +35,12 @@ static void check_row(wick_isa isa, wick_depthwise row) {
       row.row_count * wick_max(row.group_size, 1) * row.filter_width * row.weight_stride;
   float *inputs[MOST_ROWS], *weights = padded_weights(&row, weight_count);
   float *bias = padded_weights(&row, row.weight_stride);
-  for (int y = 0; y < MOST_ROWS; y++) row.rows[y] = inputs[y] = floats_new(input_count);
+  wick_filter_row rows[MOST_ROWS];
+  for (int y = 0; y < MOST_ROWS; y++) {
+    rows[y].input = inputs[y] = floats_new(input_count);
+    rows[y].weight_offset = y * weight_count / wick_max(row.row_count, 1);
+  }
+  row.rows = rows;
   floats_spoil(inputs[0], input_count);
   row.weights = weights;
   row.bias = bias;
@@ -57,8 +62,8 @@ static wick_depthwise random_row(int64_t channels, int64_t filter_width, int64_t
   bool clamps = random_bits() % 2;
   wick_depthwise row = {.channels = channels, .filter_width = filter_width, .step = step};
   row.row_count = random_between(0, MOST_ROWS);
-  row.dilation = random_bits() % 5 ? 1 : 2;
-  row.pad_left = random_between(0, filter_width);
+  row.dilation = random_bits() % 5 ? 1 : random_between(2, 4);
+  row.pad_left = random_between(-1, filter_width);
   row.input_width = random_between(1, 36);
   row.output_width = row.input_width / step + random_between(0, 2);
   row.input_stride = channels + random_between(0, 2);
@@ -78,6 +83,18 @@ TEST(convolves_every_filter_and_tail) {
   }
 }
 
+TEST(convolves_long_filters_and_few_channels) {
+  wick_isa isa = isa_or_skip(state);
+  for (int64_t channels = 1; channels <= 18; channels++) {
+    for (int64_t width = 1; width <= 33; width++) {
+      wick_depthwise row = random_row(channels, width, width % 4 ? 1 : 2);
+      row.input_width = row.output_width = random_between(1, 200);
+      row.input_stride = row.output_stride = channels;
+      check_row(isa, row);
+    }
+  }
+}
+
 TEST(convolves_small_groups) {
   wick_isa isa = isa_or_skip(state);
   if (isa == WICK_ISA_SCALAR) skip();  // one lane holds no group
@@ -93,6 +110,7 @@ TEST(convolves_small_groups) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {ON_EACH_ISA(convolves_every_filter_and_tail),
+                                     ON_EACH_ISA(convolves_long_filters_and_few_channels),
                                      ON_EACH_ISA(convolves_small_groups)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

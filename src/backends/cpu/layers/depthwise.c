@@ -11,13 +11,20 @@ enum {
 };
 enum { SCALE_ROW, BIAS_ROW, BULK_ROW, FLAG_ROW, INTEGER_ROWS };  // after the weights
 
+// With more filters for each channel, a dense layer's vectors are full.
+enum { LARGEST_MULTIPLIER = 15 };
+
 bool wick_depthwise_suits(const wick_layer *layer) {
   const wick_layer_axis *x = &layer->params->axes[2];
   const int64_t *sizes = layer->weight->sizes;
-  int64_t group_size = sizes[1], height = sizes[2], width = sizes[3];
-  bool is_exact = !layer->is_integer || group_size * height * width <= MOST_EXACT_TAPS;
-  return is_exact && layer->weight->rank == 4 && wick_layer_is_depthwise(layer) &&
-         height <= WICK_DEPTHWISE_MAX_HEIGHT &&
+  int64_t group_size = sizes[1], width = wick_size(layer->weight, -1);
+  int64_t terms = wick_numel(layer->weight) / sizes[0], outputs = sizes[0] / layer->groups;
+  if (layer->residual || (layer->is_integer && terms > MOST_EXACT_TAPS) ||
+      terms / (group_size * width) > WICK_DEPTHWISE_MAX_ROWS)
+    return false;
+  if (layer->groups == 1) return group_size == 1 && outputs == 1 && !layer->params->is_transposed;
+  if (group_size == 1) return outputs <= LARGEST_MULTIPLIER;
+  return wick_layer_is_depthwise(layer) && !layer->params->is_transposed &&
          wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
                                    x->dilation);
 }
@@ -54,7 +61,7 @@ void wick_depthwise_pack(const wick_layer *layer, float *packed) {
   const wick_tensor *weight = layer->weight;
   wick_tensor taps = *weight;  // [filter row][member][filter column]
   wick_tensor_remove_dim(&taps, 0);
-  wick_tensor_swap_dims(&taps, 0, 1);
+  for (int d = 0; d < taps.rank - 2; d++) wick_tensor_swap_dims(&taps, d, d + 1);
   int64_t stride = padded_channels(layer);
   int64_t rows = weight_rows(layer), channels = weight->sizes[0];
   memset(packed, 0, (size_t)wick_depthwise_packed_size(layer) * sizeof(float));
@@ -70,27 +77,27 @@ void wick_depthwise_pack(const wick_layer *layer, float *packed) {
                                 : ((const float *)from)[at] * wick_layer_scale(layer, c);
     }
   }
+  for (float *row = packed; row < packed + wick_depthwise_packed_size(layer); row += stride) {
+    for (int64_t c = channels; c < stride; c++) row[c] = row[c - channels];
+  }
 }
 
-void wick_depthwise_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
-                          int64_t first, int64_t channels, wick_depthwise *row) {
-  row->input_width = x->input;
-  row->channels = channels;
-  row->group_size = layer->weight->sizes[1];
-  row->filter_width = x->kernel;
-  row->step = x->stride;
-  row->dilation = x->dilation;
-  row->pad_left = x->pad_before;
-  row->weight_stride = padded_channels(layer);
-  row->bias = packed + first;
-  row->output_width = x->output;
-  row->min = layer->is_integer ? -INFINITY : layer->activation.min;
-  row->max = layer->is_integer ? INFINITY : layer->activation.max;
+wick_depthwise wick_depthwise_begin(const wick_layer *layer, const float *packed,
+                                    const wick_axis *x, int64_t first, int64_t channels) {
+  return (wick_depthwise){.channels = channels,
+                          .group_size = layer->weight->sizes[1],
+                          .filter_width = x->kernel,
+                          .step = x->stride,
+                          .dilation = x->dilation,
+                          .weights = packed + first + padded_channels(layer),
+                          .weight_stride = padded_channels(layer),
+                          .bias = packed + first,
+                          .min = layer->is_integer ? -INFINITY : layer->activation.min,
+                          .max = layer->is_integer ? INFINITY : layer->activation.max};
 }
 
 static const float *integer_row(const wick_layer *layer, const wick_depthwise *row, int index) {
-  int64_t taps = row->group_size * layer->weight->sizes[2] * row->filter_width;
-  return row->bias + (1 + taps + index) * row->weight_stride;
+  return row->weights + (weight_rows(layer) + index) * row->weight_stride;
 }
 
 static void add_bulk(const wick_layer *layer, const wick_depthwise *row) {
@@ -101,13 +108,38 @@ static void add_bulk(const wick_layer *layer, const wick_depthwise *row) {
   }
 }
 
-void wick_depthwise_run(const wick_layer *layer, wick_taps taps, int64_t first,
-                        wick_depthwise *row) {
+// Outputs that stand a stride apart meet the same taps, and are an ordinary convolution with those
+// in reverse.
+static void run_phases(wick_isa isa, const wick_axis *x, int64_t column, int64_t input_column,
+                       const wick_depthwise *row) {
+  wick_filter_gaps gaps = wick_gaps_of(x->stride, x->dilation);
+  wick_depthwise phase = *row;
+  phase.step = 1;
+  phase.dilation = gaps.outputs;
+  phase.weight_stride *= -gaps.taps;
+  phase.output_stride *= x->stride;
+  for (int64_t i = 0; i < wick_min(x->stride, row->output_width); i++) {
+    int64_t at = column + i + x->pad_before, tap = x->kernel - 1;
+    while (tap >= 0 && (at - tap * x->dilation) % x->stride != 0) tap--;
+    phase.filter_width = tap < 0 ? 0 : tap / gaps.taps + 1;
+    phase.row_count = tap < 0 ? 0 : row->row_count;
+    phase.weights = row->weights + tap * row->weight_stride;
+    phase.pad_left = input_column - (at - tap * x->dilation) / x->stride;
+    phase.output = row->output + i * row->output_stride;
+    phase.output_width = wick_ceil_div(row->output_width - i, x->stride);
+    wick_f32_depthwise[isa](&phase);
+  }
+}
+
+void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t column,
+                        int64_t input_column, int64_t first, wick_depthwise *row) {
   wick_isa isa = layer->call->cpu->isa;
-  row->row_count = taps.end - taps.first;
-  row->weights =
-      row->bias + (1 + taps.first * row->group_size * row->filter_width) * row->weight_stride;
-  wick_f32_depthwise[isa](row);
+  if (layer->params->is_transposed) {
+    run_phases(isa, x, column, input_column, row);
+  } else {
+    row->pad_left = x->pad_before + input_column - column * x->stride;
+    wick_f32_depthwise[isa](row);
+  }
   if (layer->is_integer && *integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);
   if (layer->is_integer) return;
   wick_run_function(isa, &layer->activation, first, row->output_width, row->channels,

@@ -1,4 +1,5 @@
 // The depthwise layer of a block: a filter for each channel, or for each small group of channels.
+// It may be transposed, and several filters may read one channel.
 //
 // Its packed weights are a row of biases, and a row for each tap and each member of a group, all
 // padded to the kernel's tile of channels.
@@ -19,13 +20,23 @@ bool wick_depthwise_suits(const wick_layer *layer);
 int64_t wick_depthwise_packed_size(const wick_layer *layer);
 void wick_depthwise_pack(const wick_layer *layer, float *packed);
 
-// Describes a row for `channels` channels from `first`, but for its inputs and its output.
-void wick_depthwise_begin(const wick_layer *layer, const float *packed, const wick_axis *x,
-                          int64_t first, int64_t channels, wick_depthwise *row);
+// How many filters read each channel. The kernel needs the channels repeated that often.
+static inline int64_t wick_depthwise_multiplier(const wick_layer *layer) {
+  return layer->weight->sizes[0] / (layer->groups * layer->weight->sizes[1]);
+}
 
-// Runs it, once `rows` holds the inputs under these taps.
-void wick_depthwise_run(const wick_layer *layer, wick_taps taps, int64_t first,
-                        wick_depthwise *row);
+// Describes a row for `channels` channels from `first`, but for its inputs and its output.
+wick_depthwise wick_depthwise_begin(const wick_layer *layer, const float *packed,
+                                    const wick_axis *x, int64_t first, int64_t channels);
+
+// The weights' offset for a row of the filter, counted over its depth and its height.
+static inline int64_t wick_depthwise_offset(const wick_depthwise *row, int64_t filter_row) {
+  return filter_row * row->group_size * row->filter_width * row->weight_stride;
+}
+
+// Runs it. Its first output is that at `column` along x, and its rows begin at `input_column`.
+void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t column,
+                        int64_t input_column, int64_t first, wick_depthwise *row);
 
 // An integer filter's epilogue for the sums of that row, but for where it writes.
 wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row);

@@ -98,6 +98,8 @@ static void multiply_int8(const wick_layer_gemm *gemm, int64_t row, int64_t rows
                         .c = sums,
                         .c_stride = width};
   wick_requantize epilogue = gemm->epilogue;
+  bool is_bare = epilogue.y.dtype == WICK_INT32;  // c then gets the sums, in whole vectors
+  if (is_bare) job.c_stride = whole->c_stride;
   epilogue.columns = columns;
   epilogue.x = (wick_typed_matrix){sums, width, WICK_INT32};
   epilogue.y.stride = epilogue.addend.stride = whole->c_stride;
@@ -110,8 +112,10 @@ static void multiply_int8(const wick_layer_gemm *gemm, int64_t row, int64_t rows
     job.line_position = whole->line ? (row + done) % whole->line : 0;
     job.prefetch = (uintptr_t)(panel + panel_rows * width);
     job.prefetch_bytes = done == 0 ? 4 * panel_rows * width : 0;
+    if (is_bare) job.c = (int32_t *)c + done * whole->c_stride;
     wick_int8_kernels[gemm->cpu->dot]->run(&job);
     if (size == 1) wick_int8_remove_zero(&job, gemm->weight_zero);
+    if (is_bare) continue;
     epilogue.y.data = (char *)c + done * whole->c_stride * gemm->c_size;
     if (gemm->addend) {
       epilogue.addend.data =

@@ -25,7 +25,8 @@ extern const wick_op wick_op_blockwise_linears, wick_op_inverted_residual, wick_
 // Their attributes. Each layer has its own set of arguments, whose input only the first one gives.
 typedef struct wick_layer_group {
   wick_layer_params layers[WICK_MOST_LAYERS];
-  int64_t count;
+  int32_t count;
+  int32_t filter;  // which of an inverted residual's layers is the depthwise one
 } wick_layer_group;
 
 // A mask of one layer's arguments, for all of a group's.
@@ -33,8 +34,13 @@ typedef struct wick_layer_group {
 #define WICK_LAYER_GROUP \
   .attribute_size = sizeof(wick_layer_group), .packed_args = WICK_EACH_LAYER(WICK_LAYER_PACKED)
 
-// The zeros that wick::transposed_conv needs on each side of its input, along dimension 2 or 3.
-int64_t wick_transposed_margin(const wick_layer *layer, int dim);
+// Whether an inverted residual gains by taking in the layer before this depthwise one, and the one
+// after it, which reads `filtered`.
+bool wick_block_can_expand(const wick_layer *filter);
+bool wick_block_can_project(const wick_layer *filter, bool expands, const wick_tensor *filtered);
+
+// Whether wick::transposed_conv needs a weight whose outputs lie just inside its taps' columns.
+bool wick_transposed_joins_taps(const wick_layer *layer);
 
 // Whether a convolution can write `part`: channels-last, with its pixels evenly spaced.
 bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part);

@@ -30,6 +30,11 @@ wick_ir_value *wick_add_inverted_residual(wick_graph *graph, const wick_node *fi
   wick_ir_value *args[WICK_MOST_LAYERS * WICK_LAYER_ARGS];
   int count = wick_list_args(graph, first, args);
   wick_group_append(&group, first);
+  if (first->step.op == &wick_op_inverted_residual) {
+    group.filter = ((const wick_layer_group *)first->step.attributes)->filter;
+  } else if (second) {
+    group.filter = 1;
+  }
   if (second) {
     wick_ir_value **next = args + count;
     count += wick_list_args(graph, second, next);

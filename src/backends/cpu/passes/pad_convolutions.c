@@ -20,7 +20,8 @@ static wick_ir_value *add_padding(wick_graph *graph, wick_ir_value *input, wick_
 static bool needs_step(const wick_graph *graph, const wick_node *node) {
   enum { FEW_CHANNELS = 4 };
   const wick_layer_params *params = node->step.attributes;
-  if (node->step.op == &wick_op_inverted_residual) return params->groups == 1;
+  if (node->step.op == &wick_op_inverted_residual)
+    return ((const wick_layer_group *)node->step.attributes)->filter > 0;
   if (node->step.op != &wick_op_packed_conv || params->pad_mode != WICK_PAD_ZEROS) return false;
   const wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);
   return wick_only_made_by(graph, input, &wick_op_q8_quantize) &&

@@ -13,8 +13,10 @@ wick_visit wick_choose_winograd;
 wick_visit wick_fuse_horizontally;
 wick_visit wick_fuse_inverted_residuals;
 wick_visit wick_fuse_squeeze_excite;
+wick_visit wick_lay_columns_flat;
 wick_visit wick_lower_layers;
 wick_visit wick_pad_convolutions;
+wick_visit wick_split_convolution_gradients;
 
 wick_status wick_center_quantized(wick_graph *graph);
 wick_status wick_fuse_token_quantization(wick_graph *graph);
