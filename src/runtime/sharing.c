@@ -2,6 +2,7 @@
 
 #include "ops/core/call.h"
 #include "ops/core/rules.h"
+#include "ops/ops.h"
 
 static bool is_value(const wick_plan *plan, wick_id id) { return id < plan->program->value_count; }
 
@@ -68,6 +69,17 @@ static void concatenate_in_place(wick_plan *plan, const wick_step *step) {
   }
 }
 
+// Resizes and pixel shuffles move every element anyway, so they write the layout that is asked of
+// their result.
+static void lay_out_in_place(wick_plan *plan, const wick_step *step) {
+  wick_id id = step->args.at[0], owner = is_value(plan, id) ? plan->places[id].owner : id;
+  if (!is_value(plan, owner) || plan->writers[owner] < 0) return;
+  const wick_op *op = plan->program->steps[plan->writers[owner]].op;
+  if (op->run == wick_op_pixel_shuffle.run || op->run == wick_op_upsample_nearest2d.run)
+    place_part(plan, id, (wick_place){step->outs.at[0], 0},
+               plan->operands[step->outs.at[0]]->tensor);
+}
+
 // The output may take an argument's memory if that dies here and is read only element for element.
 static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
   const wick_step *step = &plan->program->steps[index];
@@ -117,6 +129,7 @@ void wick_plan_share_memory(wick_plan *plan) {
   for (int32_t i = 0; i < sharers; i++) {
     const wick_step *step = &plan->program->steps[plan->active[i]];
     if (step->op->concatenates && !wick_plan_guesses(plan, step)) concatenate_in_place(plan, step);
+    if (step->op == &wick_op_layout && !wick_plan_guesses(plan, step)) lay_out_in_place(plan, step);
   }
   for (int32_t i = 0; i < sharers; i++) overwrite_dead_argument(plan, plan->active[i]);
   for (int i = 0; i < plan->program->inputs.count; i++) {

@@ -43,7 +43,7 @@ def test_norms(xnnpack):
 
 def test_near_misses_of_norms():
     parts = [
-        lambda x, y: x * torch.rsqrt(mean(x.pow(2), 1) + 1e-3),
+        lambda x, y: x * torch.rsqrt(mean(x.pow(2), (1, 2)) + 1e-3),
         lambda x, y: x * torch.rsqrt(mean(y.pow(2)) + 1e-3),
         lambda x, y: x * torch.rsqrt(mean(x.pow(4)) + 1e-3),
         lambda x, y: x * torch.sqrt(mean(x.pow(2)) + 1e-3),

@@ -17,6 +17,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(choose_planar)},
     {WICK_SWEEP(pad_convolutions), .is_required = true},
     {WICK_PASS(fuse_token_quantization)},
+    {WICK_SWEEP(remove_image_views)},
     {WICK_SWEEP(lower_batch_norms)},
     {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can
     {WICK_PASS(place_layouts), .is_required = true},

@@ -1,23 +1,26 @@
-// The two halves of bilinear resizing: along a line of pixels, and between two lines.
+// The two halves of resizing: along a line of pixels, and between lines.
 #ifndef WICK_KERNELS_IMAGE_RESIZE_H
 #define WICK_KERNELS_IMAGE_RESIZE_H
 
 #include "base/cpu.h"
 
-// One output position's two neighbours in the input.
-typedef struct wick_neighbours {
-  int64_t first, second;  // offsets, in elements
-  double weight;          // of the second
-} wick_neighbours;
+// The input positions that make up one output position: `count` of them from `first`.
+typedef struct wick_filter_taps {
+  int32_t first, count;
+  const float *weights;
+} wick_filter_taps;
 
-// Writes `count` dense pixels of `channels` adjacent floats.
-typedef void wick_f32_resample_fn(const wick_neighbours *neighbours, int64_t count,
-                                  int64_t channels, const float *x, float *y);
+// With a `shift`, values are the levels of uint8 and weights are whole numbers. Their exact sum is
+// then shifted, rounded and clamped to such a level.
+
+// Writes `count` dense pixels of `channels` adjacent floats, from a dense line of such pixels.
+typedef void wick_f32_resample_fn(const wick_filter_taps *taps, int64_t count, int64_t channels,
+                                  int shift, const float *x, float *y);
 extern wick_f32_resample_fn *const wick_f32_resample[WICK_ISA_COUNT];
 
-// y = a * (1 - weight) + b * weight
-typedef void wick_f32_blend_fn(int64_t count, const float *a, const float *b, float weight,
-                               float *y);
+// y = the sum of `count` lines of `length` floats, each times its weight
+typedef void wick_f32_blend_fn(int64_t count, const float *const *lines, const float *weights,
+                               int64_t length, int shift, float *y);
 extern wick_f32_blend_fn *const wick_f32_blend[WICK_ISA_COUNT];
 
 #endif

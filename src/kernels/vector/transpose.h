@@ -14,4 +14,8 @@ typedef void wick_narrow_transpose_fn(int64_t size, int64_t rows, int64_t column
                                       int64_t x_stride, void *y, int64_t y_stride);
 extern wick_narrow_transpose_fn *const wick_narrow_transpose[WICK_ISA_COUNT];
 
+// y[i] = x[-i], for elements of one, two or four bytes.
+typedef void wick_reverse_fn(int64_t size, int64_t count, const void *x, void *y);
+extern wick_reverse_fn *const wick_reverse[WICK_ISA_COUNT];
+
 #endif

@@ -15,15 +15,34 @@ WICK_INLINE void PER_ISA(transpose_tile)(bool is_whole, int64_t rows, int64_t co
 }
 
 // For an image's few planes, which would leave most of a tile empty.
-WICK_INLINE void PER_ISA(interleave)(int rows, int64_t columns, const float *x, int64_t x_stride,
-                                     float *y, int64_t y_stride) {
+WICK_INLINE void PER_ISA(interleave)(int rows, int64_t columns, const float *restrict x,
+                                     int64_t x_stride, float *restrict y, int64_t y_stride) {
   int64_t column = 0;
   for (; rows == 3 && y_stride == 3 && columns - column >= LANES; column += LANES, y += 3 * LANES) {
     vf_store_triples(y, vf_load(x + column), vf_load(x + x_stride + column),
                      vf_load(x + 2 * x_stride + column));
   }
+  if (y_stride == rows && rows != 3) {  // apart, so that the compiler can vectorise it
+    for (; column < columns; column++) {
+      UNROLL for (int row = 0; row < rows; row++) y[column * rows + row] =
+          x[row * x_stride + column];
+    }
+  }
   for (; column < columns; column++, y += y_stride) {
     UNROLL for (int row = 0; row < rows; row++) y[row] = x[row * x_stride + column];
+  }
+}
+
+// The reverse, for dense pixels.
+WICK_INLINE void PER_ISA(deinterleave)(int64_t rows, int columns, const float *restrict x,
+                                       float *restrict y, int64_t y_stride) {
+  float *restrict y1 = y + y_stride, *restrict y2 = y + (columns > 2 ? 2 : 0) * y_stride;
+  float *restrict y3 = y + (columns > 3 ? 3 : 0) * y_stride;
+  for (int64_t row = 0; row < rows; row++, x += columns) {
+    y[row] = x[0];
+    y1[row] = x[1];
+    if (columns > 2) y2[row] = x[2];
+    if (columns > 3) y3[row] = x[3];
   }
 }
 
@@ -33,6 +52,12 @@ static void PER_ISA(wick_f32_transpose)(int64_t rows, int64_t columns, const flo
     case 2: PER_ISA(interleave)(2, columns, x, x_stride, y, y_stride); return;
     case 3: PER_ISA(interleave)(3, columns, x, x_stride, y, y_stride); return;
     case 4: PER_ISA(interleave)(4, columns, x, x_stride, y, y_stride); return;
+    default: break;
+  }
+  switch (x_stride == columns ? columns : 0) {
+    case 2: PER_ISA(deinterleave)(rows, 2, x, y, y_stride); return;
+    case 3: PER_ISA(deinterleave)(rows, 3, x, y, y_stride); return;
+    case 4: PER_ISA(deinterleave)(rows, 4, x, y, y_stride); return;
     default: break;
   }
   for (int64_t row = 0; row < rows; row += LANES) {
@@ -77,4 +102,15 @@ static void PER_ISA(wick_narrow_transpose)(int64_t size, int64_t rows, int64_t c
                                            int64_t y_stride) {
   if (size == 1) PER_ISA(transpose_integers)(WICK_UINT8, rows, columns, x, x_stride, y, y_stride);
   if (size == 2) PER_ISA(transpose_integers)(WICK_INT16, rows, columns, x, x_stride, y, y_stride);
+}
+
+WICK_INLINE void PER_ISA(reverse)(size_t size, int64_t count, const char *restrict x,
+                                  char *restrict y) {
+  for (int64_t i = 0; i < count; i++) memcpy(y + i * (int64_t)size, x - i * (int64_t)size, size);
+}
+
+static void PER_ISA(wick_reverse)(int64_t size, int64_t count, const void *x, void *y) {
+  if (size == 1) PER_ISA(reverse)(1, count, x, y);
+  if (size == 2) PER_ISA(reverse)(2, count, x, y);
+  if (size == 4) PER_ISA(reverse)(4, count, x, y);
 }

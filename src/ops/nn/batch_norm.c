@@ -7,8 +7,9 @@
 
 #include "ops/core/affine.h"
 #include "ops/core/copy.h"
+#include "ops/core/rules.h"
+#include "ops/nn/channel_norm.h"
 #include "ops/ops.h"
-#include "ops/reduce/variance.h"
 
 // Not every form has the running statistics. All end in (training,) momentum, eps.
 enum { INPUT, WEIGHT, BIAS, MEAN, VARIANCE };
@@ -74,20 +75,19 @@ void wick_batch_norm_terms(const wick_call *call, const wick_tensor *scale,
   }
 }
 
-// The terms are in float64, and `scale` holds the variances on the way.
-static void measure_terms(const wick_call *call, const wick_tensor *means, const wick_tensor *scale,
-                          const wick_tensor *shift) {
+static wick_status normalize_by_batch(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
   double count = (double)wick_numel(input) / (double)input->sizes[1];
   double momentum = last_arg(call, MOMENTUM);
-  wick_moments(call, input, ~2u, 0, means, scale);
+  wick_channel_norm norm = wick_channel_norm_measure(call, false);
+  int outputs = count > 0 ? OUT_RUNNING_VARIANCE : OUT_INVERSE;
   for (int64_t c = 0; c < input->sizes[1]; c++) {
-    double mean = wick_load_real(means, c), variance = wick_load_real(scale, c);
+    double mean = norm.means[c], variance = norm.scales[c];
     double deviation = sqrt(variance + last_arg(call, EPSILON));
     double results[] = {mean, 1 / deviation, mean, variance * count / (count - 1)};
-    wick_store_real(scale, c, wick_arg_element_or(call, WEIGHT, c, 1) / deviation);
-    wick_store_real(shift, c, wick_arg_element_or(call, BIAS, c, 0));
-    for (int i = OUT_MEAN; i < call->step->outs.count && i <= OUT_RUNNING_VARIANCE; i++) {
+    norm.scales[c] = wick_arg_element_or(call, WEIGHT, c, 1) / deviation;
+    norm.shifts[c] = wick_arg_element_or(call, BIAS, c, 0);
+    for (int i = OUT_MEAN; i < call->step->outs.count && i <= outputs; i++) {
       double result = results[i - OUT_MEAN];
       if (i >= OUT_RUNNING_MEAN) {
         result = momentum * result +
@@ -96,29 +96,28 @@ static void measure_terms(const wick_call *call, const wick_tensor *means, const
       wick_store_real(wick_out(call, i), c, result);
     }
   }
+  return wick_channel_norm_apply(&norm);
 }
 
 static int64_t batch_norm_scratch(const wick_call *call) {
-  return 3 * wick_out(call, 0)->sizes[1] * (int64_t)sizeof(double);
+  return trains(call) ? wick_channel_norm_scratch(call, false)
+                      : 2 * wick_out(call, 0)->sizes[1] * (int64_t)sizeof(double);
 }
 
 static wick_status batch_norm_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
-  wick_tensor scale = {.data = call->scratch,
-                       .dtype = trains(call) ? WICK_FLOAT64 : wick_dtype_compute(out->dtype),
-                       .rank = out->rank};
-  for (int d = 0; d < scale.rank; d++) scale.sizes[d] = d == 1 ? out->sizes[1] : 1;
-  wick_tensor_lay_out(&scale, NULL);
-  wick_tensor shift = scale, means = scale;
-  means.data = wick_at(&scale, 2 * out->sizes[1]);
-  shift.data = wick_at(&scale, out->sizes[1]);
-  if (trains(call)) measure_terms(call, &means, &scale, &shift);
-  if (!trains(call)) wick_batch_norm_terms(call, &scale, &shift);
   bool keeps_statistics = !trains(call) || wick_numel(out) == 0;
   for (int i = OUT_RUNNING_MEAN; keeps_statistics && i < call->step->outs.count; i++)
     wick_copy(call->cpu, wick_out(call, i), wick_arg_tensor(call, MEAN + i - OUT_RUNNING_MEAN));
-  const wick_tensor *input = wick_arg_tensor(call, INPUT);
-  return wick_center_and_scale(call, out, input, trains(call) ? &means : NULL, &scale, &shift);
+  if (trains(call)) return normalize_by_batch(call);
+  wick_tensor scale = {
+      .data = call->scratch, .dtype = wick_dtype_compute(out->dtype), .rank = out->rank};
+  for (int d = 0; d < scale.rank; d++) scale.sizes[d] = d == 1 ? out->sizes[1] : 1;
+  wick_tensor_lay_out(&scale, NULL);
+  wick_tensor shift = scale;
+  shift.data = wick_at(&scale, out->sizes[1]);
+  wick_batch_norm_terms(call, &scale, &shift);
+  return wick_center_and_scale(call, out, wick_arg_tensor(call, INPUT), NULL, &scale, &shift);
 }
 
 #define BATCH_NORM(name, arguments, extra)                                      \

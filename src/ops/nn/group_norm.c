@@ -2,9 +2,9 @@
 // each channel and then scales it, in two passes that suit any layout.
 #include <math.h>
 
-#include "ops/core/affine.h"
+#include "ops/core/rules.h"
+#include "ops/nn/channel_norm.h"
 #include "ops/ops.h"
-#include "ops/reduce/variance.h"
 
 enum { INPUT, WEIGHT, BIAS, IMAGES, CHANNELS, AREA, GROUPS, EPSILON };
 
@@ -48,17 +48,15 @@ static wick_status group_norm_shape(const wick_call *call) {
 }
 
 static int64_t group_norm_scratch(const wick_call *call) {
-  const int64_t *sizes = wick_arg_tensor(call, INPUT)->sizes;
-  return wick_size_mul(sizes[0] * sizes[1], 3 * sizeof(double));
+  return wick_channel_norm_scratch(call, true);
 }
 
 // Turns the mean and variance of each channel of one group into the group's mean and that channel's
 // scale, and gives its shift.
-static void settle_group(const wick_call *call, int64_t index, double *means, double *variances,
-                         double *shifts) {
+static void settle_group(const wick_channel_norm *norm, int64_t index) {
+  const wick_call *call = norm->call;
   int64_t groups = wick_arg_int(call, GROUPS), size = wick_arg_int(call, CHANNELS) / groups;
-  means += index * size;
-  variances += index * size;
+  double *means = norm->means + index * size, *variances = norm->scales + index * size;
   double origin = isfinite(means[0]) ? means[0] : 0, mean = 0, variance = 0;
   for (int64_t i = 0; i < size; i++) mean += means[i] - origin;
   mean = origin + mean / (double)size;
@@ -68,7 +66,7 @@ static void settle_group(const wick_call *call, int64_t index, double *means, do
   for (int64_t i = 0, channel = index % groups * size; i < size; i++, channel++) {
     variances[i] = inverse * wick_arg_element_or(call, WEIGHT, channel, 1);
     means[i] = mean;
-    shifts[index * size + i] = wick_arg_element_or(call, BIAS, channel, 0);
+    norm->shifts[index * size + i] = wick_arg_element_or(call, BIAS, channel, 0);
   }
   if (call->step->outs.count == 1) return;
   wick_store_real(wick_out(call, 1), index, mean);
@@ -76,19 +74,10 @@ static void settle_group(const wick_call *call, int64_t index, double *means, do
 }
 
 static wick_status group_norm_run(const wick_call *call) {
-  const wick_tensor *input = wick_arg_tensor(call, INPUT);
-  wick_tensor means = *input;
-  means.dtype = WICK_FLOAT64;
-  means.data = call->scratch;
-  for (int d = 2; d < means.rank; d++) means.sizes[d] = 1;
-  wick_tensor_lay_out(&means, NULL);
-  wick_tensor variances = means, shifts = means;
-  shifts.data = wick_at(&means, 2 * wick_numel(&means));
-  variances.data = wick_at(&means, wick_numel(&means));
-  wick_moments(call, input, ~3u, 0, &means, &variances);
-  for (int64_t i = 0; i < input->sizes[0] * wick_arg_int(call, GROUPS); i++)
-    settle_group(call, i, means.data, variances.data, shifts.data);
-  return wick_center_and_scale(call, wick_out(call, 0), input, &means, &variances, &shifts);
+  wick_channel_norm norm = wick_channel_norm_measure(call, true);
+  for (int64_t i = 0; i < wick_arg_int(call, IMAGES) * wick_arg_int(call, GROUPS); i++)
+    settle_group(&norm, i);
+  return wick_channel_norm_apply(&norm);
 }
 
 const wick_op wick_op_group_norm = {.names = {"aten::native_group_norm.out"},

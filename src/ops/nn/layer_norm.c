@@ -1,11 +1,12 @@
 // native_layer_norm gives the output, the mean and the inverse of the deviation.
 #include <math.h>
 
-#include "kernels/vector/rows.h"
+#include "kernels/image/pixel_norm.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
 enum { INPUT, SHAPE, WEIGHT, BIAS, EPSILON };
+enum { PIXELS_AT_ONCE = 16 };
 
 static wick_status layer_norm_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
@@ -68,15 +69,30 @@ static void normalize_f64(const wick_call *call, int64_t count, const double *x,
     y[i] = (x[i] - mean) * scale * (weight ? weight[i] : 1) + (bias ? bias[i] : 0);
 }
 
+static wick_norm_row describe_row(const wick_call *call) {
+  return (wick_norm_row){.count = row_length(call),
+                         .weight = parameter(call, WEIGHT),
+                         .bias = parameter(call, BIAS),
+                         .epsilon = (float)wick_arg_real(call, EPSILON),
+                         .is_rms = call->step->op == &wick_op_rms_norm};
+}
+
+static void normalize_pixels(const void *job, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const wick_call *call = job;
+  const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
+  wick_norm_row row = describe_row(call);
+  int64_t first = begin * PIXELS_AT_ONCE;
+  int64_t pixels = wick_min(end * PIXELS_AT_ONCE, wick_numel(out) / row.count) - first;
+  wick_f32_pixel_norm[call->cpu->isa](&row, pixels, wick_at(input, first * row.count),
+                                      wick_at(out, first * row.count));
+}
+
 static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const wick_call *call = job;
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
-  wick_norm_row row = {.count = row_length(call),
-                       .weight = parameter(call, WEIGHT),
-                       .bias = parameter(call, BIAS),
-                       .epsilon = (float)wick_arg_real(call, EPSILON),
-                       .is_rms = call->step->op == &wick_op_rms_norm};
+  wick_norm_row row = describe_row(call);
   for (int64_t i = begin; i < end; i++) {
     double statistics[2] = {0, NAN};  // of an empty row
     if (row.count > 0 && out->dtype == WICK_FLOAT64) {
@@ -96,6 +112,11 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
+  if (length > 0 && length <= WICK_LONGEST_PIXEL && rows >= PIXELS_AT_ONCE &&
+      wick_out(call, 0)->dtype == WICK_FLOAT32 && call->step->outs.count == 1) {
+    return wick_run_parallel(call, wick_ceil_div(rows, PIXELS_AT_ONCE),
+                             PIXELS_AT_ONCE * (10 + length / 3), normalize_pixels, call);
+  }
   return wick_run_parallel(call, rows, 60 + length / 3, normalize_rows, call);
 }
 

@@ -11,7 +11,7 @@
 #include "ops/q8/elementwise.h"
 #include "ops/q8/matmul.h"
 
-enum { BLOCK_ROWS = 256 };
+enum { BLOCK_ROWS = 256, WIDE_ROW = 128, DOT_COLUMNS = 64, DOT_DEPTH = 2048, SHORTEST_DOT = 16 };
 enum { ADDMM_ADDEND, ADDMM_LEFT, ADDMM_RIGHT, ADDMM_BETA, ADDMM_ALPHA };
 
 // Whether the arguments are addmm's.
@@ -65,12 +65,13 @@ typedef struct matmul_job {
   wick_tensor a, b;                   // one matrix's sizes and strides are their last two
   wick_tensor a_batch, b_batch;       // broadcast to the output's batch
   int64_t summands;                   // matrices of the batch that go into one result
+  wick_strided_gemm_fn *unpacked;     // NULL, or the kernel for a product of one row
+  int64_t piece;                      // of the depth
 } matmul_job;
 
 static bool is_on_q8(const wick_call *call) { return call->step->op == &wick_op_q8_matmul; }
 
 static int64_t panel_bytes(const wick_call *call) {
-  if (!call->step->op->scratch_size) return 0;
   return is_on_q8(call) ? wick_q8_matmul_bytes(call) : wick_strided_panel_bytes(call->cpu->isa);
 }
 
@@ -83,29 +84,51 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   const wick_strided_kernel *kernel = job->kernel;
   int64_t depth = wick_size(&job->a, -1), columns = wick_size(&job->b, -1);
   int64_t c = (block->batch * wick_size(&job->a, -2) + block->row) * columns + block->column;
-  int64_t piece = kernel && kernel->pack ? WICK_STRIDED_GEMM_DEPTH : depth;
   for (int64_t each = block->batch; each < block->batch + job->summands; each++) {
     int64_t a = wick_offset_of(&job->a_batch, each) + block->row * wick_stride(&job->a, -2);
     int64_t b = wick_offset_of(&job->b_batch, each) + block->column * wick_stride(&job->b, -1);
     if (!kernel) wick_q8_matmul(job->call, a, b, c, block->rows, block->columns, block->scratch);
-    for (int64_t k = 0; kernel && k < depth; k += piece) {
+    for (int64_t k = 0; kernel && k < depth; k += job->piece) {
       wick_strided_gemm gemm = {.isa = job->call->cpu->isa,
+                                .dot = job->call->cpu->dot,
                                 .rows = block->rows,
-                                .depth = wick_min(depth - k, piece),
+                                .depth = wick_min(depth - k, job->piece),
                                 .columns = block->columns,
-                                .a = wick_at(&job->a, a + k),
+                                .a = wick_at(&job->a, a + k * wick_stride(&job->a, -1)),
                                 .b = wick_at(&job->b, b + k * wick_stride(&job->b, -2)),
                                 .c = wick_at(wick_out(job->call, 0), c),
                                 .a_row = wick_stride(&job->a, -2),
-                                .a_depth = 1,
+                                .a_depth = depth > 1 ? wick_stride(&job->a, -1) : 1,
                                 .b_depth = wick_stride(&job->b, -2),
                                 .b_column = wick_stride(&job->b, -1),
                                 .c_row = columns,
                                 .adds = k > 0 || each > block->batch};
-      if (kernel->pack) kernel->pack(&gemm, block->scratch);
-      kernel->multiply(&gemm);
+      if (!job->unpacked) kernel->pack(&gemm, block->scratch);
+      (job->unpacked ? job->unpacked : kernel->multiply)(&gemm);
     }
   }
+}
+
+// Sets `unpacked` and `piece`, and returns the columns of a block. One column is computed as one
+// row of the transposed product, which lies in memory alike.
+static int64_t choose_kernel(matmul_job *job) {
+  wick_isa isa = job->call->cpu->isa;
+  wick_tensor a = job->a, b = job->b;
+  if (wick_size(&a, -2) > 1 && wick_size(&b, -1) == 1) {
+    a = job->b, b = job->a;
+    wick_tensor_swap_dims(&a, a.rank - 2, a.rank - 1);
+    wick_tensor_swap_dims(&b, b.rank - 2, b.rank - 1);
+  }
+  bool is_f32 = a.dtype == WICK_FLOAT32,
+       is_row = wick_size(&a, -2) == 1 && job->kernel->row_kernels;
+  bool dots = is_row && is_f32 && wick_stride(&a, -1) == 1 && wick_stride(&b, -2) == 1 &&
+              wick_size(&a, -1) >= SHORTEST_DOT;
+  is_row = is_row && wick_stride(&b, -1) == 1 && (!is_f32 || wick_size(&b, -1) >= WIDE_ROW);
+  job->piece = dots ? DOT_DEPTH : job->kernel->packed_depth;
+  if (!dots && !is_row) return wick_strided_block_columns(job->kernel, isa);
+  job->a = a, job->b = b;
+  job->unpacked = dots ? wick_f32_dot_gemm[isa] : job->kernel->row_kernels[isa];
+  return dots ? DOT_COLUMNS : WICK_ROW_GEMM_COLUMNS;
 }
 
 static wick_status matmul_run(const wick_call *call) {
@@ -118,22 +141,25 @@ static wick_status matmul_run(const wick_call *call) {
     wick_fill_real(call->cpu, wick_out(call, 0), 0);
     return WICK_OK;
   }
+  int64_t block_columns = job.kernel ? choose_kernel(&job) : wick_q8_matmul_width(call);
   wick_tensor a_batch = batch_of(&job.a), b_batch = batch_of(&job.b), batch = a_batch;
   WICK_TRY(wick_broadcast(call, &batch, &b_batch));
   job.a_batch = wick_tensor_expand(&a_batch, &batch);
   job.b_batch = wick_tensor_expand(&b_batch, &batch);
-  wick_gemm_grid grid = {
-      .call = call,
-      .batch = wick_numel(&batch) / job.summands,
-      .rows = wick_size(&job.a, -2),
-      .groups = 1,
-      .columns = {wick_size(&job.b, -1)},
-      .block_columns = is_on_q8(call) ? wick_q8_matmul_width(call)
-                                      : wick_strided_block_columns(job.kernel, call->cpu->isa),
-      .scratch_bytes = panel_bytes(call),
-      .visit = multiply_block};
+  wick_gemm_grid grid = {.call = call,
+                         .batch = wick_numel(&batch) / job.summands,
+                         .rows = wick_size(&job.a, -2),
+                         .groups = 1,
+                         .columns = {wick_size(&job.b, -1)},
+                         .block_columns = block_columns,
+                         .scratch_bytes = panel_bytes(call),
+                         .visit = multiply_block};
   wick_gemm_cut_rows(&grid, &(wick_gemm_blocking){BLOCK_ROWS, .row_multiple = BLOCK_ROWS});
-  wick_gemm_run(&grid, job.summands * depth * (grid.block_rows + 4) * 2, &job);
+  wick_gemm_run(&grid,
+                job.summands * depth *
+                    (job.unpacked ? 1 + wick_min(block_columns, grid.columns[0]) / 8
+                                  : (grid.block_rows + 4) * 2),
+                &job);
   return WICK_OK;
 }
 
@@ -173,6 +199,7 @@ static wick_status int_mm_shape(const wick_call *call) {
 const wick_op wick_op_int_mm = {.names = {"aten::_int_mm.out"},
                                 .signature = "TT",
                                 .layouts = "R",
+                                .scratch_size = matmul_scratch,
                                 .shape = int_mm_shape,
                                 .run = matmul_run};
 
@@ -241,9 +268,9 @@ const wick_op wick_op_linear = {.names = {"aten::linear.out"},
                                 .shape = linear_shape,
                                 GEMM_AND_ADD};
 
-#define ADDMM .signature = "TTTSS", .layouts = "-R", .shape = addmm_shape, GEMM_AND_ADD
+#define ADDMM .signature = "TTTSS", .shape = addmm_shape, GEMM_AND_ADD
 
-const wick_op wick_op_addmm = {.names = {"aten::addmm.out"}, ADDMM};
+const wick_op wick_op_addmm = {.names = {"aten::addmm.out"}, .layouts = "-R", ADDMM};
 const wick_op wick_op_addmv = {.names = {"aten::addmv.out"}, ADDMM};
-const wick_op wick_op_addbmm = {.names = {"aten::addbmm.out"}, ADDMM};
-const wick_op wick_op_baddbmm = {.names = {"aten::baddbmm.out"}, ADDMM};
+const wick_op wick_op_addbmm = {.names = {"aten::addbmm.out"}, .layouts = "-R", ADDMM};
+const wick_op wick_op_baddbmm = {.names = {"aten::baddbmm.out"}, .layouts = "-R", ADDMM};

@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "kernels/q8/pool.h"
+#include "ops/nn/image_line.h"
 #include "ops/q8/elementwise.h"
 
-enum { SUMMED_CHANNELS = 256 };
+enum { SUMMED_CHANNELS = 256, FEW_CHANNELS = 4, NARROW_LINE = 16, LONGEST_FLOAT_SUM = 256 };
 
 static bool pools_q8(const wick_call *call) { return !call->step->op->widens; }
 
@@ -58,6 +59,9 @@ typedef struct pool_job {
   int64_t *indices;        // NULL, or laid out as `out` is
   int64_t channels;        // that share a window: all or 1
   bool has_kernel;
+  bool is_along_line;       // the kernel's lanes are neighbouring windows of one channel
+  wick_positions interior;  // of the windows of a line that have all their taps
+  int64_t index_steps[3];   // along each axis of the input, or of the window
 } pool_job;
 
 int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]) {
@@ -137,9 +141,11 @@ static void average_q8(const pool_job *job, wick_pool_window window, int64_t fro
   }
 }
 
-static void pool_adjacent_channels(const pool_job *job, const wick_taps taps[3], int64_t from,
-                                   int64_t to) {
-  const wick_axis *axes = job->pooling->window.axes;
+// Pools `count` windows of a line, which have the same taps.
+static void pool_with_kernel(const pool_job *job, const wick_taps taps[3], int64_t count,
+                             int64_t from, int64_t to) {
+  const wick_pooling *pooling = job->pooling;
+  const wick_axis *axes = pooling->window.axes;
   const int64_t *strides = job->input.strides;
   wick_pool_window window = {.channels = job->channels,
                              .further_planes = taps[0].end - taps[0].first - 1,
@@ -148,42 +154,90 @@ static void pool_adjacent_channels(const pool_job *job, const wick_taps taps[3],
                              .row_stride = strides[3] * axes[1].dilation,
                              .columns = taps[2].end - taps[2].first,
                              .column_stride = strides[4] * axes[2].dilation,
-                             .is_max = job->pooling->is_max,
-                             .divisor = (float)wick_pool_divisor(job->pooling, taps)};
-  for (int i = 0; i < 3 && window.further_planes >= 0 && window.rows && window.columns; i++)
-    from += (taps[i].origin + taps[i].first * axes[i].dilation) * strides[2 + i];
-  wick_isa isa = job->pooling->call->cpu->isa;
+                             .is_max = pooling->is_max,
+                             .divisor = (float)wick_pool_divisor(pooling, taps)};
+  bool has_taps = window.further_planes >= 0 && window.rows && window.columns;
+  wick_pool_row row = {.windows = count,
+                       .x = {has_taps ? strides[4] * axes[2].stride : 0, strides[1]},
+                       .y = {job->out.strides[4], job->out.strides[1]},
+                       .indices = job->indices ? job->indices + to : NULL,
+                       .first_index = has_taps ? 0 : -1};
+  for (int i = 0; i < 3 && has_taps; i++) {
+    int64_t first = taps[i].origin + taps[i].first * axes[i].dilation;
+    from += first * strides[2 + i];
+    row.first_index += (pooling->indexes_window ? taps[i].first : first) * job->index_steps[i];
+    row.tap_steps[i] = (pooling->indexes_window ? 1 : axes[i].dilation) * job->index_steps[i];
+    row.index.window = pooling->indexes_window ? 0 : axes[2].stride;
+  }
+  if (job->is_along_line) {
+    window.channels = count;
+    row.windows = 1;
+    row.x.channel = row.x.window, row.y.channel = row.y.window;
+    row.index.channel = row.index.window;
+  }
+  wick_isa isa = pooling->call->cpu->isa;
   if (job->out.dtype == WICK_FLOAT32) {
-    wick_f32_pool[isa](&window, (const float *)job->input.data + from, (float *)job->out.data + to);
-  } else if (window.is_max) {
-    wick_q8_pool[isa](&window, job->input.dtype, 0, wick_at(&job->input, from),
-                      wick_at(&job->out, to));
-  } else {
-    average_q8(job, window, from, to);
+    wick_f32_pool_row[isa](&window, &row, wick_at(&job->input, from), wick_at(&job->out, to));
+    return;
+  }
+  for (int64_t i = 0; i < count; i++, from += row.x.window, to += row.y.window) {
+    if (!window.is_max) average_q8(job, window, from, to);
+    if (window.is_max)
+      wick_q8_pool[isa](&window, job->input.dtype, 0, wick_at(&job->input, from),
+                        wick_at(&job->out, to));
   }
 }
 
 static void pool_windows(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const pool_job *job = context;
-  const int64_t *sizes = job->out.sizes, *strides = job->out.strides;
-  for (int64_t line = begin / sizes[4]; line * sizes[4] < end; line++) {
-    int64_t y = line % sizes[3], z = line / sizes[3] % sizes[2];
-    int64_t plane = line / sizes[3] / sizes[2] * job->channels;
-    int64_t image = plane / sizes[1], channel = plane % sizes[1];
-    int64_t from = image * job->input.strides[0] + channel * job->input.strides[1];
-    int64_t start = image * strides[0] + channel * strides[1] + z * strides[2] + y * strides[3];
-    wick_taps taps[3] = {wick_pool_taps(job->pooling, 0, z, plane),
-                         wick_pool_taps(job->pooling, 1, y, plane)};
-    int64_t last = wick_min(end - line * sizes[4], sizes[4]);
-    for (int64_t x = wick_max(begin - line * sizes[4], 0); x < last; x++) {
+  const wick_tensor *out = &job->out;
+  int64_t width = out->sizes[4], x = begin % width;
+  wick_image_line line = wick_image_line_at(out, job->channels, begin / width);
+  for (end -= begin - x; end > 0; end -= width, x = 0) {
+    int64_t plane = line.image * out->sizes[1] + line.channel;
+    int64_t from = line.image * job->input.strides[0] + line.channel * job->input.strides[1];
+    wick_taps taps[3] = {wick_pool_taps(job->pooling, 0, line.z, plane),
+                         wick_pool_taps(job->pooling, 1, line.y, plane)};
+    for (int64_t last = wick_min(end, width), count; x < last; x += count) {
+      bool is_interior = x >= job->interior.first && x < job->interior.end;
+      count = is_interior ? wick_min(job->interior.end, last) - x : 1;
       taps[2] = wick_pool_taps(job->pooling, 2, x, plane);
-      int64_t to = start + x * strides[4];
-      if (job->has_kernel) pool_adjacent_channels(job, taps, from, to);
+      int64_t to = wick_image_line_offset(out, line) + x * out->strides[4];
+      if (job->has_kernel) pool_with_kernel(job, taps, count, from, to);
       for (int64_t c = 0; !job->has_kernel && c < job->channels; c++)
-        pool_channel(job, taps, from + c, to + c * strides[1]);
+        pool_channel(job, taps, from + c, to + c * out->strides[1]);
     }
+    wick_image_line_next(out, job->channels, &line);
   }
+}
+
+// Decides what the kernel's lanes are, if it can be used.
+static void choose_lanes(pool_job *job, int64_t taps) {
+  const wick_pooling *pooling = job->pooling;
+  const wick_axis *axes = pooling->window.axes;
+  int64_t channels = job->out.sizes[1];
+  bool are_adjacent = job->input.strides[1] == 1 && !pooling->varies_by_plane;
+  job->channels = are_adjacent ? channels : 1;
+  int64_t positions =
+      pooling->indexes_window ? taps : axes[0].input * axes[1].input * axes[2].input;
+  bool can_gather =
+      wick_tensor_span(&job->input) <= INT32_MAX && (pooling->is_max || taps <= LONGEST_FLOAT_SUM);
+  job->has_kernel = pools_q8(pooling->call) ||
+                    (job->out.dtype == WICK_FLOAT32 && !pooling->varies_by_plane &&
+                     (!job->indices || positions < 1 << 24) && (are_adjacent || can_gather));
+  if (!job->has_kernel) return;
+  job->channels = channels;
+  job->index_steps[0] = axes[1].input * axes[2].input;
+  job->index_steps[1] = pooling->indexes_window ? 1 : axes[2].input;
+  job->index_steps[2] = pooling->indexes_window ? axes[1].kernel : 1;
+  if (pooling->place) return;
+  job->interior = wick_axis_positions(&axes[2], 0, 0, axes[2].input);
+  job->interior.end = wick_axis_positions(&axes[2], axes[2].kernel - 1, 0, axes[2].input).end;
+  job->is_along_line =
+      !pools_q8(pooling->call) && can_gather &&
+      (channels < FEW_CHANNELS || (!are_adjacent && axes[2].output >= NARROW_LINE));
+  if (job->is_along_line) job->channels = 1;
 }
 
 bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part) {
@@ -198,14 +252,12 @@ wick_status wick_pool_run(const wick_call *call) {
                   .input = wick_window_tensor(wick_arg_tensor(call, 0), pooling.window.rank),
                   .out = wick_window_tensor(wick_out(call, 0), pooling.window.rank),
                   .indices = call->step->outs.count > 1 ? wick_out(call, 1)->data : NULL};
-  bool are_adjacent = job.input.strides[1] == 1 && !pooling.varies_by_plane;
-  job.channels = are_adjacent ? job.out.sizes[1] : 1;
-  job.has_kernel =
-      are_adjacent && job.out.dtype == WICK_FLOAT32 && job.out.strides[1] == 1 && !job.indices;
-  job.has_kernel |= pools_q8(call);
   int64_t taps = 1;
   for (int i = 0; i < 3; i++) taps = wick_size_mul(taps, pooling.window.axes[i].kernel);
-  int64_t cycles = job.has_kernel ? 1 + taps / 16 : 20 + 4 * taps;
+  choose_lanes(&job, taps);
+  int64_t stride = job.input.strides[job.is_along_line ? 4 : 1];
+  bool gathers = stride != 1 || (job.is_along_line && pooling.window.axes[2].stride != 1);
+  int64_t cycles = !job.has_kernel ? 20 + 4 * taps : gathers ? 2 + taps : 1 + taps / 16;
   return wick_run_parallel(call, wick_numel(&job.out) / job.channels,
                            wick_size_mul(job.channels, cycles), pool_windows, &job);
 }

@@ -36,7 +36,8 @@ wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling)
 #define MAX_POOL                                                  \
   .signature = "TLLLLB", .extra_outputs = 1, .drops_extra = true, \
   .writes_part = wick_writes_any_part, .widens = true, WICK_POOLS
-#define AVERAGE_POOL .signature = "TLLLBBi", .widens = true, WICK_POOLS
+#define AVERAGE_POOL \
+  .signature = "TLLLBBi", .writes_part = wick_writes_any_part, .widens = true, WICK_POOLS
 
 const wick_op wick_op_max_pool2d = {.names = {"aten::max_pool2d_with_indices.out"}, MAX_POOL};
 const wick_op wick_op_max_pool3d = {.names = {"aten::max_pool3d_with_indices.out"}, MAX_POOL};

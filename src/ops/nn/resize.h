@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "kernels/image/resize.h"
 #include "ops/nn/stencil.h"
 
 typedef enum wick_resize_filter {
@@ -36,15 +37,38 @@ static inline double wick_resize_source(const wick_resize_axis *axis, int64_t po
   double centre = axis->filter == WICK_NEAREST || axis->aligns_corners ? 0 : 0.5;
   double at = axis->step * ((double)position + centre);
   at = axis->filter < WICK_LINEAR ? (float)at : wick_in_precision(axis->precision, at - centre);
-  return axis->filter == WICK_CUBIC ? at : fmin(fmax(at, 0), (double)(axis->from - 1));
+  double last = (double)(axis->from - 1);
+  return axis->filter == WICK_CUBIC ? at : at < 0 ? 0 : at < last ? at : last;
 }
 
-// Any filter, rank and dtype, one axis after the other.
+// For the filters from WICK_LINEAR on. A position's taps are adjacent, and in order.
+int64_t wick_resize_most_taps(const wick_resize_axis *axis);
+void wick_resize_weigh(const wick_resize_axis *axis, int64_t position, wick_stencil *stencil);
+
+// The same for every position, as the kernels take it.
+typedef struct wick_resize_table {
+  const wick_filter_taps *taps;
+  int shift;
+} wick_resize_table;
+
+int64_t wick_resize_table_bytes(const wick_resize_axis *axis);
+wick_resize_table wick_resize_table_make(const wick_resize_axis *axis, bool is_byte, void *room);
+
+// How many channels a pixel of a line has: all in a channels-last tensor, and otherwise 1.
+static inline int64_t wick_resize_channels(const wick_tensor *t) {
+  return t->strides[1] == 1 ? t->sizes[1] : 1;
+}
+
+// In float64, with an axis for each of the tensor's.
 int64_t wick_resize_axes_scratch(const wick_call *call, const wick_resize_axis *axes);
 void wick_resize_axes(const wick_call *call, const wick_resize_axis *axes);
 
-// Faster, for two axes with a nearest filter, or with the linear one in float32.
-int64_t wick_resize_lines_scratch(const wick_call *call);
-void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[2]);
+// In the other dtypes. These take three axes, of which the first may have a size of 1.
+int64_t wick_resize_lines_scratch(const wick_call *call, const wick_resize_axis axes[3]);
+void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[3]);
+
+// For the nearest filters, in any dtype.
+int64_t wick_resize_nearest_scratch(const wick_call *call);
+void wick_resize_nearest(const wick_call *call, const wick_resize_axis axes[3]);
 
 #endif

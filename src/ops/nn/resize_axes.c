@@ -1,82 +1,9 @@
-// Resizes one axis after the other, from the last. A few neighbouring lines along that axis are
-// converted to float64 and filtered together.
+// Resizes float64 one axis after the other, from the last. A few neighbouring lines along that axis
+// are filtered together.
 #include "ops/core/walk.h"
 #include "ops/nn/resize.h"
 
 enum { LINES = 16 };
-
-// How far a filter reaches to each side, in pixels of the input.
-static double radius_of(const wick_resize_axis *axis) {
-  static const double radii[] = {0.5, 0.5, 1, 2, 1, 2, 3};
-  double stretch = axis->filter >= WICK_SMOOTH_LINEAR ? fmax(axis->step, 1) : 1;
-  return wick_in_precision(axis->precision, radii[axis->filter] * stretch);
-}
-
-static int64_t most_taps(const wick_resize_axis *axis) {
-  return wick_min(2 * (int64_t)ceil(radius_of(axis)) + 1, axis->from);
-}
-
-static double sinc(double x) {
-  double angle = x * 3.14159265358979323846;
-  return x == 0 ? 1 : sin(angle) / angle;
-}
-
-static double weight_at(wick_resize_filter filter, double distance) {
-  switch (filter) {
-    case WICK_CUBIC: return wick_cubic_weight(distance, -0.75);
-    case WICK_SMOOTH_CUBIC: return wick_cubic_weight(distance, -0.5);
-    case WICK_SMOOTH_LANCZOS: return fabs(distance) < 3 ? sinc(distance) * sinc(distance / 3) : 0;
-    default: return fmax(1 - fabs(distance), 0);
-  }
-}
-
-// The part of the filter that lies outside the input is left out, and the rest scaled to sum to 1.
-static void weigh_smoothly(const wick_resize_axis *axis, int64_t position, wick_stencil *stencil) {
-  wick_dtype precision = axis->precision;
-  double centre = wick_in_precision(precision, axis->step * ((double)position + 0.5));
-  double low = wick_in_precision(precision, centre - radius_of(axis)) + 0.5;
-  double high = wick_in_precision(precision, centre + radius_of(axis)) + 0.5;
-  double size = (double)axis->from, shrink = 1 / fmax(axis->step, 1), total = 0;
-  int64_t first = (int64_t)fmin(fmax(low, 0), size);
-  int64_t end = wick_min((int64_t)fmin(high, size), first + most_taps(axis));
-  for (int64_t i = first; i < end; i++) {
-    double weight = weight_at(axis->filter, ((double)i - centre + 0.5) * shrink);
-    wick_stencil_add(stencil, i, weight);
-    total += weight;
-  }
-  for (int64_t i = 0; total != 0 && i < stencil->count; i++) stencil->taps[i].weight /= total;
-}
-
-static void weigh(const wick_resize_axis *axis, int64_t position, wick_stencil *stencil) {
-  if (wick_resize_keeps_pixels(axis)) {
-    wick_stencil_add(stencil, position, 1);
-    return;
-  }
-  if (axis->filter >= WICK_SMOOTH_LINEAR) {
-    weigh_smoothly(axis, position, stencil);
-    return;
-  }
-  double at = fmin(wick_resize_source(axis, position), (double)axis->from);
-  int64_t left = wick_min((int64_t)floor(at), axis->from - 1), radius = (int64_t)radius_of(axis);
-  if (radius == 0) wick_stencil_add(stencil, left, 1);
-  for (int64_t i = left + 1 - radius; i <= left + radius; i++) {
-    wick_stencil_add(stencil, wick_clamp(i, 0, axis->from - 1),
-                     weight_at(axis->filter, (double)i - at));
-  }
-}
-
-// For uint8, PyTorch rounds the weights to as many binary places as an int16 has room for.
-static void round_weights(const wick_stencil *stencils, int64_t count) {
-  double largest = 0, unit = 1;
-  for (const wick_stencil *each = stencils; each < stencils + count; each++) {
-    for (int64_t i = 0; i < each->count; i++) largest = fmax(largest, each->taps[i].weight);
-  }
-  while (unit < 0x1p22 && largest * 2 * unit + 0.5 < 0x1p15) unit *= 2;
-  for (const wick_stencil *each = stencils; each < stencils + count; each++) {
-    for (int64_t i = 0; i < each->count; i++)
-      each->taps[i].weight = round(each->taps[i].weight * unit) / unit;
-  }
-}
 
 typedef struct axis_job {
   const wick_resize_axis *axis;
@@ -95,11 +22,7 @@ static void filter_lines(const axis_job *job, const double *x, int64_t lines, do
       for (int64_t line = 0; line < lines; line++)
         sums[line] += tap->weight * x[tap->index * lines + line];
     }
-    bool is_byte = job->starts.dtypes[0] == WICK_UINT8;  // the cast then rounds down
-    for (int64_t line = 0; line < lines; line++) {
-      double sum = sums[line];
-      y[line] = !is_byte ? sum : sum < 0 ? 0 : sum > 255 ? 255 : sum + 0.5;
-    }
+    for (int64_t line = 0; line < lines; line++) y[line] = sums[line];
   }
 }
 
@@ -123,7 +46,8 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
 // The lines, the stencils and their taps, in that order.
 static int64_t axis_scratch(const wick_call *call, const wick_resize_axis *axis) {
   int64_t lines = (axis->from + axis->to) * LINES * wick_workers(call) * (int64_t)sizeof(double);
-  int64_t stencil = (int64_t)sizeof(wick_stencil) + most_taps(axis) * (int64_t)sizeof(wick_tap);
+  int64_t stencil =
+      (int64_t)sizeof(wick_stencil) + wick_resize_most_taps(axis) * (int64_t)sizeof(wick_tap);
   return wick_size_add(lines, wick_size_mul(axis->to, stencil));
 }
 
@@ -138,9 +62,8 @@ static void resize_axis(const wick_call *call, const wick_resize_axis *axis, int
   wick_tap *taps = (wick_tap *)(stencils + axis->to);
   for (int64_t i = 0; i < axis->to; taps += stencils[i++].count) {
     stencils[i] = (wick_stencil){taps, 0};
-    weigh(axis, i, &stencils[i]);
+    wick_resize_weigh(axis, i, &stencils[i]);
   }
-  if (in.dtype == WICK_UINT8) round_weights(stencils, axis->to);
   job.stencils = stencils;
   out.sizes[dim] = in.sizes[dim] = 1;
   wick_walk_init(&job.starts, (const wick_tensor *[]){&out, &in}, 2);
@@ -151,12 +74,10 @@ static void resize_axis(const wick_call *call, const wick_resize_axis *axis, int
                 (axis->from + axis->to) * 4 * LINES, resize_blocks, &job);
 }
 
-// What there is once the dimensions from `dim` on are resized, without strides or data. Bytes are
-// rounded after each axis, as in PyTorch.
+// What there is once the dimensions from `dim` on are resized, without strides or data.
 static wick_tensor stage_of(const wick_call *call, int dim) {
   wick_tensor stage = *wick_out(call, 0);
   for (int d = 2; d < dim; d++) stage.sizes[d] = wick_arg_tensor(call, 0)->sizes[d];
-  if (stage.dtype != WICK_UINT8) stage.dtype = wick_dtype_compute(stage.dtype);
   return stage;
 }
 

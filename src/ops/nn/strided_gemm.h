@@ -2,27 +2,18 @@
 #ifndef WICK_OPS_NN_STRIDED_GEMM_H
 #define WICK_OPS_NN_STRIDED_GEMM_H
 
+#include "kernels/gemm/strided.h"
 #include "ops/core/op.h"
 
-#define WICK_STRIDED_GEMM_DEPTH 256  // the most that is packed at a time
-
-// c = a * b, or c += a * b. Strides are in elements, and the columns of c are adjacent.
-typedef struct wick_strided_gemm {
-  wick_isa isa;
-  int64_t rows, depth, columns;
-  const void *a, *b;
-  void *c;
-  int64_t a_row, a_depth, b_depth, b_column, c_row;
-  bool adds;
-} wick_strided_gemm;
+#define WICK_STRIDED_GEMM_DEPTH 256  // the most that is packed at a time, of real numbers
 
 typedef struct wick_strided_kernel {
   wick_dtype input, weight, sum;
-  void (*multiply)(const wick_strided_gemm *gemm);
-  // A tiled kernel first needs this, which copies b into `panel` and points the GEMM at it. The
-  // others have NULL, and need an `a_depth` of 1.
+  // `multiply` needs `pack` first, which copies b into `panel` and points the GEMM at it.
+  wick_strided_gemm_fn *multiply;
   void (*pack)(wick_strided_gemm *gemm, void *panel);
-  int64_t block_columns;  // or 0 for as many as a float32 panel has
+  int64_t packed_depth;                      // the most at a time
+  wick_strided_gemm_fn *const *row_kernels;  // NULL, or for one row and an unpacked b
 } wick_strided_kernel;
 
 // There is one for every dtype that an op which `widens` can get, but bool, and for 8-bit inputs

@@ -90,15 +90,17 @@ static wick_status upsample_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-// Returns whether they can be resized by lines.
-static bool read_axes(const wick_call *call, wick_resize_axis axes[3]) {
+// The axes that the tensor lacks come first, and have a size of 1.
+static void read_axes(const wick_call *call, wick_resize_axis axes[3]) {
   const upsampler *kind = upsampler_of(call);
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
   wick_dtype dtype = meant_dtype(call);
   bool is_byte = dtype == WICK_UINT8, is_nearest = kind->filter < WICK_LINEAR;
   bool is_small_image = kind->axes == 2 && out->sizes[2] + out->sizes[3] <= 128;
+  for (int i = 0; i < 3 - kind->axes; i++)
+    axes[i] = (wick_resize_axis){.filter = WICK_LINEAR, .from = 1, .to = 1, .precision = dtype};
   for (int i = 0; i < kind->axes; i++) {
-    wick_resize_axis *axis = &axes[i];
+    wick_resize_axis *axis = &axes[3 - kind->axes + i];
     *axis = (wick_resize_axis){.filter = kind->filter,
                                .from = input->sizes[2 + i],
                                .to = out->sizes[2 + i],
@@ -116,24 +118,45 @@ static bool read_axes(const wick_call *call, wick_resize_axis axes[3]) {
       step = axis->to > 1 ? (double)(axis->from - 1) / (double)(axis->to - 1) : 0;
     axis->step = wick_in_precision(axis->precision, step);
   }
-  return kind->axes == 2 && (is_nearest || (kind->filter == WICK_LINEAR && dtype == WICK_FLOAT32));
 }
 
 static int64_t upsample_scratch(const wick_call *call) {
   wick_resize_axis axes[3];
-  return read_axes(call, axes) ? wick_resize_lines_scratch(call)
-                               : wick_resize_axes_scratch(call, axes);
+  read_axes(call, axes);
+  if (axes[2].filter < WICK_LINEAR) return wick_resize_nearest_scratch(call);
+  return meant_dtype(call) == WICK_FLOAT64
+             ? wick_resize_axes_scratch(call, axes + 5 - wick_out(call, 0)->rank)
+             : wick_resize_lines_scratch(call, axes);
 }
 
 static wick_status upsample_run(const wick_call *call) {
   wick_resize_axis axes[3];
-  (read_axes(call, axes) ? wick_resize_lines : wick_resize_axes)(call, axes);
+  read_axes(call, axes);
+  if (axes[2].filter < WICK_LINEAR) {
+    wick_resize_nearest(call, axes);
+  } else if (meant_dtype(call) == WICK_FLOAT64) {
+    wick_resize_axes(call, axes + 5 - wick_out(call, 0)->rank);
+  } else {
+    wick_resize_lines(call, axes);
+  }
   return WICK_OK;
 }
 
+// Planes are made from a channels-last input only if that is much the smaller, since it is then
+// read an element at a time.
+static bool upsample_writes_part(const wick_call *call, const wick_tensor *part) {
+  int64_t channels = wick_resize_channels(part);
+  bool grows = wick_numel(part) >= 4 * wick_numel(wick_arg_tensor(call, INPUT));
+  if (channels == 1 && wick_stride(part, -1) != 1) return false;
+  return channels == wick_resize_channels(wick_out(call, 0)) || (channels == 1 && grows);
+}
+
 #define UPSAMPLE .shape = upsample_shape, .scratch_size = upsample_scratch, .run = upsample_run
-#define UPSAMPLE_OP(op, name, arguments, filter, axes) \
-  const wick_op wick_op_##op = {.names = {"aten::" name}, .signature = (arguments), UPSAMPLE};
+#define UPSAMPLE_OP(op, name, arguments, filter, axes)               \
+  const wick_op wick_op_##op = {.names = {"aten::" name},            \
+                                .signature = (arguments),            \
+                                .writes_part = upsample_writes_part, \
+                                UPSAMPLE};
 ATEN_UPSAMPLERS(UPSAMPLE_OP)
 
 const wick_op wick_op_q8_upsample_nearest = {

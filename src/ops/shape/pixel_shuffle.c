@@ -40,7 +40,8 @@ static wick_status shuffle_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define SHUFFLE .signature = "TI", .shape = shuffle_shape, .run = shuffle_run
+#define SHUFFLE \
+  .signature = "TI", .writes_part = wick_writes_any_part, .shape = shuffle_shape, .run = shuffle_run
 
 const wick_op wick_op_pixel_shuffle = {.names = {"aten::pixel_shuffle.out"}, SHUFFLE};
 const wick_op wick_op_pixel_unshuffle = {.names = {"aten::pixel_unshuffle.out"}, SHUFFLE};

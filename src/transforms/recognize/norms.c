@@ -1,24 +1,26 @@
-// Puts back together float32 layer norm and RMS norm over the last dimension, and then their
-// weights and biases.
+// Puts back together float32 layer norm and RMS norm over one dimension, and then their weights and
+// biases. Another dimension than the last, such as an image's channels, is permuted there and back.
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
 
 enum { NORM_WEIGHT = 2, NORM_BIAS = 3 };
 
-// Whether a reduction's dimension list and keepdim flag reduce the last dimension to size 1.
-static bool reduces_rows(const wick_graph *graph, const wick_node *node, int keepdim_arg) {
-  if (!node || !wick_node_arg(graph, node, 1)->is_constant ||
-      !wick_is_number(wick_node_arg(graph, node, keepdim_arg), true))
-    return false;
+// The one dimension that a mean or a variance reduces to size 1, or -1.
+static int reduced_dim(const wick_graph *graph, const wick_node *node) {
+  if (!node || (node->step.op != &wick_op_mean && node->step.op != &wick_op_var) ||
+      !wick_node_arg(graph, node, 1)->is_constant ||
+      !wick_is_number(wick_node_arg(graph, node, node->step.op == &wick_op_mean ? 2 : 3), true))
+    return -1;
   wick_call call = wick_node_call(graph, node);
   int rank = wick_arg_tensor(&call, 0)->rank;
-  return rank > 0 && wick_arg_length(&call, 1) == 1 &&
-         wick_wrap_dim(wick_arg_int_at(&call, 1, 0), rank) == rank - 1;
+  bool is_one = rank > 0 && wick_arg_length(&call, 1) == 1;
+  return is_one ? wick_wrap_dim(wick_arg_int_at(&call, 1, 0), rank) : -1;
 }
 
-static wick_ir_value *row_mean_of(const wick_graph *graph, const wick_ir_value *value) {
+static wick_ir_value *row_mean_of(const wick_graph *graph, const wick_ir_value *value, int dim) {
   const wick_node *mean = wick_made_by(graph, value, &wick_op_mean);
-  return reduces_rows(graph, mean, 2) && wick_is_f32(value) ? wick_node_arg(graph, mean, 0) : NULL;
+  return reduced_dim(graph, mean) == dim && wick_is_f32(value) ? wick_node_arg(graph, mean, 0)
+                                                               : NULL;
 }
 
 static wick_ir_value *square_of(const wick_graph *graph, const wick_ir_value *value) {
@@ -29,10 +31,10 @@ static wick_ir_value *square_of(const wick_graph *graph, const wick_ir_value *va
 }
 
 // x, if `value` is x - mean(x).
-static wick_ir_value *centered(const wick_graph *graph, const wick_ir_value *value) {
+static wick_ir_value *centered(const wick_graph *graph, const wick_ir_value *value, int dim) {
   wick_ir_value *x = wick_arg_of(graph, value, &wick_op_sub, 0);
   bool matches = x && wick_is_number(wick_arg_of(graph, value, &wick_op_sub, 2), 1) &&
-                 row_mean_of(graph, wick_arg_of(graph, value, &wick_op_sub, 1)) == x;
+                 row_mean_of(graph, wick_arg_of(graph, value, &wick_op_sub, 1), dim) == x;
   return matches ? x : NULL;
 }
 
@@ -43,22 +45,27 @@ static wick_ir_value *make_norm(wick_graph *graph, wick_ir_value *rows,
   const wick_ir_value *variance =
       spread ? wick_with_number(graph, spread->producer, &wick_op_add, &epsilon) : NULL;
   if (!variance || !wick_is_f32(rows) || !wick_is_f32(variance)) return NULL;
-  wick_ir_value *x = centered(graph, rows);
+  int dim = reduced_dim(graph, variance->producer), order[WICK_MAX_RANK];
+  if (dim < 0) return NULL;
+  wick_ir_value *x = centered(graph, rows, dim);
   const wick_tensor *shape = wick_ir_tensor(rows);
   const wick_node *var = wick_made_by(graph, variance, &wick_op_var);
-  bool is_variance = reduces_rows(graph, var, 3) && wick_node_arg(graph, var, 0) == x &&
-                     wick_is_number(wick_node_arg(graph, var, 2), 0);
-  if (!is_variance && square_of(graph, row_mean_of(graph, variance)) != rows) return NULL;
+  bool is_variance =
+      var && wick_node_arg(graph, var, 0) == x && wick_is_number(wick_node_arg(graph, var, 2), 0);
+  if (!is_variance && square_of(graph, row_mean_of(graph, variance, dim)) != rows) return NULL;
   wick_ir_value *input = x && wick_is_f32(x) ? x : rows, *none = wick_graph_none(graph);
-  wick_ir_value *size = WICK_INTS(graph, wick_size(shape, -1));
+  wick_ir_value *size = WICK_INTS(graph, wick_size(shape, dim));
   if (variance->is_dynamic) {
-    wick_ir_value *args[] = {input, wick_graph_int(graph, shape->rank - 1)}, *length = NULL;
+    wick_ir_value *args[] = {input, wick_graph_int(graph, dim)}, *length = NULL;
     wick_graph_call(graph, &wick_op_sym_size, args, 2, (const wick_dtype[]){WICK_SCALAR_OUTPUT}, 1,
                     &length);
     size = wick_graph_list(graph, &length, 1);
   }
-  return WICK_ADD(graph, input == x ? &wick_op_layer_norm : &wick_op_rms_norm, input, size, none,
-                  none, wick_graph_real(graph, epsilon));
+  for (int d = 0; d < shape->rank; d++) order[d] = d == shape->rank - 1 ? dim : d + (d >= dim);
+  wick_ir_value *normal = WICK_ADD(graph, input == x ? &wick_op_layer_norm : &wick_op_rms_norm,
+                                   wick_graph_permute(graph, input, order), size, none, none,
+                                   wick_graph_real(graph, epsilon));
+  return wick_graph_unpermute(graph, normal, order);
 }
 
 static wick_ir_value *match_norm(wick_graph *graph, const wick_node *node, int side) {
@@ -75,21 +82,25 @@ static wick_ir_value *match_norm(wick_graph *graph, const wick_node *node, int s
 static wick_ir_value *match_parameter(wick_graph *graph, const wick_node *node, int side) {
   wick_ir_value *normal = wick_node_arg(graph, node, side),
                 *parameter = wick_node_arg(graph, node, 1 - side);
-  wick_node *norm = wick_only_made_by(graph, normal, &wick_op_layer_norm);
-  if (!norm) norm = wick_only_made_by(graph, normal, &wick_op_rms_norm);
-  if (!norm || node->step.op == &wick_op_div || !wick_is_f32(normal) || !wick_is_weight(parameter))
+  if (node->step.op == &wick_op_div || !wick_is_f32(normal) || !wick_is_weight(parameter))
     return NULL;
+  int order[WICK_MAX_RANK], dim = 0;
+  const wick_ir_value *unpermuted = wick_skip_permute(graph, normal, order);
+  wick_node *norm = wick_only_made_by(graph, unpermuted, &wick_op_layer_norm);
+  if (!norm) norm = wick_only_made_by(graph, unpermuted, &wick_op_rms_norm);
+  if (!norm || normal->uses != 1) return NULL;
   const wick_tensor *rows = wick_ir_tensor(normal), *given = wick_ir_tensor(parameter);
   int slot = node->step.op == &wick_op_mul ? NORM_WEIGHT : NORM_BIAS;
   for (int i = slot; i <= NORM_BIAS; i++) {
     if (wick_node_arg(graph, norm, i)->operand.kind != WICK_NONE) return NULL;
   }
-  if (wick_node_arg(graph, norm, 1)->operand.items.count != 1 || given->rank == 0 ||
-      wick_size(given, -1) != wick_size(rows, -1) ||
+  while (order[dim] != rows->rank - 1) dim++;
+  if (wick_node_arg(graph, norm, 1)->operand.items.count != 1 || given->rank < rows->rank - dim ||
+      wick_size(given, dim - rows->rank) != rows->sizes[dim] ||
       !wick_same_shape(rows, wick_ir_tensor(wick_node_out(graph, node, 0)))) {
     return NULL;
   }
-  wick_ir_value *vector = wick_as_channel_vector(graph, parameter, rows, rows->rank - 1);
+  wick_ir_value *vector = wick_as_channel_vector(graph, parameter, rows, dim);
   wick_graph_set_arg(graph, norm, slot, vector);
   return vector ? normal : NULL;
 }

@@ -16,6 +16,7 @@ wick_visit wick_fuse_squeeze_excite;
 wick_visit wick_lay_columns_flat;
 wick_visit wick_lower_layers;
 wick_visit wick_pad_convolutions;
+wick_visit wick_remove_image_views;
 wick_visit wick_split_convolution_gradients;
 
 wick_status wick_center_quantized(wick_graph *graph);
