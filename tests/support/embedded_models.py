@@ -142,6 +142,24 @@ def stacks():
 
 
 @exported
+def padded_layers():
+    """All that joins a layer on the desktop and that the firmware's kernels lack."""
+    slopes = nn.PReLU(4)
+    nn.init.normal_(slopes.weight)
+    model = nn.Sequential(
+        nn.LeakyReLU(0.3),
+        nn.Conv2d(2, 4, 3, padding=(1, 2), padding_mode="reflect"),
+        slopes,
+        nn.Conv2d(4, 4, 3, padding=1, groups=4, padding_mode="circular"),
+        nn.ZeroPad2d((0, 4, 1, 0)),
+        nn.Conv2d(4, 3, 3, 2),
+        nn.Conv2d(3, 3, 3, padding=8, dilation=8),
+        nn.LeakyReLU(),
+    )
+    return {"forward": (model, (torch.randn(1, 2, 7, 6),))}, {"xnnpack": False}
+
+
+@exported
 def stateful():
     from executorch.exir.passes.init_mutable_pass import InitializedMutableBufferPass
 

@@ -1,5 +1,6 @@
 // Reflecting, replicating and circular pads become wick::edge_pad. The exporter writes a circular
-// one as assignments between slices, and models write it as a concatenation.
+// one as assignments between slices, and models write it as a concatenation. A pad of nothing is
+// removed.
 #include "transforms/recognize/pads.h"
 
 #include "ops/core/rules.h"
@@ -27,13 +28,18 @@ static bool pads_dim(const wick_padding *padding, int dim) {
   return padding->before[dim] || padding->after[dim];
 }
 
-bool wick_join_paddings(wick_padding *padding, const wick_padding *inner) {
-  bool pads = false;
+static bool pads_any(const wick_padding *padding) {
   for (int d = 0; d < WICK_MAX_RANK; d++) {
-    pads |= pads_dim(padding, d);
+    if (pads_dim(padding, d)) return true;
+  }
+  return false;
+}
+
+bool wick_join_paddings(wick_padding *padding, const wick_padding *inner) {
+  for (int d = 0; d < WICK_MAX_RANK; d++) {
     if (inner->mode != WICK_PAD_ZEROS && pads_dim(padding, d) && pads_dim(inner, d)) return false;
   }
-  if (pads && padding->mode != inner->mode) return false;
+  if (pads_any(padding) && padding->mode != inner->mode) return false;
   padding->mode = inner->mode;
   for (int d = 0; d < WICK_MAX_RANK; d++) {
     padding->before[d] += inner->before[d];
@@ -168,8 +174,10 @@ wick_ir_value *wick_recognize_pads(wick_graph *graph, wick_node *node) {
   wick_padding padding;
   if (op == &wick_op_slice_scatter) pad = match_wrapping_moves(graph, out);
   if (op == &wick_op_cat) pad = match_wrapping_cat(graph, node);
-  if ((op == &wick_op_reflection_pad || op == &wick_op_replication_pad) &&
-      wick_read_padding(graph, node, 0, &padding))
-    pad = wick_add_edge_pad(graph, wick_node_arg(graph, node, 0), padding);
-  return pad;
+  if (!wick_read_padding(graph, node, 0, &padding)) return pad;
+  wick_ir_value *x = wick_node_arg(graph, node, 0);
+  if (!pads_any(&padding)) return x;
+  return op == &wick_op_reflection_pad || op == &wick_op_replication_pad
+             ? wick_add_edge_pad(graph, x, padding)
+             : NULL;
 }

@@ -11,11 +11,14 @@ from quantized_harness import Int8Weights, every_path, through_int8
 
 
 def conv(inputs, outputs, size, stride=1, groups=1, integers=None):
-    layer = nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups)
+    return quantized(nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups), integers)
+
+
+def quantized(layer, integers=None):
     if integers is None:
         integers = (sample(*layer.weight.shape) * 30).round().clamp(-127, 127)
     layer.weight.data.fill_(127 / 256)
-    layer.bias.data = (sample(outputs) * 16).round() / 16
+    layer.bias.data = (sample(layer.out_channels) * 16).round() / 16
     return Int8Weights(layer, integers=integers)
 
 
@@ -79,6 +82,23 @@ def test_depthwise_blocks(xnnpack):
     cases = cases[xnnpack:]  # the partitioner fails on an input that is dequantized for two readers
     cases = [(module, sample(2, channels, size, 11)) for module, channels, size in cases]
     assert kernels(*check(cases, xnnpack)) == ["wick::inverted_residual"] * len(cases)
+
+
+def test_windows_and_pads_of_every_kind():
+    def case(layer, *sizes, pad=None):
+        before = [lambda x: F.pad(x, *pad), (1 / 32, 5)] if pad else []
+        return Chain(*before, quantized(layer), (1 / 4, 7)), sample(2, layer.in_channels, *sizes)
+
+    cases = [
+        case(nn.Conv3d(3, 20, 3, (1, 2, 1), 1), 4, 7, 6),
+        case(nn.Conv3d(10, 6, (2, 3, 2), 1, (1, 2, 3), (1, 2, 3), groups=2), 3, 5, 8),
+        case(nn.Conv2d(42, 70, 3, 1, 7, 7, groups=2), 9, 5),
+        case(nn.Conv1d(5, 9, 3, 1, 600, 600), 1500),
+        case(nn.Conv2d(7, 16, 3, 2), 9, 8, pad=[(0, 1, 0, 1)]),
+        case(nn.Conv2d(7, 16, 5), 9, 8, pad=[(2, 1, 0, 3), "reflect"]),
+        case(nn.Conv1d(6, 16, 2), 30, pad=[(4, 0), "replicate"]),
+    ]
+    assert kernels(*check(cases)) == ["wick::conv"] * len(cases)
 
 
 def test_results_that_stay_floats_or_have_two_readers():

@@ -16,6 +16,10 @@ def test_float_operators_and_a_transformer(tmp_path):
     run_methods(models.operators(), tmp_path, ["forward", "encoder"])
 
 
+def test_pads_and_activations_around_layers(tmp_path):
+    run_methods(models.padded_layers(), tmp_path, ["forward"])
+
+
 def test_long_sums_and_constant_rows_keep_the_contract(tmp_path):
     export = models.long_sums()
     model = Model(export.path, tmp_path, HOST)

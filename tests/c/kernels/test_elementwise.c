@@ -68,6 +68,24 @@ TEST(activates_every_tail) {
   }
 }
 
+TEST(leaks_by_one_slope_or_one_for_each_column) {
+  wick_isa isa = isa_or_skip(state);
+  for (int64_t count = 0; count <= LONGEST_ROW; count++) {
+    float *x = floats_new(3 * count), *y = floats_new(3 * count), *slopes = floats_new(count);
+    floats_spoil(x, 3 * count);
+    for (int each = 0; each < 2; each++) {
+      wick_activation leak = {-INFINITY, INFINITY, WICK_UNARY_LEAKY_RELU, 0.25f,
+                              each ? slopes : NULL};
+      wick_f32_activate[isa](&leak, 3, count, count, x, y);
+      for (int64_t i = 0; i < 3 * count; i++)
+        assert_same(y[i], x[i] > 0 ? x[i] : x[i] * (each ? slopes[i % count] : 0.25f));
+    }
+    floats_free(x, 3 * count);
+    floats_free(y, 3 * count);
+    floats_free(slopes, count);
+  }
+}
+
 TEST(activates_floats_of_every_magnitude) {
   enum { COUNT = 1 << 16 };
   wick_isa isa = isa_or_skip(state);
@@ -116,8 +134,8 @@ TEST(combines_every_tail) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {ON_EACH_ISA(activates_every_tail),
-                                     ON_EACH_ISA(activates_floats_of_every_magnitude),
-                                     ON_EACH_ISA(combines_every_tail)};
+  const struct CMUnitTest tests[] = {
+      ON_EACH_ISA(activates_every_tail), ON_EACH_ISA(activates_floats_of_every_magnitude),
+      ON_EACH_ISA(leaks_by_one_slope_or_one_for_each_column), ON_EACH_ISA(combines_every_tail)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
