@@ -261,6 +261,14 @@ def attention_of_many_queries(s):
     s.resize("40 19 0 1 40 33")
 
 
+@takes("attention")
+def attention_with_several_terms(s):
+    q, k, v = s.input(2, 17, 16), s.input(2, 21, 16), s.input(2, 21, 16)
+    scores = s.add(s.mul(_scores(s, q, k), s.weight(2, 1, 1)), s.weight(17, 21))
+    _attend(s, s.add(s.call("tanh", scores), s.input(2, 17, 21)), v)
+    s.resize("17 9 21 100")
+
+
 @takes("where", "attention")
 def attention_with_a_mask(s):
     q, k, v = s.input(1, 20, 8), s.input(1, 36, 8), s.input(1, 36, 8)

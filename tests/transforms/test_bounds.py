@@ -53,6 +53,10 @@ def shared_heads(q, k):
     return F.scaled_dot_product_attention(q, repeated, repeated)
 
 
+def masked_twice(q, k, bias):
+    return ((q @ k.mT + bias) / 4).masked_fill(bias[:1] > 1, -9).softmax(-1) @ k
+
+
 def by_hand_norm(x):
     centered = x - x.mean(-1, keepdim=True)
     return centered / (centered.pow(2).mean(-1, keepdim=True) + 0.1).sqrt()
@@ -67,6 +71,7 @@ PATTERNS = [
     (lambda q, k: attend(q, k, k), [(2, "n", 8), (2, "m", 8)], "wick::attention"),
     (batched_products, [("n", "m", 8), ("n", 8, 4)], "wick::attention"),
     (shared_heads, [(2, 6, "n", 8), (2, 2, "m", 8)], "wick::attention"),
+    (masked_twice, [(2, "n", 16), (2, "m", 16), ("n", "m")], "wick::attention"),
     (swapped_scores, [(2, "n", 8), (2, "m", 8)], None),
     (swapped_weights, [(2, "n", 8), (2, "m", 8)], None),
     (lambda q, k: attend(q.reshape(2, q.shape[2], -1), k, k), [(2, "n", "m"), (2, 5, "n")], None),

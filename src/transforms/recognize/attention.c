@@ -330,7 +330,7 @@ static wick_ir_value *add_term_operand(wick_graph *graph, const attention *found
   bool transposes = !reads_cache && !self->result->is_dynamic && t->rank >= 2 &&
                     wick_size(t, -2) > WICK_FEW_QUERIES && wick_size(t, -1) > 1 &&
                     wick_tensor_span(t) >= wick_tensor_bytes(t) &&
-                    (value->is_constant || wick_numel(t) < wick_numel(scores));
+                    (value->is_constant || value->uses > 1 || wick_numel(t) < wick_numel(scores));
   value = wick_graph_cast(graph, value, WICK_FLOAT32);
   int order[WICK_MAX_RANK];
   transposing_order(t->rank, order);
