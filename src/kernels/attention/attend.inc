@@ -3,9 +3,9 @@
 
 WICK_INLINE void PER_ISA(fetch_row)(const wick_key_rows *rows, int64_t row, int64_t length) {
   enum { LINE = 16 };
+  if (LANES == 1) return;
   uintptr_t start = (uintptr_t)rows->data + (uintptr_t)(row * rows->stride) * sizeof(float);
-  for (int64_t i = 0; LANES > 1 && i < length; i += LINE)
-    PREFETCH(start + (uintptr_t)i * sizeof(float));
+  for (int64_t i = 0; i < length; i += LINE) PREFETCH(start + (uintptr_t)i * sizeof(float));
 }
 
 WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, int rows,
@@ -44,7 +44,7 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
 WICK_INLINE void PER_ISA(strided_rows)(const strided_product *p, int64_t rows, int vectors) {
   int64_t row = 0;
   int64_t rest = rows % TALLEST,
-          kept = LANES > 1 && (rest == 1 || rest == 2 || rest == 5) ? TALLEST : 0;
+          kept = (rest == 1 || rest == 2 || rest == 5) && LANES > 1 ? TALLEST : 0;
   for (; rows - row >= TALLEST + kept; row += TALLEST)
     PER_ISA(strided_tile)(p, row, TALLEST, vectors);
   for (; LANES > 1 && rows - row >= 4; row += 4) PER_ISA(strided_tile)(p, row, 4, vectors);

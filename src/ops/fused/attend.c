@@ -300,8 +300,6 @@ static void read_operands(const attention_job *job, tile_work *work, const wick_
   bool copies = work->is_few || !has_plain_rows(t);
   list_rows(job, work, t, offsets);
   for (int64_t r = 0; r < work->tile.queries; r++) {
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each of the rows has been
-    // listed
     const void *row = wick_at(t, start + offsets[r]);
     if (copies) read_row(job, t, row, count, 0, 1, term_row(work, r));
     rows[r] = copies ? term_row(work, r) : row;
@@ -367,6 +365,7 @@ static void attend_span(const attention_job *job, tile_work *work, int64_t first
   memset(tile->sums, 0, (size_t)(tile->stride * job->width) * sizeof(float));
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): each of the tile's rows has been listed
 // Writes each query's first `width` sums, times its factor, to its row.
 static void give_sums(const attention_job *job, const tile_work *work, const float *factors,
                       int64_t width, float *const *rows) {
@@ -388,14 +387,13 @@ static void write_rows(const attention_job *job, tile_work *work) {
   bool converts = out->dtype != WICK_FLOAT32;
   list_rows(job, work, out, offsets);
   for (int64_t r = 0; r < tile->queries; r++)
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each of the rows has been
-    // listed
     rows[r] = converts ? work->rows + r * width : (float *)out->data + offsets[r];
   give_sums(job, work, factors, width, rows);
   for (int64_t r = 0; converts && r < tile->queries; r++)
     wick_convert(wick_dense_row(wick_at(out, offsets[r]), out->dtype),
                  wick_dense_row(rows[r], WICK_FLOAT32), width);
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 static void write_part(const attention_job *job, const tile_work *work, float *part) {
   const wick_attention_tile *tile = &work->tile;
