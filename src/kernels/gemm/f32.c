@@ -6,7 +6,8 @@
 
 // Where the next tile begins.
 typedef struct gemm_cursor {
-  int64_t row, a_offset, line_position;
+  int64_t a_offset, c_offset, line_position;
+  const float *b;
   uintptr_t prefetch, prefetch_step;
 } gemm_cursor;
 

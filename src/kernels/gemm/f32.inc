@@ -19,17 +19,17 @@
 // For each row of the panel, so that two tiles can fetch the whole of the next one.
 #define PREFETCHES(vectors) (LANES == 1 ? 0 : (vectors) > 2 ? 2 : 1)
 
-WICK_INLINE void PER_ISA(gemm_store)(const wick_gemm *gemm, int64_t first_row, int rows,
-                                     int vectors, bool is_whole, vf sums[8][VECTORS]) {
+WICK_INLINE void PER_ISA(gemm_store)(const wick_gemm *gemm, int64_t offset, int rows, int vectors,
+                                     bool is_whole, vf sums[8][VECTORS]) {
   int64_t stride = gemm->c_stride, last_lanes = gemm->columns - (vectors - 1) * LANES;
-  float *c = gemm->c + first_row * stride;
+  float *c = gemm->c + offset;
   for (int turn = 0; turn < 3; turn++) {
     KEEP_TURNS_APART(turn);
     bool is_bias = turn == 1;
     const float *addend = turn == 0 ? gemm->partial : is_bias ? gemm->bias : gemm->addend;
     if (!addend) continue;
     int64_t step = is_bias ? 0 : stride;
-    addend += first_row * step;
+    addend += is_bias ? 0 : offset;
     UNROLL for (int r = 0; r < rows; r++) {
       if (r > 0) addend += step;
       OPAQUE(addend);
@@ -93,7 +93,7 @@ WICK_INLINE void PER_ISA(gemm_tile)(const wick_gemm *gemm, gemm_cursor *cursor, 
   vf sums[8][VECTORS];
   UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = vf_set(0);
 
-  const float *b = gemm->b;
+  const float *b = cursor->b;
   uintptr_t prefetch = cursor->prefetch;
   for (int64_t segment = 0; segment < gemm->segments; segment++) {
     int64_t k = segment * gemm->segment_stride, end = k + gemm->depth;
@@ -118,11 +118,11 @@ WICK_INLINE void PER_ISA(gemm_tile)(const wick_gemm *gemm, gemm_cursor *cursor, 
   cursor->prefetch = prefetch;
 
   if (gemm->columns == vectors * LANES) {
-    PER_ISA(gemm_store)(gemm, cursor->row, rows, vectors, true, sums);
+    PER_ISA(gemm_store)(gemm, cursor->c_offset, rows, vectors, true, sums);
   } else {
-    PER_ISA(gemm_store)(gemm, cursor->row, rows, vectors, false, sums);
+    PER_ISA(gemm_store)(gemm, cursor->c_offset, rows, vectors, false, sums);
   }
-  cursor->row += rows;
+  cursor->c_offset += rows * gemm->c_stride;
 }
 
 // A function for each shape of tile, so that a call sets up only what its own loop needs.
@@ -146,18 +146,23 @@ static void PER_ISA(gemm_run)(const wick_gemm *gemm) {
                                 int64_t) = {EACH_TILE(LIST_TILES)};
   if (gemm->rows == 0 || gemm->columns == 0) return;
   int64_t vectors = wick_ceil_div(gemm->columns, LANES), height = TILE_ROWS(vectors);
-  int64_t tiles = wick_ceil_div(gemm->rows, height);
-  gemm_cursor cursor = {.line_position = gemm->line_position, .prefetch = (uintptr_t)gemm->b};
+  int64_t tiles = wick_ceil_div(gemm->rows, height), depth = gemm->segments * gemm->depth;
+  gemm_cursor cursor = {.b = gemm->b, .prefetch = (uintptr_t)gemm->b};
   if (gemm->prefetch_bytes && LANES > 1) {
     int64_t prefetches =
-        wick_max(tiles * gemm->segments * gemm->depth / STEP_DEPTH * PREFETCHES(vectors), 1);
+        wick_max((1 + gemm->repeats) * tiles * depth / STEP_DEPTH * PREFETCHES(vectors), 1);
     cursor.prefetch = gemm->prefetch;
     cursor.prefetch_step = (uintptr_t)wick_min(wick_ceil_div(gemm->prefetch_bytes, prefetches), 64);
   }
   while (height > 1 && tiles * (height - 1) >= gemm->rows) height--;
   int64_t short_tiles = tiles * height - gemm->rows, shape = (vectors - 1) * 8 + height - 1;
-  shapes[shape](gemm, &cursor, tiles - short_tiles);
-  if (short_tiles) shapes[shape - 1](gemm, &cursor, short_tiles);
+  for (int64_t i = 0; i <= gemm->repeats; i++, cursor.b += depth * vectors * LANES) {
+    cursor.a_offset = i * gemm->a_step;
+    cursor.c_offset = i * gemm->c_step;
+    cursor.line_position = gemm->line_position;
+    shapes[shape](gemm, &cursor, tiles - short_tiles);
+    if (short_tiles) shapes[shape - 1](gemm, &cursor, short_tiles);
+  }
 }
 
 static const wick_gemm_kernel PER_ISA(gemm_kernel) = {.run = PER_ISA(gemm_run),

@@ -34,9 +34,34 @@ def test_winograd(xnnpack):
     assert computed(cases, xnnpack=xnnpack, **WINOGRAD) == ["winograd"] * 5
 
 
+def test_winograd_reads_any_padding_dilation_group_and_volume():
+    def after(activation, layer):
+        return nn.Sequential(activation, layer), sample(1, layer.in_channels, 19, 22)
+
+    cases = [
+        (conv3x3(35, 20, padding=(1, 2), padding_mode=mode), sample(2, 35, 17, 18))
+        for mode in ("reflect", "replicate", "circular")
+    ]
+    cases += [after(each, conv3x3(37, 40)) for each in (nn.ReLU6(), nn.LeakyReLU(0.2))]
+    slopes = nn.PReLU(140)
+    nn.init.normal_(slopes.weight)
+    cases += [
+        (nn.Sequential(conv3x3(70, 140, groups=2), slopes), sample(2, 70, 15, 21)),
+        (nn.Sequential(conv3x3(32, 32, dilation=(2, 3)), nn.SiLU()), sample(1, 32, 29, 39)),
+        (conv3x3(32, 48, dilation=2, padding=2, padding_mode="reflect"), sample(1, 32, 23, 24)),
+        (After(conv3x3(24, 24), lambda y, z: y + z), sample(2, 24, 50, 61), sample(2, 24, 50, 61)),
+        (nn.Conv3d(21, 32, 3, padding=1), sample(2, 21, 4, 11, 12)),
+        (nn.Conv3d(40, 64, (2, 3, 3), (2, 1, 1), 1, groups=2), sample(1, 40, 5, 15, 12)),
+        (nn.Conv3d(32, 32, (1, 3, 3), padding=(0, 1, 1)), sample(1, 32, 3, 12, 12)),
+    ]
+    for _, x, *_ in cases:
+        x[0, ..., 4:10, :7] = 0  # beside which tiles are summed directly
+    assert computed(cases, **WINOGRAD) == ["winograd"] * len(cases)
+
+
 def test_winograd_is_left_where_it_does_not_apply_or_win():
     x = sample(1, 72, 16, 16)
-    layers = [conv3x3(stride=2), conv3x3(dilation=2), conv3x3(groups=2)]
+    layers = [conv3x3(stride=2), conv3x3(dilation=7, padding=0), conv3x3(groups=2, stride=(1, 2))]
     cases = [(layer, x.clone()) for layer in layers]
     cases += [(conv3x3(3), sample(1, 3, 16, 16)), (conv3x3(), sample(1, 72, 2, 2))]
     assert computed(cases) == ["conv"] * 5

@@ -1,5 +1,7 @@
 #include "backends/cpu/kernels/winograd.h"
 
+#include <float.h>
+
 // The larger tile evaluates at 0, +-A, +-B and infinity. These two lose less to rounding than the
 // usual 1 and 2, and their powers are exact in float. The smaller tile uses 0, +-1 and infinity.
 #define A 0.625f

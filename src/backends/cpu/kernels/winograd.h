@@ -3,7 +3,7 @@
 #ifndef WICK_BACKENDS_CPU_KERNELS_WINOGRAD_H
 #define WICK_BACKENDS_CPU_KERNELS_WINOGRAD_H
 
-#include "base/cpu.h"
+#include "kernels/vector/elementwise.h"
 
 #define WICK_WINOGRAD_MAX_POINTS 36
 
@@ -30,23 +30,27 @@ typedef struct wick_winograd_tile {
   float min, max;
 } wick_winograd_tile;
 
-// Over a pixel's channels, each with a weight for either: the sum of magnitudes, and of squares.
-// The second is 0 only for a pixel of zeros.
-typedef struct wick_pixel_magnitude {
-  float sum, squares;
-} wick_pixel_magnitude;
+// A tile's inputs, row by row, and how many of its rows and columns of outputs count.
+typedef struct wick_winograd_patch {
+  int64_t size, channels, rows, columns;
+  const void *pixels[WICK_WINOGRAD_MAX_POINTS];
+} wick_winograd_patch;
 
 typedef struct wick_winograd_kernel {
   // Turns nine taps into a transformed filter, in place. Each tap and point is `count` adjacent
   // floats, which is whole vectors.
   void (*filters)(int64_t size, int64_t count, float *filters);
-  // `pixels` lists the tile's inputs row by row. Whole vectors are written.
-  void (*input)(int64_t size, int64_t channels, const void *const *pixels, float *points,
-                int64_t stride);
+  // These two write whole vectors, and may write over the pixels. The first copies them, through
+  // an activation that is NULL, a clamp or a leaky ReLU.
+  void (*gather)(const wick_winograd_patch *patch, const wick_activation *activation, float *pixels,
+                 int64_t stride);
+  void (*input)(const wick_winograd_patch *patch, float *points, int64_t stride);
   void (*output)(const wick_winograd_tile *tile);
-  // `weights` has those for the sums, and then those for the squares.
-  void (*measure)(int64_t pixels, int64_t channels, const float *x, const float *weights,
-                  wick_pixel_magnitude *magnitudes);
+  // The same for direct sums in place of the products: padded pixels, `stride` apart.
+  void (*store)(const wick_winograd_tile *tile, const float *sums, int64_t stride);
+  // Whether all is zero, or each window's sum of magnitudes is `margin` times the patch's finite
+  // Euclidean norm. `weights` has a factor for each channel in the first, and then for the second.
+  bool (*is_even)(const wick_winograd_patch *patch, const float *weights, float margin);
 } wick_winograd_kernel;
 
 extern const wick_winograd_kernel *const wick_f32_winograd[WICK_ISA_COUNT];

@@ -77,15 +77,18 @@ static void PER_ISA(winograd_filters)(int64_t size, int64_t count, float *filter
   }
 }
 
+WICK_INLINE vf PER_ISA(load_lanes)(const void *floats, int64_t first, int64_t lanes) {
+  const float *at = (const float *)floats + first;
+  return lanes == LANES ? vf_load(at) : vf_load_part(at, lanes);
+}
+
 WICK_INLINE void PER_ISA(input_tile)(int size, int64_t c, int64_t lanes, const void *const *pixels,
                                      float *points, int64_t stride) {
   vf half[6][6], line[6];
   UNROLL for (int x = 0; x < size + 2; x++) {
     vf column[6];
-    UNROLL for (int y = 0; y < size + 2; y++) {
-      const float *at = (const float *)pixels[y * (size + 2) + x] + c;
-      column[y] = lanes == LANES ? vf_load(at) : vf_load_part(at, lanes);
-    }
+    UNROLL for (int y = 0; y < size + 2; y++) column[y] =
+        PER_ISA(load_lanes)(pixels[y * (size + 2) + x], c, lanes);
     PER_ISA(input_line)(size, column, line);
     UNROLL for (int y = 0; y < size + 2; y++) half[y][x] = line[y];
   }
@@ -103,10 +106,59 @@ WICK_INLINE void PER_ISA(input_channels)(int size, int64_t channels, const void 
   if (c < channels) PER_ISA(input_tile)(size, c, channels - c, pixels, points + c, stride);
 }
 
-static void PER_ISA(winograd_input)(int64_t size, int64_t channels, const void *const *pixels,
-                                    float *points, int64_t stride) {
-  if (size == 2) PER_ISA(input_channels)(2, channels, pixels, points, stride);
-  if (size == 4) PER_ISA(input_channels)(4, channels, pixels, points, stride);
+static void PER_ISA(winograd_input)(const wick_winograd_patch *patch, float *points,
+                                    int64_t stride) {
+  if (patch->size == 2) PER_ISA(input_channels)(2, patch->channels, patch->pixels, points, stride);
+  if (patch->size == 4) PER_ISA(input_channels)(4, patch->channels, patch->pixels, points, stride);
+}
+
+WICK_INLINE void PER_ISA(gather_lanes)(const wick_winograd_patch *patch,
+                                       const wick_activation *activation, int64_t c, int64_t lanes,
+                                       float *to, int64_t stride) {
+  const void *const *pixel = patch->pixels, *const *end =
+                                                pixel + (patch->size + 2) * (patch->size + 2);
+  if (!activation) {
+    for (; pixel < end; pixel++, to += stride) vf_store(to, PER_ISA(load_lanes)(*pixel, c, lanes));
+    return;
+  }
+  vf min = vf_set(activation->min), max = vf_set(activation->max),
+     slope = vf_set(activation->slope);
+  bool leaks = activation->function == WICK_UNARY_LEAKY_RELU;
+  for (; pixel < end; pixel++, to += stride) {
+    vf x = vf_clamp(PER_ISA(load_lanes)(*pixel, c, lanes), min, max);
+    vf_store(to, leaks ? vf_if_less(vf_set(0), x, x, vf_mul(x, slope)) : x);
+  }
+}
+
+static void PER_ISA(winograd_gather)(const wick_winograd_patch *patch,
+                                     const wick_activation *activation, float *pixels,
+                                     int64_t stride) {
+  int64_t c = 0, channels = patch->channels;
+  for (; channels - c >= LANES; c += LANES)
+    PER_ISA(gather_lanes)(patch, activation, c, LANES, pixels + c, stride);
+  if (c < channels) PER_ISA(gather_lanes)(patch, activation, c, channels - c, pixels + c, stride);
+}
+
+WICK_INLINE void PER_ISA(store_lanes)(const wick_winograd_tile *tile, vf y, int64_t at,
+                                      int64_t lanes) {
+  if (tile->residual) y = vf_add(y, PER_ISA(load_lanes)(tile->residual, at, lanes));
+  y = vf_clamp(y, vf_set(tile->min), vf_set(tile->max));
+  if (lanes == LANES) vf_store(tile->output + at, y);
+  if (lanes != LANES) vf_store_part(tile->output + at, y, lanes);
+}
+
+static void PER_ISA(winograd_store)(const wick_winograd_tile *tile, const float *sums,
+                                    int64_t stride) {
+  const wick_winograd_tile own = *tile;
+  for (int64_t y = 0; y < own.rows; y++) {
+    for (int64_t x = 0; x < own.columns; x++, sums += stride) {
+      for (int64_t c = 0; c < own.channels; c += LANES) {
+        PER_ISA(store_lanes)
+        (&own, vf_add(vf_load(sums + c), vf_load(own.bias + c)),
+         y * own.row_stride + x * own.pixel_stride + c, wick_min(own.channels - c, LANES));
+      }
+    }
+  }
 }
 
 WICK_INLINE void PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, int64_t c,
@@ -121,19 +173,12 @@ WICK_INLINE void PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, 
   }
   UNROLL for (int y = 0; y < size; y++) PER_ISA(output_line)(size, half[y], outputs[y]);
 
-  vf bias = vf_load(tile->bias + c), min = vf_set(tile->min), max = vf_set(tile->max);
-  int64_t rows = tile->rows, columns = tile->columns, row_stride = tile->row_stride,
-          pixel_stride = tile->pixel_stride;
-  const float *residual = tile->residual;
-  float *output = tile->output;
+  const wick_winograd_tile own = *tile;  // which no store can change
+  vf bias = vf_load(tile->bias + c);
   UNROLL for (int i = 0; i < size * size; i++) {
-    if (i / size >= rows || i % size >= columns) continue;
-    int64_t at = i / size * row_stride + i % size * pixel_stride + c;
-    vf y = vf_add(outputs[i / size][i % size], bias);
-    if (residual)
-      y = vf_add(y, lanes == LANES ? vf_load(residual + at) : vf_load_part(residual + at, lanes));
-    if (lanes == LANES) vf_store(output + at, vf_clamp(y, min, max));
-    if (lanes != LANES) vf_store_part(output + at, vf_clamp(y, min, max), lanes);
+    if (i / size >= own.rows || i % size >= own.columns) continue;
+    int64_t at = i / size * own.row_stride + i % size * own.pixel_stride + c;
+    PER_ISA(store_lanes)(&own, vf_add(outputs[i / size][i % size], bias), at, lanes);
   }
 }
 
@@ -148,39 +193,78 @@ static void PER_ISA(winograd_output)(const wick_winograd_tile *tile) {
   if (tile->size == 4) PER_ISA(output_channels)(4, tile);
 }
 
-typedef struct PER_ISA(pixel_totals) {
-  vf sum, squares, largest;
-} PER_ISA(pixel_totals);
-
-WICK_INLINE void PER_ISA(measure_lanes)(vf x, vf for_sum, vf for_squares,
-                                        PER_ISA(pixel_totals) * totals) {
-  vf size = vf_abs(x), weighted = vf_mul(size, for_squares);
-  totals->sum = vf_fma(size, for_sum, totals->sum);
-  totals->squares = vf_fma(weighted, weighted, totals->squares);
-  totals->largest = vf_max(size, totals->largest);
+// Adds a vector of channels to the sums of a row's pixels, and to the squares.
+WICK_INLINE void PER_ISA(measure_lanes)(int size, const void *const *row, const float *weights,
+                                        int64_t channels, int64_t c, int64_t lanes, vf sums[6],
+                                        vf *squares) {
+  vf for_sums = PER_ISA(load_lanes)(weights, c, lanes), own = vf_set(0);
+  vf for_squares = PER_ISA(load_lanes)(weights, channels + c, lanes);
+  UNROLL for (int x = 0; x < size + 2; x++) {
+    vf element = vf_abs(PER_ISA(load_lanes)(row[x], c, lanes));
+    sums[x] = vf_fma(element, for_sums, sums[x]);
+    own = vf_fma(element, element, own);
+  }
+  *squares = vf_fma(own, vf_mul(for_squares, for_squares), *squares);
 }
 
-static void PER_ISA(winograd_measure)(int64_t pixels, int64_t channels, const float *x,
-                                      const float *weights, wick_pixel_magnitude *magnitudes) {
-  const float smallest_square = 0x1p-100f;  // below which underflow may have hidden a value
-  int64_t tail = channels % LANES, whole = channels - tail;
-  for (int64_t i = 0; i < pixels; i++, x += channels) {
-    PER_ISA(pixel_totals) totals = {vf_set(0), vf_set(0), vf_set(0)};
-    for (int64_t c = 0; c < whole; c += LANES) {
-      PER_ISA(measure_lanes)
-      (vf_load(x + c), vf_load(weights + c), vf_load(weights + channels + c), &totals);
-    }
-    if (tail) {
-      PER_ISA(measure_lanes)
-      (vf_load_part(x + whole, tail), vf_load_part(weights + whole, tail),
-       vf_load_part(weights + channels + whole, tail), &totals);
-    }
-    float squares = vf_sum(totals.squares);
-    if (squares < smallest_square && vf_largest(totals.largest) > 0) squares = smallest_square;
-    magnitudes[i] = (wick_pixel_magnitude){vf_sum(totals.sum), squares};
+static bool PER_ISA(is_all_zero)(const wick_winograd_patch *patch) {
+  vf largest = vf_set(0);
+  for (int64_t c = 0; c < patch->channels; c += LANES) {
+    int64_t lanes = wick_min(patch->channels - c, LANES);
+    for (int64_t i = 0; i < (patch->size + 2) * (patch->size + 2); i++)
+      largest = vf_max(vf_abs(PER_ISA(load_lanes)(patch->pixels[i], c, lanes)), largest);
   }
+  return vf_largest(largest) == 0;
+}
+
+// Sums stay in their lanes until the end, where those of the lanes' least windows mostly suffice.
+WICK_INLINE bool PER_ISA(patch_is_even)(int size, const wick_winograd_patch *patch,
+                                        const float *weights, float margin) {
+  const float smallest_square = 0x1p-100f;  // below which underflow may have hidden a value
+  int64_t channels = patch->channels;
+  vf squares = vf_set(0), triples[6][4], windows[4][4];
+  for (int y = 0; y < size + 2; y++) {
+    const void *const *row = patch->pixels + (ptrdiff_t)y * (size + 2);
+    vf sums[6];
+    UNROLL for (int x = 0; x < size + 2; x++) sums[x] = vf_set(0);
+    int64_t c = 0;
+    for (; channels - c >= LANES; c += LANES)
+      PER_ISA(measure_lanes)(size, row, weights, channels, c, LANES, sums, &squares);
+    if (c < channels)
+      PER_ISA(measure_lanes)(size, row, weights, channels, c, channels - c, sums, &squares);
+    UNROLL for (int x = 0; x < size; x += 2) {
+      vf shared = vf_add(sums[x + 1], sums[x + 2]);
+      triples[y][x] = vf_add(sums[x], shared);
+      triples[y][x + 1] = vf_add(shared, sums[x + 3]);
+    }
+  }
+  float square = vf_sum(squares);
+  if (!(square <= FLT_MAX)) return false;
+  if (square < smallest_square) return PER_ISA(is_all_zero)(patch);
+  float needed = margin * sqrtf(square);
+  vf least = vf_set(INFINITY);
+  UNROLL for (int x = 0; x < size; x++) {
+    UNROLL for (int y = 0; y < size; y += 2) {
+      vf shared = vf_add(triples[y + 1][x], triples[y + 2][x]);
+      windows[y][x] = vf_add(triples[y][x], shared);
+      windows[y + 1][x] = vf_add(shared, triples[y + 3][x]);
+      least = vf_min(vf_min(windows[y][x], windows[y + 1][x]), least);
+    }
+  }
+  if (vf_sum(least) >= needed) return true;
+  bool all_pass = true;
+  for (int64_t y = 0; y < patch->rows; y++) {
+    for (int64_t x = 0; x < patch->columns; x++) all_pass &= vf_sum(windows[y][x]) >= needed;
+  }
+  return all_pass;
+}
+
+static bool PER_ISA(winograd_is_even)(const wick_winograd_patch *patch, const float *weights,
+                                      float margin) {
+  return patch->size == 2 ? PER_ISA(patch_is_even)(2, patch, weights, margin)
+                          : PER_ISA(patch_is_even)(4, patch, weights, margin);
 }
 
 static const wick_winograd_kernel PER_ISA(winograd_kernel) = {
-    PER_ISA(winograd_filters), PER_ISA(winograd_input), PER_ISA(winograd_output),
-    PER_ISA(winograd_measure)};
+    PER_ISA(winograd_filters), PER_ISA(winograd_gather), PER_ISA(winograd_input),
+    PER_ISA(winograd_output),  PER_ISA(winograd_store),  PER_ISA(winograd_is_even)};

@@ -36,11 +36,11 @@ static void pack_panel(const wick_gemm_packing *self, int64_t group, int64_t col
                     wick_round_up(columns, self->kernel.lanes), panel);
 }
 
-void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel) {
+void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel) {
   wick_gemm_packing self = packing_of(layer);
   self.kernel.is_narrow = false;
   self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
-  pack_panel(&self, 0, column, panel);
+  pack_panel(&self, group, column, panel);
 }
 
 static void pack_block(const void *context, const wick_gemm_block *block) {

@@ -83,8 +83,8 @@ struct wick_layer_gemm {
 int64_t wick_gemm_packed_size(const wick_layer *layer);
 void wick_gemm_pack(const wick_layer *layer, float *packed);
 
-// Packs just the panel at `column`, of a layer without groups. It is never narrow.
-void wick_gemm_pack_panel(const wick_layer *layer, int64_t column, float *panel);
+// Packs just the panel at a group's `column`. It is never narrow.
+void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel);
 
 // The fields of an op of one layer, or of one that `packs_each_layer`.
 #define WICK_GEMM_PACKING .packed_size = wick_gemm_layer_size, .pack = wick_gemm_pack_layer

@@ -1,13 +1,16 @@
 // A 3x3 convolution of stride 1 by Winograd's method: tiles of the input are transformed,
 // multiplied point by point with transformed filters, and transformed back. A tile of 4x4 outputs
 // takes 36 multiplications in place of 144, and one of 2x2 takes 16 in place of 36.
+//
+// A float32 layer may be grouped or dilated. Over a volume, the planes under its filter count as
+// further channels.
 #include "backends/cpu/layers/winograd.h"
 
 #include <string.h>
 
 #include "backends/cpu/layers/winograd_guard.h"
 
-enum { SKEW = 16 };  // keeps the points' matrices off each other's cache sets
+enum { SKEW = 16 };  // keeps tiles and points off each other's cache sets
 enum { RESIDENT_WEIGHT_BYTES = 640 << 10, FEW_TILES = 12, MANY_TILES = WICK_WINOGRAD_BLOCK_TILES };
 
 // A worker's scratch: zeros for the padding, the last block of tiles that it met, transformed, and
@@ -18,6 +21,41 @@ typedef struct winograd_scratch {
 } winograd_scratch;
 
 static wick_gemm_block_fn transform_tiles, multiply_tiles;
+
+// Returns the words of a worker's tiles and products. An integer block lies point by point. A float
+// one lies tile by tile, so that the transforms, which hide no misses behind products, run through
+// adjacent memory. The products of a lone panel replace their tiles, which halves what must stay in
+// the L1 cache.
+static int64_t lay_out_blocks(wick_winograd *job, int64_t tile_rows) {
+  bool is_lone = job->outputs <= job->panel_width;
+  int64_t width = wick_round_up(wick_min(job->outputs, job->panel_width), 16);
+  wick_gemm_blocking blocking = {job->weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
+                                 .enough_shares = 8 * wick_workers(job->layer.call),
+                                 .shares_columns = true};
+  if (job->layer.is_integer) {
+    wick_gemm_cut_rows(&job->grid, &blocking);
+    job->input_pitch = wick_round_up(job->depth, 16);
+    job->input_words = (job->grid.block_rows * job->input_pitch) | SKEW;
+    job->product_words = wick_round_up(job->grid.block_rows * job->panel_width, 16) | SKEW;
+    job->products_offset = job->points * job->input_words;
+    return job->products_offset + job->points * job->product_words;
+  }
+  // Each plane's channels are written as whole vectors.
+  int64_t channels = job->layer.weight->sizes[1];
+  int64_t words = wick_round_up(job->inputs - channels + wick_round_up(channels, job->lanes), 16);
+  if (is_lone) words = wick_max(words, width);
+  job->input_words = words < 8 * SKEW ? words : words | SKEW;
+  job->input_pitch = job->points * job->input_words | SKEW;
+  job->product_words = is_lone ? job->input_words : width;
+  job->product_pitch = job->points * job->product_words | SKEW;
+  if (job->weights_stay && job->tiles > 8 * MANY_TILES) {  // two of the GEMM's tallest tiles
+    blocking.row_multiple = width < job->panel_width ? 8 : tile_rows;
+    blocking.most_rows = 2 * blocking.row_multiple;
+  }
+  wick_gemm_cut_rows(&job->grid, &blocking);
+  job->products_offset = is_lone ? 0 : job->grid.block_rows * job->input_pitch;
+  return job->products_offset + job->grid.block_rows * job->product_pitch;
+}
 
 static wick_winograd describe(const wick_call *call) {
   const wick_winograd_params *params = call->step->attributes;
@@ -30,16 +68,17 @@ static wick_winograd describe(const wick_call *call) {
   job.method = job.layer.is_integer ? &wick_winograd_integers : &wick_winograd_floats;
   job.lanes = kernel.lanes;
   job.points = (job.size + 2) * (job.size + 2);
-  job.outputs = job.layer.weight->sizes[0];
-  job.inputs = job.layer.weight->sizes[1];
+  job.outputs = job.layer.weight->sizes[0] / job.layer.groups;
+  job.inputs = wick_winograd_inputs(job.layer.weight);
   job.depth = job.inputs * kernel.a_size / 4;
   job.header_rows = kernel.header_rows + job.method->header_matrices * job.depth;
-  job.pixels = wick_numel(wick_arg_tensor(call, WICK_LAYER_INPUT)) / job.inputs;
-  job.tile_rows = wick_ceil_div(job.window.axes[1].output, job.size);
-  job.tile_columns = wick_ceil_div(job.window.axes[2].output, job.size);
-  job.tiles = wick_out(call, 0)->sizes[0] * job.tile_rows * job.tile_columns;
+  job.input_pixel_bytes = job.layer.weight->sizes[1] * job.layer.groups * kernel.a_size;
+  job.tile_rows = wick_winograd_tiles_along(&job.window.axes[1], job.size);
+  job.tile_columns = wick_winograd_tiles_along(&job.window.axes[2], job.size);
+  job.tiles =
+      wick_out(call, 0)->sizes[0] * job.window.axes[0].output * job.tile_rows * job.tile_columns;
   job.grid = (wick_gemm_grid){call,
-                              .batch = 1,
+                              .batch = job.layer.groups,
                               .rows = job.tiles,
                               .groups = 1,
                               .columns = {job.outputs},
@@ -47,99 +86,176 @@ static wick_winograd describe(const wick_call *call) {
                               .prepare_rows = transform_tiles,
                               .visit = multiply_tiles};
   // Weights that do not stay in the cache are fetched again for each block, so blocks are larger.
-  bool weights_stay =
+  job.weights_stay =
       job.points * job.depth * job.outputs * (int64_t)sizeof(float) <= RESIDENT_WEIGHT_BYTES;
-  wick_gemm_blocking blocking = {weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
-                                 .enough_shares = 8 * wick_workers(call), .shares_columns = true};
-  wick_gemm_cut_rows(&job.grid, &blocking);
-  job.input_pitch = wick_round_up(job.depth, 16);
-  job.input_words = (job.grid.block_rows * job.input_pitch) | SKEW;
-  job.product_words = wick_round_up(job.grid.block_rows * width, 16) | SKEW;
-  job.grid.scratch_bytes = (int64_t)sizeof(winograd_scratch) +
-                           (job.input_pitch + job.points * (job.input_words + job.product_words)) *
-                               (int64_t)sizeof(float);
+  int64_t words = wick_round_up(job.depth, 16) + lay_out_blocks(&job, kernel.tile_rows);
+  job.grid.scratch_bytes = (int64_t)sizeof(winograd_scratch) + words * (int64_t)sizeof(float);
   return job;
 }
 
 static int64_t winograd_packed_size(const wick_call *call) {
   wick_winograd job = describe(call);
-  return wick_winograd_panel(&job, wick_round_up(job.outputs, job.lanes)) * (int64_t)sizeof(float);
+  return wick_winograd_panel(&job, job.layer.groups, 0) * (int64_t)sizeof(float);
 }
 
 static void pack_panel(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
-  float *panel = job->packed + wick_winograd_panel(job, block->column);
-  wick_gemm_pack_panel(&job->layer, block->column, panel);
+  float *panel = job->packed + wick_winograd_panel(job, block->group, block->column);
+  wick_gemm_pack_panel(&job->layer, block->group, block->column, panel);
   job->method->filters(job, wick_round_up(block->columns, job->lanes), panel);
 }
 
 static void winograd_pack(const wick_call *call, void *packed) {
   wick_winograd job = describe(call);
   job.packed = packed;
-  wick_gemm_each_panel(call, 1, job.outputs, job.panel_width, job.inputs * 1000, pack_panel, &job);
+  wick_gemm_each_panel(call, job.layer.groups, job.outputs, job.panel_width, job.inputs * 1000,
+                       pack_panel, &job);
 }
 
 static int64_t winograd_scratch_size(const wick_call *call) {
   wick_winograd job = describe(call);
-  return wick_gemm_scratch_size(&job.grid) +
-         (job.layer.is_integer ? 0 : job.pixels * (int64_t)sizeof(wick_pixel_magnitude));
+  return wick_gemm_scratch_size(&job.grid);
 }
 
-static void list_pixels(const wick_winograd *job, wick_tile_place at, const void *zeros,
-                        const void **pixel) {
-  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
-  const wick_tensor *input = wick_arg_tensor(job->layer.call, WICK_LAYER_INPUT);
-  int64_t top = at.y - y->pad_before, left = at.x - x->pad_before,
-          pixel_bytes = job->inputs * wick_item_size(input), side = job->size + 2;
-  for (int64_t row = top; row < top + side; row++) {
-    uint64_t width = row >= 0 && row < y->input ? (uint64_t)x->input : 0;
-    int64_t start = (at.image * y->input + row) * x->input;
-    for (int64_t column = left; column < left + side; column++)
-      *pixel++ =
-          (uint64_t)column < width ? (char *)input->data + (start + column) * pixel_bytes : zeros;
+// The first output of a tile along an axis. `count` gets how many of its outputs lie inside.
+static int64_t place_along(const wick_axis *axis, int64_t size, int64_t tile, int64_t *count) {
+  int64_t step = axis->dilation,
+          first = step == 1 ? tile * size : tile / step * size * step + tile % step;
+  *count =
+      first + (size - 1) * step < axis->output ? size : wick_ceil_div(axis->output - first, step);
+  return first;
+}
+
+void wick_winograd_place(const wick_winograd *job, int64_t first, int64_t count,
+                         wick_tile_place *places) {
+  int64_t line = first / job->tile_columns, column = first % job->tile_columns;
+  wick_tile_place at = {0};
+  for (int64_t i = 0; i < count; i++) {
+    if (i == 0 || column == 0) {
+      at.image = line / job->tile_rows;
+      at.y = place_along(&job->window.axes[1], job->size, line++ % job->tile_rows, &at.rows);
+    }
+    at.x = place_along(&job->window.axes[2], job->size, column, &at.columns);
+    places[i] = at;
+    if (++column == job->tile_columns) column = 0;
   }
+}
+
+// The input under one of the filter's taps, or -1 for a zero.
+static int64_t source_of(const wick_winograd *job, const wick_axis *axis, int64_t output,
+                         int64_t tap) {
+  int64_t at = output * axis->stride - axis->pad_before + tap * axis->dilation;
+  return at < axis->input + axis->pad_after
+             ? wick_pad_source(job->layer.params->pad_mode, at, axis->input)
+             : -1;
+}
+
+static bool lies_inside(const wick_axis *axis, int64_t output, int64_t side) {
+  return output >= axis->pad_before &&
+         output - axis->pad_before + (side - 1) * axis->dilation < axis->input;
+}
+
+// `plane` is NULL for one of zeros.
+static void list_pixels(const wick_winograd *job, const wick_tile_place *at, const char *plane,
+                        const void *zeros, const void **pixel) {
+  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
+  int64_t side = job->size + 2, pixel_bytes = job->input_pixel_bytes,
+          row_bytes = x->input * pixel_bytes;
+  if (plane && lies_inside(y, at->y, side) && lies_inside(x, at->x, side)) {
+    const char *first =
+        plane + (at->y - y->pad_before) * row_bytes + (at->x - x->pad_before) * pixel_bytes;
+    int64_t down = y->dilation * row_bytes, across = x->dilation * pixel_bytes;
+    for (int64_t i = 0; i < side; i++, pixel += side) {
+      for (int j = 0; j < 4; j++) pixel[j] = first + i * down + j * across;
+      for (int j = 4; side == 6 && j < 6; j++) pixel[j] = first + i * down + j * across;
+    }
+    return;
+  }
+  int64_t columns[6];
+  for (int64_t j = 0; j < side; j++) columns[j] = source_of(job, x, at->x, j);
+  for (int64_t i = 0; i < side; i++) {
+    int64_t row = plane ? source_of(job, y, at->y, i) : -1;
+    for (int64_t j = 0; j < side; j++)
+      *pixel++ =
+          (row | columns[j]) < 0 ? zeros : plane + row * row_bytes + columns[j] * pixel_bytes;
+  }
+}
+
+static const char *plane_of(const wick_winograd *job, int64_t group, int64_t image, int64_t tap) {
+  const wick_axis *z = &job->window.axes[0];
+  if (job->window.rank == 3) {
+    int64_t plane = source_of(job, z, image % z->output, tap);
+    if (plane < 0) return NULL;
+    image = image / z->output * z->input + plane;
+  }
+  return job->input +
+         image * job->window.axes[1].input * job->window.axes[2].input * job->input_pixel_bytes +
+         group * job->layer.weight->sizes[1] * (int64_t)sizeof(float);
+}
+
+// Lists a tile's pixels. Those that need an activation or lie in several planes are put in `slot`.
+static void read_patch(const wick_winograd *job, int64_t group, const wick_tile_place *at,
+                       const float *zeros, float *slot, wick_winograd_patch *patch) {
+  bool activates = job->layer.params->input_activation.is_given;
+  int64_t planes = job->window.axes[0].kernel;
+  patch->channels = job->layer.weight->sizes[1];
+  patch->rows = at->rows;
+  patch->columns = at->columns;
+  for (int64_t tap = 0; tap < planes; tap++) {
+    list_pixels(job, at, plane_of(job, group, at->image, tap), zeros, patch->pixels);
+    if (planes == 1 && !activates) return;
+    wick_activation activation = wick_layer_input_activation(job->layer.params);
+    wick_f32_winograd[job->isa]->gather(patch, activates ? &activation : NULL,
+                                        slot + tap * patch->channels, job->input_words);
+  }
+  patch->channels = job->inputs;
+  for (int64_t i = 0; i < job->points; i++) patch->pixels[i] = slot + i * job->input_words;
 }
 
 static void transform_tiles(const void *context, const wick_gemm_block *rows) {
   const wick_winograd *job = context;
   winograd_scratch *scratch = rows->scratch;
   wick_winograd_block *block = &scratch->block;
-  *block = (wick_winograd_block){.first = rows->row, .tiles = rows->rows};
-  float *zeros = memset(scratch->floats, 0, (size_t)job->input_pitch * sizeof(float));
-  const void *pixels[WICK_WINOGRAD_MAX_POINTS];
+  block->group = rows->batch;
+  block->first = rows->row;
+  block->tiles = rows->rows;
+  block->transformed_tiles = 0;
+  wick_winograd_place(job, block->first, block->tiles, block->places);
+  float *zeros = memset(scratch->floats, 0, (size_t)job->depth * sizeof(float)),
+        *slots = zeros + wick_round_up(job->depth, 16);
+  wick_winograd_patch patch = {.size = job->size};
   for (int64_t t = 0, last = block->tiles; t < block->tiles; t++) {
-    wick_tile_place at = wick_winograd_place(job, block->first + t);
-    bool is_safe = !job->magnitudes || wick_winograd_tile_is_safe(job, at);
-    int64_t slot = is_safe ? block->transformed_tiles++ : --last;
-    float *points = zeros + (1 + slot) * job->input_pitch;
-    block->order[slot] = (uint8_t)t;
-    list_pixels(job, at, zeros, pixels);
-    if (is_safe) job->method->input(job, pixels, points);
-    for (int64_t i = 0; !is_safe && i < job->points; i++)
-      // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): there is a pixel for each point
-      memcpy(points + i * job->input_words, pixels[i], (size_t)job->inputs * sizeof(float));
+    float *next = slots + block->transformed_tiles * job->input_pitch;
+    read_patch(job, block->group, &block->places[t], zeros, next, &patch);
+    if (!job->channel_weights || wick_winograd_tile_is_safe(job, block->group, &patch)) {
+      block->order[block->transformed_tiles++] = (uint8_t)t;
+      job->method->input(job, &patch, next);
+    } else {
+      block->order[--last] = (uint8_t)t;
+      wick_f32_winograd[job->isa]->gather(&patch, NULL, slots + last * job->input_pitch,
+                                          job->input_words);
+    }
   }
 }
 
 static void multiply_tiles(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
   winograd_scratch *scratch = block->scratch;
-  float *transformed = scratch->floats + job->input_pitch;
+  float *transformed = scratch->floats + wick_round_up(job->depth, 16);
   job->method->store(job, &scratch->block, block->column, transformed,
-                     transformed + job->points * job->input_words);
+                     transformed + job->products_offset);
 }
 
 static int64_t winograd_multiplies(const wick_call *call) {
   wick_winograd job = describe(call);
-  return wick_size_mul(job.tiles * job.points, job.inputs * job.outputs);
+  return wick_size_mul(job.tiles * job.points, job.layer.groups * job.inputs * job.outputs);
 }
 
 static wick_status winograd_run(const wick_call *call) {
   wick_winograd job = describe(call);
-  if (!job.layer.is_integer) {
-    job.magnitudes = (void *)((char *)call->scratch + wick_gemm_scratch_size(&job.grid));
-    wick_winograd_measure(&job, wick_arg_tensor(call, WICK_WINOGRAD_CHANNELS)->data);
-  }
+  job.input = wick_arg_tensor(call, WICK_LAYER_INPUT)->data;
+  if (!job.layer.is_integer)
+    job.channel_weights = wick_arg_tensor(call, WICK_WINOGRAD_CHANNELS)->data;
   wick_gemm_run(&job.grid, job.tiles / job.grid.row_blocks * job.points * job.depth * 2, &job);
   return WICK_OK;
 }

@@ -1,6 +1,5 @@
 #include "backends/cpu/layers/winograd_guard.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "kernels/simd/names.h"
@@ -17,7 +16,7 @@
 #define FAINTEST_TAP (1.0f / 8)    // of a filter's mean tap, over all channels
 #define ZERO_WEIGHT 0x1p-22f       // of its 3x3 kernel
 #define LARGEST_WEIGHT 0x1p32f     // beyond which products may overflow while the norm does not
-#define FAINTEST_CHANNEL 0x1p-50f  // so that the norm overflows before a dead channel's transform
+#define FAINTEST_CHANNEL 0x1p-50f  // so that an overflow of a dead channel's squares still counts
 
 // The filters are cut into a fixed number of parts, so that no sum depends on the threads.
 enum { PARTS = 8 };
@@ -29,22 +28,28 @@ enum { CHANCE_HOLES = 4, KERNELS_PER_CHANCE_HOLE = 8192 };
 
 typedef struct weighing {
   const wick_layer *layer;
+  int64_t group;
   float *rows;            // [part][row][input channel]
   int64_t *live_filters;  // for each part, or -1 if a filter is unfit
 } weighing;
 
 int64_t wick_winograd_weighing_scratch(const wick_layer *layer) {
-  return PARTS * ROWS * layer->weight->sizes[1];
+  return PARTS * ROWS * wick_winograd_inputs(layer->weight);
 }
 
 // Sums each 3x3 kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
 // filter's mean kernel, or NaN if a tap is faint.
 static float weigh_filter(const wick_tensor *weight, int64_t filter, float *restrict kernels,
                           float *restrict floors) {
-  const float *w = wick_at(weight, filter * weight->strides[0]);
-  int64_t inputs = weight->sizes[1], row = weight->strides[2], column = weight->strides[3];
+  int64_t inputs = wick_winograd_inputs(weight), channels = weight->sizes[1],
+          row = weight->strides[weight->rank - 2], column = weight->strides[weight->rank - 1];
+  const float *w = NULL;
   float taps[9] = {0}, total = 0, faintest = INFINITY;
-  for (int64_t c = 0; c < inputs; c++, w += weight->strides[1]) {
+  for (int64_t c = 0, plane_end = 0; c < inputs; c++, w += weight->strides[1]) {
+    if (c == plane_end) {
+      w = wick_at(weight, filter * weight->strides[0] + c / channels * weight->strides[2]);
+      plane_end += channels;
+    }
     float sum = 0, least = INFINITY;
     UNROLL for (int tap = 0; tap < 9; tap++) {
       float size = fabsf(w[tap / 3 * row + tap % 3 * column]);
@@ -60,13 +65,16 @@ static float weigh_filter(const wick_tensor *weight, int64_t filter, float *rest
   return faintest >= total / 9 * FAINTEST_TAP ? total / (float)inputs : NAN;
 }
 
-static int64_t weigh_part(const wick_layer *layer, int64_t part, float *restrict rows) {
-  int64_t outputs = layer->weight->sizes[0], inputs = layer->weight->sizes[1], live = 0;
+static int64_t weigh_part(const wick_layer *layer, int64_t group, int64_t part,
+                          float *restrict rows) {
+  int64_t outputs = layer->weight->sizes[0] / layer->groups, first = group * outputs,
+          inputs = wick_winograd_inputs(layer->weight), live = 0;
   float *total = rows + TOTAL * inputs, *least = rows + LEAST * inputs,
         *greatest = rows + GREATEST * inputs, *kernels = rows + KERNELS * inputs,
         *floors = rows + FLOORS * inputs, *holes = rows + HOLES * inputs;
   for (int64_t c = 0; c < inputs; c++) total[c] = greatest[c] = holes[c] = 0, least[c] = INFINITY;
-  for (int64_t filter = outputs * part / PARTS; filter < outputs * (part + 1) / PARTS; filter++) {
+  for (int64_t filter = first + outputs * part / PARTS;
+       filter < first + outputs * (part + 1) / PARTS; filter++) {
     float mean = weigh_filter(layer->weight, filter, kernels, floors);
     if (!(mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT)) return -1;
     if (mean == 0) continue;
@@ -87,16 +95,18 @@ static void weigh_parts(const void *context, int64_t begin, int64_t end, size_t 
   const weighing *job = context;
   for (int64_t part = begin; part < end; part++) {
     job->live_filters[part] =
-        weigh_part(job->layer, part, job->rows + part * ROWS * job->layer->weight->sizes[1]);
+        weigh_part(job->layer, job->group, part,
+                   job->rows + part * ROWS * wick_winograd_inputs(job->layer->weight));
   }
 }
 
-bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float *weights) {
-  int64_t inputs = layer->weight->sizes[1], live_filters[PARTS] = {0}, live = 0;
-  weighing job = {.layer = layer, .live_filters = live_filters};
+bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, float *scratch,
+                                  float *weights) {
+  int64_t inputs = wick_winograd_inputs(layer->weight), live_filters[PARTS] = {0}, live = 0;
+  weighing job = {.layer = layer, .group = group, .live_filters = live_filters};
   job.rows = scratch;
-  if (!wick_parallel(&layer->call->cpu->threads, PARTS, wick_numel(layer->weight) / PARTS,
-                     weigh_parts, &job))
+  if (!wick_parallel(&layer->call->cpu->threads, PARTS,
+                     wick_numel(layer->weight) / layer->groups / PARTS, weigh_parts, &job))
     return false;
   for (int part = 0; part < PARTS; part++) {
     if (live_filters[part] < 0) return false;
@@ -122,48 +132,8 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float
   return evenness >= (float)inputs / 4 && all_holes <= (float)chance_holes;
 }
 
-typedef struct measuring {
-  const wick_winograd *job;
-  const float *channel_weights;
-} measuring;
-
-static void measure_pixels(const void *context, int64_t begin, int64_t end, size_t worker) {
-  (void)worker;
-  const measuring *self = context;
-  const wick_winograd *job = self->job;
-  const float *x = wick_arg_tensor(job->layer.call, WICK_LAYER_INPUT)->data;
-  wick_f32_winograd[job->isa]->measure(end - begin, job->inputs, x + begin * job->inputs,
-                                       self->channel_weights, job->magnitudes + begin);
-}
-
-void wick_winograd_measure(const wick_winograd *job, const float *channel_weights) {
-  wick_parallel(&job->layer.call->cpu->threads, job->pixels, 10 + job->inputs / 4, measure_pixels,
-                &(measuring){job, channel_weights});
-}
-
-bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at) {
-  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
-  int64_t top = at.y - y->pad_before, left = at.x - x->pad_before, side = job->size + 2;
-  int64_t first = wick_max(-left, 0), end = wick_min(x->input - left, side);
-  float sums[6][6] = {{0}}, squares = 0, least = INFINITY;
-  for (int64_t row = wick_max(-top, 0); row < wick_min(y->input - top, side); row++) {
-    int64_t start = (at.image * y->input + top + row) * x->input + left;
-    float row_squares = 0;
-    for (int64_t column = first; column < end; column++) {
-      sums[row][column] = job->magnitudes[start + column].sum;
-      row_squares += job->magnitudes[start + column].squares;
-    }
-    squares += row_squares;
-  }
-  int64_t rows = wick_min(y->output - at.y, job->size),
-          columns = wick_min(x->output - at.x, job->size);
-  for (int64_t row = 0; row < rows; row++) {
-    float tall[6];
-    UNROLL for (int i = 0; i < 6; i++) tall[i] = sums[row][i] + sums[row + 1][i] + sums[row + 2][i];
-    for (int64_t i = 0; i < columns && i < 4; i++) {
-      float window = tall[i] + tall[i + 1] + tall[i + 2];
-      least = least < window ? least : window;
-    }
-  }
-  return squares <= FLT_MAX && least >= WINDOW_MARGIN * sqrtf(squares);
+bool wick_winograd_tile_is_safe(const wick_winograd *job, int64_t group,
+                                const wick_winograd_patch *patch) {
+  return wick_f32_winograd[job->isa]->is_even(patch, job->channel_weights + 2 * group * job->inputs,
+                                              WINDOW_MARGIN);
 }

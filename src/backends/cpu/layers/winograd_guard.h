@@ -15,13 +15,13 @@
 // In floats, for wick_winograd_weigh_channels.
 int64_t wick_winograd_weighing_scratch(const wick_layer *layer);
 
-// Writes the least weight of each input channel and then the greatest. Returns false if the filters
-// have a structure that this test cannot follow, such as a masked tap, or if most tiles would fail.
-bool wick_winograd_weigh_channels(const wick_layer *layer, float *scratch, float *weights);
+// For one group, writes the least weight of each input channel and then the greatest. Returns false
+// if the filters have a structure that this test cannot follow, such as a masked tap, or if most
+// tiles would fail.
+bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, float *scratch,
+                                  float *weights);
 
-// Fills the job's `magnitudes`.
-void wick_winograd_measure(const wick_winograd *job, const float *channel_weights);
-
-bool wick_winograd_tile_is_safe(const wick_winograd *job, wick_tile_place at);
+bool wick_winograd_tile_is_safe(const wick_winograd *job, int64_t group,
+                                const wick_winograd_patch *patch);
 
 #endif

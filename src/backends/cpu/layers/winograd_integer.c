@@ -34,9 +34,10 @@ static void transform_integer_filters(const wick_winograd *job, int64_t width, f
       ->filters(job->size, matrix, (int16_t *)(panel + WICK_INT8_HEADER_ROWS * width), matrix);
 }
 
-static void transform_integers(const wick_winograd *job, const void *const *pixels, float *points) {
+static void transform_integers(const wick_winograd *job, const wick_winograd_patch *patch,
+                               float *points) {
   transforms(&job->layer)
-      ->input(job->size, job->inputs, pixels, (int16_t *)points, 2 * job->input_words);
+      ->input(job->size, job->inputs, patch->pixels, (int16_t *)points, 2 * job->input_words);
 }
 
 static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t width,
@@ -62,12 +63,12 @@ static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t w
 // Tiles that lie side by side go through the epilogue together.
 static void store_integers(const wick_winograd *job, const wick_winograd_block *block,
                            int64_t column, const float *transformed, float *products) {
-  int64_t first = block->first, tiles = block->tiles;
+  int64_t tiles = block->tiles;
   _Alignas(WICK_ALIGNMENT) int32_t sums[RUN_SUMS];
   const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
   const wick_tensor *out = wick_out(job->layer.call, 0);
   const float *panel =
-      (const float *)job->layer.call->step->packed + wick_winograd_panel(job, column);
+      (const float *)job->layer.call->step->packed + wick_winograd_panel(job, 0, column);
   int64_t columns = wick_min(job->outputs - column, job->panel_width);
   int64_t width = wick_round_up(columns, job->lanes), size = job->size,
           stride = wick_pixel_stride(out);
@@ -79,7 +80,7 @@ static void store_integers(const wick_winograd *job, const wick_winograd_block *
   epilogue.scales = panel + WICK_INT8_SCALE_ROW * width;
   epilogue.biases = panel + WICK_INT8_BIAS_ROW * width;
   for (int64_t t = 0, run = 0; t < tiles; t += run) {
-    wick_tile_place at = wick_winograd_place(job, first + t);
+    wick_tile_place at = block->places[t];
     run = wick_min(wick_min(tiles - t, job->tile_columns - at.x / size),
                    RUN_SUMS / (size * size * width));
     transforms(&job->layer)

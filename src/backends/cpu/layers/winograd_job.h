@@ -7,28 +7,44 @@
 
 #define WICK_WINOGRAD_BLOCK_TILES 32  // at most
 
-// A word is four bytes: a float, or two int16.
+// A group's input channels, once for each of the filter's planes along a volume's depth.
+static inline int64_t wick_winograd_inputs(const wick_tensor *weight) {
+  return weight->sizes[1] * (weight->rank == 5 ? weight->sizes[2] : 1);
+}
+
+// A word is four bytes: a float, or two int16. An image is one plane of a volume's output.
 typedef struct wick_winograd {
   wick_layer layer;
   wick_window window;
   wick_isa isa;
   const struct wick_winograd_method *method;
-  int64_t size, points, inputs, outputs;
+  int64_t size, points, inputs, outputs;   // the last two of one group
   int64_t depth;                           // the inputs, in words
   int64_t lanes, panel_width;              // the GEMM's
   int64_t tile_rows, tile_columns, tiles;  // the last over all images
-  wick_gemm_grid grid;                     // its rows are the tiles
+  wick_gemm_grid grid;                     // its rows are the tiles, and its batch the groups
   int64_t header_rows;
-  int64_t input_pitch, input_words, product_words;  // the words are for one point
+  // In a worker's scratch, from one tile to the next and from one point to the next.
+  int64_t input_pitch, input_words, product_pitch, product_words;
+  int64_t products_offset;  // from the transformed tiles; 0 if they are replaced where they lie
+  bool weights_stay;        // in a core's cache
   float *packed;
-  int64_t pixels;                    // of the input
-  wick_pixel_magnitude *magnitudes;  // one for each, or NULL where every tile is exact
+  const char *input;
+  int64_t input_pixel_bytes;
+  const float *channel_weights;  // the guard's, or NULL where every tile is exact
 } wick_winograd;
+
+// A tile's first output, and how many of its rows and columns lie inside the image. Under a dilated
+// filter its outputs lie as far apart as the taps.
+typedef struct wick_tile_place {
+  int64_t image, y, x, rows, columns;
+} wick_tile_place;
 
 // Neighbouring tiles, each in a slot of a worker's scratch. The transformed ones come first, and
 // the slots of the others hold their pixels.
 typedef struct wick_winograd_block {
-  int64_t first, tiles, transformed_tiles;
+  int64_t group, first, tiles, transformed_tiles;
+  wick_tile_place places[WICK_WINOGRAD_BLOCK_TILES];
   uint8_t order[WICK_WINOGRAD_BLOCK_TILES];  // each slot's tile, counted from the first
 } wick_winograd_block;
 
@@ -37,7 +53,7 @@ typedef struct wick_winograd_method {
   // each point. `filters` makes them in place, from the nine taps that follow that header.
   int64_t header_matrices;
   void (*filters)(const wick_winograd *job, int64_t width, float *panel);
-  void (*input)(const wick_winograd *job, const void *const *pixels, float *points);
+  void (*input)(const wick_winograd *job, const wick_winograd_patch *patch, float *points);
   // Multiplies a block's tiles by one panel, and writes their outputs.
   void (*store)(const wick_winograd *job, const wick_winograd_block *block, int64_t column,
                 const float *transformed, float *products);
@@ -46,19 +62,19 @@ typedef struct wick_winograd_method {
 extern const wick_winograd_method wick_winograd_floats, wick_winograd_integers;
 
 // Where a panel begins in the packed weights, in words.
-static inline int64_t wick_winograd_panel(const wick_winograd *job, int64_t column) {
-  return column * (job->header_rows + job->points * job->depth);
+static inline int64_t wick_winograd_panel(const wick_winograd *job, int64_t group, int64_t column) {
+  return (group * wick_round_up(job->outputs, job->lanes) + column) *
+         (job->header_rows + job->points * job->depth);
 }
 
-// A tile's first output.
-typedef struct wick_tile_place {
-  int64_t image, y, x;
-} wick_tile_place;
-
-static inline wick_tile_place wick_winograd_place(const wick_winograd *job, int64_t tile) {
-  int64_t row = tile / job->tile_columns;
-  return (wick_tile_place){row / job->tile_rows, row % job->tile_rows * job->size,
-                           tile % job->tile_columns * job->size};
+// A dilated axis has a tile for each phase of a stretch of `size` dilations.
+static inline int64_t wick_winograd_tiles_along(const wick_axis *axis, int64_t size) {
+  int64_t stretch = size * axis->dilation;
+  return axis->output / stretch * axis->dilation + wick_min(axis->output % stretch, axis->dilation);
 }
+
+// The places of `count` tiles from `first`.
+void wick_winograd_place(const wick_winograd *job, int64_t first, int64_t count,
+                         wick_tile_place *places);
 
 #endif

@@ -7,8 +7,9 @@
 #include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/coarse_weights.h"
 
-// In multiply-adds: fetching a weight from main memory, loading it, and transforming one point.
-enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12 };
+// In multiply-adds: fetching a weight from main memory, loading it, transforming one point of one
+// channel, and what guarding a float tile costs for each point, whatever its channels.
+enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12, GUARD_COST = 120 };
 
 // Weights are fetched while those before them are in use, so the slower of the two counts.
 static double product_cost(double weights, double rows) {
@@ -18,15 +19,56 @@ static double product_cost(double weights, double rows) {
 // What guards a float layer's tiles, or NULL if it must stay direct.
 static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) {
   if (wick_count_filters(graph, node).coarse > 0) return NULL;
-  int64_t inputs = wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT))->sizes[1];
-  wick_ir_value *weights = wick_graph_vector(graph, 2 * inputs, 1);
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
+  int64_t count = 2 * wick_winograd_inputs(layer.weight);
+  wick_ir_value *weights = wick_graph_constant(
+      graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {layer.groups * count}});
+  call = wick_node_call(graph, node);
+  layer = wick_layer_of(&call, 0);
   float *scratch =
       wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(&layer), sizeof(float));
-  return scratch && wick_winograd_weigh_channels(&layer, scratch, wick_ir_tensor(weights)->data)
-             ? weights
-             : NULL;
+  if (!weights || !scratch) return NULL;
+  for (int64_t group = 0; group < layer.groups; group++) {
+    float *own = wick_at(wick_ir_tensor(weights), group * count);
+    if (!wick_winograd_weigh_channels(&layer, group, scratch, own)) return NULL;
+  }
+  return weights;
+}
+
+static bool has_suitable_window(const wick_layer *layer, const wick_window *window) {
+  for (const wick_axis *axis = &window->axes[1]; axis < window->axes + 3; axis++) {
+    if (axis->kernel != 3 || axis->stride != 1 || (layer->is_integer && axis->dilation != 1))
+      return false;
+  }
+  return !layer->is_integer || (layer->groups == 1 && window->rank == 2);
+}
+
+// The side of the cheapest tile, or 0 if a direct sum is cheaper.
+static int choose_tile(const wick_layer *layer, const wick_window *window, int64_t batch) {
+  const wick_axis *y = &window->axes[1], *x = &window->axes[2];
+  int64_t filters = layer->weight->sizes[0] / layer->groups;
+  double images = (double)batch * (double)window->axes[0].output,
+         inputs = (double)wick_winograd_inputs(layer->weight),
+         outputs = (double)(layer->is_integer
+                                ? filters
+                                : wick_round_up(filters, wick_layer_kernel_of(layer).lanes));
+  // A direct sum for very few filters runs on planes, and pays for no empty lanes.
+  double terms = 9 * inputs * fmin(outputs, 1.2 * (double)filters + 2);
+  double lowest = 0.9 * product_cost(terms, images * (double)y->output * (double)x->output);
+  double point_cost = TRANSFORM_COST * (fmax(inputs, 16) + fmax(outputs, 16)) +
+                      (layer->is_integer ? 0 : GUARD_COST);
+  int best = 0;
+  for (int size = 2; size <= 4; size += 2) {
+    double points = (size + 2) * (size + 2), tiles = images *
+                                                     (double)wick_winograd_tiles_along(y, size) *
+                                                     (double)wick_winograd_tiles_along(x, size);
+    double cost = product_cost(points * inputs * outputs, tiles) + tiles * points * point_cost;
+    if (cost >= lowest || (layer->is_integer && !wick_winograd_is_exact(layer, size))) continue;
+    lowest = cost;
+    best = size;
+  }
+  return best;
 }
 
 wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
@@ -34,33 +76,21 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
-  for (int i = 1; i < 3; i++) {
-    if (window.axes[i].kernel != 3 || window.axes[i].stride != 1 || window.axes[i].dilation != 1)
-      return NULL;
-  }
-  if (layer.groups != 1 || window.rank != 2) return NULL;
-  double images = (double)wick_out(&call, 0)->sizes[0], height = (double)window.axes[1].output,
-         width = (double)window.axes[2].output;
-  double inputs = (double)layer.weight->sizes[1], outputs = (double)layer.weight->sizes[0];
-  double lowest = 0.9 * product_cost(9 * inputs * outputs, images * height * width);
-  int best = 0;
-  for (int size = 2; size <= 4; size += 2) {
-    double points = (size + 2) * (size + 2),
-           tiles = images * ceil(height / size) * ceil(width / size);
-    double cost = product_cost(points * inputs * outputs, tiles) +
-                  TRANSFORM_COST * tiles * points * (fmax(inputs, 16) + fmax(outputs, 16));
-    if (cost >= lowest || (layer.is_integer && !wick_winograd_is_exact(&layer, size))) continue;
-    lowest = cost;
-    best = size;
-  }
-  if (!best) return NULL;
-  wick_split_input_activation(graph, node);
-  wick_split_edge_padding(graph, node);
+  if (!has_suitable_window(&layer, &window)) return NULL;
+  int tile = choose_tile(&layer, &window, wick_out(&call, 0)->sizes[0]);
+  if (!tile) return NULL;
+  wick_ir_value *channels =
+      layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
+  if (!channels) return NULL;
+  // Tiles overlap, so a costly function is better applied once for each pixel.
+  wick_unary function =
+      ((const wick_layer_params *)node->step.attributes)->input_activation.function;
+  if (function != WICK_UNARY_NONE && function != WICK_UNARY_LEAKY_RELU)
+    wick_split_input_activation(graph, node);
   wick_ir_value *args[WICK_WINOGRAD_ARGS];
   wick_list_args(graph, node, args);
-  wick_winograd_params params = {*layer.params, best};
-  args[WICK_WINOGRAD_CHANNELS] =
-      layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
+  args[WICK_WINOGRAD_CHANNELS] = channels;
+  wick_winograd_params params = {*(const wick_layer_params *)node->step.attributes, tile};
   return wick_graph_add_with(graph, &wick_op_winograd, &params, args, WICK_COUNT(args),
                              params.layer.types.output);
 }
