@@ -74,7 +74,17 @@ bool wick_dot_is_supported(wick_dot dot) {
   return dot == WICK_DOT_AVX2 ||
          (eax >= 1 && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && has_all(eax, AVXVNNI));
 }
+
+bool wick_cpu_has_spare_adders(void) {
+  enum { ZEN_3 = 0x19 };
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  bool is_amd = __get_cpuid(0, &eax, &ebx, &ecx, &edx) && ebx == signature_AMD_ebx;
+  return is_amd && __get_cpuid(1, &eax, &ebx, &ecx, &edx) &&
+         (eax >> 8 & 0xF) + (eax >> 20 & 0xFF) >= ZEN_3;
+}
 #else
+bool wick_cpu_has_spare_adders(void) { return false; }
+
 wick_isa wick_isa_detect(void) { return (wick_isa)(WICK_ISA_COUNT - 1); }
 
 #if WICK_ARM && defined(__linux__)

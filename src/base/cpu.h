@@ -59,6 +59,9 @@ typedef enum wick_dot {
 
 bool wick_dot_is_supported(wick_dot dot);
 
+// Whether a core adds vectors at full rate beside its multiply-adds, as AMD's do from Zen 3 on.
+bool wick_cpu_has_spare_adders(void);
+
 // The values of WICK_CPU that select different kernels on this CPU, plainest first. Then NULL.
 const char *wick_cpu_choice(size_t index);
 

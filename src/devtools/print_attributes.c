@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "backends/cpu/layers/layers.h"
+#include "backends/cpu/layers/paired.h"
 #include "backends/cpu/layers/repacked_conv.h"
 #include "backends/cpu/layers/winograd.h"
 #include "ops/fused/attend.h"
@@ -107,10 +108,11 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
   fputs(" {", out);
   if (IS(&wick_op_conv_layer, &wick_op_linear_layer, &wick_op_packed_conv, &wick_op_packed_linear,
          &wick_op_blockwise_conv, &wick_op_blockwise_linear, &wick_op_excited_conv,
-         &wick_op_clipped_conv, &wick_op_planar_conv, &wick_op_transposed_conv)) {
+         &wick_op_clipped_conv, &wick_op_paired_conv, &wick_op_planar_conv,
+         &wick_op_transposed_conv)) {
     print_layer(out, attributes);
   } else if (IS(&wick_op_inverted_residual, &wick_op_packed_linears, &wick_op_blockwise_linears,
-                &wick_op_repacked_conv)) {
+                &wick_op_paired_linear, &wick_op_repacked_conv)) {
     print_group(out, attributes);
   } else if (IS(&wick_op_winograd)) {
     print_layer(out, attributes), SHOW((const wick_winograd_params *)attributes, tile, 0);

@@ -6,6 +6,8 @@ In some the inputs are dynamic, and run below their bounds too.
 from collections import namedtuple
 from dataclasses import dataclass, field
 
+from cpu_model import paired
+
 ORDINARY = "-1 1"
 # What follows the `~` of a tensor (program/elements.h).
 INPUTS = [
@@ -116,6 +118,12 @@ def winograd_in_tiles_of_4(s):
 
 
 @takes("winograd")
+def winograd_in_groups(s):
+    s.conv(s.input(1, 48, 16, 16), (64, 24, 3, 3), groups=2)
+    s.resize("16 9 0 3")
+
+
+@takes("winograd")
 def batch_norm_and_residual(s):
     x = s.input(1, 16, 16, 16)
     y = s.batch_norm(s.conv(x, (16, 16, 3, 3), bias=s.weight(16)), 16)
@@ -150,6 +158,19 @@ def deep_linear(s):
     y = s.call("linear", s.input(7, 800), s.weight(9, 800), s.weight(9))
     s.call("relu", s.add(y, s.input(7, 9)))
     s.resize("7 2")
+
+
+@takes(paired("linear"))
+def large_linear(s):
+    y = s.call("linear", s.input(33, 201), s.weight(210, 201), s.weight(210))
+    s.call("relu", s.add(y, s.input(33, 210)))
+    s.resize("33 2")
+
+
+@takes(paired("conv"))
+def large_convolution(s):
+    s.conv(s.input(1, 24, 13, 11), (260, 24, 3, 3), stride=2)
+    s.resize("13 4")
 
 
 @takes("conv")

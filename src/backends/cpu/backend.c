@@ -16,6 +16,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(fuse_inverted_residuals)},
     {WICK_SWEEP(choose_planar)},
     {WICK_SWEEP(pad_convolutions), .is_required = true},
+    {WICK_SWEEP(pair_convolutions)},
     {WICK_PASS(fuse_token_quantization)},
     {WICK_SWEEP(remove_image_views)},
     {WICK_SWEEP(lower_batch_norms)},
@@ -24,6 +25,7 @@ static const wick_pass lowering[] = {
     {WICK_PASS(merge_constants)},
     {WICK_SWEEP(eliminate_common_subexpressions)},
     {WICK_SWEEP(fuse_horizontally)},
+    {WICK_SWEEP(pair_linears)},
     {0}};
 // clang-format on
 

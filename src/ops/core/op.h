@@ -59,6 +59,7 @@ typedef struct wick_step {
 typedef struct wick_cpu_context {
   wick_isa isa;
   wick_dot dot;
+  bool has_spare_adders;
   wick_threads threads;
   uint64_t random_state;
 } wick_cpu_context;

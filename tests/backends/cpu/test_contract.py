@@ -25,6 +25,35 @@ def winograd_layers(pick):
         yield weighted(layer, kind), (1, channels, side, side + pick.randrange(2))
 
 
+def winograd_forms(pick):
+    for kind in (structured.trained, structured.trained, *pick.sample(structured.WEIGHTS, 4)):
+        yield pick.choice(
+            [
+                (
+                    weighted(nn.Conv2d(16, 16, 3, padding=1, padding_mode="reflect"), kind),
+                    (1, 16, 28, 31),
+                ),
+                (weighted(nn.Conv2d(32, 32, 3, padding=2, dilation=2), kind), (1, 32, 23, 24)),
+                (weighted(nn.Conv2d(64, 64, 3, padding=1, groups=2), kind), (1, 64, 16, 15)),
+                (weighted(nn.Conv3d(20, 32, 3, padding=1), kind), (1, 20, 3, 12, 12)),
+            ]
+        )
+
+
+def paired_layers(pick):
+    for kind in structured.WEIGHTS:
+        bias = {"bias": pick.random() < 0.5}
+        layer, shape = pick.choice(
+            [
+                (nn.Linear(161, 330, **bias), (33, 161)),
+                (nn.Linear(1030, 200, **bias), (2, 17, 1030)),
+                (nn.Conv2d(256, 256, 1, **bias), (1, 256, 6, 7)),
+                (nn.Conv1d(50, 270, 5, padding=2, **bias), (1, 50, 35)),
+            ]
+        )
+        yield weighted(layer, kind), shape
+
+
 def other_layers(pick):
     for kind in structured.WEIGHTS:
         bias = {"bias": pick.random() < 0.5}
@@ -104,6 +133,8 @@ def attention(pick):
 
 FAMILIES = {
     winograd_layers: {"wick::winograd", "wick::conv"},
+    winograd_forms: {"wick::winograd"},
+    paired_layers: set(),  # test_paired.py names their steps
     other_layers: set(),
     fused_layers: {"wick::inverted_residual", "wick::excited_conv", "wick::linear"},
     rows: {"wick::rms_norm", "wick::elementwise"},

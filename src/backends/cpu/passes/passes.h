@@ -15,6 +15,8 @@ wick_visit wick_fuse_inverted_residuals;
 wick_visit wick_fuse_squeeze_excite;
 wick_visit wick_lay_columns_flat;
 wick_visit wick_lower_layers;
+wick_visit wick_pair_convolutions;
+wick_visit wick_pair_linears;
 wick_visit wick_pad_convolutions;
 wick_visit wick_remove_image_views;
 wick_visit wick_split_convolution_gradients;

@@ -1,0 +1,286 @@
+// A worker scales a block of rows into its scratch, those that may be paired first, and multiplies
+// them by one panel after another. A convolution's row is the pixels under one window.
+#include "backends/cpu/layers/paired.h"
+
+#include <string.h>
+
+#include "backends/cpu/layers/gemm.h"
+#include "kernels/gemm/paired.h"
+
+// As in gemm.h, either the weights stay in a core's L2 cache or a block of rows does.
+enum { PASSING_ROW_BYTES = 32 << 10, MOST_ROW_BYTES = 3 << 20 };
+enum { FEWEST_ROWS = 40, MOST_ROWS = 260 };
+
+// Workers that share a block of rows each scale it, which takes this many columns to repay.
+enum { COLUMNS_PER_SCALING = 512 };
+
+// More zero weights than chance gives are a mask, whose inputs may not even move the last bit.
+enum { CHANCE_ZEROS = 4, WEIGHTS_PER_CHANCE_ZERO = 1 << 16 };
+
+// A layer's packed weights are its panels, then their censuses, and then that of the whole.
+typedef struct paired_weights {
+  wick_layer layer;
+  int64_t columns, depth, panel_rows, panel_width, panels;
+  float *packed;
+  int64_t censuses;  // where they begin, in floats
+} paired_weights;
+
+static paired_weights weights_of(const wick_call *call, int index, const void *packed) {
+  const wick_gemm_kernel *kernel = wick_f32_gemm[call->cpu->isa];
+  paired_weights self = {wick_layer_of(call, index), .panel_width = kernel->panel_width,
+                         .packed = (float *)packed};
+  self.columns = self.layer.weight->sizes[0];
+  self.depth = wick_numel(self.layer.weight) / self.columns;
+  self.panel_rows = WICK_PAIRED_HEADER_ROWS + wick_round_up(self.depth, WICK_PAIRED_STEP);
+  self.panels = wick_ceil_div(self.columns, self.panel_width);
+  self.censuses = self.panel_rows * wick_round_up(self.columns, kernel->lanes);
+  return self;
+}
+
+static wick_paired_census *censuses_of(const paired_weights *weights) {
+  return (wick_paired_census *)(weights->packed + weights->censuses);
+}
+
+static int64_t paired_packed_size(const wick_call *call) {
+  paired_weights weights = weights_of(call, 0, NULL);
+  return weights.censuses * (int64_t)sizeof(float) +
+         (weights.panels + 1) * (int64_t)sizeof(wick_paired_census);
+}
+
+static void pack_panel(const void *context, const wick_gemm_block *block) {
+  const paired_weights *weights = context;
+  wick_isa isa = weights->layer.call->cpu->isa;
+  int64_t width = wick_round_up(block->columns, wick_f32_gemm[isa]->lanes);
+  float *panel = weights->packed + block->column * weights->panel_rows;
+  wick_gemm_pack_panel(&weights->layer, 0, block->column, panel + WICK_PAIRED_BIASES * width);
+  censuses_of(weights)[block->column / weights->panel_width] =
+      wick_f32_paired_gemm(isa)->scale_panel(weights->depth, width, panel);
+}
+
+static void paired_pack(const wick_call *call, void *packed) {
+  paired_weights weights = weights_of(call, 0, packed);
+  wick_paired_census *censuses = censuses_of(&weights), whole = {0, 0};
+  memset(censuses, 0, (size_t)weights.panels * sizeof *censuses);  // the load may be cancelled
+  wick_gemm_each_panel(call, 1, weights.columns, weights.panel_width,
+                       2 * weights.panel_rows * weights.panel_width, pack_panel, &weights);
+  for (int64_t i = 0; i < weights.panels; i++) {
+    whole.most_faint = fmaxf(whole.most_faint, censuses[i].most_faint);
+    whole.zeros += censuses[i].zeros;
+  }
+  int64_t chance_zeros = CHANCE_ZEROS + weights.depth * weights.columns / WEIGHTS_PER_CHANCE_ZERO;
+  if (whole.zeros > (float)chance_zeros) whole.most_faint = INFINITY;
+  censuses[weights.panels] = whole;
+}
+
+typedef struct paired_job {
+  const wick_paired_kernel *kernel;
+  paired_weights layers[WICK_MOST_LAYERS];
+  wick_gemm_grid grid;
+  const float *input;
+  bool is_conv, gathers;  // its rows are not the input's own
+  bool weights_stay;
+  wick_window window;
+  int64_t depth, pitch;
+  float most_faint;
+} paired_job;
+
+typedef struct paired_scratch {
+  int64_t paired_rows;
+  wick_paired_row rows[MOST_ROWS];
+  _Alignas(WICK_ALIGNMENT) float floats[];  // a gathered row, the scaled ones, and their sums
+} paired_scratch;
+
+static wick_gemm_block_fn scale_rows, multiply_rows;
+
+static bool reads_in_place(const wick_window *window) {
+  for (const wick_axis *axis = window->axes; axis < window->axes + 3; axis++) {
+    if (axis->kernel != 1 || axis->stride != 1 || axis->pad_before || axis->pad_after) return false;
+  }
+  return true;
+}
+
+static void describe(const wick_call *call, paired_job *job) {
+  *job = (paired_job){
+      .kernel = wick_f32_paired_gemm(call->cpu->isa),
+      .is_conv = call->step->op == &wick_op_paired_conv,
+      .grid = {call, .batch = 1, .groups = 1, .prepare_rows = scale_rows, .visit = multiply_rows}};
+  wick_gemm_grid *grid = &job->grid;
+  int64_t columns = 0, workers = wick_workers(call);
+  for (int i = 0; i < call->step->outs.count; i++) {
+    job->layers[i] = weights_of(call, i, NULL);
+    columns += grid->columns[i] = job->layers[i].columns;
+  }
+  if (job->is_conv) {
+    job->window = wick_layer_window(call);
+    job->gathers = !reads_in_place(&job->window);
+  }
+  job->depth = job->layers->depth;
+  job->pitch = wick_round_up(job->depth, 16) | 16;  // keeps the rows off each other's cache sets
+  int64_t row_bytes = job->pitch * (int64_t)sizeof(float);
+  job->weights_stay = job->depth * columns * (int64_t)sizeof(float) <= WICK_RESIDENT_WEIGHT_BYTES;
+  grid->rows = wick_numel(wick_out(call, 0)) / grid->columns[0];
+  grid->block_columns = job->layers->panel_width;
+  bool shares_columns = !job->weights_stay && columns >= COLUMNS_PER_SCALING * workers;
+  int64_t most_rows = (job->weights_stay ? PASSING_ROW_BYTES : MOST_ROW_BYTES) / row_bytes;
+  wick_gemm_cut_rows(
+      grid, &(wick_gemm_blocking){wick_clamp(most_rows, FEWEST_ROWS, MOST_ROWS),
+                                  .fewest_rows = job->weights_stay ? 10 : FEWEST_ROWS,
+                                  .enough_shares = 16 * workers, .shares_columns = shares_columns});
+  grid->scratch_bytes =
+      (int64_t)sizeof(paired_scratch) + row_bytes +
+      grid->block_rows * (row_bytes + grid->block_columns * (int64_t)sizeof(float));
+}
+
+static int64_t paired_scratch_size(const wick_call *call) {
+  paired_job job;
+  describe(call, &job);
+  return wick_gemm_scratch_size(&job.grid);
+}
+
+static int64_t source_of(const paired_job *job, const wick_axis *axis, int64_t output,
+                         int64_t tap) {
+  return wick_pad_source(job->layers->layer.params->pad_mode,
+                         output * axis->stride - axis->pad_before + tap * axis->dilation,
+                         axis->input);
+}
+
+// Copies the pixels under one row of the filter. `line` is NULL for one of zeros.
+static void gather_line(const paired_job *job, const float *line, int64_t output, float *to) {
+  const wick_axis *x = &job->window.axes[2];
+  int64_t channels = job->layers->layer.weight->sizes[1],
+          first = output * x->stride - x->pad_before;
+  size_t pixel_bytes = (size_t)channels * sizeof(float);
+  if (line && x->dilation == 1 && first >= 0 && first + x->kernel <= x->input) {
+    memcpy(to, line + first * channels, (size_t)x->kernel * pixel_bytes);
+    return;
+  }
+  for (int64_t tap = 0; tap < x->kernel; tap++, to += channels) {
+    int64_t at = line ? source_of(job, x, output, tap) : -1;
+    if (at < 0) memset(to, 0, pixel_bytes);
+    if (at >= 0) memcpy(to, line + at * channels, pixel_bytes);
+  }
+}
+
+// In the order of gemm.h's depth.
+static const float *gather_row(const paired_job *job, int64_t row, float *pixels) {
+  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
+  int64_t channels = job->layers->layer.weight->sizes[1], line = row / x->output,
+          plane = line / y->output, image = plane / z->output;
+  float *to = pixels;
+  for (int64_t i = 0; i < y->kernel; i++) {
+    int64_t at_y = source_of(job, y, line - plane * y->output, i);
+    for (int64_t j = 0; j < z->kernel; j++, to += x->kernel * channels) {
+      int64_t at_z = source_of(job, z, plane - image * z->output, j);
+      int64_t first = ((image * z->input + at_z) * y->input + at_y) * x->input;
+      gather_line(job, at_y < 0 || at_z < 0 ? NULL : job->input + first * channels,
+                  row - line * x->output, to);
+    }
+  }
+  return pixels;
+}
+
+static void scale_rows(const void *context, const wick_gemm_block *block) {
+  const paired_job *job = context;
+  paired_scratch *scratch = block->scratch;
+  scratch->paired_rows = 0;
+  for (int64_t i = 0, last = block->rows; i < block->rows; i++) {
+    const float *x = job->gathers ? gather_row(job, block->row + i, scratch->floats)
+                                  : job->input + (block->row + i) * job->depth;
+    float scale = 1;
+    bool is_paired = job->kernel->measure_row(job->depth, x, job->most_faint, &scale);
+    int64_t slot = is_paired ? scratch->paired_rows++ : --last;
+    float *scaled = scratch->floats + (1 + slot) * job->pitch;
+    scratch->rows[slot] =
+        (wick_paired_row){scale, job->kernel->scale_row(job->depth, x, scale, scaled), i};
+  }
+}
+
+static void multiply_rows(const void *context, const wick_gemm_block *block) {
+  const paired_job *job = context;
+  const paired_weights *weights = &job->layers[block->matrix];
+  const wick_layer *layer = &weights->layer;
+  wick_isa isa = layer->call->cpu->isa;
+  paired_scratch *scratch = block->scratch;
+  const wick_tensor *out = wick_out(layer->call, (int)block->matrix);
+  int64_t width = wick_round_up(block->columns, wick_f32_gemm[isa]->lanes),
+          depth = wick_round_up(job->depth, WICK_PAIRED_STEP),
+          pieces = wick_ceil_div(depth, wick_f32_gemm[isa]->block_depth),
+          piece = wick_round_up(wick_ceil_div(depth, pieces), WICK_PAIRED_STEP);
+  int64_t c_stride = job->is_conv ? wick_pixel_stride(out) : weights->columns,
+          offset = block->row * c_stride + block->column;
+  float *scaled = scratch->floats + job->pitch, *sums = scaled + job->grid.block_rows * job->pitch;
+  wick_paired_gemm gemm = {.columns = block->columns,
+                           .a_stride = job->pitch,
+                           .header = weights->packed + block->column * weights->panel_rows,
+                           .addend = layer->residual ? wick_at(layer->residual, offset) : NULL,
+                           .c = wick_at(out, offset),
+                           .c_stride = c_stride,
+                           .min = layer->activation.min,
+                           .max = layer->activation.max};
+  for (int64_t k = 0; k < depth; k += piece) {
+    gemm.depth = wick_min(depth - k, piece);
+    gemm.is_first = k == 0;
+    gemm.is_last = k + piece >= depth;
+    gemm.b = gemm.header + (WICK_PAIRED_HEADER_ROWS + k) * width;
+    gemm.prefetch = (uintptr_t)(gemm.b + gemm.depth * width);
+    gemm.prefetch_bytes = (piece + WICK_PAIRED_HEADER_ROWS) * width * (int64_t)sizeof(float);
+    if (job->weights_stay && !job->gathers) {  // so it is the next rows that are fetched, in shares
+      int64_t floats = block->rows * job->depth;
+      gemm.prefetch = (uintptr_t)(job->input + (block->row + block->rows) * job->depth) +
+                      (uintptr_t)(floats * block->column / weights->columns) * sizeof(float);
+      gemm.prefetch_bytes = floats * width / weights->columns * (int64_t)sizeof(float);
+    }
+    for (int part = 0; part < 2; part++) {
+      int64_t first = part ? scratch->paired_rows : 0;
+      gemm.is_paired = part == 0;
+      gemm.rows = (part ? block->rows : scratch->paired_rows) - first;
+      gemm.a = scaled + first * job->pitch + k;
+      gemm.row_terms = scratch->rows + first;
+      gemm.sums = sums + first * weights->panel_width;
+      job->kernel->run(&gemm);
+    }
+  }
+  wick_run_function(isa, &layer->activation, block->column, block->rows, block->columns, c_stride,
+                    gemm.c);
+}
+
+static wick_status paired_run(const wick_call *call) {
+  paired_job job;
+  describe(call, &job);
+  job.input = wick_arg_tensor(call, WICK_LAYER_INPUT)->data;
+  for (int i = 0; i < call->step->outs.count; i++) {
+    paired_weights *weights = &job.layers[i];
+    weights->packed = (float *)wick_packed_layer(call->step, i);
+    job.most_faint = fmaxf(job.most_faint, censuses_of(weights)[weights->panels].most_faint);
+  }
+  wick_gemm_run(&job.grid, (job.grid.block_rows + 4) * job.depth * 3 / 2, &job);
+  return WICK_OK;
+}
+
+static int64_t paired_multiplies(const wick_call *call) {
+  int64_t total = 0;
+  for (int i = 0; i < call->step->outs.count; i++) {
+    wick_layer layer = wick_layer_of(call, i);
+    total += wick_layer_multiplies(&layer, wick_numel(wick_out(call, i)) / layer.weight->sizes[0]);
+  }
+  return total - total / WICK_PAIRED_STEP;
+}
+
+#define PAIRED                                                                      \
+  .packs_each_layer = true, .packed_size = paired_packed_size, .pack = paired_pack, \
+  .scratch_size = paired_scratch_size, .multiplies = paired_multiplies, .run = paired_run
+
+const wick_op wick_op_paired_conv = {.names = {"wick::paired_conv"},
+                                     WICK_SINGLE_LAYER,
+                                     .layouts = WICK_CONV_LAYOUTS,
+                                     .writes_part = wick_layer_writes_part,
+                                     .shape = wick_layer_conv_shape,
+                                     PAIRED};
+
+// Only a layer that is alone has a residual.
+const wick_op wick_op_paired_linear = {.names = {"wick::paired_linear"},
+                                       WICK_LAYER_GROUP,
+                                       .layouts = WICK_LINEAR_LAYOUTS,
+                                       .overwrites = 1 << WICK_LAYER_RESIDUAL,
+                                       .shape = wick_layer_linear_shape,
+                                       PAIRED};
