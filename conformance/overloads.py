@@ -119,7 +119,7 @@ class Overload:
 @functools.cache
 def overload(name: str) -> Overload | None:
     """None if PyTorch has no such operator."""
-    if name.startswith(("executorch_prim::", "cadence::")):
+    if name.startswith(("executorch_prim::", "cadence::", "cortex_m::")):
         return None
     try:
         op = find(name)
