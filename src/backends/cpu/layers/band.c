@@ -109,7 +109,7 @@ static void fill_run(const band_job *job, const wick_axis *x, const char *line, 
              to + inside.end * job->to_pixel);
 }
 
-void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_band *band,
+void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_input_band *band,
                     const wick_band_origin *origin, void *to) {
   wick_tensor input =
       wick_window_tensor(wick_arg_tensor(layer->call, WICK_LAYER_INPUT), window->rank);

@@ -13,11 +13,11 @@ typedef struct wick_band_axis {
 } wick_band_axis;
 
 // Either the channels of a pixel adjoin, and then its neighbours, or the pixels of a run do.
-typedef struct wick_band {
+typedef struct wick_input_band {
   wick_band_axis axes[3];
   int64_t channels, channel_stride;
   int64_t size;  // in elements
-} wick_band;
+} wick_input_band;
 
 // Where a block of outputs begins, and the first input channel that it reads.
 typedef struct wick_band_origin {
@@ -31,7 +31,7 @@ static inline wick_band_axis wick_band_tap_runs(const wick_axis *axis, int64_t o
 
 // Fills the band from the layer's input. What lies beyond the padding is zeros too. Elements that
 // the strides skip must hold floats already, if the layer has an input activation.
-void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_band *band,
+void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_input_band *band,
                     const wick_band_origin *origin, void *to);
 
 // An image's outputs, cut into blocks of whole lines or of a part of one line, in their order.

@@ -62,7 +62,7 @@ typedef struct banded_job {
   wick_layer layer;
   wick_window window;
   wick_conv_blocks blocks;
-  wick_band band;
+  wick_input_band band;
   wick_window inner;  // over the band, as a padded image
   wick_layer_gemm product;
   wick_gemm_grid grid;  // its batch is the blocks

@@ -23,7 +23,7 @@ typedef struct planar_job {
   int64_t inputs, outputs, depth;  // of a group
   int64_t slice, slices;           // a task is a block, for one slice of so many groups
   wick_conv_blocks blocks;
-  wick_band band;
+  wick_input_band band;
   int64_t tile_pixels, sum_stride, band_floats, worker_bytes;
   int64_t *offsets;
 } planar_job;
@@ -188,7 +188,7 @@ static void convolve_task(const planar_job *job, int64_t task, float *scratch) {
   wick_conv_block block = wick_conv_block_at(&job->window, &job->blocks, task / job->slices);
   int64_t first = task % job->slices * job->slice,
           groups = wick_min(job->slice, layer->groups - first);
-  wick_band band = job->band;
+  wick_input_band band = job->band;
   band.channels = groups * job->inputs;
   band.size = band.channels * band.channel_stride;
   block.origin.channel = first * job->inputs;
