@@ -190,7 +190,8 @@ def convolution_of_a_volume(s):
 @takes("planar_conv")
 def reflected_convolution_to_few_channels(s):
     x = s.call("reflection_pad2d", s.input(1, 6, 12, 23), [2, 1, 0, 3])
-    s.call("leaky_relu", s.conv(x, (1, 6, 5, 5)), 0.2)
+    options = [1, 1], [0, 0], [1, 1], False, [0, 0], 1
+    s.call("leaky_relu", s.call("convolution", x, s.weight(1, 6, 5, 5), None, *options), 0.2)
     s.resize("23 9")
 
 
