@@ -80,6 +80,10 @@ set(scalar_sources src/base/tensor.c src/backends/cpu/layers/winograd_guard.c sr
   src/ops/vision/roi_align.c src/ops/core/walk.c src/ops/index/pairing.c)
 if(NOT MSVC)
   set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+  # Without this GCC vectorises no loop that rounds floats or chooses between them.
+  file(GLOB branching_sources RELATIVE ${PROJECT_SOURCE_DIR} src/ops/map/*.c src/ops/fused/elementwise.c
+    src/kernels/vector/libm.c)
+  set_source_files_properties(${branching_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
 

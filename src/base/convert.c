@@ -97,7 +97,43 @@ static int compute_index(wick_dtype dtype) {
   return dtype == WICK_FLOAT32 ? 0 : dtype == WICK_FLOAT64 ? 1 : dtype == WICK_INT64 ? 2 : -1;
 }
 
-enum { STAGE_ELEMENTS = 64 };
+enum { STAGE_ELEMENTS = WICK_DEVICE ? 64 : 256 };
+
+// Vectors convert floats to int32 but not to int64, so they do where all the floats allow it.
+static void i32_of_floats(char *to, int64_t to_stride, const char *from, int64_t from_stride,
+                          int64_t count) {
+  int fits = to_stride == sizeof(int32_t) && from_stride == sizeof(float);
+  const float *x = (const float *)from;
+  if (fits) {
+    for (int64_t i = 0; i < count; i++)
+      fits &= (wick_float_bits(x[i]) & INT32_MAX) < 0x4F000000;  // 2^31
+  }
+  if (fits) {
+    for (int64_t i = 0; i < count; i++) ((int32_t *)to)[i] = (int32_t)x[i];
+  } else {
+    i32_of_f32(to, to_stride, from, from_stride, count);
+  }
+}
+
+#define NARROW_FNS(name, type, value)         \
+  ROW_FN(name##_to_i32, int32_t, type, value) \
+  ROW_FN(name##_of_i32, type, int32_t, value)
+NARROW_FNS(bool, uint8_t, x != 0)
+NARROW_FNS(i8, int8_t, x)
+NARROW_FNS(i16, int16_t, x)
+NARROW_FNS(u8, uint8_t, x)
+
+// Casts to or from int32, for the types that need not go by way of int64. Or NULL.
+static row_fn *int32_converter(wick_dtype dtype, bool to_int32) {
+  switch (WICK_DEVICE ? WICK_INT64 : dtype) {
+    case WICK_BOOL: return to_int32 ? bool_to_i32 : bool_of_i32;
+    case WICK_INT8: return to_int32 ? i8_to_i32 : i8_of_i32;
+    case WICK_INT16: return to_int32 ? i16_to_i32 : i16_of_i32;
+    case WICK_UINT8: return to_int32 ? u8_to_i32 : u8_of_i32;
+    case WICK_FLOAT32: return to_int32 ? i32_of_floats : i32_to_f32;
+    default: return NULL;
+  }
+}
 
 static wick_row skip(wick_row row, int64_t count) {
   return (wick_row){(char *)row.data + count * row.stride_bytes, row.stride_bytes, row.dtype};
@@ -153,23 +189,40 @@ static void convert_complex(wick_row to, wick_row from, int64_t count) {
   }
 }
 
-// The compute type that gives the cast its one rounding, or the same two as PyTorch's.
+// Whether int32 holds all that the cast keeps. A float's fraction counts towards a bool.
+static bool stages_in_int32(wick_dtype to, wick_dtype from) {
+  return int32_converter(to, false) && int32_converter(from, true) && to != WICK_FLOAT32 &&
+         !(from == WICK_FLOAT32 && to == WICK_BOOL);
+}
+
+// The type that gives the cast its one rounding, or the same two as PyTorch's.
 static wick_dtype staging_type(wick_dtype to, wick_dtype from) {
+  if (stages_in_int32(to, from)) return WICK_INT32;
   bool to_is_float = wick_dtype_category(to) == WICK_CATEGORY_FLOAT;
   return to_is_float ? WICK_FLOAT32 : wick_dtype_compute(from);
 }
 
+// The function that casts real types in one step, or NULL.
+static row_fn *direct_converter(wick_dtype to, wick_dtype from) {
+  int to_index = compute_index(to), from_index = compute_index(from);
+  if (to == WICK_INT32 && int32_converter(from, true)) return int32_converter(from, true);
+  if (from == WICK_INT32 && int32_converter(to, false)) return int32_converter(to, false);
+  if (to_index >= 0) return converters[from].to[to_index];
+  return from_index >= 0 && !stages_in_int32(to, from) ? converters[to].of[from_index] : NULL;
+}
+
 void wick_convert(wick_row to, wick_row from, int64_t count) {
-  int to_index = compute_index(to.dtype), from_index = compute_index(from.dtype);
+  row_fn *direct = NULL;
   if (count <= 0) return;
   if (to.dtype == from.dtype) {
     move(to, from, count);
   } else if (wick_dtype_is_complex(to.dtype) || wick_dtype_is_complex(from.dtype)) {
     convert_complex(to, from, count);
-  } else if (to_index >= 0 || from_index >= 0) {
-    row_fn *fn =
-        to_index >= 0 ? converters[from.dtype].to[to_index] : converters[to.dtype].of[from_index];
-    fn(to.data, to.stride_bytes, from.data, from.stride_bytes, count);
+  } else if ((direct = direct_converter(to.dtype, from.dtype)) != NULL) {
+    direct(to.data, to.stride_bytes, from.data, from.stride_bytes, count);
+  } else if (!WICK_DEVICE && from.stride_bytes == 0 && count > 1) {
+    wick_convert(to, from, 1);
+    move(skip(to, 1), (wick_row){to.data, 0, to.dtype}, count - 1);
   } else {
     union {
       float f32[STAGE_ELEMENTS];

@@ -90,6 +90,8 @@ static void print_expression(FILE *out, const wick_expression *expression) {
     const wick_expression_instruction *at = &expression->instructions[i];
     if (at->code == WICK_EXPRESSION_PUSH) fprintf(out, " $%d", at->operand);
     if (at->code == WICK_EXPRESSION_BINARY) fprintf(out, " %s", binary_names[at->operand]);
+    if (at->code == WICK_EXPRESSION_LOOP)
+      fprintf(out, " %s", wick_expression_loops[at->operand].op->names[0]);
     if (at->code != WICK_EXPRESSION_UNARY) continue;
     SHOW(at, min, -INFINITY), SHOW(at, max, INFINITY);
     fprintf(out, " %s", unary_names[at->operand]);

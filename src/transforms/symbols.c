@@ -202,7 +202,7 @@ wick_ir_value *wick_infer_symbols(wick_graph *graph, wick_node *node) {
   }
   wick_ir_value *in = wick_node_arg(graph, node, 0);
   int rank = wick_ir_tensor(out)->rank;
-  if (op->run == wick_map_run) {
+  if (op->run == wick_map_run || op == &wick_op_clamp) {
     infer_broadcast(graph, node, op->map.inputs, rank);
   } else if (op == &wick_op_softmax || op == &wick_op_layer_norm || op == &wick_op_rms_norm ||
              op == &wick_op_to || op == &wick_op_to_dim_order || op == &wick_op_full_like) {

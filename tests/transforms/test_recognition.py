@@ -173,6 +173,25 @@ def test_chains(xnnpack):
     assert computed(cases, xnnpack=xnnpack) == ["elementwise"] * 3
 
 
+def test_masks_and_library_functions_join_a_chain():
+    x, y, mask = sample(7, 40, 10) * 9, sample(7, 40, 1), sample(40, 10) > 0
+    x[0, 0, :4] = torch.tensor([torch.nan, 100, 0, -100])
+    cases = [
+        (F.softplus, x),
+        (F.mish, x),
+        (lambda x, y: torch.where((x >= y) & ~(x == 0), x.floor() % 3, x.abs() ** 1.5), x, y),
+        (lambda x, y, mask: torch.where(mask | (x < 1), torch.atan2(x, y), x**3), x, y, mask),
+        (lambda x: (x > 1).float() * x, x),
+    ]
+    assert computed(cases) == ["elementwise"] * 5
+
+
+def test_a_chain_does_not_compare_integers_as_floats():
+    whole = torch.arange(36, dtype=torch.int32) + 2**24
+    cases = [(lambda x, y: torch.where(y > 2**24, x.exp(), x), rows(), whole.repeat(5, 1))]
+    assert computed(cases) == ["elementwise", "gt"]
+
+
 def test_a_batch_norm_with_no_layer_before_it_joins_a_chain():
     assert computed([(nn.Sequential(batch_norm(5), nn.ReLU()), sample(2, 5, 40, 30))]) == [
         "elementwise"

@@ -1,4 +1,4 @@
-// The inner loops that an element-wise op or a reduction hands to its iterator.
+// The inner loops that an element-wise op hands to its iterator.
 #ifndef WICK_OPS_CORE_LOOPS_H
 #define WICK_OPS_CORE_LOOPS_H
 
@@ -6,7 +6,7 @@
 
 #define WICK_MAP_INPUTS 8
 
-// A run of elements for a loop of the map and reduce families, all dense and in the compute type.
+// A run of elements for a loop of the map family, all dense and in the compute type.
 typedef struct wick_chunk {
   const struct wick_call *call;
   int64_t count;
@@ -21,6 +21,10 @@ typedef void wick_loop(wick_chunk *chunk);
 // All complex types are computed as wick_complex, and without `f32` all floats as double.
 typedef struct wick_loops {
   wick_loop *f32, *f64, *i64, *c128;
+#if !WICK_DEVICE
+  // Optional, for the dtypes that fit. On booleans `u8` must give 0 or 1.
+  wick_loop *i32, *u8;
+#endif
 } wick_loops;
 
 // How an element-wise op uses the iterator in map.h.

@@ -35,11 +35,29 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
 #define WICK_LOOPS_AND_COMPLEX(name) .loops = {name##_f32, name##_f64, name##_i64, name##_c128}
 #define WICK_FLOAT_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64}
 
+// The last fields of wick_loops, and their loops. A firmware does without them.
+#if WICK_DEVICE
+#define WICK_NARROW(...)
+#else
+#define WICK_NARROW(...) __VA_ARGS__
+#endif
+#define WICK_NARROW_LOOPS(name) WICK_NARROW(.i32 = name##_i32, .u8 = name##_u8)
+#define WICK_INTEGER_LOOPS(name) .i64 = name##_i64, WICK_NARROW_LOOPS(name)
+#define WICK_REAL_LOOPS(name) .f32 = name##_f32, .f64 = name##_f64, WICK_INTEGER_LOOPS(name)
+
+// A loop's output is either one of its inputs or apart from them all.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WICK_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define WICK_INDEPENDENT
+#endif
+
 // A loop whose body is one expression of a, b and c. Inputs that it does not name are not read.
 #define WICK_LOOP_BODY(type, out_type, expression)                       \
   const type *as = chunk->in[0], *bs = chunk->in[1], *cs = chunk->in[2]; \
   out_type *out = chunk->out; /* NOLINT(bugprone-macro-parentheses) */   \
-  for (int64_t i = 0, count = chunk->count; i < count; i++) {            \
+  int64_t count = chunk->count;                                          \
+  WICK_INDEPENDENT for (int64_t i = 0; i < count; i++) {                 \
     type a = as[i], b = bs[i], c = cs[i];                                \
     (void)b, (void)c;                                                    \
     out[i] = (expression);                                               \
@@ -50,15 +68,25 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
 #define WICK_COMPLEX_LOOP(name, expression) \
   static void name(wick_chunk *chunk) { WICK_LOOP_BODY(wick_complex, wick_complex, expression) }
 
-// The type in which `loops` compute `dtype`, and the loop for that type.
-static inline wick_dtype wick_loops_compute(const wick_loops *loops, wick_dtype dtype) {
-  if (wick_dtype_is_complex(dtype)) return WICK_COMPLEX128;
-  wick_dtype compute = wick_dtype_compute(dtype);
-  return compute == WICK_FLOAT32 && !loops->f32 ? WICK_FLOAT64 : compute;
-}
-static inline wick_loop *wick_loop_for(const wick_loops *loops, wick_dtype compute) {
-  if (compute == WICK_COMPLEX128) return loops->c128;
-  return compute == WICK_FLOAT32 ? loops->f32 : compute == WICK_FLOAT64 ? loops->f64 : loops->i64;
-}
+// Defines a loop that the compiler vectorises. x86's baseline lacks much, so there it is compiled
+// for AVX2 as well.
+#if WICK_X86 && !WICK_DEVICE
+#define WICK_VECTORIZED(name, ...)                                                    \
+  __attribute__((target("avx2"))) static inline void name##_avx2(wick_chunk *chunk) { \
+    __VA_ARGS__                                                                       \
+  }                                                                                   \
+  static inline void name(wick_chunk *chunk) {                                        \
+    if (chunk->call->cpu->isa >= WICK_ISA_AVX2) {                                     \
+      name##_avx2(chunk);                                                             \
+    } else {                                                                          \
+      __VA_ARGS__                                                                     \
+    }                                                                                 \
+  }
+#else
+#define WICK_VECTORIZED(name, ...) \
+  static inline void name(wick_chunk *chunk) { __VA_ARGS__ }
+#endif
+#define WICK_VECTOR_LOOP(name, type, expression) \
+  WICK_VECTORIZED(name, WICK_LOOP_BODY(type, type, (type)(expression)))
 
 #endif

@@ -4,32 +4,60 @@
 #include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
-#define SEQUENCE(name, expression)                                                            \
-  static void name(wick_chunk *chunk) {                                                       \
-    const wick_call *call = chunk->call;                                                      \
-    int64_t n = wick_arg_int(call, 0),                                                        \
-            k = chunk->offset_bytes / wick_item_size(wick_out(call, 0));                      \
-    for (int64_t i = 0; i < chunk->count; i++, k++) ((double *)chunk->out)[i] = (expression); \
+static double first_index(const wick_chunk *chunk) {
+  int64_t index = chunk->offset_bytes / wick_item_size(wick_out(chunk->call, 0));
+  return (double)index;
+}
+
+// Each window is a function of x, which goes from -1 to 1. A periodic one leaves out its last
+// point.
+static void positions(wick_chunk *chunk, double scale) {
+  int64_t span = wick_arg_int(chunk->call, 0) - !wick_arg_int_or(chunk->call, 1, true);
+  double *x = chunk->out, first = first_index(chunk), divisor = (double)span;
+  for (int i = 0, count = (int)chunk->count; i < count; i++)
+    x[i] = scale * (2 * (first + i) / divisor - 1);
+}
+
+// An expression of x or, if `of_cosine`, of cos(pi x), and of two options p and q.
+#define WINDOW(name, of_cosine, usual_p, expression)                  \
+  static void name(wick_chunk *chunk) {                               \
+    const wick_call *call = chunk->call;                              \
+    double *out = chunk->out, p = wick_arg_real_or(call, 2, usual_p), \
+           q = wick_arg_real_or(call, 3, 0.46);                       \
+    if (wick_arg_int(call, 0) == 1) {                                 \
+      *out = 1;                                                       \
+      return;                                                         \
+    }                                                                 \
+    positions(chunk, (of_cosine) ? WICK_PI : 1);                      \
+    if (of_cosine) wick_cos_doubles(call, chunk->count, out, out);    \
+    for (int64_t i = 0; i < chunk->count; i++) {                      \
+      double x = out[i];                                              \
+      (void)p, (void)q;                                               \
+      out[i] = (expression);                                          \
+    }                                                                 \
   }
 
-// A function of x, which goes from -1 to 1. A periodic window leaves out its last point.
-#define WINDOW(name, expression)                             \
-  static double name##_at(const wick_call *call, double x) { \
-    (void)call;                                              \
-    return expression;                                       \
-  }                                                          \
-  SEQUENCE(name, n == 1 ? 1 : name##_at(call, 2.0 * k / (n - !wick_arg_int_or(call, 1, true)) - 1))
+WINDOW(bartlett, false, 0, 1 - fabs(x))
+WINDOW(blackman, true, 0, 0.42 + 0.5 * x + 0.08 * (2 * x * x - 1))
+WINDOW(hamming, true, 0.54, p + q * x)
+WINDOW(kaiser, false, 12, wick_bessel_i0(p *sqrt(1 - x * x)) / wick_bessel_i0(p))
 
-WINDOW(bartlett, 1 - fabs(x))
-WINDOW(blackman, 0.42 + 0.5 * cos(WICK_PI * x) + 0.08 * cos(2 * WICK_PI * x))
-WINDOW(hamming,
-       wick_arg_real_or(call, 2, 0.54) + wick_arg_real_or(call, 3, 0.46) * cos(WICK_PI * x))
-WINDOW(kaiser, wick_bessel_i0(wick_arg_real_or(call, 2, 12) * sqrt(1 - x * x)) /
-                   wick_bessel_i0(wick_arg_real_or(call, 2, 12)))
-SEQUENCE(frequencies, (2 * k < n ? k : k - n) / (n * wick_arg_real(call, 1)))
-SEQUENCE(real_frequencies, k / (n * wick_arg_real(call, 1)))
+// An expression of the index k and the length n, over the whole duration.
+#define FREQUENCIES(name, expression)                                                       \
+  static void name(wick_chunk *chunk) {                                                     \
+    double n = wick_arg_real(chunk->call, 0), duration = n * wick_arg_real(chunk->call, 1); \
+    double *out = chunk->out, first = first_index(chunk);                                   \
+    for (int i = 0, count = (int)chunk->count; i < count; i++) {                            \
+      double k = first + i;                                                                 \
+      out[i] = (expression) / duration;                                                     \
+    }                                                                                       \
+  }
+
+FREQUENCIES(frequencies, 2 * k < n ? k : k - n)
+FREQUENCIES(real_frequencies, k)
 
 static wick_status sequence_shape(const wick_call *call) {
   wick_tensor *out = wick_out(call, 0);

@@ -5,13 +5,21 @@
 
 #include "ops/core/op.h"
 
-enum { WICK_EXPRESSION_LENGTH = 24, WICK_EXPRESSION_DEPTH = 4 };  // the most, and of the stack
+enum { WICK_EXPRESSION_LENGTH = 32, WICK_EXPRESSION_DEPTH = 6 };  // the most, and of the stack
 
 enum {
   WICK_EXPRESSION_PUSH,    // the operand is the index of an input
   WICK_EXPRESSION_BINARY,  // it is a wick_binary, of the top two
   WICK_EXPRESSION_UNARY,   // it is a wick_unary, of the top after a clamp to `min` and `max`
+  WICK_EXPRESSION_LOOP,    // it indexes wick_expression_loops, of as many as that op has inputs
 };
+
+// The other operators that an expression can hold. A boolean is 0 or 1 there, like any float.
+typedef struct wick_expression_loop {
+  const wick_op *op;
+  wick_loop *loop;  // or NULL for the op's own, which then may not read its call's arguments
+} wick_expression_loop;
+extern const wick_expression_loop wick_expression_loops[];  // ends with zeros
 
 typedef struct wick_expression_instruction {
   int16_t code, operand;
@@ -26,6 +34,8 @@ typedef struct wick_expression {
 
 // How an instruction changes the depth of the stack.
 static inline int wick_expression_growth(const wick_expression_instruction *instruction) {
+  if (instruction->code == WICK_EXPRESSION_LOOP)
+    return 1 - wick_expression_loops[instruction->operand].op->map.inputs;
   return (instruction->code == WICK_EXPRESSION_PUSH) -
          (instruction->code == WICK_EXPRESSION_BINARY);
 }

@@ -22,11 +22,24 @@ static double apply(wick_unary function, double x) {
   }
 }
 
-static void activation_f64(wick_chunk *chunk) {
+static void plain_f64(wick_chunk *chunk) {
   wick_unary function = wick_unary_function(chunk->call);
   const double *x = chunk->in[0];
   double *y = chunk->out;
   for (int64_t i = 0; i < chunk->count; i++) y[i] = apply(function, x[i]);
+}
+
+static void activation_f64(wick_chunk *chunk) {
+  wick_libm_function kernel;
+  switch (WICK_DEVICE ? WICK_UNARY_NONE : wick_unary_function(chunk->call)) {
+    case WICK_UNARY_EXP: kernel = WICK_LIBM_EXP_F64; break;
+    case WICK_UNARY_GELU: kernel = WICK_LIBM_GELU_F64; break;
+    case WICK_UNARY_SIGMOID: kernel = WICK_LIBM_SIGMOID_F64; break;
+    case WICK_UNARY_SILU: kernel = WICK_LIBM_SILU_F64; break;
+    case WICK_UNARY_TANH: kernel = WICK_LIBM_TANH_F64; break;
+    default: plain_f64(chunk); return;
+  }
+  wick_libm_run(chunk, kernel, sizeof(double), plain_f64);
 }
 
 WICK_COMPLEX_LOOP(silu_c128, wick_complex_mul(a, wick_complex_sigmoid(a)))

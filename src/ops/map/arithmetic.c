@@ -24,8 +24,22 @@ static void add_scaled_f32(wick_chunk *chunk) {
   WICK_LOOP_BODY(float, float, wick_add_formula_f32(a, b, factor, 0))
 }
 
-WICK_LOOP(add_f64, double, wick_add_formula_f64(a, b, real_factor(chunk->call), 0))
-WICK_LOOP(add_i64, int64_t, wick_add_formula_i64(a, b, (int64_t)integer_factor(chunk->call), 0))
+#define SCALED_SUM(name, type, formula, read_factor)                  \
+  WICK_VECTORIZED(name, type factor = (type)read_factor(chunk->call); \
+                  WICK_LOOP_BODY(type, type, (type)formula(a, b, factor, 0)))
+SCALED_SUM(add_f64, double, wick_add_formula_f64, real_factor)
+SCALED_SUM(add_i64, int64_t, wick_add_formula_i64, integer_factor)
+
+#if !WICK_DEVICE
+SCALED_SUM(add_i32, int32_t, wick_add_formula_i32, integer_factor)
+SCALED_SUM(add_bytes, uint8_t, wick_add_formula_i32, integer_factor)
+
+static void add_u8(wick_chunk *chunk) {
+  bool is_or = wick_out(chunk->call, 0)->dtype == WICK_BOOL && integer_factor(chunk->call);
+  (is_or ? wick_bitwise_or_loop_u8 : add_bytes)(chunk);
+}
+#endif
+
 WICK_COMPLEX_LOOP(add_c128, wick_complex_add(a, wick_complex_scale(b, real_factor(chunk->call))))
 
 static void add_f32(wick_chunk *chunk) {
@@ -54,23 +68,26 @@ static wick_status sub_shape(const wick_call *call) {
   return add_shape(call);
 }
 
-const wick_op wick_op_add = {
-    .names = {"aten::add.out", "aten::add.Scalar_out"},
-    .signature = "TAS",
-    WICK_MAP_WITH(add_shape),
-    .map = {.inputs = 2, .dtypes = WICK_REALS | WICK_COMPLEXES, WICK_LOOPS_AND_COMPLEX(add)}};
+const wick_op wick_op_add = {.names = {"aten::add.out", "aten::add.Scalar_out"},
+                             .signature = "TAS",
+                             WICK_MAP_WITH(add_shape),
+                             .map = {.inputs = 2,
+                                     .dtypes = WICK_REALS | WICK_COMPLEXES,
+                                     .loops = {.c128 = add_c128, WICK_REAL_LOOPS(add)}}};
 
-const wick_op wick_op_sub = {
-    .names = {"aten::sub.out", "aten::sub.Scalar_out"},
-    .signature = "AAS",
-    WICK_MAP_WITH(sub_shape),
-    .map = {.inputs = 2, .dtypes = WICK_NUMBERS | WICK_COMPLEXES, WICK_LOOPS_AND_COMPLEX(add)}};
+const wick_op wick_op_sub = {.names = {"aten::sub.out", "aten::sub.Scalar_out"},
+                             .signature = "AAS",
+                             WICK_MAP_WITH(sub_shape),
+                             .map = {.inputs = 2,
+                                     .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
+                                     .loops = {.c128 = add_c128, WICK_REAL_LOOPS(add)}}};
 
 WICK_COMPLEX_LOOP(mul_c128, wick_complex_mul(a, b))
 
 WICK_NAMED_MAP_OP(mul, ("aten::mul.out", "aten::mul.Scalar_out"), "TA", .dtypes = WICK_ANY_DTYPE,
                   .keeps_scalar_precision = true,
-                  .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128});
+                  .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128,
+                            WICK_NARROW_LOOPS(wick_mul_loop)});
 
 WICK_COMPLEX_LOOP(div_c128, wick_complex_div(a, b))
 

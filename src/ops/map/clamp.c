@@ -10,49 +10,54 @@ static void clamp_floats(wick_chunk *chunk, float min, float max) {
 }
 
 static void relu_f32(wick_chunk *chunk) { clamp_floats(chunk, 0, INFINITY); }
-WICK_LOOP(relu_i64, int64_t, wick_order_bit(chunk->call) ? a : wick_relu_formula_i64(a, 0, 0, 0))
+static void relu_i64(wick_chunk *chunk) {
+  (wick_order_bit(chunk->call) ? wick_trunc_loop_i64 : wick_relu_loop_i64)(chunk);
+}
 
 WICK_MAP_OP(relu, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,
-            .loops = {relu_f32, wick_relu_loop_f64, relu_i64});
+            .loops = {relu_f32, wick_relu_loop_f64, relu_i64, WICK_NARROW_LOOPS(wick_relu_loop)});
 
-static double clamp_real(const wick_call *call, double x, double min, double max) {
-  return wick_clamp_formula_f64(x, wick_arg_given(call, 1) ? min : -INFINITY,
-                                wick_arg_given(call, 2) ? max : INFINITY, 0);
-}
-
-// A bound XOR the order bit, or one that stops nothing. A number is not cast to the dtype first:
-// beyond its range it would wrap, where it should not bind.
-static int64_t integer_bound(const wick_call *call, int arg, int64_t limit) {
-  const wick_operand *bound = wick_arg(call, arg);
-  if (bound->kind == WICK_NONE || (bound->kind == WICK_DOUBLE && !(fabs(bound->real) < 0x1p63)))
-    return arg == 1 ? INT64_MIN : INT64_MAX;
-  if (bound->kind != WICK_TENSOR) {
-    limit = bound->kind == WICK_DOUBLE ? (int64_t)bound->real : bound->integer;
-    if (wick_dtypes[wick_out(call, 0)->dtype].is_unsigned) limit = wick_max(limit, 0);
-  }
-  return limit ^ wick_order_bit(call);
-}
-
-static int64_t clamp_integer(const wick_call *call, int64_t x, int64_t min, int64_t max) {
-  int64_t bit = wick_order_bit(call);
-  return bit ^ wick_clamp_formula_i64(x ^ bit, integer_bound(call, 1, min),
-                                      integer_bound(call, 2, max), 0);
-}
-
-WICK_LOOP(clamp_each_f32, float, clamp_real(chunk->call, a, b, c))
-WICK_LOOP(clamp_f64, double, clamp_real(chunk->call, a, b, c))
-WICK_LOOP(clamp_i64, int64_t, clamp_integer(chunk->call, a, b, c))
+WICK_VECTORIZED(clamp_i64, int64_t bit = wick_order_bit(chunk->call);
+                WICK_LOOP_BODY(int64_t, int64_t,
+                               bit ^ wick_clamp_formula_i64(a ^ bit, b ^ bit, c ^ bit, 0)))
 
 static void clamp_f32(wick_chunk *chunk) {
   const wick_call *call = chunk->call;
-  float min = wick_arg_given(call, 1) ? *(const float *)chunk->in[1] : -INFINITY;
-  float max = wick_arg_given(call, 2) ? *(const float *)chunk->in[2] : INFINITY;
+  float min = *(const float *)chunk->in[1], max = *(const float *)chunk->in[2];
   if (wick_arg_tensor_or_null(call, 1) || wick_arg_tensor_or_null(call, 2) || isnan(min) ||
       isnan(max)) {
-    clamp_each_f32(chunk);
+    wick_clamp_loop_f32(chunk);
   } else {
     clamp_floats(chunk, min, max);
   }
+}
+
+// A bound that the dtype holds. None, and a number beyond its range, must not bind or wrap.
+static wick_operand fitted_bound(const wick_operand *bound, bool is_lower, wick_dtype dtype) {
+  if (wick_dtype_category(dtype) >= WICK_CATEGORY_FLOAT) {
+    double none = is_lower ? -INFINITY : INFINITY;
+    return bound->kind == WICK_NONE ? (wick_operand){.kind = WICK_DOUBLE, .real = none} : *bound;
+  }
+  const wick_dtype_traits *traits = &wick_dtypes[dtype];
+  int64_t highest = traits->size == 8 ? INT64_MAX : (int64_t)traits->largest;
+  int64_t lowest = traits->is_unsigned || dtype == WICK_BOOL ? 0 : -highest - 1;
+  int64_t limit = is_lower ? lowest : dtype == WICK_UINT64 ? -1 : highest;
+  if (bound->kind == WICK_DOUBLE ? fabs(bound->real) < 0x1p63 : bound->kind != WICK_NONE)
+    limit = wick_clamp(bound->kind == WICK_DOUBLE ? (int64_t)bound->real : bound->integer, lowest,
+                       highest);
+  return (wick_operand){.kind = WICK_INT, .integer = limit};
+}
+
+static wick_status clamp_run(const wick_call *call) {
+  const wick_tensor *out = wick_out(call, 0);
+  wick_operand bounds[2];
+  wick_tensor inputs[3] = {*wick_arg_tensor(call, 0)};
+  for (int i = 0; i < 2; i++) {
+    const wick_operand *given = wick_arg(call, 1 + i);
+    bounds[i] = given->kind == WICK_TENSOR ? *given : fitted_bound(given, i == 0, out->dtype);
+    inputs[1 + i] = wick_as_tensor(&bounds[i]);
+  }
+  return wick_map_tensors(call, &wick_op_clamp.map, out->dtype, out, inputs);
 }
 
 static wick_status check_bounds(const wick_call *call) {
@@ -78,11 +83,16 @@ static wick_status clamp_shape(const wick_call *call) {
   return check_bounds(call);
 }
 
-const wick_op wick_op_clamp = {
-    .names = {"aten::clamp.out", "aten::clamp.Tensor_out"},
-    .signature = "Taa",
-    WICK_MAP_WITH(clamp_shape),
-    .map = {.inputs = 3, .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED, WICK_LOOPS(clamp)}};
+const wick_op wick_op_clamp = {.names = {"aten::clamp.out", "aten::clamp.Tensor_out"},
+                               .signature = "Taa",
+                               .overwrites = 7,
+                               .writes_part = wick_writes_any_part,
+                               .shape = clamp_shape,
+                               .run = clamp_run,
+                               .map = {.inputs = 3,
+                                       .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED,
+                                       .loops = {clamp_f32, wick_clamp_loop_f64, clamp_i64,
+                                                 WICK_NARROW_LOOPS(wick_clamp_loop)}}};
 
 // Unlike clamp, hardtanh casts its bounds to the input's dtype.
 static wick_status hardtanh_shape(const wick_call *call) {
@@ -92,14 +102,8 @@ static wick_status hardtanh_shape(const wick_call *call) {
   return check_bounds(call);
 }
 
-static wick_status hardtanh_run(const wick_call *call) {
-  wick_tensor inputs[3];
-  for (int i = 0; i < 3; i++) inputs[i] = wick_as_tensor(wick_arg(call, i));
-  return wick_map_tensors(call, &wick_op_clamp.map, inputs[0].dtype, wick_out(call, 0), inputs);
-}
-
 const wick_op wick_op_hardtanh = {.names = {"aten::hardtanh.out"},
                                   .signature = "TSS",
                                   .overwrites = 1,
                                   .shape = hardtanh_shape,
-                                  .run = hardtanh_run};
+                                  .run = clamp_run};

@@ -4,7 +4,7 @@
 #include "ops/ops.h"
 
 #define LOOPS(name, complex_loop) \
-  .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, wick_##name##_loop_i64, complex_loop}
+  .loops = {.c128 = (complex_loop), WICK_REAL_LOOPS(wick_##name##_loop)}
 
 #define COMPARISON(name, allowed, complex_loop)                                               \
   WICK_NAMED_MAP_OP(name, ("aten::" #name ".Tensor_out", "aten::" #name ".Scalar_out"), "TA", \

@@ -17,23 +17,32 @@ static wick_status pair_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-static wick_status pair_run(const wick_call *call) {
+static wick_status complex_run(const wick_call *call) {
+  for (int i = 0; i < 2; i++) {
+    wick_tensor part = wick_complex_part(wick_out(call, 0), i);
+    wick_copy(call->cpu, &part, wick_arg_tensor(call, i));
+  }
+  return WICK_OK;
+}
+
+static wick_status polar_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0),
                     parts[] = {*wick_arg_tensor(call, 0), *wick_arg_tensor(call, 1)};
   return wick_map_tensors(call, &call->step->op->map, out->dtype, out, parts);
 }
 
-#define PAIR(name, expression)               \
-  WICK_COMPLEX_LOOP(name##_c128, expression) \
-  const wick_op wick_op_##name = {           \
-      .names = {"aten::" #name ".out"},      \
-      .signature = "TT",                     \
-      .shape = pair_shape,                   \
-      .run = pair_run,                       \
-      .map = {.inputs = 2, .dtypes = COMPONENTS, .loops.c128 = name##_c128}}
+WICK_COMPLEX_LOOP(polar_c128, wick_complex_scale(wick_complex_of(cos(b.re), sin(b.re)), a.re))
 
-PAIR(complex, wick_complex_of(a.re, b.re));
-PAIR(polar, wick_complex_scale(wick_complex_of(cos(b.re), sin(b.re)), a.re));
+#define PAIR(name, loop)                \
+  const wick_op wick_op_##name = {      \
+      .names = {"aten::" #name ".out"}, \
+      .signature = "TT",                \
+      .shape = pair_shape,              \
+      .run = name##_run,                \
+      .map = {.inputs = 2, .dtypes = COMPONENTS, .loops.c128 = (loop)}}
+
+PAIR(complex, NULL);
+PAIR(polar, polar_c128);
 
 WICK_LOOP(angle_f64, double, isnan(a) ? a : a < 0 ? WICK_PI : 0)
 WICK_LOOP_TO(angle_c128, wick_complex, double, atan2(a.im, a.re))

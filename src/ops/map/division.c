@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ops/map/formulas.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
 static int64_t trunc_divide(int64_t a, int64_t b) {
@@ -36,32 +37,43 @@ static float quotient(const wick_call *call, float a, float b) {
   return rounds ? wick_round_to(dtype, a / b) : a / b;
 }
 
-WICK_LOOP(floored_f32, float, wick_floor_divide_real(a, b))
+WICK_LOOP(plain_floored, float, wick_floor_divide_real(a, b))
+WICK_LIBM_LOOP(floored_f32, float, FLOOR_DIVIDE, plain_floored)
 WICK_LOOP(floored_f64, double, wick_floor_divide_real(a, b))
 WICK_LOOP(floored_i64, int64_t, has_divisor(chunk, b) ? wick_floor_divide(a, b) : 0)
-WICK_LOOP(truncated_f32, float, truncf(quotient(chunk->call, a, b)))
-WICK_LOOP(truncated_f64, double, trunc(a / b))
+WICK_LOOP(truncated_halves, float, truncf(quotient(chunk->call, a, b)))
+WICK_VECTOR_LOOP(truncated_floats, float, truncf(a / b))
+WICK_VECTOR_LOOP(truncated_f64, double, trunc(a / b))
 WICK_LOOP(truncated_i64, int64_t, has_divisor(chunk, b) ? trunc_divide(a, b) : 0)
 WICK_LOOP(fmod_i64, int64_t, has_divisor(chunk, b) && b != -1 ? a % b : 0)
+WICK_LIBM_LOOP(fmod_f32, float, FMOD, wick_fmod_loop_f32)
+WICK_DIVISION_LOOP_I32(floored_i32, quotient - rounds_up)
+WICK_DIVISION_LOOP_I32(truncated_i32, quotient)
+WICK_DIVISION_LOOP_I32(fmod_i32, left)
 
+static void truncated_f32(wick_chunk *chunk) {
+  (wick_out(chunk->call, 0)->dtype == WICK_FLOAT32 ? truncated_floats : truncated_halves)(chunk);
+}
+
+#define LOOPS(name) .loops = {name##_f32, name##_f64, name##_i64, WICK_NARROW(.i32 = name##_i32)}
 #define DIVISION .inputs = 2, .dtypes = WICK_NUMBERS, .failure = "integer division by zero"
 
-const wick_op wick_op_fmod = {
-    .names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
-    .signature = "TA",
-    WICK_MAP,
-    .map = {DIVISION, .loops = {wick_fmod_loop_f32, wick_fmod_loop_f64, fmod_i64}}};
+const wick_op wick_op_fmod = {.names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
+                              .signature = "TA",
+                              WICK_MAP,
+                              .map = {DIVISION, .loops = {fmod_f32, wick_fmod_loop_f64, fmod_i64,
+                                                          WICK_NARROW(.i32 = fmod_i32)}}};
 
 const wick_op wick_op_floor_divide = {
     .names = {"aten::floor_divide.out", "aten::floor_divide.Scalar_out"},
     .signature = "TA",
     WICK_MAP,
-    .map = {DIVISION, WICK_LOOPS(floored), .keeps_scalar_precision = true}};
+    .map = {DIVISION, LOOPS(floored), .keeps_scalar_precision = true}};
 
 // The rounding mode picks which op's rule and loops apply.
 static wick_status in_mode(const wick_call *call, wick_status (*action)(const wick_call *call)) {
   static const wick_op truncating = {
-      .map = {DIVISION, WICK_LOOPS(truncated), .keeps_scalar_precision = true}};
+      .map = {DIVISION, LOOPS(truncated), .keeps_scalar_precision = true}};
   const char *mode = wick_arg_given(call, 2) ? wick_arg(call, 2)->string : NULL;
   WICK_REQUIRE(call, !mode || strcmp(mode, "floor") == 0 || strcmp(mode, "trunc") == 0,
                "the rounding mode is \"%.50s\", but must be \"floor\" or \"trunc\"", mode);

@@ -1,6 +1,8 @@
 // Ops on a float's representation: its exponent, and its neighbours.
 #include <math.h>
+#include <string.h>
 
+#include "base/minifloat.h"
 #include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
@@ -41,10 +43,10 @@ const wick_op wick_op_frexp = {
     .run = frexp_run,
     .map = {.inputs = 1, .dtypes = WICK_FLOATS, .loops.f64 = mantissa_f64}};
 
-// A half type's neighbour is one step in its bits, which hold a sign and a magnitude.
-static float next_float(wick_dtype dtype, float from, float to) {
+// A float's neighbour is one step in its bits, which hold a sign and a magnitude.
+static float next_half(wick_dtype dtype, float from, float to) {
   float next = nextafterf(from, to);
-  if (dtype == WICK_FLOAT32 || from == to || isnan(next)) return next;
+  if (from == to || isnan(next)) return next;
   uint16_t bits = 0;
   float start = copysignf(from, next);
   wick_convert(wick_dense_row(&bits, dtype), wick_dense_row(&start, WICK_FLOAT32), 1);
@@ -52,7 +54,20 @@ static float next_float(wick_dtype dtype, float from, float to) {
   wick_convert(wick_dense_row(&next, WICK_FLOAT32), wick_dense_row(&bits, dtype), 1);
   return next;
 }
-WICK_LOOP(nextafter_f32, float, next_float(wick_out(chunk->call, 0)->dtype, a, b))
+WICK_LOOP(next_halves, float, next_half(wick_out(chunk->call, 0)->dtype, a, b))
+
+WICK_INLINE float next_float(float from, float to) {
+  uint32_t bits = wick_float_bits(from) + ((from < to) == (from > 0) ? 1 : UINT32_MAX);
+  float next = 0, sum = from + to;
+  memcpy(&next, &bits, sizeof next);
+  next = from == 0 ? copysignf(0x1p-149f, to) : next;
+  return isunordered(from, to) ? sum : from == to ? to : next;
+}
+WICK_VECTOR_LOOP(next_floats, float, next_float(a, b))
+
+static void nextafter_f32(wick_chunk *chunk) {
+  (wick_out(chunk->call, 0)->dtype == WICK_FLOAT32 ? next_floats : next_halves)(chunk);
+}
 WICK_LOOP(nextafter_f64, double, nextafter(a, b))
 
 WICK_MAP_OP(nextafter, "TT", .dtypes = WICK_FLOATS, WICK_FLOAT_LOOPS(nextafter));

@@ -9,38 +9,59 @@
 #define ANALYTIC_WITH(name, float_loop, double_loop)     \
   WICK_COMPLEX_LOOP(name##_c128, wick_complex_##name(a)) \
   FUNCTION(name, "T", WICK_INEXACT, float_loop, double_loop, NULL, name##_c128)
-#define ANALYTIC(name) ANALYTIC_WITH(name, wick_##name##_loop_f32, wick_##name##_loop_f64)
-#define VECTORIZED(name, of_doubles)        \
-  WICK_LOOP(name##_f64, double, of_doubles) \
+#define ANALYTIC(name, function)                                      \
+  WICK_LIBM_LOOP(name##_f32, float, function, wick_##name##_loop_f32) \
+  ANALYTIC_WITH(name, name##_f32, wick_##name##_loop_f64)
+#define VECTORIZED(name, of_doubles)               \
+  WICK_VECTOR_LOOP(name##_f64, double, of_doubles) \
   ANALYTIC_WITH(name, wick_unary_f32, name##_f64)
 
-ANALYTIC(acos);
-ANALYTIC(acosh);
-ANALYTIC(asin);
-ANALYTIC(asinh);
-ANALYTIC(atan);
-ANALYTIC(atanh);
-ANALYTIC(cosh);
-ANALYTIC(exp2);
-ANALYTIC(expm1);
-ANALYTIC(log10);
-ANALYTIC(log1p);
-ANALYTIC(log2);
-ANALYTIC(sinh);
-ANALYTIC(tan);
-VECTORIZED(cos, cos(a));
-VECTORIZED(log, log(a));
-VECTORIZED(sin, sin(a));
+ANALYTIC(acos, ACOS);
+ANALYTIC(acosh, ACOSH);
+ANALYTIC(asin, ASIN);
+ANALYTIC(asinh, ASINH);
+ANALYTIC(atan, ATAN);
+ANALYTIC(atanh, ATANH);
+ANALYTIC(cosh, COSH);
+ANALYTIC(exp2, EXP2);
+ANALYTIC(expm1, EXPM1);
+ANALYTIC(log10, LOG10);
+ANALYTIC(log1p, LOG1P);
+ANALYTIC(log2, LOG2);
+ANALYTIC(sinh, SINH);
+ANALYTIC(tan, TAN);
 VECTORIZED(sqrt, sqrt(a));
 VECTORIZED(reciprocal, 1 / a);
 VECTORIZED(rsqrt, 1 / sqrt(a));
 
-WICK_LOOP(erf_f64, double, erf(a))
-FUNCTION(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
-FUNCTION(erfc, "T", WICK_FLOATS, NULL, wick_erfc_loop_f64);
-FUNCTION(atan2, "TT", WICK_FLOATS, wick_atan2_loop_f32, wick_atan2_loop_f64);
+static void cos_f64(wick_chunk *chunk) {
+  wick_cos_doubles(chunk->call, chunk->count, chunk->in[0], chunk->out);
+}
+ANALYTIC_WITH(cos, wick_unary_f32, cos_f64);
 
-WICK_MAP_OP(hypot, "TT", .dtypes = WICK_FLOATS, .loops.f64 = wick_hypot_loop_f64);
+static void log_f64(wick_chunk *chunk) {
+  wick_log_doubles(chunk->call, chunk->count, chunk->in[0], chunk->out);
+}
+ANALYTIC_WITH(log, wick_unary_f32, log_f64);
+
+WICK_LOOP(plain_sin, double, sin(a))
+WICK_LIBM_LOOP(sin_f64, double, SIN_F64, plain_sin)
+ANALYTIC_WITH(sin, wick_unary_f32, sin_f64);
+
+WICK_LOOP(plain_erf, double, erf(a))
+WICK_LIBM_LOOP(erf_f64, double, ERF_F64, plain_erf)
+FUNCTION(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
+
+WICK_LOOP(plain_erfc, float, wick_erfc_formula_f64(a, 0, 0, 0))
+WICK_LIBM_LOOP(erfc_f32, float, ERFC, plain_erfc)
+FUNCTION(erfc, "T", WICK_FLOATS, erfc_f32, wick_erfc_loop_f64);
+
+WICK_LIBM_LOOP(atan2_f32, float, ATAN2, wick_atan2_loop_f32)
+FUNCTION(atan2, "TT", WICK_FLOATS, atan2_f32, wick_atan2_loop_f64);
+
+WICK_LOOP(plain_hypot, float, wick_hypot_formula_f64(a, b, 0, 0))
+WICK_LIBM_LOOP(hypot_f32, float, HYPOT, plain_hypot)
+WICK_MAP_OP(hypot, "TT", .dtypes = WICK_FLOATS, .loops = {hypot_f32, wick_hypot_loop_f64});
 
 static double in_precision(const wick_call *call, double x) {
   wick_dtype dtype = wick_out(call, 0)->dtype;
@@ -54,8 +75,9 @@ static void logit_f64(wick_chunk *chunk) {
   for (int64_t i = 0; i < chunk->count; i++) {
     double x = ((const double *)chunk->in[0])[i];
     if (low >= 0) x = x < low ? low : x > high ? high : x;
-    out[i] = log(x / (1 - x));
+    out[i] = x / (1 - x);
   }
+  wick_log_doubles(chunk->call, chunk->count, out, out);
 }
 
 const wick_op wick_op_logit = {

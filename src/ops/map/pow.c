@@ -14,25 +14,27 @@ static uint64_t integer_power(int64_t base, int64_t exponent) {
 }
 
 WICK_LOOP(power_i64, int64_t, integer_power(a, b))
+WICK_LIBM_LOOP(power_f32, float, POW, wick_pow_tensor_loop_f32)
 WICK_COMPLEX_LOOP(power_c128, wick_complex_pow(a, b))
 
 WICK_NAMED_MAP_OP(pow_tensor, ("aten::pow.Tensor_Tensor_out", "aten::pow.Scalar_out"), "AT",
                   .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                  .loops = {wick_pow_tensor_loop_f32, wick_pow_tensor_loop_f64, power_i64,
-                            power_c128});
+                  .loops = {power_f32, wick_pow_tensor_loop_f64, power_i64, power_c128});
 
-WICK_LOOP(cube_f32, float, (a * a * a))
+WICK_VECTOR_LOOP(cube_f32, float, (a * a * a))
+WICK_VECTOR_LOOP(square_f64, double, (a * a))
 WICK_LOOP(root_f64, double, b > 0 ? sqrt(a) : 1 / sqrt(a))
 
 static void pow_f32(wick_chunk *chunk) {
   bool has_kernel = wick_unary_function(chunk->call) != WICK_UNARY_NONE;
-  bool is_cube = wick_arg_real(chunk->call, 1) == 3;
-  (has_kernel ? wick_unary_f32 : is_cube ? cube_f32 : wick_pow_tensor_loop_f32)(chunk);
+  bool is_cube = *(const float *)chunk->in[1] == 3;
+  (has_kernel ? wick_unary_f32 : is_cube ? cube_f32 : power_f32)(chunk);
 }
 
 // As in PyTorch, a power of one half is a square root even of -0 and -inf, where pow differs.
 static void pow_f64(wick_chunk *chunk) {
-  (fabs(wick_arg_real(chunk->call, 1)) == 0.5 ? root_f64 : wick_pow_tensor_loop_f64)(chunk);
+  double exponent = wick_arg_real(chunk->call, 1);
+  (exponent == 2 ? square_f64 : fabs(exponent) == 0.5 ? root_f64 : wick_pow_tensor_loop_f64)(chunk);
 }
 
 // Small whole powers are products, which keep a zero part zero.

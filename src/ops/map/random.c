@@ -8,6 +8,7 @@
 #include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
 // An expression of the parameters, 64 random `bits`, and the fraction u that they give.
@@ -36,10 +37,37 @@ static double within(const wick_call *call, double x, double start, double end) 
 }
 
 // Box and Muller's method. The parts of a complex number share its variance.
-static double standard_normal(const wick_call *call, uint64_t bits) {
+static void normal_f64(wick_chunk *chunk) {
+  enum { PIECE = WICK_DEVICE ? 1 : 256 };
+  const wick_call *call = chunk->call;
+  const double *means = chunk->in[0], *deviations = chunk->in[1];
   double variance = wick_dtype_is_complex(wick_out(call, 0)->dtype) ? 0.5 : 1;
-  return sqrt(-2 * variance * log1p(-wick_random_fraction(bits))) *
-         cos(2 * WICK_PI * wick_random_fraction(wick_mix(bits)));
+  int64_t first = chunk->offset_bytes / wick_item_size(wick_out(call, 0));
+  for (int64_t start = 0; start < chunk->count; start += PIECE) {
+    double radii[PIECE], angles[PIECE], *out = (double *)chunk->out + start;
+    int64_t count = wick_min(chunk->count - start, PIECE);
+    for (int64_t i = 0; i < count; i++) {
+      uint64_t bits = wick_random_bits(call, first + start + i);
+      radii[i] = 1 - wick_random_fraction(bits);
+      angles[i] = 2 * WICK_PI * wick_random_fraction(wick_mix(bits));
+      chunk->failed |= !(deviations[start + i] >= 0);
+    }
+    wick_log_doubles(call, count, radii, radii);
+    wick_cos_doubles(call, count, angles, angles);
+    for (int64_t i = 0; i < count; i++)
+      out[i] =
+          means[start + i] + deviations[start + i] * (sqrt(-2 * variance * radii[i]) * angles[i]);
+  }
+}
+
+static void log_normal_f64(wick_chunk *chunk) {
+  const double *deviations = chunk->in[1];
+  double *out = chunk->out;
+  normal_f64(chunk);
+  for (int64_t i = 0; i < chunk->count; i++) {
+    chunk->failed |= deviations[i] == 0;
+    out[i] = exp(out[i]);
+  }
 }
 
 static double next_fraction(uint64_t *bits) {
@@ -67,8 +95,6 @@ static double poisson(double rate, uint64_t bits) {
 DISTRIBUTION(poisson_f64, double, b >= 0 && isfinite(b), poisson(b, bits))
 DISTRIBUTION(uniform_f64, double, a <= b && isfinite(b - a),
              within(chunk->call, a + u * (b - a), a, b))
-DISTRIBUTION(normal_f64, double, b >= 0, a + b * standard_normal(chunk->call, bits))
-DISTRIBUTION(log_normal_f64, double, b > 0, exp(a + b * standard_normal(chunk->call, bits)))
 DISTRIBUTION(cauchy_f64, double, b > 0, a + b * tan(WICK_PI * (u - 0.5)))
 DISTRIBUTION(exponential_f64, double, b > 0, -log1p(-u) / b)
 DISTRIBUTION(geometric_f64, double, b > 0 && b < 1, floor(log1p(-u) / log1p(-b)) + 1)

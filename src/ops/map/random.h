@@ -10,7 +10,9 @@ static inline uint64_t wick_random_bits(const wick_call *call, int64_t index) {
 }
 
 // Uniform in [0, 1).
-static inline double wick_random_fraction(uint64_t bits) { return (double)(bits >> 11) * 0x1p-53; }
+static inline double wick_random_fraction(uint64_t bits) {
+  return (double)(int64_t)(bits >> 11) * 0x1p-53;
+}
 
 // After its draws, an op calls this so that the next gets others.
 static inline void wick_random_advance(const wick_call *call) {

@@ -1,5 +1,7 @@
 // Python's %: the result takes the divisor's sign.
+#include "ops/map/division.h"
 #include "ops/map/formulas.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
 static void remainder_i64(wick_chunk *chunk) {
@@ -12,9 +14,13 @@ static void remainder_i64(wick_chunk *chunk) {
   }
 }
 
+WICK_LIBM_LOOP(remainder_f32, float, REMAINDER, wick_remainder_loop_f32)
+WICK_DIVISION_LOOP_I32(remainder_i32, left + (rounds_up ? b : 0))
+
 WICK_NAMED_MAP_OP(remainder,
                   ("aten::remainder.Tensor_out", "aten::remainder.Scalar_out",
                    "aten::remainder.Scalar_Tensor_out"),
                   "AA", .dtypes = WICK_NUMBERS,
-                  .loops = {wick_remainder_loop_f32, wick_remainder_loop_f64, remainder_i64},
+                  .loops = {remainder_f32, wick_remainder_loop_f64, remainder_i64,
+                            WICK_NARROW(.i32 = remainder_i32)},
                   .failure = "integer division by zero");

@@ -4,18 +4,25 @@
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
-WICK_LOOP_TO(abs_c128, wick_complex, double, hypot(a.re, a.im))
+// hypot is needed only where the squares leave the range of a double.
+static double magnitude(wick_complex z) {
+  double square = z.re * z.re + z.im * z.im;
+  return square > 1e-280 && square < 1e280 ? sqrt(square) : hypot(z.re, z.im);
+}
+WICK_LOOP_TO(abs_c128, wick_complex, double, magnitude(a))
 
 WICK_MAP_OP(abs, "T", .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES, .to_real = true,
-            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128});
+            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128,
+                      WICK_NARROW_LOOPS(wick_abs_loop)});
 
 WICK_COMPLEX_LOOP(neg_c128, wick_complex_neg(a))
 
 WICK_NAMED_MAP_OP(neg, ("aten::neg.out", "aten::_neg_view_copy.out"), "T",
                   .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                  .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128});
+                  .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128,
+                            WICK_NARROW_LOOPS(wick_neg_loop)});
 
-WICK_MAP_OP(sign, "T", .dtypes = WICK_REALS, WICK_LOOPS(wick_sign_loop));
+WICK_MAP_OP(sign, "T", .dtypes = WICK_REALS, .loops = {WICK_REAL_LOOPS(wick_sign_loop)});
 
 WICK_LOOP_TO(signbit_f32, float, uint8_t, signbit(a) != 0)
 WICK_LOOP_TO(signbit_f64, double, uint8_t, signbit(a) != 0)

@@ -1,9 +1,11 @@
-// Special functions. Each is computed in double, whatever the dtype.
+// Special functions. Each is computed in double, whatever the dtype, and some have a vector form
+// for float32.
 #include <math.h>
 
 #include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/map/special_math.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
 enum { SLOW = 400 };  // in passes of a simple loop
@@ -13,10 +15,17 @@ enum { SLOW = 400 };  // in passes of a simple loop
   WICK_MAP_OP(name, letters, .dtypes = WICK_FLOATS, .to_float = (takes_integers), .passes = SLOW, \
               .loops.f64 = name##_f64)
 
-SPECIAL(digamma, "T", true, wick_polygamma(0, a));
-SPECIAL(erfinv, "T", true, wick_erfinv(a));
+#define WITH_KERNEL(name, function, expression)                                        \
+  WICK_LOOP(name##_f64, double, expression)                                            \
+  WICK_LOOP(plain_##name, float, expression)                                           \
+  WICK_LIBM_LOOP(name##_f32, float, function, plain_##name)                            \
+  WICK_MAP_OP(name, "T", .dtypes = WICK_FLOATS, .to_float = true, .passes = SLOW / 10, \
+              WICK_FLOAT_LOOPS(name))
+
+WITH_KERNEL(digamma, DIGAMMA, wick_polygamma(0, a));
+WITH_KERNEL(erfinv, ERFINV, wick_erfinv(a));
+WITH_KERNEL(lgamma, LGAMMA, wick_lgamma(a));
 SPECIAL(i0, "T", true, wick_bessel_i0(a));
-SPECIAL(lgamma, "T", true, wick_lgamma(a));
 SPECIAL(igamma, "TT", false, wick_incomplete_gamma(a, b, false));
 SPECIAL(igammac, "TT", false, wick_incomplete_gamma(a, b, true));
 
@@ -29,6 +38,12 @@ static double polygamma(const wick_call *call, double x) {
   return WICK_PI * WICK_PI / (sine * sine) - wick_polygamma(1, 1 - x);
 }
 WICK_LOOP(polygamma_f64, double, ((void)a, polygamma(chunk->call, b)))
+WICK_LOOP(plain_polygamma, float, ((void)a, polygamma(chunk->call, b)))
+WICK_LIBM_LOOP(trigamma_f32, float, TRIGAMMA, plain_polygamma)
+
+static void polygamma_f32(wick_chunk *chunk) {
+  (wick_arg_int(chunk->call, 0) == 1 ? trigamma_f32 : plain_polygamma)(chunk);
+}
 
 static wick_status polygamma_shape(const wick_call *call) {
   WICK_REQUIRE(call, wick_arg_int(call, 0) >= 0,
@@ -43,4 +58,4 @@ const wick_op wick_op_polygamma = {.names = {"aten::polygamma.out"},
                                            .dtypes = WICK_FLOATS,
                                            .to_float = true,
                                            .passes = SLOW,
-                                           .loops.f64 = polygamma_f64}};
+                                           WICK_FLOAT_LOOPS(polygamma)}};

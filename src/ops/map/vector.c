@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ops/core/map.h"
+#include "ops/core/walk.h"
 #include "ops/ops.h"
 
 static wick_unary power_function(double exponent) {
@@ -67,3 +69,43 @@ void wick_binary_f32(wick_chunk *chunk) {
   wick_f32_binary[chunk->call->cpu->isa](wick_binary_operation(chunk->call), chunk->count,
                                          chunk->in[0], chunk->in[1], chunk->out);
 }
+
+// Copies a run, and repeats its first element to fill the last group.
+static const void *padded(const void *x, size_t count, size_t size, wick_buffer *buffer) {
+  if (count % WICK_LIBM_GROUP == 0) return x;
+  memcpy(buffer, x, count * size);
+  for (; count % WICK_LIBM_GROUP; count++) memcpy((char *)buffer + count * size, x, size);
+  return buffer;
+}
+
+void wick_libm_run(wick_chunk *chunk, wick_libm_function function, size_t size, wick_loop *plain) {
+  wick_libm_fn *kernel = wick_libm[chunk->call->cpu->isa];
+  if (!kernel) {
+    plain(chunk);
+    return;
+  }
+  wick_buffer first, second, y;
+  for (size_t start = 0, total = (size_t)chunk->count * size; start < total; start += sizeof y) {
+    size_t bytes = total - start < sizeof y ? total - start : sizeof y, count = bytes / size;
+    const char *a = padded((const char *)chunk->in[0] + start, count, size, &first);
+    const char *b = padded((const char *)chunk->in[1] + start, count, size, &second);
+    bool has_nan = kernel(function, wick_ceil_div((int64_t)count, WICK_LIBM_GROUP), a, b, &y);
+    for (size_t i = 0; has_nan && i < count; i++) {
+      if (!(size == sizeof(float) ? isnan(y.f32[i]) : isnan(y.f64[i]))) continue;
+      plain(&(wick_chunk){.call = chunk->call,
+                          .count = 1,
+                          .in = {a + i * size, b + i * size, a + i * size},
+                          .out = (char *)&y + i * size});
+    }
+    memcpy((char *)chunk->out + start, &y, bytes);
+  }
+}
+
+#define ON_DOUBLES(name, function)                                                               \
+  WICK_LOOP(plain_##name##_of_doubles, double, name(a))                                          \
+  WICK_LIBM_LOOP(name##_of_doubles, double, function, plain_##name##_of_doubles)                 \
+  void wick_##name##_doubles(const wick_call *call, int64_t count, const double *x, double *y) { \
+    name##_of_doubles(&(wick_chunk){.call = call, .count = count, .in = {x, x, x}, .out = y});   \
+  }
+ON_DOUBLES(cos, COS_F64)
+ON_DOUBLES(log, LOG_F64)

@@ -4,6 +4,7 @@
 #define WICK_OPS_MAP_VECTOR_H
 
 #include "kernels/vector/elementwise.h"
+#include "kernels/vector/libm.h"
 #include "ops/core/op.h"
 
 // The kernel function that a call computes, or WICK_UNARY_NONE.
@@ -15,5 +16,21 @@ wick_binary wick_binary_operation(const wick_call *call);
 // The float32 loops of those ops. They go by the call's op, so another op that borrows one must
 // pass a call of the op that it stands for.
 wick_loop wick_unary_f32, wick_binary_f32;
+
+// Runs a kernel of libm.h on elements of `size` bytes, and `plain` for whatever that leaves.
+void wick_libm_run(wick_chunk *chunk, wick_libm_function function, size_t size, wick_loop *plain);
+
+#define WICK_LIBM_LOOP(name, type, function, plain)                    \
+  static void name(wick_chunk *chunk) {                                \
+    if (WICK_DEVICE) {                                                 \
+      plain(chunk);                                                    \
+    } else {                                                           \
+      wick_libm_run(chunk, WICK_LIBM_##function, sizeof(type), plain); \
+    }                                                                  \
+  }
+
+// y = cos x and y = log x, for other loops to use. y may be x.
+void wick_cos_doubles(const wick_call *call, int64_t count, const double *x, double *y);
+void wick_log_doubles(const wick_call *call, int64_t count, const double *x, double *y);
 
 #endif

@@ -17,4 +17,4 @@ const wick_op wick_op_where = {
     .map = {.inputs = 3,
             .has_condition = true,
             .dtypes = WICK_ANY_DTYPE,
-            .loops = {wick_where_loop_f32, wick_where_loop_f64, wick_where_loop_i64, where_c128}}};
+            .loops = {.c128 = where_c128, WICK_REAL_LOOPS(wick_where_loop)}}};

@@ -55,13 +55,22 @@ static wick_status arange_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   range r = read_range(call);
   uint64_t whole = (uint64_t)truncated(r.start), whole_step = (uint64_t)truncated(r.step);
-  for (int64_t i = 0; i < out->sizes[0]; i++, whole += whole_step) {
-    if (wick_dtype_is_float(out->dtype)) {
-      wick_store_real(out, i, wick_operand_real(r.start) + (double)i * wick_operand_real(r.step));
+  double start = wick_operand_real(r.start), step = wick_operand_real(r.step);
+  bool is_float = wick_dtype_is_float(out->dtype);
+  enum { PIECE = WICK_DEVICE ? 1 : 256 };
+  union {
+    double reals[PIECE];
+    uint64_t wholes[PIECE];
+  } piece;
+  for (int64_t first = 0; first < out->sizes[0]; first += PIECE) {
+    int count = (int)wick_min(out->sizes[0] - first, PIECE);
+    if (is_float) {
+      for (int i = 0; i < count; i++) piece.reals[i] = start + ((double)first + i) * step;
     } else {
-      wick_convert(wick_dense_row(wick_at(out, i), out->dtype), wick_dense_row(&whole, WICK_INT64),
-                   1);
+      for (int i = 0; i < count; i++, whole += whole_step) piece.wholes[i] = whole;
     }
+    wick_convert(wick_dense_row(wick_at(out, first), out->dtype),
+                 wick_dense_row(&piece, is_float ? WICK_FLOAT64 : WICK_INT64), count);
   }
   return WICK_OK;
 }

@@ -1,4 +1,5 @@
-// Element-wise float32 nodes that feed only each other become one pass over memory.
+// Element-wise float32 nodes that feed only each other, and the masks that they make or use,
+// become one pass over memory.
 #include <math.h>
 
 #include "ops/fused/elementwise.h"
@@ -41,6 +42,35 @@ static bool emit_expression(const wick_graph *graph, builder *self, const wick_n
   return fits;
 }
 
+static bool is_mask(const wick_ir_value *value) {
+  return value->operand.kind == WICK_TENSOR && wick_ir_tensor(value)->dtype == WICK_BOOL;
+}
+
+// Integers would be rounded, and a mask is compared with a number in the number's type.
+static bool computes_in_floats(const wick_graph *graph, const wick_node *node, bool has_own_loop) {
+  const wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (has_own_loop) return wick_is_f32(out);
+  bool has_floats = false, has_numbers = false;
+  for (int i = 0; i < node->step.op->map.inputs; i++) {
+    has_floats |= wick_is_f32(wick_node_arg(graph, node, i));
+    has_numbers |= wick_node_arg(graph, node, i)->operand.kind != WICK_TENSOR;
+  }
+  return is_mask(out) && (has_floats || !has_numbers);
+}
+
+static int read_loop(const wick_graph *graph, const wick_node *node, instruction *found) {
+  int16_t index = 0;
+  const wick_op *op = node->step.op;
+  while (wick_expression_loops[index].op && wick_expression_loops[index].op != op) index++;
+  if (!wick_expression_loops[index].op ||
+      !computes_in_floats(graph, node, !wick_expression_loops[index].loop))
+    return 0;
+  // An exponent that comes at run time may turn out to ask for a square root.
+  if (op == &wick_op_pow && !wick_has_constant_options(graph, node)) return 0;
+  *found = (instruction){.code = WICK_EXPRESSION_LOOP, .operand = index};
+  return op->map.inputs;
+}
+
 // Finds the instruction that does a node's work. Returns how many operands it has, or 0 for none.
 static int read_instruction(const wick_graph *graph, const wick_node *node, instruction *found) {
   double min = 0, max = 0;
@@ -48,30 +78,37 @@ static int read_instruction(const wick_graph *graph, const wick_node *node, inst
     *found = (instruction){WICK_EXPRESSION_UNARY, WICK_UNARY_NONE, (float)min, (float)max};
     return 1;
   }
-  if (!node->step.op->map.inputs || !wick_is_f32(wick_node_out(graph, node, 0))) return 0;
+  if (!node->step.op->map.inputs) return 0;
+  if (!wick_is_f32(wick_node_out(graph, node, 0))) return read_loop(graph, node, found);
   wick_unary function = wick_constant_function(graph, node);
   *found = (instruction){WICK_EXPRESSION_UNARY, (int16_t)function, -INFINITY, INFINITY};
   if (function != WICK_UNARY_NONE) return 1;
   wick_call call = wick_node_call(graph, node);
   wick_binary binary = wick_binary_operation(&call);
+  if (binary == WICK_BINARY_COUNT) return read_loop(graph, node, found);
   *found = (instruction){.code = WICK_EXPRESSION_BINARY, .operand = (int16_t)binary};
   bool has_alpha = node->step.args.count == 3 && !wick_is_number(wick_node_arg(graph, node, 2), 1);
-  return binary == WICK_BINARY_COUNT || has_alpha ? 0 : 2;
+  return has_alpha ? 0 : 2;
 }
 
 static bool emit_node(const wick_graph *graph, builder *self, const wick_node *node,
                       bool takes_producers);
 
-// A producer is taken in only if that computes none of its elements twice.
+// A producer is taken in only if that computes none of its elements twice. A float's has already
+// taken in its own producers, and a mask's has not.
 static bool emit_operand(const wick_graph *graph, builder *self, wick_ir_value *value,
                          const wick_tensor *result) {
   const wick_node *producer = value->producer;
-  if (producer && value->uses == 1 && wick_is_f32(value) &&
-      wick_same_shape(wick_ir_tensor(value), result)) {
+  if (producer && value->uses == 1 && self->nodes < WICK_EXPRESSION_LENGTH &&
+      (wick_is_f32(value) || is_mask(value)) && wick_same_shape(wick_ir_tensor(value), result)) {
     builder longer = *self;
     longer.nodes++;
-    if (producer->step.op == &wick_op_elementwise ? emit_expression(graph, &longer, producer)
-                                                  : emit_node(graph, &longer, producer, false)) {
+    const wick_op *op = producer->step.op;
+    bool casts_mask = (op == &wick_op_to || op == &wick_op_to_dim_order) &&
+                      is_mask(wick_node_arg(graph, producer, 0));
+    if (op == &wick_op_elementwise ? emit_expression(graph, &longer, producer)
+        : casts_mask ? emit_operand(graph, &longer, wick_node_arg(graph, producer, 0), result)
+                     : emit_node(graph, &longer, producer, is_mask(value))) {
       *self = longer;
       return true;
     }
@@ -86,7 +123,7 @@ static bool emit_node(const wick_graph *graph, builder *self, const wick_node *n
   const wick_ir_value *out = wick_node_out(graph, node, 0);
   for (int i = 0; i < operands; i++) {
     wick_ir_value *arg = wick_node_arg(graph, node, i);
-    if (arg->operand.kind == WICK_TENSOR && !wick_is_f32(arg)) return false;
+    if (arg->operand.kind == WICK_TENSOR && !wick_is_f32(arg) && !is_mask(arg)) return false;
     if (!(takes_producers ? emit_operand(graph, self, arg, wick_ir_tensor(out))
                           : emit_input(self, arg)))
       return false;
@@ -96,6 +133,7 @@ static bool emit_node(const wick_graph *graph, builder *self, const wick_node *n
 
 wick_ir_value *wick_fuse_elementwise(wick_graph *graph, wick_node *node) {
   builder fused = {.nodes = 1};
+  if (node->step.outs.count != 1 || !wick_is_f32(wick_node_out(graph, node, 0))) return NULL;
   if (!emit_node(graph, &fused, node, true) || fused.nodes == 1) return NULL;
   wick_ir_value *args[WICK_MAP_INPUTS], *none = wick_graph_none(graph);
   for (int i = 0; i < WICK_MAP_INPUTS; i++)
