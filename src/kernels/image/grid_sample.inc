@@ -1,5 +1,4 @@
 // Positions and weights are found with a lane for each point, one axis after the other.
-#include "kernels/simd/load_at.inc"
 
 WICK_INLINE vf PER_ISA(grid_floor)(vf x) {
   vf nearest = vf_round(x);
@@ -105,7 +104,7 @@ static void PER_ISA(grid_read_planes)(const wick_grid_sampling *sampling, const 
     for (int64_t i = 0; i < points; i += LANES) {
       vf sum = vf_set(0);
       for (const grid_tap *tap = taps; tap < taps + count; tap++)
-        sum = vf_fma(PER_ISA(load_at)(plane, tap->offsets + i), vf_load(tap->weights + i), sum);
+        sum = vf_fma(vf_load_at(plane, tap->offsets + i), vf_load(tap->weights + i), sum);
       int64_t part = wick_min(points - i, LANES), step = sampling->y_point;
       float lanes[LANES], *to = y + c * sampling->y_channel + i * step;
       vf_store_part(step == 1 ? to : lanes, sum, part);

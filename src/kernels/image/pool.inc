@@ -1,5 +1,3 @@
-#include "kernels/simd/load_at.inc"
-
 WICK_INLINE void PER_ISA(pool_store)(const wick_pool_row *row, int64_t lanes, vf result, float *y) {
   float spread[LANES];
   vf_store_part(row->y.channel == 1 ? y : spread, result, lanes);
@@ -34,7 +32,7 @@ WICK_INLINE void PER_ISA(pool_vectors)(const wick_pool_window *window, const wic
         vf tap = vf_set((float)(index + column * row->tap_steps[2]));
         UNROLL for (int v = 0; v < vectors; v++) {
           const float *p = from + column * window->column_stride + v * step;
-          vf value = offsets          ? PER_ISA(load_at)(p, offsets)
+          vf value = offsets          ? vf_load_at(p, offsets)
                      : lanes == LANES ? vf_load(p)
                                       : vf_load_part(p, lanes);
           if (kind == ARGMAX) {  // the first of the largest, or the last NaN

@@ -34,6 +34,11 @@ WICK_INLINE void vf_store_part(float *p, vf x, int64_t count) {
   }
   if (count & 1) _mm_store_ss(p, rest);
 }
+WICK_INLINE vf vf_load_at(const float *p, const int32_t *offsets) {
+  __m256i at = _mm256_loadu_si256((const __m256i *)offsets);
+  vf inside = _mm256_castsi256_ps(_mm256_cmpgt_epi32(at, _mm256_set1_epi32(-1)));
+  return _mm256_mask_i32gather_ps(vf_set(0), p, at, inside, 4);
+}
 WICK_INLINE vf vf_first(int64_t count, vf a, vf b) {
   return _mm256_blendv_ps(b, a, _mm256_castsi256_ps(wick_first_lanes_avx2(count)));
 }

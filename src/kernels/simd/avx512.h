@@ -20,6 +20,11 @@ WICK_INLINE vf vf_load_part(const float *p, int64_t count) {
 WICK_INLINE void vf_store_part(float *p, vf x, int64_t count) {
   _mm512_mask_storeu_ps(p, wick_first_lanes_avx512(count), x);
 }
+WICK_INLINE vf vf_load_at(const float *p, const int32_t *offsets) {
+  __m512i at = _mm512_loadu_si512(offsets);
+  __mmask16 inside = _mm512_cmpge_epi32_mask(at, _mm512_setzero_si512());
+  return _mm512_mask_i32gather_ps(vf_set(0), inside, at, p, 4);
+}
 WICK_INLINE vf vf_first(int64_t count, vf a, vf b) {
   return _mm512_mask_blend_ps(wick_first_lanes_avx512(count), b, a);
 }

@@ -74,6 +74,8 @@
 // These touch only the first `count` elements, from 0 to LANES. A load fills up with zeros.
 #define vf_load_part PER_ISA(wick_vf_load_part)
 #define vf_store_part PER_ISA(wick_vf_store_part)
+// Gives p[offsets[i]] in lane i, or 0 where the offset is negative.
+#define vf_load_at PER_ISA(wick_vf_load_at)
 // The first `count` lanes of a, and the others of b.
 #define vf_first PER_ISA(wick_vf_first)
 #define vf_add PER_ISA(wick_vf_add)

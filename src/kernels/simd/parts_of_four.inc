@@ -12,3 +12,8 @@ WICK_INLINE void vf_store_part(float *p, vf x, int64_t count) {
 WICK_INLINE vf vf_first(int64_t count, vf a, vf b) {
   return vf_if_less((vf){0, 1, 2, 3}, vf_set((float)(int)count), a, b);
 }
+WICK_INLINE vf vf_load_at(const float *p, const int32_t *offsets) {
+  float lanes[LANES];
+  UNROLL for (int i = 0; i < LANES; i++) lanes[i] = offsets[i] < 0 ? 0 : p[offsets[i]];
+  return vf_load(lanes);
+}

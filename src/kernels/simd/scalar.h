@@ -16,6 +16,9 @@ WICK_INLINE vf vf_load_part(const float *p, int64_t count) { return count ? *p :
 WICK_INLINE void vf_store_part(float *p, vf x, int64_t count) {
   if (count) *p = x;
 }
+WICK_INLINE vf vf_load_at(const float *p, const int32_t *offsets) {
+  return *offsets < 0 ? 0 : p[*offsets];
+}
 WICK_INLINE vf vf_first(int64_t count, vf a, vf b) { return count ? a : b; }
 WICK_INLINE vf vf_add(vf a, vf b) { return a + b; }
 WICK_INLINE vf vf_sub(vf a, vf b) { return a - b; }

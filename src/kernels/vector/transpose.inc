@@ -22,7 +22,7 @@ WICK_INLINE void PER_ISA(interleave)(int rows, int64_t columns, const float *res
     vf_store_triples(y, vf_load(x + column), vf_load(x + x_stride + column),
                      vf_load(x + 2 * x_stride + column));
   }
-  if (y_stride == rows && rows != 3) {  // apart, so that the compiler can vectorise it
+  if (LANES > 1 && y_stride == rows && rows != 3) {  // apart, so that the compiler can vectorise it
     for (; column < columns; column++) {
       UNROLL for (int row = 0; row < rows; row++) y[column * rows + row] =
           x[row * x_stride + column];
@@ -54,7 +54,7 @@ static void PER_ISA(wick_f32_transpose)(int64_t rows, int64_t columns, const flo
     case 4: PER_ISA(interleave)(4, columns, x, x_stride, y, y_stride); return;
     default: break;
   }
-  switch (x_stride == columns ? columns : 0) {
+  switch (!WICK_DEVICE && x_stride == columns ? columns : 0) {
     case 2: PER_ISA(deinterleave)(rows, 2, x, y, y_stride); return;
     case 3: PER_ISA(deinterleave)(rows, 3, x, y, y_stride); return;
     case 4: PER_ISA(deinterleave)(rows, 4, x, y, y_stride); return;

@@ -169,6 +169,7 @@ wick_tensor wick_complex_part(const wick_tensor *t, int index) {
 
 double wick_load_real(const wick_tensor *t, int64_t offset) {
   if (t->dtype == WICK_FLOAT32) return ((const float *)t->data)[offset];
+  if (!WICK_DEVICE && t->dtype == WICK_FLOAT64) return ((const double *)t->data)[offset];
   double value = 0;
   wick_convert(wick_dense_row(&value, WICK_FLOAT64), wick_dense_row(wick_at(t, offset), t->dtype),
                1);
@@ -178,6 +179,8 @@ double wick_load_real(const wick_tensor *t, int64_t offset) {
 void wick_store_real(const wick_tensor *t, int64_t offset, double value) {
   if (t->dtype == WICK_FLOAT32) {
     ((float *)t->data)[offset] = (float)value;
+  } else if (!WICK_DEVICE && t->dtype == WICK_FLOAT64) {
+    ((double *)t->data)[offset] = value;
   } else {
     wick_convert(wick_dense_row(wick_at(t, offset), t->dtype), wick_dense_row(&value, WICK_FLOAT64),
                  1);

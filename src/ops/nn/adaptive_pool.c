@@ -19,6 +19,9 @@ static wick_taps place_adaptive(const wick_pooling *pooling, int index, int64_t 
   return (wick_taps){start, 0, wick_ceil_div((position + 1) * axis->input, axis->output) - start};
 }
 
+// 0 for what a sample outside its range gives, such as NaN.
+static int64_t truncated(double x) { return fabs(x) < 0x1p60 ? (int64_t)x : 0; }
+
 static wick_taps place_fractional(const wick_pooling *pooling, int index, int64_t position,
                                   int64_t plane) {
   const wick_axis *axis = &pooling->window.axes[index];
@@ -26,13 +29,14 @@ static wick_taps place_fractional(const wick_pooling *pooling, int index, int64_
   if (position == axis->output - 1) return (wick_taps){(int64_t)last, 0, axis->kernel};
   const wick_tensor *samples = wick_arg_tensor(pooling->call, FRACTIONAL_SAMPLES);
   int64_t column = pooling->window.rank == 2 ? 2 - index : index;  // in 2-D the width comes first
-  double sample =
-      wick_load_real(samples, wick_offset_of(samples, plane * samples->sizes[2] + column));
+  double sample = wick_load_real(samples, plane / samples->sizes[1] * samples->strides[0] +
+                                              plane % samples->sizes[1] * samples->strides[1] +
+                                              column * samples->strides[2]);
   wick_dtype dtype = samples->dtype;
   double step = wick_in_precision(dtype, last / (double)(axis->output - 1));
   double at = wick_in_precision(dtype, wick_in_precision(dtype, (double)position + sample) * step);
-  double start = trunc(at) - trunc(wick_in_precision(dtype, sample * step));
-  return (wick_taps){(int64_t)fmin(fmax(start, 0), last), 0, axis->kernel};
+  int64_t start = truncated(at) - truncated(wick_in_precision(dtype, sample * step));
+  return (wick_taps){wick_clamp(start, 0, (int64_t)last), 0, axis->kernel};
 }
 
 static wick_status read_fractional(const wick_call *call, wick_pooling *pooling) {

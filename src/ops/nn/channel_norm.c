@@ -50,7 +50,7 @@ static int64_t worker_count(const slab_job *job) { return 3 * job->width + WIDES
 int64_t wick_channel_norm_scratch(const wick_call *call, bool is_per_image) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   int64_t most = 0;
-  for (int i = 0; i < 2 && wick_numel(input) > 0; i++) {
+  for (int i = 0; !WICK_DEVICE && i < 2 && wick_numel(input) > 0; i++) {
     slab_job job = cut_slabs(input, is_per_image, i ? input->sizes[1] : 1);
     most = wick_max(most, partial_count(&job) + wick_workers(call) * worker_count(&job));
   }
@@ -61,7 +61,8 @@ int64_t wick_channel_norm_scratch(const wick_call *call, bool is_per_image) {
 // Returns whether the call's tensors are such slabs.
 static bool find_slabs(const wick_channel_norm *norm, slab_job *job) {
   const wick_tensor *input = wick_arg_tensor(norm->call, 0), *out = wick_out(norm->call, 0);
-  if (input->dtype != WICK_FLOAT32 || wick_numel(input) == 0 || !wick_same_layout(input, out))
+  if (WICK_DEVICE || input->dtype != WICK_FLOAT32 || wick_numel(input) == 0 ||
+      !wick_same_layout(input, out))
     return false;
   wick_tensor last = *input;
   wick_tensor_set_channels_last(&last);

@@ -155,7 +155,8 @@ static wick_status grid_sample_run(const wick_call *call) {
                   .isa = call->cpu->isa};
   int64_t images = job.out->sizes[0], channels = job.out->sizes[1];
   job.points = wick_numel(job.out) / channels / images;
-  if (suits_kernel(job.input) && (job.mode != WICK_GRID_CUBIC || job.input->rank == 4)) {
+  if (!WICK_DEVICE && suits_kernel(job.input) &&
+      (job.mode != WICK_GRID_CUBIC || job.input->rank == 4)) {
     return wick_run_parallel(call, images * wick_ceil_div(job.points, WICK_GRID_POINTS),
                              WICK_GRID_POINTS * (6 + 3 * channels), sample_batches, &job);
   }

@@ -121,8 +121,8 @@ static int64_t choose_kernel(matmul_job *job) {
   }
   bool is_f32 = a.dtype == WICK_FLOAT32,
        is_row = wick_size(&a, -2) == 1 && job->kernel->row_kernels;
-  bool dots = is_row && is_f32 && wick_stride(&a, -1) == 1 && wick_stride(&b, -2) == 1 &&
-              wick_size(&a, -1) >= SHORTEST_DOT;
+  bool dots = !WICK_DEVICE && is_row && is_f32 && wick_stride(&a, -1) == 1 &&
+              wick_stride(&b, -2) == 1 && wick_size(&a, -1) >= SHORTEST_DOT;
   is_row = is_row && wick_stride(&b, -1) == 1 && (!is_f32 || wick_size(&b, -1) >= WIDE_ROW);
   job->piece = dots ? DOT_DEPTH : job->kernel->packed_depth;
   if (!dots && !is_row) return wick_strided_block_columns(job->kernel, isa);

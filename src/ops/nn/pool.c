@@ -69,10 +69,10 @@ int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]) 
   int64_t count = 1;
   for (int i = 0; i < 3; i++) {
     const wick_axis *axis = &pooling->window.axes[i];
-    count = wick_size_mul(
-        count, pooling->counts_padding
-                   ? wick_min(axis->kernel, axis->input + axis->pad_after - taps[i].origin)
-                   : taps[i].end - taps[i].first);
+    int64_t length = pooling->counts_padding
+                         ? wick_min(axis->kernel, axis->input + axis->pad_after - taps[i].origin)
+                         : taps[i].end - taps[i].first;
+    count = (count | length) >> 28 ? wick_size_mul(count, length) : count * length;
   }
   return wick_max(count, 1);
 }
@@ -98,19 +98,37 @@ static void take_tap(const pool_job *job, int64_t offset, int64_t index, pooled 
   }
 }
 
+// In parts, which the compiler keeps in vectors.
+static double sum_floats(const float *x, int64_t count) {
+  double parts[8] = {0}, sum = 0;
+  int64_t i = 0;
+  for (; count - i >= 8; i += 8) {
+    for (int j = 0; j < 8; j++) parts[j] += x[i + j];
+  }
+  for (; i < count; i++) sum += x[i];
+  return sum + ((parts[0] + parts[4]) + (parts[2] + parts[6])) +
+         ((parts[1] + parts[5]) + (parts[3] + parts[7]));
+}
+
 static void pool_channel(const pool_job *job, const wick_taps taps[3], int64_t from, int64_t to) {
   const wick_axis *axes = job->pooling->window.axes;
   const int64_t *strides = job->input.strides;
   pooled best = job->pooling->is_max ? (pooled){-INFINITY, INT64_MIN, -1} : (pooled){0};
+  bool sums_rows = !job->pooling->is_max && job->input.dtype == WICK_FLOAT32 && strides[4] == 1;
   for (int64_t kz = taps[0].first; kz < taps[0].end; kz++) {
     for (int64_t ky = taps[1].first; ky < taps[1].end; ky++) {
       for (int64_t kx = taps[2].first; kx < taps[2].end; kx++) {
         int64_t z = taps[0].origin + kz * axes[0].dilation,
                 y = taps[1].origin + ky * axes[1].dilation;
         int64_t x = taps[2].origin + kx * axes[2].dilation;
+        int64_t offset = from + z * strides[2] + y * strides[3] + x * strides[4];
+        if (sums_rows) {
+          best.real += sum_floats((const float *)job->input.data + offset, taps[2].end - kx);
+          break;
+        }
         int64_t index = job->pooling->indexes_window ? kx * axes[1].kernel + ky
                                                      : (z * axes[1].input + y) * axes[2].input + x;
-        take_tap(job, from + z * strides[2] + y * strides[3] + x * strides[4], index, &best);
+        take_tap(job, offset, index, &best);
       }
     }
   }

@@ -27,6 +27,7 @@ typedef struct lines_job {
   wick_requantize to_floats, to_own;  // if the tensors are bytes or quantized
   bool has_levels;
   char *rooms;
+  int64_t room_bytes;
 } lines_job;
 
 // A worker's scratch.
@@ -77,7 +78,7 @@ static void describe(const wick_call *call, const wick_resize_axis axes[3], int6
   job->in_length = axes[WIDTH].from * channels;
   job->length = axes[WIDTH].to * channels;
   job->lines = wick_numel(&job->input) / job->in_length;
-  bool groups = channels < FEW_CHANNELS && job->lines > 2 &&
+  bool groups = !WICK_DEVICE && channels < FEW_CHANNELS && job->lines > 2 &&
                 wick_max(job->in_length, job->length) <= LONGEST_GROUPED &&
                 !wick_resize_keeps_pixels(&axes[WIDTH]);
   job->group_bits = groups ? GROUP_BITS : 0;
@@ -163,6 +164,7 @@ static const float *widened_line(const lines_job *job, const line_room *room, in
   int64_t group = line >> job->group_bits, first = group << job->group_bits;
   int64_t slot = z % 2 * job->ring + (group & (job->ring - 1));
   float *lines = room->slots + (slot << job->group_bits) * job->length;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only a room that is measured has none
   if (room->held[slot] != group) widen_group(job, room, first, lines);
   room->held[slot] = group;
   return lines + (line - first) * job->length;
@@ -172,7 +174,7 @@ static void blend_lines(const void *context, int64_t begin, int64_t end, size_t 
   const lines_job *job = context;
   const wick_tensor *out = &job->out;
   const int64_t *sizes = job->input.sizes;
-  line_room room = room_at(job, job->rooms + room_at(job, NULL).bytes * (int64_t)worker);
+  line_room room = room_at(job, job->rooms + job->room_bytes * (int64_t)worker);
   bool writes_in_place = out->dtype == WICK_FLOAT32 && has_dense_lines(job, out);
   wick_image_line line = wick_image_line_at(out, job->channels, begin);
   for (int64_t i = begin; i < end; i++, wick_image_line_next(out, job->channels, &line)) {
@@ -183,6 +185,7 @@ static void blend_lines(const void *context, int64_t begin, int64_t end, size_t 
     for (int64_t z = planes->first; z < planes->first + planes->count; z++) {
       int64_t first = (volume * sizes[2] + z) * sizes[3] + rows->first;
       for (int64_t k = 0; k < rows->count; k++, count++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as above
         room.terms[count] = widened_line(job, &room, z, first + k);
         room.weights[count] = planes->weights[z - planes->first] * rows->weights[k];
       }
@@ -227,9 +230,11 @@ void wick_resize_lines(const wick_call *call, const wick_resize_axis axes[3]) {
       .params = {
           .x_zero = job.to_own.params.x_zero, .scale = 1, .min = -INFINITY, .max = INFINITY}};
   job.to_own.x = job.to_floats.y;
-  int64_t bytes = room_at(&job, NULL).bytes, lines = wick_numel(&job.out) / job.length;
+  job.room_bytes = room_at(&job, NULL).bytes;
+  int64_t lines = wick_numel(&job.out) / job.length;
   for (int64_t worker = 0; worker < wick_workers(call); worker++)
-    memset(job.rooms + bytes * worker, -1, (size_t)(job.planes * job.ring) * sizeof(int64_t));
+    memset(job.rooms + job.room_bytes * worker, -1,
+           (size_t)(job.planes * job.ring) * sizeof(int64_t));
   int64_t read = wick_size_mul(wick_ceil_div(job.lines, lines), job.in_length);
   wick_parallel(&call->cpu->threads, lines, 60 + (job.length + read) / 2, blend_lines, &job);
 }

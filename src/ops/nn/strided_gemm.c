@@ -5,7 +5,7 @@
 #include "kernels/gemm/f32.h"
 #include "kernels/gemm/int8.h"
 
-enum { STRIP_ROWS = 12, STEP_BYTES = 16 };
+enum { STRIP_ROWS = WICK_DEVICE ? 1 : 12, STEP_BYTES = 16 };
 
 static void pack_f32(wick_strided_gemm *gemm, void *panel) {
   wick_panel_source source = {gemm->b, gemm->depth, gemm->b_depth, gemm->columns, gemm->b_column};
@@ -165,18 +165,23 @@ static void pack_u8(wick_strided_gemm *gemm, void *panel) { pack_bytes(gemm, 0, 
 static void multiply_i8(const wick_strided_gemm *gemm) { multiply_bytes(gemm, 128); }
 static void multiply_u8(const wick_strided_gemm *gemm) { multiply_bytes(gemm, 0); }
 
+// The kernels for one row take more stack than a small device has.
+#define ROWS(kernels) (WICK_DEVICE ? NULL : (kernels))
+
 const wick_strided_kernel *wick_strided_kernel_for(wick_dtype input, wick_dtype weight) {
   enum { DEPTH = WICK_STRIDED_GEMM_DEPTH };
   static const wick_strided_kernel kernels[] = {
-      {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, multiply_f32, pack_f32, DEPTH, wick_f32_row_gemm},
-      {WICK_FLOAT64, WICK_FLOAT64, WICK_FLOAT64, multiply_f64, pack_wide, DEPTH, wick_f64_row_gemm},
-      {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, wick_i64_row_gemm},
+      {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, multiply_f32, pack_f32, DEPTH,
+       ROWS(wick_f32_row_gemm)},
+      {WICK_FLOAT64, WICK_FLOAT64, WICK_FLOAT64, multiply_f64, pack_wide, DEPTH,
+       ROWS(wick_f64_row_gemm)},
+      {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, ROWS(wick_i64_row_gemm)},
       {WICK_INT8, WICK_INT8, WICK_INT32, multiply_i8, pack_i8, DEPTH, NULL},
       {WICK_UINT8, WICK_INT8, WICK_INT32, multiply_u8, pack_u8, DEPTH, NULL},
       {WICK_COMPLEX64, WICK_COMPLEX64, WICK_COMPLEX64, multiply_c64, pack_c64, DEPTH / 2,
-       wick_c64_row_gemm},
+       ROWS(wick_c64_row_gemm)},
       {WICK_COMPLEX128, WICK_COMPLEX128, WICK_COMPLEX128, multiply_c128, pack_c128, DEPTH / 2,
-       wick_c128_row_gemm}};
+       ROWS(wick_c128_row_gemm)}};
   for (size_t i = 0; i < WICK_COUNT(kernels); i++) {
     if (kernels[i].input == input && kernels[i].weight == weight) return &kernels[i];
   }

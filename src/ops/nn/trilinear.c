@@ -106,7 +106,7 @@ static void multiply_bilinear(const void *context, const wick_gemm_block *block)
               *weight = wick_at(&kept[WEIGHT], block->column * kept[WEIGHT].strides[1]),
               *right = wick_at(&kept[RIGHT], block->row * kept[RIGHT].strides[0]);
   const int64_t *sizes = summed->sizes, *strides = summed[WEIGHT].strides;
-  float products[BLOCK_ROWS][WICK_GEMM_MAX_PANEL];
+  float products[BLOCK_ROWS][WICK_GEMM_MAX_PANEL] = {0};
   double totals[BLOCK_ROWS] = {0};
   for (int64_t j = 0, width = wick_strided_block_columns(kernel, isa); j < sizes[1]; j += width) {
     int64_t columns = wick_min(sizes[1] - j, width);
@@ -138,13 +138,13 @@ static void multiply_bilinear(const void *context, const wick_gemm_block *block)
 }
 
 static int64_t trilinear_scratch(const wick_call *call) {
-  return wick_scratch_per_worker(call, wick_strided_panel_bytes(call->cpu->isa));
+  return WICK_DEVICE ? 0 : wick_scratch_per_worker(call, wick_strided_panel_bytes(call->cpu->isa));
 }
 
 static wick_status trilinear_run(const wick_call *call) {
   trilinear_job job = {.call = call, .out = wick_out(call, 0)};
   WICK_TRY(describe(call, &job));
-  if (is_bilinear(&job)) {
+  if (!WICK_DEVICE && is_bilinear(&job)) {
     wick_gemm_grid grid = {.call = call,
                            .batch = 1,
                            .rows = job.out->sizes[0],

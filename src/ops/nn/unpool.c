@@ -1,6 +1,7 @@
 // Puts pooled values back at the indices that max pooling gave, among zeros. max_unpool stores
 // them, and max pooling's gradient adds them up.
-#include "ops/core/copy.h"
+#include <string.h>
+
 #include "ops/nn/pool.h"
 #include "ops/ops.h"
 
@@ -69,12 +70,19 @@ static void unpool_planes(const void *job, int64_t begin, int64_t end, size_t wo
   const wick_tensor *values = wick_arg_tensor(call, VALUES), *out = wick_out(call, 0);
   const int64_t *indices = indices_of(call)->data;
   int64_t count = plane_size(call, values), size = plane_size(call, out);
+  bool adds = is_backward(call);
   for (int64_t plane = begin; plane < end; plane++) {
+    memset(wick_at(out, plane * size), 0, (size_t)(size * wick_item_size(out)));
     for (int64_t i = plane * count; i < (plane + 1) * count; i++) {
       if (indices[i] < 0) continue;
       int64_t to = plane * size + indices[i];
-      double value = wick_load_real(values, i);
-      wick_store_real(out, to, is_backward(call) ? wick_load_real(out, to) + value : value);
+      if (out->dtype == WICK_FLOAT32) {
+        float *y = (float *)out->data + to, value = ((const float *)values->data)[i];
+        *y = adds ? *y + value : value;
+      } else {
+        double *y = (double *)out->data + to, value = ((const double *)values->data)[i];
+        *y = adds ? *y + value : value;
+      }
     }
   }
 }
@@ -89,8 +97,8 @@ static wick_status unpool_run(const wick_call *call) {
                  "index %" PRId64 " is out of range for a plane of %" PRId64 " elements", index,
                  size);
   }
-  wick_fill_real(call->cpu, out, 0);
-  return wick_run_parallel(call, wick_numel(indices) / count, 10 * count, unpool_planes, call);
+  return wick_run_parallel(call, wick_numel(indices) / count, 3 * count + size / 8, unpool_planes,
+                           call);
 }
 
 #define UNPOOL .layouts = "CC", .widens = true, .shape = unpool_shape, .run = unpool_run

@@ -121,7 +121,7 @@ static void read_axes(const wick_call *call, wick_resize_axis axes[3]) {
 }
 
 static int64_t upsample_scratch(const wick_call *call) {
-  wick_resize_axis axes[3];
+  wick_resize_axis axes[3] = {0};
   read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) return wick_resize_nearest_scratch(call);
   return meant_dtype(call) == WICK_FLOAT64
@@ -130,7 +130,7 @@ static int64_t upsample_scratch(const wick_call *call) {
 }
 
 static wick_status upsample_run(const wick_call *call) {
-  wick_resize_axis axes[3];
+  wick_resize_axis axes[3] = {0};
   read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) {
     wick_resize_nearest(call, axes);

@@ -1,8 +1,13 @@
 // Moves elements between a deep image, [..., C * r * r, H, W], and a wide one, [..., C, H * r, W *
 // r].
+#include <string.h>
+
+#include "kernels/vector/transpose.h"
 #include "ops/core/copy.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
+
+enum { STAGED_FLOATS = 2048, FEWEST_CHANNELS = 8 };
 
 static bool widens(const wick_call *call) { return call->step->op == &wick_op_pixel_shuffle; }
 
@@ -28,9 +33,52 @@ static void peel(wick_tensor *t, int dim, int64_t factor) {
   t->strides[dim] *= factor;
 }
 
+// A channels-last line of the deep image is a matrix with a column for each place in a square of
+// the wide one. Transposed, it has the wide image's pixels in its rows.
+static void shuffle_lines(const void *job, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const wick_call *call = job;
+  bool is_widened = widens(call);
+  const wick_tensor *deep = is_widened ? wick_arg_tensor(call, 0) : wick_out(call, 0),
+                    *wide = is_widened ? wick_out(call, 0) : wick_arg_tensor(call, 0);
+  wick_f32_transpose_fn *transpose = wick_f32_transpose[call->cpu->isa];
+  int64_t factor = wick_arg_int(call, 1), places = factor * factor, channels = wide->sizes[1];
+  int64_t most = STAGED_FLOATS / deep->sizes[1], step = factor * wide->strides[3];
+  _Alignas(WICK_ALIGNMENT) float staged[STAGED_FLOATS];
+  for (int64_t line = begin; line < end; line++) {
+    int64_t image = line / deep->sizes[2], y = line % deep->sizes[2];
+    for (int64_t x = 0; x < deep->sizes[3]; x += most) {
+      int64_t pixels = wick_min(deep->sizes[3] - x, most), length = pixels * channels;
+      float *matrix =
+          wick_at(deep, image * deep->strides[0] + y * deep->strides[2] + x * deep->strides[3]);
+      if (is_widened) transpose(length, places, matrix, places, staged, length);
+      for (int64_t place = 0; place < places; place++) {
+        float *own = staged + place * length,
+              *pixel = wick_at(wide, image * wide->strides[0] + x * step +
+                                         (y * factor + place / factor) * wide->strides[2] +
+                                         place % factor * wide->strides[3]);
+        for (int64_t i = 0; i < pixels; i++, own += channels, pixel += step)
+          memcpy(is_widened ? pixel : own, is_widened ? own : pixel,
+                 (size_t)channels * sizeof(float));
+      }
+      if (!is_widened) transpose(places, length, staged, length, matrix, places);
+    }
+  }
+}
+
+static bool has_lines(const wick_tensor *deep, const wick_tensor *wide) {
+  return !WICK_DEVICE && deep->dtype == WICK_FLOAT32 && deep->rank == 4 && deep->strides[1] == 1 &&
+         deep->strides[3] == deep->sizes[1] && deep->sizes[1] <= STAGED_FLOATS &&
+         wide->strides[1] == 1 && wide->sizes[1] >= FEWEST_CHANNELS;
+}
+
 static wick_status shuffle_run(const wick_call *call) {
   wick_tensor from = *wick_arg_tensor(call, 0), to = *wick_out(call, 0);
   wick_tensor *deep = widens(call) ? &from : &to, *wide = widens(call) ? &to : &from;
+  if (has_lines(deep, wide)) {
+    return wick_run_parallel(call, deep->sizes[0] * deep->sizes[2],
+                             deep->sizes[1] * deep->sizes[3] / 2, shuffle_lines, call);
+  }
   int channels = from.rank - 3;
   for (int dim = channels + 2; dim > channels; dim--) {
     peel(deep, channels, wick_arg_int(call, 1));

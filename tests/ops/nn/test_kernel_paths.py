@@ -140,6 +140,7 @@ def test_pools(layout):
     x = layout(torch.randn(1, 5, 4, 5, 20))
     cases += [(lambda x: F.max_pool3d(x, 3, 1, 1, return_indices=True), x)]
     cases += [(lambda x: F.avg_pool3d(x, 3, 2, 1), x)]
+    cases += [(lambda x: F.adaptive_avg_pool2d(x, 2), layout(torch.randn(1, 5, 41, 43)))]
     check(cases, structured.speckled_mask, spoiled)
 
 
@@ -210,7 +211,7 @@ def test_grid_sampling(layout):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pixel_shuffles_and_flips(layout):
     cases = []
-    for factor, channels in (2, 1), (2, 16), (3, 3), (4, 3):
+    for factor, channels in (2, 1), (2, 40), (3, 9), (3, 3), (4, 3):
         deep = layout(torch.randn(2, channels * factor**2, 5, 19))
         wide = layout(torch.randn(2, channels, 5 * factor, 19 * factor))
         cases += [(torch.nn.PixelShuffle(factor), deep), (torch.nn.PixelUnshuffle(factor), wide)]
