@@ -45,6 +45,13 @@ def test_a_long_mean_stays_accurate(shape):
     check_result(aten.mean.out, (x, [0]), {}, x[0], rtol=2e-6, atol=0)
 
 
+@pytest.mark.parametrize("make", [structured.large_mean, structured.constant, structured.outlier])
+def test_variance(make):
+    for x, dim in each_axis(make, SHAPES[:3]):
+        wanted = [part.float() for part in torch.var_mean(x.double(), dim)]
+        check_result(aten.var_mean.correction_out, (x, [dim]), {}, wanted, rtol=1e-6, atol=1e-12)
+
+
 @pytest.mark.parametrize(
     "dtype", [torch.bool, torch.uint8, torch.int16, torch.int32, torch.int64], ids=name_of
 )

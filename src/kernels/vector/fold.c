@@ -21,3 +21,5 @@ wick_fold_fn *wick_fold_kernel(wick_isa isa, wick_fold_op op, wick_dtype dtype) 
     default: return NULL;
   }
 }
+
+wick_add_moments_fn *const wick_add_moments[WICK_ISA_COUNT] = {WICK_EACH_ISA(wick_add_moments)};

@@ -32,4 +32,16 @@ typedef void wick_fold_fn(const wick_fold *fold);
 // int32, uint8 and bool too. Gives NULL for the others.
 wick_fold_fn *wick_fold_kernel(wick_isa isa, wick_fold_op op, wick_dtype dtype);
 
+// Adds each column's distances from its origin to `sums`, and their squares to `squares`.
+typedef struct wick_moment_sums {
+  const void *x;  // dense [rows, columns]
+  bool is_double;
+  int64_t rows, columns;
+  const double *origins;
+  double *sums, *squares;
+} wick_moment_sums;
+
+typedef void wick_add_moments_fn(const wick_moment_sums *moments);
+extern wick_add_moments_fn *const wick_add_moments[WICK_ISA_COUNT];
+
 #endif

@@ -29,27 +29,31 @@ WICK_INLINE vf PER_ISA(fold_load)(bool is_whole, const float *x, int64_t width) 
   return is_whole ? vf_load(x) : vf_load_part(x, width);
 }
 
-// Joins `count` vectors lane by lane. Their places start at `place` and rise by `step`.
+// Joins `count` vectors lane by lane. Their places start at `place` and rise by `step`. Unless
+// `ahead` is 0, what lies that many bytes past each is prefetched.
 WICK_INLINE vf PER_ISA(fold_vectors)(wick_fold_op op, bool is_whole, int64_t width, const float *x,
-                                     int64_t stride, int64_t count, vf target, vf place,
-                                     float step) {
+                                     int64_t stride, int64_t count, vf target, vf place, float step,
+                                     uintptr_t ahead) {
   vf total = PER_ISA(fold_identity)(op);
   int64_t i = 0;
   if (count >= 4) {
     vf totals[4] = {total, total, total, total};
-    for (; count - i >= 4; i += 4, place = vf_add(place, vf_set(4 * step))) {
+    for (; count - i >= 4; i += 4) {
       UNROLL for (int j = 0; j < 4; j++) {
+        if (ahead) PREFETCH((uintptr_t)(x + (i + j) * stride) + ahead);
         vf term = PER_ISA(fold_term)(op, PER_ISA(fold_load)(is_whole, x + (i + j) * stride, width),
                                      target, vf_add(place, vf_set((float)j * step)));
         totals[j] = PER_ISA(fold_join)(op, totals[j], term);
       }
+      place = vf_add(place, vf_set(4 * step));
     }
     total = PER_ISA(fold_join)(op, PER_ISA(fold_join)(op, totals[0], totals[1]),
                                PER_ISA(fold_join)(op, totals[2], totals[3]));
   }
-  for (; i < count; i++, place = vf_add(place, vf_set(step))) {
+  for (; i < count; i++) {
     vf term = PER_ISA(fold_load)(is_whole, x + i * stride, width);
     total = PER_ISA(fold_join)(op, total, PER_ISA(fold_term)(op, term, target, place));
+    place = vf_add(place, vf_set(step));
   }
   return total;
 }
@@ -70,8 +74,11 @@ WICK_INLINE void PER_ISA(fold_across)(wick_fold_op op, const wick_fold *fold, bo
                                       int64_t width, const float *x, int64_t at) {
   vf target =
       op == WICK_FOLD_PLACE ? PER_ISA(fold_load)(is_whole, fold->targets + at, width) : vf_set(0);
+  // The hardware does not foresee a walk down columns. The next fold's rows mostly follow these.
+  uintptr_t ahead =
+      is_whole && LANES > 1 ? (uintptr_t)(fold->terms * fold->stride) * sizeof(float) | 1 : 0;
   vf total = PER_ISA(fold_vectors)(op, is_whole, width, x, fold->stride, fold->terms, target,
-                                   vf_set((float)fold->first), 1);
+                                   vf_set((float)fold->first), 1, ahead);
   PER_ISA(fold_store)(op, fold->accumulates, is_whole, width, (float *)fold->y + at, total);
 }
 
@@ -86,7 +93,7 @@ WICK_INLINE void PER_ISA(fold_along)(wick_fold_op op, const wick_fold *fold, int
     const float *row = x + i * fold->stride;
     vf target = vf_set(op == WICK_FOLD_PLACE ? fold->targets[at + i] : 0);
     vf total = PER_ISA(fold_vectors)(op, true, LANES, row, LANES, whole / LANES, target, places,
-                                     (float)LANES);
+                                     (float)LANES, 0);
     if (tail) {
       vf last = PER_ISA(fold_term)(op, vf_load_part(row + whole, tail), target,
                                    vf_add(places, vf_set((float)whole)));
@@ -204,6 +211,46 @@ static fold_table PER_ISA(folds) = {
                   PER_ISA(fold_min_i64)},
     [FOLD_I32] = {[WICK_FOLD_MAX] = PER_ISA(fold_max_i32), PER_ISA(fold_min_i32)},
     [FOLD_U8] = {[WICK_FOLD_MAX] = PER_ISA(fold_max_u8), PER_ISA(fold_min_u8)}};
+
+WICK_INLINE void PER_ISA(add_moments_row)(bool is_double, const void *x, int64_t first,
+                                          int64_t count, const double *restrict origins,
+                                          double *restrict sums, double *restrict squares) {
+  for (int64_t i = 0; i < count; i++) {
+    double value = is_double ? ((const double *)x)[first + i] : ((const float *)x)[first + i];
+    double distance = value - origins[i];
+    sums[i] += distance;
+    squares[i] += distance * distance;
+  }
+}
+
+// A lone column is dealt out to several, whose sums stay in registers.
+WICK_INLINE void PER_ISA(add_moments)(bool is_double, wick_moment_sums m) {
+  enum { WAYS = 32 };
+  int64_t row = 0;
+  if (m.columns == 1 && m.rows >= WAYS) {
+    double origins[WAYS], sums[WAYS], squares[WAYS];
+    for (int i = 0; i < WAYS; i++) origins[i] = m.origins[0], sums[i] = squares[i] = 0;
+    for (; m.rows - row >= WAYS; row += WAYS) {
+      KEEP_TURNS_APART(row);
+      PER_ISA(add_moments_row)(is_double, m.x, row, WAYS, origins, sums, squares);
+    }
+    UNROLL for (int half = WAYS / 2; half > 0; half /= 2) {
+      for (int i = 0; i < half; i++) sums[i] += sums[i + half], squares[i] += squares[i + half];
+    }
+    m.sums[0] += sums[0];
+    m.squares[0] += squares[0];
+  }
+  for (; row < m.rows; row++) {
+    KEEP_TURNS_APART(row);
+    PER_ISA(add_moments_row)
+    (is_double, m.x, row * m.columns, m.columns, m.origins, m.sums, m.squares);
+  }
+}
+
+static void PER_ISA(wick_add_moments)(const wick_moment_sums *moments) {
+  if (moments->is_double) PER_ISA(add_moments)(true, *moments);
+  if (!moments->is_double) PER_ISA(add_moments)(false, *moments);
+}
 
 #undef FOLD_FLOATS
 #undef FOLD_PLAIN

@@ -7,7 +7,14 @@
 #include "ops/core/walk.h"
 #include "ops/map/complex_math.h"
 
-enum { FOLDS_PER_PARTIAL = 64, BLOCK_TERMS = 16384, FEW_RESULTS = 16, FEWEST_TERMS_ALONG = 5 };
+enum { ACROSS_BYTES = 16384 };  // of the rows that one fold reads
+enum {
+  FOLDS_PER_PARTIAL = 64,
+  BLOCK_TERMS = 16384,
+  FEW_RESULTS = 16,
+  FEWEST_TERMS_ALONG = 5,
+  MANY_TERMS = 256
+};
 
 wick_status wick_reduce_dims(const wick_call *call, int arg, bool empty_is_none, uint32_t *dims) {
   WICK_TRY(wick_check_dims(call, arg, wick_arg_tensor(call, 0)->rank, dims));
@@ -29,6 +36,7 @@ void wick_reduce_shape(const wick_tensor *input, uint32_t dims, bool keeps_dims,
 void wick_reduce_split(const wick_tensor *t, uint32_t dims, wick_tensor *kept,
                        wick_tensor *reduced) {
   *kept = *reduced = *t;
+  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a rank is not negative
   for (int d = t->rank - 1; d >= 0; d--) wick_tensor_remove_dim(dims >> d & 1 ? kept : reduced, d);
 }
 
@@ -113,6 +121,7 @@ static void fold_results(const reduce_job *job, const wick_patch *results, const
   }
 }
 
+// NOLINTBEGIN(clang-analyzer-core.*): there is always a first fold, which sets every result
 static void finish_totals(const reduce_job *job, void *totals, int64_t count) {
   if (job->compute == WICK_BOOL) {
     for (int64_t i = 0; i < count; i++) ((uint8_t *)totals)[i] = ((uint8_t *)totals)[i] != 0;
@@ -139,8 +148,8 @@ static void give_places(const reduce_job *job, const wick_patch *results, float 
   fold_results(job, results, extremes, &places);
   for (int64_t row = 0, at = 0; row < results->rows; row++) {
     for (int64_t i = 0; i < results->columns; i++, at++) {
-      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): there is always a first fold
-      int64_t place = (int64_t)places.f32[at];
+      // An extreme that was flushed to zero has no place.
+      int64_t place = places.f32[at] < INFINITY ? (int64_t)places.f32[at] : 0;
       if (!(fabsf(extremes[at]) > 0)) {
         const char *first = results->data + row * results->row_stride + i * results->column_stride;
         if (isnan(extremes[at])) {
@@ -152,6 +161,7 @@ static void give_places(const reduce_job *job, const wick_patch *results, float 
     }
   }
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
@@ -176,7 +186,8 @@ static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_
 // A fold adds so few terms to each of its totals that they stay accurate, and reads so few distant
 // rows at once that the prefetcher follows them.
 static int64_t terms_per_fold(const reduce_job *job, wick_isa isa) {
-  if (job->across) return job->reduced.strides[0][0] >= 2048 ? 16 : 128;
+  if (job->across)
+    return wick_clamp(ACROSS_BYTES / wick_max(job->reduced.strides[0][0], 1), 16, 128);
   if (wick_dtype_category(job->compute) < WICK_CATEGORY_FLOAT) return BLOCK_TERMS;
   return isa == WICK_ISA_SCALAR || job->compute == WICK_COMPLEX128 ? 256 : 2048;
 }
@@ -198,6 +209,13 @@ static void run_job(const wick_call *call, reduce_job *job) {
   reduced->block_columns = terms_per_fold(job, call->cpu->isa);
   if (job->reads_in_place) {
     kept->block_rows = wick_clamp(wanted / kept->block_columns, 1, kept->sizes[1]);
+    // Here the blocks do not change the order of any sum, so they may suit the workers.
+    if (job->across && job->count >= MANY_TERMS &&
+        wick_walk_block_count(kept) < wick_workers(call)) {
+      int64_t share = wick_ceil_div(kept->sizes[0], wick_workers(call));
+      kept->block_columns =
+          wick_min(kept->block_columns, wick_round_up(share, WICK_ALIGNMENT / size));
+    }
   } else {
     if (!job->across)
       kept->block_columns = wick_clamp(room / reduced->sizes[0], 1, kept->block_columns);

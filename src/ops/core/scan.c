@@ -3,7 +3,7 @@
 #include "ops/core/reduce.h"
 #include "ops/core/walk.h"
 
-enum { ROOM = WICK_CHUNK_BYTES / sizeof(double), MOST_COLUMNS = 64 };
+enum { MOST_COLUMNS = 64 };
 
 typedef struct scan_job {
   const wick_call *call;
@@ -60,7 +60,8 @@ void wick_scan_run(const wick_call *call, const wick_scan *scan, const wick_tens
   for (int d = 0; d < job.reduced.rank; d++) job.reduced.strides[0][d] = 0;  // it has no elements
   bool across = job.kept.strides[0][0] < job.reduced.strides[1][0] || job.total < 16;
   job.kept.block_columns = across ? wick_min(job.kept.sizes[0], MOST_COLUMNS) : 1;
-  job.reduced.block_columns = ROOM / job.kept.block_columns;
+  job.reduced.block_columns =
+      WICK_CHUNK_BYTES / wick_dtypes[scan->compute].size / job.kept.block_columns;
   wick_parallel(&call->cpu->threads, wick_walk_block_count(&job.kept),
-                100 + 2 * job.total * job.kept.block_columns, scan_blocks, &job);
+                100 + job.total * job.kept.block_columns, scan_blocks, &job);
 }

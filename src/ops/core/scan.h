@@ -17,7 +17,7 @@ typedef struct wick_scan_chunk {
 typedef struct wick_scan {
   void (*loop)(const wick_scan_chunk *chunk);
   const void *context;
-  wick_dtype compute;  // WICK_FLOAT64 or WICK_INT64
+  wick_dtype compute;  // WICK_FLOAT32, WICK_FLOAT64 or WICK_INT64
 
   // At the end, the first two states are cast into these. They have one shape, with or without
   // the reduced dimensions, and the first may be NULL.

@@ -2,30 +2,32 @@
 
 #include <string.h>
 
+#include "kernels/simd/names.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/core/copy.h"
 #include "ops/core/walk.h"
 
 enum { PLAIN, INDEX, INDEXED };
 enum { GATHER_BLOCK = 8192, SHORTEST_SLICE = 8, LONGEST_OWNED_SLICE = 2048 };
+enum { ROWS_AHEAD = 16, BYTES_AHEAD = 512 };
 enum { NARROWEST_SHARE = 64 };  // elements, so that workers seldom write to one cache line
 
-wick_pairing wick_indexing_pairing(const wick_tensor *source, const wick_indexing *indexing,
+wick_pairing wick_indexing_pairing(const wick_tensor *whole, const wick_indexing *indexing,
                                    const int64_t *offsets, const wick_tensor *plain) {
   wick_pairing pairing = {.plain = *plain,
                           .index = indexing->positions,
                           .indexed = indexing->outer,
                           .stride = 1,
-                          .limit = wick_tensor_span(source) / wick_item_size(source)};
+                          .limit = wick_tensor_span(whole) / wick_item_size(whole)};
   wick_tensor *index = &pairing.index, *indexed = &pairing.indexed;
   index->data = (void *)offsets;
-  for (int d = 0; !offsets && d < source->rank; d++) {
+  for (int d = 0; !offsets && d < whole->rank; d++) {
     if (!indexing->indices[d]) continue;
     *index = *indexing->indices[d];
-    pairing.stride = source->strides[d];
-    pairing.limit = source->sizes[d];
+    pairing.stride = whole->strides[d];
+    pairing.limit = whole->sizes[d];
   }
-  indexed->data = source->data;
+  indexed->data = whole->data;
   for (int d = 0; d < index->rank; d++)
     wick_tensor_insert_dim(indexed, indexed->rank, index->sizes[d], 0);
   for (int d = 0; d < indexing->outer.rank; d++)
@@ -73,6 +75,15 @@ WICK_INLINE int64_t index_of(const pairs *self, int64_t row, int64_t column) {
   return wick_load_index(element_of(self, INDEX, row, column), self->index_dtype);
 }
 
+// Asks for the start of a later row's slice, whose place the hardware cannot foresee.
+WICK_INLINE void prefetch_slice(const pairs *self, int64_t row, int64_t bytes) {
+  if (WICK_DEVICE || (row += ROWS_AHEAD) >= self->rows) return;
+  int64_t at = index_of(self, row, 0);
+  if (at < self->low || at >= self->high) return;
+  const char *slice = element_of(self, INDEXED, row, 0) + at * self->scale;
+  for (int64_t i = 0; i < wick_min(bytes, BYTES_AHEAD); i += WICK_ALIGNMENT) PREFETCH(slice + i);
+}
+
 // Runs `statement` for the addresses `plain` and `indexed` of each pair.
 #define EACH_PAIR(self, statement)                                   \
   for (int64_t row = 0; row < (self).rows; row++) {                  \
@@ -105,6 +116,7 @@ static void move_each_pair(const pairs *self, bool gathers) {
 // Each row is a dense slice. Two moves of `piece` bytes cover it, unless that is 0.
 WICK_INLINE void move_sized_slices(pairs self, bool gathers, size_t bytes, size_t piece) {
   for (int64_t row = 0; row < self.rows; row++) {
+    if (piece == 0) prefetch_slice(&self, row, (int64_t)bytes);
     int64_t at = index_of(&self, row, 0);
     if (at < self.low || at >= self.high) continue;
     char *plain = element_of(&self, PLAIN, row, 0),
@@ -194,6 +206,7 @@ static void join_slices(const pairs *self, wick_combiner how, wick_isa isa) {
                                            [WICK_COMBINE_MINIMUM] = WICK_BINARY_MIN};
   bool has_kernel = !WICK_DEVICE && self->dtype == WICK_FLOAT32 && has_dense_slices(self);
   for (int64_t row = 0; row < self->rows; row++) {
+    if (has_kernel) prefetch_slice(self, row, self->columns * (int64_t)sizeof(float));
     int64_t at = index_of(self, row, 0);
     if (at < self->low || at >= self->high) continue;
     wick_row from = {element_of(self, PLAIN, row, 0), self->column_strides[PLAIN], self->dtype},

@@ -14,9 +14,9 @@ typedef struct wick_pairing {
   int64_t limit;   // the indices, which have been checked, lie from 0 to below this
 } wick_pairing;
 
-// Pairs `plain`, which has the result's shape, with `source` at the positions' `offsets`. Without
+// Pairs `plain`, which has the result's shape, with `whole` at the positions' `offsets`. Without
 // those, the one tensor of indices is read itself, and must have been checked.
-wick_pairing wick_indexing_pairing(const wick_tensor *source, const wick_indexing *indexing,
+wick_pairing wick_indexing_pairing(const wick_tensor *whole, const wick_indexing *indexing,
                                    const int64_t *offsets, const wick_tensor *plain);
 
 // plain = indexed[index]

@@ -1,5 +1,7 @@
 // cummax and cummin (input, dim): the extreme so far and its index. NaN beats every number, and of
 // equal elements the last wins.
+#include <math.h>
+
 #include "ops/ops.h"
 #include "ops/order/lines.h"
 
@@ -25,8 +27,22 @@ static void follow_extreme(const wick_line *line) {
   }
 }
 
+static void follow_floats(const wick_line *line) {
+  const float *x = line->elements.data;
+  float *values = (float *)line->values, best = x[0],
+        sign = line->call->step->op == &wick_op_cummin ? -1 : 1;
+  int64_t stride = line->elements.strides[0], step = line->out_stride, *indices = line->indices;
+  for (int64_t i = 0, index = 0, length = line->length; i < length; i++) {
+    float value = x[i * stride];
+    if (isnan(value) || sign * value >= sign * best) best = value, index = i;
+    values[i * step] = best;
+    indices[i * step] = index;
+  }
+}
+
 static wick_status cummax_run(const wick_call *call) {
-  return wick_lines_run(call, wick_lines_dim(call, 1), 0, follow_extreme);
+  return wick_lines_run(call, wick_lines_dim(call, 1), 0,
+                        wick_out(call, 0)->dtype == WICK_FLOAT32 ? follow_floats : follow_extreme);
 }
 
 #define EXTREME_SO_FAR \

@@ -193,6 +193,7 @@ void wick_rank(wick_isa isa, const wick_tensor *t, wick_dtype as, int64_t wanted
     int64_t keys[WICK_KEYS_AT_ONCE], count = wick_min(length - start, WICK_KEYS_AT_ONCE);
     wick_keys_from(t, start, as, count, keys);
     for (int64_t i = 0; i < count; i++) {
+      // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` keys were loaded
       int64_t key = largest ? ~keys[i] : keys[i];
       if (has_bar && key >= items[wanted - 1].key) continue;
       if (held == room) {

@@ -3,7 +3,6 @@
 //   bucketize(values, sorted, out_int32, right) give its place in the sorted row,
 //   isin(values, members, assume_unique, invert) tells whether it is a member.
 #include "ops/core/copy.h"
-#include "ops/core/cursor.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
@@ -68,29 +67,32 @@ typedef struct sorted_row {
   bool right;
 } sorted_row;
 
-// PyTorch's bisection, without branches. A NaN on either side of a comparison sends it to the
-// right. `value` is the element's offset.
-WICK_INLINE int64_t find_place(const search *self, bool are_floats, sorted_row row, int64_t value) {
-  int64_t key = are_floats ? 0 : wick_key_at(&self->values, value, self->common);
-  float x = are_floats ? ((const float *)self->values.data)[value] : 0;
-  int64_t first = 0, count = row.length;
+// PyTorch's bisection, without branches, for several values in turn so that their loads overlap. A
+// NaN on either side of a comparison sends it to the right.
+WICK_INLINE void bisect(const search *self, bool are_floats, sorted_row row, int64_t first_value,
+                        int64_t count, int64_t *restrict places) {
+  int64_t keys[WICK_KEYS_AT_ONCE], spans[WICK_KEYS_AT_ONCE];
+  const float *values = wick_at(&self->values, are_floats ? first_value : 0),
+              *floats = self->among.data;
+  if (!are_floats) wick_keys_from(&self->values, first_value, self->common, count, keys);
+  for (int64_t i = 0; i < count; i++) places[i] = 0, spans[i] = row.length;
   for (int64_t left = row.length; left > 0; left >>= 1) {
-    int64_t half = count >> 1, at = wick_min(first + half, row.length - 1);
-    if (!are_floats && row.order) at = row.order[at * row.order_stride];
-    at = row.start + at * row.stride;
-    int64_t goes_right = count > 0;
-    if (are_floats) {
-      float found = ((const float *)self->among.data)[at];
-      goes_right &= row.right ? !(found > x) : !(found >= x);
-    } else {
-      int64_t found = wick_key_at(&self->among, at, self->common);
-      goes_right &=
-          (found < key) | (row.right & (found == key)) | wick_key_is_nan(found, self->common);
+    for (int64_t i = 0; i < count; i++) {
+      int64_t half = spans[i] >> 1, at = wick_min(places[i] + half, row.length - 1);
+      if (!are_floats && row.order) at = row.order[at * row.order_stride];
+      at = row.start + at * row.stride;
+      int64_t goes_right = spans[i] > 0;
+      if (are_floats) {
+        goes_right &= row.right ? !(floats[at] > values[i]) : !(floats[at] >= values[i]);
+      } else {
+        int64_t found = wick_key_at(&self->among, at, self->common);
+        goes_right &= (found < keys[i]) | (row.right & (found == keys[i])) |
+                      wick_key_is_nan(found, self->common);
+      }
+      places[i] += (half + 1) & -goes_right;
+      spans[i] = (spans[i] - goes_right) >> 1;
     }
-    first += (half + 1) & -goes_right;
-    count = (count - goes_right) >> 1;
   }
-  return first;
 }
 
 static void find_places(const void *job, int64_t begin, int64_t end, size_t worker) {
@@ -102,19 +104,18 @@ static void find_places(const void *job, int64_t begin, int64_t end, size_t work
                     .length = wick_size(among, -1),
                     .order_stride = sorter ? wick_stride(sorter, -1) : 0,
                     .right = wick_arg_int(self->call, RIGHT) || side_is(self->call, "right")};
-  bool are_floats = !sorter && self->values.dtype == WICK_FLOAT32 && among->dtype == WICK_FLOAT32;
+  bool are_floats = !sorter && self->values.dtype == WICK_FLOAT32 && among->dtype == WICK_FLOAT32 &&
+                    wick_tensor_is_contiguous(&self->values);
   int64_t columns = among->rank > 1 ? wick_size(out, -1) : wick_numel(out);
-  wick_cursor value = wick_cursor_at(&self->values, begin);
-  for (int64_t i = begin, number = begin / columns; i < end; number++) {
-    row.start = wick_offset_of(among, number * row.length);
-    if (sorter && row.length)
-      row.order = wick_at(sorter, wick_offset_of(sorter, number * row.length));
-    for (int64_t stop = wick_min(end, (number + 1) * columns); i < stop;
-         i++, wick_cursor_next(&value)) {
-      wick_store_index(wick_at(out, i), out->dtype,
-                       are_floats ? find_place(self, true, row, value.offset)
-                                  : find_place(self, false, row, value.offset));
-    }
+  for (int64_t count = 0; begin < end; begin += count) {
+    int64_t places[WICK_KEYS_AT_ONCE], first = begin / columns * row.length;
+    count = wick_min(wick_min(end - begin, columns - begin % columns), WICK_KEYS_AT_ONCE);
+    row.start = wick_offset_of(among, first);
+    if (sorter && row.length) row.order = wick_at(sorter, wick_offset_of(sorter, first));
+    if (are_floats) bisect(self, true, row, begin, count, places);
+    if (!are_floats) bisect(self, false, row, begin, count, places);
+    wick_convert(wick_dense_row(wick_at(out, begin), out->dtype),
+                 wick_dense_row(places, WICK_INT64), count);
   }
 }
 
@@ -160,6 +161,11 @@ static void find_members(const void *job, int64_t begin, int64_t end, size_t wor
   for (; begin < end; begin += WICK_KEYS_AT_ONCE) {
     int64_t keys[WICK_KEYS_AT_ONCE], batch = wick_min(end - begin, WICK_KEYS_AT_ONCE);
     wick_keys_from(&self->values, begin, self->common, batch, keys);
+    if (count == 1) {
+      for (int64_t i = 0, only = members->key; i < batch; i++)
+        out[begin + i] = (keys[i] == only) != inverts;
+      continue;
+    }
     const wick_ranked *nearest[WICK_KEYS_AT_ONCE];
     for (int64_t i = 0; i < batch; i++) nearest[i] = members;
     for (int64_t left = count; left > 1; left -= left / 2) {

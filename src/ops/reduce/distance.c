@@ -54,14 +54,18 @@ static double norm_end(double p, double total) {
 static double add_row(const wick_call *call, double p, double total, wick_dtype common,
                       wick_patch a, wick_patch b) {
   bool is_complex = wick_dtype_is_complex(common);
-  wick_dtype compute = is_complex ? WICK_COMPLEX128 : WICK_FLOAT64;
+  wick_dtype compute = is_complex ? WICK_COMPLEX128 : wick_dtype_compute(common);
   for (int64_t left = a.columns; left > 0; left -= a.columns) {
-    wick_buffer loaded[2];
-    a.columns = b.columns = wick_min(left, WICK_CHUNK_BYTES / wick_dtypes[compute].size);
-    const double *x = wick_patch_load(&a, common, compute, &loaded[0]),
-                 *y = wick_patch_load(&b, common, compute, &loaded[1]);
-    double *lengths = loaded[0].f64;
-    for (int64_t i = 0; !is_complex && i < a.columns; i++) lengths[i] = fabs(x[i] - y[i]);
+    wick_buffer loaded[2], differences;
+    a.columns = b.columns = wick_min(left, WICK_CHUNK_BYTES / sizeof(double) >> is_complex);
+    const void *first = wick_patch_load(&a, common, compute, &loaded[0]),
+               *second = wick_patch_load(&b, common, compute, &loaded[1]);
+    const double *x = first, *y = second;
+    double *lengths = differences.f64;
+    for (int64_t i = 0; compute == WICK_FLOAT32 && i < a.columns; i++)
+      lengths[i] = fabs((double)((const float *)first)[i] - ((const float *)second)[i]);
+    for (int64_t i = 0; compute != WICK_FLOAT32 && !is_complex && i < a.columns; i++)
+      lengths[i] = fabs(x[i] - y[i]);
     for (int64_t i = 0; is_complex && i < a.columns; i++)
       lengths[i] = hypot(x[2 * i] - y[2 * i], x[2 * i + 1] - y[2 * i + 1]);
     total = norm_add(call, p, total, lengths, a.columns);

@@ -11,40 +11,24 @@
 // The sums are of distances from a result's first element, so a large mean costs no precision.
 enum { SUM, SQUARES, ORIGIN };
 
-static void add_rows(const wick_scan_chunk *chunk) {
-  double *restrict sum = chunk->state[SUM], *restrict squares = chunk->state[SQUARES];
-  const double *origin = chunk->state[ORIGIN], *x = chunk->values;
-  for (int64_t row = 0; row < chunk->rows; row++, x += chunk->columns) {
-    for (int64_t i = 0; i < chunk->columns; i++) {
-      double distance = x[i] - origin[i];
-      sum[i] += distance;
-      squares[i] += distance * distance;
-    }
-  }
-}
-
-// The same for one column, with sums that stay in registers.
-static void add_column(const wick_scan_chunk *chunk) {
-  const double *x = chunk->values, origin = *(const double *)chunk->state[ORIGIN];
-  double sum = 0, squares = 0;
-  for (int64_t i = 0; i < chunk->rows; i++) {
-    sum += x[i] - origin;
-    squares += (x[i] - origin) * (x[i] - origin);
-  }
-  *(double *)chunk->state[SUM] += sum;
-  *(double *)chunk->state[SQUARES] += squares;
-}
+typedef struct moments_context {
+  double correction;
+  bool is_double;
+} moments_context;
 
 static void moments_loop(const wick_scan_chunk *chunk) {
+  const moments_context *context = chunk->context;
   double *sum = chunk->state[SUM], *squares = chunk->state[SQUARES], *origin = chunk->state[ORIGIN];
   for (int64_t i = 0; chunk->first == 0 && i < chunk->columns; i++) {
-    double first = ((const double *)chunk->values)[i];
+    double first =
+        context->is_double ? ((const double *)chunk->values)[i] : ((const float *)chunk->values)[i];
     origin[i] = isfinite(first) ? first : 0;
     sum[i] = squares[i] = 0;
   }
-  (chunk->columns == 1 ? add_column : add_rows)(chunk);
+  wick_add_moments[chunk->call->cpu->isa](&(wick_moment_sums){
+      chunk->values, context->is_double, chunk->rows, chunk->columns, origin, sum, squares});
   if (chunk->first + chunk->rows < chunk->total) return;
-  double count = (double)chunk->total, divisor = fmax(count - *(const double *)chunk->context, 0);
+  double count = (double)chunk->total, divisor = fmax(count - context->correction, 0);
   for (int64_t i = 0; i < chunk->columns; i++) {
     double spread = squares[i] - sum[i] * sum[i] / count;
     squares[i] = (spread < 0 ? 0 : spread) / divisor;
@@ -59,9 +43,10 @@ void wick_moments(const wick_call *call, const wick_tensor *input, uint32_t dims
     wick_fill_real(call->cpu, variance, NAN);
     return;
   }
+  bool is_double = wick_dtype_compute(input->dtype) != WICK_FLOAT32;
   wick_scan scan = {.loop = moments_loop,
-                    .context = &correction,
-                    .compute = WICK_FLOAT64,
+                    .context = &(moments_context){correction, is_double},
+                    .compute = is_double ? WICK_FLOAT64 : WICK_FLOAT32,
                     .outs = {mean, variance},
                     .state_dtypes = {WICK_FLOAT64, WICK_FLOAT64}};
   wick_scan_run(call, &scan, input, dims);
