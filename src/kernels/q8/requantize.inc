@@ -126,21 +126,20 @@ static void PER_ISA(requantize_vectors)(const wick_requantize *job) {
   }
 }
 
-// The last columns go through buffers of whole vectors.
-static void PER_ISA(requantize_rest)(const wick_requantize *job, int64_t column) {
+// Rows shorter than a vector go through buffers of whole ones.
+static void PER_ISA(requantize_narrow)(const wick_requantize *job) {
   enum { ROWS = 16 };
   float room[2][ROWS * LANES] = {{0}};
-  int64_t columns = job->columns - column;
+  int64_t columns = job->columns;
   wick_requantize part = *job;
   part.columns = part.x.stride = part.y.stride = part.addend.stride = LANES;
   part.x.data = room[0];
   part.y.data = room[1];
   if (job->addend.data) part.addend.data = room[1];
-  if (job->scales) part.scales += column, part.biases += column;
   for (int64_t row = 0; row < job->rows; row += ROWS) {
-    wick_typed_matrix x = matrix_at(job->x, row, column);
-    wick_typed_matrix y = matrix_at(job->y, row, column);
-    wick_typed_matrix addend = matrix_at(job->addend, row, column);
+    wick_typed_matrix x = matrix_at(job->x, row, 0);
+    wick_typed_matrix y = matrix_at(job->y, row, 0);
+    wick_typed_matrix addend = matrix_at(job->addend, row, 0);
     part.rows = wick_min(job->rows - row, ROWS);
     copy_matrix(&part.x, &x, part.rows, columns);
     if (addend.data) copy_matrix(&part.addend, &addend, part.rows, columns);
@@ -149,15 +148,42 @@ static void PER_ISA(requantize_rest)(const wick_requantize *job, int64_t column)
   }
 }
 
+// The last vector of each row overlaps the one before it. It is computed first and stored last,
+// since y may be x or the addend.
+static void PER_ISA(requantize_overlapped)(const wick_requantize *job) {
+  enum { ROWS = 32 };
+  float room[ROWS * LANES];
+  int64_t column = job->columns - LANES, size = item_size(job->y.dtype);
+  wick_requantize whole = *job, last = *job;
+  whole.columns -= job->columns % LANES;
+  last.columns = last.y.stride = LANES;
+  last.y.data = room;
+  if (job->scales) last.scales += column, last.biases += column;
+  for (int64_t row = 0; row < job->rows; row += ROWS) {
+    whole.rows = last.rows = wick_min(job->rows - row, ROWS);
+    whole.x = matrix_at(job->x, row, 0), last.x = matrix_at(job->x, row, column);
+    whole.addend = matrix_at(job->addend, row, 0),
+    last.addend = matrix_at(job->addend, row, column);
+    whole.y = matrix_at(job->y, row, 0);
+    PER_ISA(requantize_vectors)(&last);
+    PER_ISA(requantize_vectors)(&whole);
+    for (int64_t i = 0; i < last.rows; i++) {
+      void *to = (char *)whole.y.data + (i * whole.y.stride + column) * size;
+      if (size == 1) memcpy(to, (char *)room + i * LANES, LANES);
+      if (size == 2) memcpy(to, (int16_t *)room + i * LANES, LANES * sizeof(int16_t));
+      if (size == 4) memcpy(to, room + i * LANES, LANES * sizeof(float));
+    }
+  }
+}
+
 static void PER_ISA(requantize_rows)(const wick_requantize *job) {
   if (job->columns % LANES == 0) {
     PER_ISA(requantize_vectors)(job);
-    return;
+  } else if (job->columns > LANES) {
+    PER_ISA(requantize_overlapped)(job);
+  } else {
+    PER_ISA(requantize_narrow)(job);
   }
-  wick_requantize whole = *job;
-  whole.columns -= job->columns % LANES;
-  PER_ISA(requantize_vectors)(&whole);
-  PER_ISA(requantize_rest)(job, whole.columns);
 }
 
 #undef CONSTANTS

@@ -23,6 +23,8 @@
 #define vi_add PER_ISA(wick_vi_add)
 #define vi_mul PER_ISA(wick_vi_mul)
 #define vi_and PER_ISA(wick_vi_and)
+#define vi_or PER_ISA(wick_vi_or)                    // only on x86
+#define vi_widen_bytes PER_ISA(wick_vi_widen_bytes)  // the same; a uint8 for each word
 #define vi_shift_left PER_ISA(wick_vi_shift_left)
 #define vi_shift_right PER_ISA(wick_vi_shift_right)  // zeros come in
 #define vi_to_float PER_ISA(wick_vi_to_float)

@@ -13,6 +13,8 @@ WICK_INLINE void vi_store(int32_t *p, vi x) { _mm256_storeu_si256((vi *)p, x); }
 WICK_INLINE vi vi_add(vi a, vi b) { return _mm256_add_epi32(a, b); }
 WICK_INLINE vi vi_mul(vi a, vi b) { return _mm256_mullo_epi32(a, b); }
 WICK_INLINE vi vi_and(vi a, vi b) { return _mm256_and_si256(a, b); }
+WICK_INLINE vi vi_or(vi a, vi b) { return _mm256_or_si256(a, b); }
+WICK_INLINE vi vi_widen_bytes(const void *p) { return _mm256_cvtepu8_epi32(_mm_loadu_si64(p)); }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return _mm256_slli_epi32(x, bits); }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return _mm256_srli_epi32(x, bits); }
 WICK_INLINE vf vi_to_float(vi x) { return _mm256_cvtepi32_ps(x); }

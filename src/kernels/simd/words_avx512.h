@@ -10,6 +10,8 @@ WICK_INLINE void vi_store(int32_t *p, vi x) { _mm512_storeu_si512(p, x); }
 WICK_INLINE vi vi_add(vi a, vi b) { return _mm512_add_epi32(a, b); }
 WICK_INLINE vi vi_mul(vi a, vi b) { return _mm512_mullo_epi32(a, b); }
 WICK_INLINE vi vi_and(vi a, vi b) { return _mm512_and_si512(a, b); }
+WICK_INLINE vi vi_or(vi a, vi b) { return _mm512_or_si512(a, b); }
+WICK_INLINE vi vi_widen_bytes(const void *p) { return _mm512_cvtepu8_epi32(_mm_loadu_si128(p)); }
 WICK_INLINE vi vi_shift_left(vi x, int bits) { return _mm512_slli_epi32(x, (unsigned)bits); }
 WICK_INLINE vi vi_shift_right(vi x, int bits) { return _mm512_srli_epi32(x, (unsigned)bits); }
 WICK_INLINE vf vi_to_float(vi x) { return _mm512_cvtepi32_ps(x); }

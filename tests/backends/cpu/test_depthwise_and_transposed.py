@@ -126,16 +126,41 @@ class Quantized(nn.Module):
         return through_int8(y, 2, -3) if self.rounds else y
 
 
-@each_family
-def test_integer_layers(family, round_seed):
-    cases = cases_of(family, round_seed)
-    module = Cases([(Quantized(layer, i % 3), x) for i, (layer, x) in enumerate(cases)])
+def check_integers(module, kernel):
     path = export(module, *module.inputs)
-    assert steps(path, *module.inputs).count(f"wick::{FAMILIES[family]}") == len(cases)
+    assert steps(path, *module.inputs).count(f"wick::{kernel}") == len(module.parts)
     expected = [y.detach() for y in module(*module.inputs)]
     for where, outputs in every_path(path, module.inputs):
         for i, (got, wanted) in enumerate(zip(outputs, expected, strict=True)):
             assert torch.equal(torch.as_tensor(got), wanted), f"output {i} {where}"
+
+
+@each_family
+def test_integer_layers(family, round_seed):
+    cases = enumerate(cases_of(family, round_seed))
+    check_integers(
+        Cases([(Quantized(layer, i % 3), x) for i, (layer, x) in cases]), FAMILIES[family]
+    )
+
+
+def test_short_integer_filters():
+    """With VNNI these read bytes. Channels end within a vector, and rows within a word."""
+    torch.manual_seed(0)
+    cases = [
+        depthwise(17, [9, 23], 3, 1, 1, images=2),
+        depthwise(40, [11, 30], 5, 2, (3, 6)),
+        depthwise(144, [6, 8], (4, 5), 1, 2, dilation=(2, 1)),
+        depthwise(130, [29], 3, 2, 1),
+        depthwise(24, [3, 5, 16], 3, (1, 2, 2), 1),
+        depthwise(200, [13, 240], 3, 1, 1),
+    ]
+    cases = [(Quantized(layer, True), x) for layer, x in cases]
+    for wide, sizes in (200, [13, 240]), (128, [3, 9]):
+        expand, x = case(PLAIN, 3, wide, sizes, 1)
+        filter_, _ = depthwise(wide, sizes, 3, 1, 1)
+        block = Quantized(expand, False), Quantized(filter_, True)
+        cases.append((nn.Sequential(*block), x))
+    check_integers(Cases(cases), "inverted_residual")
 
 
 def with_inputs_for_weights(layer, x):

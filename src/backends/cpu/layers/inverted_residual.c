@@ -3,8 +3,8 @@
 // keeps a ring of expanded rows, filters them, and projects a few rows at a time, all in its cache.
 //
 // If nothing expands the input, the ring is needed only to convert it: quantized values become
-// floats, and a channel is repeated for each filter that reads it. There is then a ring for each
-// tap along the depth.
+// floats, unless the filter reads bytes, and a channel is repeated for each filter that reads it.
+// There is then a ring for each tap along the depth.
 //
 // Long lines are cut into strips, which keeps the ring in the cache and gives workers their shares.
 //
@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "backends/cpu/layers/depthwise.h"
+#include "backends/cpu/layers/depthwise_int8.h"
 #include "backends/cpu/layers/gemm.h"
 #include "kernels/image/pool.h"
 
@@ -28,16 +29,17 @@ typedef struct block_job {
   wick_window expand_window, window;
   wick_layer_gemm expansion, projection;
   int64_t images, channels, multiplier;
+  bool reads_bytes;  // the filter does, and otherwise floats
   // A task is one step of `step_lines` output lines, for one strip of one plane and one slice of
   // the channels.
   int64_t slice, slices, strip, strips, steps, step_lines;
-  int64_t pixel;  // floats from pixel to pixel in the scratch
+  int64_t pixel;  // elements from pixel to pixel in the scratch
   int64_t ring_lines, ring_width, ring_floats, sum_floats, worker_bytes;
   float *line_sums;  // [image][plane][line][strip][channel], or NULL
 } block_job;
 
-// A worker's scratch: the ring, a line of an integer filter's sums, and the filtered lines of a
-// step.
+// A worker's scratch: the ring, a line of an integer filter's sums or of its padding, and the
+// filtered lines of a step.
 typedef struct block_scratch {
   int64_t next_task, ring_end;  // the ring holds the lines before `ring_end`, if that task is next
   _Alignas(WICK_ALIGNMENT) float floats[];
@@ -54,6 +56,7 @@ static wick_status read_layers(const wick_call *call, block_job *job, wick_tenso
   WICK_TRY(wick_layer_convolve(&job->filter, result, &job->window));
   job->images = result->sizes[0];
   job->channels = result->sizes[1];
+  job->reads_bytes = wick_int8_depthwise_suits(&job->filter);
   job->multiplier = wick_depthwise_multiplier(&job->filter);
   wick_window pointwise;
   return job->project.weight ? wick_layer_convolve(&job->project, result, &pointwise) : WICK_OK;
@@ -150,16 +153,23 @@ static void cut_strips(block_job *job, bool has_ring) {
   job->strips = wick_ceil_div(x->output, job->strip);
 }
 
+// From pixel to pixel in what the filter reads.
+static int64_t input_stride(const block_job *job) {
+  return job->ring_lines ? job->pixel : job->channels;
+}
+
 // Workers share out the lines, and each computes the expanded lines at its borders again. In a
 // small image that would be a large part, so there they share out the channels if they can.
 static void divide_work(block_job *job) {
   const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
-  bool has_ring = job->expand.weight || job->filter.is_integer || job->multiplier > 1;
+  bool has_ring =
+      job->expand.weight || (job->filter.is_integer && !job->reads_bytes) || job->multiplier > 1;
   cut_strips(job, has_ring);
   int64_t workers = wick_workers(job->call),
           width = wick_f32_gemm[job->call->cpu->isa]->panel_width;
   int64_t columns = job->images * z->output * job->strips;
   bool slices = !job->project.weight && job->multiplier == 1 &&
+                (!job->reads_bytes || job->channels % WICK_DEPTHWISE_CHANNEL_TILE == 0) &&
                 (job->expand.weight ? columns * y->output < 4 * workers * (border_of(y) + 1)
                                     : columns * y->output < 2 * workers - 2);
   job->slice = slices ? wick_round_up(width, WICK_DEPTHWISE_CHANNEL_TILE) : job->channels;
@@ -177,6 +187,11 @@ static void divide_work(block_job *job) {
   job->ring_floats =
       wick_size_mul(z->kernel * job->ring_lines, wick_size_mul(job->ring_width, job->pixel));
   job->sum_floats = job->filter.is_integer ? job->strip * job->pixel : 0;
+  if (job->reads_bytes) {
+    job->ring_floats = wick_round_up(job->ring_floats, WICK_ALIGNMENT) / (int64_t)sizeof(float);
+    job->sum_floats =
+        wick_round_up(job->ring_width * input_stride(job), WICK_ALIGNMENT) / (int64_t)sizeof(float);
+  }
   int64_t filtered_floats = job->project.weight ? job->step_lines * job->strip * job->pixel : 0;
   job->worker_bytes =
       (int64_t)sizeof(block_scratch) +
@@ -190,10 +205,14 @@ static block_job describe(const wick_call *call) {
   return job;
 }
 
+static int64_t filter_floats(const block_job *job) {
+  return (job->reads_bytes ? wick_int8_depthwise_packed_size
+                           : wick_depthwise_packed_size)(&job->filter);
+}
+
 static int64_t block_packed_size(const wick_call *call) {
   block_job job = describe(call);
-  return (product_floats(&job.expand) + wick_depthwise_packed_size(&job.filter) +
-          product_floats(&job.project)) *
+  return (product_floats(&job.expand) + filter_floats(&job) + product_floats(&job.project)) *
          (int64_t)sizeof(float);
 }
 
@@ -201,9 +220,9 @@ static void block_pack(const wick_call *call, void *packed) {
   block_job job = describe(call);
   float *filter = (float *)packed + product_floats(&job.expand);
   if (job.expand.weight) wick_gemm_pack(&job.expand, packed);
-  wick_depthwise_pack(&job.filter, filter);
-  if (job.project.weight)
-    wick_gemm_pack(&job.project, filter + wick_depthwise_packed_size(&job.filter));
+  if (job.reads_bytes) wick_int8_depthwise_pack(&job.filter, (int32_t *)filter);
+  if (!job.reads_bytes) wick_depthwise_pack(&job.filter, filter);
+  if (job.project.weight) wick_gemm_pack(&job.project, filter + filter_floats(&job));
 }
 
 // In one image.
@@ -269,9 +288,9 @@ static void convert_pixels(const block_job *job, const block_part *part, int64_t
   }
 }
 
-static float *ring_line(const block_job *job, const block_part *part, int64_t tap_z, int64_t line) {
-  return part->ring +
-         (tap_z * job->ring_lines + line % job->ring_lines) * job->ring_width * job->pixel;
+static void *ring_line(const block_job *job, const block_part *part, int64_t tap_z, int64_t line) {
+  int64_t at = (tap_z * job->ring_lines + line % job->ring_lines) * job->ring_width * job->pixel;
+  return job->reads_bytes ? (void *)((uint8_t *)part->ring + at) : part->ring + at;
 }
 
 static void fill_ring(const block_job *job, const block_part *part, int64_t tap_z,
@@ -287,7 +306,7 @@ static void fill_ring(const block_job *job, const block_part *part, int64_t tap_
   for (int64_t line = wanted.begin, lines = 1; line < wanted.end; line += lines) {
     if (job->strips == 1)
       lines = wick_min(wanted.end - line, job->ring_lines - line % job->ring_lines);
-    float *to = ring_line(job, part, tap_z, line);
+    void *to = ring_line(job, part, tap_z, line);
     int64_t first = line * x->input + part->inputs.begin;
     if (job->expand.weight) {
       wick_gemm_panels(&product, first, lines * width, part->channel,
@@ -308,22 +327,27 @@ static void add_up(wick_isa isa, int64_t count, int64_t stride, int64_t channels
   wick_f32_pool[isa](&window, x, y);
 }
 
-// Lists the rows under the filter for a line of the output, and returns their count.
+// What a row of the filter reads for a line of the output, or NULL if that is all padding.
+static const void *row_under(const block_job *job, const block_part *part, int64_t line,
+                             int64_t tap_z, int64_t tap_y) {
+  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
+  int64_t plane = source_of(job, 0, part->plane, tap_z), source = source_of(job, 1, line, tap_y);
+  if (plane < 0 || source < 0 || part->inputs.begin == part->inputs.end) return NULL;
+  if (job->ring_lines) return ring_line(job, part, tap_z, source);
+  int64_t first = ((part->image * z->input + plane) * y->input + source) * x->input;
+  return wick_at(wick_arg_tensor(job->call, 0),
+                 (first + part->inputs.begin) * job->channels + part->channel);
+}
+
+// Lists those that are not, and returns their count.
 static int64_t list_rows(const block_job *job, const block_part *part, int64_t line,
                          const wick_depthwise *row, wick_filter_row *rows) {
-  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
-  const float *input = wick_arg_tensor(job->call, 0)->data;
-  int64_t count = 0;
-  for (int64_t tap_z = 0; tap_z < z->kernel && row->input_width > 0; tap_z++) {
-    int64_t plane = source_of(job, 0, part->plane, tap_z);
-    for (int64_t tap_y = 0; plane >= 0 && tap_y < y->kernel; tap_y++) {
-      int64_t source = source_of(job, 1, line, tap_y);
-      if (source < 0) continue;
-      int64_t first = ((part->image * z->input + plane) * y->input + source) * x->input;
-      rows[count++] = (wick_filter_row){
-          job->ring_lines ? ring_line(job, part, tap_z, source)
-                          : input + (first + part->inputs.begin) * job->channels + part->channel,
-          wick_depthwise_offset(row, tap_z * y->kernel + tap_y)};
+  int64_t count = 0, height = job->window.axes[1].kernel;
+  for (int64_t tap_z = 0; tap_z < job->window.axes[0].kernel; tap_z++) {
+    for (int64_t tap_y = 0; tap_y < height; tap_y++) {
+      rows[count] = (wick_filter_row){row_under(job, part, line, tap_z, tap_y),
+                                      wick_depthwise_offset(row, tap_z * height + tap_y)};
+      count += rows[count].input != NULL;
     }
   }
   return count;
@@ -343,7 +367,7 @@ static void filter_lines(const block_job *job, const block_part *part) {
       wick_depthwise_begin(filter, job->filter_weights, x, part->channel, part->channels);
   row.rows = rows;
   row.input_width = part->inputs.end - part->inputs.begin;
-  row.input_stride = job->ring_lines ? job->pixel : job->channels;
+  row.input_stride = input_stride(job);
   row.output_width = part->width;
   int64_t stride = job->project.weight ? job->pixel : wick_pixel_stride(out);
   int64_t line_bytes = part->width * stride * wick_dtypes[filter->params->types.output].size;
@@ -363,6 +387,41 @@ static void filter_lines(const block_job *job, const block_part *part) {
     wick_depthwise_run(filter, x, part->column, part->inputs.begin, part->channel, &row);
     if (filter->is_integer)
       wick_run_epilogue(job->call->cpu->isa, &epilogue, &filter->activation, part->channel);
+  }
+}
+
+static void filter_bytes(const block_job *job, const block_part *part) {
+  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
+  const wick_tensor *out = wick_out(job->call, 0);
+  const uint8_t *rows[WICK_DEPTHWISE_MAX_ROWS + WICK_DEPTHWISE_WORD_ROWS];
+  uint8_t *padding = (uint8_t *)(part->ring + job->ring_floats);
+  wick_int8_depthwise row =
+      wick_int8_depthwise_begin(&job->filter, job->filter_weights, part->channel);
+  row.rows = rows;
+  row.channels = part->channels;
+  row.input_width = part->inputs.end - part->inputs.begin;
+  row.input_stride = input_stride(job);
+  row.pad_left = x->pad_before + part->inputs.begin - part->column * x->stride;
+  row.output_width = part->width;
+  row.output_stride = job->project.weight ? job->pixel : wick_pixel_stride(out);
+  bool has_padding = false;
+  for (int64_t line = part->line; line < part->line_end; line++) {
+    int64_t count = 0;
+    for (int64_t tap_z = 0; tap_z < z->kernel; tap_z++) {
+      for (int64_t tap_y = 0; tap_y < y->kernel; tap_y++) {
+        const uint8_t *input = row_under(job, part, line, tap_z, tap_y);
+        if (!input && !has_padding)
+          memset(padding, row.input_zero, (size_t)(row.input_width * row.input_stride));
+        has_padding |= !input;
+        rows[count++] = input ? input : padding;
+      }
+    }
+    for (; count % WICK_DEPTHWISE_WORD_ROWS != 0; count++) rows[count] = rows[0];  // weighs nothing
+    row.output =
+        job->project.weight
+            ? (uint8_t *)part->filtered + (line - part->line) * part->width * job->pixel
+            : wick_at(out, first_pixel(job, part, line) * row.output_stride + part->channel);
+    wick_int8_depthwise_kernels[job->call->cpu->dot]->run(&row);
   }
 }
 
@@ -424,7 +483,7 @@ static void run_steps(const void *context, int64_t begin, int64_t end, size_t wo
       for (int64_t tap = 0; tap < job->window.axes[0].kernel; tap++)
         fill_ring(job, &part, tap, lines);
     }
-    filter_lines(job, &part);
+    (job->reads_bytes ? filter_bytes : filter_lines)(job, &part);
     if (job->project.weight) project_lines(job, &part);
     if (job->line_sums) sum_lines(job, &part);
   }
@@ -452,13 +511,12 @@ static wick_status block_run(const wick_call *call) {
   if (job.expand.weight) {
     job.expansion = wick_conv_gemm(&job.expand, packed, &job.expand_window,
                                    wick_arg_tensor(call, 0)->data, NULL);
-    job.expansion.c_size = sizeof(float);
-    job.expansion.epilogue.y.dtype = WICK_FLOAT32;
+    job.expansion.epilogue.y.dtype = job.reads_bytes ? WICK_UINT8 : WICK_FLOAT32;
+    job.expansion.c_size = wick_dtypes[job.expansion.epilogue.y.dtype].size;
   }
   if (job.project.weight) {
-    job.projection =
-        wick_linear_gemm(&job.project, job.filter_weights + wick_depthwise_packed_size(&job.filter),
-                         0, packed, wick_out(call, 0)->data);
+    job.projection = wick_linear_gemm(&job.project, job.filter_weights + filter_floats(&job), 0,
+                                      packed, wick_out(call, 0)->data);
     job.projection.whole.a_stride = job.pixel;
     job.projection.whole.c_stride = wick_pixel_stride(wick_out(call, 0));
   }
