@@ -53,13 +53,14 @@ static wick_status read_layers(const wick_call *call, block_job *job, wick_tenso
   if (filter + 1 < group->count) job->project = wick_layer_of(call, filter + 1);
   *result = *wick_arg_tensor(call, 0);
   if (job->expand.weight) WICK_TRY(wick_layer_convolve(&job->expand, result, &job->expand_window));
-  WICK_TRY(wick_layer_convolve(&job->filter, result, &job->window));
+  wick_window window;
+  WICK_TRY(wick_layer_convolve(&job->filter, result, &window));
+  job->window = window;
   job->images = result->sizes[0];
   job->channels = result->sizes[1];
   job->reads_bytes = wick_int8_depthwise_suits(&job->filter);
   job->multiplier = wick_depthwise_multiplier(&job->filter);
-  wick_window pointwise;
-  return job->project.weight ? wick_layer_convolve(&job->project, result, &pointwise) : WICK_OK;
+  return job->project.weight ? wick_layer_convolve(&job->project, result, &window) : WICK_OK;
 }
 
 static wick_status block_shape(const wick_call *call) {
@@ -140,13 +141,14 @@ bool wick_block_can_project(const wick_layer *filter, bool expands, const wick_t
 // The kernel's order of summing may depend on the strips, so the workers' count has no say here.
 static void cut_strips(block_job *job, bool has_ring) {
   const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
-  int64_t widest =
-      job->images * z->output * y->output < FEW_LINES
-          ? wick_max(STRIP_FLOATS / job->channels, STEP_PIXELS)
-          : RING_FLOATS / wick_size_mul(job->channels * z->kernel, most_inputs(job, 1, 2));
+  bool has_few_lines = job->images * z->output * y->output < FEW_LINES;
+  int64_t column_floats =
+      wick_size_mul(job->channels, has_few_lines ? 1 : z->kernel * most_inputs(job, 1, 2));
+  int64_t widest = (has_few_lines ? STRIP_FLOATS : RING_FLOATS) / wick_max(column_floats, 1);
+  if (has_few_lines) widest = wick_max(widest, STEP_PIXELS);
   widest = wick_max(widest, narrowest_strip(has_ring ? border_of(x) : 0, job->expand.weight));
   widest = wick_max(widest, STRIP_UNIT / 2 * x->dilation);
-  job->strips = wick_max(x->output / widest, 1);
+  job->strips = wick_max(x->output / wick_max(widest, 1), 1);
   if (job->strips > 1) job->strips = wick_round_up(job->strips, 2);
   job->strip = wick_round_up(wick_ceil_div(x->output, job->strips), STRIP_UNIT);
   job->strip = wick_max(wick_min(job->strip, x->output), 1);

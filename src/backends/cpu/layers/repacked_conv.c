@@ -7,7 +7,9 @@ static const wick_op *const inner_ops[] = {&wick_op_packed_conv, &wick_op_invert
 
 wick_repacked_params wick_repacked_params_of(const wick_op *op, const wick_layer_params *layer) {
   wick_repacked_params params = {.group = {.layers = {*layer}, .count = 1}};
-  while (inner_ops[params.op] != op) params.op++;
+  for (size_t i = 0; i < WICK_COUNT(inner_ops); i++) {
+    if (inner_ops[i] == op) params.op = (int64_t)i;
+  }
   return params;
 }
 

@@ -52,6 +52,7 @@ bool wick_transposed_joins_taps(const wick_layer *layer) {
 // The linear layer that gives a matrix's bare sums. It keeps its weight in `view`.
 static wick_layer matrix_layer(const transposed_job *job, int64_t matrix, wick_tensor *view) {
   const int64_t *sizes = job->weight.sizes, *strides = job->weight.strides;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a layer's weight is never empty
   int64_t tap = matrix % job->group_matrices * job->joined_taps, row = tap / sizes[4];
   *view = (wick_tensor){.dtype = job->weight.dtype,
                         .rank = 2,
@@ -89,6 +90,7 @@ static void describe_weights(const wick_call *call, transposed_job *job) {
   job->panel_width = wick_layer_kernel_of(&job->layer).panel_width;
   job->joined_rows = joins && is_narrow(sizes[4] * sizes[0], job->panel_width) ? sizes[3] : 1;
   job->joined_taps = joins ? job->joined_rows * sizes[4] : 1;
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a layer's weight is never empty
   job->group_matrices = sizes[2] * sizes[3] * sizes[4] / job->joined_taps;
   job->folded_pixels = joins && sizes[0] % EPILOGUE_LANES ? EPILOGUE_LANES : 1;
   job->epilogue_words =
