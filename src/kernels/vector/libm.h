@@ -6,9 +6,9 @@
 #include "base/cpu.h"
 
 typedef enum wick_libm_function {
-#define FUNCTION(name, type, expression) WICK_LIBM_##name,
+#define WICK_LIBM(name, type, expression) WICK_LIBM_##name,
 #include "kernels/vector/libm.def"
-#undef FUNCTION
+#undef WICK_LIBM
 } wick_libm_function;
 
 enum { WICK_LIBM_GROUP = 16 };

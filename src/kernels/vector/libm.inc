@@ -214,7 +214,7 @@ WICK_INLINE double PER_ISA(digamma)(double x) {
   double r = 1 / (x + 8), slope, curvature, product = PER_ISA(rising)(x, &slope, &curvature);
   double y =
       PER_ISA(log)(x + 8, true) - r * fma(r, ALL_TERMS(r * r, series), 0.5) - slope / product;
-  return (x > 0) & (x < 1e30) ? y : NAN;
+  return x > 0 && x < 1e30 ? y : NAN;
 }
 
 WICK_INLINE double PER_ISA(trigamma)(double x) {
@@ -222,11 +222,11 @@ WICK_INLINE double PER_ISA(trigamma)(double x) {
   double r = 1 / (x + 8), slope, curvature, inverse = 1 / PER_ISA(rising)(x, &slope, &curvature);
   double y = r + r * r * fma(r, ALL_TERMS(r * r, series), 0.5) +
              (slope * inverse) * (slope * inverse) - curvature * inverse;
-  return (x > 0) & (x < 1e30) ? y : NAN;
+  return x > 0 && x < 1e30 ? y : NAN;
 }
 
 // The inner loops have a constant length, so that no code is made for a tail.
-#define FUNCTION(name, type, expression)                                                  \
+#define WICK_LIBM(name, type, expression)                                                 \
   static void PER_ISA(libm_##name)(int64_t groups, const void *first, const void *second, \
                                    void *restrict y) {                                    \
     const bool full = sizeof(type) == sizeof(double);                                     \
@@ -239,7 +239,7 @@ WICK_INLINE double PER_ISA(trigamma)(double x) {
     }                                                                                     \
   }
 #include "kernels/vector/libm.def"
-#undef FUNCTION
+#undef WICK_LIBM
 
 static bool PER_ISA(wick_libm)(wick_libm_function function, int64_t groups, const void *a,
                                const void *b, void *y) {
@@ -247,9 +247,9 @@ static bool PER_ISA(wick_libm)(wick_libm_function function, int64_t groups, cons
     void (*run)(int64_t groups, const void *a, const void *b, void *y);
     size_t size;
   } kernels[] = {
-#define FUNCTION(name, type, expression) {PER_ISA(libm_##name), sizeof(type)},
+#define WICK_LIBM(name, type, expression) {PER_ISA(libm_##name), sizeof(type)},
 #include "kernels/vector/libm.def"
-#undef FUNCTION
+#undef WICK_LIBM
   };
   kernels[function].run(groups, a, b, y);
   int has_nan = 0;

@@ -32,7 +32,8 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
 #define WICK_UNWRAP(...) __VA_ARGS__
 
 #define WICK_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64, .i64 = name##_i64}
-#define WICK_LOOPS_AND_COMPLEX(name) .loops = {name##_f32, name##_f64, name##_i64, name##_c128}
+#define WICK_LOOPS_AND_COMPLEX(name) \
+  .loops = {.f32 = name##_f32, name##_f64, name##_i64, name##_c128}
 #define WICK_FLOAT_LOOPS(name) .loops = {.f32 = name##_f32, .f64 = name##_f64}
 
 // The last fields of wick_loops, and their loops. A firmware does without them.

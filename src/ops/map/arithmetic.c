@@ -86,11 +86,14 @@ WICK_COMPLEX_LOOP(mul_c128, wick_complex_mul(a, b))
 
 WICK_NAMED_MAP_OP(mul, ("aten::mul.out", "aten::mul.Scalar_out"), "TA", .dtypes = WICK_ANY_DTYPE,
                   .keeps_scalar_precision = true,
-                  .loops = {wick_binary_f32, wick_mul_loop_f64, wick_mul_loop_i64, mul_c128,
+                  .loops = {.f32 = wick_binary_f32,
+                            wick_mul_loop_f64,
+                            wick_mul_loop_i64,
+                            mul_c128,
                             WICK_NARROW_LOOPS(wick_mul_loop)});
 
 WICK_COMPLEX_LOOP(div_c128, wick_complex_div(a, b))
 
 WICK_NAMED_MAP_OP(div, ("aten::div.out", "aten::div.Scalar_out"), "TA", .dtypes = WICK_INEXACT,
                   .to_float = true, .keeps_scalar_precision = true,
-                  .loops = {wick_binary_f32, wick_div_loop_f64, NULL, div_c128});
+                  .loops = {.f32 = wick_binary_f32, wick_div_loop_f64, NULL, div_c128});

@@ -15,7 +15,8 @@ static void relu_i64(wick_chunk *chunk) {
 }
 
 WICK_MAP_OP(relu, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,
-            .loops = {relu_f32, wick_relu_loop_f64, relu_i64, WICK_NARROW_LOOPS(wick_relu_loop)});
+            .loops = {
+                .f32 = relu_f32, wick_relu_loop_f64, relu_i64, WICK_NARROW_LOOPS(wick_relu_loop)});
 
 WICK_VECTORIZED(clamp_i64, int64_t bit = wick_order_bit(chunk->call);
                 WICK_LOOP_BODY(int64_t, int64_t,
@@ -83,16 +84,18 @@ static wick_status clamp_shape(const wick_call *call) {
   return check_bounds(call);
 }
 
-const wick_op wick_op_clamp = {.names = {"aten::clamp.out", "aten::clamp.Tensor_out"},
-                               .signature = "Taa",
-                               .overwrites = 7,
-                               .writes_part = wick_writes_any_part,
-                               .shape = clamp_shape,
-                               .run = clamp_run,
-                               .map = {.inputs = 3,
-                                       .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED,
-                                       .loops = {clamp_f32, wick_clamp_loop_f64, clamp_i64,
-                                                 WICK_NARROW_LOOPS(wick_clamp_loop)}}};
+const wick_op wick_op_clamp = {
+    .names = {"aten::clamp.out", "aten::clamp.Tensor_out"},
+    .signature = "Taa",
+    .overwrites = 7,
+    .writes_part = wick_writes_any_part,
+    .shape = clamp_shape,
+    .run = clamp_run,
+    .map = {
+        .inputs = 3,
+        .dtypes = WICK_REALS | WICK_WIDE_UNSIGNED,
+        .loops = {
+            .f32 = clamp_f32, wick_clamp_loop_f64, clamp_i64, WICK_NARROW_LOOPS(wick_clamp_loop)}}};
 
 // Unlike clamp, hardtanh casts its bounds to the input's dtype.
 static wick_status hardtanh_shape(const wick_call *call) {

@@ -55,14 +55,17 @@ static void truncated_f32(wick_chunk *chunk) {
   (wick_out(chunk->call, 0)->dtype == WICK_FLOAT32 ? truncated_floats : truncated_halves)(chunk);
 }
 
-#define LOOPS(name) .loops = {name##_f32, name##_f64, name##_i64, WICK_NARROW(.i32 = name##_i32)}
+#define LOOPS(name) \
+  .loops = {.f32 = name##_f32, name##_f64, name##_i64, WICK_NARROW(.i32 = name##_i32)}
 #define DIVISION .inputs = 2, .dtypes = WICK_NUMBERS, .failure = "integer division by zero"
 
-const wick_op wick_op_fmod = {.names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
-                              .signature = "TA",
-                              WICK_MAP,
-                              .map = {DIVISION, .loops = {fmod_f32, wick_fmod_loop_f64, fmod_i64,
-                                                          WICK_NARROW(.i32 = fmod_i32)}}};
+const wick_op wick_op_fmod = {
+    .names = {"aten::fmod.Tensor_out", "aten::fmod.Scalar_out"},
+    .signature = "TA",
+    WICK_MAP,
+    .map = {
+        DIVISION,
+        .loops = {.f32 = fmod_f32, wick_fmod_loop_f64, fmod_i64, WICK_NARROW(.i32 = fmod_i32)}}};
 
 const wick_op wick_op_floor_divide = {
     .names = {"aten::floor_divide.out", "aten::floor_divide.Scalar_out"},

@@ -8,11 +8,12 @@ static wick_status float_input_shape(const wick_call *call) {
   return wick_map_shape(call);
 }
 
-#define LEAK                                                                \
-  WICK_MAP_WITH(float_input_shape), .map = {.inputs = 2,                    \
-                                            .dtypes = WICK_FLOATS,          \
-                                            .keeps_scalar_precision = true, \
-                                            .loops = {wick_binary_f32, wick_leaky_relu_loop_f64}}
+#define LEAK                                  \
+  WICK_MAP_WITH(float_input_shape),           \
+      .map = {.inputs = 2,                    \
+              .dtypes = WICK_FLOATS,          \
+              .keeps_scalar_precision = true, \
+              .loops = {.f32 = wick_binary_f32, wick_leaky_relu_loop_f64}}
 
 const wick_op wick_op_leaky_relu = {.names = {"aten::leaky_relu.out"}, .signature = "TS", LEAK};
 

@@ -61,7 +61,7 @@ FUNCTION(atan2, "TT", WICK_FLOATS, atan2_f32, wick_atan2_loop_f64);
 
 WICK_LOOP(plain_hypot, float, wick_hypot_formula_f64(a, b, 0, 0))
 WICK_LIBM_LOOP(hypot_f32, float, HYPOT, plain_hypot)
-WICK_MAP_OP(hypot, "TT", .dtypes = WICK_FLOATS, .loops = {hypot_f32, wick_hypot_loop_f64});
+WICK_MAP_OP(hypot, "TT", .dtypes = WICK_FLOATS, .loops = {.f32 = hypot_f32, wick_hypot_loop_f64});
 
 static double in_precision(const wick_call *call, double x) {
   wick_dtype dtype = wick_out(call, 0)->dtype;

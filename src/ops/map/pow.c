@@ -19,7 +19,7 @@ WICK_COMPLEX_LOOP(power_c128, wick_complex_pow(a, b))
 
 WICK_NAMED_MAP_OP(pow_tensor, ("aten::pow.Tensor_Tensor_out", "aten::pow.Scalar_out"), "AT",
                   .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                  .loops = {power_f32, wick_pow_tensor_loop_f64, power_i64, power_c128});
+                  .loops = {.f32 = power_f32, wick_pow_tensor_loop_f64, power_i64, power_c128});
 
 WICK_VECTOR_LOOP(cube_f32, float, (a * a * a))
 WICK_VECTOR_LOOP(square_f64, double, (a * a))
@@ -62,4 +62,4 @@ const wick_op wick_op_pow = {.names = {"aten::pow.Tensor_Scalar_out"},
                              WICK_MAP_WITH(pow_shape),
                              .map = {.inputs = 2,
                                      .dtypes = WICK_REALS | WICK_COMPLEXES,
-                                     .loops = {pow_f32, pow_f64, power_i64, pow_c128}}};
+                                     .loops = {.f32 = pow_f32, pow_f64, power_i64, pow_c128}}};

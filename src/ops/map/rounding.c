@@ -2,9 +2,10 @@
 #include "ops/map/formulas.h"
 #include "ops/ops.h"
 
-#define ROUNDING(name)                                                  \
-  WICK_MAP_OP(name, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED,   \
-              .loops = {wick_##name##_loop_f32, wick_##name##_loop_f64, \
+#define ROUNDING(name)                                                \
+  WICK_MAP_OP(name, "T", .dtypes = WICK_NUMBERS | WICK_WIDE_UNSIGNED, \
+              .loops = {.f32 = wick_##name##_loop_f32,                \
+                        wick_##name##_loop_f64,                       \
                         WICK_INTEGER_LOOPS(wick_trunc_loop)})
 
 ROUNDING(ceil);

@@ -12,14 +12,20 @@ static double magnitude(wick_complex z) {
 WICK_LOOP_TO(abs_c128, wick_complex, double, magnitude(a))
 
 WICK_MAP_OP(abs, "T", .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES, .to_real = true,
-            .loops = {wick_unary_f32, wick_abs_loop_f64, wick_abs_loop_i64, abs_c128,
+            .loops = {.f32 = wick_unary_f32,
+                      wick_abs_loop_f64,
+                      wick_abs_loop_i64,
+                      abs_c128,
                       WICK_NARROW_LOOPS(wick_abs_loop)});
 
 WICK_COMPLEX_LOOP(neg_c128, wick_complex_neg(a))
 
 WICK_NAMED_MAP_OP(neg, ("aten::neg.out", "aten::_neg_view_copy.out"), "T",
                   .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                  .loops = {wick_unary_f32, wick_neg_loop_f64, wick_neg_loop_i64, neg_c128,
+                  .loops = {.f32 = wick_unary_f32,
+                            wick_neg_loop_f64,
+                            wick_neg_loop_i64,
+                            neg_c128,
                             WICK_NARROW_LOOPS(wick_neg_loop)});
 
 WICK_MAP_OP(sign, "T", .dtypes = WICK_REALS, .loops = {WICK_REAL_LOOPS(wick_sign_loop)});
