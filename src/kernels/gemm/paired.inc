@@ -237,13 +237,13 @@ static void PER_ISA(paired_run)(const wick_paired_gemm *gemm) {
   int64_t prefetches = gemm->depth / WICK_PAIRED_STEP * VECTORS,
           step = wick_min(wick_ceil_div(gemm->prefetch_bytes, tiles * prefetches), 64);
   uintptr_t prefetch = gemm->prefetch;
-  for (int64_t row = 0; row < gemm->rows; row += height) {
-    if (row == tall_rows) height--;
-    float *to = gemm->is_last ? last_sums : gemm->sums + row * PANEL;
-    if (gemm->is_last) PER_ISA(fetch_results)(gemm, row, height);
-    shapes[first_shape + height - 1](gemm, row, to, prefetch, (uintptr_t)step);
+  for (int64_t first = 0; first < gemm->rows; first += height) {
+    if (first == tall_rows) height--;
+    float *to = gemm->is_last ? last_sums : gemm->sums + first * PANEL;
+    if (gemm->is_last) PER_ISA(fetch_results)(gemm, first, height);
+    shapes[first_shape + height - 1](gemm, first, to, prefetch, (uintptr_t)step);
     prefetch += (uintptr_t)(prefetches * step);
-    if (gemm->is_last) PER_ISA(store_rows)(gemm, row, height, to);
+    if (gemm->is_last) PER_ISA(store_rows)(gemm, first, height, to);
   }
 }
 

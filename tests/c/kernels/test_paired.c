@@ -83,8 +83,9 @@ TEST(equals_the_plain_product_for_every_tile) {
 
 TEST(pairs_only_finite_rows_that_are_spread) {
   enum { DEPTH = 101 };
-  const wick_paired_kernel *kernel = wick_f32_paired_gemm(isa_or_skip(state));
-  if (!kernel) skip();
+  wick_isa isa = isa_or_skip(state);
+  if (!wick_f32_paired_gemm(isa)) skip();
+  const wick_paired_kernel *kernel = wick_f32_paired_gemm(isa);
   float *x = floats_new(DEPTH), scale = 0;
   assert_true(kernel->measure_row(DEPTH, x, 10, &scale));
   assert_false(kernel->measure_row(DEPTH, x, DEPTH, &scale));

@@ -118,7 +118,7 @@ static void describe(const wick_call *call, paired_job *job) {
   job->pitch = wick_round_up(job->depth, 16) | 16;  // keeps the rows off each other's cache sets
   int64_t row_bytes = job->pitch * (int64_t)sizeof(float);
   job->weights_stay = job->depth * columns * (int64_t)sizeof(float) <= WICK_RESIDENT_WEIGHT_BYTES;
-  grid->rows = wick_numel(wick_out(call, 0)) / grid->columns[0];
+  grid->rows = wick_numel(wick_out(call, 0)) / wick_max(grid->columns[0], 1);
   grid->block_columns = job->layers->panel_width;
   bool shares_columns = !job->weights_stay && columns >= COLUMNS_PER_SCALING * workers;
   int64_t most_rows = (job->weights_stay ? PASSING_ROW_BYTES : MOST_ROW_BYTES) / row_bytes;

@@ -22,7 +22,7 @@ static bool pays(const wick_call *call, bool gathers) {
     columns += layer.weight->sizes[0];
     weights += wick_numel(layer.weight);
   }
-  int64_t depth = weights / columns,
+  int64_t depth = weights / wick_max(columns, 1),
           rows = wick_numel(wick_out(call, 0)) / wick_layer_of(call, 0).weight->sizes[0];
   double cost = kernel->cost * (double)weights + ROW_COST +
                 (SCALE_COST + gathers * GATHER_COST) * (double)depth +
