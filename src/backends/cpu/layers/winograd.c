@@ -22,39 +22,40 @@ typedef struct winograd_scratch {
 
 static wick_gemm_block_fn transform_tiles, multiply_tiles;
 
-// Returns the words of a worker's tiles and products. An integer block lies point by point. A float
-// one lies tile by tile, so that the transforms, which hide no misses behind products, run through
-// adjacent memory. The products of a lone panel replace their tiles, which halves what must stay in
-// the L1 cache.
+// Returns the words of a worker's tiles and products. They lie point by point where the products
+// take most of the time. A small float layer's lie tile by tile, so that its transforms run through
+// adjacent memory, and the products of a lone panel replace their tiles, which halves what must
+// stay in the L1 cache.
 static int64_t lay_out_blocks(wick_winograd *job, int64_t tile_rows) {
-  bool is_lone = job->outputs <= job->panel_width;
+  bool by_tile = job->weights_stay && !job->layer.is_integer,
+       is_lone = job->outputs <= job->panel_width;
   int64_t width = wick_round_up(wick_min(job->outputs, job->panel_width), 16);
   wick_gemm_blocking blocking = {job->weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
                                  .enough_shares = 8 * wick_workers(job->layer.call),
                                  .shares_columns = true};
-  if (job->layer.is_integer) {
-    wick_gemm_cut_rows(&job->grid, &blocking);
-    job->input_pitch = wick_round_up(job->depth, 16);
-    job->input_words = (job->grid.block_rows * job->input_pitch) | SKEW;
-    job->product_words = wick_round_up(job->grid.block_rows * job->panel_width, 16) | SKEW;
+  if (by_tile && job->tiles > 8 * MANY_TILES) {  // two of the GEMM's tallest tiles
+    blocking.row_multiple = width < job->panel_width ? 8 : tile_rows;
+    blocking.most_rows = 2 * blocking.row_multiple;
+  }
+  wick_gemm_cut_rows(&job->grid, &blocking);
+  // Each plane's channels are written as whole vectors.
+  int64_t tiles = job->grid.block_rows, plane = job->depth / job->window.axes[0].kernel;
+  int64_t words = wick_round_up(job->depth - plane + wick_round_up(plane, 16), 16);
+  if (!by_tile) {
+    job->input_pitch = words;
+    job->input_words = (tiles * words) | SKEW;
+    job->product_pitch = job->panel_width;
+    job->product_words = wick_round_up(tiles * job->panel_width, 16) | SKEW;
     job->products_offset = job->points * job->input_words;
     return job->products_offset + job->points * job->product_words;
   }
-  // Each plane's channels are written as whole vectors.
-  int64_t channels = job->layer.weight->sizes[1];
-  int64_t words = wick_round_up(job->inputs - channels + wick_round_up(channels, job->lanes), 16);
   if (is_lone) words = wick_max(words, width);
   job->input_words = words < 8 * SKEW ? words : words | SKEW;
   job->input_pitch = job->points * job->input_words | SKEW;
   job->product_words = is_lone ? job->input_words : width;
   job->product_pitch = job->points * job->product_words | SKEW;
-  if (job->weights_stay && job->tiles > 8 * MANY_TILES) {  // two of the GEMM's tallest tiles
-    blocking.row_multiple = width < job->panel_width ? 8 : tile_rows;
-    blocking.most_rows = 2 * blocking.row_multiple;
-  }
-  wick_gemm_cut_rows(&job->grid, &blocking);
-  job->products_offset = is_lone ? 0 : job->grid.block_rows * job->input_pitch;
-  return job->products_offset + job->grid.block_rows * job->product_pitch;
+  job->products_offset = is_lone ? 0 : tiles * job->input_pitch;
+  return job->products_offset + tiles * job->product_pitch;
 }
 
 static wick_winograd describe(const wick_call *call) {
