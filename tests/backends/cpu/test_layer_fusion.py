@@ -53,6 +53,7 @@ def test_winograd_reads_any_padding_dilation_group_and_volume():
         (nn.Conv3d(21, 32, 3, padding=1), sample(2, 21, 4, 11, 12)),
         (nn.Conv3d(40, 64, (2, 3, 3), (2, 1, 1), 1, groups=2), sample(1, 40, 5, 15, 12)),
         (nn.Conv3d(32, 32, (1, 3, 3), padding=(0, 1, 1)), sample(1, 32, 3, 12, 12)),
+        (nn.Conv3d(43, 70, 3, padding=1), sample(1, 43, 3, 11, 12)),
     ]
     for _, x, *_ in cases:
         x[0, ..., 4:10, :7] = 0  # beside which tiles are summed directly
