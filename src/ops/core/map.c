@@ -179,7 +179,7 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
   for (int i = 0; i < map->inputs; i++) {
     tensors[i + 1] = &inputs[i];
     bool stays_precise =
-    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every input is set
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every input is set
         map->keeps_scalar_precision && i == 1 && inputs[i].rank == 0 && wick_dtype_is_float(common);
     job.via[i] = stays_precise ? job.compute : common;
   }
