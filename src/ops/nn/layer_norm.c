@@ -6,7 +6,7 @@
 #include "ops/ops.h"
 
 enum { INPUT, SHAPE, WEIGHT, BIAS, EPSILON };
-enum { PIXELS_AT_ONCE = 16 };
+enum { FEWEST_PIXELS = 16 };
 
 static wick_status layer_norm_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
@@ -82,10 +82,8 @@ static void normalize_pixels(const void *job, int64_t begin, int64_t end, size_t
   const wick_call *call = job;
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
   wick_norm_row row = describe_row(call);
-  int64_t first = begin * PIXELS_AT_ONCE;
-  int64_t pixels = wick_min(end * PIXELS_AT_ONCE, wick_numel(out) / row.count) - first;
-  wick_f32_pixel_norm[call->cpu->isa](&row, pixels, wick_at(input, first * row.count),
-                                      wick_at(out, first * row.count));
+  wick_f32_pixel_norm[call->cpu->isa](&row, end - begin, wick_at(input, begin * row.count),
+                                      wick_at(out, begin * row.count));
 }
 
 static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t worker) {
@@ -112,10 +110,9 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
-  if (!WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL && rows >= PIXELS_AT_ONCE &&
+  if (!WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL && rows >= FEWEST_PIXELS &&
       wick_out(call, 0)->dtype == WICK_FLOAT32 && call->step->outs.count == 1) {
-    return wick_run_parallel(call, wick_ceil_div(rows, PIXELS_AT_ONCE),
-                             PIXELS_AT_ONCE * (10 + length / 3), normalize_pixels, call);
+    return wick_run_parallel(call, rows, 10 + length / 3, normalize_pixels, call);
   }
   return wick_run_parallel(call, rows, 60 + length / 3, normalize_rows, call);
 }
