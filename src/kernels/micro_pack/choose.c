@@ -6,7 +6,7 @@
 enum { LARGEST_PIECE = 1 << 20 };
 
 typedef struct packing {
-  wick_packed_layer layer;
+  wick_micro_layer_source layer;
   wick_micro_target target;
   wick_packed_bytes weights, constants;
   wick_micro_choice choice;
@@ -91,7 +91,7 @@ static void put_float(wick_packed_bytes *to, const float *values, ptrdiff_t inde
 
 // A depthwise layer is one tile of all its channels.
 static void pack_float_layer(packing *self, bool is_depthwise) {
-  const wick_packed_layer *layer = &self->layer;
+  const wick_micro_layer_source *layer = &self->layer;
   const wick_micro_spec *spec = layer->spec;
   bool is_helium = self->target == WICK_MICRO_HELIUM;
   int32_t channels = layer->channels / layer->window.groups;
@@ -152,7 +152,7 @@ static wick_micro_choice walk_layer(const wick_micro_spec *spec, wick_micro_targ
                   .constants = {constants, 0},
                   .choice = {.layer = wick_micro_bare_layer(spec), .pixel_step = 1}};
   const wick_micro_window *window = &self.choice.layer.window;
-  self.layer = (wick_packed_layer){spec, *window, window->out_channels, 0};
+  self.layer = (wick_micro_layer_source){spec, *window, window->out_channels, 0};
   if (spec->job > WICK_MICRO_TRANSPOSED_CONV) {
     pack_q8(&self);
   } else {

@@ -35,7 +35,7 @@ static bool make_quick(int32_t bias, wick_fixed_factor factor, sum_bounds bounds
 }
 
 typedef struct epilogue_job {
-  const wick_packed_layer *layer;
+  const wick_micro_layer_source *layer;
   wick_epilogue_range range;
   bool folds_zero;
 } epilogue_job;
@@ -106,7 +106,7 @@ static void put_entries(const epilogue_job *job, entry_kind kind, int lanes,
   }
 }
 
-const char *wick_pack_epilogue(const wick_packed_layer *layer, wick_micro_target target,
+const char *wick_pack_epilogue(const wick_micro_layer_source *layer, wick_micro_target target,
                                bool folds_zero, wick_packed_bytes *constants) {
   const wick_micro_spec *spec = layer->spec;
   epilogue_job job = {layer, {spec->output_zero, spec->min, spec->max}, folds_zero};
