@@ -193,7 +193,7 @@ FOLD_FLOATS(fold_place_f32, WICK_FOLD_PLACE)
 
 FOLD_PLAIN(fold_sum_f64, double, 16, 0, a + b, x)
 FOLD_PLAIN(fold_sum_i64, uint64_t, 1, 0, a + b, x)
-FOLD_EXTREMES(f64, double, 16, -INFINITY, (a < b) | (b != b) ? b : a, (x * (turn | 1)))
+FOLD_EXTREMES(f64, double, 16, -INFINITY, ((a < b) | (b != b)) ? b : a, (x * (turn | 1)))
 FOLD_EXTREMES(i64, int64_t, 1, INT64_MIN, a < b ? b : a, x ^ turn)
 FOLD_EXTREMES(i32, int32_t, 1, INT32_MIN, a < b ? b : a, x ^ turn)
 FOLD_EXTREMES(u8, uint8_t, 1, 0, a < b ? b : a, x ^ turn)

@@ -4,11 +4,11 @@
 #include "ops/map/vector.h"
 #include "ops/ops.h"
 
-#define FUNCTION(name, letters, allowed, ...) \
+#define MATH_OP(name, letters, allowed, ...) \
   WICK_MAP_OP(name, letters, .dtypes = (allowed), .to_float = true, .loops = {.f32 = __VA_ARGS__})
 #define ANALYTIC_WITH(name, float_loop, double_loop)     \
   WICK_COMPLEX_LOOP(name##_c128, wick_complex_##name(a)) \
-  FUNCTION(name, "T", WICK_INEXACT, float_loop, double_loop, NULL, name##_c128)
+  MATH_OP(name, "T", WICK_INEXACT, float_loop, double_loop, NULL, name##_c128)
 #define ANALYTIC(name, function)                                      \
   WICK_LIBM_LOOP(name##_f32, float, function, wick_##name##_loop_f32) \
   ANALYTIC_WITH(name, name##_f32, wick_##name##_loop_f64)
@@ -50,14 +50,14 @@ ANALYTIC_WITH(sin, wick_unary_f32, sin_f64);
 
 WICK_LOOP(plain_erf, double, erf(a))
 WICK_LIBM_LOOP(erf_f64, double, ERF_F64, plain_erf)
-FUNCTION(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
+MATH_OP(erf, "T", WICK_FLOATS, wick_unary_f32, erf_f64);
 
 WICK_LOOP(plain_erfc, float, wick_erfc_formula_f64(a, 0, 0, 0))
 WICK_LIBM_LOOP(erfc_f32, float, ERFC, plain_erfc)
-FUNCTION(erfc, "T", WICK_FLOATS, erfc_f32, wick_erfc_loop_f64);
+MATH_OP(erfc, "T", WICK_FLOATS, erfc_f32, wick_erfc_loop_f64);
 
 WICK_LIBM_LOOP(atan2_f32, float, ATAN2, wick_atan2_loop_f32)
-FUNCTION(atan2, "TT", WICK_FLOATS, atan2_f32, wick_atan2_loop_f64);
+MATH_OP(atan2, "TT", WICK_FLOATS, atan2_f32, wick_atan2_loop_f64);
 
 WICK_LOOP(plain_hypot, float, wick_hypot_formula_f64(a, b, 0, 0))
 WICK_LIBM_LOOP(hypot_f32, float, HYPOT, plain_hypot)

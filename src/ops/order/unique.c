@@ -82,7 +82,7 @@ static inline bool is_new(const slices *self, int64_t place) {
   bool differs = place == 0;
   for (int64_t i = 0; i < self->width && !differs; i++) {
     int64_t key = key_in_place(self, place, i);
-    differs = (key != key_in_place(self, place - 1, i)) | wick_key_is_nan(key, self->first.dtype);
+    differs = key != key_in_place(self, place - 1, i) || wick_key_is_nan(key, self->first.dtype);
   }
   return differs;
 }

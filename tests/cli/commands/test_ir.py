@@ -104,8 +104,8 @@ def test_nothing_is_printed_after_a_skipped_pass(cli, digits):
 
 def test_a_bare_name_skips_each_run_of_its_pass(cli, digits):
     for name, layers in [("recognize_convolutions", 0), ("recognize_convolutions.2", 2)]:
-        found = operators(cli.prints("ir", digits[0], "--skip-pass", name))
-        assert found.count("wick::conv") == layers
+        found = operators(cli.prints("ir", digits[0], "--after", "transforms", "--skip-pass", name))
+        assert found.count("wick::conv_layer") == layers
 
 
 def test_each_graph_is_named(cli):

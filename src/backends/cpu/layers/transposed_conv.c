@@ -70,7 +70,7 @@ static wick_layer matrix_layer(const transposed_job *job, int64_t matrix, wick_t
   return (wick_layer){.call = job->layer.call,
                       .params = &job->plain_params,
                       .weight = view,
-                      .activation = {-INFINITY, INFINITY},
+                      .activation = {.min = -INFINITY, .max = INFINITY},
                       .groups = 1,
                       .is_integer = job->layer.is_integer};
 }
