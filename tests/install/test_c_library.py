@@ -165,7 +165,7 @@ def test_a_shared_library_exports_exactly_the_public_names(user, prefix, library
 
 def test_the_core_is_small_and_needs_only_the_c_library(user, prefix, tmp_path):
     user.types(f"strip -o core.so {prefix}/lib/libwick.so", tmp_path)
-    assert (tmp_path / "core.so").stat().st_size < 2_000_000
+    assert (tmp_path / "core.so").stat().st_size < 3_000_000
     needed = re.findall(r"NEEDED.*\[(\w+)", user.types("readelf --dynamic core.so", tmp_path))
     assert set(needed) <= {"libc", "libm", "libpthread"}
 

@@ -126,7 +126,7 @@ def test_layers_that_cannot_be_packed():
         (lambda x: x @ weights, sample(2, 3, 6)),
         (lambda x: weight @ x, sample(5, 3)),
     ]
-    assert computed(cases) == ["addmm", "bmm", "convolution", "convolution", "mm"]
+    assert computed(cases) == ["addmm", "bmm", "convolution", "mm", "repacked_conv"]
 
 
 @both_kinds
