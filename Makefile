@@ -75,11 +75,11 @@ test-python: release
 	WICK_BUILD=$(RELEASE) $(PYTEST) --seeds $(SEEDS) $(ARGS)
 
 test-fuzz: fuzzers
-	$(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS)
+	PYTHONPATH=tests/support $(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS)
 
 # ARGS="--only program --minutes 120" picks fuzzers and their time.
 fuzz: fuzzers
-	$(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS) --minutes 30 $(ARGS)
+	PYTHONPATH=tests/support $(PYTHON) tests/fuzz/run.py build/fuzz $(SEEDS) --minutes 30 $(ARGS)
 
 fuzzers: tools venv
 	@scripts/apt_install.sh clang libclang-rt-dev llvm

@@ -125,7 +125,7 @@ static int64_t upsample_scratch(const wick_call *call) {
   read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) return wick_resize_nearest_scratch(call);
   return meant_dtype(call) == WICK_FLOAT64
-             ? wick_resize_axes_scratch(call, axes + 5 - wick_out(call, 0)->rank)
+             ? wick_resize_axes_scratch(call, axes + (5 - wick_out(call, 0)->rank))
              : wick_resize_lines_scratch(call, axes);
 }
 
@@ -135,7 +135,7 @@ static wick_status upsample_run(const wick_call *call) {
   if (axes[2].filter < WICK_LINEAR) {
     wick_resize_nearest(call, axes);
   } else if (meant_dtype(call) == WICK_FLOAT64) {
-    wick_resize_axes(call, axes + 5 - wick_out(call, 0)->rank);
+    wick_resize_axes(call, axes + (5 - wick_out(call, 0)->rank));
   } else {
     wick_resize_lines(call, axes);
   }
