@@ -59,3 +59,7 @@ if(TARGET wick_llm_static)
   target_link_libraries(template_probe PRIVATE wick_llm_static)
   target_link_options(template_probe PRIVATE LINKER:--wrap=realloc)
 endif()
+
+# runtime/test_fixed_buffers.py runs this.
+add_executable(shrink_sizes runtime/shrink_sizes.c)
+target_link_libraries(shrink_sizes PRIVATE wick_test_support)

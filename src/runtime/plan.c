@@ -57,6 +57,13 @@ static void give_own_memory(wick_plan *plan, wick_id id, int32_t time) {
   plan->allocations.needs[id] = (wick_need){tensor ? wick_tensor_bytes(tensor) : 0, time, time};
 }
 
+static int64_t scratch_size(const wick_plan *plan, const wick_call *call) {
+  plan->cpu->sizes_may_shrink = plan->at_bounds && plan->program->is_dynamic;
+  int64_t bytes = wick_call_scratch_size(call);
+  plan->cpu->sizes_may_shrink = false;
+  return bytes;
+}
+
 static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error) {
   const wick_step *step = &plan->program->steps[index];
   wick_call call = {step, plan->operands, plan->cpu, NULL, error};
@@ -83,7 +90,7 @@ static wick_status shape_step(wick_plan *plan, int32_t index, wick_error *error)
   for (int i = 0; i < step->args.count; i++) {
     if (!wick_arg_is_in(step->op->shape_only, i)) keep_until(plan, step->args.at[i], time);
   }
-  scratch->bytes = is_guessed ? wick_scratch_at_bounds(&call) : wick_call_scratch_size(&call);
+  scratch->bytes = is_guessed ? wick_scratch_at_bounds(&call) : scratch_size(plan, &call);
   plan->active[plan->active_count++] = index;
   return WICK_OK;
 }

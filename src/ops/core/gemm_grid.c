@@ -21,6 +21,10 @@ void wick_gemm_cut_rows(wick_gemm_grid *grid, const wick_gemm_blocking *blocking
     blocks = wick_ceil_div(rows, grid->block_rows);
   }
   grid->row_blocks = wick_min(blocks, grid->rows);
+  if (wick_sizes_may_shrink(grid->call)) {  // fewer rows may come in fewer and taller blocks
+    grid->block_rows =
+        wick_min(wick_round_up(blocking->most_rows, wick_max(blocking->row_multiple, 1)), rows);
+  }
 }
 
 static int64_t first_row(const wick_gemm_grid *grid, int64_t row_block) {

@@ -60,6 +60,7 @@ typedef struct wick_cpu_context {
   wick_isa isa;
   wick_dot dot;
   bool has_spare_adders;
+  bool sizes_may_shrink;  // see `scratch_size`
   wick_threads threads;
   uint64_t random_state;
 } wick_cpu_context;
@@ -149,6 +150,8 @@ struct wick_op {
   int64_t (*packed_size)(const wick_call *call);
   void (*pack)(const wick_call *call, void *packed);
 
+  // A fixed buffer is planned once, at the bounds of dynamic sizes. So where smaller sizes can need
+  // more, by another path or larger blocks, it must cover those too if wick_sizes_may_shrink.
   int64_t (*scratch_size)(const wick_call *call);
 
   // Whether `run` can write its one output to `part`, a piece of a larger tensor. NULL means only
@@ -284,6 +287,10 @@ static inline wick_status wick_run_parallel(const wick_call *call, int64_t count
 
 static inline int64_t wick_workers(const wick_call *call) {
   return (int64_t)call->cpu->threads.hook.workers;
+}
+
+static inline bool wick_sizes_may_shrink(const wick_call *call) {
+  return !WICK_DEVICE && call->cpu->sizes_may_shrink;
 }
 
 // The size of a scratch area with `bytes` for each worker, and one worker's part of it.

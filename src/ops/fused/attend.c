@@ -122,6 +122,17 @@ static int64_t first_row_of(const attention_job *job, int64_t tile) {
   return wick_ceil_div(job->many_rows, lanes) * tile / job->many_tiles * lanes;
 }
 
+// Rows are padded to a multiple of `unit`.
+static void lay_out_scratch(attention_job *job, int64_t unit) {
+  job->depth = wick_round_up(wick_size(&job->given->inputs[KEY].values, -1), unit);
+  job->width = wick_round_up(wick_size(&job->given->out, -1), unit);
+  job->part_floats = job->tile_rows * (2 + job->width);
+  int64_t floats =
+      job->tile_rows * (job->depth + job->width + 2 * WICK_BLOCK_KEYS + longest_row(job)) +
+      WICK_BLOCK_KEYS * (job->depth + job->width);
+  job->worker_bytes = (int64_t)sizeof(tile_work) + floats * (int64_t)sizeof(float);
+}
+
 static attention_job describe(const wick_call *call, const wick_attention *given) {
   const wick_tensor *k = &given->inputs[KEY].values, *out = &given->out;
   attention_job job = {.call = call,
@@ -135,13 +146,7 @@ static attention_job describe(const wick_call *call, const wick_attention *given
   job.rows = job.queries * job.group;
   cut_tiles(&job);
   job.spans = count_spans(&job, given->keys);
-  job.depth = wick_round_up(wick_size(k, -1), job.many_tiles ? 1 : job.kernel->lanes);
-  job.width = wick_round_up(wick_size(out, -1), job.many_tiles ? 1 : job.kernel->lanes);
-  job.part_floats = job.tile_rows * (2 + job.width);
-  int64_t floats =
-      job.tile_rows * (job.depth + job.width + 2 * WICK_BLOCK_KEYS + longest_row(&job)) +
-      WICK_BLOCK_KEYS * (job.depth + job.width);
-  job.worker_bytes = (int64_t)sizeof(tile_work) + floats * (int64_t)sizeof(float);
+  lay_out_scratch(&job, job.many_tiles ? 1 : job.kernel->lanes);
   describe_terms(&job);
   return job;
 }
@@ -149,6 +154,16 @@ static attention_job describe(const wick_call *call, const wick_attention *given
 int64_t wick_attention_scratch_size(const wick_call *call, const wick_attention *attention) {
   attention_job job = describe(call, attention);
   int64_t parts = job.spans > 1 ? job.heads * job.tiles * job.spans : 0;
+  if (wick_sizes_may_shrink(call)) {  // fewer queries bring spans and padded rows
+    int64_t lanes = job.kernel->lanes, tallest = job.kernel->tile_queries;
+    int64_t spans =
+        attention->keys < 2 * SHORTEST_SPAN ? 0 : 2 * wick_ceil_div(attention->keys, 2 * SPAN_KEYS);
+    parts = wick_min(wick_size_mul(job.heads * (wick_ceil_div(job.rows, tallest) + 1), spans),
+                     MOST_PARTS);
+    job.tile_rows = wick_max(wick_min(wick_round_up(job.rows, lanes), tallest), WICK_FEW_QUERIES);
+    job.sight_count = attention->attributes.term_count == 1 ? job.heads * job.rows : 0;
+    lay_out_scratch(&job, lanes);
+  }
   return wick_scratch_per_worker(call, job.worker_bytes) +
          job.sight_count * (int64_t)sizeof(sight) +
          parts * job.part_floats * (int64_t)sizeof(float);

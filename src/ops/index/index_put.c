@@ -47,11 +47,11 @@ static int64_t index_put_scratch(const wick_call *call) {
   wick_indexing indexing = {.skips_masks = true};
   wick_tensor values;
   if (lone_mask(call) || describe(call, &indexing, &values) != WICK_OK) return 0;
-  int64_t most = 1;
+  int64_t most = 1, count = wick_size(&indexing.positions, -1);
   for (int d = 0; indexing.has_mask && d < WICK_MAX_RANK; d++) {
     const wick_tensor *index = indexing.indices[d];
-    if (index && wick_is_mask(index) && wick_size(&indexing.positions, -1) == 1)
-      most = wick_max(most, wick_numel(index));
+    if (index && wick_is_mask(index) && (count == 1 || wick_sizes_may_shrink(call)))
+      most = wick_max(most, wick_ceil_div(wick_numel(index), wick_max(count, 1)));
   }
   return wick_size_mul(wick_tensor_bytes(&indexing.positions), most);
 }

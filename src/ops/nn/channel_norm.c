@@ -52,6 +52,10 @@ int64_t wick_channel_norm_scratch(const wick_call *call, bool is_per_image) {
   int64_t most = 0;
   for (int i = 0; !WICK_DEVICE && i < 2 && wick_numel(input) > 0; i++) {
     slab_job job = cut_slabs(input, is_per_image, i ? input->sizes[1] : 1);
+    if (wick_sizes_may_shrink(call)) {  // the widest rows and the shortest pieces of any cut
+      job.width = wick_max(job.channels, 8 * SHORTEST_ROW);
+      job.pieces = job.length / wick_max(PIECE_ELEMENTS / 2, FEWEST_PIECE_ROWS * job.channels) + 1;
+    }
     most = wick_max(most, partial_count(&job) + wick_workers(call) * worker_count(&job));
   }
   return wick_size_mul(wick_size_add(most, wick_size_mul(term_count(input, is_per_image), 3)),

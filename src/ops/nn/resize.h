@@ -23,12 +23,14 @@ typedef struct wick_resize_axis {
   double step;  // through the input, for each output position
   bool aligns_corners;
   wick_dtype precision;  // of positions
+  bool may_shrink;       // it stands for every axis that is no longer, when scratch is sized
 } wick_resize_axis;
 
 // Whether each output reads only its own pixel, as in PyTorch. A neighbour's weight would be 0, but
 // its NaN or infinity would still spread.
 static inline bool wick_resize_keeps_pixels(const wick_resize_axis *axis) {
-  return axis->to == axis->from && axis->filter >= WICK_LINEAR && axis->filter != WICK_CUBIC;
+  return !axis->may_shrink && axis->to == axis->from && axis->filter >= WICK_LINEAR &&
+         axis->filter != WICK_CUBIC;
 }
 
 // Where an output position lies in the input, for a filter that is not antialiased. It lies inside,
@@ -43,6 +45,7 @@ static inline double wick_resize_source(const wick_resize_axis *axis, int64_t po
 
 // For the filters from WICK_LINEAR on. A position's taps are adjacent, and in order.
 int64_t wick_resize_most_taps(const wick_resize_axis *axis);
+int64_t wick_resize_all_taps(const wick_resize_axis *axis);  // room for those of all positions
 void wick_resize_weigh(const wick_resize_axis *axis, int64_t position, wick_stencil *stencil);
 
 // The same for every position, as the kernels take it.

@@ -46,9 +46,9 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
 // The lines, the stencils and their taps, in that order.
 static int64_t axis_scratch(const wick_call *call, const wick_resize_axis *axis) {
   int64_t lines = (axis->from + axis->to) * LINES * wick_workers(call) * (int64_t)sizeof(double);
-  int64_t stencil =
-      (int64_t)sizeof(wick_stencil) + wick_resize_most_taps(axis) * (int64_t)sizeof(wick_tap);
-  return wick_size_add(lines, wick_size_mul(axis->to, stencil));
+  int64_t stencils = wick_size_add(wick_size_mul(axis->to, sizeof(wick_stencil)),
+                                   wick_size_mul(wick_resize_all_taps(axis), sizeof(wick_tap)));
+  return wick_size_add(lines, stencils);
 }
 
 static void resize_axis(const wick_call *call, const wick_resize_axis *axis, int dim,

@@ -11,7 +11,14 @@ static double radius_of(const wick_resize_axis *axis) {
 int64_t wick_resize_most_taps(const wick_resize_axis *axis) {
   if (wick_resize_keeps_pixels(axis)) return 1;
   if (axis->filter == WICK_LINEAR) return 2;
+  if (axis->may_shrink && axis->filter >= WICK_SMOOTH_LINEAR) return axis->from;
   return wick_min(2 * (int64_t)ceil(radius_of(axis)) + 1, axis->from);
+}
+
+// A radius is at most 3 steps or 3 pixels, and `to` steps span the input at most twice.
+int64_t wick_resize_all_taps(const wick_resize_axis *axis) {
+  int64_t taps = wick_size_mul(axis->to, wick_resize_most_taps(axis));
+  return axis->may_shrink ? wick_min(taps, 12 * axis->from + 9 * axis->to) : taps;
 }
 
 static double sinc(double x) {
@@ -73,12 +80,10 @@ static int binary_places(double largest) {
 
 // One stencil, the taps, and the weights in float64 and in float32, in that order.
 int64_t wick_resize_table_bytes(const wick_resize_axis *axis) {
-  int64_t most = wick_resize_most_taps(axis);
-  int64_t each =
-      (int64_t)sizeof(wick_filter_taps) + most * (int64_t)(sizeof(double) + sizeof(float));
-  return wick_round_up(
-      wick_size_add(wick_size_mul(axis->to, each), most * (int64_t)sizeof(wick_tap)),
-      WICK_ALIGNMENT);
+  int64_t taps = wick_size_add(wick_size_mul(axis->to, sizeof(wick_filter_taps)),
+                               wick_size_mul(wick_resize_most_taps(axis), sizeof(wick_tap)));
+  int64_t weights = wick_size_mul(wick_resize_all_taps(axis), sizeof(double) + sizeof(float));
+  return wick_round_up(wick_size_add(taps, weights), WICK_ALIGNMENT);
 }
 
 wick_resize_table wick_resize_table_make(const wick_resize_axis *axis, bool is_byte, void *room) {

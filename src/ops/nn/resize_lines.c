@@ -60,6 +60,18 @@ static line_room room_at(const lines_job *job, char *start) {
   return room;
 }
 
+static void size_ring(lines_job *job, bool groups) {
+  const wick_resize_axis *axes = job->axes;
+  job->group_bits = groups ? GROUP_BITS : 0;
+  job->planes = wick_min(axes[DEPTH].from, 2);
+  job->terms = job->planes * wick_resize_most_taps(&axes[HEIGHT]);
+  // Several planes of the output read the same two of a volume that grows, so those stay whole.
+  int64_t kept = axes[DEPTH].to > (axes[DEPTH].may_shrink ? 1 : axes[DEPTH].from)
+                     ? axes[HEIGHT].from
+                     : wick_resize_most_taps(&axes[HEIGHT]);
+  for (job->ring = 1; (job->ring - 1) << job->group_bits < kept - 1;) job->ring *= 2;
+}
+
 static void describe(const wick_call *call, const wick_resize_axis axes[3], int64_t channels,
                      lines_job *job) {
   int rank = wick_out(call, 0)->rank - 2;
@@ -81,13 +93,7 @@ static void describe(const wick_call *call, const wick_resize_axis axes[3], int6
   bool groups = !WICK_DEVICE && channels < FEW_CHANNELS && job->lines > 2 &&
                 wick_max(job->in_length, job->length) <= LONGEST_GROUPED &&
                 !wick_resize_keeps_pixels(&axes[WIDTH]);
-  job->group_bits = groups ? GROUP_BITS : 0;
-  job->planes = wick_min(axes[DEPTH].from, 2);
-  job->terms = job->planes * wick_resize_most_taps(&axes[HEIGHT]);
-  // Several planes of the output read the same two of a volume that grows, so those stay whole.
-  int64_t kept =
-      axes[DEPTH].to > axes[DEPTH].from ? axes[HEIGHT].from : wick_resize_most_taps(&axes[HEIGHT]);
-  for (job->ring = 1; (job->ring - 1) << job->group_bits < kept - 1;) job->ring *= 2;
+  size_ring(job, groups);
 }
 
 static int64_t table_bytes(const lines_job *job) {
@@ -96,14 +102,36 @@ static int64_t table_bytes(const lines_job *job) {
   return bytes;
 }
 
+static int64_t scratch_bytes(const lines_job *job) {
+  return wick_size_add(table_bytes(job),
+                       wick_scratch_per_worker(job->call, room_at(job, NULL).bytes));
+}
+
+// The largest case of each path: for each range of channels, with lines alone and in groups.
+static int64_t most_scratch_bytes(const wick_call *call, const wick_resize_axis axes[3]) {
+  int64_t most = 0, channels[] = {FEW_CHANNELS - 1, MANY_CHANNELS - 1, WICK_HUGE};
+  for (size_t i = 0; i < WICK_COUNT(channels); i++) {
+    lines_job job;
+    describe(call, axes, wick_min(wick_out(call, 0)->sizes[1], channels[i]), &job);
+    size_ring(&job, false);
+    most = wick_max(most, scratch_bytes(&job));
+    if (job.channels >= FEW_CHANNELS) continue;
+    job.in_length = wick_min(job.in_length, LONGEST_GROUPED);
+    job.length = wick_min(job.length, LONGEST_GROUPED);
+    size_ring(&job, true);
+    most = wick_max(most, scratch_bytes(&job));
+  }
+  return most;
+}
+
 // A channels-last result may yet be planned as planes.
 int64_t wick_resize_lines_scratch(const wick_call *call, const wick_resize_axis axes[3]) {
+  if (wick_sizes_may_shrink(call)) return most_scratch_bytes(call, axes);
   int64_t most = 0;
   for (int i = 0; i < 2; i++) {
     lines_job job;
     describe(call, axes, i ? wick_resize_channels(wick_out(call, 0)) : 1, &job);
-    int64_t rooms = wick_scratch_per_worker(call, room_at(&job, NULL).bytes);
-    most = wick_max(most, wick_size_add(table_bytes(&job), rooms));
+    most = wick_max(most, scratch_bytes(&job));
   }
   return most;
 }

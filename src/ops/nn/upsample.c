@@ -124,6 +124,7 @@ static int64_t upsample_scratch(const wick_call *call) {
   wick_resize_axis axes[3] = {0};
   read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) return wick_resize_nearest_scratch(call);
+  for (int i = 0; i < 3; i++) axes[i].may_shrink = wick_sizes_may_shrink(call);
   return meant_dtype(call) == WICK_FLOAT64
              ? wick_resize_axes_scratch(call, axes + (5 - wick_out(call, 0)->rank))
              : wick_resize_lines_scratch(call, axes);

@@ -169,6 +169,10 @@ wick_conv_blocks wick_conv_cut(const wick_call *call, const wick_window *window,
   return blocks;
 }
 
+int64_t wick_conv_widest_block(const wick_window *window, int64_t most_pixels, int64_t lines) {
+  return wick_min(window->axes[2].output, lines > 1 ? most_pixels / lines : 3 * most_pixels / 2);
+}
+
 wick_conv_block wick_conv_block_at(const wick_window *window, const wick_conv_blocks *blocks,
                                    int64_t index) {
   int64_t depth = window->axes[0].output, height = window->axes[1].output,

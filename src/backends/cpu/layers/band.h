@@ -52,6 +52,10 @@ typedef struct wick_conv_block {
   int64_t first;  // its first output pixel, counted over all images
 } wick_conv_block;
 
+// The most pixels across that such a cut gives a block of `lines`, for this window or a smaller
+// one.
+int64_t wick_conv_widest_block(const wick_window *window, int64_t most_pixels, int64_t lines);
+
 wick_conv_block wick_conv_block_at(const wick_window *window, const wick_conv_blocks *blocks,
                                    int64_t index);
 

@@ -199,6 +199,10 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   wick_run_epilogue(call->cpu->isa, &epilogue, &layer->common.activation, block->column);
 }
 
+static int64_t block_columns(const wick_blockwise_layer *layer, int64_t rows) {
+  return wick_round_up(wick_clamp(BLOCK_SUMS / rows, 16, MOST_COLUMNS), wick_max(layer->width, 16));
+}
+
 static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {
   const wick_blockwise_layer *layer = gemm->layers;
   blockwise_job job = {
@@ -214,8 +218,7 @@ static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {
   if (grid->rows >= FEWEST_ROWS * wick_workers(grid->call)) blocking.enough_shares = WICK_HUGE;
   wick_gemm_cut_rows(grid, &blocking);
   int64_t rows = grid->block_rows, room_words = 0;
-  grid->block_columns =
-      wick_round_up(wick_clamp(BLOCK_SUMS / rows, 16, MOST_COLUMNS), wick_max(layer->width, 16));
+  grid->block_columns = block_columns(layer, rows);
   for (int i = 0; i < gemm->count; i++) {
     grid->columns[i] = layer[i].columns;
     room_words =
@@ -225,7 +228,8 @@ static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {
   int64_t floats = !layer->item_size ? PIECE_DEPTH * layer->width
                                      : wick_max(job.keeps_halves ? room_words : 0,
                                                 gemm->make_rows ? layer->depth : 0);
-  job.room_offset = rows * grid->block_columns * 4;
+  for (int64_t r = wick_sizes_may_shrink(grid->call) ? 1 : rows; r <= rows; r++)
+    job.room_offset = wick_max(job.room_offset, r * block_columns(layer, r) * 4);
   int64_t sum_words = layer->item_size ? wick_blockwise_sum_words(&layer->format, layer->width) : 0;
   job.weight_sums_offset = job.room_offset + wick_round_up(floats * 4, WICK_ALIGNMENT);
   job.rows_offset = job.weight_sums_offset + wick_round_up(sum_words * 4, WICK_ALIGNMENT);

@@ -110,7 +110,10 @@ static clipped_job describe(const wick_call *call) {
       &(wick_gemm_blocking){wick_max(MOST_PIXELS / width, 1),
                             .fewest_rows = wick_ceil_div(FEWEST_PIXELS, width),
                             .enough_shares = 8 * wick_workers(call), .shares_columns = true});
-  job.sum_floats = job.grid.block_rows * width * job.kernel->panel_width;
+  int64_t pixels = wick_sizes_may_shrink(call)
+                       ? wick_min(job.grid.rows * width, wick_max(MOST_PIXELS, width))
+                       : job.grid.block_rows * width;
+  job.sum_floats = pixels * job.kernel->panel_width;
   job.grid.scratch_bytes = 2 * job.sum_floats * (int64_t)sizeof(float);
   return job;
 }

@@ -115,6 +115,15 @@ static void multiply_band(const void *context, const wick_gemm_block *at) {
                           product.c + at->column * product.c_size);
 }
 
+static bool weights_stay(const wick_layer *layer) {
+  return wick_numel(layer->weight) * wick_layer_kernel_of(layer).a_size <=
+         WICK_RESIDENT_WEIGHT_BYTES;
+}
+
+static int64_t band_limit(const banded_job *job) {
+  return weights_stay(&job->layer) ? PASSING_BAND_BYTES : RESIDENT_BAND_BYTES;
+}
+
 static void plan_bands(banded_job *job) {
   const wick_call *call = job->layer.call;
   wick_layer_kernel kernel = wick_layer_kernel_of(&job->layer);
@@ -126,17 +135,32 @@ static void plan_bands(banded_job *job) {
                                .prepare_rows = fill_band,
                                .visit = multiply_band,
                                .row_blocks = 1};
-  bool weights_stay = wick_numel(job->layer.weight) * kernel.a_size <= WICK_RESIDENT_WEIGHT_BYTES;
-  int64_t shares = weights_stay ? 1 : wick_gemm_column_blocks(&job->grid);
+  int64_t shares = weights_stay(&job->layer) ? 1 : wick_gemm_column_blocks(&job->grid);
   for (int64_t pixels = MOST_PIXELS;; pixels /= 2) {
     job->blocks = wick_conv_cut(call, &job->window, pixels, 2 * kernel.tile_rows, shares);
     lay_out_band(job);
     job->grid.scratch_bytes = wick_size_mul(job->band.size, kernel.a_size);
-    if (job->grid.scratch_bytes <= (weights_stay ? PASSING_BAND_BYTES : RESIDENT_BAND_BYTES) ||
-        pixels <= FEWEST_PIXELS)
-      break;
+    if (job->grid.scratch_bytes <= band_limit(job) || pixels <= FEWEST_PIXELS) break;
   }
   job->grid.batch = job->blocks.count;
+}
+
+// The most that plan_bands gives for these sizes or smaller ones. A band grows with its block, and
+// passes the cache's limit only if that has the fewest pixels.
+static int64_t largest_band_bytes(banded_job *job) {
+  int64_t most = 0, item = wick_layer_kernel_of(&job->layer).a_size;
+  for (int64_t lines = 1; lines <= wick_min(job->window.axes[1].output, MOST_PIXELS); lines++) {
+    for (int is_large = 0; is_large < 2; is_large++) {
+      job->blocks.lines = lines;
+      job->blocks.pixels =
+          wick_conv_widest_block(&job->window, is_large ? MOST_PIXELS : FEWEST_PIXELS, lines);
+      if (job->blocks.pixels == 0) continue;
+      lay_out_band(job);
+      int64_t bytes = wick_size_mul(job->band.size, item);
+      most = wick_max(most, is_large ? wick_min(bytes, band_limit(job)) : bytes);
+    }
+  }
+  return most;
 }
 
 // A plan may yet change the input's strides, so there is always room for bands.
@@ -144,6 +168,7 @@ static int64_t conv_scratch(const wick_call *call) {
   if (wick_numel(wick_out(call, 0)) == 0) return 0;
   banded_job job = {.layer = wick_layer_of(call, 0), .window = wick_layer_window(call)};
   plan_bands(&job);
+  if (wick_sizes_may_shrink(call)) job.grid.scratch_bytes = largest_band_bytes(&job);
   return wick_gemm_scratch_size(&job.grid);
 }
 

@@ -138,16 +138,27 @@ bool wick_block_can_project(const wick_layer *filter, bool expands, const wick_t
   return lines >= FEW_LINES || width >= 4 * narrowest_strip(expands ? border : 0, expands);
 }
 
+static bool has_ring(const block_job *job) {
+  return job->expand.weight || (job->filter.is_integer && !job->reads_bytes) || job->multiplier > 1;
+}
+
+// A line is cut if it holds two of these.
+static int64_t strip_to_fill(const block_job *job, int64_t floats, int64_t column_floats,
+                             int64_t least) {
+  const wick_axis *x = &job->window.axes[2];
+  int64_t width = wick_max(floats / wick_max(column_floats, 1), least);
+  width = wick_max(width, narrowest_strip(has_ring(job) ? border_of(x) : 0, job->expand.weight));
+  return wick_max(width, STRIP_UNIT / 2 * x->dilation);
+}
+
 // The kernel's order of summing may depend on the strips, so the workers' count has no say here.
-static void cut_strips(block_job *job, bool has_ring) {
+static void cut_strips(block_job *job) {
   const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
   bool has_few_lines = job->images * z->output * y->output < FEW_LINES;
   int64_t column_floats =
       wick_size_mul(job->channels, has_few_lines ? 1 : z->kernel * most_inputs(job, 1, 2));
-  int64_t widest = (has_few_lines ? STRIP_FLOATS : RING_FLOATS) / wick_max(column_floats, 1);
-  if (has_few_lines) widest = wick_max(widest, STEP_PIXELS);
-  widest = wick_max(widest, narrowest_strip(has_ring ? border_of(x) : 0, job->expand.weight));
-  widest = wick_max(widest, STRIP_UNIT / 2 * x->dilation);
+  int64_t widest = has_few_lines ? strip_to_fill(job, STRIP_FLOATS, column_floats, STEP_PIXELS)
+                                 : strip_to_fill(job, RING_FLOATS, column_floats, 0);
   job->strips = wick_max(x->output / wick_max(widest, 1), 1);
   if (job->strips > 1) job->strips = wick_round_up(job->strips, 2);
   job->strip = wick_round_up(wick_ceil_div(x->output, job->strips), STRIP_UNIT);
@@ -160,13 +171,29 @@ static int64_t input_stride(const block_job *job) {
   return job->ring_lines ? job->pixel : job->channels;
 }
 
+static void lay_out_scratch(block_job *job) {
+  bool is_dense = 2 * job->channels <= WICK_DEPTHWISE_CHANNEL_TILE && !job->filter.is_integer;
+  job->pixel = is_dense ? job->channels : wick_round_up(job->slice, WICK_DEPTHWISE_CHANNEL_TILE);
+  job->ring_lines = has_ring(job) ? most_inputs(job, 1, job->step_lines) : 0;
+  job->ring_floats = wick_size_mul(job->window.axes[0].kernel * job->ring_lines,
+                                   wick_size_mul(job->ring_width, job->pixel));
+  job->sum_floats = job->filter.is_integer ? job->strip * job->pixel : 0;
+  if (job->reads_bytes) {
+    job->ring_floats = wick_round_up(job->ring_floats, WICK_ALIGNMENT) / (int64_t)sizeof(float);
+    job->sum_floats =
+        wick_round_up(job->ring_width * input_stride(job), WICK_ALIGNMENT) / (int64_t)sizeof(float);
+  }
+  int64_t filtered_floats = job->project.weight ? job->step_lines * job->strip * job->pixel : 0;
+  job->worker_bytes =
+      (int64_t)sizeof(block_scratch) +
+      wick_size_mul(job->ring_floats + job->sum_floats + filtered_floats, sizeof(float));
+}
+
 // Workers share out the lines, and each computes the expanded lines at its borders again. In a
 // small image that would be a large part, so there they share out the channels if they can.
 static void divide_work(block_job *job) {
   const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
-  bool has_ring =
-      job->expand.weight || (job->filter.is_integer && !job->reads_bytes) || job->multiplier > 1;
-  cut_strips(job, has_ring);
+  cut_strips(job);
   int64_t workers = wick_workers(job->call),
           width = wick_f32_gemm[job->call->cpu->isa]->panel_width;
   int64_t columns = job->images * z->output * job->strips;
@@ -182,22 +209,8 @@ static void divide_work(block_job *job) {
                    : wick_ceil_div(y->output, wick_max(STEP_PIXELS / job->strip, 1));
   if (!slices && columns == 1) job->steps = wick_min(wick_round_up(job->steps, workers), y->output);
   job->step_lines = wick_ceil_div(y->output, wick_max(job->steps, 1));
-  bool is_dense = 2 * job->channels <= WICK_DEPTHWISE_CHANNEL_TILE && !job->filter.is_integer;
-  job->pixel = is_dense ? job->channels : wick_round_up(job->slice, WICK_DEPTHWISE_CHANNEL_TILE);
-  job->ring_lines = has_ring ? most_inputs(job, 1, job->step_lines) : 0;
   job->ring_width = job->strips > 1 ? most_inputs(job, 2, job->strip) : x->input;
-  job->ring_floats =
-      wick_size_mul(z->kernel * job->ring_lines, wick_size_mul(job->ring_width, job->pixel));
-  job->sum_floats = job->filter.is_integer ? job->strip * job->pixel : 0;
-  if (job->reads_bytes) {
-    job->ring_floats = wick_round_up(job->ring_floats, WICK_ALIGNMENT) / (int64_t)sizeof(float);
-    job->sum_floats =
-        wick_round_up(job->ring_width * input_stride(job), WICK_ALIGNMENT) / (int64_t)sizeof(float);
-  }
-  int64_t filtered_floats = job->project.weight ? job->step_lines * job->strip * job->pixel : 0;
-  job->worker_bytes =
-      (int64_t)sizeof(block_scratch) +
-      wick_size_mul(job->ring_floats + job->sum_floats + filtered_floats, sizeof(float));
+  lay_out_scratch(job);
 }
 
 static block_job describe(const wick_call *call) {
@@ -232,8 +245,29 @@ static int64_t line_count(const block_job *job) {
   return job->window.axes[0].output * job->window.axes[1].output;
 }
 
+// A smaller image may get wider strips, or narrower ones with more lines in a step. Beyond
+// STEP_PIXELS a step is one line, so only the widest strip counts.
+static int64_t most_worker_bytes(block_job job) {
+  const wick_axis *y = &job.window.axes[1], *x = &job.window.axes[2];
+  int64_t widest = 2 * strip_to_fill(&job, RING_FLOATS, job.channels, STEP_PIXELS) + STRIP_UNIT;
+  int64_t unread = x->stride + wick_max(x->pad_before, 0) + wick_max(x->pad_after, 0), most = 0;
+  job.slice = job.channels;
+  for (job.strip = wick_min(widest, x->output); job.strip > 0;
+       job.strip = wick_min(job.strip - 1, STEP_PIXELS)) {
+    job.step_lines = wick_min(wick_max(STEP_PIXELS / job.strip, 1), y->output);
+    job.ring_width = wick_min(most_inputs(&job, 2, job.strip) + unread, x->input);
+    lay_out_scratch(&job);
+    most = wick_max(most, job.worker_bytes);
+  }
+  return most;
+}
+
 static int64_t block_scratch_size(const wick_call *call) {
   block_job job = describe(call);
+  if (wick_sizes_may_shrink(call)) {
+    job.worker_bytes = most_worker_bytes(job);
+    job.strips = job.window.axes[2].output / NARROWEST_STRIP + 1;
+  }
   int64_t sum_floats = call->step->outs.count > 1
                            ? wick_numel(wick_out(call, 1)) * line_count(&job) * job.strips
                            : 0;

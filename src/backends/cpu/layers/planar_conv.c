@@ -22,6 +22,7 @@ typedef struct planar_job {
   wick_window window;
   int64_t inputs, outputs, depth;  // of a group
   int64_t slice, slices;           // a task is a block, for one slice of so many groups
+  int64_t most_pixels;
   wick_conv_blocks blocks;
   wick_input_band band;
   int64_t tile_pixels, sum_stride, band_floats, worker_bytes;
@@ -73,6 +74,15 @@ static int64_t row_pixels(const planar_job *job, int64_t lines, int64_t pixels) 
 }
 
 // A worker's scratch: the band and a tile's overhang, the planes of sums, and a line of them.
+static void lay_out_scratch(planar_job *job) {
+  lay_out_band(job);
+  job->sum_stride = plane_stride(row_pixels(job, job->blocks.lines, job->blocks.pixels));
+  job->band_floats = wick_round_up(job->band.size + job->tile_pixels, LINE_FLOATS);
+  job->worker_bytes = wick_size_mul(
+      job->band_floats + job->slice * job->outputs * (job->sum_stride + job->blocks.pixels),
+      sizeof(float));
+}
+
 static planar_job describe(const wick_call *call) {
   planar_job job = {.layer = wick_layer_of(call, 0),
                     .window = wick_layer_window(call),
@@ -89,14 +99,9 @@ static planar_job describe(const wick_call *call) {
     pixel_floats =
         wick_size_mul(pixel_floats, wick_min(job.window.axes[i].stride, job.window.axes[i].kernel));
   int64_t pixels = BAND_FLOATS / job.slice / (pixel_floats + job.outputs);
-  job.blocks = wick_conv_cut(call, &job.window, wick_clamp(pixels, FEWEST_PIXELS, MOST_PIXELS),
-                             FEWEST_PIXELS, job.slices);
-  lay_out_band(&job);
-  job.sum_stride = plane_stride(row_pixels(&job, job.blocks.lines, job.blocks.pixels));
-  job.band_floats = wick_round_up(job.band.size + job.tile_pixels, LINE_FLOATS);
-  job.worker_bytes = wick_size_mul(
-      job.band_floats + job.slice * job.outputs * (job.sum_stride + job.blocks.pixels),
-      sizeof(float));
+  job.most_pixels = wick_clamp(pixels, FEWEST_PIXELS, MOST_PIXELS);
+  job.blocks = wick_conv_cut(call, &job.window, job.most_pixels, FEWEST_PIXELS, job.slices);
+  lay_out_scratch(&job);
   return job;
 }
 
@@ -120,9 +125,23 @@ static void planar_pack(const wick_call *call, void *packed) {
   }
 }
 
+// Which taps share a run depends on the block, so each that a smaller image may get is tried.
+static int64_t most_worker_bytes(planar_job job) {
+  int64_t most = 0, tallest = wick_min(job.window.axes[1].output, job.most_pixels);
+  for (job.blocks.lines = 1; job.blocks.lines <= tallest; job.blocks.lines++) {
+    job.blocks.pixels = wick_conv_widest_block(&job.window, job.most_pixels, job.blocks.lines);
+    for (; job.blocks.pixels > 0; job.blocks.pixels--) {
+      lay_out_scratch(&job);
+      most = wick_max(most, job.worker_bytes);
+    }
+  }
+  return most;
+}
+
 static int64_t planar_scratch_size(const wick_call *call) {
   if (wick_numel(wick_out(call, 0)) == 0) return 0;
   planar_job job = describe(call);
+  if (wick_sizes_may_shrink(call)) job.worker_bytes = most_worker_bytes(job);
   return wick_scratch_per_worker(call, job.worker_bytes) + job.depth * (int64_t)sizeof(int64_t);
 }
 

@@ -177,9 +177,20 @@ static int64_t worker_bytes(const transposed_job *job) {
   return (job->sum_words + GEMM_ROWS * job->panel_width) * (int64_t)sizeof(float);
 }
 
+// For these sizes or smaller ones. An even cut makes a part less than three times what was asked.
+static int64_t most_sum_words(const transposed_job *job) {
+  const wick_axis *y = &job->axes[1], *x = &job->axes[2];
+  int64_t width = wick_min(STREAMING_TILE_PIXELS * x->stride, MOST_TILE_SUMS / job->slice);
+  int64_t line_words = wick_min(3 * width, x->input) * job->slice + job->panel_width;
+  int64_t words = wick_min(wick_size_mul(job->images * y->input, line_words),
+                           wick_max(3 * MOST_TILE_SUMS, line_words));
+  return wick_round_up(words + job->panel_width, EPILOGUE_LANES);
+}
+
 static int64_t transposed_scratch_size(const wick_call *call) {
   transposed_job job;
   describe_tiles(call, &job);
+  if (wick_sizes_may_shrink(call)) job.sum_words = most_sum_words(&job);
   return wick_scratch_per_worker(call, worker_bytes(&job));
 }
 

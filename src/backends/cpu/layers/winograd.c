@@ -36,6 +36,8 @@ static int64_t lay_out_blocks(wick_winograd *job, int64_t tile_rows) {
   if (by_tile && job->tiles > 8 * MANY_TILES) {  // two of the GEMM's tallest tiles
     blocking.row_multiple = width < job->panel_width ? 8 : tile_rows;
     blocking.most_rows = 2 * blocking.row_multiple;
+    if (wick_sizes_may_shrink(job->layer.call))
+      blocking.most_rows = wick_max(blocking.most_rows, FEW_TILES);
   }
   wick_gemm_cut_rows(&job->grid, &blocking);
   // Each plane's channels are written as whole vectors.
