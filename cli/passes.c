@@ -5,6 +5,9 @@
 #include "allocate.h"
 #include "report/messages.h"
 
+// Their type is private to the library.
+extern const struct wick_backend wick_cpu_backend, wick_mcu_backend;
+
 // "transforms" stands for the last of them.
 static bool find_pass(const arguments *given, const char *flag, const char *name, size_t *index) {
   const wick_pipeline_pass *passes = given->pipeline->passes;

@@ -6,8 +6,7 @@
 
 #include "wick/wick.h"
 
-// The back ends. Their type is private.
-extern const struct wick_backend wick_cpu_backend, wick_mcu_backend;
+struct wick_backend;
 
 typedef struct wick_pipeline_pass {
   char name[48];  // with ".2" and so on where a pass runs again

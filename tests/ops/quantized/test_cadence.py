@@ -173,7 +173,7 @@ def test_wick_has_every_operator_of_the_hifi_library():
         ("quantized_conv2d_nchw.out", {"weight_zero_point": None}, "conv"),
         ("quantized_conv2d_nhwc_dilated_asym8uxsym8u_asym8u.per_tensor_out", {}, "conv"),
         ("quantized_conv1d_nlc.per_tensor_out", {"weight_zero_point": 127}, "conv"),
-        ("quantized_conv2d_depthwise_nhwc.out", {}, "conv"),
+        ("quantized_conv2d_depthwise_nhwc.out", {}, "inverted_residual"),
         (
             "quantized_depthwise_conv1d_ncl.per_tensor_out",
             {"weight": torch.arange(-120, 120, 16).char().view(5, 1, 3), "bias": ints(*range(5))},
