@@ -47,7 +47,7 @@ static int64_t index_put_scratch(const wick_call *call) {
   wick_indexing indexing = {.skips_masks = true};
   wick_tensor values;
   if (lone_mask(call) || describe(call, &indexing, &values) != WICK_OK) return 0;
-  int64_t most = 1, count = wick_size(&indexing.positions, -1);
+  int64_t most = 1, count = indexing.has_mask ? wick_size(&indexing.positions, -1) : 1;
   for (int d = 0; indexing.has_mask && d < WICK_MAX_RANK; d++) {
     const wick_tensor *index = indexing.indices[d];
     if (index && wick_is_mask(index) && (count == 1 || wick_sizes_may_shrink(call)))
