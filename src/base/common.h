@@ -16,7 +16,7 @@
 #define WICK_INLINE static inline
 #endif
 
-#if defined(__clang__)
+#if defined(__GNUC__) && defined(__clang__)
 #define WICK_NOINLINE __attribute__((noinline))
 #elif defined(__GNUC__)
 #define WICK_NOINLINE __attribute__((noinline, noclone))

@@ -61,7 +61,7 @@ WICK_INLINE float next_float(float from, float to) {
   float next = 0, sum = from + to;
   memcpy(&next, &bits, sizeof next);
   next = from == 0 ? copysignf(0x1p-149f, to) : next;
-  return isunordered(from, to) ? sum : from == to ? to : next;
+  return (from != from || to != to) ? sum : from == to ? to : next;
 }
 WICK_VECTOR_LOOP(next_floats, float, next_float(a, b))
 
