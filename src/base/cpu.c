@@ -52,7 +52,8 @@ static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == 
 wick_isa wick_isa_detect(void) {
   enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };  // register state that the OS keeps, in XCR0
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0, saved = 0;
-  if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA))
+  if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) ||
+      !has_all(ecx, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C))
     return WICK_ISA_SCALAR;
   __asm__("xgetbv" : "=a"(saved), "=d"(edx) : "c"(0));
   if (!has_all(saved, SAVES_YMM) || !__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) ||

@@ -24,7 +24,7 @@
 typedef enum wick_isa {
   WICK_ISA_SCALAR,
 #if WICK_X86
-  WICK_ISA_AVX2,    // with FMA
+  WICK_ISA_AVX2,    // with FMA and F16C
   WICK_ISA_AVX512,  // F, DQ, BW and VL
 #elif WICK_ARM
   WICK_ISA_NEON,

@@ -38,6 +38,10 @@ static inline bool wick_dtype_is_complex(wick_dtype dtype) {
   return wick_dtype_category(dtype) == WICK_CATEGORY_COMPLEX;
 }
 
+static inline bool wick_is_half(wick_dtype dtype) {
+  return dtype == WICK_FLOAT16 || dtype == WICK_BFLOAT16;
+}
+
 // Half, bfloat16, float or double.
 static inline bool wick_dtype_is_float(wick_dtype dtype) {
   return wick_dtype_category(dtype) == WICK_CATEGORY_FLOAT && !wick_dtypes[dtype].is_storage_only;

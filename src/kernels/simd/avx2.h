@@ -121,7 +121,28 @@ WICK_INLINE void vf_transpose(vf *rows) {
   }
 }
 
+WICK_INLINE vf vf_load_half(wick_dtype dtype, const void *p) {
+  __m128i x = _mm_loadu_si128(p);
+  if (dtype == WICK_FLOAT16) return _mm256_cvtph_ps(x);
+  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(x), 16));
+}
+WICK_INLINE void vf_store_half(wick_dtype dtype, void *p, vf x) {
+  if (dtype == WICK_FLOAT16) {
+    _mm_storeu_si128(p, _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+    return;
+  }
+  __m256i bits =
+      _mm256_castps_si256(_mm256_blendv_ps(x, vf_set(NAN), _mm256_cmp_ps(x, x, _CMP_UNORD_Q)));
+  __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
+  bits = _mm256_srli_epi32(_mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7FFF)), odd),
+                           16);
+  _mm_storeu_si128(
+      p, _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1)));
+}
+#include "kernels/simd/half_parts.inc"
+
 WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
+  if (wick_is_half(dtype)) return vf_load_half(dtype, p);
   if (dtype == WICK_FLOAT32) return vf_load(p);
   if (dtype == WICK_INT32) return _mm256_cvtepi32_ps(_mm256_loadu_si256(p));
   if (dtype == WICK_INT16) return _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(_mm_loadu_si128(p)));
@@ -139,12 +160,15 @@ WICK_INLINE __m128i wick_narrow_to_bytes_avx2(__m256i x, int flip) {
 WICK_INLINE void vf_store_as(wick_dtype dtype, void *p, vf x, int zero, int flip) {
   __m256i narrow = wick_narrow_pair_avx2(x, x, zero);
   if (dtype == WICK_FLOAT32) vf_store(p, x);
+  if (wick_is_half(dtype)) vf_store_half(dtype, p, x);
   if (dtype == WICK_INT16) _mm_storeu_si128(p, _mm256_castsi256_si128(narrow));
   if (dtype == WICK_UINT8) _mm_storeu_si64(p, wick_narrow_to_bytes_avx2(narrow, flip));
 }
 WICK_INLINE void vf_store_pair_as(wick_dtype dtype, void *p, vf x, vf y, int zero, int flip) {
   __m256i narrow = wick_narrow_pair_avx2(x, y, zero);
   if (dtype == WICK_FLOAT32) vf_store(p, x), vf_store((float *)p + LANES, y);
+  if (wick_is_half(dtype))
+    vf_store_half(dtype, p, x), vf_store_half(dtype, (uint16_t *)p + LANES, y);
   if (dtype == WICK_INT16) _mm256_storeu_si256(p, narrow);
   if (dtype == WICK_UINT8) _mm_storeu_si128(p, wick_narrow_to_bytes_avx2(narrow, flip));
 }

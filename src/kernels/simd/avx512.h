@@ -84,7 +84,39 @@ WICK_INLINE void vf_transpose(vf *rows) {
   }
 }
 
+WICK_INLINE vf wick_widen_halves_avx512(wick_dtype dtype, __m256i x) {
+  if (dtype == WICK_FLOAT16) return _mm512_cvtph_ps(x);
+  return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(x), 16));
+}
+// AVX-512 BF16's own conversion would flush subnormals.
+WICK_INLINE __m256i wick_narrow_to_halves_avx512(wick_dtype dtype, vf x) {
+  if (dtype == WICK_FLOAT16) return _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
+  __m512i bits = _mm512_castps_si512(x), nan = _mm512_set1_epi32(0x7FC00000);
+  __mmask16 is_odd = _mm512_test_epi32_mask(bits, _mm512_set1_epi32(0x10000));
+  __m512i half =
+      _mm512_mask_blend_epi32(is_odd, _mm512_set1_epi32(0x7FFF), _mm512_set1_epi32(0x8000));
+  bits = _mm512_mask_add_epi32(nan, _mm512_cmp_ps_mask(x, x, _CMP_ORD_Q), bits, half);
+  __m512i tops = _mm512_castsi256_si512(
+      _mm256_setr_epi16(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31));
+  return _mm512_castsi512_si256(_mm512_permutexvar_epi16(tops, bits));
+}
+WICK_INLINE vf vf_load_half(wick_dtype dtype, const void *p) {
+  return wick_widen_halves_avx512(dtype, _mm256_loadu_si256(p));
+}
+WICK_INLINE void vf_store_half(wick_dtype dtype, void *p, vf x) {
+  _mm256_storeu_si256(p, wick_narrow_to_halves_avx512(dtype, x));
+}
+WICK_INLINE vf vf_load_half_part(wick_dtype dtype, const void *p, int64_t count) {
+  return wick_widen_halves_avx512(dtype,
+                                  _mm256_maskz_loadu_epi16(wick_first_lanes_avx512(count), p));
+}
+WICK_INLINE void vf_store_half_part(wick_dtype dtype, void *p, vf x, int64_t count) {
+  _mm256_mask_storeu_epi16(p, wick_first_lanes_avx512(count),
+                           wick_narrow_to_halves_avx512(dtype, x));
+}
+
 WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
+  if (wick_is_half(dtype)) return vf_load_half(dtype, p);
   if (dtype == WICK_FLOAT32) return vf_load(p);
   if (dtype == WICK_INT32) return _mm512_cvtepi32_ps(_mm512_loadu_si512(p));
   if (dtype == WICK_INT16) return _mm512_cvtepi32_ps(_mm512_cvtepi16_epi32(_mm256_loadu_si256(p)));
@@ -94,6 +126,7 @@ WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
 WICK_INLINE void vf_store_as(wick_dtype dtype, void *p, vf x, int zero, int flip) {
   __m512i whole = _mm512_add_epi32(_mm512_cvtps_epi32(x), _mm512_set1_epi32(zero));
   if (dtype == WICK_FLOAT32) vf_store(p, x);
+  if (wick_is_half(dtype)) vf_store_half(dtype, p, x);
   if (dtype == WICK_INT16) _mm256_storeu_si256(p, _mm512_cvtepi32_epi16(whole));
   if (dtype == WICK_UINT8)
     _mm_storeu_si128(p, _mm_xor_si128(_mm512_cvtepi32_epi8(whole), _mm_set1_epi8((char)flip)));

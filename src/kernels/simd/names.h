@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/cpu.h"
+#include "base/dtype.h"
 
 #if WICK_X86
 #include <immintrin.h>
@@ -40,8 +41,8 @@
 #define WICK_TARGET_BEGIN(features) WICK_PRAGMA(GCC push_options) WICK_PRAGMA(GCC target(features))
 #define WICK_TARGET_END WICK_PRAGMA(GCC pop_options)
 #endif
-#define WICK_AVX2_TARGET "avx2,fma"
-#define WICK_AVX512_TARGET "avx2,fma,avx512f,avx512dq,avx512bw,avx512vl"
+#define WICK_AVX2_TARGET "avx2,fma,f16c"
+#define WICK_AVX512_TARGET "avx2,fma,f16c,avx512f,avx512dq,avx512bw,avx512vl"
 
 #if defined(__GNUC__)
 #ifdef WICK_POISONS  // with the sanitizers' checks, unrolled kernels take minutes to compile
@@ -103,9 +104,15 @@
 #define vf_scale_normal PER_ISA(wick_vf_scale_normal)  // as vf_scale, for n from -126 to 127
 #define vf_sqrt PER_ISA(wick_vf_sqrt)
 
-// A vector from or to LANES elements of float32, int32 (loads only), int16 or uint8. A store to an
-// integer rounds to even and adds `zero`, and the result must fit. Bytes are XORed with `flip`,
-// which is 0 or 128.
+// A vector from or to LANES elements of float16 or bfloat16. A store rounds to even. The parts are
+// as vf_load_part and vf_store_part.
+#define vf_load_half PER_ISA(wick_vf_load_half)
+#define vf_store_half PER_ISA(wick_vf_store_half)
+#define vf_load_half_part PER_ISA(wick_vf_load_half_part)
+#define vf_store_half_part PER_ISA(wick_vf_store_half_part)
+
+// The same for those, float32, int32 (loads only), int16 or uint8. A store to an integer rounds to
+// even and adds `zero`, and the result must fit. Bytes are XORed with `flip`, which is 0 or 128.
 #define vf_load_as PER_ISA(wick_vf_load_as)
 #define vf_store_as PER_ISA(wick_vf_store_as)
 #define vf_store_pair_as PER_ISA(wick_vf_store_pair_as)

@@ -84,7 +84,20 @@ WICK_INLINE void vf_transpose(vf *rows) {
   }
 }
 
+WICK_INLINE vf vf_load_half(wick_dtype dtype, const void *p) {
+  uint16x4_t x = vld1_u16(p);
+  if (dtype == WICK_FLOAT16) return vcvt_f32_f16(vreinterpret_f16_u16(x));
+  return vreinterpretq_f32_u32(vshll_n_u16(x, 16));
+}
+WICK_INLINE void vf_store_half(wick_dtype dtype, void *p, vf x) {
+  uint32x4_t bits = vreinterpretq_u32_f32(vbslq_f32(vceqq_f32(x, x), x, vf_set(NAN)));
+  vst1_u16(p, dtype == WICK_FLOAT16 ? vreinterpret_u16_f16(vcvt_f16_f32(x))
+                                    : vaddhn_u32(bits, (bits >> 16 & 1) + 0x7FFF));
+}
+#include "kernels/simd/half_parts.inc"
+
 WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
+  if (wick_is_half(dtype)) return vf_load_half(dtype, p);
   if (dtype == WICK_FLOAT32) return vf_load(p);
   if (dtype == WICK_INT32) return vcvtq_f32_s32(vld1q_s32(p));
   if (dtype == WICK_INT16)
@@ -110,10 +123,13 @@ WICK_INLINE void wick_store_narrow_neon(wick_dtype dtype, void *p, vf x, vf y, i
 }
 WICK_INLINE void vf_store_as(wick_dtype dtype, void *p, vf x, int zero, int flip) {
   if (dtype == WICK_FLOAT32) vf_store(p, x);
+  if (wick_is_half(dtype)) vf_store_half(dtype, p, x);
   wick_store_narrow_neon(dtype, p, x, x, zero, flip, LANES);
 }
 WICK_INLINE void vf_store_pair_as(wick_dtype dtype, void *p, vf x, vf y, int zero, int flip) {
   if (dtype == WICK_FLOAT32) vf_store(p, x), vf_store((float *)p + LANES, y);
+  if (wick_is_half(dtype))
+    vf_store_half(dtype, p, x), vf_store_half(dtype, (uint16_t *)p + LANES, y);
   wick_store_narrow_neon(dtype, p, x, y, zero, flip, 2 * LANES);
 }
 

@@ -51,7 +51,18 @@ WICK_INLINE float vf_sum(vf x) { return x; }
 WICK_INLINE float vf_largest(vf x) { return x; }
 WICK_INLINE void vf_transpose(const vf *rows) { (void)rows; }
 
+WICK_INLINE vf vf_load_half(wick_dtype dtype, const void *p) {
+  uint16_t x = *(const uint16_t *)p;
+  return dtype == WICK_FLOAT16 ? wick_minifloat_decode(WICK_MINI_F16, x) : wick_bfloat16_decode(x);
+}
+WICK_INLINE void vf_store_half(wick_dtype dtype, void *p, vf x) {
+  *(uint16_t *)p = (uint16_t)(dtype == WICK_FLOAT16 ? wick_minifloat_encode(WICK_MINI_F16, x)
+                                                    : wick_bfloat16_encode(x));
+}
+#include "kernels/simd/half_parts.inc"
+
 WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
+  if (wick_is_half(dtype)) return vf_load_half(dtype, p);
   if (dtype == WICK_FLOAT32) return *(const float *)p;
   return (float)(dtype == WICK_INT32   ? *(const int32_t *)p
                  : dtype == WICK_INT16 ? *(const int16_t *)p
@@ -59,6 +70,7 @@ WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
 }
 WICK_INLINE void vf_store_as(wick_dtype dtype, void *p, vf x, int zero, int flip) {
   if (dtype == WICK_FLOAT32) *(float *)p = x;
+  if (wick_is_half(dtype)) vf_store_half(dtype, p, x);
   if (dtype == WICK_INT16) *(int16_t *)p = (int16_t)(lrintf(x) + zero);
   if (dtype == WICK_UINT8) *(uint8_t *)p = (uint8_t)((lrintf(x) + zero) ^ flip);
 }

@@ -73,7 +73,32 @@ WICK_INLINE void vf_transpose(vf *rows) {
   }
 }
 
+// Multiplying moves the exponent, and makes subnormals normal.
+WICK_INLINE vf vf_load_half(wick_dtype dtype, const void *p) {
+  v128_t bits = wasm_i32x4_shl(wasm_u32x4_load16x4(p), 16), size = bits & INT32_MAX;
+  if (dtype == WICK_BFLOAT16) return (vf)bits;
+  v128_t finite = (v128_t)((vf)(size >> 3) * vf_set(0x1p112f));
+  return (vf)(finite | ((size >= 0x7C000000) & 0x7F800000) | (bits ^ size));
+}
+// Adding a power of two whose last place is float16's rounds, and leaves that mantissa in the low
+// bits. The first product overflows where float16 does.
+WICK_INLINE void vf_store_half(wick_dtype dtype, void *p, vf x) {
+  v128_t bits = (v128_t)x, is_nan = x != x, halves;
+  if (dtype == WICK_BFLOAT16) {
+    halves = wasm_u32x4_shr(wasm_i32x4_add(bits, (bits >> 16 & 1) + 0x7FFF), 16);
+  } else {
+    v128_t power = wasm_i32x4_max(bits & 0x7F800000, wasm_i32x4_splat(0x38800000));
+    vf size = vf_abs(x) * vf_set(0x1p112f) * vf_set(0x1p-110f);
+    v128_t sum = (v128_t)(size + (vf)wasm_i32x4_add(power, wasm_i32x4_splat(0x07800000)));
+    halves = ((sum >> 13 & 0x7C00) + (sum & 0xFFF)) | (bits >> 16 & 0x8000);
+  }
+  halves = wasm_v128_bitselect(wasm_i32x4_splat(0x7FC0), halves, is_nan);
+  wasm_v128_store64_lane(p, wasm_u16x8_narrow_i32x4(halves, halves), 0);
+}
+#include "kernels/simd/half_parts.inc"
+
 WICK_INLINE vf vf_load_as(wick_dtype dtype, const void *p, int flip) {
+  if (wick_is_half(dtype)) return vf_load_half(dtype, p);
   if (dtype == WICK_FLOAT32) return vf_load(p);
   if (dtype == WICK_INT32) return wick_to_float_simd128(wasm_v128_load(p));
   if (dtype == WICK_INT16) return wick_to_float_simd128(wasm_i32x4_load16x4(p));
@@ -90,12 +115,15 @@ WICK_INLINE v128_t wick_narrow_pair_simd128(wick_dtype dtype, vf x, vf y, int ze
 WICK_INLINE void vf_store_as(wick_dtype dtype, void *p, vf x, int zero, int flip) {
   v128_t narrow = wick_narrow_pair_simd128(dtype, x, x, zero, flip);
   if (dtype == WICK_FLOAT32) vf_store(p, x);
+  if (wick_is_half(dtype)) vf_store_half(dtype, p, x);
   if (dtype == WICK_INT16) wasm_v128_store64_lane(p, narrow, 0);
   if (dtype == WICK_UINT8) wasm_v128_store32_lane(p, narrow, 0);
 }
 WICK_INLINE void vf_store_pair_as(wick_dtype dtype, void *p, vf x, vf y, int zero, int flip) {
   v128_t narrow = wick_narrow_pair_simd128(dtype, x, y, zero, flip);
   if (dtype == WICK_FLOAT32) vf_store(p, x), vf_store((float *)p + LANES, y);
+  if (wick_is_half(dtype))
+    vf_store_half(dtype, p, x), vf_store_half(dtype, (uint16_t *)p + LANES, y);
   if (dtype == WICK_INT16) wasm_v128_store(p, narrow);
   if (dtype == WICK_UINT8) wasm_v128_store64_lane(p, narrow, 0);
 }

@@ -3,7 +3,7 @@ WICK_INLINE void vf_store_pair_as(wick_dtype dtype, void *p, vf x, vf y, int zer
   vf_store_as(dtype, p, x, zero, flip);
   vf_store_as(dtype,
               (char *)p + LANES * (dtype == WICK_FLOAT32 ? 4
-                                   : dtype == WICK_INT16 ? 2
-                                                         : 1),
+                                   : dtype == WICK_UINT8 ? 1
+                                                         : 2),
               y, zero, flip);
 }

@@ -68,10 +68,6 @@ wick_status wick_quantization_check(const wick_call *call, const wick_quantizati
 wick_status wick_quantization_check_constants(const wick_call *call,
                                               const wick_quantization *quantization);
 
-static inline bool wick_is_half(wick_dtype dtype) {
-  return dtype == WICK_FLOAT16 || dtype == WICK_BFLOAT16;
-}
-
 // With PyTorch's arithmetic. The scales and zero points are contiguous.
 void wick_quantize(const wick_call *call, const wick_quantization *quantization,
                    const wick_tensor *out, const wick_tensor *input);

@@ -1,0 +1,20 @@
+// Casts to and from float16 and bfloat16 by vector instructions.
+#ifndef WICK_KERNELS_VECTOR_CAST_H
+#define WICK_KERNELS_VECTOR_CAST_H
+
+#include "base/convert.h"
+#include "base/cpu.h"
+
+// wick_convert, for any dtypes and strides, with the same results but for the bits of a NaN.
+void wick_cast(wick_isa isa, wick_row to, wick_row from, int64_t count);
+
+// Over dense runs. `half` is WICK_FLOAT16 or WICK_BFLOAT16.
+typedef struct wick_half_kernel {
+  void (*widen)(wick_dtype half, int64_t count, const void *x, float *y);
+  void (*narrow)(wick_dtype half, int64_t count, const float *x, void *y);
+  void (*round)(wick_dtype half, int64_t count, const float *x, float *y);  // both; y may be x
+} wick_half_kernel;
+
+extern const wick_half_kernel *const wick_halves[WICK_ISA_COUNT];
+
+#endif
