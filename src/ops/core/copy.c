@@ -69,7 +69,7 @@ static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t 
       wick_f32_transpose[job->isa](to.columns, to.rows, (const float *)from.data,
                                    from.column_stride / 4, (float *)to.data, to.row_stride / 4);
     } else if (WICK_DEVICE || !move_patch(job->isa, &to, &from)) {
-      wick_patch_convert(&to, &from);
+      wick_patch_convert(job->isa, &to, &from);
     }
   }
 }

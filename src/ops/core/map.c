@@ -86,7 +86,7 @@ static const void *load_input(const map_job *job, int input, wick_patch patch, v
     patch.data = (char *)&number;
     patch.dtype = job->compute;
   } else if (is_cast_twice(job, input)) {
-    return wick_patch_load(&patch, job->via[input], job->compute, buffer);
+    return wick_patch_load(job->call->cpu->isa, &patch, job->via[input], job->compute, buffer);
   }
   if (!WICK_DEVICE && patch.dtype == job->compute && wick_dtypes[patch.dtype].size == 4 &&
       (patch.column_stride == 0 || patch.column_stride == 4)) {
@@ -94,7 +94,7 @@ static const void *load_input(const map_job *job, int input, wick_patch patch, v
                                      patch.row_stride / 4, patch.column_stride == 0, buffer);
   } else {
     wick_patch loaded = wick_dense_patch(buffer, job->compute, &patch);
-    wick_patch_convert(&loaded, &patch);
+    wick_patch_convert(job->call->cpu->isa, &loaded, &patch);
   }
   return buffer;
 }
@@ -132,7 +132,7 @@ static void map_blocks(const void *context, int64_t begin, int64_t end, size_t w
     if (job->buffers[0] < 0) continue;
     wick_patch out = wick_walk_patch(walk, &block, 0);
     wick_patch computed = wick_dense_patch(chunk.out, job->result, &out);
-    wick_patch_convert(&out, &computed);
+    wick_patch_convert(job->call->cpu->isa, &out, &computed);
   }
   job->failed[worker] |= chunk.failed;
 }

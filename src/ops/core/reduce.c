@@ -65,6 +65,7 @@ typedef struct reduce_job {
   wick_walk kept;     // the input, the output and the places
   wick_walk reduced;  // the input
   wick_fold_fn *fold, *find_places;
+  wick_isa isa;
   wick_dtype via, compute;
   int64_t count;  // of terms
   bool across, reads_in_place, is_mean, gives_values;
@@ -86,7 +87,7 @@ static void fold_block(const reduce_job *job, wick_fold_fn *kernel, wick_fold *f
                            term_stride, results->columns, results->column_stride}
             : (wick_patch){data,           results->dtype, results->columns, results->column_stride,
                            terms->columns, term_stride};
-    fold->x = wick_patch_load(&patch, job->via, job->compute, &loaded);
+    fold->x = wick_patch_load(job->isa, &patch, job->via, job->compute, &loaded);
     fold->stride = patch.columns;
   }
   kernel(fold);
@@ -179,20 +180,21 @@ static void reduce_blocks(const void *context, int64_t begin, int64_t end, size_
       wick_patch places = wick_walk_patch(&job->kept, &block, 2);
       give_places(job, &results, (float *)totals.data, &places);
     }
-    if (job->gives_values && !writes_in_place) wick_patch_convert(&out, &totals);
+    if (job->gives_values && !writes_in_place) wick_patch_convert(job->isa, &out, &totals);
   }
 }
 
 // A fold adds so few terms to each of its totals that they stay accurate, and reads so few distant
 // rows at once that the prefetcher follows them.
-static int64_t terms_per_fold(const reduce_job *job, wick_isa isa) {
+static int64_t terms_per_fold(const reduce_job *job) {
   if (job->across)
     return wick_clamp(ACROSS_BYTES / wick_max(job->reduced.strides[0][0], 1), 16, 128);
   if (wick_dtype_category(job->compute) < WICK_CATEGORY_FLOAT) return BLOCK_TERMS;
-  return isa == WICK_ISA_SCALAR || job->compute == WICK_COMPLEX128 ? 256 : 2048;
+  return job->isa == WICK_ISA_SCALAR || job->compute == WICK_COMPLEX128 ? 256 : 2048;
 }
 
 static void run_job(const wick_call *call, reduce_job *job) {
+  job->isa = call->cpu->isa;
   wick_walk *kept = &job->kept, *reduced = &job->reduced;
   int64_t size = wick_dtypes[job->compute].size, room = WICK_CHUNK_BYTES / size;
   int64_t term_stride = reduced->strides[0][0];
@@ -206,7 +208,7 @@ static void run_job(const wick_call *call, reduce_job *job) {
   if (!job->reads_in_place && job->count < FEW_RESULTS) job->across = true;
   int64_t wanted = wick_clamp(BLOCK_TERMS / job->count, 1, room);
   kept->block_columns = wick_min(kept->sizes[0], job->across ? room : wanted);
-  reduced->block_columns = terms_per_fold(job, call->cpu->isa);
+  reduced->block_columns = terms_per_fold(job);
   if (job->reads_in_place) {
     kept->block_rows = wick_clamp(wanted / kept->block_columns, 1, kept->sizes[1]);
     // Here the blocks do not change the order of any sum, so they may suit the workers.

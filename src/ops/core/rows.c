@@ -1,9 +1,8 @@
 #include "ops/core/rows.h"
 
-#include "kernels/vector/transpose.h"
 #include "ops/core/walk.h"
 
-enum { STAGE_ELEMENTS = 4096, SHORT_ROW = 32, FEW_ROWS = 8, NARROWEST_TILE = 5 };
+enum { STAGE_ELEMENTS = 4096, SHORT_ROW = 32, FEW_ROWS = 8 };
 
 typedef struct rows_job {
   const wick_call *call;
@@ -39,21 +38,6 @@ int64_t wick_rows_scratch(const wick_call *call) {
   return wick_scratch_per_worker(call, stage_bytes(call));
 }
 
-static void move_rows(wick_isa isa, const wick_patch *to, const wick_patch *from) {
-  bool are_floats = !WICK_DEVICE && to->dtype == WICK_FLOAT32 && from->dtype == WICK_FLOAT32;
-  if (are_floats && to->column_stride == 4 && from->row_stride == 4 && to->rows >= NARROWEST_TILE &&
-      to->columns > 1) {
-    wick_f32_transpose[isa](to->columns, to->rows, (const float *)from->data,
-                            from->column_stride / 4, (float *)to->data, to->row_stride / 4);
-  } else if (are_floats && to->row_stride == 4 && from->column_stride == 4 &&
-             to->columns >= NARROWEST_TILE && to->rows > 1) {
-    wick_f32_transpose[isa](to->rows, to->columns, (const float *)from->data, from->row_stride / 4,
-                            (float *)to->data, to->column_stride / 4);
-  } else {
-    wick_patch_convert(to, from);
-  }
-}
-
 // One tensor's part of a block, as the loop wants it: adjacent along the patch's rows.
 static wick_patch rows_patch(const rows_job *job, const wick_walk_block *block, int tensor) {
   wick_patch patch = wick_walk_patch(&job->starts, block, tensor);
@@ -82,7 +66,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
                staged = wick_dense_patch(stage, chunk.compute, &out);
     const wick_patch *from = is_usable(&in, chunk.compute) ? &in : &staged,
                      *to = is_usable(&out, chunk.compute) ? &out : &staged;
-    if (from != &in) move_rows(job->call->cpu->isa, from, &in);
+    if (from != &in) wick_patch_convert(job->call->cpu->isa, from, &in);
     chunk.rows = block.columns;
     chunk.in_stride = from->row_stride / size;
     chunk.out_stride = to->row_stride / size;
@@ -91,7 +75,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end, size_t wor
       chunk.out = to->data + i * to->row_stride;
       job->loop(&chunk);
     }
-    if (to != &out) move_rows(job->call->cpu->isa, &out, to);
+    if (to != &out) wick_patch_convert(job->call->cpu->isa, &out, to);
   }
 }
 

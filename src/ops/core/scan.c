@@ -28,13 +28,14 @@ static void scan_columns(const scan_job *job, const wick_walk_block *results) {
     patch.data += block.data[1] - job->reduced.data[1];
     patch.rows = chunk.rows = block.columns;
     patch.row_stride = job->reduced.strides[1][0];
-    chunk.values = wick_patch_load(&patch, scan->compute, scan->compute, &loaded);
+    chunk.values =
+        wick_patch_load(job->call->cpu->isa, &patch, scan->compute, scan->compute, &loaded);
     scan->loop(&chunk);
   }
   for (int i = 0; i < 2; i++) {
     wick_patch out = wick_walk_patch(&job->kept, results, i + 1);
     wick_patch computed = wick_dense_patch(&state[i], scan->state_dtypes[i], &out);
-    if (scan->outs[i]) wick_patch_convert(&out, &computed);
+    if (scan->outs[i]) wick_patch_convert(job->call->cpu->isa, &out, &computed);
   }
 }
 

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+#include "kernels/vector/cast.h"
+#include "kernels/vector/transpose.h"
+
+enum { NARROWEST_TILE = 5, SHORTEST_CAST = 32 };
+
 static int64_t broadcast_stride(const wick_tensor *t, int dim, int rank) {
   int own = dim - (rank - t->rank);
   return own >= 0 && t->sizes[own] != 1 ? t->strides[own] * wick_item_size(t) : 0;
@@ -98,10 +103,64 @@ void wick_walk_next(const wick_walk *walk, wick_walk_block *block) {
   locate(walk, block);
 }
 
-void wick_patch_convert(const wick_patch *to, const wick_patch *from) {
+// Returns false unless a kernel suits the patches, which have one dtype.
+static bool transpose_patch(wick_isa isa, wick_patch to, wick_patch from) {
+  int64_t size = wick_dtypes[to.dtype].size;
+  if (to.column_stride != size) to = wick_patch_transposed(to), from = wick_patch_transposed(from);
+  if (to.column_stride != size || from.row_stride != size || from.column_stride <= size ||
+      to.rows < NARROWEST_TILE || to.columns < 2)
+    return false;
+  if (to.dtype == WICK_FLOAT32) {
+    wick_f32_transpose[isa](to.columns, to.rows, (const float *)from.data, from.column_stride / 4,
+                            (float *)to.data, to.row_stride / 4);
+  } else if (size == 2) {
+    wick_narrow_transpose[isa](size, to.columns, to.rows, from.data, from.column_stride, to.data,
+                               to.row_stride);
+  }
+  return to.dtype == WICK_FLOAT32 || size == 2;
+}
+
+// Casts want long dense runs. If only one patch is such a run, the other's elements are moved as
+// they are to or from a stage that is. Returns false where that does not pay.
+static bool cast_patch(wick_isa isa, wick_patch to, wick_patch from) {
+  bool scatters = !wick_patch_is_dense(&to, to.dtype),
+       gathers = !wick_patch_is_dense(&from, from.dtype);
+  if (!scatters && !gathers) {
+    wick_cast(isa, wick_dense_row(to.data, to.dtype), wick_dense_row(from.data, from.dtype),
+              to.rows * to.columns);
+    return true;
+  }
+  const wick_patch *loose = scatters ? &to : &from;
+  wick_buffer stage[2];
+  int64_t size = wick_dtypes[loose->dtype].size, left = to.rows;
+  if (scatters == gathers || !(wick_is_half(to.dtype) || wick_is_half(from.dtype)) ||
+      to.columns * size > (int64_t)sizeof stage ||
+      (loose->column_stride == size && to.columns >= SHORTEST_CAST))
+    return false;
+  for (int64_t most = (int64_t)sizeof stage / (to.columns * size); left > 0; left -= to.rows) {
+    to.rows = from.rows = wick_min(left, most);
+    wick_patch staged = wick_dense_patch(stage, loose->dtype, &to);
+    wick_patch_convert(isa, &staged, &from);
+    wick_patch_convert(isa, &to, &staged);
+    if (left == to.rows) break;
+    to.data += to.rows * to.row_stride;
+    from.data += to.rows * from.row_stride;
+  }
+  return true;
+}
+
+void wick_patch_convert(wick_isa isa, const wick_patch *to, const wick_patch *from) {
+  if (!WICK_DEVICE && to->rows > 1 && to->columns > 0 &&
+      (to->dtype == from->dtype ? transpose_patch : cast_patch)(isa, *to, *from))
+    return;
   int64_t size = wick_dtypes[to->dtype].size;
   if (to->dtype == from->dtype && to->column_stride == size && from->column_stride == size &&
       to->columns >= 4) {
+    if (!WICK_DEVICE && wick_patch_is_dense(to, to->dtype) &&
+        wick_patch_is_dense(from, to->dtype)) {
+      memcpy(to->data, from->data, (size_t)(to->rows * to->columns * size));
+      return;
+    }
     for (int64_t i = 0; i < to->rows; i++)
       memcpy(to->data + i * to->row_stride, from->data + i * from->row_stride,
              (size_t)(to->columns * size));
@@ -118,21 +177,21 @@ void wick_patch_convert(const wick_patch *to, const wick_patch *from) {
               ? (wick_row){patch->data + i * patch->column_stride, patch->row_stride, patch->dtype}
               : (wick_row){patch->data + i * patch->row_stride, patch->column_stride, patch->dtype};
     }
-    wick_convert(rows[0], rows[1], by_columns ? to->rows : to->columns);
+    wick_cast(isa, rows[0], rows[1], by_columns ? to->rows : to->columns);
   }
 }
 
-const void *wick_patch_load(const wick_patch *patch, wick_dtype via, wick_dtype compute,
-                            wick_buffer *buffer) {
+const void *wick_patch_load(wick_isa isa, const wick_patch *patch, wick_dtype via,
+                            wick_dtype compute, wick_buffer *buffer) {
   wick_patch loaded = wick_dense_patch(buffer, compute, patch);
   if (via != compute && via != patch->dtype) {
     wick_buffer rounded;
     wick_patch staged = wick_dense_patch(&rounded, via, patch);
-    wick_patch_convert(&staged, patch);
-    wick_patch_convert(&loaded, &staged);
+    wick_patch_convert(isa, &staged, patch);
+    wick_patch_convert(isa, &loaded, &staged);
     return buffer;
   }
   if (wick_patch_is_dense(patch, compute)) return patch->data;
-  wick_patch_convert(&loaded, patch);
+  wick_patch_convert(isa, &loaded, patch);
   return buffer;
 }

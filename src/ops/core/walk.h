@@ -3,6 +3,7 @@
 #define WICK_OPS_CORE_WALK_H
 
 #include "base/convert.h"
+#include "base/cpu.h"
 #include "base/tensor.h"
 
 #define WICK_WALK_TENSORS 9
@@ -70,7 +71,11 @@ static inline bool wick_patch_is_dense(const wick_patch *patch, wick_dtype dtype
          (patch->rows == 1 || patch->row_stride == patch->columns * size);
 }
 
-void wick_patch_convert(const wick_patch *to, const wick_patch *from);
+static inline wick_patch wick_patch_transposed(wick_patch p) {
+  return (wick_patch){p.data, p.dtype, p.columns, p.column_stride, p.rows, p.row_stride};
+}
+
+void wick_patch_convert(wick_isa isa, const wick_patch *to, const wick_patch *from);
 
 // Room for a chunk in any compute type.
 #define WICK_CHUNK_BYTES 2048
@@ -83,7 +88,7 @@ typedef union wick_buffer {
 
 // Gives the patch's elements, cast to `via` and then to `compute`, as a dense array: in place if
 // they already are one, else in `buffer`.
-const void *wick_patch_load(const wick_patch *patch, wick_dtype via, wick_dtype compute,
-                            wick_buffer *buffer);
+const void *wick_patch_load(wick_isa isa, const wick_patch *patch, wick_dtype via,
+                            wick_dtype compute, wick_buffer *buffer);
 
 #endif

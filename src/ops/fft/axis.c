@@ -10,6 +10,7 @@ enum { MOST_ROWS = 16, PLANE_ELEMENTS = 1 << 16 };
 
 typedef struct axis_job {
   const wick_fft_axis *axis;
+  wick_isa isa;
   wick_dtype real;
   int64_t width, table_bytes, plane_bytes, rooms;  // a room is one worker's four planes
   char *first_room;
@@ -21,6 +22,7 @@ static void size_job(const wick_call *call, const wick_fft_axis *axis, axis_job 
   int64_t rows = wick_numel(axis->to) / axis->to->sizes[axis->dim],
           padded = wick_transform_padded(axis->length);
   job->axis = axis;
+  job->isa = call->cpu->isa;
   job->real = wick_dtypes[axis->to->dtype].component;
   job->width = wick_clamp(PLANE_ELEMENTS / padded, 1, wick_min(rows, MOST_ROWS));
   job->table_bytes = wick_round_up(wick_transform_table_bytes(axis->length), WICK_ALIGNMENT);
@@ -37,10 +39,6 @@ int64_t wick_fft_axis_scratch(const wick_call *call, const wick_fft_axis *axis) 
   return job.table_bytes + job.rooms * 4 * job.plane_bytes;
 }
 
-static wick_patch transposed(wick_patch p) {
-  return (wick_patch){p.data, p.dtype, p.columns, p.column_stride, p.rows, p.row_stride};
-}
-
 // Copies the first `count` entries of a batch, from `from` to the planes or from those to `to`.
 static void exchange(const axis_job *job, const wick_walk_block *batch, wick_planes planes,
                      int64_t count, bool gathers) {
@@ -53,8 +51,8 @@ static void exchange(const axis_job *job, const wick_walk_block *batch, wick_pla
     wick_patch sides[] = {rows, wick_dense_patch(part ? planes.im : planes.re, job->real, &rows)};
     sides[0].data += part * job->transform.item_size;
     for (int i = 0; i < 2 && rows.row_stride < rows.column_stride; i++)
-      sides[i] = transposed(sides[i]);
-    wick_patch_convert(&sides[gathers], &sides[!gathers]);
+      sides[i] = wick_patch_transposed(sides[i]);
+    wick_patch_convert(job->isa, &sides[gathers], &sides[!gathers]);
   }
 }
 

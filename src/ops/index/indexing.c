@@ -42,7 +42,7 @@ int64_t wick_count_nonzero(const wick_tensor *t) {
   WICK_FOR_BLOCKS(block, &walk, 0, blocks) {
     wick_buffer buffer;
     wick_patch patch = wick_walk_patch(&walk, &block, 0);
-    const uint8_t *truths = wick_patch_load(&patch, WICK_BOOL, WICK_BOOL, &buffer);
+    const uint8_t *truths = wick_patch_load(WICK_ISA_SCALAR, &patch, WICK_BOOL, WICK_BOOL, &buffer);
     for (int64_t i = 0; i < block.rows * block.columns; i++) count += truths[i] != 0;
   }
   return count;

@@ -65,14 +65,15 @@ static void reduce_segment(const wick_call *call, const wick_reducer *reducer,
     for (int64_t done = 0; done < length; done += patch.rows) {
       patch.rows = wick_min(length - done, COLUMNS_AT_ONCE / patch.columns);
       patch.data = wick_at(rows, wick_offset_of(&row, first) + (start + done) * rows->strides[0]);
-      kernel(&(wick_fold){.x = wick_patch_load(&patch, WICK_FLOAT64, WICK_FLOAT64, &loaded),
-                          .y = &totals,
-                          .results = patch.columns,
-                          .terms = patch.rows,
-                          .stride = patch.columns,
-                          .batches = 1,
-                          .across = patch.columns > 1,
-                          .accumulates = true});
+      kernel(&(wick_fold){
+          .x = wick_patch_load(call->cpu->isa, &patch, WICK_FLOAT64, WICK_FLOAT64, &loaded),
+          .y = &totals,
+          .results = patch.columns,
+          .terms = patch.rows,
+          .stride = patch.columns,
+          .batches = 1,
+          .across = patch.columns > 1,
+          .accumulates = true});
     }
     for (int64_t i = 0; reducer->is_mean && length > 0 && i < patch.columns; i++)
       totals.f64[i] /= (double)length;

@@ -7,6 +7,7 @@ enum { LINES = 16 };
 
 typedef struct axis_job {
   const wick_resize_axis *axis;
+  wick_isa isa;
   const wick_stencil *stencils;
   wick_walk starts;               // of the lines, in the output and the input
   int64_t out_stride, in_stride;  // along a line, in bytes
@@ -37,9 +38,9 @@ static void resize_blocks(const void *context, int64_t begin, int64_t end, size_
     in.rows = job->axis->from, in.row_stride = job->in_stride;
     wick_patch wide_in = wick_dense_patch(x, WICK_FLOAT64, &in);
     wick_patch wide_out = wick_dense_patch(y, WICK_FLOAT64, &out);
-    wick_patch_convert(&wide_in, &in);
+    wick_patch_convert(job->isa, &wide_in, &in);
     filter_lines(job, x, block.columns, y);
-    wick_patch_convert(&out, &wide_out);
+    wick_patch_convert(job->isa, &out, &wide_out);
   }
 }
 
@@ -54,6 +55,7 @@ static int64_t axis_scratch(const wick_call *call, const wick_resize_axis *axis)
 static void resize_axis(const wick_call *call, const wick_resize_axis *axis, int dim,
                         wick_tensor in, wick_tensor out, void *scratch) {
   axis_job job = {.axis = axis,
+                  .isa = call->cpu->isa,
                   .out_stride = out.strides[dim] * wick_item_size(&out),
                   .in_stride = in.strides[dim] * wick_item_size(&in),
                   .lines = scratch};

@@ -158,7 +158,7 @@ static void convert_line(const lines_job *job, const wick_tensor *t, void *line,
   wick_patch own = {
       line, t->dtype, t->sizes[4], t->strides[4] * item, job->channels, t->strides[1] * item};
   wick_patch dense = wick_dense_patch(floats, WICK_FLOAT32, &own);
-  wick_patch_convert(reads ? &dense : &own, reads ? &own : &dense);
+  wick_patch_convert(job->call->cpu->isa, reads ? &dense : &own, reads ? &own : &dense);
 }
 
 static void widen_group(const lines_job *job, const line_room *room, int64_t first, float *y) {

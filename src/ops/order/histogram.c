@@ -53,7 +53,7 @@ static void find_extremes(wick_isa isa, const wick_tensor *t, double *low, doubl
   WICK_FOR_BLOCKS(block, &walk, 0, blocks) {
     wick_buffer buffer;
     wick_patch patch = wick_walk_patch(&walk, &block, 0);
-    wick_fold fold = {.x = wick_patch_load(&patch, WICK_FLOAT64, WICK_FLOAT64, &buffer),
+    wick_fold fold = {.x = wick_patch_load(isa, &patch, WICK_FLOAT64, WICK_FLOAT64, &buffer),
                       .results = 1,
                       .terms = block.rows * block.columns,
                       .batches = 1,

@@ -72,7 +72,7 @@ static void run_blocks(const void *context, int64_t begin, int64_t end, size_t w
       wick_patch patch = wick_walk_patch(&job->walk, &block, t), given = patch;
       if (t > 0 && !has_rows(&job->walk, t)) {
         patch = wick_dense_patch(&buffers[t - 1], given.dtype, &given);
-        wick_patch_convert(&patch, &given);
+        wick_patch_convert(job->isa, &patch, &given);
       }
       sides[t]->data = patch.data;
       sides[t]->stride = folds ? ROW : patch.row_stride / wick_dtypes[patch.dtype].size;

@@ -58,8 +58,8 @@ static double add_row(const wick_call *call, double p, double total, wick_dtype 
   for (int64_t left = a.columns; left > 0; left -= a.columns) {
     wick_buffer loaded[2], differences;
     a.columns = b.columns = wick_min(left, WICK_CHUNK_BYTES / sizeof(double) >> is_complex);
-    const void *first = wick_patch_load(&a, common, compute, &loaded[0]),
-               *second = wick_patch_load(&b, common, compute, &loaded[1]);
+    const void *first = wick_patch_load(call->cpu->isa, &a, common, compute, &loaded[0]),
+               *second = wick_patch_load(call->cpu->isa, &b, common, compute, &loaded[1]);
     const double *x = first, *y = second;
     double *lengths = differences.f64;
     for (int64_t i = 0; compute == WICK_FLOAT32 && i < a.columns; i++)
@@ -223,6 +223,7 @@ static void measure_tile(const wick_call *call, wick_patch a, wick_patch b, tile
       wick_f32_transpose[isa](b.rows, depth, (float *)from, b.row_stride / 4, room->columns, TILE);
     } else {
       wick_patch_convert(
+          call->cpu->isa,
           &(wick_patch){(char *)room->columns, b.dtype, depth, TILE * sizeof(float), b.rows, 4},
           &(wick_patch){from, b.dtype, depth, b.column_stride, b.rows, b.row_stride});
     }
