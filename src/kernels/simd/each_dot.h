@@ -23,8 +23,6 @@
 #define vi_add PER_ISA(wick_vi_add)
 #define vi_mul PER_ISA(wick_vi_mul)
 #define vi_and PER_ISA(wick_vi_and)
-#define vi_or PER_ISA(wick_vi_or)                    // only on x86
-#define vi_widen_bytes PER_ISA(wick_vi_widen_bytes)  // the same; a uint8 for each word
 #define vi_shift_left PER_ISA(wick_vi_shift_left)
 #define vi_shift_right PER_ISA(wick_vi_shift_right)  // zeros come in
 #define vi_to_float PER_ISA(wick_vi_to_float)
@@ -50,6 +48,18 @@
 #define vi_add_halves PER_ISA(wick_vi_add_halves)
 #define vi_high_bytes PER_ISA(wick_vi_high_bytes)  // of each int16, unsigned
 #define vi_load_bytes PER_ISA(wick_vi_load_bytes)  // an int8 for each int16
+
+// Only on x86, for a vector of bytes. Its parts hold from 1 to 4 * LANES of them.
+#define vi_load_byte_part PER_ISA(wick_vi_load_byte_part)
+#define vi_store_byte_part PER_ISA(wick_vi_store_byte_part)
+// Four vectors of words, each of one byte of a, b, c and c again. Vector v has bytes 4v to 4v + 3
+// of every 16. They come in order if vi_deal_words has moved them, which vi_collect_words undoes.
+#define vi_join_bytes PER_ISA(wick_vi_join_bytes)
+#define vi_deal_words PER_ISA(wick_vi_deal_words)
+#define vi_collect_words PER_ISA(wick_vi_collect_words)
+// The way back, from four vectors of floats below 2^31: rounds to even, adds `zero`, and clamps to
+// the range from `least` to 255. A NaN gives `least`.
+#define vi_round_to_bytes PER_ISA(wick_vi_round_to_bytes)
 
 // The tile of sums that the registers hold.
 #define DOT_VECTORS (LANES == 8 ? 2 : 4)

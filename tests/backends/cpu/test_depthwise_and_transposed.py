@@ -103,6 +103,25 @@ def test_sums_are_exact(family, round_seed):
     assert computed(cases, **EXACT) == [FAMILIES[family]] * len(cases)
 
 
+def test_square_filters():
+    """These sweep along pairs of lines, and add up a volume's planes in the output."""
+    torch.manual_seed(0)
+    cases = [
+        depthwise(channels, sizes, size, step, padding)
+        for size in (3, 5)
+        for step in (1, 2)
+        for channels, sizes, padding in ((19, [37, 9], (0, size + 1)), (32, [2, 1], (size, 2)))
+    ]
+    cases += [
+        depthwise(3, [9, 12], 3, 2, 0),
+        depthwise(10, [200, 1], 3, 2, 1),  # a step has the most lines
+        depthwise(20, [3, 6, 7], (4, 3, 3), 1, (5, 1, 1), dilation=(2, 1, 1)),
+        depthwise(9, [4, 6, 7], 5, 2, 2, multiplier=2),
+        depthwise(20, [9, 8], 3, (1, 2), 1),  # not square
+    ]
+    computed([(After(layer, F.relu6), x) for layer, x in cases] + cases[-3:], **EXACT)
+
+
 def test_signals_in_an_xnnpack_file():
     cases = [
         depthwise(20, [300], 33, 1, 16),
@@ -152,10 +171,12 @@ def test_short_integer_filters():
         depthwise(144, [6, 8], (4, 5), 1, 2, dilation=(2, 1)),
         depthwise(130, [29], 3, 2, 1),
         depthwise(24, [3, 5, 16], 3, (1, 2, 2), 1),
+        depthwise(43, [9, 1], (3, 4), (3, 1), 2),
+        depthwise(99, [190, 1], 3, 2, 1),
         depthwise(200, [13, 240], 3, 1, 1),
     ]
     cases = [(Quantized(layer, True), x) for layer, x in cases]
-    for wide, sizes in (200, [13, 240]), (128, [3, 9]):
+    for wide, sizes in (200, [13, 240]), (128, [3, 9]), (139, [3, 9]):
         expand, x = case(PLAIN, 3, wide, sizes, 1)
         filter_, _ = depthwise(wide, sizes, 3, 1, 1)
         block = Quantized(expand, False), Quantized(filter_, True)
@@ -266,6 +287,8 @@ def test_structured_values_keep_the_contract():
         transposed(6, 20, [5, 6], 2, 3),
         depthwise(20, [90], 17, 1, 8),
         depthwise(3, [4, 60], 5, 1, 2),
+        depthwise(20, [7, 9], 5, 2, 2),
+        depthwise(20, [3, 7, 9], 3, 1, 1),
         depthwise(9, [3, 5, 20], 3, 1, 2, dilation=2, multiplier=2),
         depthwise(16, [5, 9], 3, 2, 1, kinds=TRANSPOSED),
     ]

@@ -1,11 +1,12 @@
 // The filter slides over this many outputs at a time, so that each input is loaded once for all.
 #define SPAN 7
 
-// Computes `count` outputs from `first`, for `lanes` channels from `c`. Bit j of `inside` says that
-// the block's input j is not padding.
+// Computes `count` outputs from `first`, for a vector of channels from `c`. Bit j of `inside` says
+// that the block's input j is not padding.
 WICK_INLINE void PER_ISA(depthwise_block)(const wick_depthwise *row, int width, int step,
                                           bool has_groups, int64_t first, int64_t count,
-                                          uint32_t inside, int64_t c, int64_t lanes) {
+                                          uint32_t inside, int64_t c, bool is_whole) {
+  int64_t lanes = wick_min(row->channels - c, LANES);
   vf sums[SPAN];
   UNROLL for (int o = 0; o < SPAN; o++) sums[o] = vf_set(0);
   int64_t stride = row->input_stride, start = (first * step - row->pad_left) * stride + c;
@@ -26,7 +27,7 @@ WICK_INLINE void PER_ISA(depthwise_block)(const wick_depthwise *row, int width, 
       OPAQUE(offset);
       if (!(inside >> j & 1)) continue;
       const float *at = input + offset;
-      vf x = lanes == LANES ? vf_load(at) : vf_load_part(at, lanes);
+      vf x = is_whole ? vf_load(at) : vf_load_part(at, lanes);
       LOAD_ONCE(x);
       if (has_groups) x = vf_spread(x, group_size, member);
       UNROLL for (int o = 0; o < SPAN; o++) {
@@ -43,30 +44,33 @@ WICK_INLINE void PER_ISA(depthwise_block)(const wick_depthwise *row, int width, 
     if (o > 0) output += output_stride;
     OPAQUE(output);
     vf y = vf_clamp(vf_add(sums[o], bias), min, max);
-    if (lanes == LANES) vf_store(output, y);
-    if (lanes != LANES) vf_store_part(output, y, lanes);
+    if (is_whole) vf_store(output, y);
+    if (!is_whole) vf_store_part(output, y, lanes);
   }
 }
 
 WICK_INLINE void PER_ISA(depthwise_sliding)(const wick_depthwise *given, int width, int step,
                                             bool has_groups) {
   const wick_depthwise copy = *given, *row = &copy;  // which no store can change
-  int64_t tail = row->channels % LANES, whole = row->channels - tail;
+  int64_t whole = row->channels - row->channels % LANES;
   int64_t inputs = (SPAN - 1) * step + width;
   for (int64_t first = 0; first < row->output_width; first += SPAN) {
     int64_t count = wick_min(row->output_width - first, SPAN), left = first * step - row->pad_left;
     int64_t begin = wick_clamp(-left, 0, inputs),
             end = wick_clamp(row->input_width - left, begin, inputs);
     uint32_t inside = (1u << end) - (1u << begin);
+    int64_t c = 0;
     if (end - begin == inputs && count == SPAN) {
-      for (int64_t c = 0; c < whole; c += LANES)
-        PER_ISA(depthwise_block)(row, width, step, has_groups, first, SPAN, UINT32_MAX, c, LANES);
+      for (; c < whole; c += LANES)
+        PER_ISA(depthwise_block)(row, width, step, has_groups, first, SPAN, UINT32_MAX, c, true);
     } else {
-      for (int64_t c = 0; c < whole; c += LANES)
-        PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, c, LANES);
+      for (; LANES < 16 && c < whole; c += LANES)
+        PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, c, true);
     }
-    if (tail)
-      PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, whole, tail);
+    for (; c < row->channels;
+         c += LANES) {  // AVX-512's masks cost nothing, so this is its edge too
+      PER_ISA(depthwise_block)(row, width, step, has_groups, first, count, inside, c, false);
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "backends/cpu/kernels/depthwise_int8.h"
 
+#include "kernels/q8/rounding.h"
+
 #define WICK_KERNEL_FILE "backends/cpu/kernels/depthwise_int8.inc"
 #include "kernels/simd/each_dot.h"
 

@@ -1,75 +1,99 @@
 #if WICK_X86 && LANES > 1 && !DOT_PAIRS
-#define SPAN 7
+#define TILE (4 * LANES)
 
-// Computes `count` outputs from `first`, for a vector of channels from `c`. Bit j of `inside` says
-// that the block's input j is not padding.
-WICK_INLINE void PER_DOT(int8_depthwise_block)(const wick_int8_depthwise *row, int width, int step,
-                                               int64_t first, int64_t count, uint32_t inside,
-                                               int64_t c) {
-  vi sums[SPAN], padding = vi_set(row->input_zero * 0x010101);
-  UNROLL for (int o = 0; o < SPAN; o++) sums[o] = vi_load(row->starts + c);
-  int64_t stride = row->input_stride, start = (first * step - row->pad_left) * stride + c;
-  const int32_t *weights = row->weights + c;
-  const uint8_t *const *rows = row->rows;
-  for (int64_t word = 0; word < row->words; word++, rows += WICK_DEPTHWISE_WORD_ROWS) {
-    vi filter[5];
-    UNROLL for (int k = 0; k < width; k++) {
-      if (word > 0 || k > 0) weights += row->weight_stride;
-      OPAQUE(weights);
-      filter[k] = vi_load(weights);
-    }
-    const uint8_t *low = rows[0], *middle = rows[1], *high = rows[2];
-    int64_t at = start;
-    UNROLL for (int j = 0; j < (SPAN - 1) * step + width; j++, at += stride) {
-      OPAQUE(at);
-      vi x = padding;
-      if (inside >> j & 1) {
-        x = vi_or(vi_or(vi_widen_bytes(low + at), vi_shift_left(vi_widen_bytes(middle + at), 8)),
-                  vi_shift_left(vi_widen_bytes(high + at), 16));
-      }
-      UNROLL for (int o = 0; o < SPAN; o++) {
-        int k = j - o * step;
-        if (k >= 0 && k < width) sums[o] = vi_dot(sums[o], x, filter[k]);
-      }
-    }
+WICK_INLINE vi PER_DOT(int8_depthwise_input)(const uint8_t *p, int vectors, int64_t count) {
+  vi x = vi_load_byte_part(p, count);
+  return vectors == 4 ? x : vi_deal_words(x);
+}
+
+WICK_INLINE vi PER_DOT(int8_depthwise_output)(const vi *sums, int vectors, const int32_t *tile,
+                                              vf max, int32_t zero, int32_t least) {
+  vf y[4];
+  UNROLL for (int v = 0; v < vectors; v++) {
+    const float *header = (const float *)tile + v * LANES;
+    vf scaled = vf_mul(vi_to_float(sums[v]), vf_load(header + WICK_DEPTHWISE_SCALES * TILE));
+    y[v] = vf_min(max, vf_add(scaled, vf_load(header + WICK_DEPTHWISE_BIASES * TILE)));
   }
-  vf scale = vf_load(row->scales + c), bias = vf_load(row->biases + c);
-  vf min = vf_set(row->min), max = vf_set(row->max);
-  uint8_t *output = row->output + first * row->output_stride + c;
-  UNROLL for (int o = 0; o < SPAN; o++) {
-    if (o >= count) break;
-    if (o > 0) output += row->output_stride;
-    OPAQUE(output);
-    vf y = vf_limit(vf_add(vf_mul(vi_to_float(sums[o]), scale), bias), min, max);
-    vf_store_as(WICK_UINT8, output, y, row->output_zero, 0);
+  if (vectors == 2) y[2] = y[0], y[3] = y[1];
+  vi bytes = vi_round_to_bytes(y, zero, least);
+  return vectors == 4 ? bytes : vi_collect_words(bytes);
+}
+
+// Computes `count` channels from `c`. A turn reads the last `step` columns of one output's window,
+// and adds them to the sums of all the outputs that they lie under.
+WICK_INLINE void PER_DOT(int8_depthwise_tile)(const wick_int8_depthwise *job, int width, int step,
+                                              int vectors, int64_t c, int64_t count) {
+  const int open = (width + step - 1) / step;
+  const bool is_small = width == 3;  // one word, whose weights stay in registers
+  const int32_t *tile = job->weights + c * (WICK_DEPTHWISE_HEADER + job->words * width);
+  int32_t least = wick_round_within(job->min, job->min, job->max) + job->output_zero;
+  vi filter[3][4], sums[5][4];
+  UNROLL for (int i = 0; i < 3 * vectors; i++) filter[i / vectors][i % vectors] =
+      vi_load(tile + (WICK_DEPTHWISE_HEADER + i / vectors) * TILE + i % vectors * LANES);
+  for (int64_t line = 0; line < job->lines; line++) {
+    const uint8_t *const *first_rows = job->rows + line * job->line_step;
+    const uint8_t *const small_rows[] = {first_rows[0], first_rows[1], first_rows[2]};
+    int64_t column = width - open * step - job->pad_left, at = column * job->input_stride + c;
+    uintptr_t output = (uintptr_t)(job->output + line * job->output_line_stride + c);
+    UNROLL for (int i = 0; i < open * vectors; i++) sums[i / vectors][i % vectors] = vi_set(0);
+    for (int64_t o = 1 - open; o < job->output_width; o++) {
+      UNROLL for (int v = 0; v < vectors; v++) {
+        UNROLL for (int j = 1; j < open; j++) sums[j - 1][v] = sums[j][v];
+        sums[open - 1][v] = vi_load(tile + WICK_DEPTHWISE_STARTS * TILE + v * LANES);
+      }
+      UNROLL for (int s = 0; s < step; s++, column++, at += job->input_stride) {
+        OPAQUE(at);
+        const int32_t *weights = tile + WICK_DEPTHWISE_HEADER * TILE;
+        const uint8_t *const *rows = is_small ? small_rows : first_rows;
+        int64_t words = is_small ? 1 : job->words;
+        do {
+          vi bytes[WICK_DEPTHWISE_WORD_ROWS], x[4];
+          if ((uint64_t)column < (uint64_t)job->input_width) {
+            UNROLL for (int r = 0; r < WICK_DEPTHWISE_WORD_ROWS; r++) bytes[r] =
+                PER_DOT(int8_depthwise_input)(rows[r] + at, vectors, count);
+          } else {
+            bytes[0] = bytes[1] = bytes[2] = vi_set((int32_t)(job->input_zero * 0x01010101u));
+          }
+          vi_join_bytes(bytes[0], bytes[1], bytes[2], x);
+          UNROLL for (int i = 0; i < open * vectors; i++) {
+            int v = i / open, k = width - step + s - i % open * step;
+            if (k < 0) continue;
+            vi weight = is_small ? filter[k][v] : vi_load(weights + k * TILE + v * LANES);
+            sums[i % open][v] = vi_dot(sums[i % open][v], x[v], weight);
+          }
+          rows += WICK_DEPTHWISE_WORD_ROWS, weights += width * TILE;
+        } while (--words > 0);
+      }
+      if (o < 0) continue;
+      vi bytes = PER_DOT(int8_depthwise_output)(sums[0], vectors, tile, vf_set(job->max),
+                                                job->output_zero, least);
+      vi_store_byte_part((uint8_t *)output, bytes, count);
+      output += (uintptr_t)job->output_stride;
+    }
   }
 }
 
-// The last vector of channels overlaps the one before it.
-WICK_INLINE void PER_DOT(int8_depthwise_sliding)(const wick_int8_depthwise *given, int width,
-                                                 int step) {
-  const wick_int8_depthwise copy = *given, *row = &copy;  // which no store can change
-  int64_t inputs = (SPAN - 1) * step + width, last = row->channels - LANES;
-  for (int64_t first = 0; first < row->output_width; first += SPAN) {
-    int64_t count = wick_min(row->output_width - first, SPAN), left = first * step - row->pad_left;
-    int64_t begin = wick_clamp(-left, 0, inputs),
-            end = wick_clamp(row->input_width - left, begin, inputs);
-    uint32_t inside = (1u << end) - (1u << begin);
-    for (int64_t c = 0; c < row->channels; c += LANES)
-      PER_DOT(int8_depthwise_block)(row, width, step, first, count, inside, wick_min(c, last));
+WICK_INLINE void PER_DOT(int8_depthwise_filter)(const wick_int8_depthwise *given, int width,
+                                                int step) {
+  if (given->filter_width != width || given->step != step) return;
+  const wick_int8_depthwise copy = *given, *job = &copy;  // which no store can change
+  for (int64_t c = 0; c < job->channels; c += TILE) {
+    int64_t count = wick_min(job->channels - c, TILE);
+    if (2 * count > TILE) PER_DOT(int8_depthwise_tile)(job, width, step, 4, c, count);
+    if (2 * count <= TILE) PER_DOT(int8_depthwise_tile)(job, width, step, 2, c, count);
   }
 }
 
-static void PER_DOT(int8_depthwise)(const wick_int8_depthwise *row) {
-  if (row->filter_width == 3 && row->step == 1) PER_DOT(int8_depthwise_sliding)(row, 3, 1);
-  if (row->filter_width == 3 && row->step == 2) PER_DOT(int8_depthwise_sliding)(row, 3, 2);
-  if (row->filter_width == 5 && row->step == 1) PER_DOT(int8_depthwise_sliding)(row, 5, 1);
-  if (row->filter_width == 5 && row->step == 2) PER_DOT(int8_depthwise_sliding)(row, 5, 2);
+static void PER_DOT(int8_depthwise)(const wick_int8_depthwise *job) {
+  PER_DOT(int8_depthwise_filter)(job, 3, 1);
+  PER_DOT(int8_depthwise_filter)(job, 3, 2);
+  PER_DOT(int8_depthwise_filter)(job, 5, 1);
+  PER_DOT(int8_depthwise_filter)(job, 5, 2);
 }
 
 static const wick_int8_depthwise_kernel PER_DOT(int8_depthwise_kernel) = {PER_DOT(int8_depthwise),
-                                                                          LANES};
-#undef SPAN
+                                                                          TILE};
+#undef TILE
 #else
-static const wick_int8_depthwise_kernel PER_DOT(int8_depthwise_kernel) = {NULL, LANES};
+static const wick_int8_depthwise_kernel PER_DOT(int8_depthwise_kernel) = {NULL, 0};
 #endif

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/cpu/kernels/depthwise_square.h"
+
 enum {
   EXACT_FLOATS = 1 << 24,
   LARGEST_TERM = 255 * 255,
@@ -27,6 +29,18 @@ bool wick_depthwise_suits(const wick_layer *layer) {
   return wick_layer_is_depthwise(layer) && !layer->params->is_transposed &&
          wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
                                    x->dilation);
+}
+
+// With very few channels, the other kernel puts several pixels in a vector.
+bool wick_depthwise_is_square(const wick_layer *layer) {
+  const wick_layer_axis *y = &layer->params->axes[1], *x = &layer->params->axes[2];
+  const wick_tensor *weight = layer->weight;
+  int64_t size = wick_size(weight, -1);
+  return !layer->is_integer && !layer->params->is_transposed && weight->rank >= 4 &&
+         weight->sizes[1] == 1 && wick_size(weight, -2) == size && (size == 3 || size == 5) &&
+         size <= wick_f32_square_depthwise[layer->call->cpu->isa]->widest &&
+         y->stride == x->stride && x->stride <= 2 && y->dilation == 1 && x->dilation == 1 &&
+         (2 * weight->sizes[0] > WICK_DEPTHWISE_CHANNEL_TILE || x->stride > 1);
 }
 
 static int64_t padded_channels(const wick_layer *layer) {

@@ -16,6 +16,9 @@
 // Whether a convolution can be such a layer.
 bool wick_depthwise_suits(const wick_layer *layer);
 
+// Whether such a layer runs on the kernel for square filters, a plane of the filter at a time.
+bool wick_depthwise_is_square(const wick_layer *layer);
+
 // In floats.
 int64_t wick_depthwise_packed_size(const wick_layer *layer);
 void wick_depthwise_pack(const wick_layer *layer, float *packed);

@@ -1,6 +1,4 @@
 // An integer depthwise layer that runs on the kernel for bytes.
-//
-// Its packed weights are a row each of starts, scales and biases, and then the kernel's words.
 #ifndef WICK_BACKENDS_CPU_LAYERS_DEPTHWISE_INT8_H
 #define WICK_BACKENDS_CPU_LAYERS_DEPTHWISE_INT8_H
 
@@ -14,7 +12,8 @@ bool wick_int8_depthwise_suits(const wick_layer *layer);
 int64_t wick_int8_depthwise_packed_size(const wick_layer *layer);
 void wick_int8_depthwise_pack(const wick_layer *layer, int32_t *packed);
 
-// Describes a row for the channels from `first`, but for its inputs, its output and their sizes.
+// Describes a job for the channels from `first`, where a tile begins, but for its inputs, its
+// output and their sizes.
 wick_int8_depthwise wick_int8_depthwise_begin(const wick_layer *layer, const void *packed,
                                               int64_t first);
 

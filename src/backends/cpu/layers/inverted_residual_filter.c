@@ -1,0 +1,169 @@
+// The depthwise layer of an inverted residual, on each of its kernels.
+#include <math.h>
+#include <string.h>
+
+#include "backends/cpu/kernels/depthwise_square.h"
+#include "backends/cpu/layers/depthwise.h"
+#include "backends/cpu/layers/depthwise_int8.h"
+#include "backends/cpu/layers/inverted_residual.h"
+
+// The input lines under a step's outputs, for a kernel that takes them all at once.
+enum { MOST_LINES = 2 * WICK_BLOCK_STEP_PIXELS + WICK_DEPTHWISE_MAX_ROWS };
+
+// What a row of the filter reads for a line of the output, or NULL if that is all padding.
+static const void *row_under(const wick_block_job *job, const wick_block_part *part, int64_t line,
+                             int64_t tap_z, int64_t tap_y) {
+  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1], *x = &job->window.axes[2];
+  int64_t plane = wick_block_source(job, 0, part->plane, tap_z),
+          source = wick_block_source(job, 1, line, tap_y);
+  if (plane < 0 || source < 0 || part->inputs.begin == part->inputs.end) return NULL;
+  if (job->ring_lines) return wick_block_ring_line(job, part, tap_z, source);
+  int64_t first = ((part->image * z->input + plane) * y->input + source) * x->input;
+  return wick_at(wick_arg_tensor(job->call, 0),
+                 (first + part->inputs.begin) * job->channels + part->channel);
+}
+
+// Lists those that are not, and returns their count.
+static int64_t list_rows(const wick_block_job *job, const wick_block_part *part, int64_t line,
+                         const wick_depthwise *row, wick_filter_row *rows) {
+  int64_t count = 0, height = job->window.axes[1].kernel;
+  for (int64_t tap_z = 0; tap_z < job->window.axes[0].kernel; tap_z++) {
+    for (int64_t tap_y = 0; tap_y < height; tap_y++) {
+      rows[count] = (wick_filter_row){row_under(job, part, line, tap_z, tap_y),
+                                      wick_depthwise_offset(row, tap_z * height + tap_y)};
+      count += rows[count].input != NULL;
+    }
+  }
+  return count;
+}
+
+// Where a part's results go: to the projection, or to their place in the output.
+typedef struct filter_target {
+  char *data;
+  int64_t stride, line_stride;  // in elements
+} filter_target;
+
+static filter_target target_of(const wick_block_job *job, const wick_block_part *part) {
+  if (job->project.weight)
+    return (filter_target){part->filtered, job->pixel, part->width * job->pixel};
+  const wick_tensor *out = wick_out(job->call, 0);
+  int64_t stride = wick_pixel_stride(out);
+  return (filter_target){
+      wick_at(out, wick_block_first_pixel(job, part, part->line) * stride + part->channel), stride,
+      job->window.axes[2].output * stride};
+}
+
+static int64_t left_padding(const wick_block_job *job, const wick_block_part *part) {
+  const wick_axis *x = &job->window.axes[2];
+  return x->pad_before + part->inputs.begin - part->column * x->stride;
+}
+
+// All but its rows and its output.
+static wick_depthwise begin_row(const wick_block_job *job, const wick_block_part *part) {
+  wick_depthwise row = wick_depthwise_begin(&job->filter, job->filter_weights, &job->window.axes[2],
+                                            part->channel, part->channels);
+  row.input_width = part->inputs.end - part->inputs.begin;
+  row.input_stride = wick_block_input_stride(job);
+  row.output_width = part->width;
+  return row;
+}
+
+static void filter_lines(const wick_block_job *job, const wick_block_part *part,
+                         filter_target target) {
+  const wick_layer *filter = &job->filter;
+  wick_filter_row rows[WICK_DEPTHWISE_MAX_ROWS];
+  wick_depthwise row = begin_row(job, part);
+  row.rows = rows;
+  int64_t line_bytes = target.line_stride * wick_dtypes[filter->params->types.output].size;
+  wick_requantize epilogue;
+  row.output_stride = filter->is_integer ? job->pixel : target.stride;
+  if (filter->is_integer) {
+    row.output = part->ring + job->ring_floats;
+    epilogue = wick_depthwise_epilogue(filter, &row);
+    epilogue.y.stride = target.stride;
+  }
+  for (int64_t line = part->line; line < part->line_end; line++) {
+    row.row_count = list_rows(job, part, line, &row, rows);
+    epilogue.y.data = target.data + (line - part->line) * line_bytes;
+    if (!filter->is_integer) row.output = epilogue.y.data;
+    wick_depthwise_run(filter, &job->window.axes[2], part->column, part->inputs.begin,
+                       part->channel, &row);
+    if (filter->is_integer)
+      wick_run_epilogue(job->call->cpu->isa, &epilogue, &filter->activation, part->channel);
+  }
+}
+
+// The filter's planes add up in the output, and the last that is not in the padding clamps.
+static void filter_square(const wick_block_job *job, const wick_block_part *part,
+                          filter_target target) {
+  const wick_axis *y = &job->window.axes[1];
+  const wick_activation *activation = &job->filter.activation;
+  wick_isa isa = job->call->cpu->isa;
+  const float *inputs[MOST_LINES];
+  wick_square_depthwise square = {begin_row(job, part), inputs, part->line_end - part->line,
+                                  target.line_stride, false};
+  wick_depthwise *row = &square.row;
+  row->pad_left = left_padding(job, part);
+  row->output = (float *)target.data;
+  row->output_stride = target.stride;
+  const float *weights = row->weights;
+  int64_t last = job->window.axes[0].kernel - 1;
+  while (last > 0 && wick_block_source(job, 0, part->plane, last) < 0) last--;
+  for (int64_t tap = 0; tap <= last; tap++) {
+    if (tap < last && wick_block_source(job, 0, part->plane, tap) < 0) continue;
+    for (int64_t i = 0; i < (square.lines - 1) * y->stride + y->kernel; i++)
+      inputs[i] = row_under(job, part, part->line, tap, i);
+    row->weights = weights + wick_depthwise_offset(row, tap * y->kernel);
+    row->min = tap < last ? -INFINITY : activation->min;
+    row->max = tap < last ? INFINITY : activation->max;
+    wick_f32_square_depthwise[isa]->run(&square);
+    square.accumulates = true;
+  }
+  int64_t lines = target.line_stride == part->width * target.stride ? square.lines : 1;
+  for (int64_t line = 0; line < square.lines; line += lines) {
+    wick_run_function(isa, activation, part->channel, lines * part->width, part->channels,
+                      target.stride, row->output + line * target.line_stride);
+  }
+}
+
+static void filter_bytes(const wick_block_job *job, const wick_block_part *part,
+                         filter_target target) {
+  const wick_axis *z = &job->window.axes[0], *y = &job->window.axes[1];
+  const uint8_t *rows[MOST_LINES + WICK_DEPTHWISE_WORD_ROWS];
+  uint8_t *padding = (uint8_t *)(part->ring + job->ring_floats);
+  wick_int8_depthwise filter =
+      wick_int8_depthwise_begin(&job->filter, job->filter_weights, part->channel);
+  bool shares_rows = z->kernel == 1 && y->dilation == 1 && y->stride <= 2, has_padding = false;
+  filter.rows = rows;
+  filter.lines = shares_rows ? part->line_end - part->line : 1;
+  filter.line_step = y->stride;
+  filter.channels = part->channels;
+  filter.input_width = part->inputs.end - part->inputs.begin;
+  filter.input_stride = wick_block_input_stride(job);
+  filter.pad_left = left_padding(job, part);
+  filter.output_width = part->width;
+  filter.output_stride = target.stride;
+  filter.output_line_stride = target.line_stride;
+  for (int64_t line = part->line; line < part->line_end; line += filter.lines) {
+    int64_t count = 0;
+    for (int64_t tap_z = 0; tap_z < z->kernel; tap_z++) {
+      for (int64_t i = 0; i < (filter.lines - 1) * y->stride + y->kernel; i++) {
+        const uint8_t *input = row_under(job, part, line, tap_z, i);
+        if (!input && !has_padding)
+          memset(padding, filter.input_zero, (size_t)(filter.input_width * filter.input_stride));
+        has_padding |= !input;
+        rows[count++] = input ? input : padding;
+      }
+    }
+    for (int64_t i = 1; i < WICK_DEPTHWISE_WORD_ROWS; i++, count++)
+      rows[count] = rows[count - 1];  // fills the last word, and weighs nothing
+    filter.output = (uint8_t *)target.data + (line - part->line) * target.line_stride;
+    wick_int8_depthwise_kernels[job->call->cpu->dot]->run(&filter);
+  }
+}
+
+void wick_block_filter(const wick_block_job *job, const wick_block_part *part) {
+  (job->reads_bytes ? filter_bytes
+   : job->is_square ? filter_square
+                    : filter_lines)(job, part, target_of(job, part));
+}
