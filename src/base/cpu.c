@@ -76,6 +76,15 @@ bool wick_dot_is_supported(wick_dot dot) {
          (eax >= 1 && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && has_all(eax, AVXVNNI));
 }
 
+uint32_t wick_cpu_half_products(wick_dot dot) {
+  enum { AVX512_BF16 = 1 << 5 };
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  bool has_bf16 = dot >= WICK_DOT_AVX512 && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+                  eax >= 1 && __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) &&
+                  has_all(eax, AVX512_BF16);
+  return has_bf16 ? WICK_CPU_BF16_DOT : 0;
+}
+
 bool wick_cpu_has_spare_adders(void) {
   enum { ZEN_3 = 0x19 };
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
@@ -84,6 +93,11 @@ bool wick_cpu_has_spare_adders(void) {
          (eax >> 8 & 0xF) + (eax >> 20 & 0xFF) >= ZEN_3;
 }
 #else
+uint32_t wick_cpu_half_products(wick_dot dot) {
+  (void)dot;
+  return 0;
+}
+
 bool wick_cpu_has_spare_adders(void) { return false; }
 
 wick_isa wick_isa_detect(void) { return (wick_isa)(WICK_ISA_COUNT - 1); }

@@ -59,6 +59,12 @@ typedef enum wick_dot {
 
 bool wick_dot_is_supported(wick_dot dot);
 
+// Instructions that multiply 16-bit floats, as bits.
+enum { WICK_CPU_BF16_DOT = 1 };  // AVX-512 BF16
+
+// Those of this CPU that WICK_CPU allows along with `dot`.
+uint32_t wick_cpu_half_products(wick_dot dot);
+
 // Whether a core adds vectors at full rate beside its multiply-adds, as AMD's do from Zen 3 on.
 bool wick_cpu_has_spare_adders(void);
 

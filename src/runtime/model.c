@@ -69,6 +69,7 @@ static wick_status open_files(loader *self, const wick_source *source) {
 
 static wick_status fill_model(loader *self, const wick_source *source) {
   WICK_TRY(wick_isa_choose(&self->compiler.cpu.isa, &self->compiler.cpu.dot, self->error));
+  self->compiler.cpu.half_products = wick_cpu_half_products(self->compiler.cpu.dot);
   self->compiler.cpu.has_spare_adders = wick_cpu_has_spare_adders();
   self->model->isa = self->compiler.cpu.isa;
   self->model->dot = self->compiler.cpu.dot;

@@ -5,6 +5,7 @@
 #define WICK_LANES_avx512 16
 #define WICK_REGISTERS_avx512 32
 #define WICK_HAS_FMA_avx512 1
+#define WICK_HAS_BF16_DOT_avx512 1
 typedef __m512 vf;
 
 WICK_INLINE __mmask16 wick_first_lanes_avx512(int64_t count) {
@@ -33,6 +34,11 @@ WICK_INLINE vf vf_sub(vf a, vf b) { return _mm512_sub_ps(a, b); }
 WICK_INLINE vf vf_mul(vf a, vf b) { return _mm512_mul_ps(a, b); }
 WICK_INLINE vf vf_div(vf a, vf b) { return _mm512_div_ps(a, b); }
 WICK_INLINE vf vf_fma(vf a, vf b, vf c) { return _mm512_fmadd_ps(a, b, c); }
+WICK_INLINE vf vf_set_bits(uint32_t x) { return _mm512_castsi512_ps(_mm512_set1_epi32((int)x)); }
+WICK_INLINE vf vf_dot_bf16(vf a, vf b, vf sum) {
+  __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+}
 WICK_INLINE vf vf_min(vf a, vf b) { return _mm512_min_ps(a, b); }
 WICK_INLINE vf vf_max(vf a, vf b) { return _mm512_max_ps(a, b); }
 WICK_INLINE vf vf_max_or_nan(vf a, vf b) {

@@ -128,6 +128,13 @@
 #define HAS_FMA_LANE PER_ISA(WICK_HAS_FMA_LANE)
 #define vf_fma_lane PER_ISA(wick_vf_fma_lane)
 
+// Only if HAS_BF16_DOT, and the CPU has WICK_CPU_BF16_DOT: adds to each lane of `sum` the products
+// of the two bfloat16 in that lane of a and of b. Subnormals count as zeros. vf_set_bits fills the
+// lanes with a word.
+#define HAS_BF16_DOT PER_ISA(WICK_HAS_BF16_DOT)
+#define vf_dot_bf16 PER_ISA(wick_vf_dot_bf16)
+#define vf_set_bits PER_ISA(wick_vf_set_bits)
+
 // Bounds that are not NaN. vf_clamp keeps a NaN in x, and vf_limit turns a quiet one into `min`.
 // math.inc makes them, unless the instruction set HAS_BOUNDS of its own.
 #define HAS_BOUNDS PER_ISA(WICK_HAS_BOUNDS)

@@ -59,6 +59,7 @@ typedef struct wick_step {
 typedef struct wick_cpu_context {
   wick_isa isa;
   wick_dot dot;
+  uint32_t half_products;  // from wick_cpu_half_products
   bool has_spare_adders;
   bool sizes_may_shrink;  // see `scratch_size`
   wick_threads threads;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/gemm/epilogue.h"
+
 wick_layer wick_layer_of(const wick_call *call, int index) {
   const wick_layer_params *params = (const wick_layer_params *)call->step->attributes + index;
   int first = index * WICK_LAYER_ARGS;
@@ -60,8 +62,29 @@ void wick_run_function(wick_isa isa, const wick_activation *activation, int64_t 
   wick_f32_activate[isa](&function, rows, columns, stride, y, y);
 }
 
+// A function is applied to the sums where they lie, so that the result is rounded once.
+void wick_run_float_epilogue(wick_isa isa, const wick_requantize *epilogue,
+                             const wick_activation *activation, int64_t channel) {
+  if (activation->function == WICK_UNARY_NONE) {
+    wick_float_epilogue[isa](epilogue);
+    return;
+  }
+  wick_requantize job = *epilogue;
+  if (wick_is_half(job.y.dtype)) job.y = job.x;
+  wick_float_epilogue[isa](&job);
+  wick_run_function(isa, activation, channel, job.rows, job.columns, job.y.stride, job.y.data);
+  if (!wick_is_half(epilogue->y.dtype)) return;
+  wick_float_epilogue[isa](
+      &(wick_requantize){job.rows, job.columns, job.x, epilogue->y,
+                         .params = {.scale = 1, .bias = -0.0f, .min = -INFINITY, .max = INFINITY}});
+}
+
 void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue,
                        const wick_activation *activation, int64_t channel) {
+  if (wick_is_half(epilogue->y.dtype)) {
+    wick_run_float_epilogue(isa, epilogue, activation, channel);
+    return;
+  }
   wick_requantize_rows[isa](epilogue);
   wick_run_function(isa, activation, channel, epilogue->rows, epilogue->columns, epilogue->y.stride,
                     epilogue->y.data);

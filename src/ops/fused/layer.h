@@ -144,8 +144,13 @@ float wick_layer_scale(const wick_layer *layer, int64_t channel);
 wick_requantize wick_layer_epilogue(const wick_layer *layer);
 
 // Runs that, and then the activation's function. The first column is output channel `channel`.
+// A result of halves needs float32 sums, and may overwrite them.
 void wick_run_epilogue(wick_isa isa, const wick_requantize *epilogue,
                        const wick_activation *activation, int64_t channel);
+
+// The same by kernels/gemm/epilogue.h, for a result of any float dtype.
+void wick_run_float_epilogue(wick_isa isa, const wick_requantize *epilogue,
+                             const wick_activation *activation, int64_t channel);
 
 // Applies an activation's function, if it has one, to rows that have been clamped and that begin at
 // output channel `channel`.

@@ -1,4 +1,7 @@
-#include "kernels/gemm/f32.h"
+#include <stdlib.h>
+
+#include "base/convert.h"
+#include "kernels/gemm/half.h"
 #include "support/kernel.h"
 
 static int64_t row_offset(const wick_gemm *gemm, int64_t row) {
@@ -108,6 +111,72 @@ TEST(grouping_of_rows_changes_no_bit) {
   floats_free(alone, ROWS * width);
 }
 
+// Rounds floats in place, and returns them as `dtype`, in a buffer that ends where they do.
+static void *narrowed(float *x, int64_t count, wick_dtype dtype) {
+  void *y = malloc((size_t)wick_max(count * wick_dtypes[dtype].size, 1));
+  wick_convert(wick_dense_row(y, dtype), wick_dense_row(x, WICK_FLOAT32), count);
+  wick_convert(wick_dense_row(x, WICK_FLOAT32), wick_dense_row(y, dtype), count);
+  return y;
+}
+
+static uint16_t *interleaved(const wick_gemm *gemm, wick_product product, int64_t width, float *b) {
+  const wick_product_traits *traits = &wick_products[product];
+  int64_t step = traits->step, padded = wick_round_up(gemm->depth, step);
+  uint16_t *plain = narrowed(b, gemm->segments * gemm->depth * width, traits->b);
+  uint16_t *panel = calloc((size_t)wick_max(gemm->segments * padded * width, 1), sizeof *panel);
+  for (int64_t i = 0; i < gemm->segments * gemm->depth * width; i++) {
+    int64_t k = i / width / gemm->depth * padded + i / width % gemm->depth;
+    panel[(k / step * width + i % width) * step + k % step] = plain[i];
+  }
+  free(plain);
+  return panel;
+}
+
+static void check_half_gemm(wick_isa isa, wick_gemm gemm, wick_product product) {
+  int64_t width = gemm.c_stride = gemm.columns;
+  gemm.min = -INFINITY;
+  gemm.max = INFINITY;
+  int64_t a_count =
+      row_offset(&gemm, gemm.rows - 1) + span_of(gemm.segments, gemm.segment_stride, gemm.depth);
+  int64_t b_count = gemm.segments * gemm.depth * width,
+          c_count = span_of(gemm.rows, gemm.c_stride, gemm.columns);
+  float *a = floats_new(a_count), *b = floats_new(b_count), *c = floats_new(c_count);
+  if (random_bits() % 4 == 0) floats_spoil(a, a_count);
+  float *before = floats_copy(c, c_count);
+  gemm.c = c;
+  gemm.partial = random_bits() % 2 ? c : NULL;
+  void *half_a = narrowed(a, a_count, wick_products[product].a),
+       *half_b = interleaved(&gemm, product, width, b);
+  wick_half_gemm(isa, product, &gemm, half_a, half_b);
+  gemm.a = a;
+  gemm.b = b;
+  for (int64_t i = 0; i < c_count; i++) check_element(&gemm, width, before, i);
+  floats_free(before, c_count);
+  free(half_a);
+  free(half_b);
+  floats_free(a, a_count);
+  floats_free(b, b_count);
+  floats_free(c, c_count);
+}
+
+TEST(multiplies_halves_in_every_tile_shape) {
+  wick_isa isa = isa_or_skip(state);
+  const wick_gemm_kernel *kernel = wick_f32_gemm[isa];
+  uint32_t has = isa == WICK_ISA_COUNT - 1 ? wick_cpu_half_products(WICK_DOT_COUNT - 1) : 0;
+  for (int product = WICK_PRODUCT_F32 + 1; product < WICK_PRODUCT_COUNT; product++) {
+    for (int64_t rows = 1; rows <= 17 && !(wick_products[product].needs & ~has); rows++) {
+      for (int64_t columns = kernel->lanes; columns <= kernel->panel_width;
+           columns += kernel->lanes) {
+        for (int i = 0; i < 8; i++) {
+          wick_gemm gemm = random_gemm(rows, columns);
+          if (i == 0) gemm.depth += 600;
+          check_half_gemm(isa, gemm, (wick_product)product);
+        }
+      }
+    }
+  }
+}
+
 static void check_packing(wick_isa isa, wick_panel_source source) {
   int64_t width = wick_panel_width(wick_f32_gemm[isa], source.columns, 0);
   int64_t count =
@@ -137,8 +206,8 @@ TEST(packs_any_strides) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {ON_EACH_ISA(multiplies_every_tile_shape),
-                                     ON_EACH_ISA(grouping_of_rows_changes_no_bit),
-                                     ON_EACH_ISA(packs_any_strides)};
+  const struct CMUnitTest tests[] = {
+      ON_EACH_ISA(multiplies_every_tile_shape), ON_EACH_ISA(grouping_of_rows_changes_no_bit),
+      ON_EACH_ISA(multiplies_halves_in_every_tile_shape), ON_EACH_ISA(packs_any_strides)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "base/convert.h"
+#include "kernels/vector/cast.h"
 #include "kernels/vector/transpose.h"
 #include "ops/core/gemm_grid.h"
 
 typedef struct band_job {
   wick_isa isa;
-  wick_dtype dtype;
+  wick_dtype dtype, from_dtype;
   wick_pad_mode mode;
   int zero;                                // each byte of padding
   int64_t size, channels;                  // the first of an element, in bytes
@@ -33,7 +33,7 @@ static void transpose_rows(const band_job *job, int64_t rows, int64_t columns, c
   }
 }
 
-static void copy_pixels(const band_job *job, int64_t count, const char *from, char *to) {
+static void move_pixels(const band_job *job, int64_t count, const char *from, char *to) {
   int64_t size = job->size, channels = job->channels, from_pixel = job->from_pixel * job->step;
   bool is_planar = job->to_pixel == size;
   if (is_planar && from_pixel == size && count > 1) {
@@ -54,6 +54,54 @@ static void copy_pixels(const band_job *job, int64_t count, const char *from, ch
     for (int64_t c = 0; c < channels; c++) {
       wick_convert((wick_row){to + c * job->to_channel, job->to_pixel, job->dtype},
                    (wick_row){(char *)from + c * job->from_channel, from_pixel, job->dtype}, count);
+    }
+  }
+}
+
+// Casts the runs that adjoin in the band.
+static void cast_pixels(const band_job *job, int64_t count, const char *from, char *to) {
+  bool is_planar = job->to_pixel == job->size && job->channels > 1;
+  int64_t from_pixel = job->from_pixel * job->step, runs = is_planar ? job->channels : count,
+          length = is_planar ? count : job->channels,
+          stride = is_planar ? from_pixel : job->from_channel,
+          from_run = is_planar ? job->from_channel : from_pixel,
+          to_run = is_planar ? job->to_channel : job->to_pixel;
+  if (length == 1) stride = from_run;
+  if (from_run == length * stride && to_run == length * job->size) length *= runs, runs = 1;
+  for (int64_t i = 0; i < runs; i++) {
+    wick_cast(job->isa, wick_dense_row(to + i * to_run, job->dtype),
+              (wick_row){(char *)from + i * from_run, stride, job->from_dtype}, length);
+  }
+}
+
+// Where the layout changes too, tiles take the band's layout on the stack first.
+static void copy_pixels(const band_job *job, int64_t count, const char *from, char *to) {
+  enum { STAGED = 2048, STAGED_CHANNELS = 64 };
+  int64_t size = wick_dtypes[job->from_dtype].size;
+  bool is_planar = job->to_pixel == job->size;
+  if (job->from_dtype == job->dtype) {
+    move_pixels(job, count, from, to);
+    return;
+  }
+  if (job->channels == 1 || (is_planar ? job->from_pixel * job->step : job->from_channel) == size) {
+    cast_pixels(job, count, from, to);
+    return;
+  }
+  float staged[STAGED];
+  band_job move = *job, cast = *job;
+  for (int64_t c = 0; c < job->channels; c += STAGED_CHANNELS) {
+    move.channels = cast.channels = wick_min(job->channels - c, STAGED_CHANNELS);
+    int64_t most = STAGED / move.channels;
+    move.dtype = job->from_dtype;
+    move.size = size;
+    move.to_pixel = cast.from_pixel = is_planar ? size : move.channels * size;
+    move.to_channel = cast.from_channel = is_planar ? most * size : size;
+    cast.step = 1;
+    for (int64_t i = 0; i < count; i += most) {
+      move_pixels(&move, wick_min(count - i, most),
+                  from + i * job->from_pixel * job->step + c * job->from_channel, (char *)staged);
+      cast_pixels(&cast, wick_min(count - i, most), (char *)staged,
+                  to + i * job->to_pixel + c * job->to_channel);
     }
   }
 }
@@ -109,22 +157,39 @@ static void fill_run(const band_job *job, const wick_axis *x, const char *line, 
              to + inside.end * job->to_pixel);
 }
 
+static void activate_band(const wick_layer *layer, const wick_input_band *band, void *data) {
+  enum { RUN = 1024 };
+  wick_isa isa = layer->call->cpu->isa;
+  wick_activation activation = wick_layer_input_activation(layer->params);
+  if (band->dtype == WICK_FLOAT32)
+    wick_f32_activate[isa](&activation, 1, band->size, 0, data, data);
+  for (int64_t at = 0; band->dtype != WICK_FLOAT32 && at < band->size; at += RUN) {
+    float x[RUN];
+    int64_t count = wick_min(band->size - at, RUN);
+    wick_halves[isa]->widen(band->dtype, count, (uint16_t *)data + at, x);
+    wick_f32_activate[isa](&activation, 1, count, 0, x, x);
+    wick_halves[isa]->narrow(band->dtype, count, x, (uint16_t *)data + at);
+  }
+}
+
 void wick_band_fill(const wick_layer *layer, const wick_window *window, const wick_input_band *band,
                     const wick_band_origin *origin, void *to) {
   wick_tensor input =
       wick_window_tensor(wick_arg_tensor(layer->call, WICK_LAYER_INPUT), window->rank);
   const wick_band_axis *z = &band->axes[0], *y = &band->axes[1], *x = &band->axes[2];
-  int64_t size = wick_item_size(&input), first[3];
+  wick_dtype dtype = layer->is_integer ? input.dtype : band->dtype;
+  int64_t size = wick_dtypes[dtype].size, first[3];
   band_job job = {.isa = layer->call->cpu->isa,
-                  .dtype = input.dtype,
+                  .dtype = dtype,
+                  .from_dtype = input.dtype,
                   .mode = layer->params->pad_mode,
                   .zero = layer->params->input_zero,
                   .size = size,
                   .channels = band->channels,
                   .to_pixel = x->stride * size,
                   .to_channel = band->channel_stride * size,
-                  .from_pixel = input.strides[4] * size,
-                  .from_channel = input.strides[1] * size,
+                  .from_pixel = input.strides[4] * wick_item_size(&input),
+                  .from_channel = input.strides[1] * wick_item_size(&input),
                   .step = x->step};
   for (int i = 0; i < 3; i++) first[i] = origin->position[i] * window->axes[i].stride;
   int64_t start = origin->image * input.strides[0] + origin->channel * input.strides[1];
@@ -146,9 +211,7 @@ void wick_band_fill(const wick_layer *layer, const wick_window *window, const wi
       }
     }
   }
-  if (!layer->params->input_activation.is_given) return;
-  wick_activation activation = wick_layer_input_activation(layer->params);
-  wick_f32_activate[job.isa](&activation, 1, band->size, 0, to, to);
+  if (layer->params->input_activation.is_given) activate_band(layer, band, to);
 }
 
 wick_conv_blocks wick_conv_cut(const wick_call *call, const wick_window *window,

@@ -1,5 +1,5 @@
 // A band: the part of a convolution's input that one block of outputs reads, copied into a worker's
-// cache. The copy activates it, pads it and gives it the kernel's layout, from any other.
+// cache. The copy casts it, activates it, pads it and gives it the kernel's layout, from any other.
 #ifndef WICK_BACKENDS_CPU_LAYERS_BAND_H
 #define WICK_BACKENDS_CPU_LAYERS_BAND_H
 
@@ -16,7 +16,8 @@ typedef struct wick_band_axis {
 typedef struct wick_input_band {
   wick_band_axis axes[3];
   int64_t channels, channel_stride;
-  int64_t size;  // in elements
+  int64_t size;      // in elements
+  wick_dtype dtype;  // of a float layer's; quantized values stay as they are
 } wick_input_band;
 
 // Where a block of outputs begins, and the first input channel that it reads.

@@ -28,12 +28,24 @@ bool wick_layer_writes_part(const wick_call *call, const wick_tensor *part) {
          wick_same_layout(part, &whole);
 }
 
+static int64_t pixel_count(const wick_layer *layer) {
+  return wick_numel(wick_out(layer->call, 0)) / layer->weight->sizes[0];
+}
+
+static bool has_plain_rows(const wick_layer *layer, const wick_window *window) {
+  for (int i = 0; i < 3; i++) {
+    if (window->axes[i].kernel != 1 || window->axes[i].stride != 1) return false;
+  }
+  return layer->groups == 1;
+}
+
 // Whether the GEMM can read the input where it lies, with each plane as an image.
 static bool reads_in_place(const wick_layer *layer, const wick_window *window) {
   const wick_tensor *input = wick_arg_tensor(layer->call, WICK_LAYER_INPUT);
   for (int i = 0; i < 3; i++) {
     if (window->axes[i].pad_before || window->axes[i].pad_after) return false;
   }
+  if (wick_layer_casts_input(layer) && !has_plain_rows(layer, window)) return false;
   wick_tensor wanted = *input;
   wick_tensor_set_channels_last(&wanted);
   return window->axes[0].kernel == 1 && window->axes[0].stride == 1 &&
@@ -85,6 +97,7 @@ static void lay_out_band(banded_job *job) {
           width = axes[2].runs * axes[2].length;
   job->band.channels = axes[2].stride = channels;
   job->band.channel_stride = 1;
+  job->band.dtype = wick_products[wick_layer_kernel_of(&job->layer).product].a;
   axes[2].run_stride = axes[2].length * channels;
   axes[0].run_stride = wick_size_mul(width, channels);
   axes[1].run_stride = wick_size_mul(axes[0].run_stride, z->kernel);
@@ -116,8 +129,9 @@ static void multiply_band(const void *context, const wick_gemm_block *at) {
 }
 
 static bool weights_stay(const wick_layer *layer) {
-  return wick_numel(layer->weight) * wick_layer_kernel_of(layer).a_size <=
-         WICK_RESIDENT_WEIGHT_BYTES;
+  int64_t size = layer->is_integer ? wick_layer_kernel_of(layer).a_size
+                                   : wick_dtypes[layer->params->types.weight].size;
+  return wick_numel(layer->weight) * size <= WICK_RESIDENT_WEIGHT_BYTES;
 }
 
 static int64_t band_limit(const banded_job *job) {
@@ -169,7 +183,10 @@ static int64_t conv_scratch(const wick_call *call) {
   banded_job job = {.layer = wick_layer_of(call, 0), .window = wick_layer_window(call)};
   plan_bands(&job);
   if (wick_sizes_may_shrink(call)) job.grid.scratch_bytes = largest_band_bytes(&job);
-  return wick_gemm_scratch_size(&job.grid);
+  return wick_max(wick_gemm_scratch_size(&job.grid),
+                  has_plain_rows(&job.layer, &job.window)
+                      ? wick_gemm_rows_scratch(&job.layer, pixel_count(&job.layer), false)
+                      : 0);
 }
 
 static wick_status conv_run(const wick_call *call) {
@@ -212,7 +229,8 @@ static wick_status gated_shape(const wick_call *call) {
 }
 
 static int64_t gated_scratch(const wick_call *call) {
-  return wick_gemm_excite_scratch(call, wick_arg_tensor(call, WICK_LAYER_INPUT)->sizes[1]);
+  wick_layer layer = wick_layer_of(call, 0);
+  return wick_gemm_rows_scratch(&layer, pixel_count(&layer), true);
 }
 
 const wick_op wick_op_excited_conv = {.names = {"wick::excited_conv"},

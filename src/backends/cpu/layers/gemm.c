@@ -1,7 +1,10 @@
 #include "backends/cpu/layers/gemm.h"
 
+#include "kernels/vector/cast.h"
+
 enum { RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
 enum { FEWEST_BLOCK_ROWS = 48, EXCITED_BLOCK_ROWS = 64 };
+enum { CAST_ROW_BYTES = 768 << 10 };  // of a block, unless that would have too few rows
 
 _Static_assert(WICK_MOST_LAYERS <= WICK_GEMM_MATRICES, "fused linear layers share one grid");
 
@@ -10,8 +13,8 @@ static bool joins_taps(const wick_layer *layer) {
   return layer->weight->rank < 4 || (layer->groups == 1 && layer->params->axes[2].dilation == 1);
 }
 
-static wick_gemm_packing packing_of(const wick_layer *layer) {
-  wick_gemm_packing self = {layer, wick_layer_kernel_of(layer), .weight = *layer->weight};
+static wick_gemm_packing packing_for(const wick_layer *layer, wick_layer_kernel kernel) {
+  wick_gemm_packing self = {layer, kernel, .weight = *layer->weight};
   while (self.weight.rank < 4) wick_tensor_insert_dim(&self.weight, self.weight.rank, 1, 0);
   const int64_t *sizes = self.weight.sizes;
   self.taps = self.weight;
@@ -26,6 +29,10 @@ static wick_gemm_packing packing_of(const wick_layer *layer) {
   return self;
 }
 
+static wick_gemm_packing packing_of(const wick_layer *layer) {
+  return packing_for(layer, wick_layer_kernel_of(layer));
+}
+
 int64_t wick_gemm_packed_size(const wick_layer *layer) {
   return layer->groups * packing_of(layer).group_words;
 }
@@ -37,9 +44,11 @@ static void pack_panel(const wick_gemm_packing *self, int64_t group, int64_t col
 }
 
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel) {
-  wick_gemm_packing self = packing_of(layer);
-  self.kernel.is_narrow = false;
-  self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
+  wick_layer_kernel kernel = layer->is_integer
+                                 ? wick_int8_layer_kernel(layer)
+                                 : wick_float_layer_kernel(layer->call->cpu, WICK_PRODUCT_F32);
+  kernel.is_narrow = false;
+  wick_gemm_packing self = packing_for(layer, kernel);
   pack_panel(&self, group, column, panel);
 }
 
@@ -88,10 +97,9 @@ wick_layer_gemm wick_linear_gemm(const wick_layer *layer, const float *packed, i
                           .activation = layer->activation,
                           .images.count = 1,
                           .groups.count = 1};
-  if (layer->is_integer) {
-    gemm.epilogue = wick_layer_epilogue(layer);
-    gemm.weight_zero = layer->params->weight_zero;
-  }
+  gemm.input_dtype = layer->is_integer ? WICK_FLOAT32 : layer->params->types.input;
+  gemm.epilogue = wick_layer_epilogue(layer);
+  gemm.weight_zero = layer->params->weight_zero;
   return gemm;
 }
 
@@ -145,7 +153,8 @@ void wick_gemm_panels(const wick_layer_gemm *gemm, int64_t row, int64_t rows, in
 bool wick_gemm_has_pieces(const wick_layer *layer) {
   int64_t depth = wick_numel(layer->weight) / layer->weight->sizes[0];
   return !layer->is_integer &&
-         (depth > wick_f32_gemm[layer->call->cpu->isa]->block_depth || !joins_taps(layer));
+         (depth > wick_float_piece_depth(layer->call->cpu, wick_layer_product(layer)) ||
+          !joins_taps(layer));
 }
 
 bool wick_gemm_writes_early(const wick_call *call) {
@@ -153,41 +162,84 @@ bool wick_gemm_writes_early(const wick_call *call) {
   return wick_gemm_has_pieces(&layer);
 }
 
-static int64_t excited_bytes(int64_t depth) {
-  return EXCITED_BLOCK_ROWS * depth * (int64_t)sizeof(float);
+static bool prepares_rows(const wick_layer_gemm *gemm) {
+  return gemm->excite_scale || gemm->input_dtype != wick_products[gemm->kernel.product].a;
 }
 
-static void excite_rows(const void *context, const wick_gemm_block *block) {
-  const wick_layer_gemm *gemm = context;
+static int64_t most_prepared_rows(int64_t row_bytes, bool excites) {
+  return excites ? EXCITED_BLOCK_ROWS
+                 : wick_clamp(CAST_ROW_BYTES / row_bytes, FEWEST_BLOCK_ROWS, RESIDENT_ROWS);
+}
+
+// Each product is rounded to the dtype that the kernel reads.
+static void excite_halves(const wick_layer_gemm *gemm, const wick_gemm_block *block,
+                          const uint16_t *a) {
+  enum { RUN = 512 };
+  wick_isa isa = gemm->cpu->isa;
+  wick_dtype half = gemm->input_dtype, read = wick_products[gemm->kernel.product].a;
   int64_t depth = gemm->whole.depth;
-  const float *a = (const float *)gemm->a + block->batch * gemm->images.a_stride;
-  for (int64_t r = 0; r < block->rows; r++) {
-    wick_f32_binary[gemm->cpu->isa](WICK_BINARY_MUL, depth, a + (block->row + r) * depth,
-                                    gemm->excite_scale + block->batch * depth,
-                                    (float *)block->scratch + r * depth);
+  float factors[RUN], x[RUN];
+  for (int64_t k = 0; k < depth; k += RUN) {
+    int64_t count = wick_min(depth - k, RUN);
+    wick_halves[isa]->widen(
+        half, count, (const uint16_t *)gemm->excite_scale + block->batch * depth + k, factors);
+    for (int64_t at = k; at < block->rows * depth; at += depth) {
+      float *y = read == WICK_FLOAT32 ? (float *)block->scratch + at : x;
+      wick_halves[isa]->widen(half, count, a + at, y);
+      wick_f32_binary[isa](WICK_BINARY_MUL, count, y, factors, y);
+      if (y == x) wick_halves[isa]->narrow(read, count, x, (uint16_t *)block->scratch + at);
+    }
   }
 }
 
-int64_t wick_gemm_excite_scratch(const wick_call *call, int64_t depth) {
+static void prepare_rows(const void *context, const wick_gemm_block *block) {
+  const wick_layer_gemm *gemm = context;
+  int64_t depth = gemm->whole.depth,
+          first = block->batch * gemm->images.a_stride + block->row * depth;
+  const void *a = gemm->a + first * wick_dtypes[gemm->input_dtype].size;
+  if (!gemm->excite_scale) {
+    wick_cast(gemm->cpu->isa, wick_dense_row(block->scratch, wick_products[gemm->kernel.product].a),
+              wick_dense_row(a, gemm->input_dtype), block->rows * depth);
+  } else if (gemm->input_dtype != WICK_FLOAT32) {
+    excite_halves(gemm, block, a);
+  } else {
+    for (int64_t r = 0; r < block->rows; r++) {
+      wick_f32_binary[gemm->cpu->isa](WICK_BINARY_MUL, depth, (const float *)a + r * depth,
+                                      (const float *)gemm->excite_scale + block->batch * depth,
+                                      (float *)block->scratch + r * depth);
+    }
+  }
+}
+
+static int64_t prepared_bytes(int64_t rows, int64_t row_bytes, bool excites) {
+  return wick_size_mul(wick_min(rows, most_prepared_rows(row_bytes, excites)), row_bytes);
+}
+
+int64_t wick_gemm_rows_scratch(const wick_layer *layer, int64_t rows, bool excites) {
+  if (!excites && !wick_layer_casts_input(layer)) return 0;
+  int64_t row_bytes = layer->weight->sizes[1] * wick_layer_kernel_of(layer).a_size;
   return wick_gemm_scratch_size(
-      &(wick_gemm_grid){call, .scratch_bytes = excited_bytes(depth), .prepare_rows = excite_rows});
+      &(wick_gemm_grid){layer->call, .scratch_bytes = prepared_bytes(rows, row_bytes, excites),
+                        .prepare_rows = prepare_rows});
 }
 
 static void multiply_block(const void *context, const wick_gemm_block *block) {
   const wick_layer_gemm *gemm = (const wick_layer_gemm *)context + block->matrix;
   int64_t row_offset = block->row * gemm->whole.c_stride * gemm->c_size;
   wick_layer_gemm selected;
-  if (block->batch > 0 || block->group > 0 || gemm->excite_scale) {
+  bool is_prepared = block->scratch;
+  if (block->batch > 0 || block->group > 0 || is_prepared) {
     selected = *gemm;
-    wick_gemm_select(&selected, &gemm->images, block->batch);
+    if (is_prepared) selected.images.a_stride = 0;
+    wick_gemm_select(&selected, &selected.images, block->batch);
     wick_gemm_select_group(&selected, block->group);
-    if (gemm->excite_scale) {  // the scaled rows lie in the scratch, from row 0
+    if (is_prepared) {  // the rows lie in the scratch, from row 0
       selected.a = block->scratch;
       if (selected.addend) selected.addend += row_offset;
     }
     gemm = &selected;
   }
-  gemm->kernel.multiply(gemm, gemm->excite_scale ? 0 : block->row, block->rows, block->column,
+  gemm->kernel.multiply(gemm, is_prepared ? 0 : block->row, block->rows, block->column,
                         gemm->c + row_offset + block->column * gemm->c_size);
 }
 
@@ -210,14 +262,18 @@ void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *gemms, i
       .most_rows = RESIDENT_ROWS,
       .fewest_rows = 2 * kernel->tile_rows,
       .enough_shares = 16 * wick_workers(call),
-      .shares_columns = 4 * words * columns > WICK_RESIDENT_WEIGHT_BYTES};
-  if (gemms->excite_scale) {
-    blocking.most_rows = EXCITED_BLOCK_ROWS;
-    grid.scratch_bytes = excited_bytes(words);
-    grid.prepare_rows = excite_rows;
-  } else if (!blocking.shares_columns) {
+      .shares_columns = (kernel->is_narrow && kernel->product ? 2 : 4) * words * columns >
+                        WICK_RESIDENT_WEIGHT_BYTES};
+  if (!blocking.shares_columns && !gemms->excite_scale) {
     blocking.most_rows =
         wick_clamp(PASSING_ROW_BYTES / (4 * words), FEWEST_BLOCK_ROWS, RESIDENT_ROWS);
+  }
+  if (prepares_rows(gemms)) {
+    int64_t row_bytes = whole->depth * kernel->a_size;
+    blocking.most_rows =
+        wick_min(blocking.most_rows, most_prepared_rows(row_bytes, gemms->excite_scale));
+    grid.scratch_bytes = prepared_bytes(whole->rows, row_bytes, gemms->excite_scale);
+    grid.prepare_rows = prepare_rows;
   }
   wick_gemm_cut_rows(&grid, &blocking);
   int64_t cycles = (grid.rows / grid.row_blocks + 4) * (words + 4) * columns /

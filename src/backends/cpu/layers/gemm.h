@@ -7,7 +7,7 @@
 #define WICK_BACKENDS_CPU_LAYERS_GEMM_H
 
 #include "backends/cpu/layers/layers.h"
-#include "kernels/gemm/f32.h"
+#include "kernels/gemm/half.h"
 #include "ops/core/gemm_grid.h"
 
 // Weights up to this size stay in a core's L2 cache while the rows pass by. With larger ones it is
@@ -33,18 +33,35 @@ typedef struct wick_layer_kernel {
   int64_t header_rows;
   int64_t a_size;  // of an element of the input, and of a packed weight unless that is narrow
   int64_t lanes, panel_width, tile_rows;
-  bool is_narrow;  // weights stay int8 beside an input of int16, and so take half their words
+  bool is_narrow;  // weights are half as wide as the input: int8 beside int16, halves beside floats
+  wick_product product;  // of a float layer
 } wick_layer_kernel;
 
 // The rows of an int8 panel's header: the sums' starts, and the epilogue's scales and biases.
 enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_HEADER_ROWS };
 
-wick_layer_kernel wick_f32_layer_kernel(const wick_cpu_context *cpu);
+wick_layer_kernel wick_float_layer_kernel(const wick_cpu_context *cpu, wick_product product);
 wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer);
+
+static inline wick_product wick_layer_product(const wick_layer *layer) {
+  const wick_layer_types *types = &layer->params->types;
+  return wick_product_for(layer->call->cpu->half_products, types->input, types->weight);
+}
 
 static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {
   return layer->is_integer ? wick_int8_layer_kernel(layer)
-                           : wick_f32_layer_kernel(layer->call->cpu);
+                           : wick_float_layer_kernel(layer->call->cpu, wick_layer_product(layer));
+}
+
+// Whether a layer's product reads another dtype than its input has. The kernel's caller casts it.
+static inline bool wick_layer_casts_input(const wick_layer *layer) {
+  return !layer->is_integer &&
+         layer->params->types.input != wick_products[wick_layer_product(layer)].a;
+}
+
+// The deepest piece that a float product sums at once.
+static inline int64_t wick_float_piece_depth(const wick_cpu_context *cpu, wick_product product) {
+  return wick_f32_gemm[cpu->isa]->block_depth * (product == WICK_PRODUCT_F32 ? 1 : 2);
 }
 
 // The rows of a panel, with its header, for a depth of this many words of the input.
@@ -70,20 +87,22 @@ struct wick_layer_gemm {
   const char *a, *addend;  // the second is the residual, and is laid out as c
   const float *b;          // the packed weights
   char *c;
-  int64_t c_size;               // of an element
+  wick_dtype input_dtype;  // of a float GEMM's `a`; plain rows are cast if the kernel reads another
+  int64_t c_size;          // of an element
   int64_t passes, pass_stride;  // a row is that many sets of the segments
   wick_activation activation;   // for its function: `whole` or `epilogue` clamps
   wick_repeat images, groups;
-  const float *excite_scale;  // NULL, or for each image a factor for each element of a plain row
-  wick_requantize epilogue;   // of an int8 GEMM
-  int32_t weight_zero;        // its weights' zero point
+  // NULL, or for each image a factor for each element of a plain row, in the input's dtype.
+  const void *excite_scale;
+  wick_requantize epilogue;
+  int32_t weight_zero;  // of int8 weights
 };
 
 // In words, for all of a layer's groups.
 int64_t wick_gemm_packed_size(const wick_layer *layer);
 void wick_gemm_pack(const wick_layer *layer, float *packed);
 
-// Packs just the panel at a group's `column`. It is never narrow.
+// Packs just the panel at a group's `column`. It is never narrow, and floats are float32.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel);
 
 // The fields of an op of one layer, or of one that `packs_each_layer`.
@@ -119,7 +138,7 @@ void wick_gemm_panels(const wick_layer_gemm *gemm, int64_t row, int64_t rows, in
 // Runs GEMMs of the same rows and depth as one job.
 void wick_layer_gemms_run(const wick_call *call, const wick_layer_gemm *gemms, int count);
 
-// The scratch that a GEMM with an `excite_scale` needs.
-int64_t wick_gemm_excite_scratch(const wick_call *call, int64_t depth);
+// The scratch that wick_layer_gemms_run needs for a layer's plain rows, which it casts or excites.
+int64_t wick_gemm_rows_scratch(const wick_layer *layer, int64_t rows, bool excites);
 
 #endif

@@ -130,6 +130,7 @@ wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer) {
   int64_t size = wick_dtypes[kernel->dtype].size;
   bool is_narrow = size == 2 && layer->params->weight_zero == 0 &&
                    wick_numel(layer->weight) >= FEWEST_NARROW_WEIGHTS;
-  return (wick_layer_kernel){pack_int8,     multiply_int8,       WICK_INT8_HEADER_ROWS, size,
-                             kernel->lanes, kernel->panel_width, kernel->tile_rows,     is_narrow};
+  return (wick_layer_kernel){
+      pack_int8,     multiply_int8,       WICK_INT8_HEADER_ROWS, size,
+      kernel->lanes, kernel->panel_width, kernel->tile_rows,     .is_narrow = is_narrow};
 }

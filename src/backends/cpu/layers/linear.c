@@ -15,6 +15,11 @@ static int64_t linear_multiplies(const wick_call *call) {
   return total;
 }
 
+static int64_t linear_scratch(const wick_call *call) {
+  wick_layer layer = wick_layer_of(call, 0);
+  return wick_gemm_rows_scratch(&layer, row_count(call), false);
+}
+
 static wick_status linear_run(const wick_call *call) {
   wick_layer_gemm products[WICK_MOST_LAYERS];
   for (int i = 0; i < call->step->outs.count; i++) {
@@ -27,9 +32,10 @@ static wick_status linear_run(const wick_call *call) {
   return WICK_OK;
 }
 
-#define LINEAR                                                                         \
-  .layouts = WICK_LINEAR_LAYOUTS, .shape = wick_layer_linear_shape, WICK_GEMM_PACKING, \
-  .packs_each_layer = true, .multiplies = linear_multiplies, .run = linear_run
+#define LINEAR                                                                               \
+  .layouts = WICK_LINEAR_LAYOUTS, .shape = wick_layer_linear_shape, WICK_GEMM_PACKING,       \
+  .packs_each_layer = true, .scratch_size = linear_scratch, .multiplies = linear_multiplies, \
+  .run = linear_run
 
 const wick_op wick_op_packed_linear = {
     .names = {"wick::linear"}, WICK_SINGLE_LAYER, .writes_early = wick_gemm_writes_early, LINEAR};

@@ -64,6 +64,7 @@ static void lay_out_band(planar_job *job) {
     axes[i].run_stride = floats;
     floats = wick_size_mul(floats, axes[i].runs);
   }
+  job->band.dtype = WICK_FLOAT32;
   job->band.channels = job->slice * job->inputs;
   job->band.channel_stride = plane_stride(floats);
   job->band.size = wick_size_mul(job->band.channels, job->band.channel_stride);

@@ -1,0 +1,42 @@
+// The GEMM of 16-bit weights, with float32 sums. Its panels are as wide as those of f32.h, and the
+// result of one element never depends on how rows are grouped into calls.
+#ifndef WICK_KERNELS_GEMM_HALF_H
+#define WICK_KERNELS_GEMM_HALF_H
+
+#include "base/dtype.h"
+#include "kernels/gemm/f32.h"
+
+// What the rows and the panel hold, slowest first. The first is f32.h's own.
+typedef enum wick_product {
+  WICK_PRODUCT_F32,
+  WICK_PRODUCT_WIDENED_F16,
+  WICK_PRODUCT_WIDENED_BF16,
+  WICK_PRODUCT_BF16_DOT,
+  WICK_PRODUCT_COUNT
+} wick_product;
+
+typedef struct wick_product_traits {
+  wick_dtype a, b;
+  // So many rows of a panel lie interleaved, element by element. Each segment is padded with zeros
+  // to a multiple of them.
+  int32_t step;
+  uint32_t needs;  // of wick_cpu_half_products
+} wick_product_traits;
+
+extern const wick_product_traits wick_products[WICK_PRODUCT_COUNT];
+
+// The fastest one that rounds neither operand, on a CPU with these `half_products`.
+wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b);
+
+// The bytes of one segment of a panel.
+static inline int64_t wick_segment_bytes(wick_product product, int64_t depth, int64_t width) {
+  int64_t step = wick_products[product].step;
+  return ((depth + step - 1) & -step) * width * (product == WICK_PRODUCT_F32 ? 4 : 2);
+}
+
+// c = a * b + partial. `gemm` gives the sizes, a's strides in its elements, and what to prefetch.
+// Its columns are whole vectors, c is dense, and `partial` is NULL or c. No other field is read.
+void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, const void *a,
+                    const void *b);
+
+#endif

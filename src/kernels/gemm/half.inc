@@ -1,0 +1,129 @@
+#if LANES == 1
+#define HALF_TILES_scalar NULL
+#elif WICK_WASM
+#define HALF_TILES_simd128 NULL
+#else
+#define HALF_TILES_avx2 &half_kernel_tiles_avx2
+#define HALF_TILES_avx512 &half_kernel_tiles_avx512
+#define HALF_TILES_neon &half_kernel_tiles_neon
+
+// A tile keeps its sums in registers, beside one row of the panel and one broadcast element.
+#define VECTORS (LANES == 8 ? 2 : 4)
+#if HAS_FMA_LANE  // a register for each row holds several of its elements
+#define TILE_ROWS(vectors) ((vectors) == 4 ? 5 : (vectors) == 3 ? 6 : 8)
+#else
+#define TILE_ROWS(vectors) ((vectors) > VECTORS / 2 ? 6 : 8)
+#endif
+
+#if HAS_FMA_LANE
+// LANES rows of the panel.
+WICK_INLINE void PER_ISA(widened_lanes)(const char *const *a, int64_t k, wick_dtype half,
+                                        const uint16_t *b, int rows, int vectors,
+                                        vf sums[8][VECTORS]) {
+  vf x[8];
+  UNROLL for (int r = 0; r < rows; r++) x[r] = vf_load((const float *)a[r] + k);
+  UNROLL for (int i = 0; i < LANES * vectors; i++) {
+    vf weights = vf_load_half(half, b + i * LANES);
+    UNROLL for (int r = 0; r < rows; r++) sums[r][i % vectors] =
+        vf_fma_lane(x[r], i / vectors, weights, sums[r][i % vectors]);
+  }
+}
+#endif
+
+// One step of the panel, by `count` elements of each row from `k`.
+WICK_INLINE void PER_ISA(half_step)(wick_product product, const char *const *a, int64_t k,
+                                    size_t count, const uint16_t *b, int rows, int vectors,
+                                    vf sums[8][VECTORS]) {
+  vf weights[VECTORS];
+  (void)count;
+#if HAS_BF16_DOT
+  if (product == WICK_PRODUCT_BF16_DOT) {
+    UNROLL for (int v = 0; v < vectors; v++) weights[v] = vf_load((const float *)b + v * LANES);
+    UNROLL for (int r = 0; r < rows; r++) {
+      uint32_t pair = 0;
+      memcpy(&pair, (const uint16_t *)a[r] + k, count * sizeof(uint16_t));
+      vf x = vf_set_bits(pair);
+      UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = vf_dot_bf16(x, weights[v], sums[r][v]);
+    }
+    return;
+  }
+#endif
+  wick_dtype half = product == WICK_PRODUCT_WIDENED_F16 ? WICK_FLOAT16 : WICK_BFLOAT16;
+  UNROLL for (int v = 0; v < vectors; v++) weights[v] = vf_load_half(half, b + v * LANES);
+  UNROLL for (int r = 0; r < rows; r++) {
+    vf x = vf_set(((const float *)a[r])[k]);
+    UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = vf_fma(x, weights[v], sums[r][v]);
+  }
+}
+
+WICK_INLINE void PER_ISA(half_tile_sums)(half_tile *tile, wick_product product, int rows,
+                                         int vectors) {
+  int step = product == WICK_PRODUCT_BF16_DOT ? 2 : 1, width = vectors * LANES;
+  const char *a[8];
+  vf sums[8][VECTORS];
+  UNROLL for (int r = 0; r < rows; r++) a[r] = tile->a[r];
+  UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] =
+      vf_load(tile->start + i * LANES);
+  const uint16_t *b = (const uint16_t *)tile->b;
+  uintptr_t prefetch = tile->prefetch, prefetch_step = tile->prefetch_step;
+  for (int64_t segment = 0; segment < tile->segments; segment++) {
+    int64_t k = segment * tile->segment_stride, end = k + tile->depth;
+#if HAS_FMA_LANE
+    for (; k <= end - LANES; k += LANES, b += LANES * width) {
+      for (int i = 0; i < 2; i++) PREFETCH(prefetch += LANES * prefetch_step);
+      PER_ISA(widened_lanes)
+      (a, k, product == WICK_PRODUCT_WIDENED_F16 ? WICK_FLOAT16 : WICK_BFLOAT16, b, rows, vectors,
+       sums);
+    }
+#endif
+    for (; k <= end - step; k += step, b += step * width) {
+      OPAQUE(prefetch);
+      if (VECTORS * LANES > 16) PREFETCH(prefetch + prefetch_step);
+      PREFETCH(prefetch += 2 * prefetch_step);
+      PER_ISA(half_step)(product, a, k, (size_t)step, b, rows, vectors, sums);
+    }
+    if (step == 1 || k == end) continue;
+    PER_ISA(half_step)(product, a, k, 1, b, rows, vectors, sums);
+    b += step * width;
+  }
+  tile->prefetch = prefetch;
+  float *c = tile->c;
+  UNROLL for (int i = 0; i < rows * vectors; i++)
+      vf_store(c + i * LANES, sums[i / vectors][i % vectors]);
+}
+
+#define TILE(product, rows, vectors) PER_ISA(half_##product##_##rows##x##vectors)
+#define HAS_TILE(rows, vectors) ((vectors) <= VECTORS && (rows) <= TILE_ROWS(vectors))
+#define DEFINE_TILE(product, rows, vectors)                                 \
+  static void TILE(product, rows, vectors)(half_tile * tile) {              \
+    if (HAS_TILE(rows, vectors))                                            \
+      PER_ISA(half_tile_sums)(tile, WICK_PRODUCT_##product, rows, vectors); \
+  }
+#define LIST_TILE(product, rows, vectors)               \
+  [WICK_PRODUCT_##product - 1][(vectors)-1][(rows)-1] = \
+      HAS_TILE(rows, vectors) ? TILE(product, rows, vectors) : NULL,
+#define EACH_HEIGHT(X, p, v) \
+  X(p, 1, v) X(p, 2, v) X(p, 3, v) X(p, 4, v) X(p, 5, v) X(p, 6, v) X(p, 7, v) X(p, 8, v)
+#define EACH_SHAPE(X, p) \
+  EACH_HEIGHT(X, p, 1) EACH_HEIGHT(X, p, 2) EACH_HEIGHT(X, p, 3) EACH_HEIGHT(X, p, 4)
+#if HAS_BF16_DOT
+#define EACH_TILE(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16) EACH_SHAPE(X, BF16_DOT)
+#else
+#define EACH_TILE(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16)
+#endif
+
+EACH_TILE(DEFINE_TILE)
+
+static const half_kernel_tiles PER_ISA(half_kernel_tiles) = {
+    {EACH_TILE(LIST_TILE)}, {TILE_ROWS(1), TILE_ROWS(2), TILE_ROWS(3), TILE_ROWS(4)}};
+
+#undef TILE
+#undef HAS_TILE
+#undef DEFINE_TILE
+#undef LIST_TILE
+#undef EACH_HEIGHT
+#undef EACH_SHAPE
+#undef EACH_TILE
+#undef VECTORS
+#undef TILE_ROWS
+#endif
