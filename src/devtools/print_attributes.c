@@ -47,7 +47,7 @@ static void print_requantization(FILE *out, const wick_requantization *r) {
 
 static void print_layer(FILE *out, const wick_layer_params *layer) {
   const wick_layer_types *types = &layer->types;
-  if (types->weight != WICK_FLOAT32) {
+  if (types->input != WICK_FLOAT32 || types->weight != WICK_FLOAT32) {
     fprintf(out, " input=%s weight=%s sum=%s", wick_dtype_name(types->input),
             wick_dtype_name(types->weight), wick_dtype_name(types->sum));
   }
@@ -92,9 +92,11 @@ static void print_expression(FILE *out, const wick_expression *expression) {
     if (at->code == WICK_EXPRESSION_BINARY) fprintf(out, " %s", binary_names[at->operand]);
     if (at->code == WICK_EXPRESSION_LOOP)
       fprintf(out, " %s", wick_expression_loops[at->operand].op->names[0]);
-    if (at->code != WICK_EXPRESSION_UNARY) continue;
-    SHOW(at, min, -INFINITY), SHOW(at, max, INFINITY);
-    fprintf(out, " %s", unary_names[at->operand]);
+    if (at->code == WICK_EXPRESSION_UNARY) {
+      SHOW(at, min, -INFINITY), SHOW(at, max, INFINITY);
+      fprintf(out, " %s", unary_names[at->operand]);
+    }
+    if (at->half) fprintf(out, " %s", wick_dtype_name(at->half));
   }
 }
 

@@ -74,7 +74,9 @@ typedef int64_t tensor_measure(const wick_tensor *t);
 
 static int64_t constant_bytes(const wick_graph *graph, const wick_ir_value *value,
                               tensor_measure *measure) {
-  if (value->operand.kind == WICK_TENSOR) return measure(wick_ir_tensor(value));
+  // A half type counts as float32, so that a model folds alike in each.
+  const wick_tensor *t = wick_operand_tensor(&value->operand);
+  if (t) return wick_size_mul(measure(t), wick_is_half(t->dtype) ? 2 : 1);
   int64_t bytes = 0;
   for (int i = 0; value->operand.kind == WICK_LIST && i < value->operand.items.count; i++) {
     bytes = wick_size_add(
@@ -105,9 +107,18 @@ static bool stays_small(const wick_graph *graph, const wick_node *node) {
   return wick_max(read, written) <= wick_size_mul(stored, GROWTH_FACTOR) + GROWTH_BYTES;
 }
 
+bool wick_node_needs_widening(const wick_graph *graph, const wick_node *node) {
+  for (int i = 0; node->step.op->widens && i < node->step.args.count; i++) {
+    const wick_tensor *t = wick_operand_tensor(&wick_node_arg(graph, node, i)->operand);
+    if (t && t->dtype != wick_widened(t->dtype)) return true;
+  }
+  return false;
+}
+
 bool wick_graph_fold(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
-  bool can_run = !op->pack && (op->run || op->gives_scalar);
+  bool can_run =
+      !op->pack && (op->run || op->gives_scalar) && !wick_node_needs_widening(graph, node);
   if (!can_run || op->is_random || !has_constant_args(graph, node)) return false;
   wick_call call = wick_node_call(graph, node);
   int64_t offset = 0;

@@ -22,6 +22,9 @@ void wick_graph_place_layouts(wick_graph *graph, wick_node *node);
 wick_status wick_graph_evaluate(wick_graph *graph, const wick_node *node,
                                 wick_tensor *const *targets, wick_error *run_error);
 
+// Whether a node's op `widens`, and has an argument that it cannot run on.
+bool wick_node_needs_widening(const wick_graph *graph, const wick_node *node);
+
 // Runs a node now if its arguments allow, and turns its outputs into constants. Returns whether it
 // did: the node is then gone.
 bool wick_graph_fold(wick_graph *graph, wick_node *node);

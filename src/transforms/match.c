@@ -26,6 +26,34 @@ bool wick_is_f32(const wick_ir_value *value) {
   return value->operand.kind == WICK_TENSOR && wick_ir_tensor(value)->dtype == WICK_FLOAT32;
 }
 
+static bool is_half_tensor(const wick_ir_value *value) {
+  return value->operand.kind == WICK_TENSOR && wick_is_half(wick_ir_tensor(value)->dtype);
+}
+
+bool wick_is_float(const wick_ir_value *value) {
+  return wick_is_f32(value) || is_half_tensor(value);
+}
+
+bool wick_are_like_floats(const wick_ir_value *a, const wick_ir_value *b) {
+  return wick_is_float(a) && wick_is_float(b) &&
+         wick_ir_tensor(a)->dtype == wick_ir_tensor(b)->dtype;
+}
+
+wick_ir_value *wick_cast_source(const wick_graph *graph, const wick_ir_value *value) {
+  wick_ir_value *source = wick_arg_of(graph, value, &wick_op_to, 0);
+  return source ? source : wick_arg_of(graph, value, &wick_op_to_dim_order, 0);
+}
+
+wick_ir_value *wick_skip_widening(const wick_graph *graph, wick_ir_value *value) {
+  wick_ir_value *source = wick_cast_source(graph, value);
+  return source && wick_is_f32(value) && is_half_tensor(source) ? source : value;
+}
+
+wick_ir_value *wick_skip_narrowing(const wick_graph *graph, wick_ir_value *value) {
+  wick_ir_value *source = wick_cast_source(graph, value);
+  return source && is_half_tensor(value) && wick_is_f32(source) ? source : value;
+}
+
 bool wick_constant_number(const wick_ir_value *ir_value, double *value) {
   if (!ir_value || !ir_value->is_constant) return false;
   wick_operand_kind kind = ir_value->operand.kind;
@@ -118,11 +146,18 @@ wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wi
                              wick_ir_tensor(input)->dtype);
 }
 
+wick_ir_value *wick_repeat_views(wick_graph *graph, const wick_ir_value *end,
+                                 const wick_ir_value *start, wick_ir_value *input) {
+  if (end == start) return input;
+  const wick_ir_value *before = wick_node_arg(graph, end->producer, 0);
+  return wick_repeat_on(graph, end->producer, wick_repeat_views(graph, before, start, input));
+}
+
 bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max) {
   const wick_op *op = node ? node->step.op : NULL;
   if (op != &wick_op_relu && op != &wick_op_clamp && op != &wick_op_hardtanh) return false;
-  if (!wick_is_f32(wick_node_arg(graph, node, 0)) || !wick_is_f32(wick_node_out(graph, node, 0)))
-    return false;
+  const wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (!wick_are_like_floats(wick_node_arg(graph, node, 0), out)) return false;
   *min = op == &wick_op_relu ? 0 : -INFINITY;
   *max = INFINITY;
   for (int i = 1; i < node->step.args.count; i++) {
@@ -130,6 +165,10 @@ bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *m
     if (bound->operand.kind == WICK_NONE) continue;
     if (bound->operand.kind == WICK_TENSOR || !wick_constant_number(bound, i == 1 ? min : max))
       return false;
+  }
+  if (is_half_tensor(out)) {
+    *min = wick_round_to(wick_ir_tensor(out)->dtype, (float)*min);
+    *max = wick_round_to(wick_ir_tensor(out)->dtype, (float)*max);
   }
   return *min <= *max;
 }

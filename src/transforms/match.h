@@ -18,6 +18,20 @@ wick_ir_value *wick_arg_of(const wick_graph *graph, const wick_ir_value *value, 
 
 bool wick_is_f32(const wick_ir_value *value);
 
+// Whether a value is a tensor whose arithmetic is float32: one of float32, float16 or bfloat16.
+bool wick_is_float(const wick_ir_value *value);
+
+// Whether both are such tensors, of one dtype.
+bool wick_are_like_floats(const wick_ir_value *a, const wick_ir_value *b);
+
+// What `value`, which may be NULL, is a cast of; or NULL.
+wick_ir_value *wick_cast_source(const wick_graph *graph, const wick_ir_value *value);
+
+// The half tensor that a float32 `value` is a cast of, and the float32 tensor that a half one is a
+// cast of; or else `value`.
+wick_ir_value *wick_skip_widening(const wick_graph *graph, wick_ir_value *value);
+wick_ir_value *wick_skip_narrowing(const wick_graph *graph, wick_ir_value *value);
+
 // Whether `value` is a constant number, or a constant tensor that repeats one real element.
 bool wick_constant_number(const wick_ir_value *ir_value, double *value);
 bool wick_is_number(const wick_ir_value *ir_value, double value);
@@ -58,7 +72,11 @@ wick_ir_value *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_ir_
 wick_ir_value *wick_repeat_as(wick_graph *graph, const wick_node *node, const wick_op *op,
                               wick_ir_value *input);
 
-// Whether a node clamps a float32 tensor between two constants, and those.
+// Repeats on `input` the views that lead from `start` to `end`.
+wick_ir_value *wick_repeat_views(wick_graph *graph, const wick_ir_value *end,
+                                 const wick_ir_value *start, wick_ir_value *input);
+
+// Whether a node clamps floats between two constants, and those, rounded to a half type as it does.
 bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *min, double *max);
 
 #endif

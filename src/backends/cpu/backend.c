@@ -8,6 +8,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(split_convolution_gradients)},
     {WICK_SWEEP(recognize_variable_convolutions)},
     {WICK_SWEEP(lay_columns_flat)},
+    {WICK_SWEEP(widen_layers), .is_required = true},
     {WICK_SWEEP(lower_layers), .is_required = true},
     {WICK_SWEEP(fuse_squeeze_excite)},
     {WICK_SWEEP(choose_clipped)},

@@ -6,7 +6,8 @@
 static const wick_op *const lacks[] = {&wick_op_attention, &wick_op_embedding_byte_as,
                                        &wick_op_rms_norm, &wick_op_rotary, NULL};
 
-static const wick_pass lowering[] = {{WICK_SWEEP(split_layers), .is_required = true},
+static const wick_pass lowering[] = {{WICK_SWEEP(split_casts), .is_required = true},
+                                     {WICK_SWEEP(split_layers), .is_required = true},
                                      {WICK_SWEEP(lower_batch_norms), .is_required = true},
                                      {WICK_PASS(place_layouts), .is_required = true},
                                      {WICK_SWEEP(eliminate_common_subexpressions)},

@@ -1,5 +1,6 @@
 // wick::attention(query, key, value, a tensor or None for each term), on [..., heads, positions,
-// size]. Keys and values may be of a half type, and may have fewer heads. The rest is float32.
+// size]. The first three may be of a half type, and the result has the query's. Keys and values may
+// have fewer heads. The terms are float32.
 #include "ops/core/rules.h"
 #include "ops/fused/attend.h"
 #include "ops/ops.h"

@@ -1,5 +1,8 @@
 #include "ops/fused/elementwise.h"
 
+#include <string.h>
+
+#include "kernels/vector/cast.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/core/map.h"
 #include "ops/core/walk.h"
@@ -62,12 +65,26 @@ static void run_piece(const wick_chunk *chunk, int64_t start, int64_t count) {
     stack[top] = next->code == WICK_EXPRESSION_PUSH
                      ? (const float *)chunk->in[next->operand] + start
                      : result;
+    bool is_last = i + 1 == expression->length;
+    if (next->half && !(is_last && next->half == wick_out(call, 0)->dtype)) {
+      wick_halves[call->cpu->isa]->round(next->half, count, stack[top], result);
+      stack[top] = result;
+    }
+    if (is_last && stack[top] != result) memcpy(result, stack[top], (size_t)count * sizeof *result);
   }
 }
 
 static void expression_f32(wick_chunk *chunk) {
   for (int64_t start = 0; start < chunk->count; start += PIECE)
     run_piece(chunk, start, wick_min(chunk->count - start, PIECE));
+}
+
+// The result keeps the dtype that it was declared with.
+static wick_status expression_shape(const wick_call *call) {
+  wick_dtype declared = wick_out(call, 0)->dtype;
+  wick_status status = wick_map_shape(call);
+  wick_out(call, 0)->dtype = declared;
+  return status;
 }
 
 static wick_status expression_run(const wick_call *call) {
@@ -84,7 +101,7 @@ const wick_op wick_op_elementwise = {
     .signature = "Aaaaaaaa",
     .attribute_size = sizeof(wick_expression),
     .overwrites = (1 << WICK_MAP_INPUTS) - 1,
-    .shape = wick_map_shape,
+    .shape = expression_shape,
     .writes_part = wick_writes_any_part,
     .run = expression_run,
-    .map = {.inputs = WICK_MAP_INPUTS, .dtypes = WICK_DTYPE_BIT(WICK_FLOAT32), .to_float = true}};
+    .map = {.inputs = WICK_MAP_INPUTS, .dtypes = WICK_FLOATS, .to_float = true}};

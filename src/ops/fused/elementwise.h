@@ -1,5 +1,7 @@
 // wick::elementwise(inputs...) evaluates an expression of float32 operators on each chunk while it
-// is in the cache. The expression is a program for a stack machine.
+// is in the cache. The expression is a program for a stack machine. Its inputs and its result may
+// be of a half type, and so may what each instruction gives, which is then rounded as eager rounds
+// it.
 #ifndef WICK_OPS_FUSED_ELEMENTWISE_H
 #define WICK_OPS_FUSED_ELEMENTWISE_H
 
@@ -24,6 +26,7 @@ extern const wick_expression_loop wick_expression_loops[];  // ends with zeros
 typedef struct wick_expression_instruction {
   int16_t code, operand;
   float min, max;
+  wick_dtype half;  // that its result is rounded to, or 0
 } wick_expression_instruction;
 
 // The op's attributes. Instructions beyond `length` are zeros.

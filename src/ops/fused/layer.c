@@ -20,7 +20,7 @@ wick_layer wick_layer_of(const wick_call *call, int index) {
                      slopes ? slopes->data : NULL},
       .groups = params->groups,
       .is_integer = wick_is_integer_layer(params),
-      .rounds = params->types.output != WICK_FLOAT32};
+      .rounds = !wick_dtype_is_float(params->types.output)};
 }
 
 static float channel_value(const wick_tensor *t, int64_t channel, float absent) {

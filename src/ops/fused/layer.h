@@ -7,13 +7,18 @@
 // two or three axes, of which the height is 1 for a signal. It may first apply an activation to its
 // input, and then pads that in one of the modes.
 //
+// A float layer's input, weight and result are each float32, float16 or bfloat16, in any mix. Its
+// sums and its epilogue are float32, as are its bias, scale and slopes. The residual has the
+// result's dtype. The weight is the file's: no transform widens or scales it.
+//
 // An integer layer has int8 weights and a quantized input. If its result is quantized too, scale,
 // bias, min and max are in quantized values of the result, there is no function, and a residual is
 // added after rounding, as kernels/q8/requantize.h says. Its bias may be int32 instead, and is then
 // a part of the product's exact sum.
 //
-// A blockwise layer has weights of 4 or 8 bits with a scale for each group of its depth, and a
-// float32 input and result. It may quantize that input while running, and then sums integers.
+// A blockwise layer has weights of 4 or 8 bits with a scale for each group of its depth, and the
+// input and result of a float layer. It may quantize that input while running, and then sums
+// integers.
 #ifndef WICK_OPS_FUSED_LAYER_H
 #define WICK_OPS_FUSED_LAYER_H
 
@@ -72,7 +77,7 @@ typedef struct wick_layer_blocks {
   wick_input_rounding rounding;  // if the sum is int32
 } wick_layer_blocks;
 
-// What a float32 convolution does to its input before it pads it: a clamp, a leaky ReLU, SiLU,
+// What a float convolution does to its input before it pads it: a clamp, a leaky ReLU, SiLU,
 // hardswish or ELU, which leaves 0 as it is. All zeros if there is none.
 typedef struct wick_input_activation {
   int32_t is_given;

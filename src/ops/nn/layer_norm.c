@@ -126,5 +126,5 @@ const wick_op wick_op_layer_norm = {.names = {"aten::native_layer_norm.out"},
                                     .drops_extra = true,
                                     NORM};
 
-// The same without the mean, for float32.
-const wick_op wick_op_rms_norm = {.names = {"wick::rms_norm"}, NORM};
+// The same without the mean.
+const wick_op wick_op_rms_norm = {.names = {"wick::rms_norm"}, .widens = true, NORM};

@@ -43,12 +43,7 @@ static bool fuse_quantize(wick_graph *graph, const wick_node *node, wick_route *
   wick_requantization *epilogue = &route->params->epilogue;
   round_bounds(step, &epilogue->min, &epilogue->max);
   epilogue->y_zero = step->params.y_zero;
-  route->params->types.output = wick_ir_tensor(wick_node_out(graph, node, 0))->dtype;
-  // The views take the result's new dtype too.
-  bool is_sound = graph->status == WICK_OK && wick_graph_shape(graph, route->layer);
-  for (int i = route->view_count - 1; is_sound && i >= 0; i--)
-    is_sound = wick_graph_shape(graph, route->views[i]);
-  return is_sound;
+  return wick_route_set_output(graph, route, wick_ir_tensor(wick_node_out(graph, node, 0))->dtype);
 }
 
 static bool fuse_range(wick_graph *graph, const wick_node *node, wick_route *route) {

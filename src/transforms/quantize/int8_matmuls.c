@@ -7,8 +7,7 @@
 // What a value of this dtype is a cast of, or NULL. `value` may be NULL.
 static wick_ir_value *before_cast(const wick_graph *graph, const wick_ir_value *value,
                                   wick_dtype dtype) {
-  wick_ir_value *source = wick_arg_of(graph, value, &wick_op_to, 0);
-  if (!source) source = wick_arg_of(graph, value, &wick_op_to_dim_order, 0);
+  wick_ir_value *source = wick_cast_source(graph, value);
   return source && wick_ir_tensor(value)->dtype == dtype ? source : NULL;
 }
 

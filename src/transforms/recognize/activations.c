@@ -1,4 +1,4 @@
-// Puts back together the float32 activations that the exporter took apart.
+// Puts back together the activations that the exporter took apart.
 #include <math.h>
 
 #include "transforms/rewrites.h"
@@ -44,7 +44,7 @@ static wick_ir_value *match_self_gate(wick_graph *graph, const wick_node *node) 
   for (int side = 0; node->step.op == &wick_op_mul && side < 2; side++) {
     wick_ir_value *x = wick_node_arg(graph, node, side),
                   *gate = wick_node_arg(graph, node, 1 - side);
-    if (!wick_is_f32(x)) continue;
+    if (!wick_is_float(x)) continue;
     if (wick_arg_of(graph, gate, &wick_op_sigmoid, 0) == x)
       return WICK_ADD(graph, &wick_op_silu, x);
     if (wick_arg_of(graph, gate, &wick_op_hardsigmoid, 0) == x)
@@ -59,14 +59,14 @@ static wick_ir_value *match_prelu(wick_graph *graph, const wick_node *node) {
   const wick_node *test = wick_made_by(graph, wick_node_arg(graph, node, 0), &wick_op_gt),
                   *product = wick_made_by(graph, wick_node_arg(graph, node, 2), &wick_op_mul);
   wick_ir_value *x = wick_node_arg(graph, node, 1);
-  if (!test || !product || !wick_is_f32(x) || !wick_is_f32(wick_node_out(graph, node, 0)) ||
+  if (!test || !product || !wick_are_like_floats(x, wick_node_out(graph, node, 0)) ||
       wick_node_arg(graph, test, 0) != x || !wick_is_number(wick_node_arg(graph, test, 1), 0) ||
       !wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(wick_node_out(graph, test, 0))))
     return NULL;
   for (int side = 0; side < 2; side++) {
     wick_ir_value *slopes = wick_node_arg(graph, product, 1 - side);
     if (wick_node_arg(graph, product, side) != x) continue;
-    if (wick_is_f32(slopes)) return WICK_ADD(graph, &wick_op_prelu, x, slopes);
+    if (wick_are_like_floats(slopes, x)) return WICK_ADD(graph, &wick_op_prelu, x, slopes);
   }
   return NULL;
 }

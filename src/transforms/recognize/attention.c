@@ -55,10 +55,10 @@ static bool is_last_dim(const wick_graph *graph, const wick_node *node) {
 static bool is_zeros(const wick_graph *graph, const wick_ir_value *value) {
   if (!value) return false;
   if (wick_is_number(wick_arg_of(graph, value, &wick_op_full_like, 1), 0)) return true;
-  if (!value->is_constant || !wick_is_f32(value)) return false;
+  if (!value->is_constant || !wick_is_float(value)) return false;
   const wick_tensor *t = wick_ir_tensor(value);
-  for (int64_t i = 0, count = wick_tensor_span(t) / 4; i < count; i++) {
-    if (((const float *)t->data)[i] != 0) return false;
+  for (int64_t i = 0, count = wick_tensor_span(t) / wick_item_size(t); i < count; i++) {
+    if (wick_load_real(t, i) != 0) return false;
   }
   return true;
 }
@@ -99,7 +99,7 @@ static bool match_product(const wick_graph *graph, wick_ir_value *scores, attent
   found->scale = 1;
   const wick_node *product =
       skip_batch_views(graph, skip_scaling(graph, scores, &found->scale))->producer;
-  if (!is_product(product) || !wick_is_f32(scores)) return false;
+  if (!is_product(product) || !wick_is_float(scores)) return false;
   for (int i = 0; i < 2; i++)
     found->operands[i] = skip_scaling(graph, wick_node_arg(graph, product, i), &found->scale);
   return isnormal((float)found->scale);
@@ -146,18 +146,19 @@ static bool read_term(const wick_graph *graph, const wick_node *node, int side, 
   double number = 0;
   if (!wick_constant_number(other, &number)) found->operand = other;
   found->what.number = (float)number;
-  return !found->operand || wick_is_f32(other);
+  return !found->operand || wick_is_float(other);
 }
 
 static bool match_scores(const wick_graph *graph, wick_ir_value *scores, attention *found) {
-  scores = skip_batch_views(graph, scores);
+  scores = skip_batch_views(graph, wick_skip_widening(graph, skip_batch_views(graph, scores)));
   if (match_product(graph, scores, found)) return true;
   const wick_node *node = scores->producer;
-  if (!node || !wick_is_f32(scores) || found->term_count == WICK_ATTENTION_TERMS) return false;
+  if (!node || !wick_is_float(scores) || found->term_count == WICK_ATTENTION_TERMS) return false;
   for (int side = 0; side < wick_min(node->step.args.count, 3); side++) {
     wick_ir_value *before = wick_node_arg(graph, node, side);
     term next = {.result = scores};
-    if (!wick_is_f32(before) || !wick_same_shape(wick_ir_tensor(before), wick_ir_tensor(scores)) ||
+    if (!wick_is_float(before) ||
+        !wick_same_shape(wick_ir_tensor(before), wick_ir_tensor(scores)) ||
         !read_term(graph, node, side, &next))
       continue;
     found->terms[found->term_count++] = next;
@@ -197,14 +198,6 @@ static int64_t matrix_count(const wick_ir_value *value) {
   return wick_numel(&batch);
 }
 
-// The half tensor that `value` is a cast of, or else `value`.
-static wick_ir_value *skip_widening(const wick_graph *graph, wick_ir_value *value) {
-  wick_ir_value *source = wick_arg_of(graph, value, &wick_op_to, 0);
-  if (!source) source = wick_arg_of(graph, value, &wick_op_to_dim_order, 0);
-  wick_dtype dtype = source ? wick_ir_tensor(source)->dtype : WICK_FLOAT32;
-  return wick_is_f32(value) && (dtype == WICK_FLOAT16 || dtype == WICK_BFLOAT16) ? source : value;
-}
-
 static void transposing_order(int rank, int *order) {
   for (int d = 0; d < rank; d++) order[d] = d < rank - 2 ? d : 2 * rank - 3 - d;
 }
@@ -238,7 +231,7 @@ static void find_source(const wick_graph *graph, operand *self) {
     wick_ir_value *inner = skip_batch_views(graph, self->value),
                   *source = skip_transpose(graph, inner);
     self->is_transposed ^= source != inner;
-    if (source == inner) source = skip_widening(graph, inner);
+    if (source == inner) source = wick_skip_widening(graph, inner);
     if (source == inner) source = skip_repeat(graph, inner);
     if (source == inner) return;
     self->value = source;
@@ -318,6 +311,15 @@ static bool choose_batch(const wick_graph *graph, bool is_dynamic, attention *fo
   return true;
 }
 
+// Models mask with float16's least number, which swallows the scores that it is added to. In
+// float32 it takes the same place in that type's range to do so.
+static wick_ir_value *deepen_mask(wick_graph *graph, wick_ir_value *mask) {
+  wick_ir_value *args[] = {WICK_ADD(graph, &wick_op_le, mask, wick_graph_real(graph, -0x1p15)),
+                           WICK_ADD(graph, &wick_op_mul, mask, wick_graph_real(graph, 0x1p112)),
+                           mask};
+  return wick_graph_add_with(graph, &wick_op_where, NULL, args, WICK_COUNT(args), WICK_FLOAT32);
+}
+
 // Many queries lie along the lanes, so an operand that is constant, or read more than once, is
 // transposed beforehand. A cache's mask stays in rows, which are scanned for the keys in use.
 static wick_ir_value *add_term_operand(wick_graph *graph, const attention *found, const term *self,
@@ -332,6 +334,8 @@ static wick_ir_value *add_term_operand(wick_graph *graph, const attention *found
                     wick_tensor_span(t) >= wick_tensor_bytes(t) &&
                     (value->is_constant || value->uses > 1 || wick_numel(t) < wick_numel(scores));
   value = wick_graph_cast(graph, value, WICK_FLOAT32);
+  if (self->what.operation == WICK_SCORE_ADD && scores->dtype == WICK_FLOAT16)
+    value = deepen_mask(graph, value);
   int order[WICK_MAX_RANK];
   transposing_order(t->rank, order);
   if (transposes) value = wick_graph_layout(graph, value, order);
@@ -342,7 +346,7 @@ static wick_ir_value *add_term_operand(wick_graph *graph, const attention *found
 }
 
 static wick_ir_value *add_attention(wick_graph *graph, const attention *found,
-                                    const operand *operands, bool is_guarded) {
+                                    const operand *operands, bool is_guarded, wick_dtype dtype) {
   wick_attention_attributes attributes = {.scale = (float)found->scale,
                                           .zeroes_masked_rows = is_guarded,
                                           .skips_hidden_keys = is_cache(graph, operands[1].value) &&
@@ -350,6 +354,9 @@ static wick_ir_value *add_attention(wick_graph *graph, const attention *found,
   wick_ir_value *args[3 + WICK_ATTENTION_TERMS];
   for (int i = 0; i < (int)WICK_COUNT(args); i++)
     args[i] = i < 3 ? add_operand(graph, &operands[i]) : wick_graph_none(graph);
+  // The result has the queries' dtype.
+  if (args[0] && wick_ir_tensor(args[0])->dtype != dtype)
+    args[0] = wick_graph_cast(graph, args[0], WICK_FLOAT32);
   for (int i = found->term_count - 1; i >= 0; i--) {
     const term *each = &found->terms[i];
     if (each->what.operation == WICK_SCORE_ADD &&
@@ -359,14 +366,16 @@ static wick_ir_value *add_attention(wick_graph *graph, const attention *found,
         add_term_operand(graph, found, each, attributes.skips_hidden_keys);
     attributes.terms[attributes.term_count++] = each->what;
   }
-  return wick_graph_add_with(graph, &wick_op_attention, &attributes, args, WICK_COUNT(args),
-                             WICK_FLOAT32);
+  return wick_graph_cast(
+      graph,
+      wick_graph_add_with(graph, &wick_op_attention, &attributes, args, WICK_COUNT(args), dtype),
+      dtype);
 }
 
 // Exporters cast a half cache for ExecuTorch's operator, which can read it as it is.
 static void skip_cache_casts(wick_graph *graph, wick_node *node) {
   for (int i = 1; i <= 2; i++)
-    wick_graph_set_arg(graph, node, i, skip_widening(graph, wick_node_arg(graph, node, i)));
+    wick_graph_set_arg(graph, node, i, wick_skip_widening(graph, wick_node_arg(graph, node, i)));
 }
 
 wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
@@ -374,9 +383,10 @@ wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
   if (!is_product(node)) return NULL;
   wick_ir_value *out = wick_node_out(graph, node, 0),
                 *weights = skip_batch_views(graph, wick_node_arg(graph, node, 0));
+  if (weights->uses == 1) weights = skip_batch_views(graph, wick_skip_narrowing(graph, weights));
   wick_ir_value *guarded = skip_guard(graph, weights);
   const wick_node *softmax = wick_made_by(graph, guarded ? guarded : weights, &wick_op_softmax);
-  if (weights->uses > 1 || !wick_is_f32(out) || !softmax || !is_last_dim(graph, softmax))
+  if (weights->uses > 1 || !wick_is_float(out) || !softmax || !is_last_dim(graph, softmax))
     return NULL;
   wick_ir_value *scores = skip_batch_views(graph, wick_node_arg(graph, softmax, 0));
   attention found = {.batch = scores};
@@ -395,7 +405,8 @@ wick_ir_value *wick_recognize_attention(wick_graph *graph, wick_node *node) {
   bool flattens = !wick_same_shape(&result, &wanted);
   if (flattens && out->is_dynamic && wick_ir_tensor(out)->rank != 3) return NULL;
 
-  wick_ir_value *fused = add_attention(graph, &found, operands, guarded != NULL);
+  wick_ir_value *fused =
+      add_attention(graph, &found, operands, guarded != NULL, wick_ir_tensor(out)->dtype);
   if (flattens) {
     fused = out->is_dynamic ? WICK_ADD(graph, &wick_op_flatten_batch, fused)
                             : wick_graph_reshape(graph, fused, wick_ir_tensor(out));

@@ -35,7 +35,7 @@ static const wick_node *find_cut(const wick_graph *graph, const wick_ir_value *i
   const wick_ir_value *sequence = wick_node_arg(graph, cut, 0);
   const wick_tensor *t = wick_ir_tensor(sequence);
   double dim = 0;
-  bool fits = !sequence->is_dynamic && !input->is_dynamic && wick_is_f32(sequence) &&
+  bool fits = !sequence->is_dynamic && !input->is_dynamic && wick_is_float(sequence) &&
               wick_constant_number(wick_node_arg(graph, cut, 1), &dim) &&
               wick_wrap_dim((int64_t)dim, t->rank) < t->rank - 1 &&
               wick_numel(wick_ir_tensor(input)) > 0 &&
@@ -90,7 +90,8 @@ static wick_ir_value *multiply_sequence(wick_graph *graph, const wick_node *node
   args[node->step.op == &wick_op_addmm] = wick_graph_reshape(
       graph, sequence, &(wick_tensor){.rank = 2, .sizes = {wick_numel(&whole) / depth, depth}});
   whole.sizes[whole.rank - 1] = wick_size(wick_ir_tensor(wick_node_out(graph, node, 0)), -1);
-  return wick_graph_reshape(graph, wick_graph_add(graph, node->step.op, args, count), &whole);
+  return wick_graph_reshape(
+      graph, wick_graph_add_with(graph, node->step.op, NULL, args, count, whole.dtype), &whole);
 }
 
 static void replace_step(wick_graph *graph, wick_node *node, loop_list *list) {

@@ -55,11 +55,13 @@ static void count_filter(const wick_tensor *filter, wick_filter_census *census) 
   weight_grid grid = {.step = INFINITY};
   for (int64_t c = 0; c < sizes[0]; c++) {
     for (int64_t y = 0; y < sizes[1] * sizes[2]; y++) {
-      const float *row =
-          wick_at(filter, c * strides[0] + y / sizes[2] * strides[1] + y % sizes[2] * strides[2]);
+      int64_t row = c * strides[0] + y / sizes[2] * strides[1] + y % sizes[2] * strides[2];
       for (int64_t x = 0; x < sizes[3]; x++) {
-        if (row[x * strides[3]] == 0) continue;
-        meet_weight(&grid, fabsf(row[x * strides[3]]));
+        int64_t at = row + x * strides[3];
+        float weight = filter->dtype == WICK_FLOAT32 ? ((const float *)filter->data)[at]
+                                                     : (float)wick_load_real(filter, at);
+        if (weight == 0) continue;
+        meet_weight(&grid, fabsf(weight));
         if (!is_fine(&grid, count)) continue;
         census->fine++;
         return;

@@ -10,7 +10,7 @@ typedef struct wick_filter_census {
   int64_t coarse, fine;
 } wick_filter_census;
 
-// Counts none in a layer whose weights are not float32.
+// Counts none in a layer whose weights are not floats.
 wick_filter_census wick_count_filters(const wick_graph *graph, const wick_node *layer);
 
 #endif

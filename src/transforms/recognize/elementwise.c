@@ -1,7 +1,8 @@
-// Element-wise float32 nodes that feed only each other, and the masks that they make or use,
-// become one pass over memory.
+// Element-wise nodes of floats that feed only each other, with the casts between them and the masks
+// that they make or use, become one pass over memory. Half types keep each of their roundings.
 #include <math.h>
 
+#include "ops/core/map.h"
 #include "ops/fused/elementwise.h"
 #include "transforms/rewrites.h"
 
@@ -22,6 +23,15 @@ static bool emit(builder *self, instruction next) {
   return true;
 }
 
+// Rounds the top of the stack, if `dtype` is a half type.
+static bool emit_rounding(builder *self, wick_dtype dtype) {
+  instruction *last = &self->expression.instructions[self->expression.length - 1];
+  if (!wick_is_half(dtype)) return true;
+  if (last->half && last->half != dtype) return false;
+  last->half = dtype;
+  return true;
+}
+
 static bool emit_input(builder *self, wick_ir_value *value) {
   int16_t index = 0;
   while (index < self->input_count && self->inputs[index] != value) index++;
@@ -36,7 +46,8 @@ static bool emit_expression(const wick_graph *graph, builder *self, const wick_n
   for (int i = 0; fits && i < inner->length; i++) {
     instruction next = inner->instructions[i];
     fits = next.code == WICK_EXPRESSION_PUSH
-               ? emit_input(self, wick_node_arg(graph, node, next.operand))
+               ? emit_input(self, wick_node_arg(graph, node, next.operand)) &&
+                     emit_rounding(self, next.half)
                : emit(self, next);
   }
   return fits;
@@ -49,10 +60,10 @@ static bool is_mask(const wick_ir_value *value) {
 // Integers would be rounded, and a mask is compared with a number in the number's type.
 static bool computes_in_floats(const wick_graph *graph, const wick_node *node, bool has_own_loop) {
   const wick_ir_value *out = wick_node_out(graph, node, 0);
-  if (has_own_loop) return wick_is_f32(out);
+  if (has_own_loop) return wick_is_float(out);
   bool has_floats = false, has_numbers = false;
   for (int i = 0; i < node->step.op->map.inputs; i++) {
-    has_floats |= wick_is_f32(wick_node_arg(graph, node, i));
+    has_floats |= wick_is_float(wick_node_arg(graph, node, i));
     has_numbers |= wick_node_arg(graph, node, i)->operand.kind != WICK_TENSOR;
   }
   return is_mask(out) && (has_floats || !has_numbers);
@@ -75,13 +86,13 @@ static int read_loop(const wick_graph *graph, const wick_node *node, instruction
 static int read_instruction(const wick_graph *graph, const wick_node *node, instruction *found) {
   double min = 0, max = 0;
   if (wick_clamp_bounds(graph, node, &min, &max)) {
-    *found = (instruction){WICK_EXPRESSION_UNARY, WICK_UNARY_NONE, (float)min, (float)max};
+    *found = (instruction){WICK_EXPRESSION_UNARY, WICK_UNARY_NONE, (float)min, (float)max, 0};
     return 1;
   }
   if (!node->step.op->map.inputs) return 0;
-  if (!wick_is_f32(wick_node_out(graph, node, 0))) return read_loop(graph, node, found);
+  if (!wick_is_float(wick_node_out(graph, node, 0))) return read_loop(graph, node, found);
   wick_unary function = wick_constant_function(graph, node);
-  *found = (instruction){WICK_EXPRESSION_UNARY, (int16_t)function, -INFINITY, INFINITY};
+  *found = (instruction){WICK_EXPRESSION_UNARY, (int16_t)function, -INFINITY, INFINITY, 0};
   if (function != WICK_UNARY_NONE) return 1;
   wick_call call = wick_node_call(graph, node);
   wick_binary binary = wick_binary_operation(&call);
@@ -91,53 +102,89 @@ static int read_instruction(const wick_graph *graph, const wick_node *node, inst
   return has_alpha ? 0 : 2;
 }
 
-static bool emit_node(const wick_graph *graph, builder *self, const wick_node *node,
+// Whether an instruction's result needs no more digits than its operands have.
+static bool is_exact(const wick_node *node, const instruction *own) {
+  const wick_op *op = node->step.op;
+  return op == &wick_op_where || op == &wick_op_maximum || op == &wick_op_minimum ||
+         op == &wick_op_neg || op == &wick_op_abs ||
+         (own->code == WICK_EXPRESSION_UNARY && own->operand == WICK_UNARY_NONE);
+}
+
+static bool emit_node(wick_graph *graph, builder *self, const wick_node *node,
                       bool takes_producers);
 
 // A producer is taken in only if that computes none of its elements twice. A float's has already
-// taken in its own producers, and a mask's has not.
-static bool emit_operand(const wick_graph *graph, builder *self, wick_ir_value *value,
+// taken in its own producers, and a mask's has not. Any input is widened as it is read.
+static bool emit_operand(wick_graph *graph, builder *self, wick_ir_value *value,
                          const wick_tensor *result) {
   const wick_node *producer = value->producer;
   if (producer && value->uses == 1 && self->nodes < WICK_EXPRESSION_LENGTH &&
-      (wick_is_f32(value) || is_mask(value)) && wick_same_shape(wick_ir_tensor(value), result)) {
+      (wick_is_float(value) || is_mask(value)) && wick_same_shape(wick_ir_tensor(value), result)) {
     builder longer = *self;
     longer.nodes++;
-    const wick_op *op = producer->step.op;
-    bool casts_mask = (op == &wick_op_to || op == &wick_op_to_dim_order) &&
-                      is_mask(wick_node_arg(graph, producer, 0));
-    if (op == &wick_op_elementwise ? emit_expression(graph, &longer, producer)
-        : casts_mask ? emit_operand(graph, &longer, wick_node_arg(graph, producer, 0), result)
-                     : emit_node(graph, &longer, producer, is_mask(value))) {
+    if (producer->step.op == &wick_op_elementwise
+            ? emit_expression(graph, &longer, producer)
+            : emit_node(graph, &longer, producer, is_mask(value))) {
       *self = longer;
       return true;
     }
   }
-  return emit_input(self, value);
+  wick_ir_value *narrow = wick_skip_widening(graph, value);
+  self->nodes += narrow != value;
+  return emit_input(self, narrow);
 }
 
-static bool emit_node(const wick_graph *graph, builder *self, const wick_node *node,
+// The half type that an operator rounds a lone number to before it computes, or else float32.
+static wick_dtype operand_dtype(const wick_graph *graph, const wick_node *node, int index) {
+  const wick_map *map = &node->step.op->map;
+  const wick_ir_value *arg = wick_node_arg(graph, node, index);
+  wick_call call = wick_node_call(graph, node);
+  wick_dtype common = wick_ir_tensor(wick_node_out(graph, node, 0))->dtype;
+  if (common == WICK_BOOL && wick_map_dtype(&call, &common) != WICK_OK) return WICK_FLOAT32;
+  const wick_tensor *t = wick_operand_tensor(&arg->operand);
+  bool stays =
+      is_mask(arg) || (t && t->dtype == common) || (map->keeps_scalar_precision && index == 1);
+  return stays || !wick_is_half(common) ? WICK_FLOAT32 : common;
+}
+
+static bool emit_node(wick_graph *graph, builder *self, const wick_node *node,
                       bool takes_producers) {
+  const wick_ir_value *out = wick_node_out(graph, node, 0);
+  const wick_tensor *result = wick_ir_tensor(out);
+  wick_ir_value *source = wick_cast_source(graph, out);
+  if (source && wick_is_float(out) && (is_mask(source) || wick_is_float(source))) {
+    return emit_operand(graph, self, source, result) &&
+           (is_mask(source) || emit_rounding(self, result->dtype));
+  }
   instruction own;
   int operands = read_instruction(graph, node, &own);
-  const wick_ir_value *out = wick_node_out(graph, node, 0);
   for (int i = 0; i < operands; i++) {
     wick_ir_value *arg = wick_node_arg(graph, node, i);
-    if (arg->operand.kind == WICK_TENSOR && !wick_is_f32(arg) && !is_mask(arg)) return false;
-    if (!(takes_producers ? emit_operand(graph, self, arg, wick_ir_tensor(out))
-                          : emit_input(self, arg)))
+    if (arg->operand.kind == WICK_TENSOR && !wick_is_float(arg) && !is_mask(arg)) return false;
+    wick_dtype dtype = operand_dtype(graph, node, i);
+    double number = 0;
+    if (wick_is_half(dtype) && wick_constant_number(arg, &number)) {
+      float rounded = wick_round_to(dtype, (float)number);
+      if (rounded != number) arg = wick_graph_real(graph, rounded);
+      if (!arg) return false;
+      dtype = WICK_FLOAT32;
+    }
+    if (!(takes_producers ? emit_operand(graph, self, arg, result) : emit_input(self, arg)) ||
+        !emit_rounding(self, dtype))
       return false;
   }
-  return operands > 0 && emit(self, own);
+  return operands > 0 && emit(self, own) &&
+         (is_exact(node, &own) || emit_rounding(self, result->dtype));
 }
 
 wick_ir_value *wick_fuse_elementwise(wick_graph *graph, wick_node *node) {
   builder fused = {.nodes = 1};
-  if (node->step.outs.count != 1 || !wick_is_f32(wick_node_out(graph, node, 0))) return NULL;
+  const wick_ir_value *out = wick_node_out(graph, node, 0), *source = wick_cast_source(graph, out);
+  if (node->step.outs.count != 1 || !wick_is_float(out) || (source && is_mask(source))) return NULL;
   if (!emit_node(graph, &fused, node, true) || fused.nodes == 1) return NULL;
   wick_ir_value *args[WICK_MAP_INPUTS], *none = wick_graph_none(graph);
   for (int i = 0; i < WICK_MAP_INPUTS; i++)
     args[i] = i < fused.input_count ? fused.inputs[i] : none;
   return wick_graph_add_with(graph, &wick_op_elementwise, &fused.expression, args, WICK_COUNT(args),
-                             WICK_FLOAT32);
+                             wick_ir_tensor(out)->dtype);
 }

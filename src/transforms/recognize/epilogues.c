@@ -1,6 +1,6 @@
 // What follows a layer moves into it: batch norm and other constant factors and terms into its
-// weights, and a residual, a clamp and an activation into the loop that stores its result.
-// Each is left where moving it would round what eager gets exactly.
+// weights, and a residual, a clamp, an activation and a cast to a half type into the loop that
+// stores its result. Each is left where moving it would round what eager gets exactly.
 #include <math.h>
 
 #include "transforms/recognize/coarse_weights.h"
@@ -12,6 +12,9 @@
 // A term this large rounds the sum that it is added to, perhaps on purpose, so nothing moves past
 // it.
 #define LARGE_TERM 128
+
+// The same for a half result, which is rounded only as it is stored. Such a term stays outside.
+#define LARGE_HALF_TERM 16
 
 // Weights times factors beyond this, or all below its inverse, may leave the range of float32.
 #define EXTREME_FACTOR 0x1p40
@@ -29,8 +32,8 @@ static stage last_stage(const wick_graph *graph, const wick_node *layer) {
 
 static bool find_route(const wick_graph *graph, const wick_node *node, int arg, stage wanted,
                        wick_route *found) {
-  if (!wick_is_f32(wick_node_arg(graph, node, arg)) ||
-      !wick_is_f32(wick_node_out(graph, node, 0)) || !wick_route_find(graph, node, arg, found))
+  if (!wick_are_like_floats(wick_node_arg(graph, node, arg), wick_node_out(graph, node, 0)) ||
+      !wick_route_find(graph, node, arg, found))
     return false;
   stage last = last_stage(graph, found->layer);
   return last < wanted || last == STAGE_AFFINE;
@@ -119,6 +122,7 @@ static bool fuse_constant(wick_graph *graph, const wick_node *node, int side, wi
            can_scale(graph, route->layer, vector, NULL) &&
            wick_route_fold_affine(graph, route, vector, NULL);
   }
+  if (!wick_is_f32(route->end) && largest_magnitude(vector) >= LARGE_HALF_TERM) return false;
   // Two terms are never summed first: that would undo x + 12582912 - 12582912.
   return largest_magnitude(wick_node_arg(graph, route->layer, WICK_LAYER_BIAS)) == 0 &&
          wick_route_fold_affine(graph, route, NULL, vector);
@@ -129,11 +133,12 @@ static bool fuse_residual(wick_graph *graph, const wick_node *node, int side, wi
     return false;
   wick_ir_value *residual = wick_node_arg(graph, node, 1 - side);
   const wick_tensor *result = wick_ir_tensor(route->end);
-  if (wick_is_f32(residual) && !residual->is_dynamic && !route->end->is_dynamic &&
+  if (!wick_are_like_floats(residual, route->end)) return false;
+  if (!residual->is_dynamic && !route->end->is_dynamic &&
       wick_numel(wick_ir_tensor(residual)) == wick_numel(result) &&
       route->layer->step.op == &wick_op_linear_layer)
     residual = wick_graph_reshape(graph, residual, result);  // it lacks only leading ones
-  return residual && wick_is_f32(residual) && wick_route_add_residual(graph, route, residual);
+  return residual && wick_route_add_residual(graph, route, residual);
 }
 
 static bool fuse_clamp(wick_graph *graph, const wick_node *node, wick_route *route) {
@@ -172,11 +177,25 @@ static bool fuse_leak(wick_graph *graph, const wick_node *node, wick_route *rout
   return true;
 }
 
+// A residual has the result's dtype, so it must be a cast of that.
+static bool fuse_narrowing(wick_graph *graph, const wick_node *node, wick_route *route) {
+  wick_ir_value *out = wick_node_out(graph, node, 0);
+  if (wick_skip_narrowing(graph, out) == out || !wick_route_find(graph, node, 0, route) ||
+      wick_is_integer_layer(route->params))
+    return false;
+  wick_ir_value *residual =
+      wick_skip_widening(graph, wick_node_arg(graph, route->layer, WICK_LAYER_RESIDUAL));
+  if (residual->operand.kind != WICK_NONE && !wick_are_like_floats(residual, out)) return false;
+  wick_graph_set_arg(graph, route->layer, WICK_LAYER_RESIDUAL, residual);
+  return wick_route_set_output(graph, route, wick_ir_tensor(out)->dtype);
+}
+
 wick_ir_value *wick_fuse_epilogues(wick_graph *graph, wick_node *node) {
   wick_route route;
   bool fuses = fuse_batch_norm(graph, node, &route) || fuse_constant(graph, node, 0, &route) ||
                fuse_constant(graph, node, 1, &route) || fuse_residual(graph, node, 0, &route) ||
                fuse_residual(graph, node, 1, &route) || fuse_clamp(graph, node, &route) ||
-               fuse_function(graph, node, &route) || fuse_leak(graph, node, &route);
+               fuse_function(graph, node, &route) || fuse_leak(graph, node, &route) ||
+               fuse_narrowing(graph, node, &route);
   return fuses ? route.end : NULL;
 }

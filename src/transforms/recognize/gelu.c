@@ -1,7 +1,8 @@
-// Puts back together float32 GELU from its two formulas, however their products are bracketed:
+// Puts back together GELU from its two formulas, however their products are bracketed:
 //   x / 2 * (1 + erf(x / sqrt 2))   and   x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3)))
 #include <math.h>
 
+#include "ops/core/rules.h"
 #include "transforms/rewrites.h"
 
 enum { MOST_FACTORS = 3, DEEPEST = 4 };
@@ -40,12 +41,18 @@ static void gather(const wick_graph *graph, wick_ir_value *value, int depth, pro
   }
 }
 
-// Whether `value` is `constant`, to a float's precision, times `count` factors.
+// Whether `value` is `constant`, to its dtype's precision, times `count` factors.
 static bool is_product(const wick_graph *graph, wick_ir_value *value, double constant, int count,
                        product *found) {
   *found = (product){.constant = 1};
-  if (value) gather(graph, value, 0, found);
-  return found->count == count && fabs(found->constant / constant - 1) < 3e-7;
+  if (!value || !wick_is_float(value)) return false;
+  gather(graph, value, 0, found);
+  if (found->count != count) return false;
+  // The exporter rounds some constants to a half type.
+  double rounded = wick_round_to(wick_ir_tensor(value)->dtype, (float)constant),
+         inverse = wick_round_to(wick_ir_tensor(value)->dtype, (float)(1 / constant));
+  return fabs(found->constant / constant - 1) < 3e-7 || found->constant == rounded ||
+         found->constant == 1 / inverse;
 }
 
 static bool is_tanh_argument(const wick_graph *graph, wick_ir_value *value,
@@ -82,10 +89,11 @@ static const char *form_of(const wick_graph *graph, const wick_ir_value *gate,
 wick_ir_value *wick_recognize_gelu(wick_graph *graph, wick_node *node) {
   wick_ir_value *out = wick_node_out(graph, node, 0);
   product whole;
-  if (!wick_is_f32(out) || !is_product(graph, out, 0.5, 2, &whole)) return NULL;
+  if (!wick_is_float(out) || !is_product(graph, out, 0.5, 2, &whole)) return NULL;
   for (int side = 0; side < 2; side++) {
     wick_ir_value *x = whole.factors[side];
-    const char *form = wick_is_f32(x) ? form_of(graph, whole.factors[1 - side], x) : NULL;
+    const char *form =
+        wick_are_like_floats(x, out) ? form_of(graph, whole.factors[1 - side], x) : NULL;
     wick_operand approximate = {.kind = WICK_STRING, .string = form};
     if (form) return WICK_ADD(graph, &wick_op_gelu, x, wick_graph_literal(graph, approximate));
   }

@@ -7,11 +7,11 @@
 #include "transforms/rewrites.h"
 
 bool wick_is_weight(const wick_ir_value *value) {
-  return value->is_constant && wick_is_f32(value) && wick_numel(wick_ir_tensor(value)) > 0;
+  return value->is_constant && wick_is_float(value) && wick_numel(wick_ir_tensor(value)) > 0;
 }
 
-static bool are_finite(const wick_tensor *t, int dim, const float *at) {
-  if (dim == t->rank) return isfinite(*at);
+static bool are_finite(const wick_tensor *t, int dim, int64_t at) {
+  if (dim == t->rank) return isfinite(wick_load_real(t, at));
   for (int64_t i = 0; i < t->sizes[dim]; i++) {
     if (!are_finite(t, dim + 1, at + i * t->strides[dim])) return false;
   }
@@ -20,7 +20,7 @@ static bool are_finite(const wick_tensor *t, int dim, const float *at) {
 
 bool wick_has_finite_elements(const wick_ir_value *constant) {
   const wick_tensor *t = wick_ir_tensor(constant);
-  return t->dtype != WICK_FLOAT32 || are_finite(t, 0, t->data);
+  return !wick_is_float(constant) || are_finite(t, 0, 0);
 }
 
 bool wick_is_layer(const wick_node *node) {
@@ -30,12 +30,13 @@ bool wick_is_layer(const wick_node *node) {
 wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                   wick_ir_value *bias) {
   wick_ir_value *none = wick_graph_none(graph);
-  wick_layer_parts layer = {
-      .args = {input, weight, bias ? bias : none},
-      .params = {.types = {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32},
-                 .groups = 1,
-                 .epilogue = {.min = -INFINITY, .max = INFINITY},
-                 .function = WICK_UNARY_NONE}};
+  wick_dtype dtype = weight && wick_is_float(weight) ? wick_ir_tensor(weight)->dtype : WICK_FLOAT32;
+  if (bias && wick_is_float(bias)) bias = wick_graph_cast(graph, bias, WICK_FLOAT32);
+  wick_layer_parts layer = {.args = {input, weight, bias ? bias : none},
+                            .params = {.types = {dtype, dtype, WICK_FLOAT32, dtype},
+                                       .groups = 1,
+                                       .epilogue = {.min = -INFINITY, .max = INFINITY},
+                                       .function = WICK_UNARY_NONE}};
   for (int i = WICK_LAYER_BIAS + 1; i < WICK_LAYER_ARGS; i++) layer.args[i] = none;
   return layer;
 }
@@ -70,7 +71,7 @@ wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,
 
 bool wick_is_constant_batch_norm(const wick_graph *graph, const wick_node *node) {
   return node->step.op == &wick_op_batch_norm && node->step.outs.count == 1 &&
-         wick_has_constant_options(graph, node) && wick_is_f32(wick_node_arg(graph, node, 0));
+         wick_has_constant_options(graph, node) && wick_is_float(wick_node_arg(graph, node, 0));
 }
 
 bool wick_batch_norm_constants(wick_graph *graph, const wick_node *node, int rank,

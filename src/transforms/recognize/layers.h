@@ -5,13 +5,13 @@
 #include "ir/graph.h"
 #include "ops/fused/layer.h"
 
-// Whether a value can be packed: a float32 constant with elements.
+// Whether a value can be packed: a constant of floats, with elements.
 bool wick_is_weight(const wick_ir_value *value);
 
 // Whether a node, which may be NULL, is wick::conv_layer or wick::linear_layer.
 bool wick_is_layer(const wick_node *node);
 
-// Whether a constant of float32 or of integers holds no infinity or NaN.
+// Whether a constant of floats or of integers holds no infinity or NaN.
 bool wick_has_finite_elements(const wick_ir_value *constant);
 
 // On both sides of an axis together. A back end may hold the padding in memory.
@@ -25,7 +25,8 @@ typedef struct wick_layer_parts {
   wick_layer_params params;
 } wick_layer_parts;
 
-// Those of a float32 layer without a window or an epilogue. `bias` may be NULL.
+// Those of a float layer of the weight's dtype, without a window or an epilogue. `bias` may be
+// NULL.
 wick_layer_parts wick_layer_begin(wick_graph *graph, wick_ir_value *input, wick_ir_value *weight,
                                   wick_ir_value *bias);
 wick_layer_parts wick_layer_parts_of(const wick_graph *graph, const wick_node *layer);
@@ -40,7 +41,7 @@ wick_visit wick_recognize_variable_convolutions;
 wick_ir_value *wick_as_channel_vector(wick_graph *graph, wick_ir_value *value,
                                       const wick_tensor *like, int dim);
 
-// Whether a node is a float32 batch norm with constant parameters and one output.
+// Whether a node is a batch norm of floats with constant parameters and one output.
 bool wick_is_constant_batch_norm(const wick_graph *graph, const wick_node *node);
 
 // Its scale and shift, as constants of this rank with the channels first.

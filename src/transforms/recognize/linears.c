@@ -17,6 +17,24 @@ static wick_ir_value *as_weight(wick_graph *graph, const wick_node *node, wick_i
   return weight;
 }
 
+// For an addend that is no bias. A half result is rounded only after the sum.
+static wick_ir_value *add_with_addend(wick_graph *graph, wick_layer_parts *parts,
+                                      wick_ir_value *addend, const wick_tensor *result) {
+  wick_dtype dtype = parts->params.types.output;
+  if (wick_is_half(dtype) && !addend->is_dynamic && !parts->args[WICK_LAYER_INPUT]->is_dynamic &&
+      wick_same_shape(wick_ir_tensor(addend), result)) {
+    parts->args[WICK_LAYER_RESIDUAL] = addend;
+    return wick_add_layer(graph, &wick_op_linear_layer, parts);
+  }
+  parts->params.types.output = WICK_FLOAT32;
+  wick_ir_value *product = wick_add_layer(graph, &wick_op_linear_layer, parts);
+  return wick_graph_cast(
+      graph,
+      WICK_ADD(graph, &wick_op_add, product, wick_graph_cast(graph, addend, WICK_FLOAT32),
+               wick_graph_int(graph, 1)),
+      dtype);
+}
+
 wick_ir_value *wick_recognize_linears(wick_graph *graph, wick_node *node) {
   const wick_op *op = node->step.op;
   bool is_addmm = op == &wick_op_addmm;
@@ -50,8 +68,6 @@ wick_ir_value *wick_recognize_linears(wick_graph *graph, wick_node *node) {
       wick_layer_begin(graph, integer.input ? integer.input : input, weight, bias);
   wick_use_integer_operands(graph, &integer, bias ? addend : NULL, &parts);
   if (is_blockwise && !wick_make_blockwise_linear(graph, output_dim, &parts)) return NULL;
-  wick_ir_value *layer = wick_add_layer(graph, &wick_op_linear_layer, &parts);
-  if (addend && !bias)
-    layer = WICK_ADD(graph, &wick_op_add, layer, addend, wick_graph_int(graph, 1));
-  return layer;
+  if (!addend || bias) return wick_add_layer(graph, &wick_op_linear_layer, &parts);
+  return add_with_addend(graph, &parts, addend, &result);
 }

@@ -1,4 +1,4 @@
-// Puts back together float32 layer norm and RMS norm over one dimension, and then their weights and
+// Puts back together layer norm and RMS norm over one dimension, and then their weights and
 // biases. Another dimension than the last, such as an image's channels, is permuted there and back.
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
@@ -19,8 +19,8 @@ static int reduced_dim(const wick_graph *graph, const wick_node *node) {
 
 static wick_ir_value *row_mean_of(const wick_graph *graph, const wick_ir_value *value, int dim) {
   const wick_node *mean = wick_made_by(graph, value, &wick_op_mean);
-  return reduced_dim(graph, mean) == dim && wick_is_f32(value) ? wick_node_arg(graph, mean, 0)
-                                                               : NULL;
+  return reduced_dim(graph, mean) == dim && wick_is_float(value) ? wick_node_arg(graph, mean, 0)
+                                                                 : NULL;
 }
 
 static wick_ir_value *square_of(const wick_graph *graph, const wick_ir_value *value) {
@@ -44,7 +44,7 @@ static wick_ir_value *make_norm(wick_graph *graph, wick_ir_value *rows,
   double epsilon = 0;
   const wick_ir_value *variance =
       spread ? wick_with_number(graph, spread->producer, &wick_op_add, &epsilon) : NULL;
-  if (!variance || !wick_is_f32(rows) || !wick_is_f32(variance)) return NULL;
+  if (!variance || !wick_are_like_floats(rows, variance)) return NULL;
   int dim = reduced_dim(graph, variance->producer), order[WICK_MAX_RANK];
   if (dim < 0) return NULL;
   wick_ir_value *x = centered(graph, rows, dim);
@@ -53,7 +53,8 @@ static wick_ir_value *make_norm(wick_graph *graph, wick_ir_value *rows,
   bool is_variance =
       var && wick_node_arg(graph, var, 0) == x && wick_is_number(wick_node_arg(graph, var, 2), 0);
   if (!is_variance && square_of(graph, row_mean_of(graph, variance, dim)) != rows) return NULL;
-  wick_ir_value *input = x && wick_is_f32(x) ? x : rows, *none = wick_graph_none(graph);
+  wick_ir_value *input = x && wick_are_like_floats(x, rows) ? x : rows,
+                *none = wick_graph_none(graph);
   wick_ir_value *size = WICK_INTS(graph, wick_size(shape, dim));
   if (variance->is_dynamic) {
     wick_ir_value *args[] = {input, wick_graph_int(graph, dim)}, *length = NULL;
@@ -62,9 +63,11 @@ static wick_ir_value *make_norm(wick_graph *graph, wick_ir_value *rows,
     size = wick_graph_list(graph, &length, 1);
   }
   for (int d = 0; d < shape->rank; d++) order[d] = d == shape->rank - 1 ? dim : d + (d >= dim);
-  wick_ir_value *normal = WICK_ADD(graph, input == x ? &wick_op_layer_norm : &wick_op_rms_norm,
-                                   wick_graph_permute(graph, input, order), size, none, none,
-                                   wick_graph_real(graph, epsilon));
+  wick_ir_value *args[] = {wick_graph_permute(graph, input, order), size, none, none,
+                           wick_graph_real(graph, epsilon)};
+  wick_ir_value *normal =
+      wick_graph_add_with(graph, input == x ? &wick_op_layer_norm : &wick_op_rms_norm, NULL, args,
+                          WICK_COUNT(args), shape->dtype);
   return wick_graph_unpermute(graph, normal, order);
 }
 
@@ -82,13 +85,15 @@ static wick_ir_value *match_norm(wick_graph *graph, const wick_node *node, int s
 static wick_ir_value *match_parameter(wick_graph *graph, const wick_node *node, int side) {
   wick_ir_value *normal = wick_node_arg(graph, node, side),
                 *parameter = wick_node_arg(graph, node, 1 - side);
-  if (node->step.op == &wick_op_div || !wick_is_f32(normal) || !wick_is_weight(parameter))
+  if (node->step.op == &wick_op_div ||
+      !wick_are_like_floats(normal, wick_node_out(graph, node, 0)) || !wick_is_weight(parameter))
     return NULL;
   int order[WICK_MAX_RANK], dim = 0;
-  const wick_ir_value *unpermuted = wick_skip_permute(graph, normal, order);
+  wick_ir_value *wide = wick_skip_narrowing(graph, normal);  // models cast before the weight
+  const wick_ir_value *unpermuted = wick_skip_permute(graph, wide, order);
   wick_node *norm = wick_only_made_by(graph, unpermuted, &wick_op_layer_norm);
   if (!norm) norm = wick_only_made_by(graph, unpermuted, &wick_op_rms_norm);
-  if (!norm || normal->uses != 1) return NULL;
+  if (!norm || normal->uses != 1 || wide->uses != 1) return NULL;
   const wick_tensor *rows = wick_ir_tensor(normal), *given = wick_ir_tensor(parameter);
   int slot = node->step.op == &wick_op_mul ? NORM_WEIGHT : NORM_BIAS;
   for (int i = slot; i <= NORM_BIAS; i++) {

@@ -1,5 +1,5 @@
 // What comes before a convolution moves into it: pads of any mode, and an activation. A back end
-// can then apply them as it reads the input.
+// can then apply them as it reads the input. Any float layer takes in a cast from a half type.
 #include <math.h>
 
 #include "transforms/recognize/layers.h"
@@ -97,8 +97,8 @@ static bool read_activation(const wick_graph *graph, const wick_node *node,
     found->min = (float)min, found->max = (float)max;
     return min <= 0 && max >= 0;
   }
-  if (!node || !node->step.op->map.inputs || !wick_is_f32(wick_node_arg(graph, node, 0)) ||
-      !wick_is_f32(wick_node_out(graph, node, 0)))
+  if (!node || !node->step.op->map.inputs ||
+      !wick_are_like_floats(wick_node_arg(graph, node, 0), wick_node_out(graph, node, 0)))
     return false;
   if (node->step.op == &wick_op_leaky_relu) {
     bool is_constant = wick_constant_number(wick_node_arg(graph, node, 1), &slope);
@@ -131,8 +131,19 @@ static void fuse_activation(wick_graph *graph, wick_node *layer) {
   wick_graph_set_arg(graph, layer, WICK_LAYER_INPUT, x);
 }
 
+// Not after an activation, whose result a back end may round to the input's dtype.
+static void fuse_widening(wick_graph *graph, wick_node *layer) {
+  wick_layer_params *params = wick_node_attributes(layer);
+  wick_ir_value *wide = wick_node_arg(graph, layer, WICK_LAYER_INPUT),
+                *x = wick_skip_widening(graph, wide);
+  if (x == wide || params->types.sum != WICK_FLOAT32 || params->input_activation.is_given) return;
+  params->types.input = wick_ir_tensor(x)->dtype;
+  wick_graph_set_arg(graph, layer, WICK_LAYER_INPUT, x);
+}
+
 wick_ir_value *wick_fuse_prologues(wick_graph *graph, wick_node *node) {
   const wick_layer_params *params = node->step.attributes;
+  if (wick_is_layer(node)) fuse_widening(graph, node);
   if (node->step.op != &wick_op_conv_layer || wick_is_blockwise_layer(params) ||
       params->is_transposed)
     return NULL;

@@ -1,4 +1,4 @@
-// Puts back together the float32 rotary embedding x * cos + cat(-x[half:], x[:half]) * sin.
+// Puts back together the rotary embedding x * cos + cat(-x[half:], x[:half]) * sin.
 #include "ops/fused/rotary.h"
 #include "transforms/rewrites.h"
 
@@ -28,7 +28,7 @@ static wick_ir_value *rotated(const wick_graph *graph, const wick_ir_value *valu
 }
 
 static bool is_table(const wick_ir_value *table, const wick_tensor *x) {
-  return wick_is_f32(table) && wick_ir_tensor(table)->rank > 0 &&
+  return wick_is_float(table) && wick_ir_tensor(table)->rank > 0 &&
          wick_size(wick_ir_tensor(table), -1) == wick_size(x, -1);
 }
 
@@ -43,13 +43,13 @@ wick_ir_value *wick_recognize_rotary(wick_graph *graph, wick_node *node) {
     wick_ir_value *sines = wick_arg_of(graph, turned, &wick_op_mul, 1 - (order >> 1 & 1)),
                   *cosines = wick_arg_of(graph, straight, &wick_op_mul, 1 - (order >> 2));
     const wick_tensor *shape = wick_ir_tensor(x);
-    if (!wick_is_f32(x) || !is_table(sines, shape) || !is_table(cosines, shape) ||
+    if (!wick_are_like_floats(x, out) || !is_table(sines, shape) || !is_table(cosines, shape) ||
         !wick_same_shape(shape, wick_ir_tensor(out)))
       return NULL;
     // A dynamic x may be narrower in a run, and is still cut at the same place.
     wick_rotary_attributes attributes = {.cut = wick_size(shape, -1) / 2};
     wick_ir_value *args[] = {x, cosines, sines};
-    return wick_graph_add_with(graph, &wick_op_rotary, &attributes, args, 3, WICK_FLOAT32);
+    return wick_graph_add_with(graph, &wick_op_rotary, &attributes, args, 3, shape->dtype);
   }
   return NULL;
 }

@@ -1,4 +1,4 @@
-// Puts back together the float32 rotary embedding of neighbours:
+// Puts back together the rotary embedding of neighbours:
 //   a, b = x.unbind(-1)
 //   stack([a * cos - b * sin, a * sin + b * cos], -1)
 #include "ops/core/rules.h"
@@ -23,7 +23,7 @@ static wick_ir_value *before_reshape(const wick_graph *graph, const wick_ir_valu
 
 // x, if `value` is x[..., which].
 static wick_ir_value *member_of(const wick_graph *graph, const wick_ir_value *value, int which) {
-  if (!value || !wick_is_f32(value)) return NULL;
+  if (!value || !wick_is_float(value)) return NULL;
   const wick_ir_value *column = before_reshape(graph, value);
   const wick_node *pick = column ? wick_made_by(graph, column, &wick_op_slice)
                                  : wick_made_by(graph, value, &wick_op_select);
@@ -49,7 +49,7 @@ static wick_ir_value *factor_beside(const wick_graph *graph, const wick_ir_value
 }
 
 static bool is_table(const wick_ir_value *table, const wick_ir_value *x) {
-  return table && wick_is_f32(table) && wick_ir_tensor(table)->rank > 0 &&
+  return table && wick_is_float(table) && wick_ir_tensor(table)->rank > 0 &&
          wick_size(wick_ir_tensor(table), -1) == wick_size(wick_ir_tensor(x), -2);
 }
 
@@ -69,7 +69,7 @@ wick_ir_value *wick_recognize_rotary_pairs(wick_graph *graph, wick_node *node) {
     return NULL;
   wick_ir_value *cosines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 0), 0, &x);
   wick_ir_value *sines = factor_beside(graph, wick_node_arg(graph, parts[0]->producer, 1), 1, &x);
-  if (!x || !is_table(cosines, x) || !is_table(sines, x) ||
+  if (!x || !wick_are_like_floats(x, out) || !is_table(cosines, x) || !is_table(sines, x) ||
       !wick_same_shape(wick_ir_tensor(x), wick_ir_tensor(out)))
     return NULL;
   for (int side = 0; side < 2; side++) {

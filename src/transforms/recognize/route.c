@@ -44,6 +44,14 @@ bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir
   return true;
 }
 
+bool wick_route_set_output(wick_graph *graph, const wick_route *route, wick_dtype dtype) {
+  route->params->types.output = dtype;
+  bool is_sound = graph->status == WICK_OK && wick_graph_shape(graph, route->layer);
+  for (int i = route->view_count - 1; is_sound && i >= 0; i--)
+    is_sound = wick_graph_shape(graph, route->views[i]);
+  return is_sound;
+}
+
 bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_ir_value *scale,
                             wick_ir_value *shift) {
   wick_node *layer = route->layer;

@@ -22,6 +22,9 @@ bool wick_route_find(const wick_graph *graph, const wick_node *node, int arg, wi
 // the route, and the layer moves down to where it is known.
 bool wick_route_add_residual(wick_graph *graph, const wick_route *route, wick_ir_value *residual);
 
+// Makes the layer, and the views after it, give another dtype.
+bool wick_route_set_output(wick_graph *graph, const wick_route *route, wick_dtype dtype);
+
 // Makes the layer give its result times `scale` plus `shift`. Either may be NULL.
 bool wick_route_fold_affine(wick_graph *graph, const wick_route *route, wick_ir_value *scale,
                             wick_ir_value *shift);

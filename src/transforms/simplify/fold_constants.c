@@ -20,6 +20,8 @@ static wick_ir_value *as_repeated_element(wick_graph *graph, const wick_node *no
 }
 
 wick_ir_value *wick_fold_constants(wick_graph *graph, wick_node *node) {
+  if (wick_node_needs_widening(graph, node) && wick_has_constants_from(graph, node, 0))
+    return wick_widen_operators(graph, node);
   wick_ir_value *repeated = as_repeated_element(graph, node);
   if (!repeated) wick_graph_fold(graph, node);
   return repeated;

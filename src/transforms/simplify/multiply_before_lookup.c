@@ -51,10 +51,11 @@ wick_ir_value *wick_multiply_before_lookup(wick_graph *graph, wick_node *node) {
       wick_size_mul(entries, rows) >= wick_size_mul(columns, rows + LOOKUP_COST))
     return NULL;
   wick_ir_value *no = wick_graph_literal(graph, (wick_operand){.kind = WICK_BOOLEAN});
+  wick_ir_value *sides[] = {
+      reshape(graph, left, (wick_tensor){.rank = 2, .sizes = {batch * rows, depth}}),
+      wick_graph_permute(graph, table, (const int[]){1, 0})};
   wick_ir_value *products =
-      WICK_ADD(graph, &wick_op_mm,
-               reshape(graph, left, (wick_tensor){.rank = 2, .sizes = {batch * rows, depth}}),
-               wick_graph_permute(graph, table, (const int[]){1, 0}));
+      wick_graph_add_with(graph, &wick_op_mm, NULL, sides, 2, wick_ir_tensor(table)->dtype);
   products = reshape(graph, products, (wick_tensor){.rank = 3, .sizes = {batch, rows, entries}});
   indices = reshape(graph, indices, (wick_tensor){.rank = 3, .sizes = {batch, 1, columns}});
   indices = WICK_ADD(graph, &wick_op_expand, indices, WICK_INTS(graph, batch, rows, columns), no);

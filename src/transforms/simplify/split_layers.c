@@ -45,6 +45,26 @@ void wick_split_edge_padding(wick_graph *graph, wick_node *layer) {
   params->pad_mode = WICK_PAD_ZEROS;
 }
 
+wick_ir_value *wick_split_casts(wick_graph *graph, wick_node *node) {
+  if (!wick_is_layer(node)) return NULL;
+  wick_layer_parts layer = wick_layer_parts_of(graph, node);
+  wick_layer_types *types = &layer.params.types;
+  wick_dtype result = types->output, *each[] = {&types->input, &types->weight, &types->output};
+  bool has_halves = false;
+  for (size_t i = 0; i < WICK_COUNT(each); i++) {
+    if (wick_is_half(*each[i])) *each[i] = WICK_FLOAT32, has_halves = true;
+  }
+  static const int tensors[] = {WICK_LAYER_INPUT, WICK_LAYER_WEIGHT, WICK_LAYER_RESIDUAL};
+  for (size_t i = 0; i < WICK_COUNT(tensors); i++) {
+    wick_ir_value **arg = &layer.args[tensors[i]];
+    if (!wick_is_float(*arg) || wick_is_f32(*arg)) continue;
+    *arg = wick_graph_cast(graph, *arg, WICK_FLOAT32);
+    has_halves = true;
+  }
+  return has_halves ? wick_graph_cast(graph, wick_add_layer(graph, node->step.op, &layer), result)
+                    : NULL;
+}
+
 static wick_ir_value *split_leak(wick_graph *graph, const wick_node *node) {
   wick_layer_parts layer = wick_layer_parts_of(graph, node);
   if (layer.params.function != WICK_UNARY_LEAKY_RELU) return NULL;

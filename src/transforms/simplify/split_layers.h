@@ -10,7 +10,10 @@ void wick_split_input_activation(wick_graph *graph, wick_node *layer);
 // Padding of any mode but zeros, and with it the input's activation, which comes first.
 void wick_split_edge_padding(wick_graph *graph, wick_node *layer);
 
-// A sweep that takes out both, and a leaky ReLU after the layer.
+// A sweep that replaces a layer that reads or writes a half type by one of float32 between casts.
+wick_visit wick_split_casts;
+
+// A sweep that takes out the activation and the padding, and a leaky ReLU after the layer.
 wick_visit wick_split_layers;
 
 #endif

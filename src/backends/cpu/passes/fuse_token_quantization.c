@@ -91,13 +91,6 @@ static bool is_gate(const wick_graph *graph, const wick_node *node) {
 }
 
 // The step moves above any reshapes, which then apply to its operands.
-static wick_ir_value *reshape_like(wick_graph *graph, const wick_ir_value *end,
-                                   const wick_ir_value *start, wick_ir_value *value) {
-  if (end == start) return value;
-  return wick_repeat_on(graph, end->producer,
-                        reshape_like(graph, wick_node_arg(graph, end->producer, 0), start, value));
-}
-
 static wick_ir_value *take_in_producer(wick_graph *graph, wick_node *node) {
   if (node->step.op != &wick_op_dynamic_quantize) return NULL;
   wick_ir_value *input = wick_node_arg(graph, node, WICK_TOKENS_INPUT);
@@ -109,9 +102,9 @@ static wick_ir_value *take_in_producer(wick_graph *graph, wick_node *node) {
   wick_ir_value *args[WICK_TOKENS_ARGS];
   wick_list_args(graph, node, args);
   wick_token_params params = *(const wick_token_params *)node->step.attributes;
-  args[WICK_TOKENS_INPUT] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 0));
+  args[WICK_TOKENS_INPUT] = wick_repeat_views(graph, input, rows, wick_node_arg(graph, source, 0));
   if (source->step.op == &wick_op_mul) {
-    args[WICK_TOKENS_GLU] = reshape_like(graph, input, rows, wick_node_arg(graph, source, 1));
+    args[WICK_TOKENS_GLU] = wick_repeat_views(graph, input, rows, wick_node_arg(graph, source, 1));
   } else {
     params.normalizes = true;
     params.is_rms = source->step.op == &wick_op_rms_norm;

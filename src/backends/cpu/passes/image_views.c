@@ -40,10 +40,10 @@ static wick_ir_value *restore_shuffle(wick_graph *graph, wick_ir_value *moved,
 static wick_ir_value *unrepeated(wick_graph *graph, wick_ir_value *value, int64_t channels) {
   if (value->operand.kind == WICK_NONE) return value;
   const wick_tensor *all = wick_ir_tensor(value);
-  if (!value->is_constant || !wick_is_f32(value) || all->rank != 1) return NULL;
+  if (!value->is_constant || !wick_is_float(value) || all->rank != 1) return NULL;
   for (int64_t i = channels; i < all->sizes[0]; i++) {
     if (memcmp(wick_at(all, i * all->strides[0]), wick_at(all, i % channels * all->strides[0]),
-               sizeof(float)) != 0)
+               (size_t)wick_item_size(all)) != 0)
       return NULL;
   }
   wick_tensor first = wick_narrow(all, 0, 0, channels);
@@ -58,7 +58,7 @@ static wick_ir_value *restore_instance_norm(wick_graph *graph, const wick_node *
   enum { INPUT, WEIGHT, BIAS, EPSILON = 5 };
   const wick_ir_value *merged = wick_node_arg(graph, norm, INPUT);
   wick_ir_value *input = reshaped(graph, merged);
-  if (!input || !wick_is_f32(input) || norm->step.outs.count != 1 || out->rank < 3 ||
+  if (!input || !wick_is_float(input) || norm->step.outs.count != 1 || out->rank < 3 ||
       !wick_same_shape(wick_ir_tensor(input), out))
     return NULL;
   const int64_t *sizes = wick_ir_tensor(merged)->sizes;

@@ -66,6 +66,11 @@ wick_ir_value *wick_lay_columns_flat(wick_graph *graph, wick_node *node) {
   return wick_graph_permute(graph, wick_add_layer(graph, node->step.op, &layer), turned);
 }
 
+// A layer whose op has no kernel for its half types runs in float32, between casts.
+wick_ir_value *wick_widen_layers(wick_graph *graph, wick_node *node) {
+  return wick_split_casts(graph, node);
+}
+
 static wick_ir_value *lower_convolution(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);

@@ -20,6 +20,7 @@ wick_visit wick_pair_linears;
 wick_visit wick_pad_convolutions;
 wick_visit wick_remove_image_views;
 wick_visit wick_split_convolution_gradients;
+wick_visit wick_widen_layers;
 
 wick_status wick_center_quantized(wick_graph *graph);
 wick_status wick_fuse_token_quantization(wick_graph *graph);
