@@ -9,7 +9,12 @@ int64_t wick_gemm_column_blocks(const wick_gemm_grid *grid) {
 
 void wick_gemm_cut_rows(wick_gemm_grid *grid, const wick_gemm_blocking *blocking) {
   int64_t rows = wick_max(grid->rows, 1), blocks = wick_ceil_div(rows, blocking->most_rows);
-  int64_t shares = grid->batch * (blocking->shares_columns ? wick_gemm_column_blocks(grid) : 1);
+  int64_t across = blocking->shares_columns ? wick_gemm_column_blocks(grid) : 1;
+  // A few blocks of which the last is narrow are no equal shares.
+  if (across > 1 && across < 4 * wick_workers(grid->call) &&
+      grid->columns[0] % grid->block_columns != 0)
+    across = 1;
+  int64_t shares = grid->batch * across;
   while (blocks * shares < blocking->enough_shares &&
          (blocks + 1) * blocking->fewest_rows <= rows &&
          blocks * shares % wick_workers(grid->call) != 0)

@@ -121,11 +121,15 @@ static void describe(const wick_call *call, paired_job *job) {
   grid->rows = wick_numel(wick_out(call, 0)) / wick_max(grid->columns[0], 1);
   grid->block_columns = job->layers->panel_width;
   bool shares_columns = !job->weights_stay && columns >= COLUMNS_PER_SCALING * workers;
+  // With few panels, each worker's scaling of the same rows costs more than its fetching of them
+  // all.
+  bool has_few_panels = 2 * columns < COLUMNS_PER_SCALING * workers;
   int64_t most_rows = (job->weights_stay ? PASSING_ROW_BYTES : MOST_ROW_BYTES) / row_bytes;
-  wick_gemm_cut_rows(
-      grid, &(wick_gemm_blocking){wick_clamp(most_rows, FEWEST_ROWS, MOST_ROWS),
-                                  .fewest_rows = job->weights_stay ? 10 : FEWEST_ROWS,
-                                  .enough_shares = 16 * workers, .shares_columns = shares_columns});
+  wick_gemm_cut_rows(grid,
+                     &(wick_gemm_blocking){
+                         wick_clamp(most_rows, FEWEST_ROWS, MOST_ROWS),
+                         .fewest_rows = job->weights_stay ? 10 : FEWEST_ROWS / (1 + has_few_panels),
+                         .enough_shares = 16 * workers, .shares_columns = shares_columns});
   grid->scratch_bytes =
       (int64_t)sizeof(paired_scratch) + row_bytes +
       grid->block_rows * (row_bytes + grid->block_columns * (int64_t)sizeof(float));
