@@ -54,13 +54,16 @@ WICK_INLINE void PER_ISA(depthwise_sliding)(const wick_depthwise *given, int wid
   const wick_depthwise copy = *given, *row = &copy;  // which no store can change
   int64_t whole = row->channels - row->channels % LANES;
   int64_t inputs = (SPAN - 1) * step + width;
+  // Blocks without padding get code of their own, unless depthwise_square.h takes most such
+  // filters.
+  bool has_inner_copy = LANES < 16 || has_groups || width > 5;
   for (int64_t first = 0; first < row->output_width; first += SPAN) {
     int64_t count = wick_min(row->output_width - first, SPAN), left = first * step - row->pad_left;
     int64_t begin = wick_clamp(-left, 0, inputs),
             end = wick_clamp(row->input_width - left, begin, inputs);
     uint32_t inside = (1u << end) - (1u << begin);
     int64_t c = 0;
-    if (end - begin == inputs && count == SPAN) {
+    if (has_inner_copy && end - begin == inputs && count == SPAN) {
       for (; c < whole; c += LANES)
         PER_ISA(depthwise_block)(row, width, step, has_groups, first, SPAN, UINT32_MAX, c, true);
     } else {

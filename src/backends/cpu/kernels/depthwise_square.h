@@ -1,5 +1,6 @@
-// Several output lines of a depthwise convolution with a square filter, over channels-last data.
-// The filter stays in registers and sweeps along the lines, a vector of channels at a time.
+// Several output lines of a depthwise convolution with a 3x3 or 5x5 filter and a step of 1 or 2,
+// over channels-last data. The filter stays in registers and sweeps along the lines, a vector of
+// channels at a time.
 #ifndef WICK_BACKENDS_CPU_KERNELS_DEPTHWISE_SQUARE_H
 #define WICK_BACKENDS_CPU_KERNELS_DEPTHWISE_SQUARE_H
 
@@ -16,8 +17,7 @@ typedef struct wick_square_depthwise {
 } wick_square_depthwise;
 
 typedef struct wick_square_depthwise_kernel {
-  void (*run)(const wick_square_depthwise *job);
-  int64_t widest;  // it takes filters of 3 and of 5 up to this, with steps of 1 and 2
+  void (*run)(const wick_square_depthwise *job);  // NULL where depthwise.h is as fast
 } wick_square_depthwise_kernel;
 
 extern const wick_square_depthwise_kernel *const wick_f32_square_depthwise[WICK_ISA_COUNT];

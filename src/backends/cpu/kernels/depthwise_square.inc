@@ -1,10 +1,6 @@
-#if LANES > 1
-#define SWEEP_LINES (REGISTERS == 32 ? WICK_DEPTHWISE_SWEEP_LINES : 1)
-#define WIDEST (REGISTERS == 32 ? 5 : 3)
-
-WICK_INLINE vf PER_ISA(square_load)(uintptr_t at, int64_t lanes) {
-  return IS_WHOLE(lanes) ? vf_load((const float *)at) : vf_load_part((const float *)at, lanes);
-}
+// A sweep takes one vector from each pixel, which pays only if that is a whole cache line.
+#if LANES == 16
+#define SWEEP_LINES WICK_DEPTHWISE_SWEEP_LINES
 
 // Computes `lines` lines from `line`, for `lanes` channels from `c`. A turn reads the last `step`
 // columns of one output's window, and adds them to the sums of all the outputs that they lie under.
@@ -23,14 +19,14 @@ WICK_INLINE void PER_ISA(square_sweep)(const wick_square_depthwise *job, int siz
     inputs[r] =
         input ? (uintptr_t)(input + c) + (uintptr_t)wick_max(column, 0) * stride : (uintptr_t)zeros;
   }
-  vf sums[SWEEP_LINES][WIDEST], min = vf_set(row->min), max = vf_set(row->max);
+  vf sums[SWEEP_LINES][5], min = vf_set(row->min), max = vf_set(row->max);
   UNROLL for (int i = 0; i < lines * open; i++) sums[i / open][i % open] = vf_set(0);
   int64_t output_at = line * job->output_line_stride + c;
   for (int64_t o = 1 - open; o < row->output_width; o++) {
     UNROLL for (int s = 0; s < step; s++, column++) {
       if ((uint64_t)column >= (uint64_t)width) continue;
       UNROLL for (int r = 0; r < rows; r++) {
-        vf x = PER_ISA(square_load)(inputs[r], lanes);
+        vf x = vf_load_part((const float *)inputs[r], lanes);
         inputs[r] += strides[r];
         UNROLL for (int i = 0; i < lines * open; i++) {
           int y = r - i / open * step, k = size - step + s - i % open * step;
@@ -43,9 +39,8 @@ WICK_INLINE void PER_ISA(square_sweep)(const wick_square_depthwise *job, int siz
       UNROLL for (int i = 0; i < lines; i++) {
         float *output = row->output + output_at + i * job->output_line_stride;
         const float *addend = job->accumulates ? output : row->bias + c;
-        vf y = vf_add(sums[i][0], PER_ISA(square_load)((uintptr_t)addend, lanes));
-        if (IS_WHOLE(lanes)) vf_store(output, vf_clamp(y, min, max));
-        if (!IS_WHOLE(lanes)) vf_store_part(output, vf_clamp(y, min, max), lanes);
+        vf y = vf_add(sums[i][0], vf_load_part(addend, lanes));
+        vf_store_part(output, vf_clamp(y, min, max), lanes);
       }
       output_at += row->output_stride;
     }
@@ -58,7 +53,7 @@ WICK_INLINE void PER_ISA(square_sweep)(const wick_square_depthwise *job, int siz
 
 WICK_INLINE void PER_ISA(square_channels)(const wick_square_depthwise *job, int size, int step,
                                           int64_t c, int64_t lanes) {
-  vf filter[WIDEST * WIDEST];
+  vf filter[5 * 5];
   const float *weights = job->row.weights + c;
   UNROLL for (int i = 0; i < size * size; i++) {
     if (i > 0) weights += job->row.weight_stride;
@@ -66,20 +61,16 @@ WICK_INLINE void PER_ISA(square_channels)(const wick_square_depthwise *job, int 
     filter[i] = vf_load(weights);
   }
   int64_t line = 0;
-  for (; SWEEP_LINES > 1 && line + SWEEP_LINES <= job->lines; line += SWEEP_LINES)
+  for (; line + SWEEP_LINES <= job->lines; line += SWEEP_LINES)
     PER_ISA(square_sweep)(job, size, step, SWEEP_LINES, filter, line, c, lanes);
-  for (; line < job->lines; line++)
-    PER_ISA(square_sweep)(job, size, step, 1, filter, line, c, lanes);
+  if (line < job->lines) PER_ISA(square_sweep)(job, size, step, 1, filter, line, c, lanes);
 }
 
 WICK_INLINE void PER_ISA(square_filter)(const wick_square_depthwise *given, int size, int step) {
-  if (size > WIDEST || given->row.filter_width != size || given->row.step != step) return;
+  if (given->row.filter_width != size || given->row.step != step) return;
   const wick_square_depthwise copy = *given, *job = &copy;  // which no store can change
-  for (int64_t c = 0; c < job->row.channels; c += LANES) {
-    int64_t lanes = wick_min(job->row.channels - c, LANES);
-    if (IS_WHOLE(lanes)) PER_ISA(square_channels)(job, size, step, c, LANES);
-    if (!IS_WHOLE(lanes)) PER_ISA(square_channels)(job, size, step, c, lanes);
-  }
+  for (int64_t c = 0; c < job->row.channels; c += LANES)
+    PER_ISA(square_channels)(job, size, step, c, wick_min(job->row.channels - c, LANES));
 }
 
 static void PER_ISA(square_depthwise)(const wick_square_depthwise *job) {
@@ -90,9 +81,8 @@ static void PER_ISA(square_depthwise)(const wick_square_depthwise *job) {
 }
 
 static const wick_square_depthwise_kernel PER_ISA(square_depthwise_kernel) = {
-    PER_ISA(square_depthwise), WIDEST};
+    PER_ISA(square_depthwise)};
 #undef SWEEP_LINES
-#undef WIDEST
 #else
-static const wick_square_depthwise_kernel PER_ISA(square_depthwise_kernel) = {NULL, 0};
+static const wick_square_depthwise_kernel PER_ISA(square_depthwise_kernel) = {NULL};
 #endif

@@ -36,10 +36,10 @@ bool wick_depthwise_is_square(const wick_layer *layer) {
   const wick_layer_axis *y = &layer->params->axes[1], *x = &layer->params->axes[2];
   const wick_tensor *weight = layer->weight;
   int64_t size = wick_size(weight, -1);
-  return !layer->is_integer && !layer->params->is_transposed && weight->rank >= 4 &&
-         weight->sizes[1] == 1 && wick_size(weight, -2) == size && (size == 3 || size == 5) &&
-         size <= wick_f32_square_depthwise[layer->call->cpu->isa]->widest &&
-         y->stride == x->stride && x->stride <= 2 && y->dilation == 1 && x->dilation == 1 &&
+  return !layer->params->is_transposed && weight->rank >= 4 && weight->sizes[1] == 1 &&
+         wick_size(weight, -2) == size && (size == 3 || size == 5) &&
+         wick_f32_square_depthwise[layer->call->cpu->isa]->run && y->stride == x->stride &&
+         x->stride <= 2 && y->dilation == 1 && x->dilation == 1 &&
          (2 * weight->sizes[0] > WICK_DEPTHWISE_CHANNEL_TILE || x->stride > 1);
 }
 
@@ -146,7 +146,7 @@ static void run_phases(wick_isa isa, const wick_axis *x, int64_t column, int64_t
 }
 
 void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t column,
-                        int64_t input_column, int64_t first, wick_depthwise *row) {
+                        int64_t input_column, wick_depthwise *row) {
   wick_isa isa = layer->call->cpu->isa;
   if (layer->params->is_transposed) {
     run_phases(isa, x, column, input_column, row);
@@ -154,18 +154,24 @@ void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t col
     row->pad_left = x->pad_before + input_column - column * x->stride;
     wick_f32_depthwise[isa](row);
   }
-  if (layer->is_integer && *integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);
-  if (layer->is_integer) return;
-  wick_run_function(isa, &layer->activation, first, row->output_width, row->channels,
-                    row->output_stride, row->output);
 }
 
-wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row) {
+void wick_depthwise_finish(const wick_layer *layer, const wick_depthwise *row, int64_t first,
+                           void *y, int64_t y_stride) {
+  wick_isa isa = layer->call->cpu->isa;
+  if (!layer->is_integer) {
+    wick_run_function(isa, &layer->activation, first, row->output_width, row->channels, y_stride,
+                      y);
+    return;
+  }
+  if (*integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);
   wick_requantize epilogue = wick_layer_epilogue(layer);
   epilogue.rows = row->output_width;
   epilogue.columns = row->channels;
   epilogue.x = (wick_typed_matrix){row->output, row->output_stride, WICK_FLOAT32};
+  epilogue.y.data = y;
+  epilogue.y.stride = y_stride;
   epilogue.scales = integer_row(layer, row, SCALE_ROW);
   epilogue.biases = integer_row(layer, row, BIAS_ROW);
-  return epilogue;
+  wick_run_epilogue(isa, &epilogue, &layer->activation, first);
 }

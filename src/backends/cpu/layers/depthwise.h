@@ -39,9 +39,11 @@ static inline int64_t wick_depthwise_offset(const wick_depthwise *row, int64_t f
 
 // Runs it. Its first output is that at `column` along x, and its rows begin at `input_column`.
 void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t column,
-                        int64_t input_column, int64_t first, wick_depthwise *row);
+                        int64_t input_column, wick_depthwise *row);
 
-// An integer filter's epilogue for the sums of that row, but for where it writes.
-wick_requantize wick_depthwise_epilogue(const wick_layer *layer, const wick_depthwise *row);
+// Requantizes an integer filter's sums from that row to `y`, where a float one's lie already, and
+// applies the activation's function.
+void wick_depthwise_finish(const wick_layer *layer, const wick_depthwise *row, int64_t first,
+                           void *y, int64_t y_stride);
 
 #endif

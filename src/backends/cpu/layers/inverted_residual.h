@@ -35,7 +35,7 @@ typedef struct wick_block_job {
   float *line_sums;  // [image][plane][line][strip][channel], or NULL
 } wick_block_job;
 
-// A worker's scratch: the ring, a line of an integer filter's sums or of its padding, and the
+// A worker's scratch: the ring, an integer filter's sums or a line of its padding, and the
 // filtered lines of a step.
 typedef struct wick_block_scratch {
   int64_t next_task, ring_end;  // the ring holds the lines before `ring_end`, if that task is next

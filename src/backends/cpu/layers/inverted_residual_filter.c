@@ -58,38 +58,44 @@ static int64_t left_padding(const wick_block_job *job, const wick_block_part *pa
   return x->pad_before + part->inputs.begin - part->column * x->stride;
 }
 
-// All but its rows and its output.
-static wick_depthwise begin_row(const wick_block_job *job, const wick_block_part *part) {
+// An integer filter's sums go to the scratch, line after line.
+static filter_target sums_of(const wick_block_job *job, const wick_block_part *part,
+                             filter_target target) {
+  if (!job->filter.is_integer) return target;
+  return (filter_target){(char *)(part->ring + job->ring_floats), job->pixel,
+                         part->width * job->pixel};
+}
+
+// The first line's, but for its rows.
+static wick_depthwise begin_row(const wick_block_job *job, const wick_block_part *part,
+                                filter_target sums) {
   wick_depthwise row = wick_depthwise_begin(&job->filter, job->filter_weights, &job->window.axes[2],
                                             part->channel, part->channels);
   row.input_width = part->inputs.end - part->inputs.begin;
   row.input_stride = wick_block_input_stride(job);
+  row.output = (float *)sums.data;
   row.output_width = part->width;
+  row.output_stride = sums.stride;
   return row;
+}
+
+static void *target_line(const wick_block_job *job, filter_target target, int64_t index) {
+  return target.data +
+         index * target.line_stride * wick_dtypes[job->filter.params->types.output].size;
 }
 
 static void filter_lines(const wick_block_job *job, const wick_block_part *part,
                          filter_target target) {
   const wick_layer *filter = &job->filter;
   wick_filter_row rows[WICK_DEPTHWISE_MAX_ROWS];
-  wick_depthwise row = begin_row(job, part);
+  wick_depthwise row = begin_row(job, part, sums_of(job, part, target));
   row.rows = rows;
-  int64_t line_bytes = target.line_stride * wick_dtypes[filter->params->types.output].size;
-  wick_requantize epilogue;
-  row.output_stride = filter->is_integer ? job->pixel : target.stride;
-  if (filter->is_integer) {
-    row.output = part->ring + job->ring_floats;
-    epilogue = wick_depthwise_epilogue(filter, &row);
-    epilogue.y.stride = target.stride;
-  }
   for (int64_t line = part->line; line < part->line_end; line++) {
+    void *y = target_line(job, target, line - part->line);
     row.row_count = list_rows(job, part, line, &row, rows);
-    epilogue.y.data = target.data + (line - part->line) * line_bytes;
-    if (!filter->is_integer) row.output = epilogue.y.data;
-    wick_depthwise_run(filter, &job->window.axes[2], part->column, part->inputs.begin,
-                       part->channel, &row);
-    if (filter->is_integer)
-      wick_run_epilogue(job->call->cpu->isa, &epilogue, &filter->activation, part->channel);
+    if (!filter->is_integer) row.output = y;
+    wick_depthwise_run(filter, &job->window.axes[2], part->column, part->inputs.begin, &row);
+    wick_depthwise_finish(filter, &row, part->channel, y, target.stride);
   }
 }
 
@@ -97,32 +103,30 @@ static void filter_lines(const wick_block_job *job, const wick_block_part *part,
 static void filter_square(const wick_block_job *job, const wick_block_part *part,
                           filter_target target) {
   const wick_axis *y = &job->window.axes[1];
-  const wick_activation *activation = &job->filter.activation;
-  wick_isa isa = job->call->cpu->isa;
   const float *inputs[MOST_LINES];
-  wick_square_depthwise square = {begin_row(job, part), inputs, part->line_end - part->line,
-                                  target.line_stride, false};
-  wick_depthwise *row = &square.row;
-  row->pad_left = left_padding(job, part);
-  row->output = (float *)target.data;
-  row->output_stride = target.stride;
-  const float *weights = row->weights;
+  filter_target sums = sums_of(job, part, target);
+  wick_depthwise row = begin_row(job, part, sums);
+  row.pad_left = left_padding(job, part);
+  wick_square_depthwise square = {row, inputs, part->line_end - part->line, sums.line_stride,
+                                  false};
   int64_t last = job->window.axes[0].kernel - 1;
   while (last > 0 && wick_block_source(job, 0, part->plane, last) < 0) last--;
   for (int64_t tap = 0; tap <= last; tap++) {
     if (tap < last && wick_block_source(job, 0, part->plane, tap) < 0) continue;
     for (int64_t i = 0; i < (square.lines - 1) * y->stride + y->kernel; i++)
       inputs[i] = row_under(job, part, part->line, tap, i);
-    row->weights = weights + wick_depthwise_offset(row, tap * y->kernel);
-    row->min = tap < last ? -INFINITY : activation->min;
-    row->max = tap < last ? INFINITY : activation->max;
-    wick_f32_square_depthwise[isa]->run(&square);
+    square.row.weights = row.weights + wick_depthwise_offset(&row, tap * y->kernel);
+    square.row.min = tap < last ? -INFINITY : row.min;
+    square.row.max = tap < last ? INFINITY : row.max;
+    wick_f32_square_depthwise[job->call->cpu->isa]->run(&square);
     square.accumulates = true;
   }
   int64_t lines = target.line_stride == part->width * target.stride ? square.lines : 1;
+  row.output_width *= lines;
   for (int64_t line = 0; line < square.lines; line += lines) {
-    wick_run_function(isa, activation, part->channel, lines * part->width, part->channels,
-                      target.stride, row->output + line * target.line_stride);
+    row.output = square.row.output + line * sums.line_stride;
+    wick_depthwise_finish(&job->filter, &row, part->channel, target_line(job, target, line),
+                          target.stride);
   }
 }
 

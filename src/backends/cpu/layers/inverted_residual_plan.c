@@ -23,7 +23,7 @@ wick_status wick_block_read_layers(const wick_call *call, wick_block_job *job,
   job->images = result->sizes[0];
   job->channels = result->sizes[1];
   job->reads_bytes = wick_int8_depthwise_suits(&job->filter);
-  job->is_square = wick_depthwise_is_square(&job->filter);
+  job->is_square = !job->reads_bytes && wick_depthwise_is_square(&job->filter);
   job->multiplier = wick_depthwise_multiplier(&job->filter);
   return job->project.weight ? wick_layer_convolve(&job->project, result, &window) : WICK_OK;
 }
@@ -107,7 +107,8 @@ static void lay_out_scratch(wick_block_job *job) {
   job->ring_lines = has_ring(job) ? most_inputs(job, 1, job->step_lines) : 0;
   job->ring_floats = wick_size_mul(job->window.axes[0].kernel * job->ring_lines,
                                    wick_size_mul(job->ring_width, job->pixel));
-  job->sum_floats = job->filter.is_integer ? job->strip * job->pixel : 0;
+  int64_t sum_lines = job->is_square ? job->step_lines : 1;
+  job->sum_floats = job->filter.is_integer ? sum_lines * job->strip * job->pixel : 0;
   if (job->reads_bytes) {
     job->ring_floats = wick_round_up(job->ring_floats, WICK_ALIGNMENT) / (int64_t)sizeof(float);
     job->sum_floats =
