@@ -9,6 +9,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(recognize_variable_convolutions)},
     {WICK_SWEEP(lay_columns_flat)},
     {WICK_SWEEP(widen_layers), .is_required = true},
+    {WICK_SWEEP(merge_groups)},
     {WICK_SWEEP(lower_layers), .is_required = true},
     {WICK_SWEEP(fuse_squeeze_excite)},
     {WICK_SWEEP(choose_clipped)},

@@ -9,6 +9,12 @@ typedef struct int8_cursor {
   uintptr_t prefetch, prefetch_step;
 } int8_cursor;
 
+WICK_INLINE void advance_row(const wick_int8_gemm *job, int8_cursor *cursor) {
+  bool ends_line = ++cursor->line_position == job->line;
+  cursor->a_offset += job->a_stride + (ends_line ? job->line_gap : 0);
+  if (ends_line) cursor->line_position = 0;
+}
+
 // The first `bytes` of a word, which may be all that is readable.
 WICK_INLINE int32_t read_word(const char *p, int64_t bytes) {
   int32_t word = 0;

@@ -32,8 +32,20 @@ typedef struct wick_int8_panel {
   int32_t *b, *start;
 } wick_int8_panel;
 
+#define WICK_INT8_THIN_COLUMNS 4
+
 typedef struct wick_int8_kernel {
   void (*run)(const wick_int8_gemm *job);
+  // The next two may be NULL. They need starts, take no narrow panel, and write dense rows to a `c`
+  // that has room for a whole tile beyond its last row.
+  //
+  // Each vector of the panel is a group, whose segments begin `depth` after those of the one
+  // before. The depth is whole words.
+  void (*run_grouped)(const wick_int8_gemm *job);
+  // For a width of up to WICK_INT8_THIN_COLUMNS, with the vectors along a depth of at least one.
+  // The panel has a vector for each step and column. A segment's last step ends where that does,
+  // and has zeros where it overlaps the step before. The starts are repeated to fill a vector.
+  void (*run_thin)(const wick_int8_gemm *job);
   void (*arrange)(const wick_int8_panel *panel);  // NULL, or rewrites it in place as `run` reads it
   wick_dtype dtype;                               // of the left side: WICK_INT16 or WICK_UINT8
   int64_t lanes, panel_width, tile_rows;

@@ -76,9 +76,7 @@ WICK_INLINE void PER_DOT(int8_tile)(const wick_int8_gemm *job, int8_cursor *curs
   } else {
     UNROLL for (int r = 0; r < rows; r++) {
       a[r] = first + cursor->a_offset;
-      bool ends_line = ++cursor->line_position == job->line;
-      cursor->a_offset += job->a_stride + (ends_line ? job->line_gap : 0);
-      if (ends_line) cursor->line_position = 0;
+      advance_row(job, cursor);
     }
   }
   vi sums[DOT_ROWS][DOT_VECTORS];
@@ -145,7 +143,15 @@ static void PER_DOT(int8_run)(const wick_int8_gemm *job) {
 #endif
 }
 
+#if LANES >= 8
+#include "kernels/gemm/int8_few_columns.inc"
+#endif
+
 static const wick_int8_kernel PER_DOT(int8_kernel) = {.run = PER_DOT(int8_run),
+#if LANES >= 8
+                                                      .run_grouped = PER_DOT(int8_run_grouped),
+                                                      .run_thin = PER_DOT(int8_run_thin),
+#endif
                                                       .arrange = ARRANGE,
                                                       .dtype = DOT_PAIRS ? WICK_INT16 : WICK_UINT8,
                                                       .lanes = LANES,

@@ -65,6 +65,10 @@ WICK_INLINE void PER_ISA(requantize_strip)(const wick_requantize *job, const CON
   }
 }
 
+#if LANES == 16
+#include "kernels/q8/requantize_avx512.inc"
+#endif
+
 // For whole vectors.
 WICK_INLINE void PER_ISA(requantize_as)(const wick_requantize *job, wick_dtype from, wick_dtype to,
                                         requantize_form form) {
@@ -85,9 +89,17 @@ WICK_INLINE void PER_ISA(requantize_as)(const wick_requantize *job, wick_dtype f
     k.addend_multiple = (int32_t)(job->params.addend_factor * wick_power_of_two(k.sum_shift));
   }
   int64_t column = 0;
-  for (; column + 2 * LANES <= job->columns; column += 2 * LANES)
+#if LANES == 16
+  if (from == WICK_INT32 && to == WICK_UINT8 && job->columns >= 4 * LANES && job->scales &&
+      k.y_flip == 0) {
+    column = job->columns - job->columns % (4 * LANES);
+    requantize_lines(job, &k, form, column);
+  }
+#endif
+  for (; LANES > 1 && column + 2 * LANES <= job->columns; column += 2 * LANES)
     PER_ISA(requantize_strip)(job, &k, from, to, form, column, 2);
-  if (column < job->columns) PER_ISA(requantize_strip)(job, &k, from, to, form, column, 1);
+  for (; column < job->columns; column += LANES)
+    PER_ISA(requantize_strip)(job, &k, from, to, form, column, 1);
 }
 
 WICK_INLINE void PER_ISA(requantize_to_q8)(const wick_requantize *job, wick_dtype from,

@@ -27,6 +27,8 @@
 #define vi_shift_right PER_ISA(wick_vi_shift_right)  // zeros come in
 #define vi_to_float PER_ISA(wick_vi_to_float)
 #define vi_bits_as_float PER_ISA(wick_vi_bits_as_float)
+// Only on x86: stores four words, each a start plus the sum of one of four vectors' words.
+#define vi_store_totals PER_ISA(wick_vi_store_totals)
 // sum + left . right, of four uint8 and four int8. If DOT_PAIRS, of two int16 on each side.
 #define vi_dot PER_DOT(wick_vi_dot)
 #define DOT_PAIRS PER_DOT(WICK_DOT_PAIRS)

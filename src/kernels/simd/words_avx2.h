@@ -58,6 +58,12 @@ WICK_INLINE vi vi_round_to_bytes(const vf *x, int32_t zero, int32_t least) {
   return _mm256_max_epu8(bytes, _mm256_set1_epi8((char)least));
 }
 
+WICK_INLINE void vi_store_totals(int32_t *p, const int32_t *starts, const vi *x) {
+  vi halves = _mm256_hadd_epi32(_mm256_hadd_epi32(x[0], x[1]), _mm256_hadd_epi32(x[2], x[3]));
+  __m128i sums = _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+  _mm_storeu_si128((void *)p, _mm_add_epi32(sums, _mm_loadu_si128((const void *)starts)));
+}
+
 // vpmaddubsw would saturate, and would be no faster.
 WICK_INLINE vi wick_vi_dot_avx2(vi sum, vi left, vi right) {
   return vi_add(sum, _mm256_madd_epi16(left, right));

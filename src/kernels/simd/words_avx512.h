@@ -40,6 +40,15 @@ WICK_INLINE vi vi_round_to_bytes(const vf *x, int32_t zero, int32_t least) {
   return _mm512_max_epu8(bytes, _mm512_set1_epi8((char)least));
 }
 
+WICK_INLINE void vi_store_totals(int32_t *p, const int32_t *starts, const vi *x) {
+  vi low = vi_add(_mm512_unpacklo_epi32(x[0], x[1]), _mm512_unpackhi_epi32(x[0], x[1]));
+  vi high = vi_add(_mm512_unpacklo_epi32(x[2], x[3]), _mm512_unpackhi_epi32(x[2], x[3]));
+  vi all = vi_add(_mm512_unpacklo_epi64(low, high), _mm512_unpackhi_epi64(low, high));
+  __m256i halves = _mm256_add_epi32(_mm512_castsi512_si256(all), _mm512_extracti64x4_epi64(all, 1));
+  __m128i sums = _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+  _mm_storeu_si128((void *)p, _mm_add_epi32(sums, _mm_loadu_si128((const void *)starts)));
+}
+
 // In assembly, since compilers spill a tile's sums to keep several products at once.
 #define WICK_ADD_PRODUCT(multiply, add, sum, left, right)        \
   __asm__(multiply " %2, %1, %%zmm15\n\t" add " %%zmm15, %0, %0" \

@@ -101,6 +101,50 @@ def test_windows_and_pads_of_every_kind():
     assert kernels(*check(cases)) == ["wick::conv"] * len(cases)
 
 
+def window_case(layer, *sizes, ends=((1 / 4, 7),), residual=None):
+    module = Chain(quantized(layer), *ends, residual=residual)
+    return module, sample(2, layer.in_channels, *sizes)
+
+
+def test_few_outputs():
+    cases = [
+        window_case(nn.Conv2d(64, 3, 3, padding=1), 29, 23),
+        window_case(nn.Conv2d(23, 1, 3, 2), 9, 12),
+        window_case(nn.Conv2d(70, 2, 1), 25, 25, ends=[F.relu]),
+        window_case(nn.Conv2d(67, 4, 3, 1, 2, 2), 5, 7),
+        window_case(nn.Conv2d(130, 6, 3, groups=2), 6, 5),
+        window_case(nn.Conv1d(4, 4, 17, padding=8), 700, residual=add_and_relu),
+        window_case(nn.Conv3d(33, 3, 2), 3, 4, 5),
+        window_case(nn.Conv2d(5, 3, 3), 6, 7),  # too shallow
+        window_case(nn.Conv2d(64, 5, 3), 6, 7),  # too wide
+    ]
+    assert kernels(*check(cases)) == ["wick::conv"] * len(cases)
+
+
+def test_small_groups():
+    cases = [
+        window_case(nn.Conv2d(112, 112, 3, padding=1, groups=7), 11, 10),
+        window_case(nn.Conv2d(96, 96, 3, 2, 1, groups=12), 9, 13),
+        window_case(nn.Conv2d(80, 80, 3, 1, 2, 2, groups=20), 7, 5),
+        window_case(nn.Conv2d(72, 32, 1, groups=2), 1, 5),
+        window_case(nn.Conv2d(24, 48, (1, 3), groups=6), 4, 9, ends=[F.relu]),
+        window_case(nn.Conv3d(32, 32, 2, groups=16), 3, 4, 5),
+        window_case(nn.Conv2d(18, 30, 3, groups=6), 6, 7),  # vectors stay partly empty
+        window_case(nn.Conv2d(15, 48, 3, groups=3), 6, 7),  # a group's inputs are not whole words
+    ]
+    check(cases)
+
+
+def test_taps_in_the_padding_are_skipped():
+    cases = [
+        window_case(nn.Conv2d(64, 64, 3, 1, 6, 6), 9, 8, residual=add_and_relu),
+        window_case(nn.Conv2d(134, 70, 3, (1, 2), 7, 7, groups=2), 10, 15, ends=[F.relu]),
+        window_case(nn.Conv3d(65, 5, 3, 1, (1, 5, 5), (1, 5, 5)), 2, 6, 7),
+        window_case(nn.Conv2d(64, 16, 3, 1, 2, 2), 12, 12),
+    ]
+    assert kernels(*check(cases)) == ["wick::clipped_conv"] * 3 + ["wick::conv"]
+
+
 def test_results_that_stay_floats_or_have_two_readers():
     rounding = (1 / 16, -9)
     x = sample(1, 8, 13, 6)
@@ -119,7 +163,7 @@ def test_results_that_stay_floats_or_have_two_readers():
 
 def uses_winograd(checked, monkeypatch):
     if "avx2" not in harness.isas():
-        pytest.skip("only AVX2 has integer Winograd")
+        pytest.skip("only x86 has integer Winograd")
     monkeypatch.setenv("WICK_CPU", "avx2")
     return [name == "wick::winograd" for name in kernels(*checked)]
 
@@ -128,23 +172,36 @@ def test_winograd_takes_whole_vectors_of_channels(monkeypatch):
     cases = [
         (Chain(conv(32, 32, 3), (1 / 4, 1), residual=add_and_relu), sample(2, 32, 17, 22)),
         (Chain(conv(64, 41, 3), F.relu), sample(1, 64, 15, 13)),
+        (Chain(conv(64, 64, 3), (1 / 4, 1), residual=add_and_relu), sample(1, 64, 27, 32)),
         (Chain(conv(24, 32, 3), (1 / 4, 1)), sample(1, 24, 20, 20)),
     ]
-    assert uses_winograd(check(cases), monkeypatch) == [True, True, False]
+    assert uses_winograd(check(cases), monkeypatch) == [True, True, True, False]
+
+
+def test_winograd_enlarges_only_so_many_weights(monkeypatch):
+    def layer(index):
+        integers = (sample(128, 128, 3, 3) * 20).round() * (sample(128, 128, 3, 3) > 1)
+        return conv(128, 128, 3, integers=integers.roll(index, 0)), (1 / 4, index)
+
+    module = Chain(*[step for index in range(12) for step in layer(index)])
+    x = sample(1, 128, 28, 28)
+    chosen = uses_winograd((harness.export(module, x), [x]), monkeypatch)
+    assert chosen[0]
+    assert not chosen[-1]
 
 
 def test_winograd_gives_the_direct_sums_at_the_extremes(monkeypatch):
     """112 channels are the most that always suit tiles of 4. Only eager's sums are rounded here."""
 
     def extreme(channels):
-        signs = torch.where(sample(20, channels, 3, 3) > 0, 127, -128)
+        signs = torch.where(sample(52, channels, 3, 3) > 0, 127, -128)
         signs[0], signs[1] = -128, 127
-        x = torch.where(sample(1, channels, 18, 17) > 0, 99.0, -99.0)
+        x = torch.where(sample(1, channels, 30, 31) > 0, 99.0, -99.0)
         x[..., :9, :] = 99
-        return Chain(conv(channels, 20, 3, integers=signs), given=(1 / 32, -128)), x
+        return Chain(conv(channels, 52, 3, integers=signs), given=(1 / 32, -128)), x
 
-    checked = check([extreme(112), extreme(128)], atol=0.1)  # of up to 4,600
-    assert uses_winograd(checked, monkeypatch) == [True, True]
+    checked = check([extreme(96), extreme(112), extreme(128)], atol=0.1)  # of up to 4,600
+    assert uses_winograd(checked, monkeypatch) == [True] * 3
 
 
 def test_the_largest_layers_whose_weights_are_not_widened():

@@ -4,132 +4,63 @@
 
 #if WICK_X86
 
-#define AVX2 __attribute__((target("avx2")))
+#define WICK_ISA avx2
+WICK_TARGET_BEGIN(WICK_AVX2_TARGET)
+#include "kernels/simd/avx2.h"
+#define LOAD_PIXEL(pixel, c) (*(const halves *)((const int16_t *)(pixel) + (c)))
+#include "backends/cpu/kernels/winograd_int16.inc"
+#undef LOAD_PIXEL
 
-// Unsigned, so that they wrap around.
-typedef uint16_t halves __attribute__((vector_size(32), aligned(2), may_alias));
-typedef uint32_t words __attribute__((vector_size(32), aligned(4), may_alias));
-typedef int32_t signed_words __attribute__((vector_size(32)));
-
-// Each of these three transforms along one axis, in place.
-AVX2 WICK_INLINE void spread_taps(int size, halves *x, int64_t step) {
-  halves a = x[0], b = x[step], c = x[2 * step];
-  if (size == 2) {
-    x[0] = 2 * a, x[step] = a + b + c, x[2 * step] = a - b + c, x[3 * step] = 2 * c;
-    return;
-  }
-  x[0] = 6 * a, x[step] = -4 * (a + b + c), x[2 * step] = -4 * (a - b + c);
-  x[3 * step] = a + 2 * b + 4 * c, x[4 * step] = a - 2 * b + 4 * c;
-  x[5 * step] = 6 * c;  // a quarter of its due, to fit; gather_points makes up for that
+static void filters_avx2(int64_t size, int64_t count, int16_t *points, int64_t stride) {
+  if (size == 2) int16_filters_of_avx2(2, count, points, stride);
+  if (size == 4) int16_filters_of_avx2(4, count, points, stride);
 }
 
-AVX2 WICK_INLINE void spread_pixels(int size, halves *x, int64_t step) {
-  halves a = x[0], b = x[step], c = x[2 * step], d = x[3 * step];
-  if (size == 2) {
-    x[0] = a - c, x[step] = b + c, x[2 * step] = c - b, x[3 * step] = b - d;
-    return;
-  }
-  halves e = x[4 * step], f = x[5 * step];
-  halves even = e - 4 * c, odd = d - 4 * b, near = e - c, far = d - b;
-  x[0] = 4 * (a - c) + near, x[step] = even + odd, x[2 * step] = even - odd;
-  x[3 * step] = near + 2 * far, x[4 * step] = near - 2 * far, x[5 * step] = f - d - 4 * far;
+static void input_avx2(int64_t size, int64_t channels, const void *const *pixels, int16_t *points,
+                       int64_t stride) {
+  if (size == 2) int16_input_of_avx2(2, channels, pixels, points, stride);
+  if (size == 4) int16_input_of_avx2(4, channels, pixels, points, stride);
 }
 
-AVX2 WICK_INLINE void gather_points(int size, words *x, int64_t step) {
-  words sum = x[step] + x[2 * step], difference = x[step] - x[2 * step];
-  if (size == 2) {
-    x[0] += sum, x[step] = difference - x[3 * step];
-    return;
-  }
-  words far_sum = x[3 * step] + x[4 * step], far_difference = x[3 * step] - x[4 * step];
-  x[0] += sum + far_sum, x[step] = difference + 2 * far_difference, x[2 * step] = sum + 4 * far_sum;
-  x[3 * step] = difference + 4 * (2 * far_difference + x[5 * step]);
+static void output_avx2(int64_t size, int64_t tiles, int64_t width, const int32_t *products,
+                        int64_t point_stride, const int32_t *start, int32_t *sums) {
+  if (size == 2) int16_output_of_avx2(2, tiles, width, products, point_stride, start, sums);
+  if (size == 4) int16_output_of_avx2(4, tiles, width, products, point_stride, start, sums);
+}
+WICK_TARGET_END
+#undef WICK_ISA
+
+#define WICK_ISA avx512
+WICK_TARGET_BEGIN(WICK_AVX512_TARGET)
+#include "kernels/simd/avx512.h"
+#define LOAD_PIXEL(pixel, c) \
+  ((halves)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)((const uint8_t *)(pixel) + (c)))))
+#include "backends/cpu/kernels/winograd_int16.inc"
+#undef LOAD_PIXEL
+
+static void input_of_bytes(int64_t size, int64_t channels, const void *const *pixels,
+                           int16_t *points, int64_t stride) {
+  if (size == 4) int16_input_of_avx512(4, channels, pixels, points, stride);
 }
 
-AVX2 WICK_INLINE void filters_of(int size, int64_t count, int16_t *points, int64_t stride) {
-  int side = size + 2;
-  for (; count > 0; count -= 16, points += 16) {
-    halves x[36];
-    UNROLL for (int i = 0; i < 9; i++) x[i / 3 * side + i % 3] = *(halves *)(points + i * stride);
-    UNROLL for (int i = 0; i < 3; i++) spread_taps(size, x + i, side);
-    UNROLL for (int i = 0; i < side; i++) {
-      spread_taps(size, x + i * side, 1);
-      UNROLL for (int k = i * side; k < (i + 1) * side; k++) * (halves *)(points + k * stride) =
-          x[k];
-    }
-  }
+static void output_avx512(int64_t size, int64_t tiles, int64_t width, const int32_t *products,
+                          int64_t point_stride, const int32_t *start, int32_t *sums) {
+  if (size == 4) int16_output_of_avx512(4, tiles, width, products, point_stride, start, sums);
 }
-
-AVX2 WICK_INLINE void input_of(int size, int64_t channels, const void *const *pixels,
-                               int16_t *points, int64_t stride) {
-  int side = size + 2;
-  for (int64_t c = 0; c < channels; c += 16) {
-    halves x[36];
-    UNROLL for (int i = 0; i < side; i++) {
-      UNROLL for (int k = i; k < side * side; k += side) x[k] =
-          *(const halves *)((const int16_t *)pixels[k] + c);
-      spread_pixels(size, x + i, side);
-    }
-    int16_t *to = points + c;
-    UNROLL for (int i = 0; i < side; i++) {
-      spread_pixels(size, x + i * side, 1);
-      UNROLL for (int k = 0; k < side; k++, to += stride) {
-        OPAQUE(to);
-        *(halves *)to = x[i * side + k];
-      }
-    }
-  }
-}
-
-AVX2 WICK_INLINE void output_of(int size, int64_t tiles, int64_t width, const int32_t *products,
-                                int64_t point_stride, const int32_t *start, int32_t *sums) {
-  const uint32_t inverse_of_nine = 0x38E38E39;
-  int side = size + 2;
-  for (int64_t tile = 0; tile < tiles; tile++) {
-    for (int64_t c = 0; c < width; c += 8) {
-      words x[36];
-      const int32_t *from = products + tile * width + c;
-      UNROLL for (int i = 0; i < side; i++) {
-        UNROLL for (int k = 0; k < side; k++, from += point_stride) {
-          OPAQUE(from);
-          x[i * side + k] = *(const words *)from;
-        }
-        gather_points(size, x + i * side, 1);
-      }
-      UNROLL for (int i = 0; i < size; i++) {
-        gather_points(size, x + i, side);
-        UNROLL for (int k = 0; k < size; k++) {
-          words y = x[k * side + i] * (size == 4 ? inverse_of_nine : 1);
-          *(words *)(sums + ((k * tiles + tile) * size + i) * width + c) =
-              (words)((signed_words)y >> (size == 4 ? 6 : 2)) + *(const words *)(start + c);
-        }
-      }
-    }
-  }
-}
-
-AVX2 static void filters_avx2(int64_t size, int64_t count, int16_t *points, int64_t stride) {
-  if (size == 2) filters_of(2, count, points, stride);
-  if (size == 4) filters_of(4, count, points, stride);
-}
-
-AVX2 static void input_avx2(int64_t size, int64_t channels, const void *const *pixels,
-                            int16_t *points, int64_t stride) {
-  if (size == 2) input_of(2, channels, pixels, points, stride);
-  if (size == 4) input_of(4, channels, pixels, points, stride);
-}
-
-AVX2 static void output_avx2(int64_t size, int64_t tiles, int64_t width, const int32_t *products,
-                             int64_t point_stride, const int32_t *start, int32_t *sums) {
-  if (size == 2) output_of(2, tiles, width, products, point_stride, start, sums);
-  if (size == 4) output_of(4, tiles, width, products, point_stride, start, sums);
-}
-
-#undef AVX2
+WICK_TARGET_END
+#undef WICK_ISA
 
 const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot) {
-  static const wick_winograd_int16_kernel avx2 = {filters_avx2, input_avx2, output_avx2};
-  return dot == WICK_DOT_AVX2 || dot == WICK_DOT_AVX512 ? &avx2 : NULL;
+  static const wick_winograd_int16_kernel avx2 = {filters_avx2, input_avx2, output_avx2, 16, 2},
+                                          vnni = {filters_avx2, input_of_bytes, output_avx512, 32,
+                                                  4};
+  return dot == WICK_DOT_AVX512VNNI                       ? &vnni
+         : dot == WICK_DOT_AVX2 || dot == WICK_DOT_AVX512 ? &avx2
+                                                          : NULL;
+}
+
+wick_dot wick_winograd_int16_dot(wick_dot dot) {
+  return dot == WICK_DOT_AVX512VNNI ? WICK_DOT_AVX512 : dot;
 }
 
 #else
@@ -138,5 +69,7 @@ const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot) {
   (void)dot;
   return NULL;
 }
+
+wick_dot wick_winograd_int16_dot(wick_dot dot) { return dot; }
 
 #endif

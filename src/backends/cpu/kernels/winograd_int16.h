@@ -8,15 +8,13 @@
 
 #include "base/cpu.h"
 
-// Input channels must be a multiple of this.
-#define WICK_WINOGRAD_INT16_LANES 16
-
 // A sum's magnitude must be below this.
 static inline int64_t wick_winograd_int16_limit(int64_t size) {
   return size == 4 ? 1 << 25 : 1 << 29;
 }
 
-// As wick_winograd_kernel. Counts are whole vectors, and strides are in elements.
+// As wick_winograd_kernel. Counts are whole vectors, and strides are in elements. Pixels have
+// the dtype that the direct GEMM reads: int16 or uint8.
 typedef struct wick_winograd_int16_kernel {
   void (*filters)(int64_t size, int64_t count, int16_t *points, int64_t stride);
   void (*input)(int64_t size, int64_t channels, const void *const *pixels, int16_t *points,
@@ -25,9 +23,12 @@ typedef struct wick_winograd_int16_kernel {
   // pixel both have `width` channels, each of which gets its `start` added.
   void (*output)(int64_t size, int64_t tiles, int64_t width, const int32_t *products,
                  int64_t point_stride, const int32_t *start, int32_t *sums);
+  int64_t input_multiple;  // of the channels
+  int64_t smallest_size;   // of a tile
 } wick_winograd_int16_kernel;
 
-// NULL where the product takes no int16.
+// For a CPU whose direct product is `dot`: the transforms or NULL, and the product between them.
 const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot);
+wick_dot wick_winograd_int16_dot(wick_dot dot);
 
 #endif

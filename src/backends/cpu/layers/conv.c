@@ -141,14 +141,15 @@ static int64_t band_limit(const banded_job *job) {
 static void plan_bands(banded_job *job) {
   const wick_call *call = job->layer.call;
   wick_layer_kernel kernel = wick_layer_kernel_of(&job->layer);
-  job->grid = (wick_gemm_grid){call,
-                               .rows = 1,
-                               .groups = job->layer.groups,
-                               .columns = {job->layer.weight->sizes[0] / job->layer.groups},
-                               .block_columns = kernel.panel_width,
-                               .prepare_rows = fill_band,
-                               .visit = multiply_band,
-                               .row_blocks = 1};
+  job->grid =
+      (wick_gemm_grid){call,
+                       .rows = 1,
+                       .groups = wick_gemm_groups(&job->layer),
+                       .columns = {job->layer.weight->sizes[0] / wick_gemm_groups(&job->layer)},
+                       .block_columns = kernel.panel_width,
+                       .prepare_rows = fill_band,
+                       .visit = multiply_band,
+                       .row_blocks = 1};
   int64_t shares = weights_stay(&job->layer) ? 1 : wick_gemm_column_blocks(&job->grid);
   for (int64_t pixels = MOST_PIXELS;; pixels /= 2) {
     job->blocks = wick_conv_cut(call, &job->window, pixels, 2 * kernel.tile_rows, shares);

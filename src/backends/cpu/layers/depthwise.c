@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backends/cpu/kernels/depthwise_square.h"
+#include "backends/cpu/layers/gemm.h"
 
 enum {
   EXACT_FLOATS = 1 << 24,
@@ -26,6 +27,7 @@ bool wick_depthwise_suits(const wick_layer *layer) {
     return false;
   if (layer->groups == 1) return group_size == 1 && outputs == 1 && !layer->params->is_transposed;
   if (group_size == 1) return outputs <= LARGEST_MULTIPLIER;
+  if (layer->is_integer && wick_int8_takes_groups(layer, outputs, group_size)) return false;
   return wick_layer_is_depthwise(layer) && !layer->params->is_transposed &&
          wick_depthwise_has_groups(layer->call->cpu->isa, group_size, width, x->stride,
                                    x->dilation);

@@ -23,7 +23,7 @@ static wick_gemm_packing packing_for(const wick_layer *layer, wick_layer_kernel 
   self.segment_taps = joins_taps(layer) ? wick_size(&self.taps, -1) : 1;
   self.segments = wick_numel(&self.taps) / self.segment_taps;
   self.segment_words = wick_ceil_div(self.segment_taps * sizes[1] * self.kernel.a_size, 4);
-  self.columns = sizes[0] / layer->groups;
+  self.columns = sizes[0] / wick_gemm_groups(layer);
   self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
   self.group_words = self.panel_rows * wick_round_up(self.columns, self.kernel.lanes);
   return self;
@@ -34,7 +34,7 @@ static wick_gemm_packing packing_of(const wick_layer *layer) {
 }
 
 int64_t wick_gemm_packed_size(const wick_layer *layer) {
-  return layer->groups * packing_of(layer).group_words;
+  return wick_gemm_groups(layer) * packing_of(layer).group_words;
 }
 
 static void pack_panel(const wick_gemm_packing *self, int64_t group, int64_t column, float *panel) {
@@ -62,7 +62,7 @@ void wick_gemm_pack(const wick_layer *layer, float *packed) {
   wick_gemm_packing self = packing_of(layer);
   int64_t width = self.kernel.panel_width;
   self.packed = packed;
-  wick_gemm_each_panel(layer->call, layer->groups, self.columns, width,
+  wick_gemm_each_panel(layer->call, wick_gemm_groups(layer), self.columns, width,
                        (layer->is_integer ? 4 : 1) * self.panel_rows * width, pack_block, &self);
 }
 
@@ -123,11 +123,12 @@ wick_layer_gemm wick_conv_gemm(const wick_layer *layer, const float *packed,
   }
   whole->segments = x->kernel;
   whole->segment_stride = x->dilation * channels;
-  whole->columns /= layer->groups;
+  int64_t groups = wick_gemm_groups(layer);
+  whole->columns /= groups;
   gemm.passes = y->kernel;
   gemm.pass_stride = y->dilation * line_stride;
-  gemm.groups = (wick_repeat){layer->groups, whole->depth,
-                              wick_gemm_packed_size(layer) / layer->groups, whole->columns};
+  gemm.groups =
+      (wick_repeat){groups, whole->depth, wick_gemm_packed_size(layer) / groups, whole->columns};
   return gemm;
 }
 

@@ -35,6 +35,8 @@ typedef struct wick_layer_kernel {
   int64_t lanes, panel_width, tile_rows;
   bool is_narrow;  // weights are half as wide as the input: int8 beside int16, halves beside floats
   wick_product product;  // of a float layer
+  bool is_thin;  // there are so few columns that vectors lie along the depth, if it is long enough
+  bool joins_groups;  // each vector of a panel is one of the layer's groups
 } wick_layer_kernel;
 
 // The rows of an int8 panel's header: the sums' starts, and the epilogue's scales and biases.
@@ -62,6 +64,14 @@ static inline bool wick_layer_casts_input(const wick_layer *layer) {
 // The deepest piece that a float product sums at once.
 static inline int64_t wick_float_piece_depth(const wick_cpu_context *cpu, wick_product product) {
   return wick_f32_gemm[cpu->isa]->block_depth * (product == WICK_PRODUCT_F32 ? 1 : 2);
+}
+
+// Whether an integer convolution with groups of these sizes could have one in each vector.
+bool wick_int8_takes_groups(const wick_layer *layer, int64_t outputs, int64_t inputs);
+
+// How many GEMMs a layer's groups are.
+static inline int64_t wick_gemm_groups(const wick_layer *layer) {
+  return layer->groups > 1 && wick_layer_kernel_of(layer).joins_groups ? 1 : layer->groups;
 }
 
 // The rows of a panel, with its header, for a depth of this many words of the input.

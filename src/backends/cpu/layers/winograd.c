@@ -75,7 +75,8 @@ static wick_winograd describe(const wick_call *call) {
   job.inputs = wick_winograd_inputs(job.layer.weight);
   job.depth = job.inputs * kernel.a_size / 4;
   job.header_rows = kernel.header_rows + job.method->header_matrices * job.depth;
-  job.input_pixel_bytes = job.layer.weight->sizes[1] * job.layer.groups * kernel.a_size;
+  job.input_pixel_bytes = job.layer.weight->sizes[1] * job.layer.groups *
+                          wick_dtypes[job.layer.params->types.input].size;
   job.tile_rows = wick_winograd_tiles_along(&job.window.axes[1], job.size);
   job.tile_columns = wick_winograd_tiles_along(&job.window.axes[2], job.size);
   job.tiles =
@@ -224,7 +225,8 @@ static void transform_tiles(const void *context, const wick_gemm_block *rows) {
   block->tiles = rows->rows;
   block->transformed_tiles = 0;
   wick_winograd_place(job, block->first, block->tiles, block->places);
-  float *zeros = memset(scratch->floats, 0, (size_t)job->depth * sizeof(float)),
+  float *zeros = memset(scratch->floats, job->layer.params->input_zero,
+                        (size_t)job->depth * sizeof(float)),
         *slots = zeros + wick_round_up(job->depth, 16);
   wick_winograd_patch patch = {.size = job->size};
   for (int64_t t = 0, last = block->tiles; t < block->tiles; t++) {

@@ -14,7 +14,9 @@ static const wick_winograd_int16_kernel *transforms(const wick_layer *layer) {
 bool wick_winograd_is_exact(const wick_layer *layer, int64_t size) {
   const wick_tensor *weight = layer->weight;
   int64_t taps = 9 * weight->sizes[1], limit = wick_winograd_int16_limit(size) / LARGEST_Q8;
-  if (!transforms(layer) || weight->sizes[1] % WICK_WINOGRAD_INT16_LANES != 0) return false;
+  const wick_winograd_int16_kernel *kernel = transforms(layer);
+  if (!kernel || size < kernel->smallest_size || weight->sizes[1] % kernel->input_multiple != 0)
+    return false;
   if (layer->params->weight_zero != 0) return false;
   if (taps * 128 < limit) return true;
   wick_tensor dense = *weight;
@@ -56,7 +58,7 @@ static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t w
     gemm.a = transformed + point * job->input_words;
     gemm.c = (int32_t *)products + point * job->product_words;
     gemm.prefetch = (uintptr_t)(gemm.b + matrix);
-    wick_int8_kernels[job->layer.call->cpu->dot]->run(&gemm);
+    wick_int8_kernels[wick_winograd_int16_dot(job->layer.call->cpu->dot)]->run(&gemm);
   }
 }
 

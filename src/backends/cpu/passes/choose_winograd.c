@@ -11,6 +11,10 @@
 // channel, and what guarding a float tile costs for each point, whatever its channels.
 enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12, GUARD_COST = 120 };
 
+// A model is quantized to save memory, so its integer weights grow by Winograd's method only while
+// they take at most this many tenths of their size in the file, or this many bytes more.
+enum { MOST_TENTHS = 17, SPARE_BYTES = 6 << 20 };
+
 // Weights are fetched while those before them are in use, so the slower of the two counts.
 static double product_cost(double weights, double rows) {
   return weights * fmax(rows + LOAD_COST, FETCH_COST);
@@ -44,8 +48,35 @@ static bool has_suitable_window(const wick_layer *layer, const wick_window *wind
   return !layer->is_integer || (layer->groups == 1 && window->rank == 2);
 }
 
+// The bytes that an integer layer's weights take, once packed.
+static int64_t packed_bytes(const wick_layer *layer, int64_t tile) {
+  int64_t weights = wick_numel(layer->weight);
+  wick_layer_kernel kernel = wick_int8_layer_kernel(layer);
+  return tile ? weights / 9 * (tile + 2) * (tile + 2) * 2
+              : weights * (kernel.is_narrow ? 1 : kernel.a_size);
+}
+
+// How many more bytes a graph's integer weights may take. Layers get them in their order, since the
+// first have the most pixels for each weight.
+static int64_t room_for_weights(const wick_graph *graph) {
+  int64_t given = 0, packed = 0;
+  for (const wick_node *node = graph->first; node; node = node->next) {
+    const wick_op *op = node->step.op;
+    if (op != &wick_op_packed_conv && op != &wick_op_packed_linear && op != &wick_op_winograd)
+      continue;
+    wick_call call = wick_node_call(graph, node);
+    wick_layer layer = wick_layer_of(&call, 0);
+    if (!layer.is_integer) continue;
+    const wick_winograd_params *params = op == &wick_op_winograd ? node->step.attributes : NULL;
+    given += wick_numel(layer.weight);
+    packed += packed_bytes(&layer, params ? params->tile : 0);
+  }
+  return wick_max(given * MOST_TENTHS / 10, given + SPARE_BYTES) - packed;
+}
+
 // The side of the cheapest tile, or 0 if a direct sum is cheaper.
-static int choose_tile(const wick_layer *layer, const wick_window *window, int64_t batch) {
+static int choose_tile(const wick_graph *graph, const wick_layer *layer, const wick_window *window,
+                       int64_t batch) {
   const wick_axis *y = &window->axes[1], *x = &window->axes[2];
   int64_t filters = layer->weight->sizes[0] / layer->groups;
   double images = (double)batch * (double)window->axes[0].output,
@@ -56,6 +87,9 @@ static int choose_tile(const wick_layer *layer, const wick_window *window, int64
   // A direct sum for very few filters runs on planes, and pays for no empty lanes.
   double terms = 9 * inputs * fmin(outputs, 1.2 * (double)filters + 2);
   double lowest = 0.9 * product_cost(terms, images * (double)y->output * (double)x->output);
+  // Bytes are multiplied twice as fast as int16, which keep that pace only with adders to spare.
+  if (layer->params->types.input == WICK_UINT8)
+    lowest = layer->call->cpu->has_spare_adders ? lowest / 2 : 0;
   double point_cost = TRANSFORM_COST * (fmax(inputs, 16) + fmax(outputs, 16)) +
                       (layer->is_integer ? 0 : GUARD_COST);
   int best = 0;
@@ -64,7 +98,11 @@ static int choose_tile(const wick_layer *layer, const wick_window *window, int64
                                                      (double)wick_winograd_tiles_along(y, size) *
                                                      (double)wick_winograd_tiles_along(x, size);
     double cost = product_cost(points * inputs * outputs, tiles) + tiles * points * point_cost;
-    if (cost >= lowest || (layer->is_integer && !wick_winograd_is_exact(layer, size))) continue;
+    if (cost >= lowest) continue;
+    if (layer->is_integer &&
+        (packed_bytes(layer, size) - packed_bytes(layer, 0) > room_for_weights(graph) ||
+         !wick_winograd_is_exact(layer, size)))
+      continue;
     lowest = cost;
     best = size;
   }
@@ -77,7 +115,7 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
   if (!has_suitable_window(&layer, &window)) return NULL;
-  int tile = choose_tile(&layer, &window, wick_out(&call, 0)->sizes[0]);
+  int tile = choose_tile(graph, &layer, &window, wick_out(&call, 0)->sizes[0]);
   if (!tile) return NULL;
   wick_ir_value *channels =
       layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);

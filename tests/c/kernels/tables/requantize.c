@@ -116,5 +116,7 @@ int requantize_follows_its_rule(const table_variant *variant) {
         TABLE_CASE(check_requantize(variant->isa, dtypes[from], dtypes[to], columns));
     }
   }
+  for (int i = 0; i < 60; i++)  // whole cache lines of a layer's result
+    TABLE_CASE(check_requantize(variant->isa, WICK_INT32, WICK_UINT8, table_between(64, 200)));
   return 0;
 }
