@@ -73,6 +73,7 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   self->compiler.cpu.has_spare_adders = wick_cpu_has_spare_adders();
   self->model->isa = self->compiler.cpu.isa;
   self->model->dot = self->compiler.cpu.dot;
+  self->model->half_products = self->compiler.cpu.half_products;
   WICK_TRY(wick_op_lists_read(self->options->op_lists, self->model->arena,
                               &self->compiler.import.ops, self->error));
   self->model->ops = self->compiler.import.ops;

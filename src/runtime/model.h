@@ -13,6 +13,7 @@ struct wick_model {
   const wick_op *const *ops;  // that the file's names were looked up in
   wick_isa isa;
   wick_dot dot;
+  uint32_t half_products;
   wick_compiled_method *methods;
   size_t method_count;
   int64_t state_bytes;  // of each session

@@ -108,10 +108,11 @@ wick_status wick_session_start(const wick_model *model, const wick_options *opti
   WICK_TRY(wick_arena_open(options, &arena, error));
   arena->memory->measuring = measuring;
   wick_session *session = WICK_NEW(arena, wick_session, 1);  // the first block has room for it
-  *session = (wick_session){.arena = arena,
-                            .model = model,
-                            .cpu = {.isa = model->isa, .dot = model->dot},
-                            .workspace = wick_empty_region(arena->memory)};
+  *session = (wick_session){
+      .arena = arena,
+      .model = model,
+      .cpu = {.isa = model->isa, .dot = model->dot, .half_products = model->half_products},
+      .workspace = wick_empty_region(arena->memory)};
   wick_status status = fill_session(session, options, error);
   if (status != WICK_OK) wick_session_close(session);
   *opened = status == WICK_OK ? session : NULL;

@@ -39,4 +39,16 @@ static inline int64_t wick_segment_bytes(wick_product product, int64_t depth, in
 void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, const void *a,
                     const void *b);
 
+// That or, with `a` and `b` put into `gemm`, f32.h's kernel.
+static inline void wick_product_run(wick_isa isa, wick_product product, wick_gemm *gemm,
+                                    const void *a, const void *b) {
+  if (product == WICK_PRODUCT_F32) {
+    gemm->a = a;
+    gemm->b = b;
+    wick_f32_gemm[isa]->run(gemm);
+  } else {
+    wick_half_gemm(isa, product, gemm, a, b);
+  }
+}
+
 #endif

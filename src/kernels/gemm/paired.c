@@ -13,6 +13,8 @@
 #define LEAST_SQUARES 0x1p-80f
 #define GREATEST_SQUARES 0x1p80f
 
+#define LEAST_NORMAL_HALF 0x1p-14f
+
 #define FAINT_WEIGHT (SCALED_SIZE / 64)
 
 // A row's spread, the square of its 1-norm over that of its 2-norm, counts its elements that
@@ -39,6 +41,7 @@ static inline float scale_for_squares(float mean_square) {
 #undef GREATEST_WEIGHT
 #undef LEAST_SQUARES
 #undef GREATEST_SQUARES
+#undef LEAST_NORMAL_HALF
 #undef FAINT_WEIGHT
 #undef LEAST_SPREAD
 #undef LEAST_SPREAD_SHARE

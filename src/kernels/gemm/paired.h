@@ -12,13 +12,18 @@
 #ifndef WICK_KERNELS_GEMM_PAIRED_H
 #define WICK_KERNELS_GEMM_PAIRED_H
 
-#include "kernels/gemm/f32.h"
+#include "kernels/gemm/half.h"
 
 // Rows are padded with zeros to a multiple of this.
 #define WICK_PAIRED_STEP 4
 
 // A panel is one of f32.h after a header of these rows.
 enum { WICK_PAIRED_UNSCALES, WICK_PAIRED_CORRECTIONS, WICK_PAIRED_BIASES, WICK_PAIRED_HEADER_ROWS };
+
+// A panel of float16 weights is always of full width, and has one more row in its header: the
+// layer's scales, which join the unscales. Its weights are this much larger than float32 ones would
+// be, so as to stay in range, and so must its paired rows be.
+#define WICK_PAIRED_HALF_LIFT 0x1p16f
 
 // Of a panel's columns that are not all zeros.
 typedef struct wick_paired_census {
@@ -38,8 +43,10 @@ typedef struct wick_paired_gemm {
   const float *a;  // scaled rows
   int64_t a_stride;
   const wick_paired_row *row_terms;
-  const float *header, *b;
-  float *sums;  // a row of the full panel width for each row, which is kept between pieces
+  const float *header;
+  const void *b;
+  bool has_halves;  // b is float16
+  float *sums;      // a row of the full panel width for each row, which is kept between pieces
   bool is_first, is_last;
   const float *addend;  // NULL, or laid out as c, which it may be
   float *c;
@@ -51,7 +58,7 @@ typedef struct wick_paired_gemm {
 
 typedef struct wick_paired_kernel {
   // Scales a panel in place, and fills its header but for the biases. `depth` is without padding.
-  wick_paired_census (*scale_panel)(int64_t depth, int64_t width, float *panel);
+  wick_paired_census (*scale_panel)(bool has_halves, int64_t depth, int64_t width, float *panel);
   // Gives a row's scale, and whether it may be paired with columns of so many faint weights.
   bool (*measure_row)(int64_t depth, const float *x, float most_faint, float *scale);
   // Writes the scaled row as whole vectors, and returns its correction.

@@ -4,14 +4,25 @@
 #define TILE_ROWS (REGISTERS == 32 ? 5 : 4)
 #define PANEL ((int64_t)VECTORS * LANES)
 
+WICK_INLINE vf PER_ISA(load_weights)(bool has_halves, const void *b, int64_t at) {
+  return has_halves ? vf_load_half(WICK_FLOAT16, (const uint16_t *)b + at)
+                    : vf_load((const float *)b + at);
+}
+
+WICK_INLINE void PER_ISA(store_weights)(bool has_halves, void *b, int64_t at, vf weights) {
+  if (has_halves) vf_store_half(WICK_FLOAT16, (uint16_t *)b + at, weights);
+  if (!has_halves) vf_store((float *)b + at, weights);
+}
+
 // Fills `scales` for a vector of columns. Those out of range stay as they are, and then this
 // returns false. A column of zeros gets 0.
-static bool PER_ISA(choose_column_scales)(int64_t depth, int64_t width, const float *b,
-                                          float *scales) {
+static bool PER_ISA(choose_column_scales)(bool has_halves, int64_t depth, int64_t width,
+                                          const void *b, int64_t column, float *scales) {
   const float lift = 0x1p40f;  // keeps the squares of the least weights normal
   vf squares = vf_set(0), least = vf_set(INFINITY), greatest = vf_set(0);
   for (int64_t k = 0; k < depth; k++) {
-    vf size = vf_abs(vf_load(b + k * width)), lifted = vf_mul(size, vf_set(lift));
+    vf size = vf_abs(PER_ISA(load_weights)(has_halves, b, k * width + column)),
+       lifted = vf_mul(size, vf_set(lift));
     squares = vf_fma(lifted, lifted, squares);
     least = vf_min(vf_if_less(vf_set(0), size, size, vf_set(INFINITY)), least);
     greatest = vf_max(size, greatest);
@@ -23,28 +34,37 @@ static bool PER_ISA(choose_column_scales)(int64_t depth, int64_t width, const fl
   bool all_fit = true;
   for (int i = 0; i < LANES; i++) {
     bool fits = lows[i] >= LEAST_WEIGHT && highs[i] <= GREATEST_WEIGHT && isfinite(scales[i]);
-    scales[i] = !fits ? 1 : highs[i] == 0 ? 0 : scale_for_squares(scales[i] / (float)depth) * lift;
+    float scale = scale_for_squares(scales[i] / (float)depth) * lift *
+                  (has_halves ? WICK_PAIRED_HALF_LIFT : 1);
+    fits &= !has_halves || highs[i] == 0 || scale >= 1 || scale * lows[i] >= LEAST_NORMAL_HALF;
+    scales[i] = !fits ? 1 : highs[i] == 0 ? 0 : scale;
     all_fit &= fits;
   }
   return all_fit;
 }
 
-static wick_paired_census PER_ISA(scale_panel)(int64_t depth, int64_t width, float *panel) {
+static wick_paired_census PER_ISA(scale_panel)(bool has_halves, int64_t depth, int64_t width,
+                                               float *panel) {
   wick_paired_census census = {0, 0};
-  for (float *header = panel; header < panel + width; header += LANES) {
-    float *b = header + WICK_PAIRED_HEADER_ROWS * width, scales[LANES];
-    if (!PER_ISA(choose_column_scales)(depth, width, b, scales)) census.most_faint = INFINITY;
+  void *b = panel + (WICK_PAIRED_HEADER_ROWS + has_halves) * width;
+  vf faintest = vf_set(FAINT_WEIGHT * (has_halves ? WICK_PAIRED_HALF_LIFT : 1));
+  for (int64_t column = 0; column < width; column += LANES) {
+    float *header = panel + column, scales[LANES];
+    if (!PER_ISA(choose_column_scales)(has_halves, depth, width, b, column, scales))
+      census.most_faint = INFINITY;
     vf zero = vf_set(0), scale = vf_load(scales), live = vf_if_less(zero, scale, vf_set(1), zero);
     vf correction = zero, faint = zero, zeros = zero, previous = zero;
-    for (int64_t k = 0; k < depth; k++, b += width) {
-      vf weight = vf_load(b);
+    for (int64_t k = 0; k < depth; k++) {
+      vf weight = PER_ISA(load_weights)(has_halves, b, k * width + column);
       zeros = vf_add(zeros, vf_if_less(zero, vf_abs(weight), zero, live));
       weight = vf_mul(weight, vf_mul(scale, vf_set(pair_signs[k % 16])));
-      faint = vf_add(faint, vf_if_less(vf_abs(weight), vf_set(FAINT_WEIGHT), live, zero));
+      faint = vf_add(faint, vf_if_less(vf_abs(weight), faintest, live, zero));
       if (k % WICK_PAIRED_STEP == 1) correction = vf_fma(previous, weight, correction);
-      vf_store(b, previous = weight);
+      PER_ISA(store_weights)(has_halves, b, k * width + column, previous = weight);
     }
-    for (int64_t k = depth; k % WICK_PAIRED_STEP != 0; k++, b += width) vf_store(b, zero);
+    for (int64_t k = depth; k % WICK_PAIRED_STEP != 0; k++)
+      PER_ISA(store_weights)(has_halves, b, k * width + column, zero);
+    if (has_halves) live = vf_mul(live, vf_load(header + WICK_PAIRED_HEADER_ROWS * width));
     vf_store(header + WICK_PAIRED_UNSCALES * width,
              vf_div(live, vf_if_less(zero, scale, scale, vf_set(1))));
     vf_store(header + WICK_PAIRED_CORRECTIONS * width, correction);
@@ -99,11 +119,15 @@ static float PER_ISA(scale_row)(int64_t depth, const float *x, float scale, floa
   return vf_sum(vf_mul(vf_add(corrections[0], corrections[1]), vf_load(pair_starts)));
 }
 
+WICK_INLINE int64_t PER_ISA(panel_width)(const wick_paired_gemm *gemm) {
+  return gemm->has_halves ? PANEL : wick_round_up(gemm->columns, LANES);
+}
+
 // Turns the sums of some rows into results.
 WICK_INLINE void PER_ISA(store_vectors)(const wick_paired_gemm *gemm, int64_t first, int64_t rows,
                                         const float *sums, int64_t column, int vectors,
                                         int64_t lanes) {
-  int64_t width = wick_round_up(gemm->columns, LANES), c_stride = gemm->c_stride;
+  int64_t width = PER_ISA(panel_width)(gemm), c_stride = gemm->c_stride;
   const float *header = gemm->header + column, *addend = gemm->addend;
   float *c = gemm->c;
   bool is_paired = gemm->is_paired;
@@ -143,15 +167,19 @@ static void PER_ISA(store_rows)(const wick_paired_gemm *gemm, int64_t first, int
 
 WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t first, float *to,
                                       uintptr_t prefetch, uintptr_t prefetch_step, int rows,
-                                      int vectors) {
-  const float *a[TILE_ROWS], *b = gemm->b;
+                                      int vectors, bool has_halves) {
+  const float *a[TILE_ROWS];
+  const char *b = gemm->b;
+  int size = LANES * (has_halves ? 2 : 4);
   vf sums[TILE_ROWS][VECTORS];
   UNROLL for (int r = 0; r < rows; r++) a[r] = gemm->a + (first + r) * gemm->a_stride;
   UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = vf_set(0);
   for (int64_t k = 0, depth = gemm->depth; k < depth; k += WICK_PAIRED_STEP) {
     vf b0[VECTORS], b1[VECTORS];
-    UNROLL for (int v = 0; v < vectors; v++, b += LANES) b0[v] = vf_load(b);
-    UNROLL for (int v = 0; v < vectors; v++, b += LANES) b1[v] = vf_load(b);
+    UNROLL for (int v = 0; v < vectors; v++, b += size) b0[v] =
+        PER_ISA(load_weights)(has_halves, b, 0);
+    UNROLL for (int v = 0; v < vectors; v++, b += size) b1[v] =
+        PER_ISA(load_weights)(has_halves, b, 0);
     UNROLL for (int r = 0; r < rows; r++) {
       vf a0 = vf_set(a[r][k]), a1 = vf_set(a[r][k + 1]);
       UNROLL for (int v = 0; v < vectors; v++) {
@@ -160,7 +188,8 @@ WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t firs
     }
     UNROLL for (int i = 2; i < WICK_PAIRED_STEP; i++) {
       UNROLL for (int j = 0; j < VECTORS / 2; j++) PREFETCH(prefetch += prefetch_step);
-      UNROLL for (int v = 0; v < vectors; v++, b += LANES) b0[v] = vf_load(b);
+      UNROLL for (int v = 0; v < vectors; v++, b += size) b0[v] =
+          PER_ISA(load_weights)(has_halves, b, 0);
       UNROLL for (int r = 0; r < rows; r++) {
         vf x = vf_set(a[r][k + i]);
         UNROLL for (int v = 0; v < vectors; v++) { sums[r][v] = vf_fma(x, b0[v], sums[r][v]); }
@@ -181,33 +210,35 @@ WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t firs
 }
 
 #define TILE(rows, vectors) PER_ISA(paired_##rows##x##vectors)
-#define DEFINE_TILE(rows, vectors)                                                        \
-  static void TILE(rows, vectors)(const wick_paired_gemm *gemm, int64_t first, float *to, \
-                                  uintptr_t prefetch, uintptr_t prefetch_step) {          \
-    if ((vectors) <= VECTORS && (rows) <= TILE_ROWS)                                      \
-      PER_ISA(paired_tile)(gemm, first, to, prefetch, prefetch_step, rows, vectors);      \
+#define DEFINE_TILE(rows, vectors)                                                                 \
+  static void TILE(rows, vectors)(const wick_paired_gemm *gemm, int64_t first, float *to,          \
+                                  uintptr_t prefetch, uintptr_t prefetch_step) {                   \
+    if ((vectors) <= VECTORS && (rows) <= TILE_ROWS) PER_ISA(paired_tile)                          \
+    (gemm, first, to, prefetch, prefetch_step, rows, (vectors) ? (vectors) : VECTORS, !(vectors)); \
   }
 #define LIST_TILE(rows, vectors) TILE(rows, vectors),
 #define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v)
-#define EACH_TILE(X) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
+// Those of no vectors stand for float16.
+#define EACH_TILE(X) \
+  EACH_HEIGHT(X, 0) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
 
 EACH_TILE(DEFINE_TILE)
 
 static void PER_ISA(run_plain)(const wick_paired_gemm *gemm) {
-  wick_f32_gemm[LANES == 8 ? WICK_ISA_AVX2 : WICK_ISA_AVX512]->run(
-      &(wick_gemm){.rows = gemm->rows,
-                   .columns = wick_round_up(gemm->columns, LANES),
-                   .a = gemm->a,
-                   .a_stride = gemm->a_stride,
-                   .depth = gemm->depth,
-                   .segments = 1,
-                   .b = gemm->b,
-                   .partial = gemm->is_first ? NULL : gemm->sums,
-                   .c = gemm->sums,
-                   .c_stride = PANEL,
-                   WICK_GEMM_UNCLAMPED,
-                   .prefetch = gemm->prefetch,
-                   .prefetch_bytes = gemm->prefetch_bytes});
+  wick_product_run(LANES == 8 ? WICK_ISA_AVX2 : WICK_ISA_AVX512,
+                   gemm->has_halves ? WICK_PRODUCT_WIDENED_F16 : WICK_PRODUCT_F32,
+                   &(wick_gemm){.rows = gemm->rows,
+                                .columns = PER_ISA(panel_width)(gemm),
+                                .a_stride = gemm->a_stride,
+                                .depth = gemm->depth,
+                                .segments = 1,
+                                .partial = gemm->is_first ? NULL : gemm->sums,
+                                .c = gemm->sums,
+                                .c_stride = PANEL,
+                                WICK_GEMM_UNCLAMPED,
+                                .prefetch = gemm->prefetch,
+                                .prefetch_bytes = gemm->prefetch_bytes},
+                   gemm->a, gemm->b);
   if (gemm->is_last) PER_ISA(store_rows)(gemm, 0, gemm->rows, gemm->sums);
 }
 
@@ -233,7 +264,7 @@ static void PER_ISA(paired_run)(const wick_paired_gemm *gemm) {
   _Alignas(WICK_ALIGNMENT) float last_sums[TILE_ROWS * PANEL];
   int64_t tiles = wick_ceil_div(gemm->rows, TILE_ROWS), height = wick_ceil_div(gemm->rows, tiles);
   int64_t tall_rows = (gemm->rows - tiles * (height - 1)) * height,
-          first_shape = (gemm->columns - 1) / LANES * 5;
+          first_shape = gemm->has_halves ? 0 : wick_ceil_div(gemm->columns, LANES) * 5;
   int64_t prefetches = gemm->depth / WICK_PAIRED_STEP * VECTORS,
           step = wick_min(wick_ceil_div(gemm->prefetch_bytes, tiles * prefetches), 64);
   uintptr_t prefetch = gemm->prefetch;

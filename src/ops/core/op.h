@@ -55,7 +55,7 @@ typedef struct wick_step {
   bool is_deferred;  // its shape rule first runs in a session
 } wick_step;
 
-// Where steps run. Weights are packed for `isa` and `dot`.
+// Where steps run. Weights are packed for `isa`, `dot` and `half_products`.
 typedef struct wick_cpu_context {
   wick_isa isa;
   wick_dot dot;

@@ -114,6 +114,11 @@ static inline bool wick_is_integer_layer(const wick_layer_params *params) {
   return params->types.sum == WICK_INT32 && !wick_is_blockwise_layer(params);
 }
 
+static inline bool wick_has_halves(const wick_layer_params *params) {
+  const wick_layer_types *types = &params->types;
+  return wick_is_half(types->input) || wick_is_half(types->weight) || wick_is_half(types->output);
+}
+
 static inline int64_t wick_blockwise_depth(const wick_blockwise_format *format) {
   return format->groups * format->group_size;
 }

@@ -45,6 +45,15 @@ void wick_split_edge_padding(wick_graph *graph, wick_node *layer) {
   params->pad_mode = WICK_PAD_ZEROS;
 }
 
+void wick_split_input_cast(wick_graph *graph, wick_node *layer) {
+  wick_layer_params *params = wick_node_attributes(layer);
+  if (!wick_is_half(params->types.input)) return;
+  params->types.input = WICK_FLOAT32;
+  wick_graph_set_arg(
+      graph, layer, WICK_LAYER_INPUT,
+      wick_graph_cast(graph, wick_node_arg(graph, layer, WICK_LAYER_INPUT), WICK_FLOAT32));
+}
+
 wick_ir_value *wick_split_casts(wick_graph *graph, wick_node *node) {
   if (!wick_is_layer(node)) return NULL;
   wick_layer_parts layer = wick_layer_parts_of(graph, node);

@@ -10,6 +10,9 @@ void wick_split_input_activation(wick_graph *graph, wick_node *layer);
 // Padding of any mode but zeros, and with it the input's activation, which comes first.
 void wick_split_edge_padding(wick_graph *graph, wick_node *layer);
 
+// The widening of an input of a half type.
+void wick_split_input_cast(wick_graph *graph, wick_node *layer);
+
 // A sweep that replaces a layer that reads or writes a half type by one of float32 between casts.
 wick_visit wick_split_casts;
 

@@ -20,7 +20,7 @@ static wick_paired_census pack(problem *p) {
     p->panel[WICK_PAIRED_HEADER_ROWS * p->width + i] =
         column < p->columns ? p->b[k * p->columns + column] : 0;
   }
-  return p->kernel->scale_panel(p->depth, p->width, p->panel);
+  return p->kernel->scale_panel(false, p->depth, p->width, p->panel);
 }
 
 // The rows lie in reverse, and the depth comes in two pieces.

@@ -20,18 +20,16 @@ typedef struct clipped_job {
   int64_t sum_words;
 } clipped_job;
 
-static void multiply_floats(const clipped_job *job, wick_gemm gemm) {
-  const wick_gemm_kernel *kernel = wick_f32_gemm[job->layer.call->cpu->isa];
-  int64_t depth = gemm.depth,
-          piece = wick_ceil_div(depth, wick_ceil_div(depth, kernel->block_depth));
-  const float *a = gemm.a, *b = gemm.b;
+static void multiply_floats(const clipped_job *job, wick_gemm gemm, const char *a, const char *b) {
+  const wick_cpu_context *cpu = job->layer.call->cpu;
+  wick_product product = job->kernel.product;
+  int64_t depth = gemm.depth, piece = wick_float_piece(cpu, product, depth);
   for (int64_t k = 0; k < depth; k += piece, gemm.partial = gemm.c) {
-    gemm.a = a + k;
-    gemm.b = b + k * gemm.columns;
     gemm.depth = wick_min(depth - k, piece);
-    gemm.prefetch_bytes = gemm.depth * gemm.columns * (int64_t)sizeof(float);
-    gemm.prefetch = (uintptr_t)gemm.b + (uintptr_t)gemm.prefetch_bytes;
-    kernel->run(&gemm);
+    gemm.prefetch_bytes = wick_segment_bytes(product, gemm.depth, gemm.columns);
+    gemm.prefetch = (uintptr_t)b + (uintptr_t)gemm.prefetch_bytes;
+    wick_product_run(cpu->isa, product, &gemm, a + k * job->kernel.a_size, b);
+    b += gemm.prefetch_bytes;
   }
 }
 
@@ -110,8 +108,7 @@ static void add_tap(const clipped_job *job, const wick_gemm_block *block, const 
   if (job->layer.is_integer) {
     multiply_quantized(job, &gemm, plane, weights, start);
   } else {
-    gemm.a = (const float *)plane, gemm.b = weights;
-    multiply_floats(job, gemm);
+    multiply_floats(job, gemm, plane, weights);
   }
   add_sums(job,
            (wick_overlap_add){.rows = end - first,
@@ -152,11 +149,9 @@ static void convolve_block(const void *context, const wick_gemm_block *block) {
   int64_t channel = block->group * job->grid.columns[0] + block->column,
           stride = wick_pixel_stride(out);
   int64_t at = (block->batch * y->output + block->row) * x->output * stride + channel;
-  add_sums(job, (wick_overlap_add){.rows = pixels,
-                                   .columns = width,
-                                   .x = layer->is_integer ? (const void *)base : panel,
-                                   .y = sums,
-                                   .y_stride = width});
+  if (layer->is_integer)
+    add_sums(job, (wick_overlap_add){
+                      .rows = pixels, .columns = width, .x = base, .y = sums, .y_stride = width});
   wick_requantize epilogue = wick_layer_epilogue(layer);
   epilogue.rows = pixels, epilogue.columns = block->columns;
   epilogue.x.data = sums, epilogue.x.stride = width;
@@ -165,11 +160,13 @@ static void convolve_block(const void *context, const wick_gemm_block *block) {
   if (layer->is_integer) {
     epilogue.scales = panel + WICK_INT8_SCALE_ROW * width;
     epilogue.biases = panel + WICK_INT8_BIAS_ROW * width;
+    wick_run_epilogue(layer->call->cpu->isa, &epilogue, &layer->activation, channel);
   } else {
-    epilogue.params = (wick_requantization){
-        .scale = 1, .min = layer->activation.min, .max = layer->activation.max};
+    epilogue.params.scale = 1;
+    epilogue.scales = job->kernel.product == WICK_PRODUCT_F32 ? NULL : panel + width;
+    epilogue.biases = panel;
+    wick_run_float_epilogue(layer->call->cpu->isa, &epilogue, &layer->activation, channel);
   }
-  wick_run_epilogue(layer->call->cpu->isa, &epilogue, &layer->activation, channel);
 }
 
 static clipped_job describe(const wick_call *call) {

@@ -116,8 +116,7 @@ WICK_INLINE void sum_pieces(const wick_layer_gemm *gemm, wick_product product, i
   if (whole->line) part->line_position = row % whole->line;
   if (whole->segments * whole->depth > most) {
     part->segments = 1;
-    piece = wick_round_up(wick_ceil_div(whole->depth, wick_ceil_div(whole->depth, most)),
-                          wick_products[product].step);
+    piece = wick_float_piece(gemm->cpu, product, whole->depth);
   }
   for (int64_t pass = 0; pass < gemm->passes; pass++) {
     for (int64_t segment = 0; segment < whole->segments; segment += part->segments) {
@@ -134,13 +133,7 @@ WICK_INLINE void sum_pieces(const wick_layer_gemm *gemm, wick_product product, i
         part->prefetch = (uintptr_t)b + (uintptr_t)((ahead.distance ? ahead.distance : bytes) +
                                                     bytes * ahead.first / ahead.parts);
         part->prefetch_bytes = bytes * (ahead.end - ahead.first) / ahead.parts;
-        if (product == WICK_PRODUCT_F32) {
-          part->a = (const float *)rows;
-          part->b = (const float *)b;
-          wick_f32_gemm[gemm->cpu->isa]->run(part);
-        } else {
-          wick_half_gemm(gemm->cpu->isa, product, part, rows, b);
-        }
+        wick_product_run(gemm->cpu->isa, product, part, rows, b);
         b += bytes;
         part->partial = part->c;
       }
@@ -158,7 +151,7 @@ static void multiply_strips(const wick_layer_gemm *gemm, int64_t row, int64_t co
   epilogue.columns = all->columns;
   epilogue.x = (wick_typed_matrix){sums, width, WICK_FLOAT32};
   epilogue.y.stride = epilogue.addend.stride = stride;
-  epilogue.params.scale = 1;
+  epilogue.params = (wick_requantization){.scale = 1, .min = all->min, .max = all->max};
   epilogue.biases = all->bias;
   epilogue.scales = gemm->kernel.product != WICK_PRODUCT_F32 ? all->bias + width : NULL;
   int64_t height = wick_round_up(wick_ceil_div(all->rows, strips), gemm->kernel.tile_rows);

@@ -52,6 +52,13 @@ void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column
   pack_panel(&self, group, column, panel);
 }
 
+void wick_gemm_pack_half_panel(const wick_layer *layer, int64_t column, float *panel) {
+  wick_layer_kernel kernel = wick_float_layer_kernel(layer->call->cpu, WICK_PRODUCT_WIDENED_F16);
+  kernel.lanes = kernel.panel_width;
+  wick_gemm_packing self = packing_for(layer, kernel);
+  pack_panel(&self, 0, column, panel);
+}
+
 static void pack_block(const void *context, const wick_gemm_block *block) {
   const wick_gemm_packing *self = context;
   pack_panel(self, block->group, block->column,

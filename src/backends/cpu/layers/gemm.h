@@ -74,6 +74,13 @@ static inline int64_t wick_gemm_groups(const wick_layer *layer) {
   return layer->groups > 1 && wick_layer_kernel_of(layer).joins_groups ? 1 : layer->groups;
 }
 
+// The pieces of a segment are as even as they can be.
+static inline int64_t wick_float_piece(const wick_cpu_context *cpu, wick_product product,
+                                       int64_t depth) {
+  int64_t pieces = wick_ceil_div(depth, wick_float_piece_depth(cpu, product));
+  return wick_round_up(wick_ceil_div(depth, pieces), wick_products[product].step);
+}
+
 // The rows of a panel, with its header, for a depth of this many words of the input.
 static inline int64_t wick_panel_rows(const wick_layer_kernel *kernel, int64_t words) {
   return kernel->header_rows + (kernel->is_narrow ? wick_ceil_div(words, 2) : words);
@@ -114,6 +121,9 @@ void wick_gemm_pack(const wick_layer *layer, float *packed);
 
 // Packs just the panel at a group's `column`. It is never narrow, and floats are float32.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel);
+
+// The same for float16 weights that stay so, in a panel of full width.
+void wick_gemm_pack_half_panel(const wick_layer *layer, int64_t column, float *panel);
 
 // The fields of an op of one layer, or of one that `packs_each_layer`.
 #define WICK_GEMM_PACKING .packed_size = wick_gemm_layer_size, .pack = wick_gemm_pack_layer

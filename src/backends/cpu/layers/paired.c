@@ -6,6 +6,7 @@
 
 #include "backends/cpu/layers/gemm.h"
 #include "kernels/gemm/paired.h"
+#include "kernels/vector/cast.h"
 
 // As in gemm.h, either the weights stay in a core's L2 cache or a block of rows does.
 enum { PASSING_ROW_BYTES = 32 << 10, MOST_ROW_BYTES = 3 << 20 };
@@ -21,6 +22,8 @@ enum { CHANCE_ZEROS = 4, WEIGHTS_PER_CHANCE_ZERO = 1 << 16 };
 typedef struct paired_weights {
   wick_layer layer;
   int64_t columns, depth, panel_rows, panel_width, panels;
+  bool has_halves;
+  int64_t lanes;  // of which a panel's width is a multiple
   float *packed;
   int64_t censuses;  // where they begin, in floats
 } paired_weights;
@@ -31,9 +34,12 @@ static paired_weights weights_of(const wick_call *call, int index, const void *p
                          .packed = (float *)packed};
   self.columns = self.layer.weight->sizes[0];
   self.depth = wick_numel(self.layer.weight) / self.columns;
-  self.panel_rows = WICK_PAIRED_HEADER_ROWS + wick_round_up(self.depth, WICK_PAIRED_STEP);
+  self.has_halves = self.layer.params->types.weight == WICK_FLOAT16;
+  self.lanes = self.has_halves ? self.panel_width : kernel->lanes;
+  self.panel_rows = WICK_PAIRED_HEADER_ROWS + self.has_halves +
+                    (wick_round_up(self.depth, WICK_PAIRED_STEP) >> self.has_halves);
   self.panels = wick_ceil_div(self.columns, self.panel_width);
-  self.censuses = self.panel_rows * wick_round_up(self.columns, kernel->lanes);
+  self.censuses = self.panel_rows * wick_round_up(self.columns, self.lanes);
   return self;
 }
 
@@ -50,11 +56,13 @@ static int64_t paired_packed_size(const wick_call *call) {
 static void pack_panel(const void *context, const wick_gemm_block *block) {
   const paired_weights *weights = context;
   wick_isa isa = weights->layer.call->cpu->isa;
-  int64_t width = wick_round_up(block->columns, wick_f32_gemm[isa]->lanes);
+  int64_t width = wick_round_up(block->columns, weights->lanes);
   float *panel = weights->packed + block->column * weights->panel_rows;
-  wick_gemm_pack_panel(&weights->layer, 0, block->column, panel + WICK_PAIRED_BIASES * width);
+  float *biases = panel + WICK_PAIRED_BIASES * width;
+  if (weights->has_halves) wick_gemm_pack_half_panel(&weights->layer, block->column, biases);
+  if (!weights->has_halves) wick_gemm_pack_panel(&weights->layer, 0, block->column, biases);
   censuses_of(weights)[block->column / weights->panel_width] =
-      wick_f32_paired_gemm(isa)->scale_panel(weights->depth, width, panel);
+      wick_f32_paired_gemm(isa)->scale_panel(weights->has_halves, weights->depth, width, panel);
 }
 
 static void paired_pack(const wick_call *call, void *packed) {
@@ -76,7 +84,7 @@ typedef struct paired_job {
   const wick_paired_kernel *kernel;
   paired_weights layers[WICK_MOST_LAYERS];
   wick_gemm_grid grid;
-  const float *input;
+  const wick_tensor *input;
   bool is_conv, gathers;  // its rows are not the input's own
   bool weights_stay;
   wick_window window;
@@ -87,7 +95,8 @@ typedef struct paired_job {
 typedef struct paired_scratch {
   int64_t paired_rows;
   wick_paired_row rows[MOST_ROWS];
-  _Alignas(WICK_ALIGNMENT) float floats[];  // a gathered row, the scaled ones, and their sums
+  _Alignas(WICK_ALIGNMENT) float floats[];  // a gathered row, the scaled ones, their sums and their
+                                            // results
 } paired_scratch;
 
 static wick_gemm_block_fn scale_rows, multiply_rows;
@@ -117,7 +126,8 @@ static void describe(const wick_call *call, paired_job *job) {
   job->depth = job->layers->depth;
   job->pitch = wick_round_up(job->depth, 16) | 16;  // keeps the rows off each other's cache sets
   int64_t row_bytes = job->pitch * (int64_t)sizeof(float);
-  job->weights_stay = job->depth * columns * (int64_t)sizeof(float) <= WICK_RESIDENT_WEIGHT_BYTES;
+  job->weights_stay = job->depth * columns * wick_item_size(job->layers->layer.weight) <=
+                      WICK_RESIDENT_WEIGHT_BYTES;
   grid->rows = wick_numel(wick_out(call, 0)) / wick_max(grid->columns[0], 1);
   grid->block_columns = job->layers->panel_width;
   bool shares_columns = !job->weights_stay && columns >= COLUMNS_PER_SCALING * workers;
@@ -132,7 +142,7 @@ static void describe(const wick_call *call, paired_job *job) {
                          .enough_shares = 16 * workers, .shares_columns = shares_columns});
   grid->scratch_bytes =
       (int64_t)sizeof(paired_scratch) + row_bytes +
-      grid->block_rows * (row_bytes + grid->block_columns * (int64_t)sizeof(float));
+      grid->block_rows * (row_bytes + 2 * grid->block_columns * (int64_t)sizeof(float));
 }
 
 static int64_t paired_scratch_size(const wick_call *call) {
@@ -148,20 +158,31 @@ static int64_t source_of(const paired_job *job, const wick_axis *axis, int64_t o
                          axis->input);
 }
 
-// Copies the pixels under one row of the filter. `line` is NULL for one of zeros.
-static void gather_line(const paired_job *job, const float *line, int64_t output, float *to) {
+static void read_input(const paired_job *job, int64_t first, int64_t count, float *to) {
+  wick_dtype dtype = job->input->dtype;
+  if (dtype == WICK_FLOAT32) {
+    memcpy(to, (const float *)job->input->data + first, (size_t)count * sizeof(float));
+  } else {
+    wick_halves[job->grid.call->cpu->isa]->widen(dtype, count,
+                                                 (const uint16_t *)job->input->data + first, to);
+  }
+}
+
+// Copies the pixels under one row of the filter. `line` is the index of its line's first element,
+// or -1 for one of zeros.
+static void gather_line(const paired_job *job, int64_t line, int64_t output, float *to) {
   const wick_axis *x = &job->window.axes[2];
   int64_t channels = job->layers->layer.weight->sizes[1],
           first = output * x->stride - x->pad_before;
   size_t pixel_bytes = (size_t)channels * sizeof(float);
-  if (line && x->dilation == 1 && first >= 0 && first + x->kernel <= x->input) {
-    memcpy(to, line + first * channels, (size_t)x->kernel * pixel_bytes);
+  if (line >= 0 && x->dilation == 1 && first >= 0 && first + x->kernel <= x->input) {
+    read_input(job, line + first * channels, x->kernel * channels, to);
     return;
   }
   for (int64_t tap = 0; tap < x->kernel; tap++, to += channels) {
-    int64_t at = line ? source_of(job, x, output, tap) : -1;
+    int64_t at = line >= 0 ? source_of(job, x, output, tap) : -1;
     if (at < 0) memset(to, 0, pixel_bytes);
-    if (at >= 0) memcpy(to, line + at * channels, pixel_bytes);
+    if (at >= 0) read_input(job, line + at * channels, channels, to);
   }
 }
 
@@ -176,11 +197,18 @@ static const float *gather_row(const paired_job *job, int64_t row, float *pixels
     for (int64_t j = 0; j < z->kernel; j++, to += x->kernel * channels) {
       int64_t at_z = source_of(job, z, plane - image * z->output, j);
       int64_t first = ((image * z->input + at_z) * y->input + at_y) * x->input;
-      gather_line(job, at_y < 0 || at_z < 0 ? NULL : job->input + first * channels,
-                  row - line * x->output, to);
+      gather_line(job, at_y < 0 || at_z < 0 ? -1 : first * channels, row - line * x->output, to);
     }
   }
   return pixels;
+}
+
+// `room` holds a row.
+static const float *read_row(const paired_job *job, int64_t row, float *room) {
+  if (job->gathers) return gather_row(job, row, room);
+  if (job->input->dtype == WICK_FLOAT32) return (const float *)job->input->data + row * job->depth;
+  read_input(job, row * job->depth, job->depth, room);
+  return room;
 }
 
 static void scale_rows(const void *context, const wick_gemm_block *block) {
@@ -188,10 +216,11 @@ static void scale_rows(const void *context, const wick_gemm_block *block) {
   paired_scratch *scratch = block->scratch;
   scratch->paired_rows = 0;
   for (int64_t i = 0, last = block->rows; i < block->rows; i++) {
-    const float *x = job->gathers ? gather_row(job, block->row + i, scratch->floats)
-                                  : job->input + (block->row + i) * job->depth;
+    const float *x = read_row(job, block->row + i, scratch->floats);
     float scale = 1;
     bool is_paired = job->kernel->measure_row(job->depth, x, job->most_faint, &scale);
+    if (job->layers->has_halves)
+      scale *= is_paired ? WICK_PAIRED_HALF_LIFT : 1 / WICK_PAIRED_HALF_LIFT;
     int64_t slot = is_paired ? scratch->paired_rows++ : --last;
     float *scaled = scratch->floats + (1 + slot) * job->pitch;
     scratch->rows[slot] =
@@ -206,7 +235,7 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
   wick_isa isa = layer->call->cpu->isa;
   paired_scratch *scratch = block->scratch;
   const wick_tensor *out = wick_out(layer->call, (int)block->matrix);
-  int64_t width = wick_round_up(block->columns, wick_f32_gemm[isa]->lanes),
+  int64_t width = wick_round_up(block->columns, weights->lanes),
           depth = wick_round_up(job->depth, WICK_PAIRED_STEP),
           pieces = wick_ceil_div(depth, wick_f32_gemm[isa]->block_depth),
           piece = wick_round_up(wick_ceil_div(depth, pieces), WICK_PAIRED_STEP);
@@ -221,18 +250,35 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
                            .c_stride = c_stride,
                            .min = layer->activation.min,
                            .max = layer->activation.max};
+  wick_requantize epilogue = {block->rows, block->columns, .y = {gemm.c, c_stride, out->dtype},
+                              .addend = {(void *)gemm.addend, c_stride, out->dtype},
+                              .params = {.scale = 1, .min = gemm.min, .max = gemm.max}};
+  if (out->dtype != WICK_FLOAT32) {  // the results wait in the scratch for that epilogue
+    gemm.c = sums + job->grid.block_rows * weights->panel_width;
+    gemm.c_stride = weights->panel_width;
+    gemm.addend = NULL;
+    gemm.min = -INFINITY;
+    gemm.max = INFINITY;
+    epilogue.x = (wick_typed_matrix){gemm.c, gemm.c_stride, WICK_FLOAT32};
+  }
+  gemm.has_halves = weights->has_halves;
+  int64_t row_bytes = width * wick_item_size(layer->weight),
+          input_size = wick_item_size(job->input);
   for (int64_t k = 0; k < depth; k += piece) {
     gemm.depth = wick_min(depth - k, piece);
     gemm.is_first = k == 0;
     gemm.is_last = k + piece >= depth;
-    gemm.b = gemm.header + (WICK_PAIRED_HEADER_ROWS + k) * width;
-    gemm.prefetch = (uintptr_t)(gemm.b + gemm.depth * width);
-    gemm.prefetch_bytes = (piece + WICK_PAIRED_HEADER_ROWS) * width * (int64_t)sizeof(float);
+    gemm.b = (const char *)(gemm.header + (WICK_PAIRED_HEADER_ROWS + gemm.has_halves) * width) +
+             k * row_bytes;
+    gemm.prefetch = (uintptr_t)gemm.b + (uintptr_t)(gemm.depth * row_bytes);
+    gemm.prefetch_bytes =
+        piece * row_bytes + WICK_PAIRED_HEADER_ROWS * width * (int64_t)sizeof(float);
     if (job->weights_stay && !job->gathers) {  // so it is the next rows that are fetched, in shares
-      int64_t floats = block->rows * job->depth;
-      gemm.prefetch = (uintptr_t)(job->input + (block->row + block->rows) * job->depth) +
-                      (uintptr_t)(floats * block->column / weights->columns) * sizeof(float);
-      gemm.prefetch_bytes = floats * width / weights->columns * (int64_t)sizeof(float);
+      int64_t bytes = block->rows * job->depth * input_size;
+      gemm.prefetch = (uintptr_t)job->input->data +
+                      (uintptr_t)((block->row + block->rows) * job->depth * input_size +
+                                  bytes * block->column / weights->columns);
+      gemm.prefetch_bytes = bytes * width / weights->columns;
     }
     for (int part = 0; part < 2; part++) {
       int64_t first = part ? scratch->paired_rows : 0;
@@ -244,14 +290,18 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
       job->kernel->run(&gemm);
     }
   }
-  wick_run_function(isa, &layer->activation, block->column, block->rows, block->columns, c_stride,
-                    gemm.c);
+  if (epilogue.x.data) {
+    wick_run_float_epilogue(isa, &epilogue, &layer->activation, block->column);
+  } else {
+    wick_run_function(isa, &layer->activation, block->column, block->rows, block->columns, c_stride,
+                      gemm.c);
+  }
 }
 
 static wick_status paired_run(const wick_call *call) {
   paired_job job;
   describe(call, &job);
-  job.input = wick_arg_tensor(call, WICK_LAYER_INPUT)->data;
+  job.input = wick_arg_tensor(call, WICK_LAYER_INPUT);
   for (int i = 0; i < call->step->outs.count; i++) {
     paired_weights *weights = &job.layers[i];
     weights->packed = (float *)wick_packed_layer(call->step, i);

@@ -13,6 +13,7 @@
 #include "backends/cpu/layers/band.h"
 #include "backends/cpu/layers/layers.h"
 #include "kernels/vector/transpose.h"
+#include "ops/core/rules.h"
 
 enum { BAND_FLOATS = 48 << 10, MOST_PIXELS = 2048, FEWEST_PIXELS = 256, SLICE_OUTPUTS = 16 };
 enum { LINE_FLOATS = WICK_ALIGNMENT / sizeof(float) };
@@ -117,10 +118,11 @@ static void planar_pack(const wick_call *call, void *packed) {
   wick_tensor_remove_dim(&filter, 0);
   int64_t outputs = layer.weight->sizes[0] / layer.groups, rows = 1 + wick_numel(&filter);
   for (int64_t row = 0; row < rows; row++) {
-    const float *from = wick_at(&filter, row ? wick_offset_of(&filter, row - 1) : 0);
+    int64_t at = row ? wick_offset_of(&filter, row - 1) : 0;
     for (int64_t c = 0; c < layer.weight->sizes[0]; c++) {
       ((float *)packed)[(c / outputs * rows + row) * outputs + c % outputs] =
-          row ? from[c * layer.weight->strides[0]] * wick_layer_scale(&layer, c)
+          row ? (float)wick_load_real(layer.weight, at + c * layer.weight->strides[0]) *
+                    wick_layer_scale(&layer, c)
               : wick_layer_bias(&layer, c);
     }
   }
@@ -171,24 +173,28 @@ static void store_line(const planar_job *job, int64_t pixel, int64_t pixels, int
   const wick_layer *layer = &job->layer;
   wick_isa isa = layer->call->cpu->isa;
   int64_t stride = wick_pixel_stride(wick_out(layer->call, 0)), at = pixel * stride + channel;
-  float *y = wick_at(wick_out(layer->call, 0), at), *to = layer->residual ? room : y;
-  int64_t to_stride = layer->residual ? channels : stride;
+  void *y = wick_at(wick_out(layer->call, 0), at);
+  wick_dtype dtype = layer->params->types.output;
+  bool is_staged = layer->residual || dtype != WICK_FLOAT32;
+  float *to = is_staged ? room : y;
+  int64_t to_stride = is_staged ? channels : stride;
   if (to_stride == 1) {
     memcpy(to, sums, (size_t)pixels * sizeof(float));
   } else {
     wick_f32_transpose[isa](channels, pixels, sums, job->sum_stride, to, to_stride);
   }
-  if (layer->residual) {
-    bool is_flat = stride == channels;
-    wick_requantize_rows[isa](&(wick_requantize){
-        .rows = is_flat ? 1 : pixels,
-        .columns = is_flat ? pixels * channels : channels,
-        .x = {room, channels, WICK_FLOAT32},
-        .y = {y, stride, WICK_FLOAT32},
-        .addend = {wick_at(layer->residual, at), stride, WICK_FLOAT32},
-        .params = {.scale = 1, .min = layer->activation.min, .max = layer->activation.max}});
-    wick_run_function(isa, &layer->activation, channel, pixels, channels, stride, y);
-  }
+  if (!is_staged) return;
+  wick_activation rest = layer->activation;
+  if (!layer->residual) rest = (wick_activation){-INFINITY, INFINITY, .function = WICK_UNARY_NONE};
+  bool is_flat = stride == channels && !rest.slopes;
+  wick_requantize epilogue = {
+      .rows = is_flat ? 1 : pixels,
+      .columns = is_flat ? pixels * channels : channels,
+      .x = {room, channels, WICK_FLOAT32},
+      .y = {y, stride, dtype},
+      .addend = {layer->residual ? wick_at(layer->residual, at) : NULL, stride, dtype},
+      .params = {.scale = 1, .min = rest.min, .max = rest.max}};
+  wick_run_float_epilogue(isa, &epilogue, &rest, channel);
 }
 
 // Without a residual the function can work on whole vectors, while the sums are still planes.

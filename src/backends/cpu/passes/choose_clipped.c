@@ -22,12 +22,15 @@ wick_ir_value *wick_choose_clipped(wick_graph *graph, wick_node *node) {
   wick_window window = wick_layer_window(&call);
   if (layer.is_integer && !has_plain_taps(&layer)) return NULL;
   if (layer.params->pad_mode != WICK_PAD_ZEROS ||
+      layer.weight->sizes[1] % wick_products[wick_layer_kernel_of(&layer).product].step != 0 ||
       layer.weight->sizes[1] < (layer.is_integer ? 2 : 1) * LEAST_DEPTH ||
       window.axes[1].output * window.axes[2].output < FEWEST_PIXELS ||
       wick_window_share_inside(&window) > LARGEST_SHARE ||
       !wick_has_finite_elements(wick_node_arg(graph, node, WICK_LAYER_WEIGHT)))
     return NULL;
+  bool casts_input = wick_layer_casts_input(&layer);
   wick_split_input_activation(graph, node);
+  if (casts_input) wick_split_input_cast(graph, node);
   node->step.op = &wick_op_clipped_conv;
   return NULL;
 }

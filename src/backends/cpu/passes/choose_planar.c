@@ -1,4 +1,4 @@
-// A float32 convolution whose outputs would leave much of a GEMM's vectors empty runs on planes,
+// A float convolution whose outputs would leave much of a GEMM's vectors empty runs on planes,
 // where an estimate says that this repays turning its pixels into planes and back.
 #include <math.h>
 

@@ -114,7 +114,7 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
-  if (!has_suitable_window(&layer, &window)) return NULL;
+  if (wick_has_halves(layer.params) || !has_suitable_window(&layer, &window)) return NULL;
   int tile = choose_tile(graph, &layer, &window, wick_out(&call, 0)->sizes[0]);
   if (!tile) return NULL;
   wick_ir_value *channels =

@@ -1,6 +1,12 @@
 // Linear layers that read the same input become one product, where the first of them stood.
 #include "backends/cpu/passes/passes.h"
 
+// It decides the product, and so the dtype in which the shared rows are read.
+static wick_dtype weight_dtype(const wick_node *node) {
+  const wick_layer_params *params = node->step.attributes;
+  return wick_is_blockwise_layer(params) ? WICK_INT8 : params->types.weight;
+}
+
 wick_ir_value *wick_fuse_horizontally(wick_graph *graph, wick_node *node) {
   // From an input to the first output of its latest layer.
   wick_table *readers = wick_sweep_table(graph);
@@ -11,7 +17,8 @@ wick_ir_value *wick_fuse_horizontally(wick_graph *graph, wick_node *node) {
   uint64_t input = 2 * (uint64_t)node->step.args.at[WICK_LAYER_INPUT] + is_blockwise;
   wick_id earlier_out = wick_table_get(readers, input);
   wick_node *earlier = earlier_out < 0 ? NULL : wick_graph_value(graph, earlier_out)->producer;
-  if (!earlier || earlier->step.outs.count == WICK_MOST_LAYERS) {
+  if (!earlier || earlier->step.outs.count == WICK_MOST_LAYERS ||
+      weight_dtype(earlier) != weight_dtype(node)) {
     wick_table_set(readers, input, node->step.outs.at[0]);
     return NULL;
   }

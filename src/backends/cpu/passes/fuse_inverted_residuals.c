@@ -18,8 +18,8 @@ static wick_ir_value *add_expansion(wick_graph *graph, const wick_node *block) {
   wick_layer layer = wick_layer_of(&call, 0);
   wick_call block_call = wick_node_call(graph, block);
   wick_layer filter = wick_layer_of(&block_call, 0);
-  bool fits = group->count == 1 && layer.groups == 1 && !layer.residual &&
-              (layer.weight->rank == 4 || wick_is_pointwise(graph, conv)) &&
+  bool fits = group->count == 1 && !wick_has_halves(layer.params) && layer.groups == 1 &&
+              !layer.residual && (layer.weight->rank == 4 || wick_is_pointwise(graph, conv)) &&
               wick_block_can_expand(&filter) && wick_numel(layer.weight) <= 2 * RESIDENT_WEIGHTS &&
               layer.params->epilogue.y_zero == group->layers[0].input_zero;
   return fits ? wick_add_inverted_residual(graph, conv, block) : NULL;
@@ -40,7 +40,7 @@ static wick_ir_value *add_projection(wick_graph *graph, const wick_node *conv) {
   wick_call call = wick_node_call(graph, block);
   wick_layer filter = wick_layer_of(&call, group->filter);
   int64_t weights = (expands ? weight_count(graph, block) : 0) + weight_count(graph, conv);
-  bool fits = !projects && weights <= RESIDENT_WEIGHTS &&
+  bool fits = !projects && !wick_has_halves(conv->step.attributes) && weights <= RESIDENT_WEIGHTS &&
               wick_block_can_project(&filter, expands, wick_ir_tensor(input));
   return fits ? wick_add_inverted_residual(graph, block, conv) : NULL;
 }

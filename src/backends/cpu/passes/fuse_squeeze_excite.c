@@ -12,7 +12,9 @@ wick_ir_value *wick_fuse_squeeze_excite(wick_graph *graph, wick_node *node) {
     wick_ir_value *gate = wick_node_arg(graph, product, side),
                   *gated = wick_node_arg(graph, product, 1 - side);
     wick_tensor wanted = *wick_ir_tensor(wick_node_out(graph, product, 0));
-    if (!wick_is_f32(gate) || !wick_is_f32(gated) ||
+    if (!wick_is_float(gate) || !wick_is_float(gated) ||
+        wick_ir_tensor(gate)->dtype != wanted.dtype ||
+        wick_ir_tensor(gated)->dtype != wanted.dtype ||
         !wick_same_shape(wick_ir_tensor(gated), &wanted))
       continue;
     for (int d = 2; d < wanted.rank; d++) wanted.sizes[order[d]] = 1;

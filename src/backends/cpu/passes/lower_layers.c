@@ -1,5 +1,6 @@
 // Each layer gets the CPU's op that suits it, and the step that prepares that op's input.
 #include "backends/cpu/layers/depthwise.h"
+#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/quantize_rows.h"
 #include "backends/cpu/layers/repacked_conv.h"
 #include "backends/cpu/passes/passes.h"
@@ -68,7 +69,14 @@ wick_ir_value *wick_lay_columns_flat(wick_graph *graph, wick_node *node) {
 
 // A layer whose op has no kernel for its half types runs in float32, between casts.
 wick_ir_value *wick_widen_layers(wick_graph *graph, wick_node *node) {
-  return wick_split_casts(graph, node);
+  if (!wick_is_layer(node)) return NULL;
+  wick_call call = wick_node_call(graph, node);
+  wick_layer layer = wick_layer_of(&call, 0);
+  bool is_dense = node->step.op == &wick_op_linear_layer || !wick_depthwise_suits(&layer);
+  return is_dense && layer.params->types.sum == WICK_FLOAT32 &&
+                 !wick_is_blockwise_layer(layer.params) && has_constants(graph, node)
+             ? NULL
+             : wick_split_casts(graph, node);
 }
 
 static wick_ir_value *lower_convolution(wick_graph *graph, wick_node *node) {
@@ -78,11 +86,13 @@ static wick_ir_value *lower_convolution(wick_graph *graph, wick_node *node) {
                       : wick_depthwise_suits(&layer)        ? &wick_op_inverted_residual
                       : layer.params->is_transposed         ? &wick_op_transposed_conv
                                                             : &wick_op_packed_conv;
+  bool casts_input = wick_layer_casts_input(&layer);
   if (op == &wick_op_transposed_conv) join_taps(graph, node, &layer);
   if (op == &wick_op_transposed_conv || op == &wick_op_inverted_residual) {
     wick_split_input_activation(graph, node);
     wick_split_edge_padding(graph, node);
   }
+  if (op == &wick_op_transposed_conv && casts_input) wick_split_input_cast(graph, node);
   if (!has_constants(graph, node)) return add_repacked(graph, node, op);
   if (op == &wick_op_inverted_residual) return wick_add_inverted_residual(graph, node, NULL);
   node->step.op = op;
