@@ -9,6 +9,17 @@ typedef struct int8_cursor {
   uintptr_t prefetch, prefetch_step;
 } int8_cursor;
 
+// The prefetches are spread over the job's steps.
+static inline int8_cursor begin_cursor(const wick_int8_gemm *job, int64_t steps) {
+  int8_cursor cursor = {
+      .line_position = job->line_position, .c = job->c, .prefetch = (uintptr_t)job->b};
+  if (job->prefetch_bytes == 0) return cursor;
+  cursor.prefetch = job->prefetch;
+  cursor.prefetch_step =
+      (uintptr_t)wick_min(wick_ceil_div(job->prefetch_bytes, wick_max(steps, 1)), 64);
+  return cursor;
+}
+
 WICK_INLINE void advance_row(const wick_int8_gemm *job, int8_cursor *cursor) {
   bool ends_line = ++cursor->line_position == job->line;
   cursor->a_offset += job->a_stride + (ends_line ? job->line_gap : 0);
@@ -28,6 +39,26 @@ WICK_INLINE int32_t read_word(const char *p, int64_t bytes) {
 #include "kernels/simd/each_dot.h"
 
 const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT] = {WICK_EACH_DOT(&int8_kernel)};
+
+const wick_int8_kernel *wick_int16_kernel(wick_dot dot) {
+#if WICK_X86
+  if (dot == WICK_DOT_AVX512VNNI) return &int16_vnni_kernel;
+#endif
+  return wick_int8_kernels[dot]->dtype == WICK_INT16 ? wick_int8_kernels[dot] : NULL;
+}
+
+void wick_prefetch_result(wick_isa isa, const void *first, int64_t rows, int64_t bytes,
+                          int64_t stride) {
+#if WICK_X86
+  if (stride == bytes) bytes *= rows, rows = 1;
+  for (int64_t row = 0; isa != WICK_ISA_SCALAR && row < rows; row++) {
+    for (int64_t at = 0; at < bytes; at += 64)
+      __asm__ volatile("prefetchw %0" : : "m"(((const char *)first)[row * stride + at]));
+  }
+#else
+  (void)isa, (void)first, (void)rows, (void)bytes, (void)stride;
+#endif
+}
 
 static uint32_t sum_of_row(const wick_int8_gemm *job, const uint8_t *a) {
   uint32_t sum = 0;

@@ -53,6 +53,14 @@ typedef struct wick_int8_kernel {
 
 extern const wick_int8_kernel *const wick_int8_kernels[WICK_DOT_COUNT];
 
+// A kernel whose left side is int16, even if the CPU also multiplies bytes; or NULL.
+const wick_int8_kernel *wick_int16_kernel(wick_dot dot);
+
+// Asks for the cache lines of `rows` rows of `bytes` that an epilogue will write. Another core may
+// hold them, and an epilogue is too short to hide that wait. Only x86 does so.
+void wick_prefetch_result(wick_isa isa, const void *first, int64_t rows, int64_t bytes,
+                          int64_t stride);
+
 // After a GEMM of uint8: makes its sums those of a right side that is less by `zero`.
 void wick_int8_remove_zero(const wick_int8_gemm *job, int32_t zero);
 

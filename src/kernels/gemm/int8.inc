@@ -123,13 +123,8 @@ static void PER_DOT(int8_run)(const wick_int8_gemm *job) {
                                 int64_t) = {EACH_TILE(LIST_TILES)};
   if (job->rows == 0 || job->width == 0) return;
   int64_t height = DOT_ROWS, tiles = wick_ceil_div(job->rows, DOT_ROWS);
-  int8_cursor cursor = {
-      .line_position = job->line_position, .c = job->c, .prefetch = (uintptr_t)job->b};
-  if (job->prefetch_bytes && LANES > 1) {
-    int64_t steps = wick_max(tiles * job->passes * job->segments * (job->depth / STEP_BYTES), 1);
-    cursor.prefetch = job->prefetch;
-    cursor.prefetch_step = (uintptr_t)wick_min(wick_ceil_div(job->prefetch_bytes, steps), 64);
-  }
+  int8_cursor cursor =
+      begin_cursor(job, tiles * job->passes * job->segments * (job->depth / STEP_BYTES));
 #if DOT_BLOCKS  // an odd row costs as much as two
   int64_t first_shape = (job->width / LANES - 1) * 6 - 1;
   if (job->rows >= height) shapes[first_shape + height](job, &cursor, job->rows / height);
@@ -157,6 +152,10 @@ static const wick_int8_kernel PER_DOT(int8_kernel) = {.run = PER_DOT(int8_run),
                                                       .lanes = LANES,
                                                       .panel_width = DOT_VECTORS * LANES,
                                                       .tile_rows = DOT_ROWS};
+
+#if LANES == 16 && !DOT_PAIRS
+#include "kernels/gemm/int8_pairs.inc"
+#endif
 
 #undef STEP
 #undef STEP_BYTES

@@ -77,6 +77,11 @@ WICK_INLINE vi vi_high_bytes(vi x) { return _mm512_srli_epi16(x, 8); }
 
 #undef WICK_ADD_PRODUCT
 
+WICK_INLINE vi wick_vi_dot_pairs_avx512vnni(vi sum, vi left, vi right) {
+  __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
+  return sum;
+}
+
 WICK_INLINE vi wick_vi_dot_avx512vnni(vi sum, vi left, vi right) {
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(left), "v"(right));
   return sum;

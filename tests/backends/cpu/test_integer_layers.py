@@ -140,7 +140,7 @@ def test_taps_in_the_padding_are_skipped():
         window_case(nn.Conv2d(64, 64, 3, 1, 6, 6), 9, 8, residual=add_and_relu),
         window_case(nn.Conv2d(134, 70, 3, (1, 2), 7, 7, groups=2), 10, 15, ends=[F.relu]),
         window_case(nn.Conv3d(65, 5, 3, 1, (1, 5, 5), (1, 5, 5)), 2, 6, 7),
-        window_case(nn.Conv2d(64, 16, 3, 1, 2, 2), 12, 12),
+        window_case(nn.Conv2d(65, 16, 3, 1, 2, 2), 12, 12),
     ]
     assert kernels(*check(cases)) == ["wick::clipped_conv"] * 3 + ["wick::conv"]
 
@@ -173,9 +173,10 @@ def test_winograd_takes_whole_vectors_of_channels(monkeypatch):
         (Chain(conv(32, 32, 3), (1 / 4, 1), residual=add_and_relu), sample(2, 32, 17, 22)),
         (Chain(conv(64, 41, 3), F.relu), sample(1, 64, 15, 13)),
         (Chain(conv(64, 64, 3), (1 / 4, 1), residual=add_and_relu), sample(1, 64, 27, 32)),
+        window_case(nn.Conv2d(64, 64, 3, 1, (3, 2), (3, 2)), 25, 23, residual=add_and_relu),
         (Chain(conv(24, 32, 3), (1 / 4, 1)), sample(1, 24, 20, 20)),
     ]
-    assert uses_winograd(check(cases), monkeypatch) == [True, True, True, False]
+    assert uses_winograd(check(cases), monkeypatch) == [True] * 4 + [False]
 
 
 def test_winograd_enlarges_only_so_many_weights(monkeypatch):

@@ -59,17 +59,11 @@ const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot) {
                                                           : NULL;
 }
 
-wick_dot wick_winograd_int16_dot(wick_dot dot) {
-  return dot == WICK_DOT_AVX512VNNI ? WICK_DOT_AVX512 : dot;
-}
-
 #else
 
 const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot) {
   (void)dot;
   return NULL;
 }
-
-wick_dot wick_winograd_int16_dot(wick_dot dot) { return dot; }
 
 #endif

@@ -27,8 +27,7 @@ typedef struct wick_winograd_int16_kernel {
   int64_t smallest_size;   // of a tile
 } wick_winograd_int16_kernel;
 
-// For a CPU whose direct product is `dot`: the transforms or NULL, and the product between them.
+// NULL where there is no wick_int16_kernel.
 const wick_winograd_int16_kernel *wick_winograd_int16(wick_dot dot);
-wick_dot wick_winograd_int16_dot(wick_dot dot);
 
 #endif

@@ -1,7 +1,6 @@
 // Layers with a quantized input, int8 weights and int32 sums.
 #include <string.h>
 
-#include "backends/cpu/kernels/winograd_int16.h"
 #include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/layers/winograd.h"
 #include "kernels/gemm/int8.h"
@@ -177,11 +176,16 @@ static void multiply_int8(const wick_layer_gemm *gemm, int64_t row, int64_t rows
     job.line_position = whole->line ? (row + done) % whole->line : 0;
     job.prefetch = (uintptr_t)(panel + panel_rows * width);
     job.prefetch_bytes = done == 0 ? 4 * panel_rows * width : 0;
-    if (is_bare) job.c = (int32_t *)c + done * whole->c_stride;
+    epilogue.y.data = (char *)c + done * whole->c_stride * gemm->c_size;
+    if (is_bare) {
+      job.c = epilogue.y.data;
+    } else {
+      wick_prefetch_result(gemm->cpu->isa, epilogue.y.data, job.rows, columns * gemm->c_size,
+                           whole->c_stride * gemm->c_size);
+    }
     run(&job);
     if (size == 1) wick_int8_remove_zero(&job, gemm->weight_zero);
     if (is_bare) continue;
-    epilogue.y.data = (char *)c + done * whole->c_stride * gemm->c_size;
     if (gemm->addend) {
       epilogue.addend.data =
           (char *)gemm->addend + ((row + done) * whole->c_stride + column) * gemm->c_size;
@@ -204,7 +208,7 @@ wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer) {
   const wick_op *op = layer->call->step->op;
   wick_dot dot = layer->call->cpu->dot;
   const wick_int8_kernel *kernel =
-      wick_int8_kernels[op == &wick_op_winograd ? wick_winograd_int16_dot(dot) : dot];
+      op == &wick_op_winograd ? wick_int16_kernel(dot) : wick_int8_kernels[dot];
   int64_t size = wick_dtypes[kernel->dtype].size, outputs = layer->weight->sizes[0] / layer->groups;
   bool is_symmetric = layer->params->weight_zero == 0;
   bool is_direct = op->pack == wick_gemm_pack_layer && layer->weight->rank >= 4;

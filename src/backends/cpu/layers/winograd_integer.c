@@ -42,9 +42,29 @@ static void transform_integers(const wick_winograd *job, const wick_winograd_pat
       ->input(job->size, job->inputs, patch->pixels, (int16_t *)points, 2 * job->input_words);
 }
 
-static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t width,
-                              const float *panel, const float *transformed, float *products) {
-  int64_t matrix = job->depth * width;
+// Where one of a tile's lines begins in the result, in elements.
+static int64_t line_offset(const wick_winograd *job, const wick_tile_place *at, int64_t line) {
+  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
+  return ((at->image * y->output + at->y + line * y->dilation) * x->output + at->x) *
+         wick_pixel_stride(wick_out(job->layer.call, 0));
+}
+
+static void prefetch_tile(const wick_winograd *job, const wick_tile_place *at, int64_t column) {
+  const wick_tensor *out = wick_out(job->layer.call, 0);
+  int64_t size = wick_item_size(out),
+          bytes = wick_min(job->outputs - column, job->panel_width) * size;
+  int64_t stride = job->window.axes[2].dilation * wick_pixel_stride(out) * size;
+  for (int64_t line = 0; line < at->rows; line++) {
+    wick_prefetch_result(job->isa, wick_at(out, line_offset(job, at, line) + column), at->columns,
+                         bytes, stride);
+  }
+}
+
+static void multiply_integers(const wick_winograd *job, const wick_winograd_block *block,
+                              int64_t column, int64_t width, const float *panel,
+                              const float *transformed, float *products) {
+  const wick_int8_kernel *kernel = wick_int16_kernel(job->layer.call->cpu->dot);
+  int64_t matrix = job->depth * width, tiles = block->tiles;
   wick_int8_gemm gemm = {.rows = tiles,
                          .width = width,
                          .a_stride = 4 * job->input_pitch,
@@ -58,7 +78,9 @@ static void multiply_integers(const wick_winograd *job, int64_t tiles, int64_t w
     gemm.a = transformed + point * job->input_words;
     gemm.c = (int32_t *)products + point * job->product_words;
     gemm.prefetch = (uintptr_t)(gemm.b + matrix);
-    wick_int8_kernels[wick_winograd_int16_dot(job->layer.call->cpu->dot)]->run(&gemm);
+    if (point >= job->points - tiles)
+      prefetch_tile(job, &block->places[job->points - 1 - point], column);
+    kernel->run(&gemm);
   }
 }
 
@@ -67,30 +89,31 @@ static void store_integers(const wick_winograd *job, const wick_winograd_block *
                            int64_t column, const float *transformed, float *products) {
   int64_t tiles = block->tiles;
   _Alignas(WICK_ALIGNMENT) int32_t sums[RUN_SUMS];
-  const wick_axis *y = &job->window.axes[1], *x = &job->window.axes[2];
+  const wick_axis *x = &job->window.axes[2];
   const wick_tensor *out = wick_out(job->layer.call, 0);
   const float *panel =
       (const float *)job->layer.call->step->packed + wick_winograd_panel(job, 0, column);
   int64_t columns = wick_min(job->outputs - column, job->panel_width);
   int64_t width = wick_round_up(columns, job->lanes), size = job->size,
           stride = wick_pixel_stride(out);
-  multiply_integers(job, tiles, width, panel, transformed, products);
+  multiply_integers(job, block, column, width, panel, transformed, products);
   wick_requantize epilogue = wick_layer_epilogue(&job->layer);
   epilogue.columns = columns;
   epilogue.x.stride = width;
-  epilogue.y.stride = epilogue.addend.stride = stride;
+  epilogue.y.stride = epilogue.addend.stride = x->dilation * stride;
   epilogue.scales = panel + WICK_INT8_SCALE_ROW * width;
   epilogue.biases = panel + WICK_INT8_BIAS_ROW * width;
   for (int64_t t = 0, run = 0; t < tiles; t += run) {
     wick_tile_place at = block->places[t];
-    run = wick_min(wick_min(tiles - t, job->tile_columns - at.x / size),
-                   RUN_SUMS / (size * size * width));
+    run = x->dilation > 1 ? 1
+                          : wick_min(wick_min(tiles - t, job->tile_columns - at.x / size),
+                                     RUN_SUMS / (size * size * width));
     transforms(&job->layer)
         ->output(size, run, width, (const int32_t *)products + t * width, job->product_words,
                  (const int32_t *)panel, sums);
-    epilogue.rows = wick_min(x->output - at.x, run * size);
-    for (int64_t line = 0; line < size && at.y + line < y->output; line++) {
-      int64_t offset = ((at.image * y->output + at.y + line) * x->output + at.x) * stride + column;
+    epilogue.rows = (run - 1) * size + block->places[t + run - 1].columns;
+    for (int64_t line = 0; line < at.rows; line++) {
+      int64_t offset = line_offset(job, &at, line) + column;
       epilogue.x.data = sums + line * run * size * width;
       epilogue.y.data = wick_at(out, offset);
       if (job->layer.residual) epilogue.addend.data = wick_at(job->layer.residual, offset);

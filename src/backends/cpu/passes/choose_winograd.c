@@ -42,8 +42,7 @@ static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) 
 
 static bool has_suitable_window(const wick_layer *layer, const wick_window *window) {
   for (const wick_axis *axis = &window->axes[1]; axis < window->axes + 3; axis++) {
-    if (axis->kernel != 3 || axis->stride != 1 || (layer->is_integer && axis->dilation != 1))
-      return false;
+    if (axis->kernel != 3 || axis->stride != 1) return false;
   }
   return !layer->is_integer || (layer->groups == 1 && window->rank == 2);
 }
@@ -87,9 +86,12 @@ static int choose_tile(const wick_graph *graph, const wick_layer *layer, const w
   // A direct sum for very few filters runs on planes, and pays for no empty lanes.
   double terms = 9 * inputs * fmin(outputs, 1.2 * (double)filters + 2);
   double lowest = 0.9 * product_cost(terms, images * (double)y->output * (double)x->output);
-  // Bytes are multiplied twice as fast as int16, which keep that pace only with adders to spare.
-  if (layer->params->types.input == WICK_UINT8)
-    lowest = layer->call->cpu->has_spare_adders ? lowest / 2 : 0;
+  // Bytes are multiplied twice as fast as int16. In part of a panel those need adders to spare.
+  if (layer->params->types.input == WICK_UINT8) {
+    bool keeps_pace = layer->call->cpu->has_spare_adders ||
+                      filters % wick_int8_layer_kernel(layer).panel_width == 0;
+    lowest = keeps_pace ? lowest / 2 : 0;
+  }
   double point_cost = TRANSFORM_COST * (fmax(inputs, 16) + fmax(outputs, 16)) +
                       (layer->is_integer ? 0 : GUARD_COST);
   int best = 0;

@@ -78,6 +78,12 @@ int dot_sums_are_exact(const table_variant *variant) {
       TABLE_CASE(check_dot(kernel, job, table_between(1, rows % 3 ? 13 : 40), 0));
     }
   }
+  const wick_int8_kernel *pairs = wick_int16_kernel(variant->dot);
+  for (int64_t i = 0; pairs && i < 200; i++) {
+    wick_int8_gemm job = {
+        .rows = 1 + i % 20, .width = pairs->panel_width, .segments = 1, .passes = 1};
+    TABLE_CASE(check_dot(pairs, job, table_between(1, 8), 0));
+  }
   // Beyond 2^24, and far beyond where an int16 would saturate.
   wick_int8_gemm job = {.rows = 2, .width = kernel->lanes, .segments = 1, .passes = 1};
   TABLE_CASE(check_dot(kernel, job, 4099, -128));
