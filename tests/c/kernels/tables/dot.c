@@ -65,6 +65,52 @@ static int check_dot(const wick_int8_kernel *kernel, wick_int8_gemm job, int64_t
   return 0;
 }
 
+// Each of the panel's words, in its order, says which of a row's bytes it meets and in which sum.
+static int check_few_columns(const wick_int8_kernel *kernel, bool is_thin, int64_t width) {
+  int64_t size = kernel->dtype == WICK_INT16 ? 2 : 1, lanes = kernel->lanes;
+  int64_t step = is_thin ? 4 * lanes : 4, vectors = is_thin ? width : width / lanes;
+  wick_int8_gemm job = {.rows = table_between(1, 14),
+                        .width = width,
+                        .a_stride = 2 * (int64_t)table_between(1, 9),
+                        .depth = step + (is_thin ? size : 4) * table_between(0, 40),
+                        .segments = table_between(1, 3),
+                        .segment_stride = 6,
+                        .passes = 2,
+                        .pass_stride = 10,
+                        .c_stride = width};
+  int64_t bytes = (job.rows - 1) * job.a_stride + (job.segments - 1) * 6 + 10 +
+                  job.depth * (is_thin ? 1 : vectors);
+  int64_t steps = wick_ceil_div(job.depth, step),
+          words = 2 * job.segments * steps * vectors * lanes;
+  uint8_t *a = table_new(bytes), *b = table_new(words * 4);
+  for (int64_t i = 0; i < bytes; i++) a[i] = (uint8_t)(i % size ? 0 : table_between(0, 255));
+  for (int64_t i = 0; i < words * 4; i++) b[i] = (uint8_t)table_between(0, 255);
+  int32_t *start = table_new(wick_max(width, lanes) * 4);
+  for (int64_t i = 0; i < wick_max(width, lanes); i++)
+    start[i] = (int32_t)(i % width) * 1001 - 2000;
+  job.a = a, job.b = (const int32_t *)b, job.start = start;
+  job.c = table_new((job.rows + kernel->tile_rows) * width * 4);
+  (is_thin ? kernel->run_thin : kernel->run_grouped)(&job);
+
+  for (int64_t row = 0; row < job.rows; row++) {
+    uint32_t sums[64];
+    memcpy(sums, start, (size_t)width * 4);
+    for (int64_t word = 0; word < words; word++) {
+      int64_t vector = word / lanes % vectors, k = word / lanes / vectors, run = k / steps;
+      int64_t at = row * job.a_stride + run / job.segments * 10 + run % job.segments * 6 +
+                   wick_min(k % steps * step, job.depth - step) +
+                   (is_thin ? word % lanes * 4 : vector * job.depth);
+      for (int64_t i = 0; i < 4; i += size) {
+        int32_t weight =
+            size == 2 ? ((const int16_t *)b)[2 * word + i / 2] : (int8_t)b[4 * word + i];
+        sums[is_thin ? vector : word % width] += (uint32_t)(a[at + i] * weight);
+      }
+    }
+    TABLE_CHECK(memcmp(sums, job.c + row * width, (size_t)width * 4) == 0);
+  }
+  return 0;
+}
+
 int dot_sums_are_exact(const table_variant *variant) {
   const wick_int8_kernel *kernel = wick_int8_kernels[variant->dot];
   for (int64_t width = kernel->lanes; width <= kernel->panel_width; width += kernel->lanes) {
@@ -83,6 +129,11 @@ int dot_sums_are_exact(const table_variant *variant) {
     wick_int8_gemm job = {
         .rows = 1 + i % 20, .width = pairs->panel_width, .segments = 1, .passes = 1};
     TABLE_CASE(check_dot(pairs, job, table_between(1, 8), 0));
+  }
+  for (int64_t i = 0; kernel->run_thin && i < 24; i++) {
+    TABLE_CASE(check_few_columns(kernel, true, 1 + i % WICK_INT8_THIN_COLUMNS));
+    TABLE_CASE(
+        check_few_columns(kernel, false, kernel->lanes + i * kernel->lanes % kernel->panel_width));
   }
   // Beyond 2^24, and far beyond where an int16 would saturate.
   wick_int8_gemm job = {.rows = 2, .width = kernel->lanes, .segments = 1, .passes = 1};
