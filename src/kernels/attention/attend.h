@@ -31,7 +31,8 @@ typedef struct wick_key_rows {
 typedef struct wick_attention_block {
   int64_t keys;
   wick_key_rows k, v;
-  bool is_first;  // the tile has no sums, largest scores or totals yet
+  bool is_first;   // the tile has no sums, largest scores or totals yet
+  bool is_packed;  // its rows follow each other in the cache, so nothing is fetched ahead
 } wick_attention_block;
 
 // What may be done to a score s before the softmax, with an operand x.
@@ -67,6 +68,9 @@ typedef void wick_gather_rows_fn(const wick_attention_tile *tile, const float *c
 typedef void wick_scatter_rows_fn(const wick_attention_tile *tile, const float *matrix,
                                   const float *factors, int64_t length, float *const *rows);
 
+// Copies rows whose `step` is 1, and leaves no gaps between them.
+typedef void wick_pack_rows_fn(const wick_key_rows *rows, int64_t count, int64_t length, float *y);
+
 // y = (x - zero) * scale, for adjacent elements of float32, a half type or int8.
 typedef void wick_widen_fn(wick_dtype dtype, const void *x, int64_t count, float zero, float scale,
                            float *y);
@@ -80,6 +84,7 @@ typedef struct wick_attention_kernel {
   wick_adjust_fn *adjust;
   wick_gather_rows_fn *gather_rows;
   wick_scatter_rows_fn *scatter_rows;
+  wick_pack_rows_fn *pack_rows;
   wick_widen_fn *widen;
   wick_find_visible_fn *find_visible;
   int64_t lanes, tile_queries;

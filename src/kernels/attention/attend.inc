@@ -111,8 +111,12 @@ static void PER_ISA(adjust_scores)(float *scores, int64_t stride, int64_t rows, 
 #undef CASE
 }
 
+WICK_INLINE vf PER_ISA(softmax_power)(vf score, vf shift) {
+  return vf_mul(vf_sub(score, shift), vf_set(1.44269504f));
+}
+
 WICK_INLINE vf PER_ISA(softmax_weight)(vf score, vf shift) {
-  return vf_exp2(vf_mul(vf_sub(score, shift), vf_set(1.44269504f)));
+  return vf_exp2(PER_ISA(softmax_power)(score, shift));
 }
 
 // While every key so far is masked the shift is 0, so that they weigh 0 and not NaN.
@@ -135,8 +139,18 @@ WICK_INLINE vf PER_ISA(largest_score)(const float *scores, int64_t count, int64_
 
 // Turns scores into weights, and gives their total.
 WICK_INLINE vf PER_ISA(weigh_scores)(float *scores, int64_t count, int64_t stride, vf shift) {
+  enum { AT_ONCE = 4 };
   vf total = vf_set(0);
-  for (int64_t i = 0; i < count * stride; i += stride) {
+  int64_t i = 0;
+  for (; LANES > 1 && count >= AT_ONCE; count -= AT_ONCE, i += AT_ONCE * stride) {
+    vf x[AT_ONCE];
+    UNROLL for (int j = 0; j < AT_ONCE; j++) x[j] =
+        PER_ISA(softmax_power)(vf_load(scores + i + j * stride), shift);
+    vf_exp2_each(x, AT_ONCE);
+    UNROLL for (int j = 0; j < AT_ONCE; j++) vf_store(scores + i + j * stride, x[j]);
+    total = vf_add(total, vf_add(vf_add(x[0], x[1]), vf_add(x[2], x[3])));
+  }
+  for (; count > 0; count--, i += stride) {
     vf weight = PER_ISA(softmax_weight)(vf_load(scores + i), shift);
     vf_store(scores + i, weight);
     total = vf_add(total, weight);
@@ -156,7 +170,7 @@ static void PER_ISA(score_many)(wick_attention_tile *tile, const wick_attention_
                              .c_stride = tile->stride,
                              .depth = tile->depth,
                              .factor = tile->scale,
-                             .fetches = block,
+                             .fetches = block->is_packed ? NULL : block,
                              .value_length = tile->width};
   PER_ISA(strided_multiply)(&product, block->keys, tile->stride);
 }
@@ -194,12 +208,13 @@ WICK_INLINE void PER_ISA(score_rows)(const wick_attention_tile *tile,
                                      int queries) {
   enum { KEYS_AHEAD = 8 };
   int64_t depth = tile->depth, width = tile->width;
+  bool fetches = first == 0 && !block->is_packed;
   const float *q = tile->q + first * depth;
   float *scores = tile->scores + first * WICK_BLOCK_KEYS;
   for (int64_t key = 0; key < block->keys; key++) {
     const float *k = block->k.data + key * block->k.stride;
-    if (first == 0) PER_ISA(fetch_row)(&block->k, key + KEYS_AHEAD, depth);
-    if (first == 0) PER_ISA(fetch_row)(&block->v, key, width);
+    if (fetches) PER_ISA(fetch_row)(&block->k, key + KEYS_AHEAD, depth);
+    if (fetches) PER_ISA(fetch_row)(&block->v, key, width);
     vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
     for (int64_t i = 0; i < depth; i += LANES) {
       vf part = vf_load(k + i);
@@ -331,6 +346,19 @@ static bool PER_ISA(find_visible)(const float *mask, int64_t count, float bound,
   return zeros == end - first;
 }
 
+static void PER_ISA(pack_rows)(const wick_key_rows *rows, int64_t count, int64_t length, float *y) {
+  int64_t rest = length % LANES, whole = length - rest, stride = rows->stride;
+  const float *first = rows->data;
+  for (int64_t row = 0; row < count; row++, y += length) {
+    const float *x = first + row * stride;
+    for (int64_t i = 0; i < whole; i += LANES) {
+      KEEP_TURNS_APART(i);  // or it becomes a call of memcpy
+      vf_store(y + i, vf_load(x + i));
+    }
+    if (rest) vf_store_part(y + whole, vf_load_part(x + whole, rest), rest);
+  }
+}
+
 static const wick_attention_kernel PER_ISA(attention_kernel) = {
     .score_few = PER_ISA(score_few),
     .score_many = PER_ISA(score_many),
@@ -339,6 +367,7 @@ static const wick_attention_kernel PER_ISA(attention_kernel) = {
     .adjust = PER_ISA(adjust_scores),
     .gather_rows = PER_ISA(gather_rows),
     .scatter_rows = PER_ISA(scatter_rows),
+    .pack_rows = PER_ISA(pack_rows),
     .widen = PER_ISA(widen_row),
     .find_visible = PER_ISA(find_visible),
     .lanes = LANES,

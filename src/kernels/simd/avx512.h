@@ -72,6 +72,9 @@ WICK_INLINE void vf_store_triples(float *p, vf a, vf b, vf c) {
 }
 WICK_INLINE vf vf_exponent(vf x) { return _mm512_getexp_ps(x); }
 WICK_INLINE vf vf_scale_normal(vf x, vf n) { return vf_scale(x, n); }
+WICK_INLINE vf vf_cut_scale(vf a, vf b, vf x, vf n) {
+  return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(a, b, _CMP_NLT_UQ), x, n);
+}
 WICK_INLINE float vf_sum(vf x) { return _mm512_reduce_add_ps(x); }
 WICK_INLINE float vf_largest(vf x) { return _mm512_reduce_max_ps(x); }
 

@@ -6,10 +6,27 @@ WICK_INLINE vf vf_clamp(vf x, vf min, vf max) { return vf_min(max, vf_max(min, x
 WICK_INLINE vf vf_limit(vf x, vf min, vf max) { return vf_min(vf_max(x, min), max); }
 #endif
 
+#if !HAS_CUT_SCALE
+WICK_INLINE vf vf_cut_scale(vf a, vf b, vf x, vf n) {
+  return vf_if_less(a, b, vf_set(0), vf_scale_normal(x, n));
+}
+#endif
+
+// A function named _each works in place on up to WICK_MOST_AT_ONCE vectors, side by side. A core
+// looks too little ahead to overlap such long chains by itself.
+WICK_INLINE void PER_ISA(polynomial_each)(vf *x, int vectors, const float *coefficients,
+                                          int count) {
+  vf y[WICK_MOST_AT_ONCE];
+  UNROLL for (int j = 0; j < vectors; j++) y[j] = vf_set(coefficients[0]);
+  UNROLL for (int i = 1; i < count; i++) {
+    UNROLL for (int j = 0; j < vectors; j++) y[j] = vf_fma(y[j], x[j], vf_set(coefficients[i]));
+  }
+  UNROLL for (int j = 0; j < vectors; j++) x[j] = y[j];
+}
+
 WICK_INLINE vf vf_polynomial(vf x, const float *coefficients, int count) {
-  vf y = vf_set(coefficients[0]);
-  UNROLL for (int i = 1; i < count; i++) y = vf_fma(y, x, vf_set(coefficients[i]));
-  return y;
+  PER_ISA(polynomial_each)(&x, 1, coefficients, count);
+  return x;
 }
 
 // Relative error under 2e-7.
@@ -26,12 +43,22 @@ WICK_INLINE vf vf_exp(vf x) {
 
 // For x up to 127. Relative error under 3e-7. Gives 0 below -100, since subnormal products would
 // slow down whatever multiplies the result.
-WICK_INLINE vf vf_exp2(vf x) {
+WICK_INLINE void vf_exp2_each(vf *x, int vectors) {
   static const float fit[] = {0.00132647352f, 0.00967151754f, 0.0555073377f,
                               0.24022242f,    0.693146978f,   1};
-  vf bounded = vf_max(vf_set(-100), x), n = vf_round(bounded);
-  vf power = vf_scale_normal(vf_polynomial(vf_sub(bounded, n), fit, WICK_COUNT(fit)), n);
-  return vf_if_less(x, vf_set(-100), vf_set(0), power);
+  vf n[WICK_MOST_AT_ONCE], y[WICK_MOST_AT_ONCE];
+  UNROLL for (int j = 0; j < vectors; j++) {
+    vf bounded = HAS_CUT_SCALE ? x[j] : vf_max(vf_set(-100), x[j]);
+    n[j] = vf_round(bounded);
+    y[j] = vf_sub(bounded, n[j]);
+  }
+  PER_ISA(polynomial_each)(y, vectors, fit, WICK_COUNT(fit));
+  UNROLL for (int j = 0; j < vectors; j++) x[j] = vf_cut_scale(x[j], vf_set(-100), y[j], n[j]);
+}
+
+WICK_INLINE vf vf_exp2(vf x) {
+  vf_exp2_each(&x, 1);
+  return x;
 }
 
 WICK_INLINE vf vf_sigmoid(vf x) {
@@ -48,18 +75,31 @@ WICK_INLINE vf vf_tanh(vf x) {
 
 // P(X < -x) of the normal distribution, for x from 0 to 11. Its logarithm is nearly a parabola. The
 // fit is within 2e-8, also when multiplied by x, and falls below 2^-100 by the end.
-WICK_INLINE vf vf_normal_tail(vf x) {
+WICK_INLINE void PER_ISA(normal_tail_each)(vf *x, int vectors) {
   static const float log2_tail[] = {-2.33494372e-06f, 3.37377506e-05f, -0.000161293512f,
                                     -0.000191704343f, 0.00712686621f,  -0.0525336139f,
                                     -0.459198281f,    -1.15110604f,    -1};
-  return vf_exp2(vf_polynomial(x, log2_tail, WICK_COUNT(log2_tail)));
+  PER_ISA(polynomial_each)(x, vectors, log2_tail, WICK_COUNT(log2_tail));
+  vf_exp2_each(x, vectors);
+}
+
+WICK_INLINE vf vf_normal_tail(vf x) {
+  PER_ISA(normal_tail_each)(&x, 1);
+  return x;
 }
 
 // x P(X < x) is max(x, 0) - |x| P(X < -|x|). Negative infinity gives NaN, as in PyTorch.
+WICK_INLINE void vf_gelu_each(vf *x, int vectors) {
+  vf size[WICK_MOST_AT_ONCE], tail[WICK_MOST_AT_ONCE];
+  UNROLL for (int j = 0; j < vectors; j++) tail[j] = size[j] = vf_min(vf_set(11), vf_abs(x[j]));
+  PER_ISA(normal_tail_each)(tail, vectors);
+  UNROLL for (int j = 0; j < vectors; j++) x[j] =
+      vf_sub(vf_max(vf_set(0), x[j]), vf_mul(vf_max(size[j], vf_sub(vf_set(0), x[j])), tail[j]));
+}
+
 WICK_INLINE vf vf_gelu(vf x) {
-  vf size = vf_min(vf_set(11), vf_abs(x));
-  return vf_sub(vf_max(vf_set(0), x),
-                vf_mul(vf_max(size, vf_sub(vf_set(0), x)), vf_normal_tail(size)));
+  vf_gelu_each(&x, 1);
+  return x;
 }
 
 // Taylor's series near zero, where one less twice the tail would cancel.

@@ -102,6 +102,10 @@
 #define vf_store_triples PER_ISA(wick_vf_store_triples)
 #define vf_exponent PER_ISA(wick_vf_exponent)          // floor(log2 x), for a positive normal x
 #define vf_scale_normal PER_ISA(wick_vf_scale_normal)  // as vf_scale, for n from -126 to 127
+// a < b ? 0 : vf_scale_normal(x, n). AVX-512 does that in one masked instruction, so there an n
+// that is cut may be anything.
+#define vf_cut_scale PER_ISA(wick_vf_cut_scale)
+#define HAS_CUT_SCALE (LANES == 16)
 #define vf_sqrt PER_ISA(wick_vf_sqrt)
 
 // A vector from or to LANES elements of float16 or bfloat16. A store rounds to even. The parts are
@@ -147,6 +151,9 @@
 #define vf_sine PER_ISA(wick_vf_sine)
 #define vf_normal_tail PER_ISA(wick_vf_normal_tail)
 #define vf_exp PER_ISA(wick_vf_exp)
+#define WICK_MOST_AT_ONCE 4
+#define vf_exp2_each PER_ISA(wick_vf_exp2_each)
+#define vf_gelu_each PER_ISA(wick_vf_gelu_each)
 #define vf_exp2 PER_ISA(wick_vf_exp2)
 #define vf_sigmoid PER_ISA(wick_vf_sigmoid)
 #define vf_tanh PER_ISA(wick_vf_tanh)

@@ -4,8 +4,16 @@ WICK_INLINE void PER_ISA(activate_rows)(wick_unary function, const wick_activati
                                         int64_t rows, int64_t count, int64_t stride, const float *x,
                                         float *y) {
   vf min = vf_set(activation->min), max = vf_set(activation->max);
+  bool takes_fours = function == WICK_UNARY_GELU && LANES > 1 && activation->min == -INFINITY &&
+                     activation->max == INFINITY;
   for (int64_t row = 0; row < rows; row++) {
     int64_t i = row * stride, end = i + count;
+    for (; takes_fours && end - i >= 4 * LANES; i += 4 * LANES) {
+      vf four[4];
+      UNROLL for (int j = 0; j < 4; j++) four[j] = vf_load(x + i + j * LANES);
+      vf_gelu_each(four, 4);
+      UNROLL for (int j = 0; j < 4; j++) vf_store(y + i + j * LANES, four[j]);
+    }
     for (; end - i >= LANES; i += LANES)
       vf_store(y + i, PER_ISA(apply_unary)(function, vf_clamp(vf_load(x + i), min, max)));
     if (i == end) continue;

@@ -10,6 +10,7 @@
 
 enum { QUERY, KEY, VALUE };
 enum { MOST_PARTS = 64, SHORTEST_SPAN = 16, SPAN_KEYS = 192 };
+enum { MOST_PACKED_FLOATS = 192 * 1024 };  // for each worker
 
 // Beside a key whose mask is above this, one whose mask is not weighs exactly 0. Models use either
 // -inf or their dtype's lowest value.
@@ -34,14 +35,17 @@ typedef struct attention_job {
   int64_t tile_rows, first_key, end_key;
   int64_t many_tiles, many_rows;  // the first tiles and rows. The rest make one tile of few.
   int64_t depth, width;           // as the kernel has them
-  int64_t worker_bytes, part_floats;
-  float *parts;  // for each tile, span and row: its largest score, its total and its sums
+  int64_t worker_bytes, part_floats, packed_floats;
+  int64_t packed_keys;  // how many of a head's, from `first_key`, a worker packs
+  float *parts;         // for each tile, span and row: its largest score, its total and its sums
 } attention_job;
 
 // One tile as a worker has it.
 typedef struct tile_work {
   wick_attention_tile tile;
   int64_t head, first_row;
+  int64_t packed_head, packed_end;  // whose keys and values `packed` has, and how far
+  float *packed;
   bool is_few;
   sight sights[WICK_TILE_QUERIES];
   float *q, *rows, *term, *keys, *values;  // `rows` has room for any of the tile's matrices
@@ -127,7 +131,12 @@ static void lay_out_scratch(attention_job *job, int64_t unit) {
   job->depth = wick_round_up(wick_size(&job->given->inputs[KEY].values, -1), unit);
   job->width = wick_round_up(wick_size(&job->given->out, -1), unit);
   job->part_floats = job->tile_rows * (2 + job->width);
+  job->packed_floats =
+      job->rows > 2 * job->kernel->tile_queries
+          ? wick_min(wick_size_mul(job->given->keys, job->depth + job->width), MOST_PACKED_FLOATS)
+          : 0;
   int64_t floats =
+      job->packed_floats +
       job->tile_rows * (job->depth + job->width + 2 * WICK_BLOCK_KEYS + longest_row(job)) +
       WICK_BLOCK_KEYS * (job->depth + job->width);
   job->worker_bytes = (int64_t)sizeof(tile_work) + floats * (int64_t)sizeof(float);
@@ -241,9 +250,10 @@ static void read_queries(const attention_job *job, tile_work *work) {
   if (!work->is_few) job->kernel->gather_rows(&work->tile, rows, job->depth, work->q);
 }
 
-// Keys or values where they lie, if the kernel can read them there, and otherwise in `room`.
-static wick_key_rows read_block(const attention_job *job, int which, int64_t head, int64_t key,
-                                int64_t count, float *room) {
+// Keys or values where they lie, if that is allowed and the kernel can read them there, and
+// otherwise in `room`.
+static wick_key_rows read_rows(const attention_job *job, int which, int64_t head, int64_t key,
+                               int64_t count, bool must_copy, float *room) {
   const wick_attention_input *input = &job->given->inputs[which];
   const wick_tensor *parts[] = {&input->values, &input->zeros, &input->scales};
   int64_t length = which == KEY ? job->depth : job->width, offsets[3] = {0}, steps[3] = {0};
@@ -251,15 +261,53 @@ static wick_key_rows read_block(const attention_job *job, int which, int64_t hea
     steps[i] = wick_stride(parts[i], -2);
     offsets[i] = matrix_offset(parts[i], head) + key * steps[i];
   }
-  int64_t step = wick_stride(parts[0], -1);
-  if (parts[0]->dtype == WICK_FLOAT32 && wick_size(parts[0], -1) == length &&
-      (step == 1 || job->many_tiles))
-    return (wick_key_rows){wick_at(parts[0], offsets[0]), steps[0], step};
-  for (int64_t row = 0; row < count; row++) {
-    read_input(job, input, offsets, length, room + row * length);
-    for (int i = 0; i < 3; i++) offsets[i] += steps[i];
+  wick_key_rows rows = {wick_at(parts[0], offsets[0]), steps[0], wick_stride(parts[0], -1)};
+  bool fits = parts[0]->dtype == WICK_FLOAT32 && wick_size(parts[0], -1) == length &&
+              (rows.step == 1 || job->many_tiles);
+  if (fits && !must_copy) return rows;
+  if (fits && rows.step == 1) {
+    job->kernel->pack_rows(&rows, count, length, room);
+  } else {
+    for (int64_t row = 0; row < count; row++) {
+      read_input(job, input, offsets, length, room + row * length);
+      for (int i = 0; i < 3; i++) offsets[i] += steps[i];
+    }
   }
   return (wick_key_rows){room, length, 1};
+}
+
+// The rows of one head lie far apart, and so in few of the cache's sets, or must be converted. If
+// several tiles meet them, a worker packs them as the first one does.
+static int64_t count_packed_keys(const attention_job *job) {
+  bool gains = false;
+  for (int which = KEY; which <= VALUE; which++) {
+    const wick_tensor *t = &job->given->inputs[which].values;
+    if (t->dtype == WICK_FLOAT32 && wick_stride(t, -1) != 1) return 0;
+    gains |= t->dtype != WICK_FLOAT32 || wick_stride(t, -2) != wick_size(t, -1);
+  }
+  if (!gains || job->spans > 1) return 0;
+  return job->packed_floats / wick_max(job->depth + job->width, 1);
+}
+
+static void read_block(const attention_job *job, tile_work *work, int64_t key,
+                       wick_attention_block *block) {
+  int64_t start = key - job->first_key, end = start + block->keys;
+  block->is_packed = end <= job->packed_keys;
+  if (!block->is_packed) {
+    block->k = read_rows(job, KEY, work->head, key, block->keys, false, work->keys);
+    block->v = read_rows(job, VALUE, work->head, key, block->keys, false, work->values);
+    return;
+  }
+  float *keys = work->packed, *values = keys + job->packed_keys * job->depth;
+  int64_t done = work->packed_head == work->head ? work->packed_end : 0;
+  if (done < end) {
+    key = job->first_key + done;
+    read_rows(job, KEY, work->head, key, end - done, true, keys + done * job->depth);
+    read_rows(job, VALUE, work->head, key, end - done, true, values + done * job->width);
+    work->packed_head = work->head, work->packed_end = end;
+  }
+  block->k = (wick_key_rows){keys + start * job->depth, job->depth, 1};
+  block->v = (wick_key_rows){values + start * job->width, job->width, 1};
 }
 
 static void find_sights(const attention_job *job, tile_work *work) {
@@ -345,8 +393,7 @@ static void meet_keys(const attention_job *job, tile_work *work, int64_t first, 
   for (int64_t key = first; key < end; key += block->keys) {
     int64_t even = wick_ceil_div(end - key, wick_ceil_div(end - key, WICK_BLOCK_KEYS));
     block->keys = wick_min(wick_round_up(even, 6), end - key);  // the kernel's tallest tile
-    block->k = read_block(job, KEY, work->head, key, block->keys, work->keys);
-    block->v = read_block(job, VALUE, work->head, key, block->keys, work->values);
+    read_block(job, work, key, block);
     (work->is_few ? job->kernel->score_few : job->kernel->score_many)(&work->tile, block);
     if (is_masked) apply_terms(job, work, key, block->keys);
     (work->is_few ? job->kernel->accumulate_few : job->kernel->accumulate_many)(&work->tile, block);
@@ -442,6 +489,7 @@ static tile_work *begin_tile(const attention_job *job, int64_t index, size_t wor
   work->rows = work->term + job->tile_rows * WICK_BLOCK_KEYS;
   work->keys = work->rows + job->tile_rows * longest_row(job);
   work->values = work->keys + WICK_BLOCK_KEYS * job->depth;
+  work->packed = work->values + WICK_BLOCK_KEYS * job->width;
   return work;
 }
 
@@ -521,6 +569,9 @@ void wick_attend(const wick_call *call, const wick_attention *attention) {
   }
   int64_t keys = job.end_key - job.first_key, tiles = job.heads * job.tiles;
   job.spans = count_spans(&job, keys);
+  job.packed_keys = count_packed_keys(&job);
+  for (int64_t i = 0; job.packed_keys && i < wick_workers(call); i++)
+    ((tile_work *)wick_worker_scratch(call, job.worker_bytes, (size_t)i))->packed_head = -1;
   int64_t cycles_per_key = (job.depth + job.width) * wick_max(job.tile_rows, 32) / 32;
   wick_parallel(threads, tiles * job.spans, keys / job.spans * cycles_per_key, attend_parts, &job);
   if (job.spans > 1)
