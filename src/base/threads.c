@@ -6,8 +6,10 @@
 #include "base/pool.h"
 
 // A hand-over costs some hundreds of cycles, and moves the data to another core's cache besides.
-// Several tasks for each worker let a fast one take over from a slow one.
-enum { SMALLEST_TASK_CYCLES = 4000, TASKS_PER_WORKER = 16, ROUND_CYCLES = 1 << 27 };
+// Several tasks for each worker let a fast one take over from a slow one, which pays only for
+// longer ones.
+enum { SMALLEST_TASK_CYCLES = 4000, SMALLEST_EXTRA_TASK_CYCLES = 16000 };
+enum { TASKS_PER_WORKER = 16, ROUND_CYCLES = 1 << 27 };
 
 #if WICK_HAS_SYSTEM
 size_t wick_threads_default_count(void) {
@@ -77,8 +79,9 @@ static void run_range(void *job, size_t task, size_t worker) {
 
 static void run_round(const wick_threads *threads, split_job *split, int64_t item_cycles) {
   int64_t workers = (int64_t)threads->hook.workers;
-  int64_t tasks = wick_size_mul(split->count, item_cycles) / SMALLEST_TASK_CYCLES;
-  tasks = wick_min(tasks, workers * TASKS_PER_WORKER);
+  int64_t cycles = wick_size_mul(split->count, item_cycles);
+  int64_t tasks = wick_min(cycles / SMALLEST_EXTRA_TASK_CYCLES, workers * TASKS_PER_WORKER);
+  tasks = wick_max(tasks, wick_min(cycles / SMALLEST_TASK_CYCLES, workers));
   if (tasks > workers) tasks -= tasks % workers;
   split->tasks = wick_min(tasks, split->count);
   if (workers == 1 || split->tasks < 2) {
