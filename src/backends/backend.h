@@ -12,6 +12,9 @@ typedef struct wick_backend {
 // Each is defined in its folder's backend.c.
 extern const wick_backend wick_cpu_backend, wick_mcu_backend;
 
+// `ops` ends with NULL.
+bool wick_op_is_among(const wick_op *op, const wick_op *const *ops);
+
 // The transforms that suit a back end and then its lowering, in order. The one after the last is
 // NULL.
 const wick_pass *wick_backend_pass(const wick_backend *backend, size_t index);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "backends/backend.h"
 #include "backends/cpu/layers/layers.h"
 #include "backends/cpu/layers/paired.h"
 #include "backends/cpu/layers/repacked_conv.h"
@@ -100,11 +101,7 @@ static void print_expression(FILE *out, const wick_expression *expression) {
   }
 }
 
-static bool is_among(const wick_op *op, const wick_op *const *ops) {
-  while (*ops && *ops != op) ops++;
-  return *ops != NULL;
-}
-#define IS(...) is_among(step->op, (const wick_op *const[]){__VA_ARGS__, NULL})
+#define IS(...) wick_op_is_among(step->op, (const wick_op *const[]){__VA_ARGS__, NULL})
 
 void wick_print_attributes(FILE *out, const wick_step *step) {
   const void *attributes = step->attributes;

@@ -172,3 +172,24 @@ bool wick_clamp_bounds(const wick_graph *graph, const wick_node *node, double *m
   }
   return *min <= *max;
 }
+
+wick_ir_value *wick_lone_index(const wick_graph *graph, const wick_node *node, int *dim) {
+  if (node->step.op != &wick_op_index && node->step.op != &wick_op_index_select) return NULL;
+  int rank = wick_ir_tensor(wick_node_arg(graph, node, 0))->rank;
+  const wick_ir_value *second = wick_node_arg(graph, node, 1);
+  if (rank == 0) return NULL;
+  if (node->step.op == &wick_op_index_select) {
+    if (!second->is_constant) return NULL;
+    *dim = wick_wrap_dim(second->operand.integer, rank);
+    return wick_node_arg(graph, node, 2);
+  }
+  wick_ir_value *index = NULL;
+  for (int d = 0; d < second->operand.items.count; d++) {
+    wick_ir_value *item = wick_graph_value(graph, second->operand.items.at[d]);
+    if (item->operand.kind == WICK_NONE) continue;
+    if (index) return NULL;
+    index = item;
+    *dim = d;
+  }
+  return index;
+}

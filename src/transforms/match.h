@@ -65,6 +65,10 @@ wick_ir_value *wick_skip_permute(const wick_graph *graph, wick_ir_value *value, 
 // Whether a node keeps its first argument's elements in their row-major order.
 bool wick_is_reshape(const wick_node *node);
 
+// The tensor of indices of an index_select, or of an index that has just one, and its dimension.
+// Otherwise NULL.
+wick_ir_value *wick_lone_index(const wick_graph *graph, const wick_node *node, int *dim);
+
 // Adds a call like `node`, which has one output, with `input` for its first argument.
 wick_ir_value *wick_repeat_on(wick_graph *graph, const wick_node *node, wick_ir_value *input);
 

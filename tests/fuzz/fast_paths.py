@@ -329,6 +329,14 @@ def rotary_pairs(s):
     s.resize("9 4", "8 5", "8 1 1 1 8 1 2 1")
 
 
+@takes("sum_rows")
+def row_sums(s):
+    at = s.tensor("dynamic" if s.is_dynamic else "input", (5, 70), "0 8", "int64")
+    rows = s.call("embedding", s.weight(9, 37), at, -1, False, False)
+    s.call("mean", rows, [1], False, None)
+    s.resize("5 2", "70 3")
+
+
 @takes("elementwise")
 def chain(s):
     x, y = s.input(9, 37), s.input(9, 37)

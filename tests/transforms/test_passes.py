@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
-from harness import check, check_cases, sample, steps
+from harness import channels_last, check, check_cases, sample, steps
 from pass_harness import After, batch_norm, both_kinds, computed
 
 
@@ -273,6 +273,27 @@ def test_a_where_that_always_takes_one_side():
     assert computed(cases) == ["cumsum"] * 2 + ["where"] * 2
 
 
+def test_attention_of_many_tiles_packs_its_keys():
+    def attend(q, k, v, mask=None):
+        heads = (each.float().transpose(1, 2) for each in (q, k, v))
+        return F.scaled_dot_product_attention(*heads, mask, enable_gqa=True)
+
+    def inputs(queries, keys, depth, width, dtype=torch.float32):
+        k, v = (sample(3, keys, 3, each).to(dtype) for each in (depth, width))
+        return sample(3, queries, 6, depth), k, v
+
+    at = torch.arange(150)
+    band = (at[:, None] - at).abs() < 20
+    band[:, :7] = False
+    cases = [
+        (attend, *inputs(97, 800, 128, 144)),  # more keys than a worker holds
+        (attend, *inputs(131, 50, 21, 5)),
+        (attend, *inputs(130, 101, 16, 16, torch.float16)),
+        (attend, *inputs(150, 150, 32, 32), band),
+    ]
+    assert computed(cases).count("attention") == len(cases)
+
+
 @both_kinds
 def test_products_with_looked_up_rows(xnnpack):
     small, large = sample(9, 8), sample(999, 8)
@@ -289,6 +310,59 @@ def test_products_with_looked_up_rows(xnnpack):
     near_misses = [relative(large), relative(small, "bhld,ldr->bhlr")]
     found = computed([(each, *inputs()) for each in near_misses], xnnpack=xnnpack)
     assert found.count("embedding") == 2
+
+
+@both_kinds
+def test_sums_of_looked_up_rows(xnnpack):
+    table, whole = sample(30, 37), torch.randint(-9, 10, (30, 5)).float()
+    table[0], table[1, 3] = torch.nan, torch.inf  # nothing looks up the first
+
+    def at(*sizes):
+        return torch.randint(1, 30, sizes)
+
+    def joined(at):
+        return torch.cat([F.embedding(each, whole).sum(1) for each in at.unbind(1)], 1)
+
+    cases = [
+        (lambda at: F.embedding(at, table).sum(1), at(7, 3)),
+        (lambda at: F.embedding(at.T, table).sum(-2, keepdim=True), at(150, 4).int()),
+        (lambda at: F.embedding(at, table).sum(2), at(2, 3, 4)),
+        (lambda at: F.embedding(at, table).mean(0), at(70)),
+        (joined, at(300, 3, 4)),
+    ]
+    assert computed(cases, xnnpack=xnnpack) == ["cat"] + ["sum_rows"] * 7
+    near_misses = [
+        (lambda at: F.embedding(at, whole).sum(0), at(7, 3)),
+        (lambda at: F.embedding(at, whole).sum(2), at(7, 3)),
+        (lambda at: F.embedding(at, whole).sum((0, 1)), at(7, 3)),
+        (lambda at: F.embedding(at, whole).sum(1, dtype=torch.float64), at(7, 3)),
+    ]
+    assert "sum_rows" not in computed(near_misses, xnnpack=xnnpack)
+
+
+@both_kinds
+def test_concatenations_are_joined(xnnpack):
+    def nested(inner_dim):
+        return lambda a, b, c: torch.cat([c, torch.cat([a, b], inner_dim)], 1)
+
+    cases = [
+        (lambda *parts: torch.cat(parts, 1), *(sample(3, n) for n in range(1, 13))),
+        (nested(-1), sample(2, 3), sample(2, 4), sample(2, 5)),
+    ]
+    assert computed(cases, xnnpack=xnnpack) == ["cat"] * 2
+    wide = [channels_last(sample(1, n, 37, 30)) for n in (3, 16, 1)]
+    cases = [
+        (lambda a, b, c: torch.cat([a, b.tanh(), c, a], 1), *wide),
+        (lambda a, b: torch.cat([a, b], 2), sample(3, 500, 9), sample(3, 500, 4).double()),
+        (lambda a: torch.cat([a]) + 1, sample(3)),
+    ]
+    assert computed(cases, xnnpack=xnnpack).count("cat") == 2
+    rounded = torch.full((2, 3), 2**24 + 1)
+    near_misses = [
+        (nested(0), sample(2, 3), sample(4, 3), sample(6, 5)),
+        (nested(1), rounded, sample(2, 4), sample(2, 5).double()),
+    ]
+    assert computed(near_misses, xnnpack=xnnpack).count("cat") == 4
 
 
 @both_kinds

@@ -4,7 +4,8 @@
 #include "transforms/simplify/split_layers.h"
 
 static const wick_op *const lacks[] = {&wick_op_attention, &wick_op_embedding_byte_as,
-                                       &wick_op_rms_norm, &wick_op_rotary, NULL};
+                                       &wick_op_rms_norm,  &wick_op_rotary,
+                                       &wick_op_sum_rows,  NULL};
 
 static const wick_pass lowering[] = {{WICK_SWEEP(split_casts), .is_required = true},
                                      {WICK_SWEEP(split_layers), .is_required = true},

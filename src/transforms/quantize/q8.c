@@ -48,8 +48,8 @@ static bool windows_meet_input(const wick_graph *graph, const wick_node *max_poo
 const wick_op *wick_q8_selector(const wick_graph *graph, const wick_node *node) {
   const wick_op *op = node->step.op;
   if (wick_is_reshape(node) || op == &wick_op_permute || op == &wick_op_slice ||
-      op == &wick_op_select || op == &wick_op_edge_pad || op == &wick_op_pixel_shuffle ||
-      op == &wick_op_pixel_unshuffle)
+      op == &wick_op_narrow || op == &wick_op_select || op == &wick_op_edge_pad ||
+      op == &wick_op_pixel_shuffle || op == &wick_op_pixel_unshuffle)
     return op;
   if (op == &wick_op_upsample_nearest2d) return &wick_op_q8_upsample_nearest;
   bool is_max_pool = op == &wick_op_max_pool2d && node->step.outs.count == 1 &&

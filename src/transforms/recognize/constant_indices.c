@@ -9,34 +9,16 @@ typedef struct selection {
   const wick_tensor *index;
   int dim;
   int64_t size, count;  // of that dimension, and of the index
-  bool wraps;           // a negative index counts from the end
+  bool wraps;           // a negative index counts from an end that is known
 } selection;
 
 static bool read_selection(const wick_graph *graph, const wick_node *node, selection *found) {
-  const wick_ir_value *index = NULL;
-  found->wraps = node->step.op == &wick_op_index;
-  if ((!found->wraps && node->step.op != &wick_op_index_select) ||
-      !wick_has_constant_options(graph, node))
-    return false;
+  const wick_ir_value *index = wick_lone_index(graph, node, &found->dim);
+  if (!index || !wick_has_constant_options(graph, node)) return false;
   found->source = wick_node_arg(graph, node, 0);
-  const wick_tensor *source = wick_ir_tensor(found->source);
-  if (found->source->is_dynamic || source->rank == 0) return false;
-  if (found->wraps) {
-    wick_ids items = wick_node_arg(graph, node, 1)->operand.items;
-    for (int d = 0; d < items.count; d++) {
-      const wick_ir_value *item = wick_graph_value(graph, items.at[d]);
-      if (item->operand.kind == WICK_NONE) continue;
-      if (index) return false;
-      index = item;
-      found->dim = d;
-    }
-  } else {
-    index = wick_node_arg(graph, node, 2);
-    found->dim = wick_wrap_dim(wick_node_arg(graph, node, 1)->operand.integer, source->rank);
-  }
-  if (!index) return false;
+  found->wraps = node->step.op == &wick_op_index && !found->source->is_dynamic;
   found->index = wick_ir_tensor(index);
-  found->size = source->sizes[found->dim];
+  found->size = wick_ir_tensor(found->source)->sizes[found->dim];
   found->count = wick_numel(found->index);
   return found->index->rank == 1 && found->count > 0 && !wick_is_mask(found->index);
 }
@@ -81,13 +63,15 @@ static wick_ir_value *match_pad(wick_graph *graph, const selection *self, wick_p
   }
   wick_padding padding = {.mode = mode};
   padding.before[self->dim] = before, padding.after[self->dim] = after;
-  return wick_add_edge_pad(graph, self->source, padding);
+  if (!self->source->is_dynamic) return wick_add_edge_pad(graph, self->source, padding);
+  return wick_add_edge_pad_of_first(graph, self->source, self->dim,
+                                    wick_graph_int(graph, self->size), padding);
 }
 
 wick_ir_value *wick_recognize_constant_indices(wick_graph *graph, wick_node *node) {
   selection found = {0};
   if (!read_selection(graph, node, &found)) return NULL;
-  wick_ir_value *simpler = match_slice(graph, &found);
+  wick_ir_value *simpler = found.source->is_dynamic ? NULL : match_slice(graph, &found);
   for (int mode = WICK_PAD_REFLECT; !simpler && mode <= WICK_PAD_CIRCULAR; mode++)
     simpler = match_pad(graph, &found, (wick_pad_mode)mode);
   return simpler;

@@ -65,6 +65,18 @@ wick_ir_value *wick_add_edge_pad(wick_graph *graph, wick_ir_value *x, wick_paddi
                   wick_graph_int(graph, padding.mode));
 }
 
+wick_ir_value *wick_add_edge_pad_of_first(wick_graph *graph, wick_ir_value *x, int dim,
+                                          wick_ir_value *length, wick_padding padding) {
+  wick_padding inner;
+  const wick_node *first = wick_made_by(graph, x, &wick_op_edge_pad);
+  if (wick_read_padding(graph, first, 0, &inner) && !pads_dim(&inner, dim) &&
+      wick_join_paddings(&padding, &inner))
+    x = wick_node_arg(graph, first, 0);
+  x = WICK_ADD(graph, &wick_op_narrow, x, wick_graph_int(graph, dim), wick_graph_int(graph, 0),
+               length);
+  return wick_add_edge_pad(graph, x, padding);
+}
+
 // Neighbouring entries of one dimension of a tensor whose shape is fixed.
 typedef struct span {
   wick_ir_value *of;

@@ -20,4 +20,9 @@ bool wick_join_paddings(wick_padding *padding, const wick_padding *inner);
 // Adds a wick::edge_pad, which takes in one that makes `x`.
 wick_ir_value *wick_add_edge_pad(wick_graph *graph, wick_ir_value *x, wick_padding padding);
 
+// The same for the first `length` entries of `dim`, the one dimension that is padded. A run in
+// which a dynamic `x` has fewer fails, as an index of them would.
+wick_ir_value *wick_add_edge_pad_of_first(wick_graph *graph, wick_ir_value *x, int dim,
+                                          wick_ir_value *length, wick_padding padding);
+
 #endif

@@ -217,6 +217,43 @@ def test_dynamic_sizes():
     check(module, sample(3, 4, 6, 5, 900), dynamic_shapes=[dims], also=smaller)
 
 
+@both_kinds
+@pytest.mark.parametrize("changing", [(0,), (2, 3)])
+def test_pads_and_shuffles_of_dynamic_sizes(xnnpack, changing):
+    module = nn.Sequential(
+        *(nn.ReflectionPad2d((2, 1, 0, 3)), nn.Conv2d(3, 8, 4), nn.ReLU()),
+        *(nn.ReplicationPad2d(1), nn.Conv2d(8, 20, 3), nn.PixelShuffle(2)),
+        *(nn.ReflectionPad2d(1), nn.Conv2d(5, 3, 3)),
+    )
+    x = sample(4, 3, 12, 12)
+    dims = {d: Dim(f"size{d}", min=5 if d else 1, max=x.shape[d]) for d in changing}
+    sizes = [(5, 11), (12, 6)] if 2 in changing else [(12, 12)]
+    smaller = [(sample(4 if 2 in changing else 1, 3, *each),) for each in sizes]
+    path = check(module, x, xnnpack=xnnpack, dynamic_shapes=[dims], also=smaller)
+    found = " ".join(steps(path, x))
+    assert "pixel_shuffle" in found
+    assert not any(name in found for name in ("index", "view_copy", "narrow"))
+
+
+def test_indices_and_reshapes_that_fit_only_at_their_bounds():
+    def function(x, y):
+        n, m = y.shape[2:]
+        at = torch.arange(-1, n + 1)
+        swapped = x.reshape(1, 1, 2, 2, x.shape[3], x.shape[2]).permute(0, 1, 4, 2, 5, 3)
+        return (
+            x[:, :, at.clamp(0, n - 1)],
+            x[:, :, at.clamp(0, m - 1)],
+            x[:, :, at.clamp(1, n - 1)],
+            x[:, torch.tensor([0, 0, 1, 2, 3])],
+            x[:, :, torch.tensor([0, 1, 2, -3, -2, -1])],
+            swapped.reshape(1, 1, 2 * x.shape[3], 2 * x.shape[2]),
+        )
+
+    dims = [{d: Dim(f"{name}{d}", min=3, max=6) for d in (2, 3)} for name in "xy"]
+    inputs = sample(1, 4, 6, 5), sample(1, 1, 5, 4)
+    check(function, *inputs, dynamic_shapes=dims, also=[(sample(1, 4, 5, 3), sample(1, 1, 3, 4))])
+
+
 def test_inputs_of_any_layout_are_read_without_a_step():
     x = sample(2, 12, 9, 40)
     views = [lambda x: x[:, 2:8], lambda x: x[:, ::2, :, ::3], lambda x: x[:, :6].transpose(2, 3)]

@@ -16,12 +16,31 @@ static bool has_sizes(const wick_tensor *t, int64_t images, int64_t channels, in
   return wick_same_shape(t, &(wick_tensor){.rank = 4, .sizes = {images, channels, height, width}});
 }
 
-static wick_ir_value *restore_shuffle(wick_graph *graph, wick_ir_value *moved,
-                                      const wick_tensor *out) {
+// Bounds do not prove that the reshapes split and merge just these dimensions in every run. So they
+// stay on both sides of the shuffle, where they cost nothing if they change no size.
+static wick_ir_value *shuffle_dynamic(wick_graph *graph, const wick_node *merge,
+                                      const wick_node *split) {
+  wick_ids given = wick_node_arg(graph, split, 1)->operand.items;
+  wick_ir_value *sizes[6];
+  for (int d = 0; d < 6; d++) {
+    sizes[d] = wick_graph_value(graph, given.at[d]);
+    if (d >= 1 && d <= 3 && !(sizes[d]->is_constant && sizes[d]->operand.integer > 0)) return NULL;
+  }
+  int64_t channels = wick_ir_tensor(wick_node_arg(graph, split, 0))->sizes[1];
+  wick_ir_value *deep[] = {sizes[0], wick_graph_int(graph, channels), sizes[4], sizes[5]};
+  wick_ir_value *input = WICK_ADD(graph, &wick_op_view, wick_node_arg(graph, split, 0),
+                                  wick_graph_list(graph, deep, 4));
+  return wick_repeat_on(graph, merge, WICK_ADD(graph, &wick_op_pixel_shuffle, input, sizes[2]));
+}
+
+static wick_ir_value *restore_shuffle(wick_graph *graph, const wick_node *merge) {
+  wick_ir_value *moved = wick_node_arg(graph, merge, 0), *result = wick_node_out(graph, merge, 0);
+  const wick_tensor *out = wick_ir_tensor(result);
   static const int widening[] = {0, 1, 4, 2, 5, 3}, narrowing[] = {0, 1, 3, 5, 2, 4};
   int order[WICK_MAX_RANK];
   if (wick_ir_tensor(moved)->rank != 6) return NULL;
-  wick_ir_value *split = wick_skip_permute(graph, moved, order), *input = reshaped(graph, split);
+  wick_ir_value *split = wick_skip_permute(graph, moved, order),
+                *input = wick_arg_of(graph, split, &wick_op_view, 0);
   bool widens = memcmp(order, widening, sizeof widening) == 0;
   if (!input || (!widens && memcmp(order, narrowing, sizeof narrowing) != 0)) return NULL;
   const int64_t *sizes = wick_ir_tensor(widens ? split : moved)->sizes;  // N, C, r, r, H, W
@@ -32,6 +51,8 @@ static wick_ir_value *restore_shuffle(wick_graph *graph, wick_ir_value *moved,
       !has_sizes(deep, sizes[0], sizes[1] * factor * factor, sizes[4], sizes[5]) ||
       !has_sizes(wide, sizes[0], sizes[1], sizes[4] * factor, sizes[5] * factor))
     return NULL;
+  if (input->is_dynamic || split->is_dynamic || result->is_dynamic)
+    return widens ? shuffle_dynamic(graph, merge, split->producer) : NULL;
   return WICK_ADD(graph, widens ? &wick_op_pixel_shuffle : &wick_op_pixel_unshuffle, input,
                   wick_graph_int(graph, factor));
 }
@@ -78,7 +99,7 @@ wick_ir_value *wick_remove_image_views(wick_graph *graph, wick_node *node) {
   const wick_ir_value *result = wick_node_out(graph, node, 0);
   wick_ir_value *source = reshaped(graph, result);
   const wick_tensor *out = wick_ir_tensor(result);
-  if (!source || wick_numel(out) == 0) return NULL;
+  if (wick_numel(out) == 0) return NULL;
   const wick_node *norm = wick_only_made_by(graph, source, &wick_op_instance_norm);
-  return norm ? restore_instance_norm(graph, norm, out) : restore_shuffle(graph, source, out);
+  return norm ? restore_instance_norm(graph, norm, out) : restore_shuffle(graph, node);
 }

@@ -51,12 +51,10 @@ wick_ir_value *wick_lay_columns_flat(wick_graph *graph, wick_node *node) {
   if (node->step.op != &wick_op_conv_layer) return NULL;
   static const int turned[] = {0, 1, 3, 2};
   wick_layer_parts layer = wick_layer_parts_of(graph, node);
-  const wick_tensor *input = wick_ir_tensor(layer.args[WICK_LAYER_INPUT]),
-                    *weight = wick_ir_tensor(layer.args[WICK_LAYER_WEIGHT]);
+  const wick_tensor *input = wick_ir_tensor(layer.args[WICK_LAYER_INPUT]);
   wick_layer_axis x = layer.params.axes[2];
   if (input->rank != 4 || input->sizes[3] != 1 || input->sizes[2] == 1 || x.pad_before ||
-      x.pad_after || wick_is_blockwise_layer(&layer.params) ||
-      (weight->sizes[2] == 1 && !layer.params.input_activation.is_given))
+      x.pad_after || wick_is_blockwise_layer(&layer.params))
     return NULL;
   layer.params.axes[2] = layer.params.axes[1];
   layer.params.axes[1] = x;
