@@ -122,6 +122,32 @@ def test_square_filters():
     computed([(After(layer, F.relu6), x) for layer, x in cases] + cases[-3:], **EXACT)
 
 
+def test_projections_to_few_channels():
+    """With AVX-512 a vector holds two steps of the depth, if that is even and not too short."""
+    torch.manual_seed(0)
+    shapes = (
+        (16, 1, 9),
+        (18, 8, 2),
+        (70, 13, 11),
+        (24, 16, 8),
+        (768, 23, 3),
+        (30, 33, 1),
+        (16, 40, 13),
+    )
+    near_misses = (17, 8, 9), (14, 24, 9), (770, 24, 3), (16, 25, 9)
+    cases = [case(PLAIN, i, o, [3, width], 1) for i, o, width in shapes + near_misses]
+    cases += [case(PLAIN, 16, 24, [5, 6], 1, *geometry) for geometry in ((2,), (1, 1))]
+    layer, x = case(PLAIN, 20, 20, [2, 3, 5], 1, images=2)
+    cases += [(After(layer, lambda y, z: F.relu6(y + z * 2)), x, whole(x.shape))]
+    cases += [
+        (
+            nn.Sequential(case(PLAIN, 4, 20, [1, 1], 1)[0], block(2, 20, 48, 3, 1, 1)),
+            whole((1, 4, 15, 9)),
+        )
+    ]
+    computed(cases, **EXACT)
+
+
 def test_signals_in_an_xnnpack_file():
     cases = [
         depthwise(20, [300], 33, 1, 16),
@@ -288,6 +314,7 @@ def test_structured_values_keep_the_contract():
         depthwise(20, [90], 17, 1, 8),
         depthwise(3, [4, 60], 5, 1, 2),
         depthwise(20, [7, 9], 5, 2, 2),
+        case(PLAIN, 32, 20, [5, 9], 1),
         depthwise(20, [3, 7, 9], 3, 1, 1),
         depthwise(9, [3, 5, 20], 3, 1, 2, dilation=2, multiplier=2),
         depthwise(16, [5, 9], 3, 2, 1, kinds=TRANSPOSED),

@@ -42,7 +42,7 @@ bool wick_depthwise_is_square(const wick_layer *layer) {
          wick_size(weight, -2) == size && (size == 3 || size == 5) &&
          wick_f32_square_depthwise[layer->call->cpu->isa]->run && y->stride == x->stride &&
          x->stride <= 2 && y->dilation == 1 && x->dilation == 1 &&
-         (2 * weight->sizes[0] > WICK_DEPTHWISE_CHANNEL_TILE || x->stride > 1);
+         (4 * weight->sizes[0] > WICK_DEPTHWISE_CHANNEL_TILE || x->stride > 1);
 }
 
 static int64_t padded_channels(const wick_layer *layer) {

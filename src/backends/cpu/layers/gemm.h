@@ -45,12 +45,17 @@ enum { WICK_INT8_START_ROW, WICK_INT8_SCALE_ROW, WICK_INT8_BIAS_ROW, WICK_INT8_H
 wick_layer_kernel wick_float_layer_kernel(const wick_cpu_context *cpu, wick_product product);
 wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer);
 
+// For a float32 1x1 convolution to so few channels that the others would waste lanes.
+bool wick_layer_is_slim(const wick_layer *layer);
+wick_layer_kernel wick_slim_layer_kernel(const wick_cpu_context *cpu);
+
 static inline wick_product wick_layer_product(const wick_layer *layer) {
   const wick_layer_types *types = &layer->params->types;
   return wick_product_for(layer->call->cpu->half_products, types->input, types->weight);
 }
 
 static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {
+  if (wick_layer_is_slim(layer)) return wick_slim_layer_kernel(layer->call->cpu);
   return layer->is_integer ? wick_int8_layer_kernel(layer)
                            : wick_float_layer_kernel(layer->call->cpu, wick_layer_product(layer));
 }
