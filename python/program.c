@@ -7,16 +7,19 @@
 typedef struct pooled_session {
   wick_session *session;
   wick_py_watch watch;
+  uint64_t last_run;  // the count of the program's runs when it was last used
   struct pooled_session *next;
 } pooled_session;
 
-// The GIL guards `idle` and `seed`. With no lock of its own, a program is sound after any fork.
+// The GIL guards `idle`, `runs` and `seed`. With no lock of its own, a program is sound after any
+// fork.
 typedef struct program {
   PyObject base;
   PyObject *sources, *allocate;
   wick_model *model;
   size_t threads, memory_limit;
-  pooled_session *idle;
+  pooled_session *idle;  // the last one used comes first
+  uint64_t runs;
   uint64_t seed;  // of the next run
 } program;
 
@@ -84,14 +87,18 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   return (PyObject *)self;
 }
 
-static void program_dealloc(PyObject *object) {
-  program *self = (program *)object;
-  while (self->idle) {
-    pooled_session *closed = self->idle;
-    self->idle = closed->next;
+static void close_sessions(pooled_session **list) {
+  while (*list) {
+    pooled_session *closed = *list;
+    *list = closed->next;
     wick_session_close(closed->session);
     PyMem_Free(closed);
   }
+}
+
+static void program_dealloc(PyObject *object) {
+  program *self = (program *)object;
+  close_sessions(&self->idle);
   wick_model_close(self->model);
   Py_DECREF(self->sources);
   Py_DECREF(self->allocate);
@@ -119,6 +126,20 @@ static pooled_session *take_session(program *self) {
   }
   PyMem_Free(taken);
   return NULL;
+}
+
+// A session gives memory back only as it runs, so one that is no longer used is closed.
+// The more are idle, the longer each may wait for its turn.
+static void return_session(program *self, pooled_session *used) {
+  enum { IDLE_RUNS = 32 };
+  used->last_run = ++self->runs;
+  used->next = self->idle;
+  self->idle = used;
+  pooled_session **rest = &used->next;
+  for (uint64_t wait = IDLE_RUNS; *rest && self->runs - (*rest)->last_run <= wait;
+       wait += IDLE_RUNS)
+    rest = &(*rest)->next;
+  close_sessions(rest);
 }
 
 // Runs draw from one sequence, whichever session each gets. Any step with a full period will do.
@@ -153,8 +174,7 @@ static PyObject *run_values(program *self, const char *method, const wick_value 
     result =
         wants_steps ? list_steps(taken->session) : wick_py_outputs(taken->session, self->allocate);
   }
-  taken->next = self->idle;
-  self->idle = taken;
+  return_session(self, taken);
   return result;
 }
 

@@ -115,6 +115,16 @@ void wick_allocations_place(wick_allocations *allocations) {
   allocations->total_bytes = list.top;
 }
 
+bool wick_allocations_are_loose(const wick_allocations *allocations) {
+  int64_t needed = 0, held = 0, most_needed = 0, most_held = 0;
+  for (int32_t i = 0; i < allocations->count; i++) {
+    int64_t need = allocations->needs[i].bytes, room = allocations->allocations[i].room.bytes;
+    needed = wick_size_add(needed, need), most_needed = wick_max(most_needed, need);
+    held = wick_size_add(held, room), most_held = wick_max(most_held, room);
+  }
+  return needed <= held / 2 || most_needed <= most_held / 2;
+}
+
 void wick_allocations_forget(wick_allocations *allocations) {
   memset(allocations->allocations, 0,
          (size_t)allocations->count * sizeof *allocations->allocations);

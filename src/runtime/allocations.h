@@ -31,6 +31,9 @@ bool wick_allocations_init(wick_allocations *allocations, wick_arena *arena, int
 // Gives each need an allocation. If they all fit the allocations they have, nothing moves.
 void wick_allocations_place(wick_allocations *allocations);
 
+// Whether the needs have fallen to half of their allocations, in total or at the largest.
+bool wick_allocations_are_loose(const wick_allocations *allocations);
+
 // Makes the next placing start afresh.
 void wick_allocations_forget(wick_allocations *allocations);
 

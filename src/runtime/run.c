@@ -103,6 +103,7 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
              info->output_count, info->name);
   WICK_TRY(read_inputs(session, self, inputs, input_count, error));
 
+  wick_session_begin_run(session);
   wick_threads_begin(&session->cpu.threads);
   wick_status status = wick_session_execute(session, self, session->hook, error);
   if (status == WICK_OK) {
@@ -111,6 +112,7 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
   }
   if (status == WICK_OK) status = wick_session_commit(session, self, error);
   wick_threads_end(&session->cpu.threads);
+  wick_session_end_run(session);
   if (status == WICK_OK) session->last_run = self;
   return status;
 }

@@ -7,23 +7,34 @@
 #include "runtime/options.h"
 #include "runtime/sharing.h"
 
-wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error) {
-  if (!block->is_planned) {
-    WICK_TRY(wick_plan_shape(&block->plan, error));
-    wick_plan_share_memory(&block->plan);
-    wick_allocations_place(&block->plan.allocations);
-  }
-  wick_status status =
-      wick_region_grow(&session->workspace, block->plan.allocations.total_bytes, 0, error);
-  block->is_planned = status == WICK_OK;
-  if (status != WICK_OK)
-    wick_allocations_forget(&block->plan.allocations);  // or smaller shapes would need as much
-  return status;
-}
-
 // Where memory can grow, what is dynamic takes only what the shapes in use need.
 static bool reserves_bounds(const wick_session *session) {
   return session->arena->memory->low || session->arena->memory->measuring;
+}
+
+wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error) {
+  wick_allocations *allocations = &block->plan.allocations;
+  if (!block->is_planned) {
+    WICK_TRY(wick_plan_shape(&block->plan, error));
+    wick_plan_share_memory(&block->plan);
+    if (!reserves_bounds(session) && allocations->total_bytes >= WICK_RELEASED_BYTES &&
+        wick_allocations_are_loose(allocations))
+      wick_allocations_forget(allocations);
+    wick_allocations_place(allocations);
+  }
+  wick_status status = wick_region_grow(&session->workspace, allocations->total_bytes, 0, error);
+  block->is_planned = status == WICK_OK;
+  if (status != WICK_OK)
+    wick_allocations_forget(allocations);  // or smaller shapes would need as much
+  return status;
+}
+
+bool wick_session_init_block(wick_session *session, const wick_program *program, int32_t index,
+                             wick_arena *arena, wick_session_block *block) {
+  if (!wick_plan_init(&block->plan, program, &session->cpu, arena)) return false;
+  block->plan.block = index;
+  block->plan.spare = &session->workspace;
+  return true;
 }
 
 static bool init_method(wick_session *session, const wick_compiled_method *compiled,
@@ -47,10 +58,8 @@ static bool init_method(wick_session *session, const wick_compiled_method *compi
     has_room = wick_held_init(&method->variables[i], variable, session->state, reserves, arena);
   }
   for (int32_t i = 0; has_room && i < compiled->block_count; i++) {
-    wick_plan *plan = &method->blocks[i].plan;
-    has_room = wick_plan_init(plan, &compiled->blocks[i].program, &session->cpu, arena);
-    plan->block = i;
-    plan->spare = &session->workspace;
+    has_room = wick_session_init_block(session, &compiled->blocks[i].program, i, arena,
+                                       &method->blocks[i]);
   }
   return has_room;
 }
@@ -99,6 +108,7 @@ static wick_status fill_session(wick_session *session, const wick_options *optio
     for (int32_t i = 0; i < model->methods[m].block_count; i++)
       WICK_TRY(plan_ahead(session, &session->methods[m].blocks[i], error));
   }
+  session->least_workspace = session->workspace.bytes;
   return WICK_OK;
 }
 
@@ -157,17 +167,33 @@ wick_status wick_model_measure(const wick_source *source, const wick_options *op
   return status;
 }
 
-void wick_session_close(wick_session *session) {
-  if (!session) return;
-  wick_threads_close(&session->cpu.threads);
-  wick_arena_free(&session->workspace.arena);
+// Visits the memory that variables have taken as they grew.
+static void visit_variables(wick_session *session, void (*visit)(wick_region *)) {
   for (size_t m = 0; session->methods && m < session->model->method_count; m++) {
     const wick_session_method *method = &session->methods[m];
     for (int32_t i = 0; method->variables && i < method->method->variable_count; i++) {
-      if (method->variables[i].memory.arena.memory)
-        wick_arena_free(&method->variables[i].memory.arena);
+      if (method->variables[i].memory.arena.blocks) visit(&method->variables[i].memory);
     }
   }
+}
+
+void wick_session_begin_run(wick_session *session) {
+  wick_region_begin_run(&session->workspace);
+  visit_variables(session, wick_region_begin_run);
+}
+
+static void end_variable_run(wick_region *region) { wick_region_end_run(region, -1); }
+
+void wick_session_end_run(wick_session *session) {
+  wick_region_end_run(&session->workspace, wick_max(session->least_workspace, 0));
+  visit_variables(session, end_variable_run);
+}
+
+void wick_session_close(wick_session *session) {
+  if (!session) return;
+  wick_threads_close(&session->cpu.threads);
+  wick_region_free(&session->workspace);
+  visit_variables(session, wick_region_free);
   wick_arena_free(session->arena);
 }
 

@@ -29,14 +29,24 @@ struct wick_session {
   wick_session_method *last_run;  // NULL if it failed
   const wick_step_hook *hook;     // of wick_session_run, or NULL
   char *state;
-  wick_region workspace;  // for all blocks of all methods, so as large as the largest plan so far
+  wick_region workspace;    // for all blocks of all methods
+  int64_t least_workspace;  // what static shapes need, which is taken at open and kept
 };
 
 // As wick_session_open, with checked options. What is only measured cannot run.
 wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
                                wick_session **session, wick_error *error);
 
+// Starts a plan for a method's block number `index`. False if memory runs out.
+bool wick_session_init_block(wick_session *session, const wick_program *program, int32_t index,
+                             wick_arena *arena, wick_session_block *block);
+
 // Plans a block for its plan's inputs, and makes room for it.
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error);
+
+// These surround a run, and give back memory that runs no longer need. The first ends the life of
+// the last run's outputs.
+void wick_session_begin_run(wick_session *session);
+void wick_session_end_run(wick_session *session);
 
 #endif

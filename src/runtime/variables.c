@@ -33,10 +33,9 @@ static wick_status resize(wick_held *held, const wick_variable *variable, const 
   if (!wick_lies_within(like, bound, variable->port.is_dynamic))
     return wick_refuse_shape(like, bound, variable->port.is_dynamic, error);
   int64_t bytes = wick_tensor_bytes(like);
-  if (bytes > held->memory.bytes) {
+  if (bytes > held->memory.bytes)
     bytes = wick_clamp(2 * kept_bytes, bytes, wick_tensor_bytes(bound));
-    WICK_TRY(wick_region_grow(&held->memory, bytes, kept_bytes, error));
-  }
+  WICK_TRY(wick_region_grow(&held->memory, bytes, kept_bytes, error));
   held->tensor = *like;
   held->tensor.data = held->memory.data;
   wick_tensor_lay_out(&held->tensor, variable->port.order);

@@ -111,6 +111,79 @@ TEST(a_dynamic_method_grows_on_demand_and_survives_a_refusal) {
   assert_int_equal(heap.live_bytes, 0);
 }
 
+enum { LARGE = 1024, MEDIUM = 480, SMALL = 8, LITTLE_BYTES = 1 << 18 };
+static const char *const square_methods[] = {"forward", "branch"};
+
+// Also reads the whole output, which must still be there.
+static void run_square(runner self, const char *method, int64_t length, int times) {
+  static float x[LARGE];
+  for (int i = 0; i < LARGE; i++) x[i] = (float)(i % 7 + 1);
+  for (; times > 0; times--) {
+    assert_ok(wick_session_run(self.session, method, &FLOATS(x, length), 1, NULL, 0, &error));
+    const float *y = wick_session_output(self.session, 0)->data;
+    float added = method == square_methods[1];
+    int64_t wrong = 0;
+    for (int64_t i = 0; i < length * length; i++)
+      wrong += y[i] != x[i / length] * x[i % length] + added;
+    assert_int_equal(wrong, 0);
+  }
+}
+
+TEST(a_large_input_s_memory_goes_back_and_repeated_runs_take_none) {
+  for (int i = 0; i < 4; i++) {
+    const char *large = square_methods[i / 2], *small = square_methods[i % 2];
+    test_heap heap;
+    heap_init(&heap);
+    runner self = runner_of(FIXTURES "squares.pte", &heap.options);
+    size_t before = heap.live_bytes;
+    run_square(self, large, LARGE, 1);
+    size_t peak = heap.live_bytes - before;
+    const int64_t lengths[] = {MEDIUM, SMALL};
+    for (size_t j = 0; j < WICK_COUNT(lengths); j++) {
+      run_square(self, small, lengths[j], 1);
+      size_t calls = heap.calls;
+      run_square(self, small, lengths[j], 4);
+      assert_int_equal(heap.calls, calls);
+      assert_true(heap.live_bytes - before < peak);
+    }
+    assert_true(heap.live_bytes - before <= (large == small ? peak / 4 : 4 << 20));
+    runner_close(self);
+    assert_int_equal(heap.live_bytes, 0);
+  }
+}
+
+TEST(sizes_that_alternate_stop_allocating_and_still_give_back_in_the_end) {
+  for (int i = 0; i < 6; i++) {
+    const char *method = square_methods[i % 2];
+    int between = (const int[]){1, 5, 100}[i / 2];
+    test_heap heap;
+    heap_init(&heap);
+    runner self = runner_of(FIXTURES "squares.pte", &heap.options);
+    size_t before = heap.live_bytes, calls = 0;
+    for (int round = 0; round < 8; round++) {
+      if (round == 5) calls = heap.calls;
+      run_square(self, method, LARGE, 1);
+      run_square(self, method, SMALL, between);
+    }
+    assert_int_equal(heap.calls, calls);
+    run_square(self, method, SMALL, 3 * between + 4);
+    assert_true(heap.live_bytes - before < LITTLE_BYTES);
+    runner_close(self);
+  }
+}
+
+TEST(a_small_run_succeeds_without_the_smaller_memory) {
+  test_heap heap;
+  heap_init(&heap);
+  runner self = runner_of(FIXTURES "squares.pte", &heap.options);
+  run_square(self, "forward", LARGE, 1);
+  heap.refused_call = heap.calls + 1;
+  run_square(self, "forward", SMALL, 8);
+  assert_int_equal(heap.calls, heap.refused_call);
+  runner_close(self);
+  assert_int_equal(heap.live_bytes, 0);
+}
+
 // False once the refused call lies past the last.
 static bool check_refusal(const fixture *which, size_t flags, size_t call) {
   wick_source source = {.path = which ? which->path : METHODS};
@@ -150,6 +223,9 @@ int main(void) {
       cmocka_unit_test(a_session_may_not_share_the_model_s_buffer),
       cmocka_unit_test(a_repeated_run_allocates_nothing),
       cmocka_unit_test(a_dynamic_method_grows_on_demand_and_survives_a_refusal),
+      cmocka_unit_test(a_large_input_s_memory_goes_back_and_repeated_runs_take_none),
+      cmocka_unit_test(sizes_that_alternate_stop_allocating_and_still_give_back_in_the_end),
+      cmocka_unit_test(a_small_run_succeeds_without_the_smaller_memory),
       cmocka_unit_test(each_allocation_may_fail_without_a_leak),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
