@@ -294,12 +294,20 @@ static inline bool wick_sizes_may_shrink(const wick_call *call) {
   return !WICK_DEVICE && call->cpu->sizes_may_shrink;
 }
 
+// A core's prefetcher follows strided accesses many strides past their end. Without a gap it would
+// keep taking the next worker's scratch from that worker's cache.
+static inline int64_t wick_worker_pitch(const wick_call *call, int64_t bytes) {
+  enum { LARGEST_GAP = 64 << 10 };
+  bytes = wick_round_up(bytes, WICK_ALIGNMENT);
+  return WICK_DEVICE || wick_workers(call) == 1 ? bytes : bytes + wick_min(bytes, LARGEST_GAP);
+}
+
 // The size of a scratch area with `bytes` for each worker, and one worker's part of it.
 static inline int64_t wick_scratch_per_worker(const wick_call *call, int64_t bytes) {
-  return wick_size_mul(wick_round_up(bytes, WICK_ALIGNMENT), wick_workers(call));
+  return wick_size_mul(wick_worker_pitch(call, bytes), wick_workers(call));
 }
 static inline void *wick_worker_scratch(const wick_call *call, int64_t bytes, size_t worker) {
-  return (char *)call->scratch + wick_round_up(bytes, WICK_ALIGNMENT) * (int64_t)worker;
+  return (char *)call->scratch + wick_worker_pitch(call, bytes) * (int64_t)worker;
 }
 
 #endif
