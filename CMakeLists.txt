@@ -72,17 +72,17 @@ foreach(name cgroup_linux cores_linux cpu error file_copy platform_posix platfor
   list(APPEND outer_sources src/base/${name}.c)
 endforeach()
 list(APPEND outer_sources src/backends/backend.c)
-foreach(name nn/avg_pool_backward nn/window prim/scalar core/rules)
+foreach(name nn/window prim/scalar core/rules)
   list(APPEND outer_sources src/ops/${name}.c)
 endforeach()
 # The loops of these are too short or too scattered to gain from being vectorised.
 set(scalar_sources src/base/tensor.c src/backends/cpu/layers/winograd_guard.c src/ops/order/histogram.c
-  src/ops/vision/roi_align.c src/ops/core/walk.c src/ops/index/pairing.c)
+  src/ops/vision/roi_align.c src/ops/core/walk.c src/ops/index/pairing.c src/ops/nn/avg_pool_backward.c)
 if(NOT MSVC)
   set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Without this GCC vectorises no loop that rounds floats or chooses between them.
   file(GLOB branching_sources RELATIVE ${PROJECT_SOURCE_DIR} src/ops/map/*.c src/ops/fused/elementwise.c
-    src/kernels/vector/libm.c)
+    src/ops/quantized/quantization.c src/kernels/vector/libm.c)
   set_source_files_properties(${branching_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()

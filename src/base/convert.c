@@ -147,6 +147,8 @@ static void move(wick_row to, wick_row from, int64_t count) {
   int64_t size = wick_dtypes[to.dtype].size;
   if (to.stride_bytes == size && from.stride_bytes == size) {
     memcpy(to.data, from.data, (size_t)(count * size));
+  } else if (!WICK_DEVICE && to.stride_bytes == 1 && from.stride_bytes == 0) {
+    memset(to.data, *(const uint8_t *)from.data, (size_t)count);
   } else if (to.stride_bytes == size && from.stride_bytes == 0 && count > 16) {
     move((wick_row){to.data, size, to.dtype}, from, 16);
     for (int64_t done = 16; done < count; done *= 2)

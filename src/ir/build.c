@@ -4,10 +4,10 @@
 #include "ops/ops.h"
 #include "ops/user/user.h"
 
-static bool has_narrow_args(wick_ir_value *const *args, size_t count) {
+static bool has_narrow_args(const wick_op *op, wick_ir_value *const *args, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const wick_tensor *t = wick_operand_tensor(&args[i]->operand);
-    if (t && t->dtype != wick_widened(t->dtype)) return true;
+    if (t && t->dtype != wick_op_dtype(op, t->dtype)) return true;
   }
   return false;
 }
@@ -67,7 +67,7 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const 
   wick_node *node = wick_graph_insert_or_defer(graph, op, args, arg_count, dtypes, out_count);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
-  if (op->widens && has_narrow_args(args, arg_count)) {
+  if (op->widens && has_narrow_args(op, args, arg_count)) {
     call_widened(graph, node, outs);
   } else if (graph->folds_constants) {
     wick_graph_fold(graph, node);

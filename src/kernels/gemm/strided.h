@@ -1,5 +1,5 @@
-// GEMMs whose operands change from run to run: tiles for the 64-bit types, and products of one row,
-// for which packing would cost more than the product. Integer sums wrap, as PyTorch's do.
+// GEMMs whose operands change from run to run: tiles for float64 and integers, and products of one
+// row, for which packing would cost more than the product. Integer sums wrap, as PyTorch's do.
 #ifndef WICK_KERNELS_GEMM_STRIDED_H
 #define WICK_KERNELS_GEMM_STRIDED_H
 
@@ -22,11 +22,13 @@ typedef void wick_strided_gemm_fn(const wick_strided_gemm *gemm);
 
 // b is a panel, padded with zeros, whose rows have as many bytes as a full one of f32.h.
 extern wick_strided_gemm_fn *const wick_f64_gemm[WICK_ISA_COUNT];
+extern wick_strided_gemm_fn *const wick_i32_gemm[WICK_ISA_COUNT];
 extern wick_strided_gemm_fn *const wick_i64_gemm[WICK_ISA_COUNT];
 
 // a has one row, and the columns of b are adjacent.
 extern wick_strided_gemm_fn *const wick_f32_row_gemm[WICK_ISA_COUNT];
 extern wick_strided_gemm_fn *const wick_f64_row_gemm[WICK_ISA_COUNT];
+extern wick_strided_gemm_fn *const wick_i32_row_gemm[WICK_ISA_COUNT];
 extern wick_strided_gemm_fn *const wick_i64_row_gemm[WICK_ISA_COUNT];
 extern wick_strided_gemm_fn *const wick_c64_row_gemm[WICK_ISA_COUNT];
 extern wick_strided_gemm_fn *const wick_c128_row_gemm[WICK_ISA_COUNT];

@@ -1,11 +1,12 @@
 // Plain loops of a fixed length, whose sums the compiler keeps in vectors.
 #define TILE_ROWS 4
-#define TILE_COLUMNS (LANES == 8 ? 8 : 2 * LANES)
+#define TILE_BYTES (LANES == 8 ? 64 : 16 * LANES)  // of a row
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 // A tile that reaches past the last row computes that row again.
 #define DEFINE_TILED(name, type)                                                        \
   static void PER_ISA(name)(const wick_strided_gemm *gemm) {                            \
+    enum { TILE_COLUMNS = TILE_BYTES / sizeof(type) };                                  \
     for (int64_t row = 0; row < gemm->rows; row += TILE_ROWS) {                         \
       const type *a[TILE_ROWS], *b = gemm->b;                                           \
       type sums[TILE_ROWS][TILE_COLUMNS];                                               \
@@ -65,11 +66,14 @@
 
 DEFINE_STORE(float)
 DEFINE_STORE(double)
+DEFINE_STORE(uint32_t)
 DEFINE_STORE(uint64_t)
 DEFINE_TILED(wick_f64_gemm, double)
+DEFINE_TILED(wick_i32_gemm, uint32_t)
 DEFINE_TILED(wick_i64_gemm, uint64_t)
 DEFINE_ROW(wick_f32_row_gemm, float, 1)
 DEFINE_ROW(wick_f64_row_gemm, double, 1)
+DEFINE_ROW(wick_i32_row_gemm, uint32_t, 1)
 DEFINE_ROW(wick_i64_row_gemm, uint64_t, 1)
 DEFINE_ROW(wick_c64_row_gemm, float, 2)
 DEFINE_ROW(wick_c128_row_gemm, double, 2)
@@ -100,5 +104,5 @@ static void PER_ISA(wick_f32_dot_gemm)(const wick_strided_gemm *gemm) {
 #undef DEFINE_ROW
 #undef DEFINE_STORE
 #undef DEFINE_TILED
-#undef TILE_COLUMNS
+#undef TILE_BYTES
 #undef TILE_ROWS

@@ -91,9 +91,17 @@ WICK_INLINE void PER_ISA(transpose_integers)(wick_dtype dtype, int64_t rows, int
           vf_store_as(dtype, y + (column + i) * y_stride + row * size, tile[i], 0, 0);
     }
   }
-  for (int64_t row = 0; row < rows; row++) {
-    for (int64_t column = row < tiled_rows ? tiled_columns : 0; column < columns; column++)
+  for (int64_t column = tiled_columns; column < columns; column++) {
+    for (int64_t row = 0; row < tiled_rows; row++) {
+      KEEP_TURNS_APART(row);
       memcpy(y + column * y_stride + row * size, x + row * x_stride + column * size, (size_t)size);
+    }
+  }
+  for (int64_t row = tiled_rows; row < rows; row++) {
+    for (int64_t column = 0; column < columns; column++) {
+      KEEP_TURNS_APART(column);
+      memcpy(y + column * y_stride + row * size, x + row * x_stride + column * size, (size_t)size);
+    }
   }
 }
 

@@ -1,7 +1,5 @@
 #include "ops/core/copy.h"
 
-#include <string.h>
-
 #include "kernels/vector/transpose.h"
 #include "ops/core/walk.h"
 
@@ -12,49 +10,6 @@ typedef struct copy_job {
   wick_isa isa;
   bool transposes;  // with a kernel
 } copy_job;
-
-WICK_INLINE void move_items(wick_patch to, wick_patch from, size_t size) {
-  for (int64_t row = 0; row < to.rows; row++) {
-    char *y = to.data + row * to.row_stride;
-    const char *x = from.data + row * from.row_stride;
-    int64_t i = 0;
-    for (; to.columns - i >= 4; i += 4, y += 4 * to.column_stride) {
-      for (int j = 0; j < 4; j++)
-        memcpy(y + j * to.column_stride, x + (i + j) * from.column_stride, size);
-    }
-    for (; i < to.columns; i++, y += to.column_stride) memcpy(y, x + i * from.column_stride, size);
-  }
-}
-
-// The patch as one row, whose items are its rows.
-static wick_patch rows_as_items(const wick_patch *patch) {
-  return (wick_patch){patch->data, patch->dtype, 1, 0, patch->rows, patch->row_stride};
-}
-
-// Spares short rows a call each. Returns false if the patches are of another kind.
-static bool move_patch(wick_isa isa, const wick_patch *to, const wick_patch *from) {
-  int64_t size = wick_dtypes[to->dtype].size;
-  if (to->dtype != from->dtype || from->column_stride == 0) return false;
-  if (to->column_stride == size && from->column_stride == size) {
-    switch (to->columns * size) {
-      case 8: move_items(rows_as_items(to), rows_as_items(from), 8); return true;
-      case 12: move_items(rows_as_items(to), rows_as_items(from), 12); return true;
-      case 16: move_items(rows_as_items(to), rows_as_items(from), 16); return true;
-      case 32: move_items(rows_as_items(to), rows_as_items(from), 32); return true;
-      case 64: move_items(rows_as_items(to), rows_as_items(from), 64); return true;
-      default: return false;
-    }
-  }
-  if (to->column_stride == size && from->column_stride == -size && size <= 4 && to->columns >= 16) {
-    for (int64_t i = 0; i < to->rows; i++)
-      wick_reverse[isa](size, to->columns, from->data + i * from->row_stride,
-                        to->data + i * to->row_stride);
-    return true;
-  }
-  if (size != 4 || to->columns < 8) return false;
-  move_items(*to, *from, 4);
-  return true;
-}
 
 static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
@@ -68,7 +23,7 @@ static void copy_blocks(const void *context, int64_t begin, int64_t end, size_t 
     } else if (job->transposes) {
       wick_f32_transpose[job->isa](to.columns, to.rows, (const float *)from.data,
                                    from.column_stride / 4, (float *)to.data, to.row_stride / 4);
-    } else if (WICK_DEVICE || !move_patch(job->isa, &to, &from)) {
+    } else {
       wick_patch_convert(job->isa, &to, &from);
     }
   }

@@ -44,6 +44,7 @@ static inline void *wick_cursor_take(wick_cursor *cursor) {
 // Spares the common sizes a call of memcpy.
 static inline void wick_move_element(void *to, const void *from, int64_t size) {
   switch (size) {
+    case 2: memcpy(to, from, 2); break;
     case 4: memcpy(to, from, 4); break;
     case 8: memcpy(to, from, 8); break;
     default: memcpy(to, from, (size_t)size);

@@ -18,12 +18,13 @@ typedef struct wick_chunk {
 
 typedef void wick_loop(wick_chunk *chunk);
 
-// All complex types are computed as wick_complex, and without `f32` all floats as double.
+// Without `c64` all complex types are computed as wick_complex, and without `f32` all floats as
+// double.
 typedef struct wick_loops {
   wick_loop *f32, *f64, *i64, *c128;
 #if !WICK_DEVICE
   // Optional, for the dtypes that fit. On booleans `u8` must give 0 or 1.
-  wick_loop *i32, *u8;
+  wick_loop *i32, *u8, *c64;
 #endif
 } wick_loops;
 
@@ -34,7 +35,7 @@ typedef struct wick_map {
   bool has_condition;           // the first input takes no part in the promotion
   bool to_float;                // integers are promoted further, to float32
   bool to_bool;                 // the loops write bytes of 0 or 1
-  bool to_real;                 // the complex loop writes doubles
+  bool to_real;                 // the complex loops write real numbers
   bool keeps_scalar_precision;  // a lone number is not rounded to a half type first
   int passes;                   // how many more times than once the loop goes over its chunk
   wick_loops loops;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/vector/cast.h"
 #include "kernels/vector/expand.h"
 #include "ops/core/walk.h"
 
@@ -40,13 +41,14 @@ wick_status wick_map_shape(const wick_call *call) {
 
 // The type in which `loops` compute `dtype`, and the loop for that type.
 static wick_dtype compute_type(const wick_loops *loops, wick_dtype dtype) {
-  if (wick_dtype_is_complex(dtype)) return WICK_COMPLEX128;
 #if !WICK_DEVICE
+  if (dtype == WICK_COMPLEX64 && loops->c64) return WICK_COMPLEX64;
   bool is_byte = dtype == WICK_BOOL || dtype == WICK_UINT8;
   if (is_byte && loops->u8) return WICK_UINT8;
   if ((is_byte || dtype == WICK_INT8 || dtype == WICK_INT16 || dtype == WICK_INT32) && loops->i32)
     return WICK_INT32;
 #endif
+  if (wick_dtype_is_complex(dtype)) return WICK_COMPLEX128;
   wick_dtype compute = wick_dtype_compute(dtype);
   return compute == WICK_FLOAT32 && !loops->f32 ? WICK_FLOAT64 : compute;
 }
@@ -54,6 +56,7 @@ static wick_dtype compute_type(const wick_loops *loops, wick_dtype dtype) {
 static wick_loop *loop_for(const wick_loops *loops, wick_dtype compute) {
   if (compute == WICK_COMPLEX128) return loops->c128;
 #if !WICK_DEVICE
+  if (compute == WICK_COMPLEX64) return loops->c64;
   if (compute == WICK_UINT8) return loops->u8;
   if (compute == WICK_INT32) return loops->i32;
 #endif
@@ -76,7 +79,8 @@ static bool is_cast_twice(const map_job *job, int input) {
 
 // Gives an input's part of a block as a dense array of the compute type.
 static const void *load_input(const map_job *job, int input, wick_patch patch, void *buffer) {
-  wick_element number;
+  wick_element number, column[WICK_DEVICE ? 1 : 128];
+  int64_t size = wick_dtypes[job->compute].size;
   if (patch.row_stride == 0 && patch.column_stride == 0 &&
       (patch.dtype != job->compute || is_cast_twice(job, input))) {
     wick_element cast;
@@ -87,8 +91,13 @@ static const void *load_input(const map_job *job, int input, wick_patch patch, v
     patch.dtype = job->compute;
   } else if (is_cast_twice(job, input)) {
     return wick_patch_load(job->call->cpu->isa, &patch, job->via[input], job->compute, buffer);
+  } else if (!WICK_DEVICE && patch.column_stride == 0 && patch.dtype != job->compute &&
+             patch.rows * size <= (int64_t)sizeof column) {  // converted before it is repeated
+    wick_cast(job->call->cpu->isa, wick_dense_row(&column, job->compute),
+              (wick_row){patch.data, patch.row_stride, patch.dtype}, patch.rows);
+    patch = (wick_patch){(char *)&column, job->compute, patch.rows, size, patch.columns, 0};
   }
-  if (!WICK_DEVICE && patch.dtype == job->compute && wick_dtypes[patch.dtype].size == 4 &&
+  if (!WICK_DEVICE && patch.dtype == job->compute && size == 4 &&
       (patch.column_stride == 0 || patch.column_stride == 4)) {
     wick_expand[job->call->cpu->isa](patch.rows, patch.columns, (const float *)patch.data,
                                      patch.row_stride / 4, patch.column_stride == 0, buffer);

@@ -90,4 +90,16 @@ wick_status wick_map_tensors(const wick_call *call, const wick_map *map, wick_dt
 #define WICK_VECTOR_LOOP(name, type, expression) \
   WICK_VECTORIZED(name, WICK_LOOP_BODY(type, type, (type)(expression)))
 
+// The body of a loop on complex64, whose expression is one of two wick_complex, a and b.
+#define WICK_C64_LOOP_BODY(expression)                                             \
+  const float *as = chunk->in[0], *bs = chunk->in[1];                              \
+  float *out = chunk->out;                                                         \
+  int64_t count = 2 * chunk->count;                                                \
+  WICK_INDEPENDENT for (int64_t i = 0; i < count; i += 2) {                        \
+    wick_complex a = {as[i], as[i + 1]}, b = {bs[i], bs[i + 1]}, z = (expression); \
+    (void)b;                                                                       \
+    out[i] = (float)z.re;                                                          \
+    out[i + 1] = (float)z.im;                                                      \
+  }
+
 #endif

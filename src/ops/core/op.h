@@ -107,9 +107,10 @@ struct wick_op {
                        // (import/executorch/call.h)
   bool
       packs_each_layer;  // `pack` sees one output's layer at a time, and `packed` lists the results
-  uint32_t shape_only;   // a bit for each argument whose elements it never reads
-  uint32_t overwrites;   // a bit for each argument that may be the output's own memory
-  uint32_t packed_args;  // a bit for each constant that `run` reads only through `packed`
+  uint32_t takes_narrow;  // a bit for each dtype that an op which `widens` gets as it is
+  uint32_t shape_only;    // a bit for each argument whose elements it never reads
+  uint32_t overwrites;    // a bit for each argument that may be the output's own memory
+  uint32_t packed_args;   // a bit for each constant that `run` reads only through `packed`
 
   // Whether this call writes its output before it reads what it `overwrites`, which must then lie
   // elsewhere. NULL means never.
@@ -198,6 +199,12 @@ static inline int wick_result_count(const wick_step *step) {
 static inline wick_dtype wick_widened(wick_dtype dtype) {
   bool is_narrow = dtype != WICK_BOOL && wick_dtype_category(dtype) != WICK_CATEGORY_COMPLEX;
   return is_narrow ? wick_dtype_compute(dtype) : dtype;
+}
+
+// The same for an op that may take it as it is.
+static inline wick_dtype wick_op_dtype(const wick_op *op, wick_dtype dtype) {
+  return op->widens && (WICK_DEVICE || !(op->takes_narrow >> dtype & 1)) ? wick_widened(dtype)
+                                                                         : dtype;
 }
 
 static inline bool wick_is_mask(const wick_tensor *t) {

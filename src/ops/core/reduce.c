@@ -269,7 +269,8 @@ bool wick_reduce_places(const wick_call *call, wick_fold_op op, const wick_tenso
   wick_tensor kept, reduced;
   wick_reduce_split(input, dims, &kept, &reduced);
   int64_t count = wick_numel(&reduced);
-  if (WICK_DEVICE || wick_dtype_compute(input->dtype) != WICK_FLOAT32 || count > 1 << 24 ||
+  bool fits_float = input->dtype == WICK_FLOAT32 || wick_item_size(input) <= 2;
+  if (WICK_DEVICE || !fits_float || count > 1 << 24 ||
       (reduced.rank > 1 && !wick_tensor_is_contiguous(&reduced)))
     return false;
   wick_tensor outs[] = {kept_part(values ? values : places, dims, kept.rank),

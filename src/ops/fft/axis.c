@@ -40,20 +40,30 @@ int64_t wick_fft_axis_scratch(const wick_call *call, const wick_fft_axis *axis) 
 }
 
 // Copies the first `count` entries of a batch, from `from` to the planes or from those to `to`.
+// Complex rows are transposed whole, by way of `stage`, which has room for two planes.
 static void exchange(const axis_job *job, const wick_walk_block *batch, wick_planes planes,
-                     int64_t count, bool gathers) {
+                     int64_t count, bool gathers, void *stage) {
   const wick_tensor *t = gathers ? job->axis->from : job->axis->to;
+  int64_t size = job->transform.item_size, parts = 1 + wick_dtype_is_complex(t->dtype);
   wick_patch rows = wick_walk_patch(&job->starts, batch, gathers);
   rows.dtype = job->real;
   rows.rows = count;
   rows.row_stride = t->strides[job->axis->dim] * wick_item_size(t);
-  for (int part = 0; part <= wick_dtype_is_complex(t->dtype); part++) {
+  wick_patch whole = {rows.data, job->real, 2 * count, size, rows.columns, rows.column_stride},
+             staged = wick_dense_patch(stage, job->real, &whole);
+  bool is_staged = !WICK_DEVICE && job->real == WICK_FLOAT32 && parts == 2 &&
+                   rows.row_stride == 2 * size && rows.columns == MOST_ROWS;
+  if (is_staged)
+    rows = (wick_patch){stage, job->real, count, 2 * staged.row_stride, MOST_ROWS, size};
+  if (is_staged && gathers) wick_patch_convert(job->isa, &staged, &whole);
+  for (int part = 0; part < parts; part++) {
     wick_patch sides[] = {rows, wick_dense_patch(part ? planes.im : planes.re, job->real, &rows)};
-    sides[0].data += part * job->transform.item_size;
+    sides[0].data += part * (is_staged ? staged.row_stride : size);
     for (int i = 0; i < 2 && rows.row_stride < rows.column_stride; i++)
       sides[i] = wick_patch_transposed(sides[i]);
     wick_patch_convert(job->isa, &sides[gathers], &sides[!gathers]);
   }
+  if (is_staged && !gathers) wick_patch_convert(job->isa, &whole, &staged);
 }
 
 static void clear_imaginary(const axis_job *job, wick_planes planes, int64_t width, int64_t first,
@@ -89,7 +99,7 @@ static void transform_batches(const void *context, int64_t begin, int64_t end, s
   WICK_FOR_BLOCKS(batch, &job->starts, begin, end) {
     wick_planes data = {room, room + plane}, spare = {room + 2 * plane, room + 3 * plane};
     int64_t width = batch.columns;
-    exchange(job, &batch, data, to_real ? axis->length / 2 + 1 : axis->length, true);
+    exchange(job, &batch, data, to_real ? axis->length / 2 + 1 : axis->length, true, spare.re);
     if (from_real) clear_imaginary(job, data, width, 0, axis->length);
     if (to_real) fold_spectrum(job, data, width);
     if (!axis->is_forward) data = wick_planes_swapped(data);
@@ -98,7 +108,7 @@ static void transform_batches(const void *context, int64_t begin, int64_t end, s
     if (axis->scale != 1)
       job->transform.kernels->multiply(1, kept * width, &(wick_complex){axis->scale, 0}, data);
     if (from_real) clear_ends(job, data, width);
-    exchange(job, &batch, data, kept, false);
+    exchange(job, &batch, data, kept, false, data.re == room || data.im == room ? spare.re : room);
   }
 }
 

@@ -114,6 +114,11 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
                     *indices = wick_arg_tensor(call, INDICES),
                     *weights = wick_arg_tensor_or_null(call, WEIGHTS),
                     *sizes = wick_out(call, BAG_SIZE);
+  const wick_tensor offsets = *wick_arg_tensor(call, OFFSETS);
+  wick_f32_add_rows_fn *add_rows = wick_f32_add_rows[call->cpu->isa];
+  const char *places = indices->data;
+  wick_dtype index_dtype = indices->dtype;
+  float *y = (float *)wick_out(call, RESULT)->data + begin * table->sizes[1];
   const float *rows[ROWS_AT_ONCE], *first_row = table->data;
   float factors[ROWS_AT_ONCE];
   wick_row_list list = {
@@ -122,14 +127,14 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
           step = indices->strides[0] * wick_item_size(indices), i = bag_start(call, begin);
   bool is_mean = wick_arg_int(call, MODE) == MEAN,
        names_bags = wick_out(call, BAG_OF_INDEX)->sizes[0] > 0;
-  for (int64_t bag = begin; bag < end; bag++) {
-    float *y = (float *)wick_out(call, RESULT)->data + bag * list.columns;
-    int64_t size = 0, stop = bag_start(call, bag + 1);
+  for (int64_t bag = begin; bag < end; bag++, y += list.columns) {
+    int64_t size = 0, stop = bag + 1 < offsets.sizes[0] ? wick_index_at(&offsets, bag + 1)
+                                                        : indices->sizes[0];
     for (int64_t j = i; names_bags && j < stop; j++) store_index(call, BAG_OF_INDEX, j, bag);
     do {
       int64_t count = 0;
       for (int64_t limit = wick_min(stop, i + ROWS_AT_ONCE); i < limit; i++) {
-        int64_t index = wick_load_index((const char *)indices->data + i * step, indices->dtype);
+        int64_t index = wick_load_index(places + i * step, index_dtype);
         if (weights) factors[count] = ((const float *)weights->data)[i * weights->strides[0]];
         rows[count] = first_row + index * row_stride;
         count += index != padding;
@@ -138,7 +143,7 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
       list.accumulates = size > 0;
       size += count;
       list.divisor = is_mean && i == stop ? (float)size : 0;
-      wick_f32_add_rows[call->cpu->isa](&list, y);
+      add_rows(&list, y);
     } while (i < stop);
     wick_store_index(wick_at(sizes, bag), sizes->dtype, size);
   }

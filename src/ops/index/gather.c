@@ -186,8 +186,10 @@ static wick_status scatter_run(const wick_call *call) {
 
 const wick_op wick_op_scatter = {.names = {"aten::scatter.src_out", "aten::scatter.value_out"},
                                  SCATTER("TITA")};
-const wick_op wick_op_scatter_add = {
-    .names = {"aten::scatter_add.out"}, .widens = true, SCATTER("TITT")};
+const wick_op wick_op_scatter_add = {.names = {"aten::scatter_add.out"},
+                                     .widens = true,
+                                     .takes_narrow = WICK_INTEGERS,
+                                     SCATTER("TITT")};
 const wick_op wick_op_scatter_with_reduction = {
     .names = {"aten::scatter.reduce_out", "aten::scatter.value_reduce_out"},
     .widens = true,

@@ -184,6 +184,9 @@ void wick_gather(const wick_call *call, const wick_pairing *pairing) {
   EACH_PAIR(self, *(type *)indexed = join(how, *(type *)indexed, *(type *)plain))
 
 static void join_each(pairs self, wick_combiner how) {
+  bool adds_integers = !WICK_DEVICE && how == WICK_COMBINE_ADD &&
+                       wick_dtype_category(self.dtype) == WICK_CATEGORY_INTEGER;
+  int size = wick_dtypes[self.dtype].size;
   if (self.dtype == WICK_FLOAT32 && how == WICK_COMBINE_ADD) {
     JOIN_EACH(float, wick_join_f32, WICK_COMBINE_ADD)
   } else if (self.dtype == WICK_FLOAT32) {
@@ -192,6 +195,12 @@ static void join_each(pairs self, wick_combiner how) {
     JOIN_EACH(double, wick_join_f64, how)
   } else if (self.dtype == WICK_INT64) {
     JOIN_EACH(int64_t, wick_join_i64, how)
+  } else if (adds_integers && size == 1) {
+    EACH_PAIR(self, *(uint8_t *)indexed += *(uint8_t *)plain)
+  } else if (adds_integers && size == 2) {
+    EACH_PAIR(self, *(uint16_t *)indexed += *(uint16_t *)plain)
+  } else if (adds_integers && size == 4) {
+    EACH_PAIR(self, *(uint32_t *)indexed += *(uint32_t *)plain)
   } else {
     EACH_PAIR(self, wick_combine(how, wick_dense_row(indexed, self.dtype),
                                  wick_dense_row(plain, self.dtype), 1))

@@ -34,6 +34,28 @@ SCALED_SUM(add_i64, int64_t, wick_add_formula_i64, integer_factor)
 SCALED_SUM(add_i32, int32_t, wick_add_formula_i32, integer_factor)
 SCALED_SUM(add_bytes, uint8_t, wick_add_formula_i32, integer_factor)
 
+WICK_VECTORIZED(add_c64, double factor = real_factor(chunk->call);
+                WICK_C64_LOOP_BODY(wick_complex_add(a, wick_complex_scale(b, factor))))
+WICK_VECTORIZED(mul_c64, WICK_C64_LOOP_BODY(wick_complex_mul(a, b)))
+WICK_VECTORIZED(div_by_squares,
+                WICK_C64_LOOP_BODY(wick_complex_scale(wick_complex_mul(a, wick_complex_conj(b)),
+                                                      1 / (b.re * b.re + b.im * b.im))))
+
+// A double holds the square of any float, so only zeros and infinities need Smith's method.
+static void div_c64(wick_chunk *chunk) {
+  const float *divisors = chunk->in[1];
+  int is_plain = 1;
+  for (int64_t i = 0; i < 2 * chunk->count; i += 2) {
+    float size = fabsf(divisors[i]) + fabsf(divisors[i + 1]);
+    is_plain &= (size > 0) & (size < INFINITY);
+  }
+  if (is_plain) {
+    div_by_squares(chunk);
+  } else {
+    WICK_C64_LOOP_BODY(wick_complex_div(a, b))
+  }
+}
+
 static void add_u8(wick_chunk *chunk) {
   bool is_or = wick_out(chunk->call, 0)->dtype == WICK_BOOL && integer_factor(chunk->call);
   (is_or ? wick_bitwise_or_loop_u8 : add_bytes)(chunk);
@@ -68,19 +90,19 @@ static wick_status sub_shape(const wick_call *call) {
   return add_shape(call);
 }
 
-const wick_op wick_op_add = {.names = {"aten::add.out", "aten::add.Scalar_out"},
-                             .signature = "TAS",
-                             WICK_MAP_WITH(add_shape),
-                             .map = {.inputs = 2,
-                                     .dtypes = WICK_REALS | WICK_COMPLEXES,
-                                     .loops = {.c128 = add_c128, WICK_REAL_LOOPS(add)}}};
+#define ADD_LOOPS .c128 = add_c128, WICK_NARROW(.c64 = add_c64, ) WICK_REAL_LOOPS(add)
 
-const wick_op wick_op_sub = {.names = {"aten::sub.out", "aten::sub.Scalar_out"},
-                             .signature = "AAS",
-                             WICK_MAP_WITH(sub_shape),
-                             .map = {.inputs = 2,
-                                     .dtypes = WICK_NUMBERS | WICK_COMPLEXES,
-                                     .loops = {.c128 = add_c128, WICK_REAL_LOOPS(add)}}};
+const wick_op wick_op_add = {
+    .names = {"aten::add.out", "aten::add.Scalar_out"},
+    .signature = "TAS",
+    WICK_MAP_WITH(add_shape),
+    .map = {.inputs = 2, .dtypes = WICK_REALS | WICK_COMPLEXES, .loops = {ADD_LOOPS}}};
+
+const wick_op wick_op_sub = {
+    .names = {"aten::sub.out", "aten::sub.Scalar_out"},
+    .signature = "AAS",
+    WICK_MAP_WITH(sub_shape),
+    .map = {.inputs = 2, .dtypes = WICK_NUMBERS | WICK_COMPLEXES, .loops = {ADD_LOOPS}}};
 
 WICK_COMPLEX_LOOP(mul_c128, wick_complex_mul(a, b))
 
@@ -90,10 +112,12 @@ WICK_NAMED_MAP_OP(mul, ("aten::mul.out", "aten::mul.Scalar_out"), "TA", .dtypes 
                             wick_mul_loop_f64,
                             wick_mul_loop_i64,
                             mul_c128,
-                            WICK_NARROW_LOOPS(wick_mul_loop)});
+                            WICK_NARROW(wick_mul_loop_i32, wick_mul_loop_u8, mul_c64)});
 
 WICK_COMPLEX_LOOP(div_c128, wick_complex_div(a, b))
 
-WICK_NAMED_MAP_OP(div, ("aten::div.out", "aten::div.Scalar_out"), "TA", .dtypes = WICK_INEXACT,
-                  .to_float = true, .keeps_scalar_precision = true,
-                  .loops = {.f32 = wick_binary_f32, wick_div_loop_f64, NULL, div_c128});
+WICK_NAMED_MAP_OP(
+    div, ("aten::div.out", "aten::div.Scalar_out"), "TA", .dtypes = WICK_INEXACT, .to_float = true,
+    .keeps_scalar_precision = true,
+    .loops = {
+        .f32 = wick_binary_f32, wick_div_loop_f64, NULL, div_c128, WICK_NARROW(.c64 = div_c64)});

@@ -18,8 +18,22 @@ WICK_COMPLEX_LOOP(ldexp_c128, wick_complex_mul(a, wick_complex_exp2(b)))
 WICK_MAP_OP(ldexp, "TT", .dtypes = WICK_INEXACT, .to_float = true,
             .loops = {.f64 = ldexp_f64, .c128 = ldexp_c128});
 
-WICK_LOOP(mantissa_f64, double, frexp(a, &(int){0}))
-WICK_LOOP(exponent_f64, double, isfinite(a) && a != 0 ? logb(a) + 1 : 0)
+// Both parts, from the bits of a normal number.
+WICK_INLINE double split(double x, bool gives_exponent) {
+  uint64_t bits = 0, field = (uint64_t)0x7FF << 52;
+  memcpy(&bits, &x, sizeof bits);
+  int exponent = (int)((bits & field) >> 52) - 1022;
+  bits = (bits & ~field) | (uint64_t)1022 << 52;
+  if (isnormal(x)) {
+    memcpy(&x, &bits, sizeof x);
+  } else {
+    x = frexp(x, &exponent);
+    if (!isfinite(x)) exponent = 0;
+  }
+  return gives_exponent ? exponent : x;
+}
+WICK_LOOP(mantissa_f64, double, split(a, false))
+WICK_LOOP(exponent_f64, double, split(a, true))
 
 static wick_status frexp_shape(const wick_call *call) {
   WICK_TRY(wick_map_shape(call));

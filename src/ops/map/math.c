@@ -34,19 +34,15 @@ VECTORIZED(sqrt, sqrt(a));
 VECTORIZED(reciprocal, 1 / a);
 VECTORIZED(rsqrt, 1 / sqrt(a));
 
-static void cos_f64(wick_chunk *chunk) {
-  wick_cos_doubles(chunk->call, chunk->count, chunk->in[0], chunk->out);
-}
-ANALYTIC_WITH(cos, wick_unary_f32, cos_f64);
+#define WITH_DOUBLES(name)                                                      \
+  static void name##_f64(wick_chunk *chunk) {                                   \
+    wick_##name##_doubles(chunk->call, chunk->count, chunk->in[0], chunk->out); \
+  }                                                                             \
+  ANALYTIC_WITH(name, wick_unary_f32, name##_f64)
 
-static void log_f64(wick_chunk *chunk) {
-  wick_log_doubles(chunk->call, chunk->count, chunk->in[0], chunk->out);
-}
-ANALYTIC_WITH(log, wick_unary_f32, log_f64);
-
-WICK_LOOP(plain_sin, double, sin(a))
-WICK_LIBM_LOOP(sin_f64, double, SIN_F64, plain_sin)
-ANALYTIC_WITH(sin, wick_unary_f32, sin_f64);
+WITH_DOUBLES(cos);
+WITH_DOUBLES(log);
+WITH_DOUBLES(sin);
 
 WICK_LOOP(plain_erf, double, erf(a))
 WICK_LIBM_LOOP(erf_f64, double, ERF_F64, plain_erf)

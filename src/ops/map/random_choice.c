@@ -1,6 +1,7 @@
 // Random choices among indices.
 #include <math.h>
 
+#include "ops/core/cursor.h"
 #include "ops/core/rules.h"
 #include "ops/map/random.h"
 #include "ops/ops.h"
@@ -20,13 +21,25 @@ static wick_status randperm_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-// Fisher and Yates's shuffle, which fills the output as it goes.
+// Fisher and Yates's shuffle. A batch's places are drawn first, so that their loads overlap.
 static wick_status randperm_run(const wick_call *call) {
+  enum { BATCH = WICK_DEVICE ? 4 : 128 };
   const wick_tensor *out = wick_out(call, 0);
-  for (int64_t i = 0; i < out->sizes[0]; i++) {
-    int64_t place = (int64_t)(wick_random_bits(call, i) % (uint64_t)(i + 1));
-    if (place != i) wick_store_real(out, i, wick_load_real(out, place));
-    wick_store_real(out, place, (double)i);
+  char *data = out->data;
+  for (int64_t first = 0, size = wick_item_size(out); first < out->sizes[0]; first += BATCH) {
+    int64_t count = wick_min(out->sizes[0] - first, BATCH), places[BATCH];
+    for (int64_t i = 0; i < count; i++) places[i] = first + i;
+    wick_convert(wick_dense_row(data + first * size, out->dtype),
+                 wick_dense_row(places, WICK_INT64), count);
+    for (int64_t i = 0; i < count; i++)
+      places[i] = (int64_t)(wick_random_bits(call, first + i) % (uint64_t)(first + i + 1));
+    for (int64_t i = 0; i < count; i++) {
+      wick_element last;
+      if (places[i] == first + i) continue;
+      wick_move_element(&last, data + (first + i) * size, size);
+      wick_move_element(data + (first + i) * size, data + places[i] * size, size);
+      wick_move_element(data + places[i] * size, &last, size);
+    }
   }
   wick_random_advance(call);
   return WICK_OK;

@@ -18,6 +18,7 @@ WICK_MAP_OP(abs, "T", .dtypes = WICK_NUMBERS | WICK_FLOAT8S | WICK_COMPLEXES, .t
                       abs_c128,
                       WICK_NARROW_LOOPS(wick_abs_loop)});
 
+WICK_VECTOR_LOOP(neg_u8, uint8_t, -a)  // the formula would be computed in 32 bits
 WICK_COMPLEX_LOOP(neg_c128, wick_complex_neg(a))
 
 WICK_NAMED_MAP_OP(neg, ("aten::neg.out", "aten::_neg_view_copy.out"), "T",
@@ -26,7 +27,7 @@ WICK_NAMED_MAP_OP(neg, ("aten::neg.out", "aten::_neg_view_copy.out"), "T",
                             wick_neg_loop_f64,
                             wick_neg_loop_i64,
                             neg_c128,
-                            WICK_NARROW_LOOPS(wick_neg_loop)});
+                            WICK_NARROW(wick_neg_loop_i32, neg_u8)});
 
 WICK_MAP_OP(sign, "T", .dtypes = WICK_REALS, .loops = {WICK_REAL_LOOPS(wick_sign_loop)});
 

@@ -1,5 +1,6 @@
 // Special functions. Each is computed in double, whatever the dtype, and some have a vector form
 // for float32.
+#include <float.h>
 #include <math.h>
 
 #include "ops/core/map.h"
@@ -26,8 +27,13 @@ WITH_KERNEL(digamma, DIGAMMA, wick_polygamma(0, a));
 WITH_KERNEL(erfinv, ERFINV, wick_erfinv(a));
 WITH_KERNEL(lgamma, LGAMMA, wick_lgamma(a));
 SPECIAL(i0, "T", true, wick_bessel_i0(a));
-SPECIAL(igamma, "TT", false, wick_incomplete_gamma(a, b, false));
-SPECIAL(igammac, "TT", false, wick_incomplete_gamma(a, b, true));
+
+static double incomplete_gamma(const wick_call *call, double a, double x, bool upper) {
+  bool is_double = wick_out(call, 0)->dtype == WICK_FLOAT64;
+  return wick_incomplete_gamma(a, x, upper, is_double ? DBL_EPSILON : FLT_EPSILON / 64);
+}
+SPECIAL(igamma, "TT", false, incomplete_gamma(chunk->call, a, b, false));
+SPECIAL(igammac, "TT", false, incomplete_gamma(chunk->call, a, b, true));
 
 // For order 1 below zero, PyTorch reflects with a rounded angle. That shows near the poles, where
 // its results stay finite.

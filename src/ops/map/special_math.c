@@ -26,15 +26,19 @@ double wick_erfinv(double y) {
   return copysign(x, y);
 }
 
+// Stirling's series for the logarithm of gamma(x), DLMF 5.11.1.
+static double stirling(double x) {
+  double series = 0, inverse = 1 / x;
+  for (int k = WICK_COUNT(bernoulli); k > 0; k--)
+    series = series * (inverse * inverse) + bernoulli[k - 1] / (2 * k * (2 * k - 1));
+  return (x - 0.5) * (log(x) - 1) + (log(2 * WICK_PI) - 1) / 2 + series * inverse;
+}
+
 double wick_lgamma(double x) {
   if (isinf(x)) return INFINITY;
   if (fabs(x) < DBL_EPSILON) return -log(fabs(x));
   if (x < 0) return log(WICK_PI / fabs(sin(WICK_PI * (x - rint(x))))) - wick_lgamma(1 - x);
-  if (x < ASYMPTOTIC) return log(tgamma(x));
-  double series = 0;  // Stirling's, DLMF 5.11.1
-  for (int k = WICK_COUNT(bernoulli); k > 0; k--)
-    series = series / (x * x) + bernoulli[k - 1] / (2 * k * (2 * k - 1));
-  return (x - 0.5) * (log(x) - 1) + (log(2 * WICK_PI) - 1) / 2 + series / x;
+  return x < ASYMPTOTIC ? log(tgamma(x)) : stirling(x);
 }
 
 static double inverse_power(double x, double s) { return s == 1 ? 1 / x : pow(x, -s); }
@@ -88,9 +92,9 @@ static double lower_gamma_series(double a, double x) {
 }
 
 // Legendre's continued fraction, by Lentz's method. With x above a + 1 no divisor is zero.
-static double upper_gamma_fraction(double a, double x) {
+static double upper_gamma_fraction(double a, double x, double precision) {
   double b = x + 1 - a, c = INFINITY, d = 1 / b, value = d;
-  for (int k = 1; k < MOST_TERMS && fabs(c * d - 1) > 2 * DBL_EPSILON; k++) {
+  for (int k = 1; k < MOST_TERMS && fabs(c * d - 1) > 2 * precision; k++) {
     b += 2;
     c = b + k * (a - k) / c;
     d = 1 / (b + k * (a - k) * d);
@@ -99,14 +103,17 @@ static double upper_gamma_fraction(double a, double x) {
   return value;
 }
 
-double wick_incomplete_gamma(double a, double x, bool upper) {
+double wick_incomplete_gamma(double a, double x, bool upper, double precision) {
   if (a < 0 || x < 0 || (a == 0 && !(x > 0)) || (isinf(a) && isinf(x))) return NAN;
   if (x == 0 || isinf(a)) return upper;
   if (isinf(x) || (a < DBL_MIN && x > 0)) return !upper;
   if (a > LARGE_SHAPE) return incomplete_gamma_of_large(a, x, upper);
   bool finds_upper = x > a + 1;
-  double part = exp(a * log(x) - x - wick_lgamma(a)) *
-                (finds_upper ? upper_gamma_fraction(a, x) : lower_gamma_series(a, x));
+  double shifted = a, rising = 1;  // gamma(shifted) is gamma(a) times this product
+  for (int k = 0; k < ASYMPTOTIC && shifted < ASYMPTOTIC; shifted = a + ++k) rising *= shifted;
+  double part = rising *
+                (finds_upper ? upper_gamma_fraction(a, x, precision) : lower_gamma_series(a, x)) *
+                exp(a * log(x) - x - stirling(shifted));
   return finds_upper == upper ? part : 1 - part;
 }
 

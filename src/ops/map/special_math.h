@@ -13,7 +13,8 @@ double wick_lgamma(double x);
 double wick_polygamma(double n, double x);
 
 // The regularised incomplete gamma function: the integral from 0 to x, or from x upwards.
-double wick_incomplete_gamma(double a, double x, bool upper);
+// `precision` is the relative error to stop at, DBL_EPSILON or more.
+double wick_incomplete_gamma(double a, double x, bool upper, double precision);
 
 // The modified Bessel function of the first kind and order 0.
 double wick_bessel_i0(double x);

@@ -89,15 +89,18 @@ void wick_libm_run(wick_chunk *chunk, wick_libm_function function, size_t size, 
     size_t bytes = total - start < sizeof y ? total - start : sizeof y, count = bytes / size;
     const char *a = padded((const char *)chunk->in[0] + start, count, size, &first);
     const char *b = padded((const char *)chunk->in[1] + start, count, size, &second);
-    bool has_nan = kernel(function, wick_ceil_div((int64_t)count, WICK_LIBM_GROUP), a, b, &y);
+    char *out = (char *)chunk->out + start;
+    bool is_direct = count % WICK_LIBM_GROUP == 0 && out != a && out != b;
+    char *to = is_direct ? out : (char *)&y;
+    bool has_nan = kernel(function, wick_ceil_div((int64_t)count, WICK_LIBM_GROUP), a, b, to);
     for (size_t i = 0; has_nan && i < count; i++) {
-      if (!(size == sizeof(float) ? isnan(y.f32[i]) : isnan(y.f64[i]))) continue;
+      if (!(size == sizeof(float) ? isnan(((float *)to)[i]) : isnan(((double *)to)[i]))) continue;
       plain(&(wick_chunk){.call = chunk->call,
                           .count = 1,
                           .in = {a + i * size, b + i * size, a + i * size},
-                          .out = (char *)&y + i * size});
+                          .out = to + i * size});
     }
-    memcpy((char *)chunk->out + start, &y, bytes);
+    if (!is_direct) memcpy(out, to, bytes);
   }
 }
 
@@ -108,4 +111,6 @@ void wick_libm_run(wick_chunk *chunk, wick_libm_function function, size_t size, 
     name##_of_doubles(&(wick_chunk){.call = call, .count = count, .in = {x, x, x}, .out = y});   \
   }
 ON_DOUBLES(cos, COS_F64)
+ON_DOUBLES(exp, EXP_F64)
 ON_DOUBLES(log, LOG_F64)
+ON_DOUBLES(sin, SIN_F64)

@@ -29,8 +29,8 @@ void wick_libm_run(wick_chunk *chunk, wick_libm_function function, size_t size, 
     }                                                                  \
   }
 
-// y = cos x and y = log x, for other loops to use. y may be x.
-void wick_cos_doubles(const wick_call *call, int64_t count, const double *x, double *y);
-void wick_log_doubles(const wick_call *call, int64_t count, const double *x, double *y);
+// y = cos x and so on, for other loops to use. y may be x.
+typedef void wick_doubles_fn(const wick_call *call, int64_t count, const double *x, double *y);
+wick_doubles_fn wick_cos_doubles, wick_exp_doubles, wick_log_doubles, wick_sin_doubles;
 
 #endif

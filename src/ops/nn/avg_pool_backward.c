@@ -39,7 +39,7 @@ static wick_status backward_shape(const wick_call *call) {
   return wick_pool_check_gradient(call, gradient, &pooled);
 }
 
-static void add_to_row(const wick_tensor *out, int64_t begin, int64_t end, double share) {
+WICK_INLINE void add_to_row(const wick_tensor *out, int64_t begin, int64_t end, double share) {
   if (out->dtype == WICK_FLOAT32) {
     for (int64_t i = begin; i < end; i++) ((float *)out->data)[i] += (float)share;
   } else {
@@ -50,12 +50,13 @@ static void add_to_row(const wick_tensor *out, int64_t begin, int64_t end, doubl
 static void share_window(const wick_pooling *pooling, const wick_taps taps[3], int64_t plane,
                          double gradient) {
   const wick_axis *axes = pooling->window.axes;
+  const wick_tensor *out = wick_out(pooling->call, 0);
   double share = gradient / (double)wick_pool_divisor(pooling, taps);
   for (int64_t z = taps[0].origin + taps[0].first; z < taps[0].origin + taps[0].end; z++) {
     for (int64_t y = taps[1].origin + taps[1].first; y < taps[1].origin + taps[1].end; y++) {
       int64_t at =
           ((plane * axes[0].input + z) * axes[1].input + y) * axes[2].input + taps[2].origin;
-      add_to_row(wick_out(pooling->call, 0), at + taps[2].first, at + taps[2].end, share);
+      add_to_row(out, at + taps[2].first, at + taps[2].end, share);
     }
   }
 }
@@ -67,12 +68,14 @@ static void share_planes(const void *job, int64_t begin, int64_t end, size_t wor
   const wick_axis *axes = pooling->window.axes;
   const wick_tensor *gradient = wick_arg_tensor(pooling->call, GRADIENT);
   int64_t width = axes[2].output, lines = axes[0].output * axes[1].output;
+  wick_line_taps columns;
+  columns.plane = -1;
   for (int64_t line = begin * lines; line < end * lines; line++) {
     int64_t plane = line / lines;
     wick_taps taps[3] = {wick_pool_taps(pooling, 0, line % lines / axes[1].output, plane),
                          wick_pool_taps(pooling, 1, line % axes[1].output, plane)};
     for (int64_t x = 0; x < width; x++) {
-      taps[2] = wick_pool_taps(pooling, 2, x, plane);
+      taps[2] = wick_pool_column_taps(pooling, &columns, x, plane);
       share_window(pooling, taps, plane, wick_load_real(gradient, line * width + x));
     }
   }

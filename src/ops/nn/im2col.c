@@ -1,5 +1,5 @@
 // im2col copies each window of an image into a column: [N,] C * kernel size, number of windows.
-// col2im adds such columns up into an image. Either moves one tap's part of all windows at a time.
+// col2im adds such columns up into an image. Either moves a few taps of all windows at a time.
 #include "ops/core/affine.h"
 #include "ops/core/copy.h"
 #include "ops/core/map.h"
@@ -7,6 +7,7 @@
 #include "ops/ops.h"
 
 enum { INPUT, IMAGE_SIZE };  // the second only in col2im
+enum { FEWEST_JOINED_TAPS = 4 };
 
 static wick_status read_window(const wick_call *call, const wick_tensor *image,
                                wick_window *window) {
@@ -81,6 +82,17 @@ static bool select_tap(const wick_axis *axis, int64_t tap, int dim, wick_tensor 
   return true;
 }
 
+// How many taps from `tap` on lie inside the image at the same positions, and never meet.
+static int64_t taps_apart(const wick_axis *axis, int64_t tap) {
+  wick_positions at = wick_axis_positions(axis, tap, 0, axis->input);
+  int64_t count = 1;
+  for (; tap + count < axis->kernel && count * axis->dilation < axis->stride; count++) {
+    wick_positions next = wick_axis_positions(axis, tap + count, 0, axis->input);
+    if (next.first != at.first || next.end != at.end) break;
+  }
+  return count;
+}
+
 static wick_status move_taps(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
   bool adds = call->step->op == &wick_op_col2im;
@@ -90,7 +102,9 @@ static wick_status move_taps(const wick_call *call) {
   const wick_axis *y = &window.axes[1], *x = &window.axes[2];
   int height = image->rank - 2;
   wick_fill_real(call->cpu, out, 0);
-  for (int64_t tap = 0; tap < y->kernel * x->kernel; tap++) {
+  for (int64_t tap = 0, count = 0; tap < y->kernel * x->kernel; tap += count) {
+    count = taps_apart(x, tap % x->kernel);
+    if (count < FEWEST_JOINED_TAPS) count = 1;
     wick_tensor pixels = *image, windows = wick_narrow(columns, height - 1, tap, 1);
     windows.sizes[height - 1] = image->sizes[height - 1];
     windows.strides[height - 1] *= y->kernel * x->kernel;
@@ -99,6 +113,9 @@ static wick_status move_taps(const wick_call *call) {
     if (!select_tap(y, tap / x->kernel, height, &pixels, &windows) ||
         !select_tap(x, tap % x->kernel, height + 1, &pixels, &windows))
       continue;
+    wick_tensor_insert_dim(&pixels, pixels.rank, count,
+                           count > 1 ? x->dilation * wick_stride(image, -1) : 0);
+    wick_tensor_insert_dim(&windows, windows.rank, count, columns->strides[height - 1]);
     wick_tensor terms[] = {pixels, windows};
     if (adds) WICK_TRY(wick_map_tensors(call, &wick_plain_sum, out->dtype, &pixels, terms));
     if (!adds) wick_copy(call->cpu, &windows, &pixels);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/image/pixel_norm.h"
+#include "kernels/vector/fold.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
@@ -55,16 +56,17 @@ static const void *parameter(const wick_call *call, int arg) {
 static void normalize_f64(const wick_call *call, int64_t count, const double *x, double *y,
                           double statistics[2]) {
   const double *weight = parameter(call, WEIGHT), *bias = parameter(call, BIAS);
-  double squares = 0;
-  double mean = isfinite(x[0]) ? x[0] : 0;
+  double mean = isfinite(x[0]) ? x[0] : 0, variance = NAN;
   for (int turn = 0; turn < 2 && isfinite(mean); turn++) {  // as in the kernel for float32
-    double sum = 0;
-    for (int64_t i = 0; i < count; i++) sum += x[i] - mean;
-    mean += sum / (double)count;
+    double sum = 0, squares = 0;
+    wick_add_moments[call->cpu->isa](&(wick_moment_sums){x, true, count, 1, &mean, &sum, &squares});
+    double correction = sum / (double)count;
+    variance = squares / (double)count - correction * correction;
+    mean += correction;
   }
   statistics[0] = mean;
-  for (int64_t i = 0; i < count; i++) squares += (x[i] - mean) * (x[i] - mean);
-  double scale = statistics[1] = 1 / sqrt(squares / (double)count + wick_arg_real(call, EPSILON));
+  double scale = statistics[1] =
+      1 / sqrt((variance < 0 ? 0 : variance) + wick_arg_real(call, EPSILON));
   for (int64_t i = 0; i < count; i++)
     y[i] = (x[i] - mean) * scale * (weight ? weight[i] : 1) + (bias ? bias[i] : 0);
 }

@@ -175,14 +175,15 @@ static wick_status matmul_shape(const wick_call *call) {
   return rank ? gemm_shape(call, rank, rank) : gemm_shape(call, 2, WICK_MAX_RANK);
 }
 
+#define WIDENS .widens = true, .takes_narrow = WICK_DTYPE_BIT(WICK_INT32)
 #define GEMM .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
 #define MATMUL .signature = "TT", .layouts = "R", GEMM, .shape = matmul_shape, .run = matmul_run
 
-const wick_op wick_op_mm = {.names = {"aten::mm.out"}, .widens = true, MATMUL};
-const wick_op wick_op_bmm = {.names = {"aten::bmm.out"}, .widens = true, MATMUL};
+const wick_op wick_op_mm = {.names = {"aten::mm.out"}, WIDENS, MATMUL};
+const wick_op wick_op_bmm = {.names = {"aten::bmm.out"}, WIDENS, MATMUL};
 
 // As bmm, with batches of any rank that broadcast.
-const wick_op wick_op_matmul = {.names = {"wick::matmul"}, .widens = true, MATMUL};
+const wick_op wick_op_matmul = {.names = {"wick::matmul"}, WIDENS, MATMUL};
 
 const wick_op wick_op_q8_matmul = {
     .names = {"wick::q8_matmul"}, .attribute_size = sizeof(wick_q8_attributes), MATMUL};
@@ -261,7 +262,7 @@ static wick_status multiply_and_add(const wick_call *call) {
                 : WICK_OK;
 }
 
-#define GEMM_AND_ADD .widens = true, GEMM, .run = multiply_and_add
+#define GEMM_AND_ADD WIDENS, GEMM, .run = multiply_and_add
 const wick_op wick_op_linear = {.names = {"aten::linear.out"},
                                 .signature = "TTt",
                                 .layouts = "R",

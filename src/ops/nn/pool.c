@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "kernels/q8/pool.h"
+#include "kernels/simd/names.h"
 #include "ops/nn/image_line.h"
 #include "ops/q8/elementwise.h"
 
 enum { SUMMED_CHANNELS = 256, FEW_CHANNELS = 4, NARROW_LINE = 16, LONGEST_FLOAT_SUM = 256 };
+enum { PLACED_AT_ONCE = WICK_DEVICE ? 1 : 32 };
 
 static bool pools_q8(const wick_call *call) { return !call->step->op->widens; }
 
@@ -77,25 +79,36 @@ int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]) 
   return wick_max(count, 1);
 }
 
-// One channel's result so far. Only the field for the dtype counts.
-typedef struct pooled {
-  double real;
-  int64_t whole, index;
-} pooled;
-
-static void take_tap(const pool_job *job, int64_t offset, int64_t index, pooled *best) {
-  const void *data = job->input.data;
-  bool is_whole = job->input.dtype == WICK_INT64;
-  int64_t whole = is_whole ? ((const int64_t *)data)[offset] : 0;
-  double real = job->input.dtype == WICK_FLOAT32 ? ((const float *)data)[offset]
-                : is_whole                       ? 0
-                                                 : ((const double *)data)[offset];
-  if (!job->pooling->is_max) {
-    *best = (pooled){best->real + real, (int64_t)((uint64_t)best->whole + (uint64_t)whole), 0};
-  } else if (best->index < 0 ||
-             (is_whole ? whole > best->whole : real > best->real || isnan(real))) {
-    *best = (pooled){real, whole, index};
+// Of `count` windows of a line, which have the same taps; all but the divisor. Returns the offset
+// of the first tap.
+WICK_INLINE int64_t describe_windows(const pool_job *job, const wick_taps taps[3], int64_t count,
+                                     int64_t to, wick_pool_window *window, wick_pool_row *row) {
+  const wick_pooling *pooling = job->pooling;
+  const wick_axis *axes = pooling->window.axes;
+  const int64_t *strides = job->input.strides;
+  *window = (wick_pool_window){.channels = job->channels,
+                               .further_planes = taps[0].end - taps[0].first - 1,
+                               .plane_stride = strides[2] * axes[0].dilation,
+                               .rows = taps[1].end - taps[1].first,
+                               .row_stride = strides[3] * axes[1].dilation,
+                               .columns = taps[2].end - taps[2].first,
+                               .column_stride = strides[4] * axes[2].dilation,
+                               .is_max = pooling->is_max};
+  bool has_taps = window->further_planes >= 0 && window->rows && window->columns;
+  *row = (wick_pool_row){.windows = count,
+                         .x = {has_taps ? strides[4] * axes[2].stride : 0, strides[1]},
+                         .y = {job->out.strides[4], job->out.strides[1]},
+                         .indices = job->indices ? job->indices + to : NULL,
+                         .first_index = has_taps ? 0 : -1};
+  int64_t offset = 0;
+  for (int i = 0; i < 3 && has_taps; i++) {
+    int64_t first = taps[i].origin + taps[i].first * axes[i].dilation;
+    offset += first * strides[2 + i];
+    row->first_index += (pooling->indexes_window ? taps[i].first : first) * job->index_steps[i];
+    row->tap_steps[i] = (pooling->indexes_window ? 1 : axes[i].dilation) * job->index_steps[i];
+    row->index.window = pooling->indexes_window ? 0 : axes[2].stride;
   }
+  return offset;
 }
 
 // In parts, which the compiler keeps in vectors.
@@ -110,36 +123,67 @@ static double sum_floats(const float *x, int64_t count) {
          ((parts[1] + parts[5]) + (parts[3] + parts[7]));
 }
 
-static void pool_channel(const pool_job *job, const wick_taps taps[3], int64_t from, int64_t to) {
-  const wick_axis *axes = job->pooling->window.axes;
-  const int64_t *strides = job->input.strides;
-  pooled best = job->pooling->is_max ? (pooled){-INFINITY, INT64_MIN, -1} : (pooled){0};
-  bool sums_rows = !job->pooling->is_max && job->input.dtype == WICK_FLOAT32 && strides[4] == 1;
-  for (int64_t kz = taps[0].first; kz < taps[0].end; kz++) {
-    for (int64_t ky = taps[1].first; ky < taps[1].end; ky++) {
-      for (int64_t kx = taps[2].first; kx < taps[2].end; kx++) {
-        int64_t z = taps[0].origin + kz * axes[0].dilation,
-                y = taps[1].origin + ky * axes[1].dilation;
-        int64_t x = taps[2].origin + kx * axes[2].dilation;
-        int64_t offset = from + z * strides[2] + y * strides[3] + x * strides[4];
-        if (sums_rows) {
-          best.real += sum_floats((const float *)job->input.data + offset, taps[2].end - kx);
-          break;
+// Pools one channel of `count` windows of a line, which have the same taps. They slide, or lie
+// `shifts` from the first. The first of equal maxima wins, or the last NaN.
+WICK_INLINE void pool_channel_as(const pool_job *job, wick_dtype dtype, bool is_max,
+                                 const wick_taps taps[3], int64_t count, const int64_t *shifts,
+                                 int64_t from, int64_t to) {
+  const void *x = job->input.data;
+  void *y = job->out.data;
+  bool is_whole = dtype == WICK_INT64;
+  wick_pool_window window;
+  wick_pool_row row;
+  from += describe_windows(job, taps, count, to, &window, &row);
+  int64_t divisor = is_max ? 1 : wick_pool_divisor(job->pooling, taps);
+  for (int64_t w = 0; w < count; w++, to += row.y.window) {
+    int64_t start = from + (shifts ? shifts[w] * job->input.strides[4] : w * row.x.window);
+    double real = is_max ? -INFINITY : 0;
+    int64_t whole = is_max ? INT64_MIN : 0, best = 0;
+    for (int64_t z = 0; z <= window.further_planes; z++) {
+      for (int64_t line = 0; line < window.rows; line++) {
+        int64_t at = start + z * window.plane_stride + line * window.row_stride,
+                index = z * row.tap_steps[0] + line * row.tap_steps[1];
+        if (!is_max && dtype == WICK_FLOAT32 && window.column_stride == 1) {
+          real += sum_floats((const float *)x + at, window.columns);
+          continue;
         }
-        int64_t index = job->pooling->indexes_window ? kx * axes[1].kernel + ky
-                                                     : (z * axes[1].input + y) * axes[2].input + x;
-        take_tap(job, offset, index, &best);
+        for (int64_t i = 0; i < window.columns; i++, at += window.column_stride) {
+          KEEP_TURNS_APART(i);
+          int64_t integer = is_whole ? ((const int64_t *)x)[at] : 0;
+          double value = dtype == WICK_FLOAT32 ? ((const float *)x)[at]
+                         : is_whole            ? 0
+                                               : ((const double *)x)[at];
+          int64_t wins = is_whole ? integer > whole : (value > real) | (value != value);
+          best += (index + i * row.tap_steps[2] - best) & -wins;
+          whole =
+              is_max ? wick_max(whole, integer) : (int64_t)((uint64_t)whole + (uint64_t)integer);
+          real = !is_max ? real + value : value != value ? value : value > real ? value : real;
+        }
       }
     }
+    if (is_whole) {
+      ((int64_t *)y)[to] = divisor == -1 ? (int64_t) - (uint64_t)whole : whole / divisor;
+    } else if (dtype == WICK_FLOAT32) {
+      ((float *)y)[to] = (float)(real / (double)divisor);
+    } else {
+      ((double *)y)[to] = real / (double)divisor;
+    }
+    if (is_max && job->indices)
+      job->indices[to] = row.first_index + (shifts ? shifts[w] : w * row.index.window) + best;
   }
-  int64_t count = wick_pool_divisor(job->pooling, taps);
-  if (job->out.dtype == WICK_INT64) {
-    ((int64_t *)job->out.data)[to] =
-        count == -1 ? (int64_t) - (uint64_t)best.whole : best.whole / count;
+}
+
+static void pool_channel(const pool_job *job, const wick_taps taps[3], int64_t count,
+                         const int64_t *shifts, int64_t from, int64_t to) {
+  wick_dtype dtype = job->input.dtype;
+  bool is_max = job->pooling->is_max;
+  if (!WICK_DEVICE && dtype == WICK_FLOAT32 && is_max) {
+    pool_channel_as(job, WICK_FLOAT32, true, taps, count, shifts, from, to);
+  } else if (!WICK_DEVICE && dtype == WICK_FLOAT64 && !is_max) {
+    pool_channel_as(job, WICK_FLOAT64, false, taps, count, shifts, from, to);
   } else {
-    wick_store_real(&job->out, to, best.real / (double)count);
+    pool_channel_as(job, dtype, is_max, taps, count, shifts, from, to);
   }
-  if (job->indices) job->indices[to] = best.index;
 }
 
 static void average_q8(const pool_job *job, wick_pool_window window, int64_t from, int64_t to) {
@@ -163,30 +207,10 @@ static void average_q8(const pool_job *job, wick_pool_window window, int64_t fro
 static void pool_with_kernel(const pool_job *job, const wick_taps taps[3], int64_t count,
                              int64_t from, int64_t to) {
   const wick_pooling *pooling = job->pooling;
-  const wick_axis *axes = pooling->window.axes;
-  const int64_t *strides = job->input.strides;
-  wick_pool_window window = {.channels = job->channels,
-                             .further_planes = taps[0].end - taps[0].first - 1,
-                             .plane_stride = strides[2] * axes[0].dilation,
-                             .rows = taps[1].end - taps[1].first,
-                             .row_stride = strides[3] * axes[1].dilation,
-                             .columns = taps[2].end - taps[2].first,
-                             .column_stride = strides[4] * axes[2].dilation,
-                             .is_max = pooling->is_max,
-                             .divisor = (float)wick_pool_divisor(pooling, taps)};
-  bool has_taps = window.further_planes >= 0 && window.rows && window.columns;
-  wick_pool_row row = {.windows = count,
-                       .x = {has_taps ? strides[4] * axes[2].stride : 0, strides[1]},
-                       .y = {job->out.strides[4], job->out.strides[1]},
-                       .indices = job->indices ? job->indices + to : NULL,
-                       .first_index = has_taps ? 0 : -1};
-  for (int i = 0; i < 3 && has_taps; i++) {
-    int64_t first = taps[i].origin + taps[i].first * axes[i].dilation;
-    from += first * strides[2 + i];
-    row.first_index += (pooling->indexes_window ? taps[i].first : first) * job->index_steps[i];
-    row.tap_steps[i] = (pooling->indexes_window ? 1 : axes[i].dilation) * job->index_steps[i];
-    row.index.window = pooling->indexes_window ? 0 : axes[2].stride;
-  }
+  wick_pool_window window;
+  wick_pool_row row;
+  from += describe_windows(job, taps, count, to, &window, &row);
+  window.divisor = (float)wick_pool_divisor(pooling, taps);
   if (job->is_along_line) {
     window.channels = count;
     row.windows = 1;
@@ -212,6 +236,8 @@ static void pool_windows(const void *context, int64_t begin, int64_t end, size_t
   const wick_tensor *out = &job->out;
   int64_t width = out->sizes[4], x = begin % width;
   wick_image_line line = wick_image_line_at(out, job->channels, begin / width);
+  wick_line_taps columns;
+  columns.plane = -1;
   for (end -= begin - x; end > 0; end -= width, x = 0) {
     int64_t plane = line.image * out->sizes[1] + line.channel;
     int64_t from = line.image * job->input.strides[0] + line.channel * job->input.strides[1];
@@ -220,11 +246,18 @@ static void pool_windows(const void *context, int64_t begin, int64_t end, size_t
     for (int64_t last = wick_min(end, width), count; x < last; x += count) {
       bool is_interior = x >= job->interior.first && x < job->interior.end;
       count = is_interior ? wick_min(job->interior.end, last) - x : 1;
-      taps[2] = wick_pool_taps(job->pooling, 2, x, plane);
+      taps[2] = wick_pool_column_taps(job->pooling, &columns, x, plane);
+      int64_t shifts[PLACED_AT_ONCE];
+      bool is_shifted = job->pooling->varies_by_plane;  // such windows all have one size
+      if (is_shifted) count = wick_min(last - x, PLACED_AT_ONCE);
+      for (int64_t i = 0; is_shifted && i < count; i++)
+        shifts[i] =
+            wick_pool_column_taps(job->pooling, &columns, x + i, plane).origin - taps[2].origin;
       int64_t to = wick_image_line_offset(out, line) + x * out->strides[4];
       if (job->has_kernel) pool_with_kernel(job, taps, count, from, to);
       for (int64_t c = 0; !job->has_kernel && c < job->channels; c++)
-        pool_channel(job, taps, from + c, to + c * out->strides[1]);
+        pool_channel(job, taps, count, is_shifted ? shifts : NULL, from + c,
+                     to + c * out->strides[1]);
     }
     wick_image_line_next(out, job->channels, &line);
   }
@@ -244,8 +277,7 @@ static void choose_lanes(pool_job *job, int64_t taps) {
   job->has_kernel = pools_q8(pooling->call) ||
                     (job->out.dtype == WICK_FLOAT32 && !pooling->varies_by_plane &&
                      (!job->indices || positions < 1 << 24) && (are_adjacent || can_gather));
-  if (!job->has_kernel) return;
-  job->channels = channels;
+  if (job->has_kernel) job->channels = channels;
   job->index_steps[0] = axes[1].input * axes[2].input;
   job->index_steps[1] = pooling->indexes_window ? 1 : axes[2].input;
   job->index_steps[2] = pooling->indexes_window ? axes[1].kernel : 1;
@@ -253,7 +285,7 @@ static void choose_lanes(pool_job *job, int64_t taps) {
   job->interior = wick_axis_positions(&axes[2], 0, 0, axes[2].input);
   job->interior.end = wick_axis_positions(&axes[2], axes[2].kernel - 1, 0, axes[2].input).end;
   job->is_along_line =
-      !pools_q8(pooling->call) && can_gather &&
+      job->has_kernel && !pools_q8(pooling->call) && can_gather &&
       (channels < FEW_CHANNELS || (!are_adjacent && axes[2].output >= NARROW_LINE));
   if (job->is_along_line) job->channels = 1;
 }

@@ -42,6 +42,24 @@ WICK_INLINE wick_taps wick_pool_taps(const wick_pooling *pooling, int axis, int6
                         : wick_axis_taps(&pooling->window.axes[axis], position);
 }
 
+// Remembers where `place` has put the first windows of a line. `plane` starts as -1.
+typedef struct wick_line_taps {
+  int64_t plane, known;
+  wick_taps at[WICK_DEVICE ? 1 : 256];
+} wick_line_taps;
+
+// wick_pool_taps along the last axis.
+WICK_INLINE wick_taps wick_pool_column_taps(const wick_pooling *pooling, wick_line_taps *line,
+                                            int64_t x, int64_t plane) {
+  if (WICK_DEVICE || !pooling->place) return wick_pool_taps(pooling, 2, x, plane);
+  if (line->plane < 0 || (pooling->varies_by_plane && line->plane != plane)) line->known = 0;
+  line->plane = plane;
+  if (x < line->known) return line->at[x];
+  wick_taps taps = pooling->place(pooling, 2, x, plane);
+  if (x == line->known && x < (int64_t)WICK_COUNT(line->at)) line->at[line->known++] = taps;
+  return taps;
+}
+
 // Of an average over these taps along each axis.
 int64_t wick_pool_divisor(const wick_pooling *pooling, const wick_taps taps[3]);
 

@@ -1,8 +1,11 @@
 // _softmax and _log_softmax: (input, dim, half_to_float).
 #include <math.h>
+#include <string.h>
 
+#include "kernels/vector/fold.h"
 #include "kernels/vector/rows.h"
 #include "ops/core/rows.h"
+#include "ops/map/vector.h"
 #include "ops/ops.h"
 
 static wick_status softmax_shape(const wick_call *call) {
@@ -21,16 +24,22 @@ static void softmax_row(const wick_row_chunk *row) {
                                                                             row->out);
     return;
   }
+  enum { PIECE = WICK_DEVICE ? 4 : 256 };
+  wick_isa isa = row->call->cpu->isa;
   const double *x = row->in;
-  double *y = row->out, largest = -INFINITY, total = 0;
-  for (int64_t i = 0; i < row->count; i++) largest = x[i] > largest ? x[i] : largest;
-  for (int64_t i = 0; i < row->count; i++) {
-    double shifted = x[i] - largest, power = exp(shifted);
-    y[i] = is_log ? shifted : power;
-    total += power;
+  double *y = row->out, largest = 0, total = 0, powers[PIECE];
+  wick_fold fold = {.x = x, .y = &largest, .results = 1, .terms = row->count, .batches = 1};
+  wick_fold_kernel(isa, WICK_FOLD_MAX, WICK_FLOAT64)(&fold);
+  for (int64_t i = 0; i < row->count; i++) y[i] = x[i] - largest;
+  fold = (wick_fold){.x = powers, .y = &total, .results = 1, .batches = 1, .accumulates = true};
+  for (int64_t at = 0; at < row->count; at += PIECE) {
+    fold.terms = wick_min(row->count - at, PIECE);
+    wick_exp_doubles(row->call, fold.terms, y + at, powers);
+    wick_fold_kernel(isa, WICK_FOLD_SUM, WICK_FLOAT64)(&fold);
+    if (!is_log) memcpy(y + at, powers, (size_t)fold.terms * sizeof *y);
   }
-  double shift = log(total);
-  for (int64_t i = 0; i < row->count; i++) y[i] = is_log ? y[i] - shift : y[i] / total;
+  double by = is_log ? log(total) : 1 / total;
+  for (int64_t i = 0; i < row->count; i++) y[i] = is_log ? y[i] - by : y[i] * by;
 }
 
 static void softmax_across(const wick_row_chunk *chunk) {

@@ -4,6 +4,7 @@
 
 #include "kernels/gemm/f32.h"
 #include "kernels/gemm/int8.h"
+#include "ops/core/walk.h"
 
 enum { STRIP_ROWS = WICK_DEVICE ? 1 : 12, STEP_BYTES = 16 };
 
@@ -35,20 +36,26 @@ static void multiply_i64(const wick_strided_gemm *gemm) { wick_i64_gemm[gemm->is
 
 static int64_t wide_panel_width(wick_isa isa) { return wick_f32_gemm[isa]->panel_width / 2; }
 
-static void pack_wide(wick_strided_gemm *gemm, void *panel) {
-  int64_t width = wide_panel_width(gemm->isa), columns = gemm->columns;
-  if (columns < width) memset(panel, 0, (size_t)(gemm->depth * width * 8));
-  for (int64_t k = 0; k < gemm->depth; k++) {
-    const char *from = (const char *)gemm->b + k * gemm->b_depth * 8;
-    char *to = (char *)panel + k * width * 8;
-    if (gemm->b_column == 1) memcpy(to, from, (size_t)(columns * 8));
-    for (int64_t i = 0; gemm->b_column != 1 && i < columns; i++)
-      memcpy(to + i * 8, from + i * gemm->b_column * 8, 8);
-  }
+// Rows of the panel have the same bytes whatever the `size` of an element.
+WICK_INLINE void pack_plain(wick_strided_gemm *gemm, int64_t size, void *panel) {
+  int64_t width = wide_panel_width(gemm->isa) * 8 / size, columns = gemm->columns;
+  if (columns < width) memset(panel, 0, (size_t)(gemm->depth * width * size));
+  wick_dtype dtype = size == 4 ? WICK_INT32 : WICK_INT64;
+  wick_patch_convert(gemm->isa,
+                     &(wick_patch){panel, dtype, gemm->depth, width * size, columns, size},
+                     &(wick_patch){(char *)gemm->b, dtype, gemm->depth, gemm->b_depth * size,
+                                   columns, gemm->b_column * size});
   gemm->b = panel;
   gemm->b_depth = width;
   gemm->b_column = 1;
 }
+
+static void pack_wide(wick_strided_gemm *gemm, void *panel) { pack_plain(gemm, 8, panel); }
+
+#if !WICK_DEVICE
+static void pack_i32(wick_strided_gemm *gemm, void *panel) { pack_plain(gemm, 4, panel); }
+static void multiply_i32(const wick_strided_gemm *gemm) { wick_i32_gemm[gemm->isa](gemm); }
+#endif
 
 // A complex product is a real one of twice the depth and the columns, in which each element of b
 // is the block [re, im; -im, re].
@@ -171,17 +178,21 @@ static void multiply_u8(const wick_strided_gemm *gemm) { multiply_bytes(gemm, 0)
 const wick_strided_kernel *wick_strided_kernel_for(wick_dtype input, wick_dtype weight) {
   enum { DEPTH = WICK_STRIDED_GEMM_DEPTH };
   static const wick_strided_kernel kernels[] = {
-      {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, multiply_f32, pack_f32, DEPTH,
-       ROWS(wick_f32_row_gemm)},
-      {WICK_FLOAT64, WICK_FLOAT64, WICK_FLOAT64, multiply_f64, pack_wide, DEPTH,
-       ROWS(wick_f64_row_gemm)},
-      {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, ROWS(wick_i64_row_gemm)},
-      {WICK_INT8, WICK_INT8, WICK_INT32, multiply_i8, pack_i8, DEPTH, NULL},
-      {WICK_UINT8, WICK_INT8, WICK_INT32, multiply_u8, pack_u8, DEPTH, NULL},
-      {WICK_COMPLEX64, WICK_COMPLEX64, WICK_COMPLEX64, multiply_c64, pack_c64, DEPTH / 2,
-       ROWS(wick_c64_row_gemm)},
-      {WICK_COMPLEX128, WICK_COMPLEX128, WICK_COMPLEX128, multiply_c128, pack_c128, DEPTH / 2,
-       ROWS(wick_c128_row_gemm)}};
+    {WICK_FLOAT32, WICK_FLOAT32, WICK_FLOAT32, multiply_f32, pack_f32, DEPTH,
+     ROWS(wick_f32_row_gemm)},
+    {WICK_FLOAT64, WICK_FLOAT64, WICK_FLOAT64, multiply_f64, pack_wide, DEPTH,
+     ROWS(wick_f64_row_gemm)},
+#if !WICK_DEVICE
+    {WICK_INT32, WICK_INT32, WICK_INT32, multiply_i32, pack_i32, DEPTH, ROWS(wick_i32_row_gemm)},
+#endif
+    {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, ROWS(wick_i64_row_gemm)},
+    {WICK_INT8, WICK_INT8, WICK_INT32, multiply_i8, pack_i8, DEPTH, NULL},
+    {WICK_UINT8, WICK_INT8, WICK_INT32, multiply_u8, pack_u8, DEPTH, NULL},
+    {WICK_COMPLEX64, WICK_COMPLEX64, WICK_COMPLEX64, multiply_c64, pack_c64, DEPTH / 2,
+     ROWS(wick_c64_row_gemm)},
+    {WICK_COMPLEX128, WICK_COMPLEX128, WICK_COMPLEX128, multiply_c128, pack_c128, DEPTH / 2,
+     ROWS(wick_c128_row_gemm)}
+  };
   for (size_t i = 0; i < WICK_COUNT(kernels); i++) {
     if (kernels[i].input == input && kernels[i].weight == weight) return &kernels[i];
   }

@@ -29,14 +29,15 @@ static void follow_extreme(const wick_line *line) {
 
 static void follow_floats(const wick_line *line) {
   const float *x = line->elements.data;
-  float *values = (float *)line->values, best = x[0],
-        sign = line->call->step->op == &wick_op_cummin ? -1 : 1;
+  float *values = (float *)line->values, sign = line->call->step->op == &wick_op_cummin ? -1 : 1;
   int64_t stride = line->elements.strides[0], step = line->out_stride, *indices = line->indices;
-  for (int64_t i = 0, index = 0, length = line->length; i < length; i++) {
-    float value = x[i * stride];
-    if (isnan(value) || sign * value >= sign * best) best = value, index = i;
-    values[i * step] = best;
-    indices[i * step] = index;
+  for (int64_t i = 0, length = line->length; i < length;) {  // a turn for each new leader
+    int64_t index = i;
+    float best = x[i * stride], bar = sign * best;
+    do {
+      values[i * step] = best;
+      indices[i * step] = index;
+    } while (++i < length && !isnan(x[i * stride]) && !(sign * x[i * stride] >= bar));
   }
 }
 

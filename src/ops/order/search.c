@@ -3,6 +3,7 @@
 //   bucketize(values, sorted, out_int32, right) give its place in the sorted row,
 //   isin(values, members, assume_unique, invert) tells whether it is a member.
 #include "ops/core/copy.h"
+#include "ops/core/map.h"
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/order/keys.h"
@@ -161,11 +162,6 @@ static void find_members(const void *job, int64_t begin, int64_t end, size_t wor
   for (; begin < end; begin += WICK_KEYS_AT_ONCE) {
     int64_t keys[WICK_KEYS_AT_ONCE], batch = wick_min(end - begin, WICK_KEYS_AT_ONCE);
     wick_keys_from(&self->values, begin, self->common, batch, keys);
-    if (count == 1) {
-      for (int64_t i = 0, only = members->key; i < batch; i++)
-        out[begin + i] = (keys[i] == only) != inverts;
-      continue;
-    }
     const wick_ranked *nearest[WICK_KEYS_AT_ONCE];
     for (int64_t i = 0; i < batch; i++) nearest[i] = members;
     for (int64_t left = count; left > 1; left -= left / 2) {
@@ -180,6 +176,12 @@ static void find_members(const void *job, int64_t begin, int64_t end, size_t wor
 static wick_status isin_run(const wick_call *call) {
   search self;
   WICK_TRY(describe(call, &self));
+  if (wick_numel(&self.among) == 1) {
+    self.among.rank = 0;
+    return wick_map_tensors(call, wick_arg_int(call, INVERT) ? &wick_op_ne.map : &wick_op_eq.map,
+                            self.common, wick_out(call, 0),
+                            (wick_tensor[]){self.values, self.among});
+  }
   wick_rank(call->cpu->isa, &self.among, self.common, wick_numel(&self.among), false,
             call->scratch);
   if (wick_tensor_is_contiguous(&self.values)) self.values = wick_as_row(&self.values);

@@ -9,6 +9,7 @@
 #include "ops/order/keys.h"
 
 enum { VALUES, INVERSE, COUNTS };
+enum { BATCH = WICK_KEYS_AT_ONCE - 1 };  // with the place before it
 
 // With no dimension given, each element is a slice.
 typedef struct slices {
@@ -73,26 +74,45 @@ static int64_t slice_at(const slices *self, int64_t place) {
 }
 
 // The last sort has left the keys of the slices' first elements.
-static inline int64_t key_in_place(const slices *self, int64_t place, int64_t element) {
-  return self->items && element == 0 ? self->items[place].key
-                                     : key_of(self, slice_at(self, place), element);
+static void load_slice_keys(const slices *self, int64_t first, int64_t count, int64_t element,
+                            int64_t *keys) {
+  if (self->items) {
+    for (int64_t i = 0; i < count; i++) {
+      const wick_ranked *item = &self->items[first + i];
+      keys[i] = element == 0 ? item->key : key_of(self, item->index, element);
+    }
+    return;
+  }
+  wick_tensor list = self->list;
+  list.data = wick_at(&list, offset_in(&self->first, element));
+  wick_keys_from(&list, first, list.dtype, count, keys);
 }
 
-static inline bool is_new(const slices *self, int64_t place) {
-  bool differs = place == 0;
-  for (int64_t i = 0; i < self->width && !differs; i++) {
-    int64_t key = key_in_place(self, place, i);
-    differs = key != key_in_place(self, place - 1, i) || wick_key_is_nan(key, self->first.dtype);
+// Marks which of a batch of places, from `first` on, begin a run of equal slices. Returns the
+// size of the batch.
+static int64_t mark_runs(const slices *self, int64_t first, uint8_t is_new[BATCH]) {
+  int64_t count = wick_min(wick_numel(&self->starts) - first, BATCH), keys[BATCH + 1] = {0};
+  int64_t behind = first > 0;
+  bool has_nans = wick_key_is_nan(INT64_MAX, self->first.dtype);
+  memset(is_new, 0, BATCH);
+  is_new[0] = !behind;
+  for (int64_t element = 0; element < self->width; element++) {
+    load_slice_keys(self, first - behind, count + behind, element, keys + 1 - behind);
+    for (int64_t i = 0; i < count; i++)
+      is_new[i] |= (keys[i + 1] != keys[i]) | (has_nans & (keys[i + 1] == INT64_MAX));
   }
-  return differs;
+  return count;
 }
 
 static wick_status unique_shape(const wick_call *call) {
   slices self;
   WICK_TRY(arrange(call, &self));
   int64_t distinct = 0;
-  for (int64_t i = 0, count = wick_numel(&self.starts); i < count; i++)
-    distinct += is_new(&self, i);
+  for (int64_t first = 0; first < wick_numel(&self.starts); first += BATCH) {
+    uint8_t is_new[BATCH];
+    mark_runs(&self, first, is_new);
+    for (int i = 0; i < BATCH; i++) distinct += is_new[i];
+  }
   wick_tensor *values = wick_out(call, VALUES), *inverse = wick_out(call, INVERSE);
   *values = self.first;
   wick_tensor_insert_dim(values, (int)wick_max(self.dim, 0), distinct, 0);
@@ -116,20 +136,26 @@ static wick_status unique_run(const wick_call *call) {
   wick_tensor to = *values, from = self.first;
   wick_tensor_remove_dim(&to, dim);
   wick_fill_real(call->cpu, counts, 0);
-  bool inverts = wick_numel(inverse) > 0, tallies = wick_numel(counts) > 0;
-  for (int64_t i = 0, count = wick_numel(&self.starts), last = -1; i < count; i++) {
-    int64_t slice = slice_at(&self, i);
-    if (is_new(&self, i)) {
-      to.data = wick_at(values, ++last * values->strides[dim]);
-      from.data = wick_at(&self.starts, offset_in(&self.list, slice));
+  int64_t *places = wick_numel(inverse) > 0 ? inverse->data : NULL,
+          *tallies = wick_numel(counts) > 0 ? counts->data : NULL, size = wick_item_size(values);
+  for (int64_t first = 0, runs = 0; first < wick_numel(&self.starts); first += BATCH) {
+    uint8_t is_new[BATCH];
+    int64_t heads[BATCH], found = 0;  // the first slices of the runs that begin in this batch
+    for (int64_t i = 0, count = mark_runs(&self, first, is_new); i < count; i++) {
+      int64_t slice = heads[found] = slice_at(&self, first + i);
+      found += is_new[i];
+      if (places) places[slice] = runs + found - 1;
+      if (tallies) tallies[runs + found - 1]++;
+    }
+    for (int64_t i = 0; i < found; i++, runs++) {
+      to.data = (char *)values->data + runs * values->strides[dim] * size;
+      from.data = (char *)self.starts.data + offset_in(&self.list, heads[i]) * size;
       if (to.rank == 0) {
-        wick_move_element(to.data, from.data, wick_item_size(&to));
+        wick_move_element(to.data, from.data, size);
       } else {
         wick_copy(call->cpu, &to, &from);
       }
     }
-    if (inverts) ((int64_t *)inverse->data)[slice] = last;
-    if (tallies) ((int64_t *)counts->data)[last]++;
   }
   return WICK_OK;
 }

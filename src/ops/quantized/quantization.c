@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "kernels/vector/cast.h"
 #include "ops/core/map.h"
 
 enum {
@@ -128,13 +129,8 @@ wick_status wick_quantization_check_constants(const wick_call *call,
 }
 
 // Rounds the results of an operation as PyTorch does, if `dtype` is float16 or bfloat16.
-static void round_to_half(wick_dtype dtype, float *x, int64_t count) {
-  uint16_t halves[ROUNDED_AT_ONCE];
-  for (int64_t at = 0; wick_is_half(dtype) && at < count; at += ROUNDED_AT_ONCE) {
-    wick_row narrow = wick_dense_row(halves, dtype), wide = wick_dense_row(x + at, WICK_FLOAT32);
-    wick_convert(narrow, wide, wick_min(count - at, ROUNDED_AT_ONCE));
-    wick_convert(wide, narrow, wick_min(count - at, ROUNDED_AT_ONCE));
-  }
+static void round_to_half(wick_isa isa, wick_dtype dtype, float *x, int64_t count) {
+  if (wick_is_half(dtype)) wick_halves[isa]->round(dtype, count, x, x);
 }
 
 // The loops find their quantization behind the call that the iterator hands them.
@@ -144,21 +140,22 @@ typedef struct quantizing_call {
 } quantizing_call;
 
 // NaN passes the clamp, and becomes 0 when it is stored.
-#define QUANTIZE_LOOP(name, type, round, largest)                                        \
-  static void name(wick_chunk *chunk) {                                                  \
-    const wick_quantization *how = ((const quantizing_call *)chunk->call)->quantization; \
-    const type *x = chunk->in[0], *scale = chunk->in[1], *zero = chunk->in[2];           \
-    type *out = chunk->out; /* NOLINT(bugprone-macro-parentheses) */                     \
-    type min = (type)how->min, max = (type)wick_min(how->max, largest);                  \
-    type inverse = how->is_per_tensor ? (type)(1 / wick_load_real(&how->scales, 0)) : 0; \
-    for (int64_t i = 0; i < chunk->count; i++) {                                         \
-      type steps = x[i] * (how->is_per_tensor ? inverse : 1 / scale[i]);                 \
-      type q = how->adds_then_rounds ? round(steps + zero[i]) : round(steps) + zero[i];  \
-      out[i] = q < min ? min : q > max ? max : q;                                        \
-    }                                                                                    \
+#define QUANTIZE_LOOP(type, round, largest)                                                      \
+  const wick_quantization *how = ((const quantizing_call *)chunk->call)->quantization;           \
+  const type *x = chunk->in[0], *scale = chunk->in[1], *zero = chunk->in[2];                     \
+  type *out = chunk->out; /* NOLINT(bugprone-macro-parentheses) */                               \
+  type min = (type)how->min, max = (type)wick_min(how->max, largest);                            \
+  bool is_per_tensor = how->is_per_tensor, adds_first = how->adds_then_rounds;                   \
+  type inverse = is_per_tensor ? (type)(1 / wick_load_real(&how->scales, 0)) : 1;                \
+  int64_t count = chunk->count;                                                                  \
+  WICK_INDEPENDENT for (int64_t i = 0; i < count; i++) {                                         \
+    type own = scale[i], offset = zero[i], steps = x[i] * (inverse / (is_per_tensor ? 1 : own)); \
+    type q = round(steps + (adds_first ? offset : 0)) + (adds_first ? 0 : offset);               \
+    q = q < min ? min : q;                                                                       \
+    out[i] = q > max ? max : q;                                                                  \
   }
-QUANTIZE_LOOP(quantize_f32, float, rintf, LAST_INT32_FLOAT)
-QUANTIZE_LOOP(quantize_f64, double, rint, INT32_MAX)
+WICK_VECTORIZED(quantize_f32, QUANTIZE_LOOP(float, rintf, LAST_INT32_FLOAT))
+static void quantize_f64(wick_chunk *chunk) { QUANTIZE_LOOP(double, rint, INT32_MAX) }
 
 // Scales of a half type have an inverse of that type. So has all that follows, as long as the input
 // and any zero points that are floats have it too.
@@ -173,12 +170,12 @@ static void quantize_halves(wick_chunk *chunk) {
   for (int64_t at = 0, count = 0; at < chunk->count; at += count) {
     count = wick_min(chunk->count - at, ROUNDED_AT_ONCE);
     for (int64_t i = 0; i < count; i++) q[i] = 1 / scale[at + i];
-    round_to_half(half, q, count);
+    round_to_half(chunk->call->cpu->isa, half, q, count);
     for (int64_t i = 0; i < count; i++) q[i] *= x[at + i];
-    round_to_half(product, q, count);
+    round_to_half(chunk->call->cpu->isa, product, q, count);
     for (int64_t i = 0; i < count; i++)
       q[i] = (how->adds_then_rounds ? q[i] : rintf(q[i])) + zero[at + i];
-    round_to_half(sum, q, count);
+    round_to_half(chunk->call->cpu->isa, sum, q, count);
     for (int64_t i = 0; i < count; i++) {
       float rounded = how->adds_then_rounds ? rintf(q[i]) : q[i];
       out[at + i] = rounded < min ? min : rounded > max ? max : rounded;

@@ -47,16 +47,19 @@ const wick_op wick_op_min_all = {.names = {"aten::min.unary_out"}, VALUES("T")};
 #define SEARCH(name, type, suffix)                                              \
   static void name(const wick_scan_chunk *chunk) {                              \
     bool largest = seeks_largest(chunk->call);                                  \
-    const type *values = chunk->values;                                         \
-    for (int64_t row = chunk->first; row < chunk->first + chunk->rows; row++) { \
-      for (int64_t i = 0; i < chunk->columns; i++) {                            \
-        type value = *values++, best = ((type *)chunk->state[0])[i];            \
-        bool beats = largest ? wick_argmax_formula_##suffix(value, best, 0, 0)  \
-                             : wick_argmin_formula_##suffix(value, best, 0, 0); \
-        if (row > 0 && !beats) continue;                                        \
-        ((type *)chunk->state[0])[i] = value;                                   \
-        ((int64_t *)chunk->state[1])[i] = row;                                  \
+    int64_t first = chunk->first, rows = chunk->rows, columns = chunk->columns; \
+    for (int64_t i = 0; i < columns; i++) {                                     \
+      const type *values = (const type *)chunk->values + i;                     \
+      type best = first ? ((type *)chunk->state[0])[i] : *values;               \
+      int64_t place = first ? ((int64_t *)chunk->state[1])[i] : 0;              \
+      for (int64_t row = 0; row < rows; row++) {                                \
+        type value = values[row * columns];                                     \
+        if (largest ? wick_argmax_formula_##suffix(value, best, 0, 0)           \
+                    : wick_argmin_formula_##suffix(value, best, 0, 0))          \
+          best = value, place = first + row;                                    \
       }                                                                         \
+      ((type *)chunk->state[0])[i] = best;                                      \
+      ((int64_t *)chunk->state[1])[i] = place;                                  \
     }                                                                           \
   }
 

@@ -42,31 +42,36 @@ static wick_status aten_pad_shape(const wick_call *call) {
 }
 
 // Each padded dimension has three parts, and each part is a view of the input with a stride of its
-// own. `pair` is the first pair of amounts that is still to be applied.
-static void copy_parts(const wick_call *call, int pair, const wick_tensor *to,
+// own. The first `pairs` pairs of amounts are still to be applied. Unless the middle is cropped,
+// the sides are copied from it, with its inner dimensions padded already.
+static void copy_parts(const wick_call *call, int pairs, const wick_tensor *to,
                        const wick_tensor *from) {
-  if (2 * pair == wick_arg_length(call, 1)) {
+  if (pairs == 0) {
     wick_copy(call->cpu, to, from);
     return;
   }
-  int dim = to->rank - 1 - pair;
-  int64_t before = wick_arg_int_at(call, 1, 2 * pair), size = from->sizes[dim];
+  int dim = to->rank - pairs--;
+  int64_t before = wick_arg_int_at(call, 1, 2 * pairs), size = from->sizes[dim];
   int64_t bounds[] = {0, wick_clamp(before, 0, to->sizes[dim]),
                       wick_clamp(before + size, 0, to->sizes[dim]), to->sizes[dim]};
-  for (int part = 0; part < 3; part++) {
+  wick_tensor middle = wick_narrow(to, dim, bounds[1], bounds[2] - bounds[1]);
+  for (int turn = 1; turn <= 3; turn++) {
+    int part = turn % 3;
     int64_t length = bounds[part + 1] - bounds[part], start = bounds[part] - before;
     if (length == 0) continue;
     wick_pad_mode mode = wick_edge_pad_mode(call);
+    bool repeats = part != 1 && middle.sizes[dim] == size;
     wick_tensor target = wick_narrow(to, dim, bounds[part], length);
-    wick_tensor source = wick_narrow(from, dim, wick_pad_source(mode, start, size), length);
+    wick_tensor source =
+        wick_narrow(repeats ? &middle : from, dim, wick_pad_source(mode, start, size), length);
     if (part != 1 && mode != WICK_PAD_CIRCULAR)
       source.strides[dim] *= mode == WICK_PAD_REFLECT ? -1 : 0;
-    copy_parts(call, pair + 1, &target, &source);
+    copy_parts(call, repeats ? 0 : pairs, &target, &source);
   }
 }
 
 static wick_status edge_pad_run(const wick_call *call) {
-  copy_parts(call, 0, wick_out(call, 0), wick_arg_tensor(call, 0));
+  copy_parts(call, wick_arg_length(call, 1) / 2, wick_out(call, 0), wick_arg_tensor(call, 0));
   return WICK_OK;
 }
 

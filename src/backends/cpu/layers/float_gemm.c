@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "backends/cpu/layers/gemm.h"
+#include "kernels/gemm/strided.h"
 #include "kernels/vector/cast.h"
 #include "kernels/vector/transpose.h"
 
 enum { STRIP_SUMS = 3072 };    // go through the stack, between the GEMM and its epilogue
 enum { PACKED_AT_ONCE = 64 };  // rows of a panel
+enum { DOT_ROWS = 256, DOT_PIECE = 1024, LANES_PER_DOT = 8 };
 
 static void pack_header(const wick_layer *layer, int64_t channel, int64_t columns, int64_t width,
                         float *biases, float *scales) {
@@ -173,6 +175,35 @@ static void multiply_strips(const wick_layer_gemm *gemm, int64_t row, int64_t co
   }
 }
 
+// So few columns would leave most of each vector of sums empty, so the lanes go along the depth.
+static bool suits_dots(const wick_layer_gemm *gemm, int64_t lanes) {
+  const wick_gemm *whole = &gemm->whole;
+  return whole->columns * LANES_PER_DOT <= lanes && whole->depth >= 8 * lanes &&
+         gemm->passes * whole->segments == 1 && !whole->line;
+}
+
+// Finishes one column of `part`, whose rows are the right side of a product of one row.
+static void multiply_column(wick_isa isa, const wick_gemm *part, int64_t width, int64_t column) {
+  float weights[DOT_PIECE], sums[DOT_ROWS];
+  for (int64_t row = 0; row < part->rows; row += DOT_ROWS) {
+    wick_strided_gemm dots = {.columns = wick_min(part->rows - row, DOT_ROWS),
+                              .a = weights,
+                              .c = sums,
+                              .b_column = part->a_stride};
+    for (int64_t k = 0; k == 0 || k < part->depth; k += DOT_PIECE, dots.adds = true) {
+      dots.depth = wick_min(part->depth - k, DOT_PIECE);
+      dots.b = part->a + row * part->a_stride + k;
+      for (int64_t i = 0; i < dots.depth; i++) weights[i] = part->b[(k + i) * width + column];
+      wick_f32_dot_gemm[isa](&dots);
+    }
+    for (int64_t i = 0; i < dots.columns; i++) {
+      int64_t at = (row + i) * part->c_stride + column;
+      float y = sums[i] + part->bias[column] + (part->addend ? part->addend[at] : 0);
+      part->c[at] = y < part->min ? part->min : y > part->max ? part->max : y;
+    }
+  }
+}
+
 static void multiply_floats(const wick_layer_gemm *gemm, int64_t row, int64_t rows, int64_t column,
                             void *c) {
   const wick_layer_kernel *kernel = &gemm->kernel;
@@ -189,7 +220,12 @@ static void multiply_floats(const wick_layer_gemm *gemm, int64_t row, int64_t ro
     return;
   }
   part.addend = gemm->addend ? (const float *)gemm->addend + row * part.c_stride + column : NULL;
-  sum_pieces(gemm, WICK_PRODUCT_F32, row, width, &part, (lookahead){.end = 1, .parts = 1});
+  if (suits_dots(gemm, kernel->lanes)) {
+    part.a = (const float *)gemm->a + wick_gemm_row(&gemm->whole, row);
+    for (int64_t i = 0; i < part.columns; i++) multiply_column(gemm->cpu->isa, &part, width, i);
+  } else {
+    sum_pieces(gemm, WICK_PRODUCT_F32, row, width, &part, (lookahead){.end = 1, .parts = 1});
+  }
   wick_run_function(gemm->cpu->isa, &gemm->activation, column, rows, part.columns, part.c_stride,
                     c);
 }
