@@ -126,9 +126,10 @@ def main() -> int:
                 survey_speed.compare(surveyed, options.threads, options.rounds, options.avx2)
             )
         if "llm" in names:
-            from bench.llm import speed
+            from bench.llm import speculation, speed
 
             found.append(speed.compare(options.threads[0], options.rounds))
+            found.append(speculation.compare(options.threads[0], options.rounds))
         if "llm-accuracy" in names:
             from bench.llm import accuracy
 

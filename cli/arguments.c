@@ -43,6 +43,8 @@ typedef enum flag_id {
   TOKENIZER,
   TEXT_METHOD,
   CONTEXT,
+  DRAFT,
+  NO_SPECULATION,
   PROMPT,
   CONTROL_TOKENS,
   SYSTEM,
@@ -123,6 +125,9 @@ static const struct flag {
                      "the method that answers, such as a LoRA adapter's"},
     [CONTEXT] = {TEXT_FLAGS, "context", "N",
                  "hold at most N tokens (default: as many as the model)"},
+    [DRAFT] = {TEXT_FLAGS, "draft", "FILE", "a smaller model that guesses tokens for this one"},
+    [NO_SPECULATION] = {TEXT_FLAGS, "no-speculation", NULL,
+                        "never guess tokens; the answers are the same"},
     [PROMPT] = {PROMPT_FLAGS, "prompt", "TEXT", "the text to continue"},
     [CONTROL_TOKENS] = {PROMPT_FLAGS | CALL_FLAGS, "control-tokens", NULL,
                         "read names such as <s> in the text as tokens"},
@@ -256,6 +261,8 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
     case TOKENIZER: self->tokenizer = text; return true;
     case TEXT_METHOD: self->llm_method = text; return true;
     case CONTEXT: return parse_number(id, text, 1, INT32_MAX, &self->context);
+    case DRAFT: self->draft = text; return true;
+    case NO_SPECULATION: self->never_guesses = true; return true;
     case PROMPT: self->prompt = text; return true;
     case CONTROL_TOKENS: answer->flags |= WICK_ANSWER_CONTROL_TOKENS; return true;
     case SYSTEM: self->system = text; return true;

@@ -79,8 +79,9 @@ typedef struct arguments {
   text_roles text_roles;
   bool truncates;
 
-  const char *llm_method;
+  const char *llm_method, *draft;
   uint64_t context;
+  bool never_guesses;
 
   const char *tokenizer, *prompt, *system;
   wick_answer_options answer;

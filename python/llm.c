@@ -7,7 +7,7 @@
 // The GIL guards `is_busy`, which keeps other threads out while one has released the GIL.
 typedef struct conversation {
   PyObject base;
-  PyObject *program, *tokenizer;
+  PyObject *program, *tokenizer, *draft;
   wick_llm *llm;
   bool is_busy;
   PyObject *steps;     // the list of the answer under way, or NULL
@@ -35,21 +35,25 @@ static bool leave(conversation *self, PyThreadState *thread, wick_status status,
 
 static PyObject *conversation_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
-  PyObject *program = NULL, *tokenizer = NULL;
+  PyObject *program = NULL, *tokenizer = NULL, *draft = NULL;
   Py_ssize_t threads = 0, context = 0;
+  int speculates = 0;
   const char *method = NULL;
-  if (!PyArg_ParseTuple(args, "O!Onzn", &wick_py_program_type, &program, &tokenizer, &threads,
-                        &method, &context))
+  if (!PyArg_ParseTuple(args, "O!OnznpO", &wick_py_program_type, &program, &tokenizer, &threads,
+                        &method, &context, &speculates, &draft))
     return NULL;
   conversation *self = (conversation *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   self->program = Py_NewRef(program);
   self->tokenizer = Py_NewRef(tokenizer);
+  self->draft = Py_NewRef(draft);
   const wick_model *model = wick_py_model(program);
   const wick_tokenizer *loaded =
       Py_IS_TYPE(tokenizer, &wick_py_tokenizer_type) ? wick_py_tokenizer(tokenizer) : NULL;
   wick_options options = {.size = sizeof options, .threads = (size_t)threads};
-  wick_llm_options choice = {sizeof choice, method, (size_t)context};
+  wick_llm_options choice = {
+      sizeof choice, method, (size_t)context, speculates ? 0 : WICK_LLM_NO_SPECULATION,
+      Py_IS_TYPE(draft, &wick_py_program_type) ? wick_py_model(draft) : NULL};
   wick_error error;
   PyThreadState *thread = enter(self);
   wick_status status = wick_llm_open_with(model, loaded, &options, &choice, &self->llm, &error);
@@ -61,6 +65,7 @@ static void conversation_dealloc(PyObject *object) {
   conversation *self = (conversation *)object;
   wick_llm_close(self->llm);
   Py_DECREF(self->tokenizer);
+  Py_DECREF(self->draft);
   Py_XDECREF(self->steps);
   Py_DECREF(self->program);
   Py_TYPE(object)->tp_free(object);
@@ -156,10 +161,11 @@ static PyObject *conversation_next(PyObject *object, PyObject *steps) {
   long token = answer->token_count > self->token_count ? answer->tokens[self->token_count++] : -1;
   self->is_busy = true;  // making objects may run finalizers, and so other threads
   bool is_noted = wick_py_append(
-      steps, Py_BuildValue("s#linndd", answer->text, (Py_ssize_t)answer->text_size, token,
+      steps, Py_BuildValue("s#linnddnn", answer->text, (Py_ssize_t)answer->text_size, token,
                            (int)answer->end, (Py_ssize_t)answer->prompt_tokens,
                            (Py_ssize_t)answer->reused_tokens, answer->prefill_seconds,
-                           answer->decode_seconds));
+                           answer->decode_seconds, (Py_ssize_t)answer->guessed_tokens,
+                           (Py_ssize_t)answer->accepted_tokens));
   self->is_busy = false;
   return is_noted ? Py_NewRef(Py_True) : NULL;
 }

@@ -58,6 +58,9 @@ if(TARGET wick_llm_static)
   target_include_directories(template_probe SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
   target_link_libraries(template_probe PRIVATE wick_llm_static)
   target_link_options(template_probe PRIVATE LINKER:--wrap=realloc)
+  add_executable(compare_logits llm/speculation/compare_logits.c)
+  target_include_directories(compare_logits PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(compare_logits PRIVATE wick_llm_static)
 endif()
 
 # runtime/test_fixed_buffers.py runs this.

@@ -29,6 +29,7 @@ RECIPES: dict[str, dict[str, Any]] = {
         "quantization": {"qmode": "8da4w", "group_size": 32, "embedding_quantize": "8,0"},
         "backend": {"xnnpack": {"enabled": True, "extended_ops": True}},
     },
+    "bf16": {"model": {"dtype_override": "bf16"}},
 }
 
 # From the names that transformers gives a layer's weights to Meta's.

@@ -39,7 +39,8 @@ class Wick(Speaker):
         self.wick, self.threads = wick, threads
 
     def open(self, path: str) -> None:
-        self.llm = self.wick.LLM(self.wick.load(path, threads=self.threads), threads=self.threads)
+        model = self.wick.load(path, threads=self.threads)
+        self.llm = self.wick.LLM(model, threads=self.threads, speculate=False)  # as the peers
 
     def restart(self) -> None:
         super().restart()

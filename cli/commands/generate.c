@@ -20,9 +20,11 @@ static json_t *to_json(const wick_answer *answer, const char *text, size_t size)
   json_t *tokens = json_array();
   for (size_t i = 0; i < answer->token_count; i++)
     json_array_append_new(tokens, json_integer(answer->tokens[i]));
-  return json_pack("{s:s%, s:o, s:I, s:f, s:f}", "text", text, size, "tokens", tokens,
+  return json_pack("{s:s%, s:o, s:I, s:f, s:f, s:I, s:I}", "text", text, size, "tokens", tokens,
                    "prompt_tokens", (json_int_t)answer->prompt_tokens, "prefill_tokens_per_second",
-                   prefill_speed(answer), "decode_tokens_per_second", decode_speed(answer));
+                   prefill_speed(answer), "decode_tokens_per_second", decode_speed(answer),
+                   "guessed_tokens", (json_int_t)answer->guessed_tokens, "accepted_tokens",
+                   (json_int_t)answer->accepted_tokens);
 }
 #endif
 

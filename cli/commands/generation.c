@@ -45,12 +45,22 @@ static wick_answer_options read_options(const arguments *given) {
 static bool open_llm(const arguments *given, const wick_options *options, generator *self) {
   wick_error error, unread;
   wick_status status = text_load_tokenizer(given, &self->tokenizer, &unread);
-  wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context};
+  wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context,
+                             given->never_guesses ? WICK_LLM_NO_SPECULATION : 0, self->draft};
   // What is wrong with the model comes before what is wrong with its tokenizer.
   REQUIRE(wick_llm_open_with(self->model, self->tokenizer, options, &choice, &self->llm, &error) ==
               WICK_OK,
           "%s: %s", given->model, error.message);
   return succeeded(status, &unread);
+}
+
+// The .ptd files are the model's.
+static bool load_draft(const arguments *given, wick_options options, generator *self) {
+  wick_error error;
+  options.data_count = 0;
+  return !given->draft || succeeded(wick_model_load(&(wick_source){.path = given->draft}, &options,
+                                                    &self->draft, &error),
+                                    &error);
 }
 
 bool generator_open(const arguments *given, generator *self) {
@@ -59,7 +69,7 @@ bool generator_open(const arguments *given, generator *self) {
   wick_error error;
   wick_source source = {.path = given->model};
   if (!succeeded(wick_model_load(&source, &options, &self->model, &error), &error) ||
-      !open_llm(given, &options, self))
+      !load_draft(given, options, self) || !open_llm(given, &options, self))
     return false;
   sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESTART}, NULL);
   return true;
@@ -68,6 +78,7 @@ bool generator_open(const arguments *given, generator *self) {
 void generator_close(generator *self) {
   wick_llm_close(self->llm);
   wick_tokenizer_close(self->tokenizer);
+  wick_model_close(self->draft);
   wick_model_close(self->model);
 }
 
@@ -117,8 +128,12 @@ const wick_answer *generator_print(generator *self) {
   if (fflush(stdout) != 0) return NULL;
   size_t count = answer->prompt_tokens - answer->reused_tokens;
   if (answer->token_count > 0) {
-    fprintf(stderr, "[%zu prompt token%s at %.1f tokens/s, %zu new at %.1f tokens/s]\n", count,
+    fprintf(stderr, "[%zu prompt token%s at %.1f tokens/s, %zu new at %.1f tokens/s", count,
             plural(count), prefill_speed(answer), answer->token_count, decode_speed(answer));
+    if (answer->guessed_tokens)
+      fprintf(stderr, ", %zu of %zu guesses right", answer->accepted_tokens,
+              answer->guessed_tokens);
+    fputs("]\n", stderr);
   }
   return answer;
 }

@@ -7,7 +7,7 @@
 #include "wick/llm.h"
 
 typedef struct generator {
-  wick_model *model;
+  wick_model *model, *draft;
   wick_tokenizer *tokenizer;
   wick_llm *llm;
   wick_answer_options options;

@@ -129,6 +129,8 @@ typedef struct wick_llm wick_llm;
 WICK_API wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokenizer,
                                    const wick_options *options, wick_llm **llm, wick_error *error);
 
+enum { WICK_LLM_NO_SPECULATION = 1 };  // never guess tokens; the answers are the same
+
 typedef struct wick_llm_options {
   size_t size;
   // The method that answers, such as one adapter's in a LoRA export. NULL takes prefill and decode,
@@ -137,9 +139,13 @@ typedef struct wick_llm_options {
   // The most tokens of the conversation. 0 takes what the file states, or else what its cache has
   // rows for. More than that gives WICK_BAD_ARGUMENT.
   size_t context;
+  size_t flags;
+  // Optional: a smaller model with the same vocabulary, which guesses tokens for this one to check.
+  // It must outlive the conversation, and runs on its threads. Its memory is never the `buffer`.
+  const wick_model *draft;
 } wick_llm_options;
 
-// The same, with a choice of method and context. `llm_options` may be NULL.
+// The same, with a choice of method, context and speculation. `llm_options` may be NULL.
 WICK_API wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *tokenizer,
                                         const wick_options *options,
                                         const wick_llm_options *llm_options, wick_llm **llm,
@@ -246,11 +252,13 @@ typedef struct wick_answer {
   size_t reused_tokens;  // those of them that the cache held already
   // The time spent up to the first new token, and on the others.
   double prefill_seconds, decode_seconds;
+  // How many guessed tokens the model has checked, and how many of them were its own choice.
+  size_t guessed_tokens, accepted_tokens;
 } wick_answer;
 
-// Runs the model once: on one chunk of the prompt, or for one new token. Once the answer has ended,
-// it gives no more text. `*answer` lives until the next call that changes `llm`. On failure it is
-// NULL, and the answer is over.
+// Runs the model on one chunk of the prompt, or gives one new token, which takes at most one run.
+// Once the answer has ended, it gives no more text. `*answer` lives until the next call that
+// changes `llm`. On failure it is NULL, and the answer is over.
 WICK_API wick_status wick_llm_next(wick_llm *llm, const wick_answer **answer, wick_error *error);
 
 // Makes the next wick_llm_next end the answer under way, if there is one. Any thread may call this

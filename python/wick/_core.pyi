@@ -102,7 +102,7 @@ class Tokenizer:
     def files(self) -> list[tuple[bytes, int]]: ...
 
 # Text, a new token or -1, then wick_answer's end, token counts and seconds.
-_Step: TypeAlias = tuple[str, int, int, int, int, float, float]
+_Step: TypeAlias = tuple[str, int, int, int, int, float, float, int, int]
 
 @final
 class Conversation:
@@ -113,6 +113,8 @@ class Conversation:
         threads: int,
         method: str | None,
         context: int,
+        speculate: bool,
+        draft: Program | None,
         /,
     ) -> Conversation: ...
     # The prompt is the first of `messages` (JSON), `message`, `text` and `tokens` that is given.

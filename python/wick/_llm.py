@@ -50,6 +50,8 @@ class _Step(NamedTuple):
     reused_tokens: int = 0
     prefill_seconds: float = 0.0
     decode_seconds: float = 0.0
+    guessed_tokens: int = 0
+    accepted_tokens: int = 0
 
 
 class Answer:
@@ -61,7 +63,7 @@ class Answer:
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._steps: list[tuple[str, int, int, int, int, float, float]] = []
+        self._steps: list[tuple[str, int, int, int, int, float, float, int, int]] = []
         self._given = 0
         self._is_abandoned = False
 
@@ -121,6 +123,16 @@ class Answer:
         return (len(self.tokens) - 1) / seconds if seconds else 0.0
 
     @property
+    def guessed_tokens(self) -> int:
+        """How many guesses the model has checked."""
+        return self._last.guessed_tokens
+
+    @property
+    def accepted_tokens(self) -> int:
+        """How many of those were its own choice."""
+        return self._last.accepted_tokens
+
+    @property
     def _last(self) -> _Step:
         return _Step(*self._steps[-1]) if self._steps else _Step()
 
@@ -132,7 +144,8 @@ class LLM:
     is a `Tokenizer`, a file or its folder, by default the model's folder; with none, prompts and
     answers are tokens only. `chat_format` overrides the one in the tokenizer's files. `mmap` is
     as for `load`. `method` is the one that answers, such as a LoRA adapter's. `context` is the
-    most tokens to hold, by default as many as the model can.
+    most tokens to hold, by default as many as the model can. With `speculate`, tokens are guessed
+    from the conversation, and by the smaller model `draft` if there is one; answers are the same.
     """
 
     def __init__(
@@ -145,23 +158,28 @@ class LLM:
         mmap: bool = False,
         method: str | None = None,
         context: int | None = None,
+        speculate: bool = True,
+        draft: Source | Model | None = None,
     ) -> None:
         if tokenizer is None and isinstance(model, str | os.PathLike):
             tokenizer = os.path.dirname(model) or os.curdir
         if not isinstance(model, Model):
             model = load(model, threads=threads, mmap=mmap)
+        if draft is not None and not isinstance(draft, Model):
+            draft = load(draft, threads=threads, mmap=mmap)
         self._chat_format = chat_format
         context = 0 if context is None else whole("context", context, 1, sys.maxsize)
-        settings = thread_count(threads), method, context
+        settings = thread_count(threads), method, context, speculate
         if tokenizer is not None and not isinstance(tokenizer, Tokenizer):
             try:
                 tokenizer = Tokenizer(tokenizer)
             except Error:  # what is wrong with the model comes first
-                Conversation(model._program, None, *settings)
+                Conversation(model._program, None, *settings, None)
                 raise
         self._tokenizer = tokenizer
         loaded = None if tokenizer is None else tokenizer._loaded
-        self._conversation = Conversation(model._program, loaded, *settings)
+        drafter = None if draft is None else draft._program
+        self._conversation = Conversation(model._program, loaded, *settings, drafter)
 
     def chat(
         self,

@@ -79,14 +79,20 @@ static wick_status run_once(wick_llm *self, wick_error *error) {
   if (!self->has_run) {  // the last token is run in any case, for its logits
     self->answer.reused_tokens = wick_cache_reusable(&self->cache, self->tokens, self->count - 1);
     wick_cache_keep(&self->cache, self->answer.reused_tokens);
+    wick_speculation_begin_answer(&self->speculation);
     self->has_run = true;
   }
-  wick_logits logits;
   int32_t token = 0;
-  WICK_TRY(wick_cache_extend(&self->cache, self->tokens, self->count, &logits, error));
-  if (self->cache.count < self->count) return WICK_OK;
-  WICK_TRY(wick_sampler_pick(&self->sampler, &self->options, logits, self->tokens, self->count,
-                             &token, error));
+  if (self->answer.token_count > 0) {
+    WICK_TRY(wick_speculation_decode(&self->speculation, &self->options, self->tokens, self->count,
+                                     &self->answer, &token, error));
+  } else {
+    wick_logits logits;
+    WICK_TRY(wick_cache_extend(&self->cache, self->tokens, self->count, &logits, error));
+    if (self->cache.count < self->count) return WICK_OK;
+    WICK_TRY(wick_sampler_pick(&self->sampler, &self->options, logits, self->tokens, self->count,
+                               &token, error));
+  }
   accept(self, token);
   return WICK_OK;
 }

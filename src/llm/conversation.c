@@ -1,5 +1,6 @@
 // Opening and closing conversations, and their tokens.
 #include "llm/conversation.h"
+#include "runtime/options.h"
 
 // Models round their vocabulary up or keep room in it, by a few percent at most. Some tokenizers
 // end in control tokens for images, which a text model lacks.
@@ -36,10 +37,24 @@ static bool open_sampler(wick_llm *self, size_t vocabulary) {
   return true;
 }
 
+static wick_status read_llm_options(const wick_llm_options *given, wick_llm_options *options,
+                                    wick_error *error) {
+  *options = (wick_llm_options){.size = sizeof *options};
+  if (!given) return WICK_OK;
+  size_t known = given->size == offsetof(wick_llm_options, flags) ? given->size : sizeof *given;
+  WICK_TRY(wick_check_size(given, given->size, known, "wick_llm_options", error));
+  memcpy(options, given, known);
+  WICK_CHECK(error, (options->flags & ~(size_t)WICK_LLM_NO_SPECULATION) == 0, WICK_UNSUPPORTED,
+             "the flags 0x%zx are unknown", options->flags);
+  return WICK_OK;
+}
+
 static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_options *options,
-                            const wick_llm_options *llm_options, wick_error *error) {
+                            const wick_llm_options *given, wick_error *error) {
   size_t vocabulary = 0;
-  WICK_TRY(wick_network_open(&self->network, model, options, llm_options, self->arena, error));
+  wick_llm_options llm_options;
+  WICK_TRY(read_llm_options(given, &llm_options, error));
+  WICK_TRY(wick_network_open(&self->network, model, options, &llm_options, self->arena, error));
   WICK_TRY(fit_vocabulary(self, &vocabulary, error));
   static const wick_generation_config none;
   self->generation =
@@ -48,10 +63,12 @@ static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_
   WICK_CHECK(error, problem->status == WICK_OK, problem->status, "%s", problem->message);
   int64_t bytes = (int64_t)(self->network.context * sizeof(int32_t));
   self->tokens = wick_arena_data(self->arena, bytes);
-  self->cache = (wick_cache){&self->network, wick_arena_data(self->arena, bytes), 0};
-  bool has_room = self->tokens && self->cache.tokens && open_sampler(self, vocabulary) &&
+  bool has_room = self->tokens && wick_cache_init(&self->cache, &self->network, self->arena) &&
+                  open_sampler(self, vocabulary) &&
                   wick_stream_init(&self->stream, self->tokenizer, self->arena);
-  return has_room ? WICK_OK : wick_memory_failure(self->arena->memory, error);
+  if (!has_room) return wick_memory_failure(self->arena->memory, error);
+  return wick_speculation_open(&self->speculation, &self->cache, &self->sampler,
+                               self->tokenizer != NULL, options, &llm_options, self->arena, error);
 }
 
 wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokenizer,
@@ -84,6 +101,7 @@ wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *to
 void wick_llm_close(wick_llm *self) {
   if (!self) return;
   wick_history_free(&self->history);
+  wick_speculation_close(&self->speculation);  // a draft runs on the network's threads
   wick_session_close(self->network.session);
   wick_arena_free(self->arena);
 }

@@ -8,6 +8,7 @@
 #include "llm/chat/history.h"
 #include "llm/kv_cache/cache.h"
 #include "llm/sampler.h"
+#include "llm/speculation/speculation.h"
 #include "llm/stream.h"
 
 struct wick_llm {
@@ -25,6 +26,7 @@ struct wick_llm {
   bool is_chat;
   int32_t end_of_turn;  // or -1
   wick_sampler sampler;
+  wick_speculation speculation;
   wick_stream stream;
   atomic_bool is_cancelled;
   bool has_run;

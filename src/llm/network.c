@@ -1,6 +1,5 @@
 #include "llm/network.h"
 #include "host/queries.h"
-#include "runtime/options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -224,9 +223,16 @@ static void put_integer(void *data, wick_dtype dtype, size_t index, int64_t numb
   }
 }
 
+static wick_logits logits_row(const wick_value *output, int64_t row) {
+  int64_t offset =
+      row * output->strides[output->rank - 2] * (int64_t)wick_dtype_size(output->dtype);
+  return (wick_logits){(const char *)output->data + offset, output->dtype,
+                       output->strides[output->rank - 1]};
+}
+
 // Runs on `count` tokens, the first of which has position `start`.
 static wick_status run_entry(wick_network *self, const wick_entry *entry, const int32_t *tokens,
-                             size_t count, size_t start, wick_logits *logits, wick_error *error) {
+                             size_t count, size_t start, wick_error *error) {
   const wick_method *method = entry->method;
   const wick_value *positions = &method->inputs[method->input_count - 1];
   size_t length = entry->is_dynamic ? count : entry->most_tokens;
@@ -241,17 +247,22 @@ static wick_status run_entry(wick_network *self, const wick_entry *entry, const 
     put_integer(self->tokens, inputs[0].dtype, i, i < count ? tokens[i] : 0);
     put_integer(self->positions, inputs[1].dtype, i, (int64_t)(start + i));
   }
-  WICK_TRY(
-      wick_session_run(self->session, method->name, inputs, method->input_count, NULL, 0, error));
+  return wick_session_run(self->session, method->name, inputs, method->input_count, NULL, 0, error);
+}
+
+// The same, and gives the last token's logits.
+static wick_status run_for_last(wick_network *self, const wick_entry *entry, const int32_t *tokens,
+                                size_t count, size_t start, wick_logits *logits,
+                                wick_error *error) {
+  WICK_TRY(run_entry(self, entry, tokens, count, start, error));
   const wick_value *output = wick_session_output(self->session, 0);
   WICK_CHECK(error,
              is_logits(output) && output->sizes[1] > 0 &&
                  (size_t)output->sizes[output->rank - 1] == self->vocabulary,
-             WICK_UNSUPPORTED, "%s gave fewer logits than it was exported for", method->name);
-  int64_t row = output->rank == 3 ? wick_min(output->sizes[1], (int64_t)count) - 1 : 0;
-  int64_t offset = row * output->strides[1] * (int64_t)wick_dtype_size(output->dtype);
-  *logits = (wick_logits){(const char *)output->data + offset, output->dtype,
-                          output->strides[output->rank - 1]};
+             WICK_UNSUPPORTED, "%s gave fewer logits than it was exported for",
+             entry->method->name);
+  *logits =
+      logits_row(output, output->rank == 3 ? wick_min(output->sizes[1], (int64_t)count) - 1 : 0);
   return WICK_OK;
 }
 
@@ -259,7 +270,7 @@ static wick_status run_entry(wick_network *self, const wick_entry *entry, const 
 static wick_status try_context(wick_network *self, wick_error *error) {
   wick_logits logits;
   wick_status status =
-      run_entry(self, &self->decode, &(int32_t){0}, 1, self->context - 1, &logits, error);
+      run_for_last(self, &self->decode, &(int32_t){0}, 1, self->context - 1, &logits, error);
   wick_session_reset(self->session);
   if (status == WICK_BAD_ARGUMENT)
     wick_error_prefix(error, "the model does not hold a context of %zu tokens", self->context);
@@ -270,13 +281,7 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error) {
   *self = (wick_network){.model = model};
-  wick_llm_options asked = {.size = sizeof asked};
-  if (llm_options) {
-    WICK_TRY(
-        wick_check_size(llm_options, llm_options->size, sizeof asked, "wick_llm_options", error));
-    asked = *llm_options;
-  }
-  WICK_TRY(choose_entries(self, asked.method, error));
+  WICK_TRY(choose_entries(self, llm_options->method, error));
   WICK_TRY(wick_session_open(model, options, &self->session, error));
   const char *ends = find_method(model, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
   WICK_TRY(read_metadata(self, ends, arena, &self->end_tokens, &self->end_token_count, error));
@@ -284,7 +289,7 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
   if (self->has_cache && self->state.count == 0)
     return REFUSE(error, "it takes positions, but has no cache to keep the tokens before them");
   bool is_known = false;
-  WICK_TRY(read_limits(self, asked.context, arena, &is_known, error));
+  WICK_TRY(read_limits(self, llm_options->context, arena, &is_known, error));
   size_t room =
       (size_t)wick_max((int64_t)self->decode.most_tokens, (int64_t)self->prefill.most_tokens);
   self->tokens = WICK_NEW(arena, int64_t, room);
@@ -301,7 +306,29 @@ wick_status wick_network_run(wick_network *self, const int32_t *tokens, size_t c
       (self->prefill.is_dynamic || left >= self->prefill.most_tokens))
     entry = &self->prefill;
   size_t taken = left < entry->most_tokens ? left : entry->most_tokens;
-  WICK_TRY(run_entry(self, entry, tokens + start, taken, start, logits, error));
+  WICK_TRY(run_for_last(self, entry, tokens + start, taken, start, logits, error));
   *done = start + taken;
   return WICK_OK;
+}
+
+wick_status wick_network_run_rows(wick_network *self, const int32_t *tokens, size_t start,
+                                  size_t count, wick_logits *rows, wick_error *error) {
+  WICK_TRY(run_entry(self, &self->decode, tokens + start, count, start, error));
+  const wick_value *output = wick_session_output(self->session, 0);
+  WICK_CHECK(error,
+             (size_t)output->sizes[output->rank - 2] == count &&
+                 (size_t)output->sizes[output->rank - 1] == self->vocabulary,
+             WICK_UNSUPPORTED, "%s gave no logits for some tokens", self->decode.method->name);
+  for (size_t i = 0; i < count; i++) rows[i] = logits_row(output, (int64_t)i);
+  return WICK_OK;
+}
+
+size_t wick_network_rewindable(const wick_network *self) {
+  size_t most = self->has_cache ? self->context : 0;
+  for (size_t i = 0; i < self->state.count; i++) {
+    const wick_state_tensor *tensor = &self->state.tensors[i];
+    if (tensor->kind == WICK_STATE_OPAQUE) return 0;
+    if (tensor->kind == WICK_STATE_ROWS && tensor->row_limit < most) most = tensor->row_limit;
+  }
+  return most;
 }

@@ -26,7 +26,7 @@ typedef struct wick_network {
   int64_t *tokens, *positions;  // room for the inputs
 } wick_network;
 
-// The caller closes `session`, after a failure too.
+// `llm_options` have been checked. The caller closes `session`, after a failure too.
 wick_status wick_network_open(wick_network *network, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error);
@@ -42,5 +42,12 @@ typedef struct wick_logits {
 // are for the token after those.
 wick_status wick_network_run(wick_network *network, const int32_t *tokens, size_t count,
                              size_t *done, wick_logits *logits, wick_error *error);
+
+// Runs the method that decodes on `count` tokens from `start` on, and gives a row for each.
+wick_status wick_network_run_rows(wick_network *network, const int32_t *tokens, size_t start,
+                                  size_t count, wick_logits *rows, wick_error *error);
+
+// The most tokens that the cache can hold and still be rewound.
+size_t wick_network_rewindable(const wick_network *network);
 
 #endif

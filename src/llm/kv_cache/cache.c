@@ -6,6 +6,12 @@ static bool has_rows(const wick_state_tensor *tensor, size_t count) {
   return tensor->kind == WICK_STATE_ROWS && count <= tensor->row_limit;
 }
 
+bool wick_cache_init(wick_cache *self, wick_network *network, wick_arena *arena) {
+  int64_t bytes = (int64_t)(network->context * sizeof(int32_t));
+  *self = (wick_cache){.network = network, .tokens = wick_arena_data(arena, bytes)};
+  return self->tokens != NULL;
+}
+
 size_t wick_bytes_in_use(const wick_state_tensor *tensor, size_t count) {
   if (count == 0 || tensor->kind == WICK_STATE_UNUSED) return 0;
   return has_rows(tensor, count) ? count * tensor->row_bytes : tensor->stretch_bytes;
@@ -25,7 +31,7 @@ size_t wick_cache_reusable(const wick_cache *self, const int32_t *tokens, size_t
 
 void wick_cache_clear(wick_cache *self) {
   wick_session_reset(self->network->session);
-  self->count = 0;
+  self->count = self->ahead = 0;
 }
 
 // A model would mask the rows that are dropped, but a NaN there could pass through a weight of 0.
@@ -43,16 +49,18 @@ static void clear_rows(const wick_state_tensor *tensor, size_t begin, size_t end
 void wick_cache_keep(wick_cache *self, size_t count) {
   if (count == 0 && self->count > 0) wick_cache_clear(self);
   const wick_state_list *state = &self->network->state;
-  for (size_t i = 0; count < self->count && i < state->count; i++) {
-    if (state->tensors[i].kind == WICK_STATE_ROWS)
-      clear_rows(&state->tensors[i], count, self->count);
+  size_t written = self->count + self->ahead;
+  for (size_t i = 0; count < written && i < state->count; i++) {
+    if (state->tensors[i].kind == WICK_STATE_ROWS) clear_rows(&state->tensors[i], count, written);
   }
   self->count = count;
+  self->ahead = 0;
 }
 
 wick_status wick_cache_extend(wick_cache *self, const int32_t *tokens, size_t count,
                               wick_logits *logits, wick_error *error) {
   if (!self->network->has_cache) wick_cache_clear(self);
+  if (self->ahead) wick_cache_keep(self, self->count);
   size_t start = self->count;
   wick_status status = wick_network_run(self->network, tokens, count, &self->count, logits, error);
   if (status == WICK_OK) {

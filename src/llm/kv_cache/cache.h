@@ -8,7 +8,10 @@ typedef struct wick_cache {
   wick_network *network;
   int32_t *tokens;  // room for the context
   size_t count;
+  size_t ahead;  // so many more rows hold guesses, which any change of the cache drops
 } wick_cache;
+
+bool wick_cache_init(wick_cache *cache, wick_network *network, wick_arena *arena);
 
 // How many of the leading `tokens` the cache holds and can be rewound to.
 size_t wick_cache_reusable(const wick_cache *cache, const int32_t *tokens, size_t count);

@@ -130,8 +130,9 @@ static fact sum_of(fact a, fact b) {
 
 static bool keeps_elements(const wick_op *op) {
   static const wick_op *const ops[] = {
-      &wick_op_view,  &wick_op_unsqueeze, &wick_op_squeeze, &wick_op_squeeze_dims, &wick_op_expand,
-      &wick_op_alias, &wick_op_clone,     &wick_op_to,      &wick_op_to_dim_order, &wick_op_item};
+      &wick_op_view,         &wick_op_unsqueeze, &wick_op_squeeze,      &wick_op_squeeze_dims,
+      &wick_op_expand,       &wick_op_alias,     &wick_op_clone,        &wick_op_to,
+      &wick_op_to_dim_order, &wick_op_item,      &wick_op_scalar_tensor};
   for (size_t i = 0; i < WICK_COUNT(ops); i++) {
     if (op == ops[i]) return true;
   }

@@ -62,6 +62,8 @@ typedef struct wick_cpu_context {
   uint32_t half_products;  // from wick_cpu_half_products
   bool has_spare_adders;
   bool sizes_may_shrink;  // see `scratch_size`
+  // 0, or the number of tokens in a run that must give each the bytes that it would get alone.
+  int32_t isolated_tokens;
   wick_threads threads;
   uint64_t random_state;
 } wick_cpu_context;
@@ -307,6 +309,11 @@ static inline int64_t wick_worker_pitch(const wick_call *call, int64_t bytes) {
   enum { LARGEST_GAP = 64 << 10 };
   bytes = wick_round_up(bytes, WICK_ALIGNMENT);
   return WICK_DEVICE || wick_workers(call) == 1 ? bytes : bytes + wick_min(bytes, LARGEST_GAP);
+}
+
+// The rows by which to choose between methods that round differently.
+static inline int64_t wick_deciding_rows(const wick_call *call, int64_t rows) {
+  return WICK_DEVICE || !call->cpu->isolated_tokens ? rows : rows / call->cpu->isolated_tokens;
 }
 
 // The size of a scratch area with `bytes` for each worker, and one worker's part of it.

@@ -1,6 +1,7 @@
 // The queries of the heads that share a head of keys make one matrix, position by position, which
 // is cut into tiles. Where tiles are too few to keep threads busy, as in decoding, the keys are cut
-// into spans too, whose results are merged afterwards.
+// into spans too, whose results are merged afterwards. Those cuts move the last bits, so each
+// isolated token is a job of its own, and they take turns at a span while it is in the cache.
 #include "ops/fused/attend.h"
 
 #include <math.h>
@@ -39,6 +40,12 @@ typedef struct attention_job {
   int64_t packed_keys;  // how many of a head's, from `first_key`, a worker packs
   float *parts;         // for each tile, span and row: its largest score, its total and its sums
 } attention_job;
+
+// An isolated token's job, and what it is given.
+typedef struct token_job {
+  attention_job job;
+  wick_attention given;
+} token_job;
 
 // One tile as a worker has it.
 typedef struct tile_work {
@@ -160,7 +167,57 @@ static attention_job describe(const wick_call *call, const wick_attention *given
   return job;
 }
 
+// 0 unless the queries are those of isolated tokens.
+static int64_t isolated_queries(const wick_call *call, const wick_attention *attention) {
+  int64_t tokens = WICK_DEVICE ? 0 : call->cpu->isolated_tokens;
+  return wick_size(&attention->out, -2) == tokens ? tokens : 0;
+}
+
+static void keep_query(wick_tensor *t, int64_t query) {
+  if (t->rank < 2 || wick_size(t, -2) == 1) return;
+  if (t->data) t->data = wick_at(t, query * wick_stride(t, -2));
+  t->sizes[t->rank - 2] = 1;
+}
+
+// Describes what a run on one token alone would compute.
+static void describe_token(const wick_call *call, const wick_attention *all, int64_t query,
+                           token_job *token) {
+  wick_attention *given = &token->given;
+  wick_tensor operands[WICK_ATTENTION_TERMS];  // the job keeps copies
+  *given = *all;
+  keep_query(&given->inputs[QUERY].values, query);
+  keep_query(&given->inputs[QUERY].zeros, query);
+  keep_query(&given->inputs[QUERY].scales, query);
+  keep_query(&given->out, query);
+  for (int i = 0; i < WICK_ATTENTION_TERMS; i++) {
+    if (!all->operands[i]) continue;
+    operands[i] = *all->operands[i];
+    keep_query(&operands[i], query);
+    given->operands[i] = &operands[i];
+  }
+  if (all->is_causal) given->keys -= wick_size(&all->out, -2) - 1 - query;
+  token->job = describe(call, given);
+  for (int i = 0; i < WICK_ATTENTION_TERMS; i++) given->operands[i] = NULL;
+}
+
+// A job's sights, and then its parts.
+static int64_t shared_bytes(const attention_job *job, int64_t parts) {
+  return job->sight_count * (int64_t)sizeof(sight) +
+         parts * job->part_floats * (int64_t)sizeof(float);
+}
+
+static int64_t token_bytes(const attention_job *job) {
+  return wick_round_up(shared_bytes(job, job->heads * job->tiles * job->spans), WICK_ALIGNMENT);
+}
+
 int64_t wick_attention_scratch_size(const wick_call *call, const wick_attention *attention) {
+  int64_t tokens = isolated_queries(call, attention);
+  if (tokens) {
+    token_job last;
+    describe_token(call, attention, tokens - 1, &last);
+    return wick_scratch_per_worker(call, last.job.worker_bytes) +
+           tokens * ((int64_t)sizeof last + token_bytes(&last.job));
+  }
   attention_job job = describe(call, attention);
   int64_t parts = job.spans > 1 ? job.heads * job.tiles * job.spans : 0;
   if (wick_sizes_may_shrink(call)) {  // fewer queries bring spans and padded rows
@@ -173,9 +230,7 @@ int64_t wick_attention_scratch_size(const wick_call *call, const wick_attention 
     job.sight_count = attention->attributes.term_count == 1 ? job.heads * job.rows : 0;
     lay_out_scratch(&job, lanes);
   }
-  return wick_scratch_per_worker(call, job.worker_bytes) +
-         job.sight_count * (int64_t)sizeof(sight) +
-         parts * job.part_floats * (int64_t)sizeof(float);
+  return wick_scratch_per_worker(call, job.worker_bytes) + shared_bytes(&job, parts);
 }
 
 // The offset of a tensor's matrix number `index`.
@@ -552,28 +607,82 @@ static void scan_mask(const void *context, int64_t begin, int64_t end, size_t wo
   }
 }
 
+// Finds the keys in use, and cuts them into spans. False if the run is cancelled.
+static bool cut_keys(attention_job *job, void *shared) {
+  sight *sights = job->sights.data = shared;
+  job->parts = (float *)(sights + job->sight_count);
+  if (job->sight_count) {
+    if (!wick_parallel(&job->call->cpu->threads, job->sight_count, job->given->keys / 2, scan_mask,
+                       job))
+      return false;
+    job->first_key = job->end_key;
+    job->end_key = 0;
+  }
+  for (int64_t i = 0; i < job->sight_count; i++) {
+    job->first_key = wick_min(job->first_key, sights[i].range[0]);
+    job->end_key = wick_max(job->end_key, sights[i].range[1]);
+  }
+  job->spans = count_spans(job, job->end_key - job->first_key);
+  return true;
+}
+
+static int64_t part_cycles(const attention_job *job) {
+  int64_t cycles_per_key = (job->depth + job->width) * wick_max(job->tile_rows, 32) / 32;
+  return (job->end_key - job->first_key) / job->spans * cycles_per_key;
+}
+
+static void attend_token_parts(const void *context, int64_t begin, int64_t end, size_t worker) {
+  const token_job *tokens = context;
+  int64_t count = tokens->job.call->cpu->isolated_tokens;
+  for (int64_t i = begin; i < end; i++) {
+    const attention_job *job = &tokens[i % count].job;
+    int64_t part = i / count;
+    if (part < job->heads * job->tiles * job->spans) attend_parts(job, part, part + 1, worker);
+  }
+}
+
+static void merge_token_spans(const void *context, int64_t begin, int64_t end, size_t worker) {
+  const token_job *tokens = context;
+  for (const token_job *token = tokens + begin; token < tokens + end; token++) {
+    const attention_job *job = &token->job;
+    if (job->spans > 1) merge_spans(job, 0, job->heads * job->tiles, worker);
+  }
+}
+
+static void attend_tokens(const wick_call *call, const wick_attention *attention, int64_t count) {
+  token_job last;
+  describe_token(call, attention, count - 1, &last);
+  char *shared = (char *)call->scratch + wick_scratch_per_worker(call, last.job.worker_bytes);
+  token_job *tokens = (token_job *)(shared + count * token_bytes(&last.job));
+  int64_t spans = 1, tiles = last.job.heads * last.job.tiles;
+  for (int64_t i = 0; i < count; i++) {
+    describe_token(call, attention, i, &tokens[i]);
+    if (!cut_keys(&tokens[i].job, shared + i * token_bytes(&last.job))) return;
+    spans = wick_max(spans, tokens[i].job.spans);
+  }
+  const wick_threads *threads = &call->cpu->threads;
+  wick_parallel(threads, tiles * spans * count, part_cycles(&tokens->job), attend_token_parts,
+                tokens);
+  if (spans > 1)
+    wick_parallel(threads, count, tiles * spans * last.job.part_floats / 4, merge_token_spans,
+                  tokens);
+}
+
 void wick_attend(const wick_call *call, const wick_attention *attention) {
+  int64_t tokens = isolated_queries(call, attention);
+  if (tokens) {
+    attend_tokens(call, attention, tokens);
+    return;
+  }
   const wick_threads *threads = &call->cpu->threads;
   attention_job job = describe(call, attention);
-  sight *sights = job.sights.data =
-      (char *)call->scratch + wick_scratch_per_worker(call, job.worker_bytes);
-  job.parts = (float *)(sights + job.sight_count);
-  if (job.sight_count) {
-    if (!wick_parallel(threads, job.sight_count, attention->keys / 2, scan_mask, &job)) return;
-    job.first_key = job.end_key;
-    job.end_key = 0;
-  }
-  for (int64_t i = 0; i < job.sight_count; i++) {
-    job.first_key = wick_min(job.first_key, sights[i].range[0]);
-    job.end_key = wick_max(job.end_key, sights[i].range[1]);
-  }
-  int64_t keys = job.end_key - job.first_key, tiles = job.heads * job.tiles;
-  job.spans = count_spans(&job, keys);
+  if (!cut_keys(&job, (char *)call->scratch + wick_scratch_per_worker(call, job.worker_bytes)))
+    return;
   job.packed_keys = count_packed_keys(&job);
   for (int64_t i = 0; job.packed_keys && i < wick_workers(call); i++)
     ((tile_work *)wick_worker_scratch(call, job.worker_bytes, (size_t)i))->packed_head = -1;
-  int64_t cycles_per_key = (job.depth + job.width) * wick_max(job.tile_rows, 32) / 32;
-  wick_parallel(threads, tiles * job.spans, keys / job.spans * cycles_per_key, attend_parts, &job);
+  int64_t tiles = job.heads * job.tiles;
+  wick_parallel(threads, tiles * job.spans, part_cycles(&job), attend_parts, &job);
   if (job.spans > 1)
     wick_parallel(threads, tiles, job.spans * job.part_floats / 4, merge_spans, &job);
 }

@@ -112,8 +112,9 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
-  if (!WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL && rows >= FEWEST_PIXELS &&
-      wick_out(call, 0)->dtype == WICK_FLOAT32 && call->step->outs.count == 1) {
+  if (!WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL &&
+      wick_deciding_rows(call, rows) >= FEWEST_PIXELS && wick_out(call, 0)->dtype == WICK_FLOAT32 &&
+      call->step->outs.count == 1) {
     return wick_run_parallel(call, rows, 10 + length / 3, normalize_pixels, call);
   }
   return wick_run_parallel(call, rows, 60 + length / 3, normalize_rows, call);

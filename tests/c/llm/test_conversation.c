@@ -125,6 +125,51 @@ TEST(no_damage_reaches_outside_the_state) {
   close_talk(self);
 }
 
+TEST(the_llm_options_of_an_earlier_release_work_and_unknown_flags_do_not) {
+  talk self = open_talk(toys, NULL);
+  wick_llm *llm = NULL;
+  wick_llm_options options = {.size = sizeof options, .flags = 2};
+  assert_fails(wick_llm_open_with(self.model, NULL, NULL, &options, &llm, &error), WICK_UNSUPPORTED,
+               "flags 0x2");
+  options.size = offsetof(wick_llm_options, flags);
+  assert_ok(wick_llm_open_with(self.model, NULL, NULL, &options, &llm, &error));
+  wick_llm_close(llm);
+  close_talk(self);
+}
+
+// The model is its own draft, so it guesses at once. The measured buffer has no room to spare.
+TEST(a_pass_that_finds_no_memory_leaves_its_token_to_a_plain_step) {
+  talk self = open_talk(toys, NULL);
+  size_t sizes[2], guessed = 0;
+  wick_options options = {.size = sizeof options, .threads = 1};
+  assert_ok(wick_model_measure(&(wick_source){.path = toys->model}, &options, &sizes[0], &sizes[1],
+                               &error));
+  options.buffer = malloc(options.buffer_size = sizes[1]);
+  wick_llm_options drafted = {.size = sizeof drafted, .draft = self.model};
+  for (size_t request = 0; request < 40; request++) {
+    wick_llm_close(self.llm);
+    assert_ok(wick_llm_open_with(self.model, self.tokenizer, request ? NULL : &options, &drafted,
+                                 &self.llm, &error));
+    assert_ok(wick_llm_generate(self.llm, PROMPT, &eight, &error));
+    while (next(self.llm)->token_count < 2) continue;
+    arena_requests = 0;
+    refused_request = request;
+    const wick_answer *answer = NULL;
+    wick_status status = WICK_OK;
+    while (!(status = wick_llm_next(self.llm, &answer, &error)) && !answer->end) continue;
+    refused_request = 0;
+    if (status != WICK_OK) {  // it was the draft's own memory
+      assert_true(request > 0 && status == WICK_OUT_OF_MEMORY);
+      continue;
+    }
+    assert_memory_equal(answer->tokens, toys->tokens, sizeof toys->tokens);
+    guessed += answer->guessed_tokens;
+  }
+  assert_true(guessed > 0);
+  close_talk(self);
+  free(options.buffer);
+}
+
 TEST(a_decode_step_allocates_nothing) {
   test_heap heap;
   heap_init(&heap);
@@ -343,6 +388,8 @@ int main(void) {
       cmocka_unit_test(states_of_version_1_open),
       cmocka_unit_test(a_rewound_state_is_saved_and_restored),
       cmocka_unit_test(no_damage_reaches_outside_the_state),
+      cmocka_unit_test(the_llm_options_of_an_earlier_release_work_and_unknown_flags_do_not),
+      cmocka_unit_test(a_pass_that_finds_no_memory_leaves_its_token_to_a_plain_step),
       cmocka_unit_test(a_decode_step_allocates_nothing),
       cmocka_unit_test(each_refused_allocation_is_survived),
       cmocka_unit_test(a_cancelled_prefill_is_taken_up_again),

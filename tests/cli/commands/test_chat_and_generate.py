@@ -43,6 +43,7 @@ def test_json(cli):
     tokens = Decoder("static").greedy(b"Hi", 9)
     assert printed.pop("prefill_tokens_per_second") > 0 < printed.pop("decode_tokens_per_second")
     text = bytes(token for token in tokens if token < 256).decode(errors="replace")
+    assert printed.pop("guessed_tokens") == 0 == printed.pop("accepted_tokens")
     assert printed == {"text": text, "tokens": tokens, "prompt_tokens": 2}
 
 

@@ -121,18 +121,10 @@ static bool are_finite(const float *x, int64_t count) {
   return !found;
 }
 
-static void multiply_floats(const blockwise_job *job, const wick_blockwise_layer *layer,
-                            const wick_blockwise_job *task, float *expanded) {
+static void multiply_expanded(const blockwise_job *job, const wick_blockwise_layer *layer,
+                              const wick_blockwise_job *task, float *expanded) {
   wick_isa isa = job->grid.call->cpu->isa;
   const float *a = (const float *)task->a;
-  // Sums that take their scales last may overflow where the real ones do not.
-  bool is_done = job->gemm->rows <= MOST_DIRECT_ROWS;
-  for (int64_t r = 0; is_done && r < task->rows; r++) {
-    float *c = task->c + r * job->grid.block_columns;
-    wick_blockwise_row[isa](task->format, a + r * layer->depth, task->panel, c);
-    is_done = are_finite(c, layer->width);
-  }
-  if (is_done) return;
   int64_t panel_bytes = wick_blockwise_panel_words(task->format, layer->width) * 4;
   wick_gemm piece = {.rows = task->rows,
                      .columns = layer->width,
@@ -151,6 +143,22 @@ static void multiply_floats(const blockwise_job *job, const wick_blockwise_layer
     wick_f32_gemm[isa]->run(&piece);
     piece.partial = task->c;
     piece.prefetch += (uintptr_t)piece.prefetch_bytes;
+  }
+}
+
+static void multiply_floats(const blockwise_job *job, const wick_blockwise_layer *layer,
+                            const wick_blockwise_job *task, float *expanded) {
+  const wick_call *call = job->grid.call;
+  if (wick_deciding_rows(call, job->gemm->rows) > MOST_DIRECT_ROWS) {
+    multiply_expanded(job, layer, task, expanded);
+    return;
+  }
+  wick_blockwise_job row = *task;
+  row.rows = 1;
+  for (int64_t r = 0; r < task->rows; r++, row.a += row.a_stride, row.c += row.c_stride) {
+    wick_blockwise_row[call->cpu->isa](row.format, (const float *)row.a, row.panel, row.c);
+    // Sums that take their scales last may overflow where the real ones do not.
+    if (!are_finite(row.c, layer->width)) multiply_expanded(job, layer, &row, expanded);
   }
 }
 
