@@ -77,7 +77,8 @@ foreach(name nn/window prim/scalar core/rules)
 endforeach()
 # The loops of these are too short or too scattered to gain from being vectorised.
 set(scalar_sources src/base/tensor.c src/backends/cpu/layers/winograd_guard.c src/ops/order/histogram.c
-  src/ops/vision/roi_align.c src/ops/core/walk.c src/ops/index/pairing.c src/ops/nn/avg_pool_backward.c)
+  src/ops/vision/roi_align.c src/ops/core/walk.c src/ops/index/pairing.c src/ops/nn/avg_pool_backward.c
+  src/backends/cpu/layers/winograd_1d.c)
 if(NOT MSVC)
   set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
   # Without this GCC vectorises no loop that rounds floats or chooses between them.

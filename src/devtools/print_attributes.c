@@ -6,7 +6,7 @@
 #include "backends/cpu/layers/layers.h"
 #include "backends/cpu/layers/paired.h"
 #include "backends/cpu/layers/repacked_conv.h"
-#include "backends/cpu/layers/winograd.h"
+#include "backends/cpu/layers/winograd_1d.h"
 #include "ops/fused/attend.h"
 #include "ops/fused/elementwise.h"
 #include "ops/ops.h"
@@ -117,6 +117,9 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
     print_group(out, attributes);
   } else if (IS(&wick_op_winograd)) {
     print_layer(out, attributes), SHOW((const wick_winograd_params *)attributes, tile, 0);
+  } else if (IS(&wick_op_winograd_1d)) {
+    const wick_winograd_1d_params *params = attributes;
+    print_layer(out, attributes), SHOW(params, axis, -1), SHOW(params, points, 0);
   } else if (IS(&wick_op_q8_quantize, &wick_op_q8_dequantize, &wick_op_rescale, &wick_op_q8_add,
                 &wick_op_q8_mul, &wick_op_recode, &wick_op_q8_matmul, &wick_op_rescale_channels,
                 &wick_op_q8_avg_pool, &wick_op_q8_adaptive_avg_pool,

@@ -123,6 +123,12 @@ def winograd_in_groups(s):
     s.resize("16 9 0 3")
 
 
+@takes("winograd_1d")
+def winograd_along_one_axis(s):
+    s.conv(s.input(1, 64, 11, 24), (64, 64, 1, 5))
+    s.resize("24 9 0 3")
+
+
 @takes("winograd")
 def batch_norm_and_residual(s):
     x = s.input(1, 16, 16, 16)

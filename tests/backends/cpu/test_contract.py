@@ -40,6 +40,20 @@ def winograd_forms(pick):
         )
 
 
+def winograd_along_one_axis(pick):
+    for kind in (structured.trained, structured.trained, *structured.WEIGHTS):
+        bias = {"bias": pick.random() < 0.3}
+        layer, shape = pick.choice(
+            [
+                (nn.Conv2d(64, 64, (3, 1), padding=(1, 0), **bias), (1, 64, 16, 9)),
+                (nn.Conv2d(50, 64, (1, 7), padding=(0, 6), dilation=2, **bias), (1, 50, 6, 24)),
+                (nn.Conv2d(16, 64, 5, 2, 2, **bias), (1, 16, 23, 24)),
+                (nn.Conv1d(32, 64, 5, padding=2, **bias), (2, 32, 99)),
+            ]
+        )
+        yield weighted(layer, kind), shape
+
+
 def paired_layers(pick):
     for kind in structured.WEIGHTS:
         bias = {"bias": pick.random() < 0.5}
@@ -134,6 +148,7 @@ def attention(pick):
 FAMILIES = {
     winograd_layers: {"wick::winograd", "wick::conv"},
     winograd_forms: {"wick::winograd"},
+    winograd_along_one_axis: {"wick::winograd_1d"},
     paired_layers: set(),  # test_paired.py names their steps
     other_layers: set(),
     fused_layers: {"wick::inverted_residual", "wick::excited_conv", "wick::linear"},

@@ -14,7 +14,7 @@ from harness import Cases, channels_last, check, export, float_isas, load, sampl
 from pass_harness import After, batch_norm, both_kinds, computed, weighted
 
 CONVS = {1: nn.Conv1d, 2: nn.Conv2d, 3: nn.Conv3d}
-CONVOLUTIONS = {"conv", "clipped_conv", "paired_conv", "winograd"}
+CONVOLUTIONS = {"conv", "clipped_conv", "paired_conv", "winograd", "winograd_1d"}
 
 
 def random_case(draw):
@@ -193,6 +193,47 @@ def test_windows_that_lie_mostly_in_the_padding():
         case(nn.Conv3d(33, 16, 3, padding=(1, 4, 4), dilation=(1, 4, 4)), 2, 6, 7),
     ]
     assert computed(cases).count("clipped_conv") == len(cases)
+
+
+def test_winograd_along_one_axis():
+    def case(layer, *sizes, before=nn.Identity):
+        x = sample(2, layer.in_channels, *sizes)
+        x.flatten(2)[1, :, 5:30] = 0  # so that some tiles are summed directly
+        x.flatten(2)[0, 1, -7] = float("nan")
+        slopes = sample(layer.out_channels)
+        module = After(nn.Sequential(before(), layer), lambda y, z: F.prelu(y + z, slopes))
+        return module, x, sample(*layer(x).shape)
+
+    cases = [
+        case(nn.Conv1d(70, 75, 3, padding=1), 203, before=nn.LeakyReLU),
+        case(nn.Conv1d(64, 64, 11, padding=15, dilation=3), 190, before=nn.ReLU6),
+        case(nn.Conv1d(128, 128, 15, 2, 3, 2, groups=2, padding_mode="reflect"), 301),
+        case(nn.Conv1d(900, 64, 4, padding=5), 150, before=nn.SiLU),
+        case(nn.Conv2d(64, 128, 3, 2, 1), 31, 15),
+        case(nn.Conv2d(30, 64, (2, 7), (2, 1), 3, padding_mode="circular"), 9, 27),
+        case(nn.Conv2d(64, 64, (9, 1), padding=(4, 0), padding_mode="replicate"), 23, 7),
+        case(nn.Conv3d(17, 64, 3, (1, 2, 2), 1), 11, 9, 10),
+        case(nn.Conv3d(16, 64, (2, 5, 2), dilation=(2, 1, 3)), 5, 19, 9),
+        case(nn.Conv3d(16, 64, (2, 3, 5), padding=2), 3, 5, 16),
+    ]
+    names = [name for name in computed(cases, atol=2e-5, rtol=1e-5) if name in CONVOLUTIONS]
+    assert names == ["winograd_1d"] * len(cases)
+
+
+def test_filters_that_are_not_transformed_along_an_axis():
+    causal, x = nn.Conv1d(64, 64, 5), sample(1, 64, 200)
+    causal.weight.data[..., 3:] = 0
+    whole = weighted(nn.Conv1d(64, 64, 5), structured.small_integers)
+    cases = [(causal, x), (whole, x.round()), (nn.Conv1d(64, 64, 4, 4), x)]
+    assert "winograd_1d" not in computed([*cases, (nn.Conv1d(64, 64, 5), x[..., :9])])
+
+
+def test_winograd_along_a_dynamic_axis():
+    layer, x = nn.Conv1d(64, 80, 7, padding=6, dilation=2), sample(3, 64, 400)
+    dims = {0: Dim("n", max=3), 2: Dim("w", min=2, max=400)}
+    smaller = [(sample(n, 64, w),) for n, w in ((1, 2), (2, 61), (0, 9), (1, 399))]
+    path = check(layer, x, dynamic_shapes=[dims], also=smaller, atol=2e-5, rtol=1e-5)
+    assert "wick::winograd_1d" in steps(path, x)
 
 
 def test_an_infinite_weight_meets_the_padding():

@@ -65,7 +65,7 @@ def test_winograd_is_left_where_it_does_not_apply_or_win():
     layers = [conv3x3(stride=2), conv3x3(dilation=7, padding=0), conv3x3(groups=2, stride=(1, 2))]
     cases = [(layer, x.clone()) for layer in layers]
     cases += [(conv3x3(3), sample(1, 3, 16, 16)), (conv3x3(), sample(1, 72, 2, 2))]
-    assert computed(cases) == ["conv"] * 5
+    assert set(computed(cases, **WINOGRAD)) == {"conv", "winograd_1d"}
 
 
 @pytest.mark.parametrize("value", [torch.nan, torch.inf, -torch.inf])

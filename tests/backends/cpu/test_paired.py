@@ -46,8 +46,8 @@ def test_convolutions():
         (nn.Sequential(nn.Conv2d(256, 260, 1), batch_norm(260), slopes), sample(2, 256, 9, 5)),
         (nn.Conv2d(256, 300, 1, stride=2), sample(1, 256, 13, 12)),
         (nn.Conv2d(30, 270, 3, 2, (1, 3)), sample(2, 30, 13, 12)),
-        (nn.Conv1d(50, 290, 5, 1, 6, 3, padding_mode="reflect"), sample(2, 50, 40)),
-        (nn.Conv3d(16, 280, (3, 2, 3), (1, 2, 1), 1), sample(2, 16, 3, 7, 5)),
+        (nn.Conv1d(50, 290, 5, 5, 6, 3, padding_mode="reflect"), sample(2, 50, 99)),
+        (nn.Conv3d(16, 280, (3, 2, 3), (3, 2, 3), 1), sample(2, 16, 7, 7, 8)),
     ]
     assert computed(cases) == ["paired_conv"] * len(cases)
 

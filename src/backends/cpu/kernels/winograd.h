@@ -55,4 +55,40 @@ typedef struct wick_winograd_kernel {
 
 extern const wick_winograd_kernel *const wick_f32_winograd[WICK_ISA_COUNT];
 
+// Along one axis a tile has four outputs. One of 6 points takes 3 taps, and one of 8 takes 5.
+enum { WICK_1D_OUTPUTS = 4, WICK_1D_MAX_POINTS = 8, WICK_1D_MAX_PIECES = 16 };
+#define WICK_WINOGRAD_MAX_TAPS 128  // of a filter, along all axes
+
+// Some of a filter's taps, which lie as far apart as its stride. The first lies over the tile's
+// pixel number `lead`.
+typedef struct wick_filter_piece {
+  int32_t first, taps, lead;
+} wick_filter_piece;
+
+// A tile's inputs: a line of `points` pixels for each piece and each tap along the other axes. A
+// pixel lies at the sum of two offsets from `image`, and is `zeros` if that sum is negative.
+typedef struct wick_winograd_lines {
+  int64_t points, channels, piece_count, cross_taps;
+  const wick_filter_piece *pieces;
+  const wick_activation *activation;  // NULL, a clamp or a leaky ReLU
+  const float *weights;               // these two as in wick_winograd_kernel's `is_even`
+  float margin;
+  int64_t outputs;  // that count
+  const float *image, *zeros;
+  int64_t along[WICK_1D_MAX_PIECES][WICK_1D_MAX_POINTS], across[WICK_WINOGRAD_MAX_TAPS];
+} wick_winograd_lines;
+
+typedef struct wick_winograd_1d_kernel {
+  // Turns `points - 3` taps into points. Each is `count` floats, which is whole vectors. A NULL tap
+  // is zeros, and a NULL point is not wanted.
+  void (*filters)(int64_t points, int64_t count, const float *const *taps, float *const *to);
+  // Writes each point, or each pixel if not `transforms`, of all the lines one after the other, and
+  // up to a vector more. Returns whether the tile is even.
+  bool (*input)(const wick_winograd_lines *lines, bool transforms, float *to, int64_t stride);
+  // The tile has one row, and its `size` is its points.
+  void (*output)(const wick_winograd_tile *tile);
+} wick_winograd_1d_kernel;
+
+extern const wick_winograd_1d_kernel *const wick_f32_winograd_1d[WICK_ISA_COUNT];
+
 #endif

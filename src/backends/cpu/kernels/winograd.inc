@@ -112,6 +112,12 @@ static void PER_ISA(winograd_input)(const wick_winograd_patch *patch, float *poi
   if (patch->size == 4) PER_ISA(input_channels)(4, patch->channels, patch->pixels, points, stride);
 }
 
+WICK_INLINE vf PER_ISA(clamp_or_leak)(const wick_activation *activation, vf x) {
+  x = vf_clamp(x, vf_set(activation->min), vf_set(activation->max));
+  if (activation->function != WICK_UNARY_LEAKY_RELU) return x;
+  return vf_if_less(vf_set(0), x, x, vf_mul(x, vf_set(activation->slope)));
+}
+
 WICK_INLINE void PER_ISA(gather_lanes)(const wick_winograd_patch *patch,
                                        const wick_activation *activation, int64_t c, int64_t lanes,
                                        float *to, int64_t stride) {
@@ -121,13 +127,9 @@ WICK_INLINE void PER_ISA(gather_lanes)(const wick_winograd_patch *patch,
     for (; pixel < end; pixel++, to += stride) vf_store(to, PER_ISA(load_lanes)(*pixel, c, lanes));
     return;
   }
-  vf min = vf_set(activation->min), max = vf_set(activation->max),
-     slope = vf_set(activation->slope);
-  bool leaks = activation->function == WICK_UNARY_LEAKY_RELU;
-  for (; pixel < end; pixel++, to += stride) {
-    vf x = vf_clamp(PER_ISA(load_lanes)(*pixel, c, lanes), min, max);
-    vf_store(to, leaks ? vf_if_less(vf_set(0), x, x, vf_mul(x, slope)) : x);
-  }
+  const wick_activation own = *activation;  // which no store can change
+  for (; pixel < end; pixel++, to += stride)
+    vf_store(to, PER_ISA(clamp_or_leak)(&own, PER_ISA(load_lanes)(*pixel, c, lanes)));
 }
 
 static void PER_ISA(winograd_gather)(const wick_winograd_patch *patch,
@@ -147,45 +149,56 @@ WICK_INLINE void PER_ISA(store_lanes)(const wick_winograd_tile *tile, vf y, int6
   if (lanes != LANES) vf_store_part(tile->output + at, y, lanes);
 }
 
-static void PER_ISA(winograd_store)(const wick_winograd_tile *tile, const float *sums,
-                                    int64_t stride) {
+// The vector of channels from `c`, of each of the tile's outputs.
+WICK_NOINLINE static void PER_ISA(store_vector)(const wick_winograd_tile *tile, int64_t c,
+                                                const float *sums, int64_t row_stride,
+                                                int64_t stride) {
   const wick_winograd_tile own = *tile;
-  for (int64_t y = 0; y < own.rows; y++) {
-    for (int64_t x = 0; x < own.columns; x++, sums += stride) {
-      for (int64_t c = 0; c < own.channels; c += LANES) {
-        PER_ISA(store_lanes)
-        (&own, vf_add(vf_load(sums + c), vf_load(own.bias + c)),
-         y * own.row_stride + x * own.pixel_stride + c, wick_min(own.channels - c, LANES));
-      }
+  vf bias = vf_load(own.bias + c);
+  int64_t lanes = wick_min(own.channels - c, LANES);
+  for (int64_t y = 0; y < own.rows; y++, sums += row_stride) {
+    for (int64_t x = 0, at = y * own.row_stride + c; x < own.columns; x++, at += own.pixel_stride) {
+      KEEP_TURNS_APART(at);
+      PER_ISA(store_lanes)(&own, vf_add(vf_load(sums + x * stride), bias), at, lanes);
     }
   }
 }
 
-WICK_INLINE void PER_ISA(output_tile)(int size, const wick_winograd_tile *tile, int64_t c,
-                                      int64_t lanes) {
-  vf half[4][6], outputs[4][4];
-  UNROLL for (int x = 0; x < size + 2; x++) {
-    vf column[6], line[4];
-    UNROLL for (int y = 0; y < size + 2; y++) column[y] =
-        vf_load(tile->products + (y * (size + 2) + x) * tile->point_stride + c);
-    PER_ISA(output_line)(size, column, line);
-    UNROLL for (int y = 0; y < size; y++) half[y][x] = line[y];
-  }
-  UNROLL for (int y = 0; y < size; y++) PER_ISA(output_line)(size, half[y], outputs[y]);
-
-  const wick_winograd_tile own = *tile;  // which no store can change
-  vf bias = vf_load(tile->bias + c);
-  UNROLL for (int i = 0; i < size * size; i++) {
-    if (i / size >= own.rows || i % size >= own.columns) continue;
-    int64_t at = i / size * own.row_stride + i % size * own.pixel_stride + c;
-    PER_ISA(store_lanes)(&own, vf_add(outputs[i / size][i % size], bias), at, lanes);
-  }
+static void PER_ISA(winograd_store)(const wick_winograd_tile *tile, const float *sums,
+                                    int64_t stride) {
+  for (int64_t c = 0; c < tile->channels; c += LANES)
+    PER_ISA(store_vector)(tile, c, sums + c, tile->columns * stride, stride);
 }
 
+// Only whole vectors of whole tiles are stored from the registers.
 WICK_INLINE void PER_ISA(output_channels)(int size, const wick_winograd_tile *tile) {
-  int64_t c = 0;
-  for (; tile->channels - c >= LANES; c += LANES) PER_ISA(output_tile)(size, tile, c, LANES);
-  if (c < tile->channels) PER_ISA(output_tile)(size, tile, c, tile->channels - c);
+  const wick_winograd_tile own = *tile;  // which no store can change
+  bool is_whole = own.rows == size && own.columns == size;
+  for (int64_t c = 0; c < own.channels; c += LANES) {
+    vf half[4][6], outputs[4][4];
+    const float *products = own.products + c;
+    UNROLL for (int x = 0; x < size + 2; x++, products += own.point_stride) {
+      OPAQUE(products);
+      vf column[6], line[4];
+      UNROLL for (int y = 0; y < size + 2; y++) column[y] =
+          vf_load(products + y * (size + 2) * own.point_stride);
+      PER_ISA(output_line)(size, column, line);
+      UNROLL for (int y = 0; y < size; y++) half[y][x] = line[y];
+    }
+    UNROLL for (int y = 0; y < size; y++) PER_ISA(output_line)(size, half[y], outputs[y]);
+    if (is_whole && own.channels - c >= LANES) {
+      vf bias = vf_load(own.bias + c);
+      UNROLL for (int i = 0; i < size * size; i++) {
+        int64_t at = i / size * own.row_stride + i % size * own.pixel_stride + c;
+        PER_ISA(store_lanes)(&own, vf_add(outputs[i / size][i % size], bias), at, LANES);
+      }
+    } else {
+      _Alignas(WICK_ALIGNMENT) float sums[4 * 4 * LANES];
+      UNROLL for (int i = 0; i < size * size; i++)
+          vf_store(sums + i * LANES, outputs[i / size][i % size]);
+      PER_ISA(store_vector)(tile, c, sums, size * LANES, LANES);
+    }
+  }
 }
 
 static void PER_ISA(winograd_output)(const wick_winograd_tile *tile) {
@@ -220,7 +233,6 @@ static bool PER_ISA(is_all_zero)(const wick_winograd_patch *patch) {
 // Sums stay in their lanes until the end, where those of the lanes' least windows mostly suffice.
 WICK_INLINE bool PER_ISA(patch_is_even)(int size, const wick_winograd_patch *patch,
                                         const float *weights, float margin) {
-  const float smallest_square = 0x1p-100f;  // below which underflow may have hidden a value
   int64_t channels = patch->channels;
   vf squares = vf_set(0), triples[6][4], windows[4][4];
   for (int y = 0; y < size + 2; y++) {
@@ -240,7 +252,7 @@ WICK_INLINE bool PER_ISA(patch_is_even)(int size, const wick_winograd_patch *pat
   }
   float square = vf_sum(squares);
   if (!(square <= FLT_MAX)) return false;
-  if (square < smallest_square) return PER_ISA(is_all_zero)(patch);
+  if (square < SMALLEST_SQUARE) return PER_ISA(is_all_zero)(patch);
   float needed = margin * sqrtf(square);
   vf least = vf_set(INFINITY);
   UNROLL for (int x = 0; x < size; x++) {

@@ -30,9 +30,10 @@ static int64_t lay_out_blocks(wick_winograd *job, int64_t tile_rows) {
   bool by_tile = job->weights_stay && !job->layer.is_integer,
        is_lone = job->outputs <= job->panel_width;
   int64_t width = wick_round_up(wick_min(job->outputs, job->panel_width), 16);
-  wick_gemm_blocking blocking = {job->weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
-                                 .enough_shares = 8 * wick_workers(job->layer.call),
-                                 .shares_columns = true};
+  wick_gemm_blocking blocking = {
+      job->weights_stay ? FEW_TILES : MANY_TILES, .fewest_rows = 6,
+      .enough_shares = 8 * wick_workers(job->layer.call),
+      .shares_columns = wick_winograd_shares_columns(job->layer.call, job->tiles)};
   if (by_tile && job->tiles > 8 * MANY_TILES) {  // two of the GEMM's tallest tiles
     blocking.row_multiple = width < job->panel_width ? 8 : tile_rows;
     blocking.most_rows = 2 * blocking.row_multiple;
@@ -121,15 +122,6 @@ static int64_t winograd_scratch_size(const wick_call *call) {
   return wick_gemm_scratch_size(&job.grid);
 }
 
-// The first output of a tile along an axis. `count` gets how many of its outputs lie inside.
-static int64_t place_along(const wick_axis *axis, int64_t size, int64_t tile, int64_t *count) {
-  int64_t step = axis->dilation,
-          first = step == 1 ? tile * size : tile / step * size * step + tile % step;
-  *count =
-      first + (size - 1) * step < axis->output ? size : wick_ceil_div(axis->output - first, step);
-  return first;
-}
-
 void wick_winograd_place(const wick_winograd *job, int64_t first, int64_t count,
                          wick_tile_place *places) {
   int64_t line = first / job->tile_columns, column = first % job->tile_columns;
@@ -137,21 +129,13 @@ void wick_winograd_place(const wick_winograd *job, int64_t first, int64_t count,
   for (int64_t i = 0; i < count; i++) {
     if (i == 0 || column == 0) {
       at.image = line / job->tile_rows;
-      at.y = place_along(&job->window.axes[1], job->size, line++ % job->tile_rows, &at.rows);
+      at.y = wick_winograd_place_along(&job->window.axes[1], job->size, line++ % job->tile_rows,
+                                       &at.rows);
     }
-    at.x = place_along(&job->window.axes[2], job->size, column, &at.columns);
+    at.x = wick_winograd_place_along(&job->window.axes[2], job->size, column, &at.columns);
     places[i] = at;
     if (++column == job->tile_columns) column = 0;
   }
-}
-
-// The input under one of the filter's taps, or -1 for a zero.
-static int64_t source_of(const wick_winograd *job, const wick_axis *axis, int64_t output,
-                         int64_t tap) {
-  int64_t at = output * axis->stride - axis->pad_before + tap * axis->dilation;
-  return at < axis->input + axis->pad_after
-             ? wick_pad_source(job->layer.params->pad_mode, at, axis->input)
-             : -1;
 }
 
 static bool lies_inside(const wick_axis *axis, int64_t output, int64_t side) {
@@ -176,9 +160,9 @@ static void list_pixels(const wick_winograd *job, const wick_tile_place *at, con
     return;
   }
   int64_t columns[6];
-  for (int64_t j = 0; j < side; j++) columns[j] = source_of(job, x, at->x, j);
+  for (int64_t j = 0; j < side; j++) columns[j] = wick_winograd_source(&job->layer, x, at->x, j);
   for (int64_t i = 0; i < side; i++) {
-    int64_t row = plane ? source_of(job, y, at->y, i) : -1;
+    int64_t row = plane ? wick_winograd_source(&job->layer, y, at->y, i) : -1;
     for (int64_t j = 0; j < side; j++)
       *pixel++ =
           (row | columns[j]) < 0 ? zeros : plane + row * row_bytes + columns[j] * pixel_bytes;
@@ -188,7 +172,7 @@ static void list_pixels(const wick_winograd *job, const wick_tile_place *at, con
 static const char *plane_of(const wick_winograd *job, int64_t group, int64_t image, int64_t tap) {
   const wick_axis *z = &job->window.axes[0];
   if (job->window.rank == 3) {
-    int64_t plane = source_of(job, z, image % z->output, tap);
+    int64_t plane = wick_winograd_source(&job->layer, z, image % z->output, tap);
     if (plane < 0) return NULL;
     image = image / z->output * z->input + plane;
   }

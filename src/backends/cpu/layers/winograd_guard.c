@@ -2,19 +2,13 @@
 
 #include <math.h>
 
-#include "kernels/simd/names.h"
-
-// A window's sum must be this many times the tile's norm. It then has at least four terms that
-// matter, which are unlikely all to meet small weights.
-#define WINDOW_MARGIN 2.0f
-
 // Trained filters weigh a channel this much less or more than their mean does, and that is left
 // out.
 #define USUAL_SHORTFALL 16.0f
 #define USUAL_EXCESS 5.0f
 
 #define FAINTEST_TAP (1.0f / 8)    // of a filter's mean tap, over all channels
-#define ZERO_WEIGHT 0x1p-22f       // of its 3x3 kernel
+#define ZERO_WEIGHT 0x1p-22f       // of its kernel
 #define LARGEST_WEIGHT 0x1p32f     // beyond which products may overflow while the norm does not
 #define FAINTEST_CHANNEL 0x1p-50f  // so that an overflow of a dead channel's squares still counts
 
@@ -28,54 +22,60 @@ enum { CHANCE_HOLES = 4, KERNELS_PER_CHANCE_HOLE = 8192 };
 
 typedef struct weighing {
   const wick_layer *layer;
-  int64_t group;
+  int64_t group, inputs;
+  int64_t taps, offsets[WICK_WINOGRAD_MAX_TAPS];  // of one input's kernel
+  float zero_weight;
   float *rows;            // [part][row][input channel]
   int64_t *live_filters;  // for each part, or -1 if a filter is unfit
 } weighing;
 
-int64_t wick_winograd_weighing_scratch(const wick_layer *layer) {
-  return PARTS * ROWS * wick_winograd_inputs(layer->weight);
-}
+int64_t wick_winograd_weighing_scratch(int64_t inputs) { return PARTS * ROWS * inputs; }
 
-// Sums each 3x3 kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
-// filter's mean kernel, or NaN if a tap is faint.
-static float weigh_filter(const wick_tensor *weight, int64_t filter, float *restrict kernels,
+// Sums each kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
+// filter's mean kernel, or NaN if a tap is faint or outweighs the others.
+static float weigh_filter(const weighing *job, int64_t filter, float *restrict kernels,
                           float *restrict floors) {
-  int64_t inputs = wick_winograd_inputs(weight), channels = weight->sizes[1],
-          row = weight->strides[weight->rank - 2], column = weight->strides[weight->rank - 1];
+  const wick_tensor *weight = job->layer->weight;
+  int64_t inputs = job->inputs, count = job->taps, channels = weight->sizes[1];
   const float *w = NULL;
-  float taps[9] = {0}, total = 0, faintest = INFINITY;
+  float taps[WICK_WINOGRAD_MAX_TAPS], total = 0, faintest = INFINITY, strongest = 0;
+  for (int64_t tap = 0; tap < count; tap++) taps[tap] = 0;
   for (int64_t c = 0, plane_end = 0; c < inputs; c++, w += weight->strides[1]) {
     if (c == plane_end) {
       w = wick_at(weight, filter * weight->strides[0] + c / channels * weight->strides[2]);
       plane_end += channels;
     }
     float sum = 0, least = INFINITY;
-    UNROLL for (int tap = 0; tap < 9; tap++) {
-      float size = fabsf(w[tap / 3 * row + tap % 3 * column]);
+    for (int64_t tap = 0; tap < count; tap++) {
+      float size = fabsf(w[job->offsets[tap]]);
       taps[tap] += size;
       sum += size;
       least = least < size ? least : size;
     }
     kernels[c] = sum;
-    floors[c] = least > sum * ZERO_WEIGHT ? sum : 0;
+    floors[c] = least > sum * job->zero_weight ? sum : 0;
   }
-  UNROLL for (int tap = 0; tap < 9; tap++) total += taps[tap],
-      faintest = fminf(faintest, taps[tap]);
-  return faintest >= total / 9 * FAINTEST_TAP ? total / (float)inputs : NAN;
+  for (int64_t tap = 0; tap < count; tap++) {
+    total += taps[tap];
+    faintest = faintest < taps[tap] ? faintest : taps[tap];
+    strongest = strongest > taps[tap] ? strongest : taps[tap];
+  }
+  float mean = total / (float)count;
+  return faintest >= mean * FAINTEST_TAP && strongest * FAINTEST_TAP <= mean ? total / (float)inputs
+                                                                             : NAN;
 }
 
-static int64_t weigh_part(const wick_layer *layer, int64_t group, int64_t part,
-                          float *restrict rows) {
-  int64_t outputs = layer->weight->sizes[0] / layer->groups, first = group * outputs,
-          inputs = wick_winograd_inputs(layer->weight), live = 0;
+static int64_t weigh_part(const weighing *job, int64_t part, float *restrict rows) {
+  const wick_layer *layer = job->layer;
+  int64_t outputs = layer->weight->sizes[0] / layer->groups, first = job->group * outputs,
+          inputs = job->inputs, live = 0;
   float *total = rows + TOTAL * inputs, *least = rows + LEAST * inputs,
         *greatest = rows + GREATEST * inputs, *kernels = rows + KERNELS * inputs,
         *floors = rows + FLOORS * inputs, *holes = rows + HOLES * inputs;
   for (int64_t c = 0; c < inputs; c++) total[c] = greatest[c] = holes[c] = 0, least[c] = INFINITY;
   for (int64_t filter = first + outputs * part / PARTS;
        filter < first + outputs * (part + 1) / PARTS; filter++) {
-    float mean = weigh_filter(layer->weight, filter, kernels, floors);
+    float mean = weigh_filter(job, filter, kernels, floors);
     if (!(mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT)) return -1;
     if (mean == 0) continue;
     live++;
@@ -94,17 +94,22 @@ static void weigh_parts(const void *context, int64_t begin, int64_t end, size_t 
   (void)worker;
   const weighing *job = context;
   for (int64_t part = begin; part < end; part++) {
-    job->live_filters[part] =
-        weigh_part(job->layer, job->group, part,
-                   job->rows + part * ROWS * wick_winograd_inputs(job->layer->weight));
+    job->live_filters[part] = weigh_part(job, part, job->rows + part * ROWS * job->inputs);
   }
 }
 
-bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, float *scratch,
-                                  float *weights) {
-  int64_t inputs = wick_winograd_inputs(layer->weight), live_filters[PARTS] = {0}, live = 0;
-  weighing job = {.layer = layer, .group = group, .live_filters = live_filters};
+bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, int64_t inputs,
+                                  float *scratch, float *weights) {
+  int64_t live_filters[PARTS] = {0}, live = 0;
+  weighing job = {.layer = layer, .group = group, .inputs = inputs, .live_filters = live_filters};
   job.rows = scratch;
+  wick_tensor kernel = *layer->weight;
+  for (int d = 0; d < (inputs > layer->weight->sizes[1] ? 3 : 2); d++)
+    wick_tensor_remove_dim(&kernel, 0);
+  job.taps = wick_numel(&kernel);
+  // A larger kernel has a larger sum, and more weights that may be small by chance.
+  job.zero_weight = ZERO_WEIGHT * fminf(81.0f / (float)(job.taps * job.taps), 1);
+  for (int64_t tap = 0; tap < job.taps; tap++) job.offsets[tap] = wick_offset_of(&kernel, tap);
   if (!wick_parallel(&layer->call->cpu->threads, PARTS,
                      wick_numel(layer->weight) / layer->groups / PARTS, weigh_parts, &job))
     return false;
@@ -135,5 +140,5 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, float 
 bool wick_winograd_tile_is_safe(const wick_winograd *job, int64_t group,
                                 const wick_winograd_patch *patch) {
   return wick_f32_winograd[job->isa]->is_even(patch, job->channel_weights + 2 * group * job->inputs,
-                                              WINDOW_MARGIN);
+                                              WICK_WINOGRAD_MARGIN);
 }

@@ -12,14 +12,18 @@
 
 #include "backends/cpu/layers/winograd_job.h"
 
-// In floats, for wick_winograd_weigh_channels.
-int64_t wick_winograd_weighing_scratch(const wick_layer *layer);
+// A window's sum must be this many times the tile's norm. It then has at least four terms that
+// matter, which are unlikely all to meet small weights.
+#define WICK_WINOGRAD_MARGIN 2.0f
 
-// For one group, writes the least weight of each input channel and then the greatest. Returns false
-// if the filters have a structure that this test cannot follow, such as a masked tap, or if most
-// tiles would fail.
-bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, float *scratch,
-                                  float *weights);
+// In floats, for wick_winograd_weigh_channels.
+int64_t wick_winograd_weighing_scratch(int64_t inputs);
+
+// For one group, writes the least weight of each of its `inputs` and then the greatest. These are
+// its channels, or wick_winograd_inputs. Returns false if the filters have a structure that this
+// test cannot follow, such as a masked tap, or if most tiles would fail.
+bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, int64_t inputs,
+                                  float *scratch, float *weights);
 
 bool wick_winograd_tile_is_safe(const wick_winograd *job, int64_t group,
                                 const wick_winograd_patch *patch);

@@ -73,6 +73,32 @@ static inline int64_t wick_winograd_tiles_along(const wick_axis *axis, int64_t s
   return axis->output / stretch * axis->dilation + wick_min(axis->output % stretch, axis->dilation);
 }
 
+// Workers that share a block's panels each transform all its tiles. That is worth it only if a
+// share of the tiles would be too few to hide the fetching of the weights.
+static inline bool wick_winograd_shares_columns(const wick_call *call, int64_t tiles) {
+  enum { ENOUGH_TILES = 16 };
+  return tiles < ENOUGH_TILES * wick_workers(call);
+}
+
+// The first output of a tile along an axis. `count` gets how many of its outputs lie inside.
+static inline int64_t wick_winograd_place_along(const wick_axis *axis, int64_t size, int64_t tile,
+                                                int64_t *count) {
+  int64_t step = axis->dilation,
+          first = step == 1 ? tile * size : tile / step * size * step + tile % step;
+  *count =
+      first + (size - 1) * step < axis->output ? size : wick_ceil_div(axis->output - first, step);
+  return first;
+}
+
+// The input under one of the filter's taps, or -1 for a zero.
+static inline int64_t wick_winograd_source(const wick_layer *layer, const wick_axis *axis,
+                                           int64_t output, int64_t tap) {
+  int64_t at = output * axis->stride - axis->pad_before + tap * axis->dilation;
+  return at < axis->input + axis->pad_after
+             ? wick_pad_source(layer->params->pad_mode, at, axis->input)
+             : -1;
+}
+
 // The places of `count` tiles from `first`.
 void wick_winograd_place(const wick_winograd *job, int64_t first, int64_t count,
                          wick_tile_place *places);

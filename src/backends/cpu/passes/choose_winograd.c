@@ -1,8 +1,8 @@
-// A 3x3 convolution goes by Winograd's method where an estimate of its cycles says that it wins,
+// A convolution goes by Winograd's method where an estimate of its cycles says that it wins,
 // unless its weights would make that break the numerical contract.
 #include <math.h>
 
-#include "backends/cpu/layers/winograd.h"
+#include "backends/cpu/layers/winograd_1d.h"
 #include "backends/cpu/layers/winograd_guard.h"
 #include "backends/cpu/passes/passes.h"
 #include "transforms/recognize/coarse_weights.h"
@@ -15,27 +15,34 @@ enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12, GUARD_COST = 120 };
 // they take at most this many tenths of their size in the file, or this many bytes more.
 enum { MOST_TENTHS = 17, SPARE_BYTES = 6 << 20 };
 
+// Along one axis: transforming one point of one channel, beginning a line of pixels, and placing
+// and guarding a tile.
+enum { LINE_TRANSFORM_COST = 9, LINE_COST = 200, TILE_COST = 2000 };
+
+// Windows of fewer terms would often fail the guard, and larger tiles leave the cache.
+enum { FEWEST_TERMS = 96, MOST_TILE_WORDS = 8 << 10 };
+
 // Weights are fetched while those before them are in use, so the slower of the two counts.
 static double product_cost(double weights, double rows) {
   return weights * fmax(rows + LOAD_COST, FETCH_COST);
 }
 
 // What guards a float layer's tiles, or NULL if it must stay direct.
-static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node) {
+static wick_ir_value *channel_weights(wick_graph *graph, const wick_node *node, int64_t inputs) {
   if (wick_count_filters(graph, node).coarse > 0) return NULL;
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
-  int64_t count = 2 * wick_winograd_inputs(layer.weight);
+  int64_t count = 2 * inputs;
   wick_ir_value *weights = wick_graph_constant(
       graph, &(wick_tensor){.dtype = WICK_FLOAT32, .rank = 1, .sizes = {layer.groups * count}});
   call = wick_node_call(graph, node);
   layer = wick_layer_of(&call, 0);
   float *scratch =
-      wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(&layer), sizeof(float));
+      wick_graph_new(graph, (size_t)wick_winograd_weighing_scratch(inputs), sizeof(float));
   if (!weights || !scratch) return NULL;
   for (int64_t group = 0; group < layer.groups; group++) {
     float *own = wick_at(wick_ir_tensor(weights), group * count);
-    if (!wick_winograd_weigh_channels(&layer, group, scratch, own)) return NULL;
+    if (!wick_winograd_weigh_channels(&layer, group, inputs, scratch, own)) return NULL;
   }
   return weights;
 }
@@ -73,19 +80,27 @@ static int64_t room_for_weights(const wick_graph *graph) {
   return wick_max(given * MOST_TENTHS / 10, given + SPARE_BYTES) - packed;
 }
 
-// The side of the cheapest tile, or 0 if a direct sum is cheaper.
-static int choose_tile(const wick_graph *graph, const wick_layer *layer, const wick_window *window,
-                       int64_t batch) {
-  const wick_axis *y = &window->axes[1], *x = &window->axes[2];
+static double filled_outputs(const wick_layer *layer) {
   int64_t filters = layer->weight->sizes[0] / layer->groups;
-  double images = (double)batch * (double)window->axes[0].output,
-         inputs = (double)wick_winograd_inputs(layer->weight),
-         outputs = (double)(layer->is_integer
-                                ? filters
-                                : wick_round_up(filters, wick_layer_kernel_of(layer).lanes));
-  // A direct sum for very few filters runs on planes, and pays for no empty lanes.
-  double terms = 9 * inputs * fmin(outputs, 1.2 * (double)filters + 2);
-  double lowest = 0.9 * product_cost(terms, images * (double)y->output * (double)x->output);
+  return (double)(layer->is_integer ? filters
+                                    : wick_round_up(filters, wick_layer_kernel_of(layer).lanes));
+}
+
+// A direct sum for very few filters runs on planes, and pays for no empty lanes.
+static double direct_cost(const wick_layer *layer) {
+  int64_t filters = layer->weight->sizes[0], own = filters / layer->groups,
+          depth = wick_numel(layer->weight) / filters,
+          pixels = wick_numel(wick_out(layer->call, 0)) / filters;
+  return product_cost((double)depth * fmin(filled_outputs(layer), 1.2 * (double)own + 2),
+                      (double)pixels);
+}
+
+// The side of the cheapest tile, or 0 if a direct sum is cheaper.
+static int choose_tile(const wick_graph *graph, const wick_layer *layer, const wick_window *window) {
+  const wick_axis *y = &window->axes[1], *x = &window->axes[2];
+  double images = (double)wick_out(layer->call, 0)->sizes[0] * (double)window->axes[0].output,
+         inputs = (double)wick_winograd_inputs(layer->weight), outputs = filled_outputs(layer),
+         lowest = 0.9 * direct_cost(layer);
   // Bytes are multiplied twice as fast as int16. In part of a panel those need adders to spare.
   if (layer->params->types.input == WICK_UINT8) {
     bool keeps_pace = layer->call->cpu->has_spare_adders ||
@@ -111,16 +126,50 @@ static int choose_tile(const wick_graph *graph, const wick_layer *layer, const w
   return best;
 }
 
+// Sets the cheapest axis and its points, or returns false if a direct sum is cheaper.
+static bool choose_axis(const wick_layer *layer, const wick_window *window,
+                        wick_winograd_1d_params *params) {
+  int64_t filters = layer->weight->sizes[0], channels = layer->weight->sizes[1],
+          taps = wick_numel(layer->weight) / filters / channels,
+          pixels = wick_numel(wick_out(layer->call, 0)) / filters;
+  if (layer->is_integer || pixels == 0 || taps > WICK_WINOGRAD_MAX_TAPS ||
+      taps * channels < FEWEST_TERMS)
+    return false;
+  double outputs = filled_outputs(layer), lowest = 0.9 * direct_cost(layer);
+  for (int i = 0; i < 3; i++) {
+    const wick_axis *axis = &window->axes[i];
+    int64_t cross_taps = taps / axis->kernel,
+            tiles = pixels / axis->output * wick_winograd_tiles_along(axis, WICK_1D_OUTPUTS);
+    for (int points = 6; points <= WICK_1D_MAX_POINTS; points += 2) {
+      wick_filter_pieces pieces = wick_cut_filter(axis, points);
+      int64_t lines = pieces.count * cross_taps,
+              words = points * lines * wick_round_up(channels, 16);
+      double weights = (double)(pieces.products * cross_taps * channels) * outputs;
+      double tile_cost = LINE_TRANSFORM_COST * ((double)words + points * outputs) +
+                         (double)lines * LINE_COST + TILE_COST;
+      double cost = product_cost(weights, (double)tiles) + (double)tiles * tile_cost;
+      if (pieces.count == 0 || words > MOST_TILE_WORDS || cost >= lowest) continue;
+      lowest = cost;
+      params->axis = i;
+      params->points = points;
+    }
+  }
+  return params->points > 0;
+}
+
 wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   if (node->step.op != &wick_op_packed_conv) return NULL;
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
-  if (wick_has_halves(layer.params) || !has_suitable_window(&layer, &window)) return NULL;
-  int tile = choose_tile(graph, &layer, &window, wick_out(&call, 0)->sizes[0]);
-  if (!tile) return NULL;
+  if (wick_has_halves(layer.params)) return NULL;
+  wick_winograd_params square = {
+      .tile = has_suitable_window(&layer, &window) ? choose_tile(graph, &layer, &window) : 0};
+  wick_winograd_1d_params line = {.points = 0};
+  if (!square.tile && !choose_axis(&layer, &window, &line)) return NULL;
+  int64_t inputs = square.tile ? wick_winograd_inputs(layer.weight) : layer.weight->sizes[1];
   wick_ir_value *channels =
-      layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node);
+      layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node, inputs);
   if (!channels) return NULL;
   // Tiles overlap, so a costly function is better applied once for each pixel.
   wick_unary function =
@@ -130,7 +179,8 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   wick_ir_value *args[WICK_WINOGRAD_ARGS];
   wick_list_args(graph, node, args);
   args[WICK_WINOGRAD_CHANNELS] = channels;
-  wick_winograd_params params = {*(const wick_layer_params *)node->step.attributes, tile};
-  return wick_graph_add_with(graph, &wick_op_winograd, &params, args, WICK_COUNT(args),
-                             params.layer.types.output);
+  square.layer = line.layer = *(const wick_layer_params *)node->step.attributes;
+  return wick_graph_add_with(graph, square.tile ? &wick_op_winograd : &wick_op_winograd_1d,
+                             square.tile ? (const void *)&square : &line, args, WICK_COUNT(args),
+                             square.layer.types.output);
 }
