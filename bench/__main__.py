@@ -6,6 +6,8 @@ set llm-accuracy checks its answers, and runs only if it is named.
 So does the set survey, of many architectures with random weights. A third of them is kept apart in
 survey-held-out: never tune on those. A field's name, such as audio, stands for its other models.
 
+The set half, also only if named, races float16 and bfloat16 files of ten models. half-MODEL is one.
+
 `python -m bench operators --help` tells of the sweep of single operators against PyTorch eager.
 
 Example: python -m bench resnet18 minilm --threads 2
@@ -17,7 +19,7 @@ import platform
 import sys
 from pathlib import Path
 
-from bench import chart, report
+from bench import chart, half, report
 from bench.race import race
 from bench.runtimes import WICK_FILES
 from bench.scores import Scores
@@ -34,7 +36,9 @@ def positive(text: str) -> int:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
-    sets = "core, held-out, int8, int8-held-out, llm, llm-accuracy, survey and survey-held-out"
+    sets = (
+        "core, held-out, int8, int8-held-out, llm, llm-accuracy, half, survey and survey-held-out"
+    )
     add(
         "models",
         nargs="*",
@@ -115,7 +119,8 @@ def main() -> int:
     found = []
     if options.steps and not all(name in catalog.SETS for name in names):
         parser.error("--steps takes only the survey's sets, fields and models")
-    if others := [name for name in names if name not in ("llm", "llm-accuracy", *catalog.SETS)]:
+    own_sets = ("llm", "llm-accuracy", *catalog.SETS, *half.SETS)
+    if others := [name for name in names if name not in own_sets]:
         found.append(time_models(others, options, parser))
     surveyed = list(dict.fromkeys(each for name in names for each in catalog.SETS.get(name, [])))
     with contextlib.redirect_stdout(sys.stderr):
@@ -125,6 +130,8 @@ def main() -> int:
             found.append(
                 survey_speed.compare(surveyed, options.threads, options.rounds, options.avx2)
             )
+        if halved := [each for name in names for each in half.SETS.get(name, [])]:
+            found.append(half.compare(halved, options.threads, options.rounds, options.avx2))
         if "llm" in names:
             from bench.llm import speculation, speed
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+import ml_dtypes
 import numpy as np
 
 from bench.runtimes import RUNTIMES, Run
@@ -59,6 +60,8 @@ def read_eager(path: str | Path) -> tuple[list[Any], list[Any]]:
     """Gives the inputs and the outputs in an eager.npz."""
     with np.load(path) as arrays:
         inputs = [arrays[name] for name in arrays.files if not name.startswith("output")]
+        # A file has no name for bfloat16, and holds it as pairs of bytes.
+        inputs = [x.view(ml_dtypes.bfloat16) if x.dtype == "V2" else x for x in inputs]
         return inputs, [arrays[name] for name in arrays.files if name.startswith("output")]
 
 

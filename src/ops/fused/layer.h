@@ -65,8 +65,10 @@ typedef struct wick_layer_axis {
 // How an input is quantized while running: by the arithmetic of the operator that the file names.
 typedef struct wick_input_rounding {
   int16_t min, max;
-  int32_t is_per_tensor, adds_then_rounds;  // as in a wick_quantization
-  int32_t rounds_doubles;                   // its scales are float64
+  int16_t is_per_tensor, adds_then_rounds;  // as in a wick_quantization
+  // The half type of its scales and their inverses, or 0; and whether products have it too.
+  int16_t half, rounds_products;
+  int32_t rounds_doubles;  // its scales are float64
 } wick_input_rounding;
 
 // All zeros in a layer that is not blockwise.

@@ -10,24 +10,25 @@
 // Smaller groups would be mostly padding.
 enum { SMALLEST_GROUP = 16, LONGEST_VIEW_CHAIN = 8, SCANNED_AT_ONCE = 4096 };
 
-// A dequantize node, and the views after it from the last to the first.
+// A dequantize node, and the views after it from the last to the first. A cast to a half type among
+// them is left out.
 typedef struct dequantized {
   const wick_node *node, *views[LONGEST_VIEW_CHAIN];
   int view_count;
   wick_quantization how;
 } dequantized;
 
-static bool find_dequantize(const wick_graph *graph, const wick_ir_value *value,
-                            dequantized *found) {
+static bool find_dequantize(const wick_graph *graph, wick_ir_value *value, dequantized *found) {
   found->view_count = 0;
+  value = wick_skip_narrowing(graph, value);
   while (found->view_count < LONGEST_VIEW_CHAIN &&
          (wick_is_reshape(value->producer) || wick_made_by(graph, value, &wick_op_permute) ||
           wick_made_by(graph, value, &wick_op_expand))) {
     found->views[found->view_count++] = value->producer;
-    value = wick_node_arg(graph, value->producer, 0);
+    value = wick_skip_narrowing(graph, wick_node_arg(graph, value->producer, 0));
   }
   found->node = value->producer;
-  if (!found->node || !wick_op_dequantizes(found->node->step.op) || !wick_is_f32(value))
+  if (!found->node || !wick_op_dequantizes(found->node->step.op) || !wick_is_float(value))
     return false;
   wick_call call = wick_node_call(graph, found->node);
   return wick_quantization_read(&call, &found->how) == WICK_OK &&
@@ -63,7 +64,7 @@ static bool follow_views(const wick_graph *graph, const dequantized *from, wick_
 }
 
 // Each of the weight's dimensions must be a whole stored one, or repeat.
-static bool find_stored_weight(const wick_graph *graph, const wick_ir_value *value,
+static bool find_stored_weight(const wick_graph *graph, wick_ir_value *value,
                                stored_weight *found) {
   const wick_quantization *how = &found->from.how;
   if (!find_dequantize(graph, value, &found->from) ||
@@ -99,7 +100,7 @@ static bool find_stored_weight(const wick_graph *graph, const wick_ir_value *val
   return wick_tensor_is_contiguous(&how->scales) && wick_tensor_is_contiguous(&how->zero_points);
 }
 
-bool wick_is_blockwise_weight(const wick_graph *graph, const wick_ir_value *value) {
+bool wick_is_blockwise_weight(const wick_graph *graph, wick_ir_value *value) {
   stored_weight weight;
   return find_stored_weight(graph, value, &weight);
 }
@@ -264,9 +265,11 @@ static bool take_in_quantization(wick_graph *graph, int64_t unit, bool pads,
   wick_ir_value *x = wick_node_arg(graph, quantize, 0);
   wick_call call = wick_node_call(graph, quantize);
   wick_quantization how;
-  if (!wick_is_f32(x) || wick_quantization_read(&call, &how) != WICK_OK) return false;
-  // PyTorch rounds their inverse to that type too.
-  if (!how.is_per_tensor && wick_is_half(how.scales.dtype)) return false;
+  if (!wick_is_float(x) || wick_quantization_read(&call, &how) != WICK_OK) return false;
+  bool has_halves = !how.is_per_tensor && wick_is_half(how.scales.dtype);
+  // Such a sum would be rounded too, and padding would meet the infinite inverse of a tiny scale.
+  if (has_halves && (how.adds_then_rounds || (pads && how.scales.dtype == WICK_FLOAT16)))
+    return false;
   int64_t run = run_of_block(&how, wick_ir_tensor(x)), scales = wick_numel(&how.scales);
   if (run == 0 || unit == 0 || run % unit != 0 || run != run_of_block(&from.how, wick_ir_tensor(x)))
     return false;
@@ -298,7 +301,10 @@ static bool take_in_quantization(wick_graph *graph, int64_t unit, bool pads,
       .max = (int16_t)how.max,
       .is_per_tensor = how.is_per_tensor,
       .adds_then_rounds = how.adds_then_rounds,
+      .half = (int16_t)(has_halves ? how.scales.dtype : 0),
+      .rounds_products = has_halves && how.real == how.scales.dtype && !how.widens_input,
       .rounds_doubles = how.scales.dtype == WICK_FLOAT64 && !how.is_per_tensor};
+  x = wick_skip_widening(graph, x);
   for (int i = from.view_count - 1; x && i >= 0; i--) x = wick_repeat_on(graph, from.views[i], x);
   layer->args[WICK_LAYER_INPUT] = x;
   layer->args[WICK_LAYER_INPUT_SCALES] = parameters[0];
@@ -323,7 +329,7 @@ static wick_ir_value *scale_input(wick_graph *graph, wick_ir_value *input, int o
     wick_store_real(wick_ir_tensor(factors), i, wick_load_real(&how->scales, i));
   how->scales = wick_as_tensor(&one);
   stored->block[input_dim] = sizes[input_dim];
-  return WICK_ADD(graph, &wick_op_mul, input, factors);
+  return WICK_ADD(graph, &wick_op_mul, wick_graph_cast(graph, input, WICK_FLOAT32), factors);
 }
 
 bool wick_make_blockwise_linear(wick_graph *graph, int output_dim, wick_layer_parts *layer) {
@@ -340,6 +346,7 @@ bool wick_make_blockwise_linear(wick_graph *graph, int output_dim, wick_layer_pa
   if (input_dim < output_dim) wick_tensor_swap_dims(&matrix, 0, 1);
   *input = scale_input(graph, *input, output_dim, input_dim, &stored);
   if (!*input || !make_weight(graph, &stored, &matrix, output_dim, input_dim, layer)) return false;
+  layer->params.types.input = wick_ir_tensor(*input)->dtype;
   take_in_quantization(graph, matrix.sizes[1], false, layer);  // or else it multiplies floats
   return true;
 }

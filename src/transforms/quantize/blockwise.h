@@ -13,7 +13,7 @@ int wick_scale_arg(const wick_node *node);
 bool wick_names_its_sizes(const wick_graph *graph, const wick_ir_value *block);
 
 // Whether a value is such a weight, or a view of one.
-bool wick_is_blockwise_weight(const wick_graph *graph, const wick_ir_value *value);
+bool wick_is_blockwise_weight(const wick_graph *graph, wick_ir_value *value);
 
 // These turn a float layer with such a weight into a blockwise one, and return whether they could.
 // A linear layer's outputs lie along `output_dim`, one of the weight's last two dimensions.

@@ -17,12 +17,12 @@ static bool is_int8_weight(const wick_graph *graph, wick_ir_value *value) {
          wick_skip_permute(graph, value, order)->is_constant;
 }
 
-static wick_ir_value *as_floats(wick_graph *graph, wick_ir_value *integers) {
+static wick_ir_value *as_floats(wick_graph *graph, wick_ir_value *integers, wick_dtype dtype) {
   graph->folds_constants = false;
   wick_ir_value *floats = WICK_ADD(graph, &wick_op_dequantize, integers, wick_graph_real(graph, 1),
                                    wick_graph_int(graph, 0), wick_graph_int(graph, INT8_MIN),
                                    wick_graph_int(graph, INT8_MAX),
-                                   wick_graph_int(graph, WICK_INT8), wick_graph_none(graph));
+                                   wick_graph_int(graph, WICK_INT8), wick_graph_int(graph, dtype));
   graph->folds_constants = true;
   return floats;
 }
@@ -60,8 +60,10 @@ static wick_ir_value *restore_signed_product(wick_graph *graph, const wick_node 
 
 wick_ir_value *wick_recognize_int8_matmuls(wick_graph *graph, wick_node *node) {
   if (node->step.op == &wick_op_mm) {
-    wick_ir_value *weight = before_cast(graph, wick_node_arg(graph, node, 1), WICK_FLOAT32);
-    if (is_int8_weight(graph, weight)) wick_graph_set_arg(graph, node, 1, as_floats(graph, weight));
+    wick_ir_value *floats = wick_node_arg(graph, node, 1),
+                  *weight = wick_cast_source(graph, floats);
+    if (wick_is_float(floats) && is_int8_weight(graph, weight))
+      wick_graph_set_arg(graph, node, 1, as_floats(graph, weight, wick_ir_tensor(floats)->dtype));
     return NULL;
   }
   if (node->step.op == &wick_op_sub) return restore_signed_product(graph, node);
@@ -72,13 +74,15 @@ wick_ir_value *wick_recognize_int8_matmuls(wick_graph *graph, wick_node *node) {
     return NULL;
   }
   const wick_node *product =
-      wick_only_made_by(graph, before_cast(graph, out, WICK_FLOAT32), &wick_op_int_mm);
-  if (!product) return NULL;
+      wick_only_made_by(graph, wick_cast_source(graph, out), &wick_op_int_mm);
+  if (!product || !wick_is_float(out)) return NULL;
   wick_ir_value *input = wick_node_arg(graph, product, 0),
                 *weight = wick_node_arg(graph, product, 1);
   if (wick_ir_tensor(input)->dtype != WICK_INT8 || input->is_constant ||
       !is_int8_weight(graph, weight) || wick_ir_tensor(weight)->sizes[0] > WICK_LONGEST_INTEGER_SUM)
     return NULL;
-  input = as_floats(graph, input);
-  return WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight));
+  input = as_floats(graph, input, WICK_FLOAT32);
+  return wick_graph_cast(
+      graph, WICK_ADD(graph, &wick_op_mm, input, as_floats(graph, weight, WICK_FLOAT32)),
+      wick_ir_tensor(out)->dtype);
 }

@@ -184,7 +184,7 @@ def test_half_precision_takes_eagers_integers(dtype):
     module, x = with_torchao(layer, config), structured_rows(60, 64).to(dtype)
     x[x.isinf().sum(1) > 32] = 0  # where eager's answer follows from a cast of NaN
     tolerances = {"rtol": 2 * torch.finfo(dtype).eps, "atol": 1e-37}
-    harness.check(module, x, **tolerances)
+    assert kernels(harness.check(module, x, **tolerances), [x]) == INTEGER
     if dtype == torch.float16:  # a blob does not say how torchao rounds, and is finer
         path = harness.export(module, x, xnnpack=True)
         harness.compare(

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "kernels/gemm/f32.h"
+#include "kernels/vector/cast.h"
 #include "ops/core/gemm_grid.h"
 
 // A block of rows stays in a core's L2 cache while the weights pass by.
@@ -169,6 +170,24 @@ static void make_rows(const void *context, const wick_gemm_block *block) {
                        scratch + job->rows_offset, job->row_bytes);
 }
 
+// Runs an epilogue whose residual and result are of a half type, a row at a time. `room` holds one.
+static void finish_halves(wick_isa isa, const wick_layer *layer, wick_requantize epilogue,
+                          int64_t column, float *room) {
+  wick_dtype half = layer->params->types.output;
+  int64_t rows = epilogue.rows, stride = epilogue.y.stride;
+  const uint16_t *residual = epilogue.addend.data;
+  uint16_t *out = epilogue.y.data;
+  float *sums = (float *)epilogue.x.data;
+  epilogue.rows = 1;
+  epilogue.addend.data = residual ? room : NULL;
+  for (int64_t r = 0; r < rows; r++, sums += epilogue.x.stride) {
+    if (residual) wick_halves[isa]->widen(half, epilogue.columns, residual + r * stride, room);
+    epilogue.x.data = epilogue.y.data = sums;
+    wick_run_epilogue(isa, &epilogue, &layer->activation, column);
+    wick_halves[isa]->narrow(half, epilogue.columns, sums, out + r * stride);
+  }
+}
+
 static void multiply_block(const void *context, const wick_gemm_block *block) {
   const blockwise_job *job = context;
   const wick_blockwise_gemm *gemm = job->gemm;
@@ -204,7 +223,11 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
       .scales = packed + block->column,
       .biases = packed + padded_columns(layer) + block->column,
       .params = {.min = layer->common.activation.min, .max = layer->common.activation.max}};
-  wick_run_epilogue(call->cpu->isa, &epilogue, &layer->common.activation, block->column);
+  if (wick_is_half(layer->common.params->types.output)) {
+    finish_halves(call->cpu->isa, &layer->common, epilogue, block->column, room);
+  } else {
+    wick_run_epilogue(call->cpu->isa, &epilogue, &layer->common.activation, block->column);
+  }
 }
 
 static int64_t block_columns(const wick_blockwise_layer *layer, int64_t rows) {
@@ -236,6 +259,7 @@ static blockwise_job plan_blocks(const wick_blockwise_gemm *gemm) {
   int64_t floats = !layer->item_size ? PIECE_DEPTH * layer->width
                                      : wick_max(job.keeps_halves ? room_words : 0,
                                                 gemm->make_rows ? layer->depth : 0);
+  floats = wick_max(floats, block_columns(layer, 1));  // for a residual of halves
   for (int64_t r = wick_sizes_may_shrink(grid->call) ? 1 : rows; r <= rows; r++)
     job.room_offset = wick_max(job.room_offset, r * block_columns(layer, r) * 4);
   int64_t sum_words = layer->item_size ? wick_blockwise_sum_words(&layer->format, layer->width) : 0;

@@ -1,5 +1,5 @@
 // The product of blockwise layers, whose weights stay at 4 or 8 bits in memory. Their input is
-// either quantized while running (quantize_rows.h) or float32.
+// either quantized while running (quantize_rows.h) or floats.
 #ifndef WICK_BACKENDS_CPU_LAYERS_BLOCKWISE_GEMM_H
 #define WICK_BACKENDS_CPU_LAYERS_BLOCKWISE_GEMM_H
 
@@ -10,7 +10,7 @@ typedef struct wick_blockwise_layer {
   wick_layer common;
   wick_blockwise_format format;
   int64_t columns, depth, width;  // the last is a panel's
-  int item_size;                  // of the quantized input, or 0 if it is float32
+  int item_size;                  // of the quantized input, or 0 if it is of floats
 } wick_blockwise_layer;
 
 wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int index);

@@ -1,6 +1,15 @@
 // Linear blockwise layers over the last dimension: one, or several of one input. An input that is
 // quantized comes from wick::quantize_rows.
 #include "backends/cpu/layers/blockwise_gemm.h"
+#include "backends/cpu/layers/quantize_rows.h"
+
+static void widen_rows(const wick_blockwise_gemm *gemm, int64_t row, int64_t rows, float *room,
+                       char *to, int64_t stride) {
+  (void)room;
+  const wick_tensor *input = wick_arg_tensor(gemm->call, WICK_LAYER_INPUT);
+  for (int64_t r = 0; r < rows; r++)
+    wick_row_of_floats(gemm->call->cpu->isa, input, row + r, (void *)(to + r * stride));
+}
 
 static wick_blockwise_gemm linear_product(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, WICK_LAYER_INPUT);
@@ -8,6 +17,7 @@ static wick_blockwise_gemm linear_product(const wick_call *call) {
                                  .count = call->step->outs.count,
                                  .rows = wick_numel(input) / wick_max(wick_size(input, -1), 1),
                                  .a = input->data};
+  if (wick_is_half(input->dtype)) product.a = NULL, product.make_rows = widen_rows;
   for (int i = 0; i < product.count; i++) product.layers[i] = wick_blockwise_layer_of(call, i);
   return product;
 }

@@ -1,5 +1,6 @@
 #include "backends/cpu/layers/dynamic_quantize.h"
 
+#include "kernels/vector/cast.h"
 #include "kernels/vector/elementwise.h"
 #include "kernels/vector/rows.h"
 
@@ -29,11 +30,14 @@ static void tokens_pack(const wick_call *call, void *memory) {
   for (int i = 0; i < 2; i++) {
     const wick_tensor *given = wick_arg_tensor_or_null(call, WICK_TOKENS_WEIGHT + i);
     for (int64_t k = 0; given && k < depth; k++)
-      packed->parameters[i * depth + k] = *(const float *)wick_at(given, k * given->strides[0]);
+      packed->parameters[i * depth + k] = (float)wick_load_real(given, k * given->strides[0]);
   }
 }
 
-static int64_t room_bytes(const wick_call *call) { return depth_of(call) * (int64_t)sizeof(float); }
+// For a row and its gate.
+static int64_t room_bytes(const wick_call *call) {
+  return 2 * depth_of(call) * (int64_t)sizeof(float);
+}
 
 static int64_t tokens_scratch(const wick_call *call) {
   return wick_scratch_per_worker(call, room_bytes(call));
@@ -43,7 +47,8 @@ static void dynamic_quantize(const void *context, int64_t begin, int64_t end, si
   const wick_call *call = context;
   const packed_tokens *packed = call->step->packed;
   const wick_token_params *params = &packed->params;
-  const wick_tensor *gate = wick_arg_tensor_or_null(call, WICK_TOKENS_GLU),
+  const wick_tensor *input = wick_arg_tensor(call, WICK_TOKENS_INPUT),
+                    *gate = wick_arg_tensor_or_null(call, WICK_TOKENS_GLU),
                     *out = wick_out(call, 0);
   wick_isa isa = call->cpu->isa;
   int64_t depth = depth_of(call);
@@ -54,10 +59,15 @@ static void dynamic_quantize(const void *context, int64_t begin, int64_t end, si
                         .epsilon = params->epsilon,
                         .is_rms = params->is_rms};
   for (int64_t row = begin; row < end; row++) {
-    const float *x = wick_at(wick_arg_tensor(call, WICK_TOKENS_INPUT), row * depth);
-    if (gate) wick_f32_binary[isa](WICK_BINARY_MUL, depth, x, wick_at(gate, row * depth), room);
+    const float *x = wick_row_of_floats(isa, input, row, room);
+    if (gate)
+      wick_f32_binary[isa](WICK_BINARY_MUL, depth, x,
+                           wick_row_of_floats(isa, gate, row, room + depth), room);
     if (params->normalizes) wick_f32_layer_norm[isa](&norm, x, room);
     if (gate || params->normalizes) x = room;
+    // The integers are eager's only if they are made of the same halves.
+    if ((gate || params->normalizes) && wick_is_half(input->dtype))
+      wick_halves[isa]->round(input->dtype, depth, room, room);
     float low = 0, high = 0;
     wick_f32_range[isa](depth, x, &low, &high);
     float scale = wick_choose_scale(&params->choice, low, high);

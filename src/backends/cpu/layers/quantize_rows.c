@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/vector/cast.h"
+
 wick_row_rule wick_layer_row_rule(const wick_layer *layer) {
   const wick_layer_blocks *blocks = &layer->params->blocks;
   return (wick_row_rule){
@@ -36,17 +38,39 @@ wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double
   const wick_input_rounding *how = &rule->rounding;
   float shift = rule->stored == WICK_UINT8 ? -128 : 0;
   double before = how->adds_then_rounds ? zero : 0;
+  if (how->half) scale = wick_round_to(how->half, (float)scale);
+  double inverse = how->half ? wick_round_to(how->half, 1 / (float)scale) : 1 / scale;
   return (wick_row_scale){.rounding = {.scale = isinf((float)scale) ? NAN : (float)scale,
                                        .zero = (float)zero + shift,
-                                       .inverse = how->rounds_doubles  ? 1
+                                       .inverse = how->rounds_doubles || how->half ? 1
                                                   : how->is_per_tensor ? (float)(1 / scale)
                                                                        : 1 / (float)scale,
                                        .before = how->rounds_doubles ? 0 : (float)before,
                                        .after = (float)(zero - before) + shift,
                                        .min = (float)how->min + shift,
                                        .max = (float)how->max + shift},
-                          .inverse = 1 / scale,
-                          .before = before};
+                          .inverse = inverse,
+                          .before = before,
+                          .zero = zero};
+}
+
+const float *wick_row_of_floats(wick_isa isa, const wick_tensor *t, int64_t row, float *room) {
+  int64_t length = wick_size(t, -1);
+  if (t->dtype == WICK_FLOAT32) return wick_at(t, row * length);
+  wick_halves[isa]->widen(t->dtype, length, wick_at(t, row * length), room);
+  return room;
+}
+
+// The inverse of a tiny float16 is infinite. It makes NaNs of zeros, whose integer is then 0.
+static void scale_as_halves(wick_isa isa, const wick_row_rule *rule, const wick_row_scale *scale,
+                            const float *x, float *y) {
+  int64_t depth = wick_blockwise_depth(&rule->format);
+  float inverse = (float)scale->inverse;
+  for (int64_t i = 0; i < depth; i++) y[i] = x[i] * inverse;
+  for (int64_t i = 0; isinf(inverse) && i < depth; i++) {
+    if (isnan(y[i])) y[i] = (float)-scale->zero;
+  }
+  if (rule->rounding.rounds_products) wick_halves[isa]->round(rule->rounding.half, depth, y, y);
 }
 
 void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wick_row_scale *scale,
@@ -55,6 +79,9 @@ void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wic
     const double whole = 0x1.8p52;  // adding it drops a fraction as rint does, but faster
     for (int64_t i = 0; i < wick_blockwise_depth(&rule->format); i++)
       room[i] = (float)(x[i] * scale->inverse + scale->before + whole - whole);
+    x = room;
+  } else if (rule->rounding.half) {
+    scale_as_halves(isa, rule, scale, x, room);
     x = room;
   }
   wick_blockwise_quantize[isa](&rule->format, rule->item_size, &scale->rounding, x, to);
@@ -121,7 +148,7 @@ static void quantize_rows(const void *context, int64_t begin, int64_t end, size_
   float *room = wick_worker_scratch(job->call, room_bytes(job->call), worker);
   wick_row_quantizer quantizer = job->quantizer;
   for (int64_t row = begin; row < end; row++) {
-    wick_quantize_row(&quantizer, row, wick_at(input, row * job->depth), room,
+    wick_quantize_row(&quantizer, row, wick_row_of_floats(quantizer.isa, input, row, room), room,
                       wick_at(out, row * wick_size(out, -1)));
   }
 }

@@ -25,7 +25,7 @@ wick_row_rule wick_layer_row_rule(const wick_layer *layer);
 // What follows from one scale and zero point.
 typedef struct wick_row_scale {
   wick_blockwise_rounding rounding;
-  double inverse, before;
+  double inverse, before, zero;
 } wick_row_scale;
 
 wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double zero);
@@ -33,6 +33,9 @@ wick_row_scale wick_row_scale_of(const wick_row_rule *rule, double scale, double
 // `room` holds a row of floats, and may be `x`.
 void wick_quantize_scaled_row(wick_isa isa, const wick_row_rule *rule, const wick_row_scale *scale,
                               const float *x, float *room, char *to);
+
+// A row of a dense tensor as floats: where it lies, or in `room` if it has a half type.
+const float *wick_row_of_floats(wick_isa isa, const wick_tensor *t, int64_t row, float *room);
 
 // The shape rule of a call that quantizes its first argument, and whose attributes begin with a
 // rule.

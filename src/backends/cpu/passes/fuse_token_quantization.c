@@ -9,8 +9,8 @@ enum { CHOOSER_BLOCK = 2 };
 enum { MOST_RESHAPES = 16 };
 
 static bool holds_any_q8(wick_dtype dtype, wick_dtype stored) {
-  return dtype == stored || dtype == WICK_INT32 || dtype == WICK_INT64 || dtype == WICK_FLOAT32 ||
-         dtype == WICK_FLOAT64;
+  return dtype == stored || dtype == WICK_INT32 || dtype == WICK_INT64 ||
+         wick_dtype_is_float(dtype);
 }
 
 // What `value` is a reshape of, as long as that has rows of the same length at the sizes' bounds.
@@ -34,13 +34,14 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
        chooser->step.op != &wick_op_choose_for_tokens) ||
       wick_node_out(graph, chooser, 0) != wick_node_arg(graph, node, WICK_ROWS_SCALES) ||
       wick_node_out(graph, chooser, 1) != wick_node_arg(graph, node, WICK_ROWS_ZERO_POINTS) ||
-      same_rows(graph, wick_node_arg(graph, chooser, 0), false) != same_rows(graph, x, false))
+      !wick_has_constant_options(graph, chooser))
     return false;
-  if (!wick_has_constant_options(graph, chooser)) return false;
+  wick_ir_value *measured = wick_skip_widening(graph, wick_node_arg(graph, chooser, 0));
+  if (same_rows(graph, measured, false) != same_rows(graph, x, false)) return false;
   bool has_fixed_rows =
       !x->is_dynamic || (chooser->step.op == &wick_op_choose_for_blocks &&
                          wick_names_its_sizes(graph, wick_node_arg(graph, chooser, CHOOSER_BLOCK)));
-  if (!has_fixed_rows && wick_node_arg(graph, chooser, 0) != x) return false;
+  if (!has_fixed_rows && measured != x) return false;
   wick_call call = wick_node_call(graph, chooser);
   wick_quantization how;
   if (wick_choice_read(&call, &params->choice, &how) != WICK_OK) return false;
@@ -48,7 +49,7 @@ static bool read_choice(const wick_graph *graph, const wick_node *node, wick_tok
   for (int d = 0; d < input->rank; d++) {
     if (how.block[d] != (d == input->rank - 1 ? input->sizes[d] : 1)) return false;
   }
-  return (how.scales.dtype == WICK_FLOAT32 || how.scales.dtype == WICK_FLOAT64) &&
+  return (!wick_is_half(how.scales.dtype) || how.scales.dtype == params->rule.rounding.half) &&
          holds_any_q8(how.zero_points.dtype, params->rule.stored) &&
          how.min >= params->rule.rounding.min && how.max <= params->rule.rounding.max;
 }
@@ -83,7 +84,7 @@ static bool has_fixed_length(const wick_graph *graph, const wick_node *norm) {
 static bool is_gate(const wick_graph *graph, const wick_node *node) {
   if (node->step.op != &wick_op_mul) return false;
   const wick_ir_value *a = wick_node_arg(graph, node, 0), *b = wick_node_arg(graph, node, 1);
-  if (!wick_is_f32(a) || !wick_is_f32(b) || !wick_same_shape(wick_ir_tensor(a), wick_ir_tensor(b)))
+  if (!wick_are_like_floats(a, b) || !wick_same_shape(wick_ir_tensor(a), wick_ir_tensor(b)))
     return false;
   return (!a->is_dynamic && !b->is_dynamic) ||
          (wick_is_cpu_linear(a->producer) && wick_is_cpu_linear(b->producer) &&
