@@ -96,7 +96,8 @@ static double direct_cost(const wick_layer *layer) {
 }
 
 // The side of the cheapest tile, or 0 if a direct sum is cheaper.
-static int choose_tile(const wick_graph *graph, const wick_layer *layer, const wick_window *window) {
+static int choose_tile(const wick_graph *graph, const wick_layer *layer,
+                       const wick_window *window) {
   const wick_axis *y = &window->axes[1], *x = &window->axes[2];
   double images = (double)wick_out(layer->call, 0)->sizes[0] * (double)window->axes[0].output,
          inputs = (double)wick_winograd_inputs(layer->weight), outputs = filled_outputs(layer),
@@ -104,7 +105,7 @@ static int choose_tile(const wick_graph *graph, const wick_layer *layer, const w
   // Bytes are multiplied twice as fast as int16. In part of a panel those need adders to spare.
   if (layer->params->types.input == WICK_UINT8) {
     bool keeps_pace = layer->call->cpu->has_spare_adders ||
-                      filters % wick_int8_layer_kernel(layer).panel_width == 0;
+                      layer->weight->sizes[0] % wick_int8_layer_kernel(layer).panel_width == 0;
     lowest = keeps_pace ? lowest / 2 : 0;
   }
   double point_cost = TRANSFORM_COST * (fmax(inputs, 16) + fmax(outputs, 16)) +
