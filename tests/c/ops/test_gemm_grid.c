@@ -30,7 +30,7 @@ static void count_visits(const void *job, const wick_gemm_block *block) {
 }
 
 static void check_grid(size_t workers, int64_t rows, const wick_gemm_blocking *blocking) {
-  _Alignas(WICK_ALIGNMENT) char scratch[MOST_WORKERS * 2 * WICK_ALIGNMENT] = {0};
+  _Alignas(WICK_ALIGNMENT) char scratch[MOST_WORKERS * 4 * WICK_ALIGNMENT] = {0};
   wick_cpu_context cpu = {
       .threads.hook = {.context = &workers, .workers = workers, .run = run_in_turns}};
   wick_call call = {.cpu = &cpu, .scratch = scratch};
