@@ -28,12 +28,30 @@ void wick_region_free(wick_region *region) {
   region->bytes = -1;
 }
 
+void wick_region_join(wick_region *region, wick_region *other) {
+  region->next = other->next ? other->next : other;
+  other->next = region;
+}
+
+// What regions have taken to shrink to must never be the reason that a run fails.
+static bool reserve(wick_region *region, wick_arena *arena, int64_t bytes, void **data) {
+  if (wick_arena_reserve(arena, bytes, data)) return true;
+  bool has_freed = false;
+  wick_region *other = region;
+  do {
+    has_freed |= other->smaller_bytes >= 0;
+    drop_smaller(other);
+    other = other->next;
+  } while (other && other != region);
+  return has_freed && wick_arena_reserve(arena, bytes, data);
+}
+
 wick_status wick_region_grow(wick_region *region, int64_t bytes, int64_t kept, wick_error *error) {
   if (bytes > region->bytes) {
     wick_arena larger = wick_temporary_arena(region->arena.memory);
     void *data = NULL;
     if (kept == 0) wick_region_free(region);
-    if (!wick_arena_reserve(&larger, bytes, &data)) {
+    if (!reserve(region, &larger, bytes, &data)) {
       wick_memory_failure(larger.memory, error);
       wick_error_prefix(error, "a run needs %" PRId64 " bytes", bytes);
       return WICK_OUT_OF_MEMORY;

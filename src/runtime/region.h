@@ -20,9 +20,14 @@ typedef struct wick_region {
   int64_t small_runs;  // in a row, that needed far less
   int64_t patience;    // how many of those it waits for
   int64_t outgrown;    // the size that it last shrank from, or 0
+
+  struct wick_region *next;  // NULL, or a ring of the regions that share a memory
 } wick_region;
 
 wick_region wick_empty_region(wick_memory *memory);
+
+// Puts `region` into the ring of `other`. Neither may move afterwards.
+void wick_region_join(wick_region *region, wick_region *other);
 
 // The first `kept` bytes survive. In a fixed buffer only the newest may grow, and keeps nothing.
 wick_status wick_region_grow(wick_region *region, int64_t bytes, int64_t kept, wick_error *error);

@@ -56,6 +56,7 @@ static bool init_method(wick_session *session, const wick_compiled_method *compi
     bool reserves =
         compiled->holds_inputs && (reserves_bounds(session) || !variable->port.is_dynamic);
     has_room = wick_held_init(&method->variables[i], variable, session->state, reserves, arena);
+    wick_region_join(&method->variables[i].memory, &session->workspace);
   }
   for (int32_t i = 0; has_room && i < compiled->block_count; i++) {
     has_room = wick_session_init_block(session, &compiled->blocks[i].program, i, arena,

@@ -184,6 +184,23 @@ TEST(a_small_run_succeeds_without_the_smaller_memory) {
   assert_int_equal(heap.live_bytes, 0);
 }
 
+// The first session finds the limit. The second also has a run that prepares to shrink.
+TEST(the_smaller_memory_never_makes_a_run_exceed_the_limit) {
+  test_heap heap;
+  heap_init(&heap);
+  runner self = runner_of(FIXTURES "squares.pte", &heap.options);
+  for (int small_runs = 0; small_runs < 2; small_runs++) {
+    wick_session_close(self.session);
+    size_t before = heap.live_bytes;
+    assert_ok(wick_session_open(self.model, &heap.options, &self.session, &error));
+    run_square(self, square_methods[1], 640, 1);
+    run_square(self, square_methods[1], 256, small_runs);
+    run_square(self, square_methods[0], LARGE, 1);
+    heap.options.memory_limit = heap.live_bytes - before;
+  }
+  runner_close(self);
+}
+
 // False once the refused call lies past the last.
 static bool check_refusal(const fixture *which, size_t flags, size_t call) {
   wick_source source = {.path = which ? which->path : METHODS};
@@ -226,6 +243,7 @@ int main(void) {
       cmocka_unit_test(a_large_input_s_memory_goes_back_and_repeated_runs_take_none),
       cmocka_unit_test(sizes_that_alternate_stop_allocating_and_still_give_back_in_the_end),
       cmocka_unit_test(a_small_run_succeeds_without_the_smaller_memory),
+      cmocka_unit_test(the_smaller_memory_never_makes_a_run_exceed_the_limit),
       cmocka_unit_test(each_allocation_may_fail_without_a_leak),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
