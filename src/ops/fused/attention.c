@@ -1,6 +1,7 @@
 // wick::attention(query, key, value, a tensor or None for each term), on [..., heads, positions,
 // size]. The first three may be of a half type, and the result has the query's. Keys and values may
 // have fewer heads. The terms are float32.
+#include "ops/core/copy.h"
 #include "ops/core/rules.h"
 #include "ops/fused/attend.h"
 #include "ops/ops.h"
@@ -10,8 +11,7 @@ enum { QUERY, KEY, VALUE, TERMS };
 static wick_status attention_shape(const wick_call *call) {
   const wick_tensor *q = wick_arg_tensor(call, QUERY), *k = wick_arg_tensor(call, KEY),
                     *v = wick_arg_tensor(call, VALUE);
-  bool fits = wick_size(q, -1) == wick_size(k, -1) && wick_size(k, -2) == wick_size(v, -2) &&
-              wick_size(k, -2) > 0;
+  bool fits = wick_size(q, -1) == wick_size(k, -1) && wick_size(k, -2) == wick_size(v, -2);
   for (int d = 0; d < q->rank - 2; d++) {
     bool is_shared = d == q->rank - 3 && k->sizes[d] > 0 && q->sizes[d] % k->sizes[d] == 0;
     fits &= (is_shared || k->sizes[d] == q->sizes[d]) && v->sizes[d] == k->sizes[d];
@@ -55,7 +55,7 @@ static wick_attention describe(const wick_call *call) {
 
 static int64_t attention_scratch_size(const wick_call *call) {
   wick_attention self = describe(call);
-  return wick_attention_scratch_size(call, &self);
+  return self.keys ? wick_attention_scratch_size(call, &self) : 0;
 }
 
 static int64_t attention_multiplies(const wick_call *call) {
@@ -65,7 +65,8 @@ static int64_t attention_multiplies(const wick_call *call) {
 
 static wick_status attention_run(const wick_call *call) {
   wick_attention self = describe(call);
-  wick_attend(call, &self);
+  if (self.keys) wick_attend(call, &self);
+  if (!self.keys) wick_fill_real(call->cpu, &self.out, 0);  // a sum of no values
   return WICK_OK;
 }
 
