@@ -43,6 +43,13 @@ class Layer(nn.Module):
         if kind in ("weight_only", "per_tensor"):
             prepare = blockwise_models.per_tensor if kind == "per_tensor" else None
             self.project, _ = blockwise_models.linear([WIDTH], WIDTH, prepare, 32, bits=4)
+        if kind == "8da4w":
+            rows = blockwise_models.per_row
+            self.wide, _ = blockwise_models.linear([WIDTH], 1024, rows, 32, bits=4)
+            self.narrow, _ = blockwise_models.linear([1024], WIDTH, rows, 32, bits=4)
+            self.project, _ = blockwise_models.linear([WIDTH], WIDTH, rows)
+        if kind == "gated":
+            self.gate, self.pair = nn.Linear(WIDTH, 1), nn.Linear(WIDTH, 24)
         self.register_buffer("cache", torch.zeros(1, self.heads, LONG, WIDTH // self.heads))
 
     def forward(self, tokens, positions):
@@ -51,9 +58,15 @@ class Layer(nn.Module):
         heads = F.rms_norm(heads, heads.shape[-1:]).transpose(1, 2)
         self.cache.index_copy_(2, positions, heads)
         is_seen = torch.arange(LONG) <= positions[:, None]
+        if self.kind == "prefix":
+            is_seen = torch.arange(LONG) <= positions[-1:, None] + 0 * positions[:, None]
         found = F.scaled_dot_product_attention(heads, self.cache, self.cache, is_seen)
         x = x + found.transpose(1, 2).reshape(1, -1, WIDTH)
         x = x + self.narrow(F.gelu(self.wide(x)))
+        if self.kind == "gated":
+            angles = positions[:, None] * torch.linspace(0.1, 3, WIDTH)
+            x = F.layer_norm(x * angles.sin(), [WIDTH]) * self.gate(x).sigmoid()
+            x = x / (1 + self.pair(x).square().sum(-1, keepdim=True))
         if self.kind == "softmax":
             x = x.softmax(-1)
         if self.kind == "two_sources":
@@ -66,7 +79,9 @@ class Layer(nn.Module):
 def layer(kind):
     length = torch.export.Dim("length", max=64)
     inputs = torch.zeros(1, 3, dtype=torch.long), torch.arange(3)
-    return harness.export(Layer(kind), *inputs, dynamic_shapes=[{1: length}, {0: length}])
+    module = Layer(kind).to(getattr(torch, kind) if "float" in kind else torch.float32)
+    shapes = [{1: length}, {0: length}]
+    return harness.export(module, *inputs, xnnpack=kind == "xnnpack", dynamic_shapes=shapes)
 
 
 def compare_logits(path, isa=None, threads=2):
@@ -89,7 +104,7 @@ def test_the_exporters_files_give_the_same_bytes_in_a_pass_as_alone(name):
         assert compare_logits(tiny_model(name).path, isa) == (obstacle(name) or "125 rows")
 
 
-@pytest.mark.parametrize("kind", ["select", "slice", "weight_only"])
+@pytest.mark.parametrize("kind", ["select", "slice", "weight_only", "8da4w", "bfloat16", "float16", "xnnpack", "gated"])
 def test_so_do_wide_layers_many_heads_and_a_long_context(kind):
     for isa in harness.isas():
         assert compare_logits(layer(kind), isa, threads=3) == "412 rows"
@@ -112,6 +127,16 @@ def finish(llm, prompt, **options):
     answer = llm.generate(prompt, **{"ignore_end": True} | options)
     answer.read()
     return answer
+
+
+def test_a_model_whose_tokens_see_later_ones_decodes_plainly():
+    model = wick.load(layer("prefix"))
+    talks = three_ways(model, model)
+    for prompt in LOOP, LOOP[1:]:
+        answers = [finish(llm, prompt, max_tokens=60, temperature=0.3, seed=0) for llm in talks]
+        assert {(tuple(x.tokens), x.guessed_tokens) for x in answers} == {
+            (tuple(answers[0].tokens), 0)
+        }
 
 
 def outcome(answer):

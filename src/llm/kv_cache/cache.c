@@ -64,7 +64,7 @@ wick_status wick_cache_extend(wick_cache *self, const int32_t *tokens, size_t co
   size_t start = self->count;
   wick_status status = wick_network_run(self->network, tokens, count, &self->count, logits, error);
   if (status == WICK_OK) {
-    memcpy(self->tokens + start, tokens + start, (self->count - start) * sizeof *tokens);
+    memmove(self->tokens + start, tokens + start, (self->count - start) * sizeof *tokens);
   } else {
     wick_cache_clear(self);
   }

@@ -1,7 +1,9 @@
 #include "llm/speculation/speculation.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/convert.h"
 #include "base/error.h"
 
 // A draft's hit rate is learned only as it guesses. While it rests the rate recovers, so that it
@@ -47,7 +49,8 @@ static size_t room_for_guesses(const wick_speculation *self, const wick_answer_o
                                size_t count, const wick_answer *answer) {
   const wick_network *network = self->cache->network;
   int64_t room = wick_min((int64_t)network->context - 1, (int64_t)wick_network_rewindable(network));
-  room = wick_clamp(room - (int64_t)count, 0, (int64_t)self->most_guesses);
+  if (!self->is_causal && answer->token_count < 2) return 0;  // there is no probe yet
+  room = wick_clamp(room - (int64_t)count, 0, (int64_t)self->most_guesses - !self->is_causal);
   size_t wanted = options->max_tokens - answer->token_count - 1;  // huge without a limit
   return (size_t)room < wanted ? (size_t)room : wanted;
 }
@@ -91,23 +94,41 @@ static wick_status make_guesses(wick_speculation *self, const wick_answer_option
   return WICK_OK;
 }
 
-// A pass that fails, as one may for want of memory, leaves the token to a plain step.
+static void read_probe(const wick_speculation *self, wick_logits logits, float *probe) {
+  wick_row row = wick_dense_row(logits.data, logits.dtype);
+  row.stride_bytes *= logits.stride;
+  wick_convert(wick_dense_row(probe, WICK_FLOAT32), row,
+               wick_min((int64_t)self->cache->network->vocabulary, WICK_PROBED_LOGITS));
+}
+
+static bool repeats_probe(const wick_speculation *self) {
+  float probe[WICK_PROBED_LOGITS] = {0};
+  read_probe(self, self->rows[0], probe);
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it is the bytes that must agree
+  return memcmp(probe, self->probe, sizeof probe) == 0;
+}
+
+// A pass that fails, as one may for want of memory, leaves its tokens to plain steps.
 static wick_status run_pass(wick_speculation *self, size_t guesses, wick_error *error) {
   wick_cache *cache = self->cache;
-  bool is_planned = self->verifier.is_checked[guesses];
+  size_t repeated = !self->is_causal, first = cache->count - repeated, size = guesses + repeated;
+  bool is_planned = self->verifier.is_checked[size];
   wick_error failure;
   int64_t start = wick_platform_nanoseconds();
-  wick_status status = wick_verifier_run(&self->verifier, cache->tokens, cache->count, guesses,
-                                         self->rows, &failure);
-  cache->ahead = self->row_count = guesses + 1;
-  if (status == WICK_OK) {
-    if (is_planned) wick_costs_note_pass(&self->costs, guesses, seconds_since(start));
+  wick_status status =
+      wick_verifier_run(&self->verifier, cache->tokens, first, size, self->rows, &failure);
+  cache->ahead = guesses + 1;
+  self->row_count = size + 1;
+  if (status == WICK_OK && (self->is_causal || repeats_probe(self))) {
+    if (is_planned) wick_costs_note_pass(&self->costs, size, seconds_since(start));
+    self->is_causal = true;
     return WICK_OK;
   }
-  wick_cache_keep(cache, cache->count);
+  wick_cache_keep(cache, first);
   self->most_guesses = 0;
+  if (status == WICK_OK) self->verifier.most_guesses = 0;
   WICK_CHECK(error, status != WICK_CANCELLED, status, "%s", failure.message);
-  return WICK_OK;
+  return repeated ? wick_cache_extend(cache, cache->tokens, first + 1, self->rows, error) : WICK_OK;
 }
 
 static wick_status speculate(wick_speculation *self, const wick_answer_options *options,
@@ -151,5 +172,6 @@ wick_status wick_speculation_decode(wick_speculation *self, const wick_answer_op
   int64_t start = wick_platform_nanoseconds();
   WICK_TRY(wick_cache_extend(cache, tokens, count, &logits, error));
   wick_costs_note_plain(&self->costs, seconds_since(start));
+  if (!self->is_causal) read_probe(self, logits, self->probe);
   return wick_sampler_pick(self->sampler, options, logits, tokens, count, token, error);
 }

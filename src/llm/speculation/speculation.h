@@ -8,6 +8,8 @@
 #include "llm/speculation/draft.h"
 #include "llm/speculation/lookup.h"
 
+#define WICK_PROBED_LOGITS 64
+
 typedef struct wick_speculation {
   wick_cache *cache;
   wick_sampler *sampler;
@@ -17,6 +19,11 @@ typedef struct wick_speculation {
   double draft_hit_rate;
   wick_costs costs;
   size_t most_guesses;  // in this answer
+
+  // No list of operators tells whether a token sees later ones, as in a prefix language model. So
+  // the first pass begins a token early, and must repeat these logits of that token's plain step.
+  bool is_causal;
+  float probe[WICK_PROBED_LOGITS];
 
   // Of the last pass. The cache's `ahead` counts those that have not been sampled.
   wick_logits rows[WICK_MOST_GUESSES + 1];
