@@ -93,36 +93,70 @@ bool wick_cpu_has_spare_adders(void) {
          (eax >> 8 & 0xF) + (eax >> 20 & 0xFF) >= ZEN_3;
 }
 #else
-uint32_t wick_cpu_half_products(wick_dot dot) {
-  (void)dot;
-  return 0;
-}
-
 bool wick_cpu_has_spare_adders(void) { return false; }
 
 wick_isa wick_isa_detect(void) { return (wick_isa)(WICK_ISA_COUNT - 1); }
 
-#if WICK_ARM && defined(__linux__)
-// The kernel shows only what all cores have.
-static bool has_dotprod(void) { return getauxval(AT_HWCAP) >> 20 & 1; }
-static bool has_i8mm(void) { return getauxval(AT_HWCAP2) >> 13 & 1; }
-#elif WICK_ARM && defined(__APPLE__)
-static bool has_feature(const char *name) {
+#if WICK_ARM
+typedef enum arm_feature { FEAT_DOTPROD, FEAT_I8MM, FEAT_FP16, FEAT_FHM, FEAT_BF16 } arm_feature;
+
+#if defined(__linux__)
+// The kernel shows only what all cores have. Bits from 64 on are those of the second word.
+static bool has_feature(arm_feature feature) {
+  static const uint8_t bits[] = {[FEAT_DOTPROD] = 20,
+                                 [FEAT_I8MM] = 64 + 13,
+                                 [FEAT_FP16] = 10,
+                                 [FEAT_FHM] = 23,
+                                 [FEAT_BF16] = 64 + 14};
+  return getauxval(bits[feature] < 64 ? AT_HWCAP : AT_HWCAP2) >> bits[feature] % 64 & 1;
+}
+#elif defined(__APPLE__)
+static bool has_feature(arm_feature feature) {
+  static const char *const names[] = {[FEAT_DOTPROD] = "hw.optional.arm.FEAT_DotProd",
+                                      [FEAT_I8MM] = "hw.optional.arm.FEAT_I8MM",
+                                      [FEAT_FP16] = "hw.optional.arm.FEAT_FP16",
+                                      [FEAT_FHM] = "hw.optional.arm.FEAT_FHM",
+                                      [FEAT_BF16] = "hw.optional.arm.FEAT_BF16"};
   int value = 0;
   size_t size = sizeof value;
-  return sysctlbyname(name, &value, &size, NULL, 0) == 0 && value != 0;
+  return sysctlbyname(names[feature], &value, &size, NULL, 0) == 0 && value != 0;
 }
-static bool has_dotprod(void) { return has_feature("hw.optional.arm.FEAT_DotProd"); }
-static bool has_i8mm(void) { return has_feature("hw.optional.arm.FEAT_I8MM"); }
+#elif defined(_WIN32)
+__declspec(dllimport) int IsProcessorFeaturePresent(unsigned long feature);
+
+// The numbers are those of PF_ARM_*, which older headers lack. Windows has none for FEAT_FHM.
+static bool has_feature(arm_feature feature) {
+  static const uint8_t numbers[] = {
+      [FEAT_DOTPROD] = 43, [FEAT_I8MM] = 66, [FEAT_FP16] = 67, [FEAT_BF16] = 68};
+  return numbers[feature] && IsProcessorFeaturePresent(numbers[feature]);
+}
+#else
+static bool has_feature(arm_feature feature) {
+  (void)feature;
+  return false;
+}
 #endif
 
 bool wick_dot_is_supported(wick_dot dot) {
-#if WICK_ARM && (defined(__linux__) || defined(__APPLE__))
-  return dot <= WICK_DOT_NEON || (has_dotprod() && (dot == WICK_DOT_DOTPROD || has_i8mm()));
-#else
-  return (int)dot <= (int)wick_isa_detect();
-#endif
+  return dot <= WICK_DOT_NEON ||
+         (has_feature(FEAT_DOTPROD) && (dot == WICK_DOT_DOTPROD || has_feature(FEAT_I8MM)));
 }
+
+// Products of vectors come with the integers' dot product, and that of matrices with theirs.
+uint32_t wick_cpu_half_products(wick_dot dot) {
+  if (dot < WICK_DOT_DOTPROD) return 0;
+  uint32_t bf16 = WICK_CPU_BF16_DOT | (dot == WICK_DOT_I8MM ? WICK_CPU_BF16_MATRIX : 0);
+  return (has_feature(FEAT_BF16) ? bf16 : 0) | (has_feature(FEAT_FHM) ? WICK_CPU_F16_LONG : 0) |
+         (has_feature(FEAT_FP16) ? WICK_CPU_F16_FMA : 0);
+}
+#else
+bool wick_dot_is_supported(wick_dot dot) { return (int)dot <= (int)wick_isa_detect(); }
+
+uint32_t wick_cpu_half_products(wick_dot dot) {
+  (void)dot;
+  return 0;
+}
+#endif
 #endif
 
 const char *wick_cpu_choice(size_t index) {

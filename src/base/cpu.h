@@ -60,7 +60,12 @@ typedef enum wick_dot {
 bool wick_dot_is_supported(wick_dot dot);
 
 // Instructions that multiply 16-bit floats, as bits.
-enum { WICK_CPU_BF16_DOT = 1 };  // AVX-512 BF16
+enum {
+  WICK_CPU_BF16_DOT = 1,     // AVX-512 BF16, or Arm's bfdot
+  WICK_CPU_BF16_MATRIX = 2,  // Arm's bfmmla
+  WICK_CPU_F16_LONG = 4,     // Arm's fmlal, which sums in float32
+  WICK_CPU_F16_FMA = 8,      // Arm's fmla, which sums in float16
+};
 
 // Those of this CPU that WICK_CPU allows along with `dot`.
 uint32_t wick_cpu_half_products(wick_dot dot);

@@ -8,8 +8,13 @@ const wick_product_traits wick_products[WICK_PRODUCT_COUNT] = {
     [WICK_PRODUCT_F32] = {WICK_FLOAT32, WICK_FLOAT32, .step = 1},
     [WICK_PRODUCT_WIDENED_F16] = {WICK_FLOAT32, WICK_FLOAT16, .step = 1},
     [WICK_PRODUCT_WIDENED_BF16] = {WICK_FLOAT32, WICK_BFLOAT16, .step = 1},
-    [WICK_PRODUCT_BF16_DOT] = {WICK_BFLOAT16, WICK_BFLOAT16, .step = 2,
-                               .needs = WICK_CPU_BF16_DOT}};
+    [WICK_PRODUCT_BF16_DOT] = {WICK_BFLOAT16, WICK_BFLOAT16, .step = 2, .needs = WICK_CPU_BF16_DOT},
+#if WICK_ARM
+    [WICK_PRODUCT_BF16_MATRIX] = {WICK_BFLOAT16, WICK_BFLOAT16, .step = 4,
+                                  .needs = WICK_CPU_BF16_MATRIX},
+    [WICK_PRODUCT_F16_LONG] = {WICK_FLOAT16, WICK_FLOAT16, .step = 1, .needs = WICK_CPU_F16_LONG},
+#endif
+};
 
 wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b) {
   int i = b == WICK_FLOAT32 ? WICK_PRODUCT_F32 : WICK_PRODUCT_COUNT - 1;
@@ -84,10 +89,10 @@ void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, c
     return;
   }
   int64_t size = wick_products[product].a == WICK_FLOAT32 ? 4 : 2,
-          vectors = gemm->columns / wick_f32_gemm[isa]->lanes,
-          tiles = wick_ceil_div(gemm->rows, kernel->tallest[vectors - 1]),
-          height = wick_ceil_div(gemm->rows, tiles),
-          tall_rows = (gemm->rows - tiles * (height - 1)) * height;
+          vectors = gemm->columns / wick_f32_gemm[isa]->lanes, unit = wick_product_rows(product),
+          tiles = wick_ceil_div(gemm->rows, wick_round_up(kernel->tallest[vectors - 1], unit)),
+          height = wick_round_up(wick_ceil_div(gemm->rows, tiles), unit),
+          tall_rows = wick_ceil_div(gemm->rows - tiles * (height - unit), unit) * height;
   int64_t steps = tiles * gemm->segments * gemm->depth * size / 4;
   half_tile tile = {
       .b = b,
@@ -99,7 +104,8 @@ void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, c
       .prefetch_step = (uintptr_t)wick_min(wick_ceil_div(gemm->prefetch_bytes, 2 * steps + 1), 64)};
   int64_t at = 0, position = gemm->line_position;
   for (int64_t row = 0; row < gemm->rows; row += height, tile.c += height * gemm->columns) {
-    if (row == tall_rows) height--;
+    if (row == tall_rows) height -= unit;
+    if (unit > 1) height = wick_min(height, gemm->rows - row);
     for (int64_t r = 0; r < height; r++, at += gemm->a_stride) {
       KEEP_TURNS_APART(r);
       tile.a[r] = (const char *)a + at * size;

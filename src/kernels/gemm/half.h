@@ -12,6 +12,10 @@ typedef enum wick_product {
   WICK_PRODUCT_WIDENED_F16,
   WICK_PRODUCT_WIDENED_BF16,
   WICK_PRODUCT_BF16_DOT,
+#if WICK_ARM
+  WICK_PRODUCT_BF16_MATRIX,
+  WICK_PRODUCT_F16_LONG,
+#endif
   WICK_PRODUCT_COUNT
 } wick_product;
 
@@ -27,6 +31,11 @@ extern const wick_product_traits wick_products[WICK_PRODUCT_COUNT];
 
 // The fastest one that rounds neither operand, on a CPU with these `half_products`.
 wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b);
+
+// How many rows of the left side one instruction takes. Tiles are best a multiple of that.
+static inline int64_t wick_product_rows(wick_product product) {
+  return WICK_ARM && wick_products[product].step == 4 ? 2 : 1;
+}
 
 // The bytes of one segment of a panel.
 static inline int64_t wick_segment_bytes(wick_product product, int64_t depth, int64_t width) {

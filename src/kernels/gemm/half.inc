@@ -93,29 +93,49 @@ WICK_INLINE void PER_ISA(half_tile_sums)(half_tile *tile, wick_product product, 
 }
 
 #define TILE(product, rows, vectors) PER_ISA(half_##product##_##rows##x##vectors)
-#define HAS_TILE(rows, vectors) ((vectors) <= VECTORS && (rows) <= TILE_ROWS(vectors))
-#define DEFINE_TILE(product, rows, vectors)                                 \
-  static void TILE(product, rows, vectors)(half_tile * tile) {              \
-    if (HAS_TILE(rows, vectors))                                            \
-      PER_ISA(half_tile_sums)(tile, WICK_PRODUCT_##product, rows, vectors); \
+#define HAS_TILE(product, rows, vectors) \
+  ((vectors) <= VECTORS &&               \
+   (rows) <= TILE_ROWS(vectors) + EXTRA_ROWS(WICK_PRODUCT_##product, vectors))
+#define DEFINE_TILE(product, rows, vectors)                                                       \
+  static void TILE(product, rows, vectors)(half_tile * tile) {                                    \
+    if (HAS_TILE(product, rows, vectors)) TILE_SUMS(tile, WICK_PRODUCT_##product, rows, vectors); \
   }
 #define LIST_TILE(product, rows, vectors)               \
   [WICK_PRODUCT_##product - 1][(vectors)-1][(rows)-1] = \
-      HAS_TILE(rows, vectors) ? TILE(product, rows, vectors) : NULL,
+      HAS_TILE(product, rows, vectors) ? TILE(product, rows, vectors) : NULL,
 #define EACH_HEIGHT(X, p, v) \
   X(p, 1, v) X(p, 2, v) X(p, 3, v) X(p, 4, v) X(p, 5, v) X(p, 6, v) X(p, 7, v) X(p, 8, v)
 #define EACH_SHAPE(X, p) \
   EACH_HEIGHT(X, p, 1) EACH_HEIGHT(X, p, 2) EACH_HEIGHT(X, p, 3) EACH_HEIGHT(X, p, 4)
-#if HAS_BF16_DOT
-#define EACH_TILE(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16) EACH_SHAPE(X, BF16_DOT)
+#define EACH_WIDENED(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16)
+#if WICK_ARM
+#define EACH_NARROW(X) EACH_SHAPE(X, BF16_DOT) EACH_SHAPE(X, BF16_MATRIX) EACH_SHAPE(X, F16_LONG)
+#define EXTRA_ROWS(product, vectors) \
+  ((product) == WICK_PRODUCT_BF16_MATRIX && TILE_ROWS(vectors) % 2)
+#elif HAS_BF16_DOT
+#define EACH_NARROW(X) EACH_SHAPE(X, BF16_DOT)
+#define EXTRA_ROWS(product, vectors) 0
 #else
-#define EACH_TILE(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16)
+#define EACH_NARROW(X)
+#define EXTRA_ROWS(product, vectors) 0
 #endif
 
-EACH_TILE(DEFINE_TILE)
+#define TILE_SUMS PER_ISA(half_tile_sums)
+EACH_WIDENED(DEFINE_TILE)
+#if WICK_ARM
+#undef TILE_SUMS
+#define TILE_SUMS narrow_tile_sums
+WICK_TARGET_BEGIN(WICK_HALF_PRODUCTS_TARGET)
+#include "kernels/gemm/arm/half_tiles.inc"
+EACH_NARROW(DEFINE_TILE)
+WICK_TARGET_END
+#else
+EACH_NARROW(DEFINE_TILE)
+#endif
 
 static const half_kernel_tiles PER_ISA(half_kernel_tiles) = {
-    {EACH_TILE(LIST_TILE)}, {TILE_ROWS(1), TILE_ROWS(2), TILE_ROWS(3), TILE_ROWS(4)}};
+    {EACH_WIDENED(LIST_TILE) EACH_NARROW(LIST_TILE)},
+    {TILE_ROWS(1), TILE_ROWS(2), TILE_ROWS(3), TILE_ROWS(4)}};
 
 #undef TILE
 #undef HAS_TILE
@@ -123,7 +143,10 @@ static const half_kernel_tiles PER_ISA(half_kernel_tiles) = {
 #undef LIST_TILE
 #undef EACH_HEIGHT
 #undef EACH_SHAPE
-#undef EACH_TILE
+#undef EACH_WIDENED
+#undef EACH_NARROW
+#undef EXTRA_ROWS
+#undef TILE_SUMS
 #undef VECTORS
 #undef TILE_ROWS
 #endif

@@ -81,20 +81,6 @@
 #define WICK_DOT_BLOCKS_neon 0
 #define WICK_DOT_BLOCKS_dotprod 0
 #define WICK_DOT_BLOCKS_i8mm 1
-
-#if defined(__clang__)
-#define WICK_DOTPROD_TARGET "dotprod"
-#define WICK_I8MM_TARGET "dotprod,i8mm"
-#else
-// The assembler wants Armv8.2 for these, and inlining wants all that the build's own flags allow.
-#if defined(__ARM_FEATURE_DOTPROD)
-#define WICK_DOTPROD_TARGET "+dotprod"
-#define WICK_I8MM_TARGET "+i8mm"
-#else
-#define WICK_DOTPROD_TARGET "arch=armv8.2-a+crypto+fp16+dotprod"
-#define WICK_I8MM_TARGET "arch=armv8.2-a+crypto+fp16+dotprod+i8mm"
-#endif
-#endif
 #endif
 
 #define WICK_ISA scalar

@@ -22,6 +22,29 @@ typedef float32x4_t vf;
   WICK_LANE_CASE(1, text, register_class)     \
   WICK_LANE_CASE(2, text, register_class)     \
   WICK_LANE_CASE(3, text, register_class)
+// A product by one of eight halves takes it from the first 16 registers.
+#define WICK_EIGHT_LANES(text)                                                           \
+  WICK_FOUR_LANES(text, "x")                                                             \
+  WICK_LANE_CASE(4, text, "x") WICK_LANE_CASE(5, text, "x") WICK_LANE_CASE(6, text, "x") \
+      WICK_LANE_CASE(7, text, "x")
+
+// The assembler wants Armv8.2 for these, and inlining wants all that the build's own flags allow.
+#if defined(__clang__)
+#define WICK_DOTPROD_TARGET "dotprod"
+#define WICK_I8MM_TARGET "dotprod,i8mm"
+#define WICK_FP16_TARGET "fullfp16"
+#define WICK_HALF_PRODUCTS_TARGET "fp16fml,bf16"
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define WICK_DOTPROD_TARGET "+dotprod"
+#define WICK_I8MM_TARGET "+i8mm"
+#define WICK_FP16_TARGET "+fp16"
+#define WICK_HALF_PRODUCTS_TARGET "+fp16fml+bf16"
+#else
+#define WICK_DOTPROD_TARGET "arch=armv8.2-a+crypto+fp16+dotprod"
+#define WICK_I8MM_TARGET "arch=armv8.2-a+crypto+fp16+dotprod+i8mm"
+#define WICK_FP16_TARGET WICK_DOTPROD_TARGET
+#define WICK_HALF_PRODUCTS_TARGET "arch=armv8.2-a+crypto+fp16+dotprod+fp16fml+bf16"
+#endif
 
 WICK_INLINE vf vf_set(float x) { return vdupq_n_f32(x); }
 WICK_INLINE vf vf_load(const float *p) { return vld1q_f32(p); }

@@ -57,6 +57,9 @@ static void pack_blocks(const wick_gemm_packing *job, int64_t channel, int64_t c
       if (size * step == sizeof(float)) {
         wick_f32_transpose[isa](width, wick_ceil_div(count, step), block, PACKED_AT_ONCE / step,
                                 (float *)to, width);
+      } else if (WICK_ARM && step == 4) {
+        for (int64_t i = 0; i < wick_ceil_div(count, 4) * width; i++)
+          memcpy(to + 8 * i, block + i % width * (PACKED_AT_ONCE / 2) + i / width * 2, 8);
       } else {
         wick_narrow_transpose[isa](size, width, count, block, PACKED_AT_ONCE * size, to,
                                    width * size);
@@ -94,7 +97,7 @@ static void pack_halves(const wick_gemm_packing *job, int64_t channel, int64_t c
 }
 
 static int64_t panel_rows(const wick_layer_gemm *gemm) {
-  int64_t words = wick_ceil_div(gemm->whole.depth * gemm->kernel.a_size, 4);
+  int64_t words = wick_segment_words(&gemm->kernel, gemm->whole.depth);
   return wick_panel_rows(&gemm->kernel, gemm->passes * gemm->whole.segments * words);
 }
 
@@ -234,13 +237,14 @@ wick_layer_kernel wick_float_layer_kernel(const wick_cpu_context *cpu, wick_prod
   const wick_gemm_kernel *kernel = wick_f32_gemm[cpu->isa];
   const wick_product_traits *traits = &wick_products[product];
   bool has_halves = product != WICK_PRODUCT_F32;
-  return (wick_layer_kernel){.pack = has_halves ? pack_halves : pack_f32,
-                             .multiply = multiply_floats,
-                             .header_rows = 1 + has_halves,
-                             .a_size = wick_dtypes[traits->a].size,
-                             .lanes = kernel->lanes,
-                             .panel_width = kernel->panel_width,
-                             .tile_rows = kernel->tile_rows,
-                             .is_narrow = traits->a != traits->b,
-                             .product = product};
+  return (wick_layer_kernel){
+      .pack = has_halves ? pack_halves : pack_f32,
+      .multiply = multiply_floats,
+      .header_rows = 1 + has_halves,
+      .a_size = wick_dtypes[traits->a].size,
+      .lanes = kernel->lanes,
+      .panel_width = kernel->panel_width,
+      .tile_rows = wick_round_up(kernel->tile_rows, wick_product_rows(product)),
+      .is_narrow = traits->a != traits->b,
+      .product = product};
 }

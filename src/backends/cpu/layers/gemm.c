@@ -22,7 +22,7 @@ static wick_gemm_packing packing_for(const wick_layer *layer, wick_layer_kernel 
   if (self.taps.rank == 3) wick_tensor_swap_dims(&self.taps, 0, 1);
   self.segment_taps = joins_taps(layer) ? wick_size(&self.taps, -1) : 1;
   self.segments = wick_numel(&self.taps) / self.segment_taps;
-  self.segment_words = wick_ceil_div(self.segment_taps * sizes[1] * self.kernel.a_size, 4);
+  self.segment_words = wick_segment_words(&self.kernel, self.segment_taps * sizes[1]);
   self.columns = sizes[0] / wick_gemm_groups(layer);
   self.panel_rows = wick_panel_rows(&self.kernel, self.segments * self.segment_words);
   self.group_words = self.panel_rows * wick_round_up(self.columns, self.kernel.lanes);

@@ -86,6 +86,12 @@ static inline int64_t wick_float_piece(const wick_cpu_context *cpu, wick_product
   return wick_round_up(wick_ceil_div(depth, pieces), wick_products[product].step);
 }
 
+// The words of the input that a segment of this depth fills, with the zeros of its last step.
+static inline int64_t wick_segment_words(const wick_layer_kernel *kernel, int64_t depth) {
+  if (WICK_ARM) depth = wick_round_up(depth, wick_products[kernel->product].step);
+  return wick_ceil_div(depth * kernel->a_size, 4);
+}
+
 // The rows of a panel, with its header, for a depth of this many words of the input.
 static inline int64_t wick_panel_rows(const wick_layer_kernel *kernel, int64_t words) {
   return kernel->header_rows + (kernel->is_narrow ? wick_ceil_div(words, 2) : words);
