@@ -1,7 +1,5 @@
 #include "kernels/attention/attend.h"
 
-#include "base/minifloat.h"
-
 // c = (c decay + a b) factor. `a` is read an element at a time, and so may have any strides.
 typedef struct strided_product {
   const float *a, *b;

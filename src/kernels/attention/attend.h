@@ -4,6 +4,7 @@
 #define WICK_KERNELS_ATTENTION_ATTEND_H
 
 #include "base/cpu.h"
+#include "base/dtype.h"
 
 #define WICK_TILE_QUERIES 64  // at most
 #define WICK_FEW_QUERIES 8
@@ -15,6 +16,9 @@
 typedef struct wick_attention_tile {
   int64_t queries, stride;
   int64_t depth, width;  // of a key and of a value
+  // With these, each float of q and of the keys, or of the values, holds two bfloat16: neighbours
+  // along the depth, or the same element of two keys. Only for a tile of many.
+  bool pairs_keys, pairs_values;
   const float *q;
   float scale;  // of each finished product, so that equal products stay equal
   float *scores;
@@ -68,10 +72,20 @@ typedef void wick_gather_rows_fn(const wick_attention_tile *tile, const float *c
 typedef void wick_scatter_rows_fn(const wick_attention_tile *tile, const float *matrix,
                                   const float *factors, int64_t length, float *const *rows);
 
-// Copies rows whose `step` is 1, and leaves no gaps between them.
-typedef void wick_pack_rows_fn(const wick_key_rows *rows, int64_t count, int64_t length, float *y);
+// Rows of adjacent elements of float32 or a half type.
+typedef struct wick_stored_rows {
+  const void *data;
+  wick_dtype dtype;
+  int64_t count, size, stride;
+} wick_stored_rows;
 
-// y = (x - zero) * scale, for adjacent elements of float32, a half type or int8.
+// Copies them as floats, and pads each with zeros to `length`, within its last vector.
+typedef void wick_pack_rows_fn(const wick_stored_rows *rows, int64_t length, float *y);
+
+// Copies bfloat16 in pairs, within each row or from two rows. An odd last one is paired with 0.
+typedef void wick_pair_fn(const wick_stored_rows *rows, float *y);
+
+// y = (x - zero) * scale, for adjacent elements of float32 or int8.
 typedef void wick_widen_fn(wick_dtype dtype, const void *x, int64_t count, float zero, float scale,
                            float *y);
 
@@ -85,6 +99,7 @@ typedef struct wick_attention_kernel {
   wick_gather_rows_fn *gather_rows;
   wick_scatter_rows_fn *scatter_rows;
   wick_pack_rows_fn *pack_rows;
+  wick_pair_fn *pair_columns, *pair_rows;  // NULL, or they need WICK_CPU_BF16_DOT
   wick_widen_fn *widen;
   wick_find_visible_fn *find_visible;
   int64_t lanes, tile_queries;

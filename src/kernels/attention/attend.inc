@@ -1,4 +1,5 @@
 #define VECTORS (LANES == 1 || REGISTERS == 32 ? 4 : 2)
+#define HAS_PAIRS (LANES == 16)
 #define TALLEST (LANES == 1 ? 3 : 6)
 
 WICK_INLINE void PER_ISA(fetch_row)(const wick_key_rows *rows, int64_t row, int64_t length) {
@@ -8,13 +9,21 @@ WICK_INLINE void PER_ISA(fetch_row)(const wick_key_rows *rows, int64_t row, int6
   for (int64_t i = 0; i < length; i += LINE) PREFETCH(start + (uintptr_t)i * sizeof(float));
 }
 
-WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, int rows,
-                                       int vectors) {
+WICK_INLINE vf PER_ISA(add_product)(bool has_pairs, vf a, vf b, vf sum) {
+#if HAS_PAIRS
+  if (has_pairs) return vf_dot_bf16(a, b, sum);
+#endif
+  (void)has_pairs;
+  return vf_fma(a, b, sum);
+}
+
+WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, int rows, int vectors,
+                                       bool has_pairs) {
   const float *a = p->a + row * p->a_row_stride, *b = p->b;
   float *c = p->c + row * p->c_stride;
   int64_t row_stride = p->a_row_stride, step = p->a_step, b_stride = p->b_stride,
           c_stride = p->c_stride;
-  for (int r = 0; p->fetches && r < rows; r++) {
+  for (int r = 0; !has_pairs && p->fetches && r < rows; r++) {
     PER_ISA(fetch_row)(&p->fetches->k, row + r + 2 * TALLEST, p->depth);
     PER_ISA(fetch_row)(&p->fetches->v, row + r, p->value_length);
   }
@@ -30,7 +39,8 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
     UNROLL for (int v = 0; v < vectors; v++) columns[v] = vf_load(b + v * LANES);
     UNROLL for (int r = 0; r < rows; r++) {
       vf x = vf_set(a[r * row_stride]);
-      UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = vf_fma(x, columns[v], sums[r][v]);
+      UNROLL for (int v = 0; v < vectors; v++) sums[r][v] =
+          PER_ISA(add_product)(has_pairs, x, columns[v], sums[r][v]);
     }
   }
   vf factor = vf_set(p->factor);
@@ -41,27 +51,40 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
 }
 
 // The last rows are cut so that no tile has just one or two, which would wait for its own sums.
-WICK_INLINE void PER_ISA(strided_rows)(const strided_product *p, int64_t rows, int vectors) {
+WICK_INLINE void PER_ISA(strided_rows)(const strided_product *p, int64_t rows, int vectors,
+                                       bool has_pairs) {
   int64_t row = 0;
   int64_t rest = rows % TALLEST,
           kept = (rest == 1 || rest == 2 || rest == 5) && LANES > 1 ? TALLEST : 0;
   for (; rows - row >= TALLEST + kept; row += TALLEST)
-    PER_ISA(strided_tile)(p, row, TALLEST, vectors);
-  for (; LANES > 1 && rows - row >= 4; row += 4) PER_ISA(strided_tile)(p, row, 4, vectors);
-  for (; LANES > 1 && rows - row >= 3; row += 3) PER_ISA(strided_tile)(p, row, 3, vectors);
-  for (; row < rows; row++) PER_ISA(strided_tile)(p, row, 1, vectors);
+    PER_ISA(strided_tile)(p, row, TALLEST, vectors, has_pairs);
+  for (; LANES > 1 && rows - row >= 4; row += 4)
+    PER_ISA(strided_tile)(p, row, 4, vectors, has_pairs);
+  for (; LANES > 1 && rows - row >= 3; row += 3)
+    PER_ISA(strided_tile)(p, row, 3, vectors, has_pairs);
+  for (; row < rows; row++) PER_ISA(strided_tile)(p, row, 1, vectors, has_pairs);
 }
 
 // `columns` is a whole number of vectors.
-static void PER_ISA(strided_multiply)(strided_product *p, int64_t rows, int64_t columns) {
+WICK_INLINE void PER_ISA(strided_columns)(strided_product *p, int64_t rows, int64_t columns,
+                                          bool has_pairs) {
   for (;; columns -= VECTORS * LANES, p->b += VECTORS * LANES, p->c += VECTORS * LANES) {
     int64_t vectors = wick_min(columns / LANES, VECTORS);
-    if (vectors == 1) PER_ISA(strided_rows)(p, rows, 1);
-    if (vectors == 2) PER_ISA(strided_rows)(p, rows, 2);
-    if (vectors == 3 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 3);
-    if (vectors == 4 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 4);
+    if (vectors == 1) PER_ISA(strided_rows)(p, rows, 1, has_pairs);
+    if (vectors == 2) PER_ISA(strided_rows)(p, rows, 2, has_pairs);
+    if (vectors == 3 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 3, has_pairs);
+    if (vectors == 4 && VECTORS > 2) PER_ISA(strided_rows)(p, rows, 4, has_pairs);
     if (columns <= VECTORS * LANES) return;
     if (p->decay) p->decay += p->decay_step * VECTORS * LANES;
+  }
+}
+
+static void PER_ISA(strided_multiply)(strided_product *p, int64_t rows, int64_t columns,
+                                      bool has_pairs) {
+  if (HAS_PAIRS && has_pairs) {
+    PER_ISA(strided_columns)(p, rows, columns, true);
+  } else {
+    PER_ISA(strided_columns)(p, rows, columns, false);
   }
 }
 
@@ -158,6 +181,10 @@ WICK_INLINE vf PER_ISA(weigh_scores)(float *scores, int64_t count, int64_t strid
   return total;
 }
 
+#if HAS_PAIRS
+#include "kernels/attention/attend_pairs_avx512.inc"
+#endif
+
 // With the queries along the lanes, keys and values need no packing and the softmax no sums across
 // lanes.
 static void PER_ISA(score_many)(wick_attention_tile *tile, const wick_attention_block *block) {
@@ -168,11 +195,11 @@ static void PER_ISA(score_many)(wick_attention_tile *tile, const wick_attention_
                              .b_stride = tile->stride,
                              .c = tile->scores,
                              .c_stride = tile->stride,
-                             .depth = tile->depth,
+                             .depth = wick_ceil_div(tile->depth, 1 + tile->pairs_keys),
                              .factor = tile->scale,
                              .fetches = block->is_packed ? NULL : block,
                              .value_length = tile->width};
-  PER_ISA(strided_multiply)(&product, block->keys, tile->stride);
+  PER_ISA(strided_multiply)(&product, block->keys, tile->stride, tile->pairs_keys);
 }
 
 static void PER_ISA(accumulate_many)(wick_attention_tile *tile, const wick_attention_block *block) {
@@ -182,7 +209,11 @@ static void PER_ISA(accumulate_many)(wick_attention_tile *tile, const wick_atten
     vf before = block->is_first ? vf_set(-INFINITY) : vf_load(tile->largest + i);
     vf largest = PER_ISA(largest_score)(tile->scores + i, keys, stride, before);
     vf shift = PER_ISA(softmax_shift)(largest), decay = PER_ISA(softmax_weight)(before, shift);
-    vf total = PER_ISA(weigh_scores)(tile->scores + i, keys, stride, shift);
+    vf total =
+#if HAS_PAIRS
+        tile->pairs_values ? PER_ISA(weigh_pairs)(tile->scores + i, keys, stride, shift) :
+#endif
+                           PER_ISA(weigh_scores)(tile->scores + i, keys, stride, shift);
     vf_store(tile->largest + i, largest);
     vf_store(tile->totals + i,
              block->is_first ? total : vf_fma(vf_load(tile->totals + i), decay, total));
@@ -195,11 +226,11 @@ static void PER_ISA(accumulate_many)(wick_attention_tile *tile, const wick_atten
                              .b_stride = stride,
                              .c = tile->sums,
                              .c_stride = stride,
-                             .depth = keys,
+                             .depth = wick_ceil_div(keys, 1 + tile->pairs_values),
                              .factor = 1,
                              .decay = block->is_first ? NULL : decays,
                              .decay_step = 1};
-  PER_ISA(strided_multiply)(&product, tile->width, stride);
+  PER_ISA(strided_multiply)(&product, tile->width, stride, tile->pairs_values);
 }
 
 // Memory is the limit here, so this loop also fetches the values, and the keys that come later.
@@ -264,7 +295,7 @@ static void PER_ISA(accumulate_few)(wick_attention_tile *tile, const wick_attent
                              .depth = block->keys,
                              .factor = 1,
                              .decay = block->is_first ? NULL : ones};
-  PER_ISA(strided_multiply)(&product, tile->queries, tile->width);
+  PER_ISA(strided_multiply)(&product, tile->queries, tile->width, false);
 }
 
 // The last query stands in for those that its vector lacks.
@@ -318,16 +349,10 @@ static void PER_ISA(scatter_rows)(const wick_attention_tile *tile, const float *
 // Plain loops, which the compiler vectorises for each instruction set.
 static void PER_ISA(widen_row)(wick_dtype dtype, const void *restrict x, int64_t count, float zero,
                                float scale, float *restrict y) {
-  const uint16_t *halves = x;
   if (dtype == WICK_FLOAT32) {
     for (int64_t i = 0; i < count; i++) y[i] = ((const float *)x)[i] * scale;
-  } else if (dtype == WICK_INT8) {
-    for (int64_t i = 0; i < count; i++) y[i] = ((float)((const int8_t *)x)[i] - zero) * scale;
-  } else if (dtype == WICK_BFLOAT16) {
-    for (int64_t i = 0; i < count; i++) y[i] = wick_bfloat16_decode(halves[i]) * scale;
   } else {
-    for (int64_t i = 0; i < count; i++)
-      y[i] = wick_minifloat_decode(WICK_MINI_F16, halves[i]) * scale;
+    for (int64_t i = 0; i < count; i++) y[i] = ((float)((const int8_t *)x)[i] - zero) * scale;
   }
 }
 
@@ -346,17 +371,30 @@ static bool PER_ISA(find_visible)(const float *mask, int64_t count, float bound,
   return zeros == end - first;
 }
 
-static void PER_ISA(pack_rows)(const wick_key_rows *rows, int64_t count, int64_t length, float *y) {
-  int64_t rest = length % LANES, whole = length - rest, stride = rows->stride;
-  const float *first = rows->data;
-  for (int64_t row = 0; row < count; row++, y += length) {
-    const float *x = first + row * stride;
+WICK_INLINE void PER_ISA(pack_rows_of)(wick_dtype dtype, wick_stored_rows rows, int64_t length,
+                                       float *y) {
+  bool is_half = dtype != WICK_FLOAT32;
+  int64_t whole = rows.size - rows.size % LANES, item = is_half ? 2 : 4;
+  for (int64_t row = 0; row < rows.count; row++, y += length) {
+    const char *x = (const char *)rows.data + row * rows.stride * item;
     for (int64_t i = 0; i < whole; i += LANES) {
       KEEP_TURNS_APART(i);  // or it becomes a call of memcpy
-      vf_store(y + i, vf_load(x + i));
+      const void *from = x + i * item;
+      vf_store(y + i, is_half ? vf_load_half(dtype, from) : vf_load(from));
     }
-    if (rest) vf_store_part(y + whole, vf_load_part(x + whole, rest), rest);
+    if (LANES == 1 || whole == length) continue;
+    const void *rest = x + whole * item;
+    int64_t count = rows.size - whole;
+    vf_store_part(y + whole,
+                  is_half ? vf_load_half_part(dtype, rest, count) : vf_load_part(rest, count),
+                  length - whole);
   }
+}
+
+static void PER_ISA(pack_rows)(const wick_stored_rows *rows, int64_t length, float *y) {
+  if (rows->dtype == WICK_FLOAT32) PER_ISA(pack_rows_of)(WICK_FLOAT32, *rows, length, y);
+  if (rows->dtype == WICK_FLOAT16) PER_ISA(pack_rows_of)(WICK_FLOAT16, *rows, length, y);
+  if (rows->dtype == WICK_BFLOAT16) PER_ISA(pack_rows_of)(WICK_BFLOAT16, *rows, length, y);
 }
 
 static const wick_attention_kernel PER_ISA(attention_kernel) = {
@@ -368,10 +406,15 @@ static const wick_attention_kernel PER_ISA(attention_kernel) = {
     .gather_rows = PER_ISA(gather_rows),
     .scatter_rows = PER_ISA(scatter_rows),
     .pack_rows = PER_ISA(pack_rows),
+#if HAS_PAIRS
+    .pair_columns = PER_ISA(pair_columns),
+    .pair_rows = PER_ISA(pair_rows),
+#endif
     .widen = PER_ISA(widen_row),
     .find_visible = PER_ISA(find_visible),
     .lanes = LANES,
     .tile_queries = LANES == 1 ? 16 : VECTORS * LANES};
 
 #undef VECTORS
+#undef HAS_PAIRS
 #undef TALLEST

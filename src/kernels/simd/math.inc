@@ -41,19 +41,30 @@ WICK_INLINE vf vf_exp(vf x) {
   return vf_scale(vf_polynomial(rest, fit, WICK_COUNT(fit)), n);
 }
 
-// For x up to 127. Relative error under 3e-7. Gives 0 below -100, since subnormal products would
-// slow down whatever multiplies the result.
-WICK_INLINE void vf_exp2_each(vf *x, int vectors) {
-  static const float fit[] = {0.00132647352f, 0.00967151754f, 0.0555073377f,
-                              0.24022242f,    0.693146978f,   1};
+// `fit` is of 2^x from -1/2 to 1/2.
+WICK_INLINE void PER_ISA(exp2_by_fit)(vf *x, int vectors, const float *fit, int count) {
   vf n[WICK_MOST_AT_ONCE], y[WICK_MOST_AT_ONCE];
   UNROLL for (int j = 0; j < vectors; j++) {
     vf bounded = HAS_CUT_SCALE ? x[j] : vf_max(vf_set(-100), x[j]);
     n[j] = vf_round(bounded);
     y[j] = vf_sub(bounded, n[j]);
   }
-  PER_ISA(polynomial_each)(y, vectors, fit, WICK_COUNT(fit));
+  PER_ISA(polynomial_each)(y, vectors, fit, count);
   UNROLL for (int j = 0; j < vectors; j++) x[j] = vf_cut_scale(x[j], vf_set(-100), y[j], n[j]);
+}
+
+// For x up to 127. Relative error under 3e-7. Gives 0 below -100, since subnormal products would
+// slow down whatever multiplies the result.
+WICK_INLINE void vf_exp2_each(vf *x, int vectors) {
+  static const float fit[] = {0.00132647352f, 0.00967151754f, 0.0555073377f,
+                              0.24022242f,    0.693146978f,   1};
+  PER_ISA(exp2_by_fit)(x, vectors, fit, WICK_COUNT(fit));
+}
+
+// The same for results that are rounded to bfloat16. Relative error under 1.1e-4.
+WICK_INLINE void vf_coarse_exp2_each(vf *x, int vectors) {
+  static const float fit[] = {0.055008959f, 0.24221137f, 0.69328297f, 1};
+  PER_ISA(exp2_by_fit)(x, vectors, fit, WICK_COUNT(fit));
 }
 
 WICK_INLINE vf vf_exp2(vf x) {

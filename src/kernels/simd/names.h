@@ -153,6 +153,7 @@
 #define vf_exp PER_ISA(wick_vf_exp)
 #define WICK_MOST_AT_ONCE 4
 #define vf_exp2_each PER_ISA(wick_vf_exp2_each)
+#define vf_coarse_exp2_each PER_ISA(wick_vf_coarse_exp2_each)
 #define vf_gelu_each PER_ISA(wick_vf_gelu_each)
 #define vf_exp2 PER_ISA(wick_vf_exp2)
 #define vf_sigmoid PER_ISA(wick_vf_sigmoid)

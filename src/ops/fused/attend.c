@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/convert.h"
+#include "kernels/vector/cast.h"
 
 enum { QUERY, KEY, VALUE };
 enum { MOST_PARTS = 64, SHORTEST_SPAN = 16, SPAN_KEYS = 192 };
@@ -36,6 +36,7 @@ typedef struct attention_job {
   int64_t tile_rows, first_key, end_key;
   int64_t many_tiles, many_rows;  // the first tiles and rows. The rest make one tile of few.
   int64_t depth, width;           // as the kernel has them
+  bool pairs[3];                  // which inputs stay bfloat16, for the dot product
   int64_t worker_bytes, part_floats, packed_floats;
   int64_t packed_keys;  // how many of a head's, from `first_key`, a worker packs
   float *parts;         // for each tile, span and row: its largest score, its total and its sums
@@ -108,10 +109,30 @@ static void describe_terms(attention_job *job) {
   describe_sights(job);
 }
 
+static bool has_dense_halves(const wick_tensor *t) {
+  return wick_is_half(t->dtype) && wick_stride(t, -1) == 1;
+}
+
+static bool has_dense_bfloat16(const wick_tensor *t) {
+  return t->dtype == WICK_BFLOAT16 && has_dense_halves(t);
+}
+
+static void choose_pairs(attention_job *job) {
+  const wick_attention *given = job->given;
+  job->pairs[QUERY] = job->pairs[KEY] =
+      job->kernel->pair_rows && (job->call->cpu->half_products & WICK_CPU_BF16_DOT) &&
+      job->rows > WICK_FEW_QUERIES && has_dense_bfloat16(&given->inputs[QUERY].values) &&
+      has_dense_bfloat16(&given->inputs[KEY].values);
+  job->pairs[VALUE] = job->pairs[KEY] && given->attributes.may_round_weights &&
+                      has_dense_bfloat16(&given->inputs[VALUE].values) &&
+                      given->out.dtype == WICK_BFLOAT16;
+}
+
+// Whether a tile of few could read the rows that the others do.
 static bool has_whole_vectors(const attention_job *job, int which) {
   const wick_tensor *t = &job->given->inputs[which].values;
-  return t->dtype == WICK_FLOAT32 && wick_stride(t, -1) == 1 &&
-         wick_size(t, -1) % job->kernel->lanes == 0;
+  return (t->dtype == WICK_FLOAT32 || wick_is_half(t->dtype)) && !job->pairs[which] &&
+         wick_stride(t, -1) == 1 && wick_size(t, -1) % job->kernel->lanes == 0;
 }
 
 // Tiles have whole vectors of queries, in even numbers. A few more, such as the 49th of a window or
@@ -138,8 +159,9 @@ static void lay_out_scratch(attention_job *job, int64_t unit) {
   job->depth = wick_round_up(wick_size(&job->given->inputs[KEY].values, -1), unit);
   job->width = wick_round_up(wick_size(&job->given->out, -1), unit);
   job->part_floats = job->tile_rows * (2 + job->width);
+  bool converts = job->given->inputs[KEY].values.dtype != WICK_FLOAT32;
   job->packed_floats =
-      job->rows > 2 * job->kernel->tile_queries
+      job->rows > (converts ? job->kernel->lanes : 2 * job->kernel->tile_queries)
           ? wick_min(wick_size_mul(job->given->keys, job->depth + job->width), MOST_PACKED_FLOATS)
           : 0;
   int64_t floats =
@@ -160,6 +182,7 @@ static attention_job describe(const wick_call *call, const wick_attention *given
                        .end_key = given->keys};
   for (int d = 0; d < k->rank - 2; d++) job.heads *= k->sizes[d];
   job.rows = job.queries * job.group;
+  choose_pairs(&job);
   cut_tiles(&job);
   job.spans = count_spans(&job, given->keys);
   lay_out_scratch(&job, job.many_tiles ? 1 : job.kernel->lanes);
@@ -262,6 +285,10 @@ static bool has_plain_rows(const wick_tensor *t) {
 // Reads `count` elements along a tensor's last dimension as float32.
 static void read_row(const attention_job *job, const wick_tensor *t, const void *x, int64_t count,
                      float zero, float scale, float *y) {
+  if (has_dense_halves(t)) {
+    wick_halves[job->call->cpu->isa]->widen(t->dtype, count, x, y);
+    return;
+  }
   if (wick_stride(t, -1) == 1) {
     job->kernel->widen(t->dtype, x, count, zero, scale, y);
     return;
@@ -283,10 +310,15 @@ static void read_input(const attention_job *job, const wick_attention_input *inp
   for (; count < length; count++) y[count] = 0;
 }
 
+// Of a row as the kernel reads it. Paired values have a row for two keys.
+static int64_t row_floats(const attention_job *job, int which) {
+  return which == VALUE ? job->width : wick_ceil_div(job->depth, 1 + job->pairs[which]);
+}
+
 static void read_queries(const attention_job *job, tile_work *work) {
   const wick_attention_input *input = &job->given->inputs[QUERY];
   bool is_quantized = input->values.dtype == WICK_INT8;
-  int64_t offsets[3][WICK_TILE_QUERIES];
+  int64_t offsets[3][WICK_TILE_QUERIES], length = row_floats(job, QUERY);
   const float *rows[WICK_TILE_QUERIES];
   list_rows(job, work, &input->values, offsets[0]);
   if (is_quantized) list_rows(job, work, &input->zeros, offsets[1]);
@@ -294,6 +326,13 @@ static void read_queries(const attention_job *job, tile_work *work) {
   if (!work->is_few && has_plain_rows(&input->values)) {
     for (int64_t r = 0; r < work->tile.queries; r++)
       rows[r] = (const float *)input->values.data + offsets[0][r];
+  } else if (job->pairs[QUERY]) {
+    for (int64_t r = 0; r < work->tile.queries; r++) {
+      const void *row = wick_at(&input->values, offsets[0][r]);
+      job->kernel->pair_columns(&(wick_stored_rows){row, WICK_BFLOAT16, 1, job->depth, 0},
+                                work->rows + r * length);
+      rows[r] = work->rows + r * length;
+    }
   } else {
     for (int64_t r = 0; r < work->tile.queries; r++) {
       int64_t row[3] = {offsets[0][r], offsets[is_quantized][r], offsets[is_quantized ? 2 : 0][r]};
@@ -302,7 +341,7 @@ static void read_queries(const attention_job *job, tile_work *work) {
       rows[r] = to;
     }
   }
-  if (!work->is_few) job->kernel->gather_rows(&work->tile, rows, job->depth, work->q);
+  if (!work->is_few) job->kernel->gather_rows(&work->tile, rows, length, work->q);
 }
 
 // Keys or values where they lie, if that is allowed and the kernel can read them there, and
@@ -311,17 +350,21 @@ static wick_key_rows read_rows(const attention_job *job, int which, int64_t head
                                int64_t count, bool must_copy, float *room) {
   const wick_attention_input *input = &job->given->inputs[which];
   const wick_tensor *parts[] = {&input->values, &input->zeros, &input->scales};
-  int64_t length = which == KEY ? job->depth : job->width, offsets[3] = {0}, steps[3] = {0};
+  int64_t length = row_floats(job, which), offsets[3] = {0}, steps[3] = {0};
   for (int i = 0; i < (parts[0]->dtype == WICK_INT8 ? 3 : 1); i++) {
     steps[i] = wick_stride(parts[i], -2);
     offsets[i] = matrix_offset(parts[i], head) + key * steps[i];
   }
-  wick_key_rows rows = {wick_at(parts[0], offsets[0]), steps[0], wick_stride(parts[0], -1)};
+  int64_t step = wick_stride(parts[0], -1);
   bool fits = parts[0]->dtype == WICK_FLOAT32 && wick_size(parts[0], -1) == length &&
-              (rows.step == 1 || job->many_tiles);
-  if (fits && !must_copy) return rows;
-  if (fits && rows.step == 1) {
-    job->kernel->pack_rows(&rows, count, length, room);
+              (step == 1 || job->many_tiles);
+  if (fits && !must_copy) return (wick_key_rows){wick_at(parts[0], offsets[0]), steps[0], step};
+  wick_stored_rows stored = {wick_at(parts[0], offsets[0]), parts[0]->dtype, count,
+                             wick_size(parts[0], -1), steps[0]};
+  if (job->pairs[which]) {
+    (which == KEY ? job->kernel->pair_columns : job->kernel->pair_rows)(&stored, room);
+  } else if (has_plain_rows(parts[0]) || has_dense_halves(parts[0])) {
+    job->kernel->pack_rows(&stored, length, room);
   } else {
     for (int64_t row = 0; row < count; row++) {
       read_input(job, input, offsets, length, room + row * length);
@@ -351,18 +394,20 @@ static void read_block(const attention_job *job, tile_work *work, int64_t key,
   if (!block->is_packed) {
     block->k = read_rows(job, KEY, work->head, key, block->keys, false, work->keys);
     block->v = read_rows(job, VALUE, work->head, key, block->keys, false, work->values);
+    block->is_packed = block->k.data == work->keys && block->v.data == work->values;
     return;
   }
   float *keys = work->packed, *values = keys + job->packed_keys * job->depth;
+  int64_t depth = row_floats(job, KEY), share = 1 + job->pairs[VALUE];
   int64_t done = work->packed_head == work->head ? work->packed_end : 0;
   if (done < end) {
     key = job->first_key + done;
-    read_rows(job, KEY, work->head, key, end - done, true, keys + done * job->depth);
-    read_rows(job, VALUE, work->head, key, end - done, true, values + done * job->width);
+    read_rows(job, KEY, work->head, key, end - done, true, keys + done * depth);
+    read_rows(job, VALUE, work->head, key, end - done, true, values + done / share * job->width);
     work->packed_head = work->head, work->packed_end = end;
   }
-  block->k = (wick_key_rows){keys + start * job->depth, job->depth, 1};
-  block->v = (wick_key_rows){values + start * job->width, job->width, 1};
+  block->k = (wick_key_rows){keys + start * depth, depth, 1};
+  block->v = (wick_key_rows){values + start / share * job->width, job->width, 1};
 }
 
 static void find_sights(const attention_job *job, tile_work *work) {
@@ -473,6 +518,12 @@ static void attend_span(const attention_job *job, tile_work *work, int64_t first
     all[0] = wick_max(all[0], row->is_clear ? row->range[0] : end);
     all[1] = wick_min(all[1], row->range[1]);
   }
+  if (job->pairs[VALUE] && any[0] < any[1]) {  // no block may part a pair
+    any[0] -= (any[0] - first) & 1;
+    any[1] += any[1] < end && (any[1] - first) & 1;
+    all[0] += (all[0] - first) & 1;
+    all[1] -= all[1] < end && (all[1] - first) & 1;
+  }
   if (all[0] >= all[1]) all[0] = all[1] = any[1];
   meet_keys(job, work, any[0], all[0], true, &block);
   meet_keys(job, work, all[0], all[1], false, &block);
@@ -507,8 +558,7 @@ static void write_rows(const attention_job *job, tile_work *work) {
     rows[r] = converts ? work->rows + r * width : (float *)out->data + offsets[r];
   give_sums(job, work, factors, width, rows);
   for (int64_t r = 0; converts && r < tile->queries; r++)
-    wick_convert(wick_dense_row(wick_at(out, offsets[r]), out->dtype),
-                 wick_dense_row(rows[r], WICK_FLOAT32), width);
+    wick_halves[job->call->cpu->isa]->narrow(out->dtype, width, rows[r], wick_at(out, offsets[r]));
 }
 // NOLINTEND(clang-analyzer-core.*)
 
@@ -537,6 +587,8 @@ static tile_work *begin_tile(const attention_job *job, int64_t index, size_t wor
   tile->scale = job->given->attributes.scale;
   tile->depth = job->depth;
   tile->width = job->width;
+  tile->pairs_keys = job->pairs[KEY];
+  tile->pairs_values = job->pairs[VALUE];
   tile->q = work->q = work->floats;
   tile->scores = work->q + job->tile_rows * job->depth;
   tile->sums = tile->scores + job->tile_rows * WICK_BLOCK_KEYS;

@@ -1,4 +1,4 @@
-// softmax(terms(q k * scale)) v, for all the attention operators. It is computed in float32, a tile
+// softmax(terms(q k * scale)) v, for all the attention operators. It is summed in float32, a tile
 // of queries and a block of keys at a time, so that the matrix of scores is never stored.
 #ifndef WICK_OPS_FUSED_ATTEND_H
 #define WICK_OPS_FUSED_ATTEND_H
@@ -20,6 +20,7 @@ typedef struct wick_attention_attributes {
   float scale;
   int32_t zeroes_masked_rows;  // a query that sees no key gives zeros, and otherwise NaN
   int32_t skips_hidden_keys;   // a NaN or an infinity in what the mask hides then need not spread
+  int32_t may_round_weights;   // to the values' dtype, as eager does, if the result has that too
   int32_t term_count;
   wick_attention_term terms[WICK_ATTENTION_TERMS];
 } wick_attention_attributes;

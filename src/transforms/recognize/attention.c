@@ -349,6 +349,7 @@ static wick_ir_value *add_attention(wick_graph *graph, const attention *found,
                                     const operand *operands, bool is_guarded, wick_dtype dtype) {
   wick_attention_attributes attributes = {.scale = (float)found->scale,
                                           .zeroes_masked_rows = is_guarded,
+                                          .may_round_weights = is_guarded || wick_is_half(dtype),
                                           .skips_hidden_keys = is_cache(graph, operands[1].value) &&
                                                                is_cache(graph, operands[2].value)};
   wick_ir_value *args[3 + WICK_ATTENTION_TERMS];
