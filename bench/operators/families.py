@@ -4,6 +4,7 @@ import fnmatch
 
 from bench.operators import axes, elementwise, layers, movement, quantized
 from bench.operators.case import LARGE, SMALL, Case
+from bench.operators.halves import in_half_type
 
 FAMILIES = [
     *(elementwise.unary, elementwise.binary, elementwise.cast, elementwise.fill),
@@ -44,4 +45,6 @@ def all_cases() -> list[Case]:
         for call in family(size)
         if size is LARGE or not (call.eager or call.is_16_bit)
     ]
+    twins = [(case, in_half_type(case.call)) for case in cases if case.size == LARGE.name]
+    cases += [Case(case.family, case.size, twin) for case, twin in twins if twin]
     return list({str(case): case for case in cases}.values())

@@ -110,7 +110,7 @@ static bool stays_small(const wick_graph *graph, const wick_node *node) {
 bool wick_node_needs_widening(const wick_graph *graph, const wick_node *node) {
   for (int i = 0; node->step.op->widens && i < node->step.args.count; i++) {
     const wick_tensor *t = wick_operand_tensor(&wick_node_arg(graph, node, i)->operand);
-    if (t && t->dtype != wick_widened(t->dtype)) return true;
+    if (t && t->dtype != wick_op_dtype(node->step.op, t->dtype)) return true;
   }
   return false;
 }

@@ -16,4 +16,6 @@ LIST(wick_i64_row_gemm);
 LIST(wick_c64_row_gemm);
 LIST(wick_c128_row_gemm);
 LIST(wick_f32_dot_gemm);
+LIST(wick_half_row_gemm);
+LIST(wick_half_dot_gemm);
 #undef LIST

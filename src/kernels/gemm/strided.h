@@ -4,6 +4,7 @@
 #define WICK_KERNELS_GEMM_STRIDED_H
 
 #include "base/cpu.h"
+#include "base/dtype.h"
 
 #define WICK_ROW_GEMM_COLUMNS 512  // the most in a product of one row
 
@@ -11,6 +12,8 @@
 typedef struct wick_strided_gemm {
   wick_isa isa;
   wick_dot dot;
+  uint32_t half_products;
+  wick_dtype half;  // for the kernels that take float16 and bfloat16
   int64_t rows, depth, columns;
   const void *a, *b;
   void *c;
@@ -35,5 +38,9 @@ extern wick_strided_gemm_fn *const wick_c128_row_gemm[WICK_ISA_COUNT];
 
 // a has one row, and both operands are adjacent along the depth.
 extern wick_strided_gemm_fn *const wick_f32_dot_gemm[WICK_ISA_COUNT];
+
+// Both kinds of product of one row, for a half b. The row is dense float32, and so is c.
+extern wick_strided_gemm_fn *const wick_half_row_gemm[WICK_ISA_COUNT];
+extern wick_strided_gemm_fn *const wick_half_dot_gemm[WICK_ISA_COUNT];
 
 #endif

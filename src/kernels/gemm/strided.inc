@@ -78,21 +78,23 @@ DEFINE_ROW(wick_i64_row_gemm, uint64_t, 1)
 DEFINE_ROW(wick_c64_row_gemm, float, 2)
 DEFINE_ROW(wick_c128_row_gemm, double, 2)
 
-static void PER_ISA(wick_f32_dot_gemm)(const wick_strided_gemm *gemm) {
+WICK_INLINE void PER_ISA(dot_gemm)(wick_dtype dtype, const wick_strided_gemm *gemm) {
   const float *a = gemm->a;
+  int64_t size = dtype == WICK_FLOAT32 ? 4 : 2;
   float *c = gemm->c;
   int64_t tail = gemm->depth % LANES, whole = gemm->depth - tail;
   vf last = vf_load_part(a + whole, tail);
   for (int64_t column = 0; column < gemm->columns; column += 4) {
-    const float *b[4];
+    const char *b[4];
     vf sums[4];
     UNROLL for (int j = 0; j < 4; j++) {
-      b[j] = (const float *)gemm->b + wick_min(column + j, gemm->columns - 1) * gemm->b_column;
-      sums[j] = vf_mul(last, vf_load_part(b[j] + whole, tail));
+      b[j] = (const char *)gemm->b + wick_min(column + j, gemm->columns - 1) * gemm->b_column * size;
+      const void *rest = b[j] + whole * size;
+      sums[j] = vf_mul(last, size == 4 ? vf_load_part(rest, tail) : vf_load_half_part(dtype, rest, tail));
     }
     for (int64_t k = 0; k < whole; k += LANES) {
       vf x = vf_load(a + k);
-      UNROLL for (int j = 0; j < 4; j++) sums[j] = vf_fma(x, vf_load(b[j] + k), sums[j]);
+      UNROLL for (int j = 0; j < 4; j++) sums[j] = vf_fma(x, vf_load_as(dtype, b[j] + k * size, 0), sums[j]);
     }
     UNROLL for (int j = 0; j < 4; j++) {
       if (column + j < gemm->columns)
@@ -101,6 +103,46 @@ static void PER_ISA(wick_f32_dot_gemm)(const wick_strided_gemm *gemm) {
   }
 }
 
+static void PER_ISA(wick_f32_dot_gemm)(const wick_strided_gemm *gemm) {
+  PER_ISA(dot_gemm)(WICK_FLOAT32, gemm);
+}
+
+// Adds `count` rows of b, from row `k` on.
+WICK_INLINE void PER_ISA(add_half_rows)(wick_dtype half, const wick_strided_gemm *gemm, int64_t k,
+                                        int count, float *sums) {
+  int64_t i = 0, columns = gemm->columns, stride = gemm->b_depth;
+  const uint16_t *b = (const uint16_t *)gemm->b + k * stride;
+  vf x[4];
+  UNROLL for (int j = 0; j < count; j++) x[j] = vf_set(((const float *)gemm->a)[k + j]);
+  for (; columns - i >= LANES; i += LANES) {
+    vf sum = vf_load(sums + i);
+    UNROLL for (int j = 0; j < count; j++) sum = vf_fma(x[j], vf_load_half(half, b + j * stride + i), sum);
+    vf_store(sums + i, sum);
+  }
+  for (int j = 0; LANES > 1 && i < columns && j < count; j++) {
+    vf rest = vf_load_half_part(half, b + j * stride + i, columns - i);
+    vf_store(sums + i, vf_fma(x[j], rest, vf_load(sums + i)));
+  }
+}
+
+WICK_INLINE void PER_ISA(half_row_gemm)(wick_dtype half, const wick_strided_gemm *gemm) {
+  _Alignas(WICK_ALIGNMENT) float sums[WICK_ROW_GEMM_COLUMNS];
+  memset(sums, 0, (size_t)wick_round_up(gemm->columns, LANES) * sizeof *sums);
+  int64_t k = 0;
+  for (; LANES > 1 && gemm->depth - k >= 4; k += 4) PER_ISA(add_half_rows)(half, gemm, k, 4, sums);
+  for (; k < gemm->depth; k++) PER_ISA(add_half_rows)(half, gemm, k, 1, sums);
+  PER_ISA(store_float)(gemm, sums, gemm->columns, gemm->c);
+}
+
+#define DEFINE_HALVES(name, body)                                           \
+  static void PER_ISA(name)(const wick_strided_gemm *gemm) { \
+    if (gemm->half == WICK_FLOAT16) PER_ISA(body)(WICK_FLOAT16, gemm); \
+    if (gemm->half != WICK_FLOAT16) PER_ISA(body)(WICK_BFLOAT16, gemm); \
+  }
+DEFINE_HALVES(wick_half_dot_gemm, dot_gemm)
+DEFINE_HALVES(wick_half_row_gemm, half_row_gemm)
+
+#undef DEFINE_HALVES
 #undef DEFINE_ROW
 #undef DEFINE_STORE
 #undef DEFINE_TILED

@@ -2,9 +2,13 @@
 // time. A back end replaces those with constant weights by its layers.
 #include <math.h>
 
+#include "kernels/gemm/f32.h"
+#include "kernels/vector/cast.h"
+#include "kernels/vector/elementwise.h"
 #include "ops/core/copy.h"
 #include "ops/core/gemm_grid.h"
 #include "ops/core/map.h"
+#include "ops/core/walk.h"
 #include "ops/map/complex_math.h"
 #include "ops/nn/strided_gemm.h"
 #include "ops/ops.h"
@@ -59,6 +63,41 @@ static wick_status gemm_shape(const wick_call *call, int lowest_rank, int highes
   return WICK_OK;
 }
 
+static const wick_tensor *addend_of(const wick_call *call) {
+  if (scales_and_adds(call)) return wick_arg_tensor(call, ADDMM_ADDEND);
+  return call->step->op == &wick_op_linear ? wick_arg_tensor_or_null(call, 2) : NULL;
+}
+
+static double factor(const wick_chunk *chunk, int arg) {
+  return scales_and_adds(chunk->call) ? wick_arg_real(chunk->call, arg) : 1;
+}
+
+static uint64_t whole_factor(const wick_chunk *chunk, int arg) {
+  double real = factor(chunk, arg);
+  return fabs(real) < 0x1p63 ? (uint64_t)(int64_t)real : 0;
+}
+
+// With a beta of 0 the addend is ignored, NaN and all.
+static double scaled_sum(const wick_chunk *chunk, double product, double addend) {
+  double beta = factor(chunk, ADDMM_BETA);
+  return product * factor(chunk, ADDMM_ALPHA) + (beta == 0 ? 0 : addend * beta);
+}
+
+static void finish_f32(wick_chunk *chunk) {
+  if (factor(chunk, ADDMM_ALPHA) == 1 && factor(chunk, ADDMM_BETA) == 1) {
+    wick_f32_binary[chunk->call->cpu->isa](WICK_BINARY_ADD, chunk->count, chunk->in[0],
+                                           chunk->in[1], chunk->out);
+  } else {
+    WICK_LOOP_BODY(float, float, (float)scaled_sum(chunk, a, b))
+  }
+}
+WICK_LOOP(finish_f64, double, scaled_sum(chunk, a, b))
+WICK_COMPLEX_LOOP(finish_c128,
+                  wick_complex_of(scaled_sum(chunk, a.re, b.re), scaled_sum(chunk, a.im, b.im)))
+WICK_LOOP(finish_i64, int64_t,
+          (uint64_t)a *whole_factor(chunk, ADDMM_ALPHA) +
+              (uint64_t)b * whole_factor(chunk, ADDMM_BETA))
+
 typedef struct matmul_job {
   const wick_call *call;
   const wick_strided_kernel *kernel;  // NULL for wick::q8_matmul
@@ -67,16 +106,53 @@ typedef struct matmul_job {
   int64_t summands;                   // matrices of the batch that go into one result
   wick_strided_gemm_fn *unpacked;     // NULL, or the kernel for a product of one row
   int64_t piece;                      // of the depth
+  wick_tensor addend;                 // for half types: broadcast to the output, or without data
 } matmul_job;
 
 static bool is_on_q8(const wick_call *call) { return call->step->op == &wick_op_q8_matmul; }
 
-static int64_t panel_bytes(const wick_call *call) {
-  return is_on_q8(call) ? wick_q8_matmul_bytes(call) : wick_strided_panel_bytes(call->cpu->isa);
+static bool gives_halves(const wick_call *call) {
+  return !WICK_DEVICE && !is_on_q8(call) && wick_is_half(wick_out(call, 0)->dtype);
+}
+
+// For half types, a worker's scratch begins with a block of float32 sums.
+static int64_t sums_bytes(const wick_call *call) {
+  if (!gives_halves(call)) return 0;
+  return 4 * wick_max(BLOCK_ROWS * wick_f32_gemm[call->cpu->isa]->panel_width, WICK_ROW_GEMM_COLUMNS);
+}
+
+// A product of one row of halves has that row, widened, in place of a panel.
+static int64_t block_bytes(const wick_call *call) {
+  if (is_on_q8(call)) return wick_q8_matmul_bytes(call);
+  return sums_bytes(call) +
+         wick_max(wick_strided_panel_bytes(call->cpu->isa), gives_halves(call) ? 4 * DOT_DEPTH : 0);
 }
 
 static int64_t matmul_scratch(const wick_call *call) {
-  return wick_scratch_per_worker(call, panel_bytes(call));
+  return wick_scratch_per_worker(call, block_bytes(call));
+}
+
+// Adds the addend to a block's sums, whose rows are `width` apart, and rounds them into the output
+// from element `first` on.
+static void store_halves(const matmul_job *job, const wick_gemm_block *block, int64_t width,
+                         int64_t first) {
+  const wick_tensor *out = wick_out(job->call, 0), *addend = &job->addend;
+  wick_isa isa = job->call->cpu->isa;
+  int64_t columns = wick_size(&job->b, -1), step = 0, loaded = -1;
+  for (int d = 0; d < addend->rank; d++) step = addend->sizes[d] > 1 ? addend->strides[d] : step;
+  float *sums = block->scratch, terms[WICK_ROW_GEMM_COLUMNS];
+  for (int64_t row = 0; addend->data && row < block->rows; row++) {
+    int64_t at = wick_offset_of(addend, first + row * columns);
+    if (at != loaded) {
+      wick_cast(isa, wick_dense_row(terms, WICK_FLOAT32),
+                (wick_row){wick_at(addend, loaded = at), 2 * step, addend->dtype}, block->columns);
+    }
+    float *line = sums + row * width;
+    finish_f32(&(wick_chunk){job->call, block->columns, {line, terms, line}, .out = line});
+  }
+  wick_patch_convert(
+      isa, &(wick_patch){wick_at(out, first), out->dtype, block->rows, 2 * columns, block->columns, 2},
+      &(wick_patch){block->scratch, WICK_FLOAT32, block->rows, 4 * width, block->columns, 4});
 }
 
 static void multiply_block(const void *context, const wick_gemm_block *block) {
@@ -84,6 +160,9 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   const wick_strided_kernel *kernel = job->kernel;
   int64_t depth = wick_size(&job->a, -1), columns = wick_size(&job->b, -1);
   int64_t c = (block->batch * wick_size(&job->a, -2) + block->row) * columns + block->column;
+  bool is_half = gives_halves(job->call);
+  int64_t c_row = is_half ? wick_round_up(block->columns, wick_f32_gemm[job->call->cpu->isa]->lanes) : columns;
+  void *panel = (char *)block->scratch + sums_bytes(job->call);
   for (int64_t each = block->batch; each < block->batch + job->summands; each++) {
     int64_t a = wick_offset_of(&job->a_batch, each) + block->row * wick_stride(&job->a, -2);
     int64_t b = wick_offset_of(&job->b_batch, each) + block->column * wick_stride(&job->b, -1);
@@ -91,22 +170,30 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
     for (int64_t k = 0; kernel && k < depth; k += job->piece) {
       wick_strided_gemm gemm = {.isa = job->call->cpu->isa,
                                 .dot = job->call->cpu->dot,
+.half_products = job->call->cpu->half_products,
+.half = job->a.dtype,
                                 .rows = block->rows,
                                 .depth = wick_min(depth - k, job->piece),
                                 .columns = block->columns,
                                 .a = wick_at(&job->a, a + k * wick_stride(&job->a, -1)),
                                 .b = wick_at(&job->b, b + k * wick_stride(&job->b, -2)),
-                                .c = wick_at(wick_out(job->call, 0), c),
+                                .c = is_half ? block->scratch : wick_at(wick_out(job->call, 0), c),
                                 .a_row = wick_stride(&job->a, -2),
                                 .a_depth = depth > 1 ? wick_stride(&job->a, -1) : 1,
                                 .b_depth = wick_stride(&job->b, -2),
                                 .b_column = wick_stride(&job->b, -1),
-                                .c_row = columns,
+                                .c_row = c_row,
                                 .adds = k > 0 || each > block->batch};
-      if (!job->unpacked) kernel->pack(&gemm, block->scratch);
+      if (!job->unpacked) kernel->pack(&gemm, panel);
+      if (job->unpacked && is_half) {
+        wick_cast(gemm.isa, wick_dense_row(panel, WICK_FLOAT32),
+                  (wick_row){(void *)gemm.a, 2 * gemm.a_depth, gemm.half}, gemm.depth);
+        gemm.a = panel;
+      }
       (job->unpacked ? job->unpacked : kernel->multiply)(&gemm);
     }
   }
+  if (is_half) store_halves(job, block, c_row, c);
 }
 
 // Sets `unpacked` and `piece`, and returns the columns of a block. One column is computed as one
@@ -119,7 +206,7 @@ static int64_t choose_kernel(matmul_job *job) {
     wick_tensor_swap_dims(&a, a.rank - 2, a.rank - 1);
     wick_tensor_swap_dims(&b, b.rank - 2, b.rank - 1);
   }
-  bool is_f32 = a.dtype == WICK_FLOAT32,
+  bool is_f32 = job->kernel->sum == WICK_FLOAT32,
        is_row = wick_size(&a, -2) == 1 && job->kernel->row_kernels;
   bool dots = !WICK_DEVICE && is_row && is_f32 && wick_stride(&a, -1) == 1 &&
               wick_stride(&b, -2) == 1 && wick_size(&a, -1) >= SHORTEST_DOT;
@@ -127,8 +214,15 @@ static int64_t choose_kernel(matmul_job *job) {
   job->piece = dots ? DOT_DEPTH : job->kernel->packed_depth;
   if (!dots && !is_row) return wick_strided_block_columns(job->kernel, isa);
   job->a = a, job->b = b;
-  job->unpacked = dots ? wick_f32_dot_gemm[isa] : job->kernel->row_kernels[isa];
+  job->unpacked = !dots ? job->kernel->row_kernels[isa] : gives_halves(job->call) ? wick_half_dot_gemm[isa] : wick_f32_dot_gemm[isa];
   return dots ? DOT_COLUMNS : WICK_ROW_GEMM_COLUMNS;
+}
+
+static wick_status add_addend(const wick_call *call) {
+  static const wick_map finish = {.inputs = 2, WICK_LOOPS_AND_COMPLEX(finish)};
+  const wick_tensor *out = wick_out(call, 0), *addend = addend_of(call);
+  return addend ? wick_map_tensors(call, &finish, out->dtype, out, (wick_tensor[]){*out, *addend})
+                : WICK_OK;
 }
 
 static wick_status matmul_run(const wick_call *call) {
@@ -139,8 +233,10 @@ static wick_status matmul_run(const wick_call *call) {
   int64_t depth = wick_size(&job.a, -1);
   if ((depth == 0 && job.kernel) || job.summands == 0) {
     wick_fill_real(call->cpu, wick_out(call, 0), 0);
-    return WICK_OK;
+    return add_addend(call);
   }
+  if (gives_halves(call) && addend_of(call))
+    job.addend = wick_tensor_expand(addend_of(call), wick_out(call, 0));
   int64_t block_columns = job.kernel ? choose_kernel(&job) : wick_q8_matmul_width(call);
   wick_tensor a_batch = batch_of(&job.a), b_batch = batch_of(&job.b), batch = a_batch;
   WICK_TRY(wick_broadcast(call, &batch, &b_batch));
@@ -152,7 +248,7 @@ static wick_status matmul_run(const wick_call *call) {
                          .groups = 1,
                          .columns = {wick_size(&job.b, -1)},
                          .block_columns = block_columns,
-                         .scratch_bytes = panel_bytes(call),
+                         .scratch_bytes = block_bytes(call),
                          .visit = multiply_block};
   wick_gemm_cut_rows(&grid, &(wick_gemm_blocking){BLOCK_ROWS, .row_multiple = BLOCK_ROWS});
   wick_gemm_run(&grid,
@@ -160,7 +256,7 @@ static wick_status matmul_run(const wick_call *call) {
                     (job.unpacked ? 1 + wick_min(block_columns, grid.columns[0]) / 8
                                   : (grid.block_rows + 4) * 2),
                 &job);
-  return WICK_OK;
+  return gives_halves(call) ? WICK_OK : add_addend(call);
 }
 
 static int64_t matmul_multiplies(const wick_call *call) {
@@ -175,7 +271,7 @@ static wick_status matmul_shape(const wick_call *call) {
   return rank ? gemm_shape(call, rank, rank) : gemm_shape(call, 2, WICK_MAX_RANK);
 }
 
-#define WIDENS .widens = true, .takes_narrow = WICK_DTYPE_BIT(WICK_INT32)
+#define WIDENS .widens = true, .takes_narrow = WICK_DTYPE_BIT(WICK_INT32) | WICK_FLOATS
 #define GEMM .multiplies = matmul_multiplies, .scratch_size = matmul_scratch
 #define MATMUL .signature = "TT", .layouts = "R", GEMM, .shape = matmul_shape, .run = matmul_run
 
@@ -229,40 +325,7 @@ static wick_status addmm_shape(const wick_call *call) {
   return check_addend(call, wick_arg_tensor(call, ADDMM_ADDEND), "the addend");
 }
 
-static double factor(const wick_chunk *chunk, int arg) {
-  return scales_and_adds(chunk->call) ? wick_arg_real(chunk->call, arg) : 1;
-}
-
-static uint64_t whole_factor(const wick_chunk *chunk, int arg) {
-  double real = factor(chunk, arg);
-  return fabs(real) < 0x1p63 ? (uint64_t)(int64_t)real : 0;
-}
-
-// With a beta of 0 the addend is ignored, NaN and all.
-static double scaled_sum(const wick_chunk *chunk, double product, double addend) {
-  double beta = factor(chunk, ADDMM_BETA);
-  return product * factor(chunk, ADDMM_ALPHA) + (beta == 0 ? 0 : addend * beta);
-}
-
-WICK_LOOP(finish_f32, float, scaled_sum(chunk, a, b))
-WICK_LOOP(finish_f64, double, scaled_sum(chunk, a, b))
-WICK_COMPLEX_LOOP(finish_c128,
-                  wick_complex_of(scaled_sum(chunk, a.re, b.re), scaled_sum(chunk, a.im, b.im)))
-WICK_LOOP(finish_i64, int64_t,
-          (uint64_t)a *whole_factor(chunk, ADDMM_ALPHA) +
-              (uint64_t)b * whole_factor(chunk, ADDMM_BETA))
-
-static wick_status multiply_and_add(const wick_call *call) {
-  static const wick_map finish = {.inputs = 2, WICK_LOOPS_AND_COMPLEX(finish)};
-  const wick_tensor *out = wick_out(call, 0);
-  const wick_tensor *addend =
-      wick_arg_tensor_or_null(call, scales_and_adds(call) ? ADDMM_ADDEND : 2);
-  WICK_TRY(matmul_run(call));
-  return addend ? wick_map_tensors(call, &finish, out->dtype, out, (wick_tensor[]){*out, *addend})
-                : WICK_OK;
-}
-
-#define GEMM_AND_ADD WIDENS, GEMM, .run = multiply_and_add
+#define GEMM_AND_ADD WIDENS, GEMM, .run = matmul_run
 const wick_op wick_op_linear = {.names = {"aten::linear.out"},
                                 .signature = "TTt",
                                 .layouts = "R",

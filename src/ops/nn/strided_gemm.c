@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "kernels/gemm/f32.h"
+#include "kernels/gemm/half.h"
 #include "kernels/gemm/int8.h"
+#include "kernels/vector/transpose.h"
 #include "ops/core/walk.h"
 
 enum { STRIP_ROWS = WICK_DEVICE ? 1 : 12, STEP_BYTES = 16 };
@@ -55,6 +57,76 @@ static void pack_wide(wick_strided_gemm *gemm, void *panel) { pack_plain(gemm, 8
 #if !WICK_DEVICE
 static void pack_i32(wick_strided_gemm *gemm, void *panel) { pack_plain(gemm, 4, panel); }
 static void multiply_i32(const wick_strided_gemm *gemm) { wick_i32_gemm[gemm->isa](gemm); }
+
+// Otherwise both operands are widened.
+static bool multiplies_pairs(const wick_strided_gemm *gemm) {
+  return gemm->a_depth == 1 &&
+         wick_product_for(gemm->half_products, gemm->half, gemm->half) == WICK_PRODUCT_BF16_DOT;
+}
+
+// Each word of the panel holds two steps of the depth.
+static void pack_pairs(const wick_strided_gemm *gemm, int64_t width, uint32_t *panel) {
+  int64_t columns = gemm->columns, step = gemm->b_column, k = 0;
+  if (gemm->b_depth == 1 && step % 2 == 0 && (uintptr_t)gemm->b % 4 == 0) {
+    k = gemm->depth & -2;
+    wick_f32_transpose[gemm->isa](columns, k / 2, gemm->b, step / 2, (float *)panel, width);
+  }
+  for (; k < gemm->depth; k += 2) {
+    static const uint16_t zeros[WICK_GEMM_MAX_PANEL];
+    bool is_lone = k + 1 == gemm->depth;
+    const uint16_t *low = (const uint16_t *)gemm->b + k * gemm->b_depth,
+                   *high = is_lone ? zeros : low + gemm->b_depth;
+    uint32_t *to = panel + k / 2 * width;
+    if (step == 1) {
+      for (int64_t i = 0; i < columns; i++) to[i] = low[i] | (uint32_t)high[i] << 16;
+    } else {
+      for (int64_t i = 0; i < columns; i++)
+        to[i] = low[i * step] | (uint32_t)high[is_lone ? 0 : i * step] << 16;
+    }
+  }
+}
+
+static void pack_half_panel(wick_strided_gemm *gemm, void *panel) {
+  int64_t columns = gemm->columns, width = wick_round_up(columns, wick_f32_gemm[gemm->isa]->lanes);
+  if (columns < width) memset(panel, 0, (size_t)(gemm->depth * width) * sizeof(float));
+  if (multiplies_pairs(gemm)) {
+    pack_pairs(gemm, width, panel);
+  } else {
+    wick_patch_convert(gemm->isa,
+                       &(wick_patch){panel, WICK_FLOAT32, gemm->depth, width * 4, columns, 4},
+                       &(wick_patch){(char *)gemm->b, gemm->half, gemm->depth, gemm->b_depth * 2,
+                                     columns, gemm->b_column * 2});
+  }
+  gemm->b = panel;
+  gemm->b_depth = width;
+  gemm->b_column = 1;
+}
+
+static void multiply_half_panel(const wick_strided_gemm *gemm) {
+  if (multiplies_pairs(gemm)) {
+    wick_gemm pairs = {.rows = gemm->rows,
+                       .columns = gemm->b_depth,
+                       .a_stride = gemm->a_row,
+                       .depth = gemm->depth,
+                       .segments = 1,
+                       .partial = gemm->adds ? gemm->c : NULL,
+                       .c = gemm->c};
+    wick_half_gemm(gemm->isa, WICK_PRODUCT_BF16_DOT, &pairs, gemm->a, gemm->b);
+    return;
+  }
+  _Alignas(WICK_ALIGNMENT) float strip[STRIP_ROWS * WICK_STRIDED_GEMM_DEPTH];
+  int64_t height = WICK_STRIDED_GEMM_DEPTH / gemm->depth * STRIP_ROWS;
+  wick_strided_gemm wide = *gemm;
+  wide.a = strip, wide.a_row = gemm->depth, wide.a_depth = 1;
+  for (int64_t row = 0; row < gemm->rows; row += height) {
+    wide.rows = wick_min(gemm->rows - row, height);
+    wide.c = (float *)gemm->c + row * gemm->c_row;
+    wick_patch from = {(char *)gemm->a + row * gemm->a_row * 2, gemm->half, wide.rows, gemm->a_row * 2, gemm->depth, gemm->a_depth * 2},
+               to = wick_dense_patch(strip, WICK_FLOAT32, &from);
+    wick_patch_convert(gemm->isa, &to, &from);
+    multiply_f32(&wide);
+  }
+}
 #endif
 
 // A complex product is a real one of twice the depth and the columns, in which each element of b
@@ -184,6 +256,8 @@ const wick_strided_kernel *wick_strided_kernel_for(wick_dtype input, wick_dtype 
      ROWS(wick_f64_row_gemm)},
 #if !WICK_DEVICE
     {WICK_INT32, WICK_INT32, WICK_INT32, multiply_i32, pack_i32, DEPTH, ROWS(wick_i32_row_gemm)},
+    {WICK_FLOAT16, WICK_FLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH, wick_half_row_gemm},
+    {WICK_BFLOAT16, WICK_BFLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH, wick_half_row_gemm},
 #endif
     {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, ROWS(wick_i64_row_gemm)},
     {WICK_INT8, WICK_INT8, WICK_INT32, multiply_i8, pack_i8, DEPTH, NULL},

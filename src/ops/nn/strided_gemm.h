@@ -17,7 +17,7 @@ typedef struct wick_strided_kernel {
 } wick_strided_kernel;
 
 // There is one for every dtype that an op which `widens` can get, but bool, and for 8-bit inputs
-// with int8 weights.
+// with int8 weights. Those for half types need a dense c, whose rows are whole vectors.
 const wick_strided_kernel *wick_strided_kernel_for(wick_dtype input, wick_dtype weight);
 
 int64_t wick_strided_block_columns(const wick_strided_kernel *kernel, wick_isa isa);
