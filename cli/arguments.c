@@ -66,6 +66,7 @@ typedef enum flag_id {
   DATA,
   MEMORY_LIMIT,
   MMAP,
+  PRECISION,
   NO_OPTIMIZE,
   SKIP_PASS,
   STOP_AFTER,
@@ -109,7 +110,7 @@ static const struct flag {
     [AGAINST] = {DIFF_FLAGS, "against", "WAY",
                  "exported (the default), or a value of WICK_CPU such as scalar"},
     [TOLERANCE] = {DIFF_FLAGS, "tolerance", "X",
-                   "let results differ by X of their largest value (default: 0.001)"},
+                   "let results differ by X of their peak (default: 0.001; half: 0.05)"},
     [HTML] = {INSPECT_FLAGS, "html", "FILE",
               "also write a page that draws the steps and their memory"},
     [RUNS] = {TIMING_FLAGS, "runs", "N", "time N runs (default: one second's worth, at least 10)"},
@@ -160,6 +161,8 @@ static const struct flag {
                       "refuse a model, or a run, that needs more"},
     [MMAP] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "mmap", NULL,
               "map the model's files, which must then not be written"},
+    [PRECISION] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS | IR_FLAGS, "precision", "NAME",
+                   "exact (the default), or half for 16-bit weights, caches and products"},
     [NO_OPTIMIZE] = {MODEL_FLAGS | TEXT_FLAGS, "no-optimize", NULL,
                      "run the operators as they were exported"},
     [SKIP_PASS] = {MODEL_FLAGS | EMBED_FLAGS | IR_FLAGS, "skip-pass", "PASS",
@@ -328,6 +331,10 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case OPS: self->libraries[self->library_count++] = text; return true;
     case MEMORY_LIMIT: return parse_number(id, text, 1, SIZE_MAX >> 20, &self->memory_limit_mib);
     case MMAP: self->maps_files = true; return true;
+    case PRECISION:
+      self->is_half_precision = strcmp(text, "half") == 0;
+      return self->is_half_precision || strcmp(text, "exact") == 0 ||
+             FAIL("--precision needs exact or half, not \"%s\"", text);
     case NO_OPTIMIZE: self->skips_passes = true; return true;
     case SKIP_PASS: self->skipped_passes[self->skipped_pass_count++] = text; return true;
     case STOP_AFTER: self->last_pass = text; return true;
@@ -398,7 +405,7 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
       .method = "forward",
       .sample_rate = DEFAULT_SAMPLE_RATE,
       .against = "exported",
-      .tolerance = 0.001,
+      .tolerance = -1,
       .rtol = 0.01,
       .atol = 0.01,
       .inputs = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
@@ -411,6 +418,9 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
   list_options(groups, options);
   if (!parse_words(argc, argv, options, out)) return false;
   if (out->wants_help) return true;
+  if (out->tolerance < 0) out->tolerance = out->is_half_precision ? 0.05 : 0.001;
+  REQUIRE(!out->is_half_precision || !out->has_target,
+          "--precision half is for this CPU, and does not go with --target");
   REQUIRE(out->model || out->lists_passes, "%s needs a .pte file; see wick %s --help", argv[0],
           argv[0]);
   REQUIRE(!(groups & EMBED_FLAGS) || (out->output && (out->has_target || out->is_for_loader)),

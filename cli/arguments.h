@@ -42,7 +42,7 @@ typedef struct arguments {
   wick_source *data;
   size_t data_count;
   uint64_t threads, seed, memory_limit_mib;
-  bool skips_passes, maps_files;
+  bool skips_passes, maps_files, is_half_precision;
 
   const char **skipped_passes, *last_pass, *shown_pass;
   size_t skipped_pass_count;

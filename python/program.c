@@ -68,10 +68,10 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   (void)keywords;
   PyObject *sources = NULL, *libraries = NULL, *allocate = NULL;
   Py_ssize_t threads = 0, memory_limit = 0;
-  int optimize = 0, maps = 0, keeps_attributes = 0;
-  if (!PyArg_ParseTuple(args, "O!npO!Onpp", &PyTuple_Type, &sources, &threads, &optimize,
+  int optimize = 0, maps = 0, keeps_attributes = 0, is_half = 0;
+  if (!PyArg_ParseTuple(args, "O!npO!Onppp", &PyTuple_Type, &sources, &threads, &optimize,
                         &PyTuple_Type, &libraries, &allocate, &memory_limit, &maps,
-                        &keeps_attributes)) {
+                        &keeps_attributes, &is_half)) {
     return NULL;
   }
   program *self = (program *)type->tp_alloc(type, 0);
@@ -81,7 +81,8 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   self->threads = (size_t)threads;
   self->memory_limit = (size_t)memory_limit;
   const wick_operator *const **op_lists = wick_py_open_libraries(libraries);
-  size_t flags = (optimize ? 0 : WICK_NO_OPTIMIZE) | (maps ? WICK_MMAP : 0);
+  size_t flags = (optimize ? 0 : WICK_NO_OPTIMIZE) | (maps ? WICK_MMAP : 0) |
+                 (is_half ? WICK_HALF_PRECISION : 0);
   if (!op_lists || !load_model(self, flags, keeps_attributes, op_lists)) Py_CLEAR(self);
   PyMem_Free((void *)op_lists);
   return (PyObject *)self;

@@ -100,6 +100,7 @@ static bool print_as_json(const runner *model, const measurements *times, const 
       {"threads", json_integer((json_int_t)wick_host_threads(model->session))},
       {"isa", json_string(wick_host_isa(model->model))},
       {"optimized", json_boolean(!given->skips_passes)},
+      {"precision", json_string(given->is_half_precision ? "half" : "exact")},
       {"made_up_inputs", json_boolean(model->has_made_up_inputs)},
       {"load_ms", json_real(model->load_ms)},
       {"first_result_ms", json_real(times->first_result_ms)},

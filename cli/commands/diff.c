@@ -141,10 +141,12 @@ static const char *find_pass(const arguments *given, const comparison *self, con
   return given->pipeline->passes[bad].name;
 }
 
-static description describe_run(const runner *model, bool skips_passes) {
+static description describe_run(const runner *model, const arguments *given) {
   description out = {""};
-  snprintf(out.text, sizeof out.text, "%s on %s", skips_passes ? "as exported" : "optimised",
-           wick_host_isa(model->model));
+  const char *way = given->skips_passes        ? "as exported"
+                    : given->is_half_precision ? "in half precision"
+                                               : "optimised";
+  snprintf(out.text, sizeof out.text, "%s on %s", way, wick_host_isa(model->model));
   return out;
 }
 
@@ -165,8 +167,7 @@ static void print_as_text(const comparison *self, const runner *runs, const desc
 }
 
 static bool publish(comparison *self, const runner *runs, const arguments *both) {
-  description titles[] = {describe_run(&runs[0], both[0].skips_passes),
-                          describe_run(&runs[1], both[1].skips_passes)};
+  description titles[] = {describe_run(&runs[0], &both[0]), describe_run(&runs[1], &both[1])};
   bool agree = runs_agree(self, runs);
   if (!agree && !both[0].skips_passes && both[1].skips_passes)
     self->pass = find_pass(both, self, runs);

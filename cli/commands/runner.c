@@ -14,14 +14,15 @@ double now_ms(void) {
 }
 
 wick_options runner_options(const arguments *given) {
-  return (wick_options){
-      .size = sizeof(wick_options),
-      .threads = (size_t)given->threads,
-      .data = given->data,
-      .data_count = given->data_count,
-      .flags = (given->skips_passes ? WICK_NO_OPTIMIZE : 0) | (given->maps_files ? WICK_MMAP : 0),
-      .op_lists = given->op_lists,
-      .memory_limit = (size_t)given->memory_limit_mib << 20};
+  return (wick_options){.size = sizeof(wick_options),
+                        .threads = (size_t)given->threads,
+                        .data = given->data,
+                        .data_count = given->data_count,
+                        .flags = (given->skips_passes ? WICK_NO_OPTIMIZE : 0) |
+                                 (given->maps_files ? WICK_MMAP : 0) |
+                                 (given->is_half_precision ? WICK_HALF_PRECISION : 0),
+                        .op_lists = given->op_lists,
+                        .memory_limit = (size_t)given->memory_limit_mib << 20};
 }
 
 wick_status runner_try_load(const arguments *given, runner *self, wick_error *error) {

@@ -145,6 +145,10 @@ enum {
   // processes share those that are not packed. But a file must not be written until the model is
   // closed, or runs give wrong answers or raise SIGBUS.
   WICK_MMAP = 2,
+  // Trade exactness for speed and memory: weights and KV caches may be kept in 16 bits, and
+  // products may round their inputs to that. Sums, norms and softmax stay float32, and so does the
+  // range. It has no effect with WICK_NO_OPTIMIZE.
+  WICK_HALF_PRECISION = 4,
 };
 
 struct wick_operator;

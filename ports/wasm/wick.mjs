@@ -6,6 +6,7 @@ const ERROR = { bytes: 1024, message: 4 };
 const KINDS = ["tensor", "int", "double", "bool", "string", "none"];
 const DTYPE_COUNT = 64;
 const NO_OPTIMIZE = 1;
+const HALF_PRECISION = 4;
 
 // The first dtype of an array is the one that it stands for. Those that JavaScript lacks go as
 // their bits, and a complex number as two elements.
@@ -74,12 +75,12 @@ class Model {
   #session;
   #dtypes;
 
-  constructor(heap, file, data, optimize) {
+  constructor(heap, file, data, flags) {
     const { api } = (this.#heap = heap);
     this.#error = heap.put(new Uint8Array(ERROR.bytes));
     this.#dtypes = Array.from({ length: DTYPE_COUNT }, (_, i) => api.wick_dtype_name(i) && heap.text(api.wick_dtype_name(i)));
     const source = (bytes) => [0, heap.put(bytes), bytes.length];
-    const options = heap.putWords([40, 0, 0, 0, 1, 0, heap.putWords(data.flatMap(source)), data.length, optimize ? 0 : NO_OPTIMIZE, 0]);
+    const options = heap.putWords([40, 0, 0, 0, 1, 0, heap.putWords(data.flatMap(source)), data.length, flags, 0]);
     const handle = heap.putWords([0]);
     this.#check(api.wick_model_load(heap.putWords(source(file)), options, handle, this.#error));
     const model = heap.word(handle);
@@ -178,7 +179,8 @@ let compiled;
  * Loads the contents of a .pte file, and of the .ptd files in `data`. Each model has a memory of its
  * own, which the garbage collector frees.
  */
-export async function load(file, { data = [], optimize = true } = {}) {
+export async function load(file, { data = [], optimize = true, precision = "exact" } = {}) {
+  if (precision !== "exact" && precision !== "half") throw new TypeError(`precision is ${JSON.stringify(precision)}, but must be "exact" or "half"`);
   const files = [bytesOf(file, "the model"), data.map((each) => bytesOf(each, "each of data"))];
   compiled ??= await compile(new URL("wick.wasm", import.meta.url));
   // The C library links a few system calls. All that Wick asks for is the environment: it is empty.
@@ -192,5 +194,5 @@ export async function load(file, { data = [], optimize = true } = {}) {
   const { exports } = await WebAssembly.instantiate(compiled, { wasi_snapshot_preview1: system });
   const heap = new Heap(exports);
   exports._initialize();
-  return new Model(heap, ...files, optimize);
+  return new Model(heap, ...files, (optimize ? 0 : NO_OPTIMIZE) | (precision === "half" ? HALF_PRECISION : 0));
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wick._core import Error
-from wick._model import Model, Source, load
+from wick._model import Model, Precision, Source, as_model
 from wick._values import to_torch
 
 
@@ -24,15 +24,17 @@ def compare(
     pte: Source | Model,
     inputs: Sequence[Any],
     method: str = "forward",
+    precision: Precision | None = None,
 ) -> list[Difference]:
     """Runs `module` in PyTorch eager and `pte` in Wick, and gives each output's error.
 
-    `inputs` are the module's arguments, nested as for its export.
+    `inputs` are the module's arguments, nested as for its export. `precision` is as for `load`;
+    a `Model` has its own.
     """
     import torch
     from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
-    model = pte if isinstance(pte, Model) else load(pte)
+    model = as_model(pte, precision)
     arguments = tree_map(to_torch, inputs if isinstance(inputs, list | tuple) else [inputs])
     actual = model.run(*tree_leaves(arguments), method=method)
     with torch.no_grad():

@@ -52,6 +52,7 @@ class Program:
         memory_limit: int,
         mmap: bool,
         keeps_attributes: bool,
+        is_half_precision: bool,
         /,
     ) -> Program: ...
     # An input is (array, dtype), a DLPack capsule, a number, a string or None.

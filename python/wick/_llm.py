@@ -17,7 +17,18 @@ from wick._messages import (
     encode_variables,
     is_message,
 )
-from wick._model import Model, Path, Source, encode_path, load, read_source, thread_count, whole
+from wick._model import (
+    Model,
+    Path,
+    Precision,
+    Source,
+    as_model,
+    encode_path,
+    load,
+    read_source,
+    thread_count,
+    whole,
+)
 from wick._tokenizer import Tokenizer
 
 End: TypeAlias = Literal["model", "stop", "max_tokens", "context", "cancelled"]
@@ -146,6 +157,7 @@ class LLM:
     as for `load`. `method` is the one that answers, such as a LoRA adapter's. `context` is the
     most tokens to hold, by default as many as the model can. With `speculate`, tokens are guessed
     from the conversation, and by the smaller model `draft` if there is one; answers are the same.
+    `precision` is as for `load`; a `Model` has its own.
     """
 
     def __init__(
@@ -160,13 +172,13 @@ class LLM:
         context: int | None = None,
         speculate: bool = True,
         draft: Source | Model | None = None,
+        precision: Precision | None = None,
     ) -> None:
         if tokenizer is None and isinstance(model, str | os.PathLike):
             tokenizer = os.path.dirname(model) or os.curdir
-        if not isinstance(model, Model):
-            model = load(model, threads=threads, mmap=mmap)
+        model = as_model(model, precision, threads, mmap)
         if draft is not None and not isinstance(draft, Model):
-            draft = load(draft, threads=threads, mmap=mmap)
+            draft = load(draft, threads=threads, mmap=mmap, precision=model.precision)
         self._chat_format = chat_format
         context = 0 if context is None else whole("context", context, 1, sys.maxsize)
         settings = thread_count(threads), method, context, speculate

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from threading import Event
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from wick._core import Error, Program
 from wick._turns import Turn
@@ -15,6 +15,7 @@ from wick._values import Info, allocate, describe, to_input
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | bytes | bytearray | memoryview
+Precision: TypeAlias = Literal["exact", "half"]
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,19 @@ class Model:
         memory_limit: int = 0,
         mmap: bool = False,
         keeps_attributes: bool = False,
+        precision: Precision = "exact",
     ) -> None:
+        self._precision = check_precision(precision)
         self._program = program = Program(
-            sources, threads, optimize, libraries, allocate, memory_limit, mmap, keeps_attributes
+            sources,
+            threads,
+            optimize,
+            libraries,
+            allocate,
+            memory_limit,
+            mmap,
+            keeps_attributes,
+            precision == "half",
         )
         self._source, *self._data = (
             os.path.abspath(os.fsdecode(each)) if is_path else each for each, is_path in sources
@@ -57,7 +68,9 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle is a call of `load`, so it opens in every later release. It has no state."""
-        return load, (self._source, self._data, *self._options), self._digests()
+        # Without the default precision, it opens in the releases before that argument too.
+        precision = () if self._precision == "exact" else (self._precision,)
+        return load, (self._source, self._data, *self._options, *precision), self._digests()
 
     def __setstate__(self, digests: Mapping[str, int]) -> None:
         """Refuses files that are not those of the model that was pickled."""
@@ -76,6 +89,11 @@ class Model:
     def methods(self) -> Mapping[str, Method]:
         """The methods by name, in file order."""
         return MappingProxyType(self._methods)
+
+    @property
+    def precision(self) -> Precision:
+        """As it was given to `load`."""
+        return self._precision
 
     def run(
         self,
@@ -116,6 +134,7 @@ def load(
     ops: Path | Iterable[Path] | None = None,
     memory_limit: int | None = None,
     mmap: bool = False,
+    precision: Precision = "exact",
 ) -> Model:
     """Loads a .pte file and compiles it for this CPU.
 
@@ -124,6 +143,7 @@ def load(
     external weights. `threads` defaults to one for each CPU. `ops` is one or several shared
     libraries of operators, which come before the built-in ones.
     `memory_limit` is the most bytes that the model may take, and as many each run.
+    `precision="half"` allows 16-bit weights, KV caches and products, for speed and memory.
     """
     if memory_limit is not None and not 1 <= memory_limit <= sys.maxsize:
         raise Error(f"memory_limit is {memory_limit}, but must be a number of bytes, or None")
@@ -131,11 +151,42 @@ def load(
         data = [data]
     sources = tuple(map(read_source, [path_or_bytes, *(data or [])]))
     return Model(
-        sources, thread_count(threads), optimize, library_paths(ops), memory_limit or 0, mmap
+        sources,
+        thread_count(threads),
+        optimize,
+        library_paths(ops),
+        memory_limit or 0,
+        mmap,
+        precision=precision,
     )
 
 
 load.__module__ = "wick"  # what a pickle names
+
+
+def as_model(
+    model: Source | Model,
+    precision: Precision | None,
+    threads: int | None = None,
+    mmap: bool = False,
+) -> Model:
+    """Loads a file. A `Model` keeps its precision, so it is refused if another is asked for."""
+    if not isinstance(model, Model):
+        return load(
+            model, threads=threads, mmap=mmap, precision="exact" if precision is None else precision
+        )
+    if precision is not None and check_precision(precision) != model.precision:
+        raise Error(
+            f"precision is {precision!r}, but the model was loaded with {model.precision!r}; "
+            "give the precision to wick.load"
+        )
+    return model
+
+
+def check_precision(precision: Precision) -> Precision:
+    if precision not in ("exact", "half"):
+        raise Error(f"precision is {precision!r}, but must be 'exact' or 'half'")
+    return precision
 
 
 def library_paths(ops: Path | Iterable[Path] | None) -> tuple[bytes, ...]:

@@ -52,6 +52,7 @@ static void print_layer(FILE *out, const wick_layer_params *layer) {
     fprintf(out, " input=%s weight=%s sum=%s", wick_dtype_name(types->input),
             wick_dtype_name(types->weight), wick_dtype_name(types->sum));
   }
+  SHOW(layer, may_round, 0);
   int32_t unit = layer->axes[2].stride > 0;  // a linear layer has no window
   SHOW_AXES(layer->axes, stride, unit), SHOW_AXES(layer->axes, dilation, unit);
   SHOW_AXES(layer->axes, pad_before, 0), SHOW_AXES(layer->axes, pad_after, 0);

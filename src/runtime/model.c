@@ -71,6 +71,8 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   WICK_TRY(wick_isa_choose(&self->compiler.cpu.isa, &self->compiler.cpu.dot, self->error));
   self->compiler.cpu.half_products = wick_cpu_half_products(self->compiler.cpu.dot);
   self->compiler.cpu.has_spare_adders = wick_cpu_has_spare_adders();
+  self->compiler.cpu.prefers_halves =
+      self->compiler.optimizes && self->options->flags & WICK_HALF_PRECISION;
   self->model->isa = self->compiler.cpu.isa;
   self->model->dot = self->compiler.cpu.dot;
   self->model->half_products = self->compiler.cpu.half_products;

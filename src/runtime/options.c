@@ -39,7 +39,8 @@ wick_status wick_options_read(const wick_options *given, wick_options *options, 
              "%zu threads are above the limit of %d", workers, WICK_MAX_WORKERS);
   WICK_CHECK(error, options->data || options->data_count == 0, WICK_BAD_ARGUMENT,
              "data is NULL, but data_count is not 0");
-  WICK_CHECK(error, (options->flags & ~(size_t)(WICK_NO_OPTIMIZE | WICK_MMAP)) == 0,
-             WICK_UNSUPPORTED, "the flags 0x%zx are unknown", options->flags);
+  size_t flags = WICK_NO_OPTIMIZE | WICK_MMAP | WICK_HALF_PRECISION;
+  WICK_CHECK(error, (options->flags & ~flags) == 0, WICK_UNSUPPORTED, "the flags 0x%zx are unknown",
+             options->flags);
   return WICK_OK;
 }

@@ -18,6 +18,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(fuse_inverted_residuals)},
     {WICK_SWEEP(choose_planar)},
     {WICK_SWEEP(pad_convolutions), .is_required = true},
+    {WICK_SWEEP(narrow_weights)},
     {WICK_SWEEP(pair_convolutions)},
     {WICK_PASS(fuse_token_quantization)},
     {WICK_SWEEP(remove_image_views)},

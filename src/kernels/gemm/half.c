@@ -16,11 +16,12 @@ const wick_product_traits wick_products[WICK_PRODUCT_COUNT] = {
 #endif
 };
 
-wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b) {
+wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b, bool may_round) {
   int i = b == WICK_FLOAT32 ? WICK_PRODUCT_F32 : WICK_PRODUCT_COUNT - 1;
   for (; i > WICK_PRODUCT_F32; i--) {
     const wick_product_traits *traits = &wick_products[i];
-    bool reads_a = traits->a == a || traits->a == WICK_FLOAT32;
+    bool reads_a =
+        traits->a == a || traits->a == WICK_FLOAT32 || (may_round && traits->a == WICK_BFLOAT16);
     if (reads_a && traits->b == b && !(traits->needs & ~half_products)) break;
   }
   return (wick_product)i;

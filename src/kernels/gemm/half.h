@@ -29,8 +29,9 @@ typedef struct wick_product_traits {
 
 extern const wick_product_traits wick_products[WICK_PRODUCT_COUNT];
 
-// The fastest one that rounds neither operand, on a CPU with these `half_products`.
-wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b);
+// The fastest one that rounds neither operand, on a CPU with these `half_products`. With
+// `may_round` it may round `a`, but must not overflow where float32 would not.
+wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b, bool may_round);
 
 // How many rows of the left side one instruction takes. Tiles are best a multiple of that.
 static inline int64_t wick_product_rows(wick_product product) {

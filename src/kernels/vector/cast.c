@@ -1,5 +1,7 @@
 #include "kernels/vector/cast.h"
 
+#include <math.h>
+
 #define WICK_KERNEL_FILE "kernels/vector/cast.inc"
 #include "kernels/simd/each_isa.h"
 
@@ -48,6 +50,23 @@ void wick_cast(wick_isa isa, wick_row to, wick_row from, int64_t count) {
       wick_row source = {(char *)from.data + done * from.stride_bytes, from.stride_bytes,
                          from.dtype};
       cast_in_stages(isa, part, source, wick_min(count - done, CAST_AT_ONCE));
+    }
+  }
+}
+
+void wick_cast_finite(wick_isa isa, wick_row to, wick_row from, int64_t count) {
+  if (to.dtype != WICK_BFLOAT16 || from.dtype != WICK_FLOAT32) {
+    wick_cast(isa, to, from, count);
+  } else if (from.stride_bytes == sizeof(float)) {
+    wick_halves[isa]->narrow_finite(count, from.data, to.data);
+  } else {
+    for (int64_t done = 0; done < count; done += CAST_AT_ONCE) {
+      float floats[CAST_AT_ONCE];
+      int64_t part = wick_min(count - done, CAST_AT_ONCE);
+      wick_row source = {(char *)from.data + done * from.stride_bytes, from.stride_bytes,
+                         from.dtype};
+      wick_convert(wick_dense_row(floats, WICK_FLOAT32), source, part);
+      wick_halves[isa]->narrow_finite(part, floats, (uint16_t *)to.data + done);
     }
   }
 }

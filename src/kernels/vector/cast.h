@@ -8,11 +8,15 @@
 // wick_convert, for any dtypes and strides, with the same results but for the bits of a NaN.
 void wick_cast(wick_isa isa, wick_row to, wick_row from, int64_t count);
 
+// The same to a dense row, except that no finite float32 becomes an infinite bfloat16.
+void wick_cast_finite(wick_isa isa, wick_row to, wick_row from, int64_t count);
+
 // Over dense runs. `half` is WICK_FLOAT16 or WICK_BFLOAT16.
 typedef struct wick_half_kernel {
   void (*widen)(wick_dtype half, int64_t count, const void *x, float *y);
   void (*narrow)(wick_dtype half, int64_t count, const float *x, void *y);
   void (*round)(wick_dtype half, int64_t count, const float *x, float *y);  // both; y may be x
+  void (*narrow_finite)(int64_t count, const float *x, uint16_t *y);        // to bfloat16
 } wick_half_kernel;
 
 extern const wick_half_kernel *const wick_halves[WICK_ISA_COUNT];

@@ -36,5 +36,20 @@ CAST_RUN(narrow_to_halves, float, void, false, true)
 CAST_RUN(round_to_halves, float, float, false, false)
 #undef CAST_RUN
 
+// What would round up to infinity becomes the largest bfloat16.
+WICK_INLINE vf PER_ISA(within_bfloat16)(vf x) {
+  const float largest = 0x1.fep127f;
+  return vf_if_less(vf_abs(x), vf_set(INFINITY),
+                    vf_max(vf_min(x, vf_set(largest)), vf_set(-largest)), x);
+}
+
+static void PER_ISA(narrow_finite)(int64_t count, const float *x, uint16_t *y) {
+  for (; count >= LANES; count -= LANES, x += LANES, y += LANES)
+    vf_store_half(WICK_BFLOAT16, y, PER_ISA(within_bfloat16)(vf_load(x)));
+  if (count == 0) return;
+  vf_store_half_part(WICK_BFLOAT16, y, PER_ISA(within_bfloat16)(vf_load_part(x, count)), count);
+}
+
 static const wick_half_kernel PER_ISA(half_kernel) = {
-    PER_ISA(widen_halves), PER_ISA(narrow_to_halves), PER_ISA(round_to_halves)};
+    PER_ISA(widen_halves), PER_ISA(narrow_to_halves), PER_ISA(round_to_halves),
+    PER_ISA(narrow_finite)};

@@ -61,6 +61,7 @@ typedef struct wick_cpu_context {
   wick_dot dot;
   uint32_t half_products;  // from wick_cpu_half_products
   bool has_spare_adders;
+  bool prefers_halves;    // for the passes: see WICK_HALF_PRECISION
   bool sizes_may_shrink;  // see `scratch_size`
   // 0, or the number of tokens in a run that must give each the bytes that it would get alone.
   int32_t isolated_tokens;

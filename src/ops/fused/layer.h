@@ -9,7 +9,8 @@
 //
 // A float layer's input, weight and result are each float32, float16 or bfloat16, in any mix. Its
 // sums and its epilogue are float32, as are its bias, scale and slopes. The residual has the
-// result's dtype. The weight is the file's: no transform widens or scales it.
+// result's dtype. The weight is the file's: no transform widens or scales it. For half precision a
+// back end may give `types.weight` another dtype, to which it rounds the weight as it packs it.
 //
 // An integer layer has int8 weights and a quantized input. If its result is quantized too, scale,
 // bias, min and max are in quantized values of the result, there is no function, and a residual is
@@ -98,8 +99,9 @@ typedef struct wick_layer_params {
   int32_t input_zero, weight_zero;  // an integer layer's zero points
   wick_requantization epilogue;     // min and max, and the rest for a quantized result
   wick_unary function;
-  float slope;    // of a leaky ReLU without WICK_LAYER_SLOPES
-  int32_t spare;  // 0, where the compiler would leave padding
+  float slope;  // of a leaky ReLU without WICK_LAYER_SLOPES
+  // The caller has asked for half precision, so the product may round its input to a half type.
+  int32_t may_round;
   wick_layer_blocks blocks;
 } wick_layer_params;
 

@@ -69,8 +69,8 @@ static void cast_pixels(const band_job *job, int64_t count, const char *from, ch
   if (length == 1) stride = from_run;
   if (from_run == length * stride && to_run == length * job->size) length *= runs, runs = 1;
   for (int64_t i = 0; i < runs; i++) {
-    wick_cast(job->isa, wick_dense_row(to + i * to_run, job->dtype),
-              (wick_row){(char *)from + i * from_run, stride, job->from_dtype}, length);
+    wick_cast_finite(job->isa, wick_dense_row(to + i * to_run, job->dtype),
+                     (wick_row){(char *)from + i * from_run, stride, job->from_dtype}, length);
   }
 }
 
@@ -168,7 +168,8 @@ static void activate_band(const wick_layer *layer, const wick_input_band *band, 
     int64_t count = wick_min(band->size - at, RUN);
     wick_halves[isa]->widen(band->dtype, count, (uint16_t *)data + at, x);
     wick_f32_activate[isa](&activation, 1, count, 0, x, x);
-    wick_halves[isa]->narrow(band->dtype, count, x, (uint16_t *)data + at);
+    wick_cast_finite(isa, wick_dense_row((uint16_t *)data + at, band->dtype),
+                     wick_dense_row(x, WICK_FLOAT32), count);
   }
 }
 

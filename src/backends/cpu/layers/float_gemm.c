@@ -33,8 +33,9 @@ static void gather_weights(const wick_gemm_packing *job, int64_t channel, int64_
     for (int64_t i = 0; i < columns; i++) {
       wick_row from = {wick_at(weight, (channel + i) * weight->strides[0] + at),
                        weight->strides[1] * wick_item_size(weight), weight->dtype};
-      wick_cast(job->layer->call->cpu->isa,
-                wick_dense_row((char *)block + (i * PACKED_AT_ONCE + k) * size, dtype), from, run);
+      wick_cast_finite(job->layer->call->cpu->isa,
+                       wick_dense_row((char *)block + (i * PACKED_AT_ONCE + k) * size, dtype), from,
+                       run);
     }
   }
 }

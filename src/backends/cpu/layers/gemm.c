@@ -181,21 +181,24 @@ static int64_t most_prepared_rows(int64_t row_bytes, bool excites) {
 
 // Each product is rounded to the dtype that the kernel reads.
 static void excite_halves(const wick_layer_gemm *gemm, const wick_gemm_block *block,
-                          const uint16_t *a) {
+                          const char *a) {
   enum { RUN = 512 };
   wick_isa isa = gemm->cpu->isa;
-  wick_dtype half = gemm->input_dtype, read = wick_products[gemm->kernel.product].a;
-  int64_t depth = gemm->whole.depth;
+  wick_dtype given = gemm->input_dtype, read = wick_products[gemm->kernel.product].a;
+  int64_t depth = gemm->whole.depth, size = wick_dtypes[given].size;
   float factors[RUN], x[RUN];
   for (int64_t k = 0; k < depth; k += RUN) {
     int64_t count = wick_min(depth - k, RUN);
-    wick_halves[isa]->widen(
-        half, count, (const uint16_t *)gemm->excite_scale + block->batch * depth + k, factors);
+    const char *scales = (const char *)gemm->excite_scale + (block->batch * depth + k) * size;
+    wick_cast(isa, wick_dense_row(factors, WICK_FLOAT32), wick_dense_row(scales, given), count);
     for (int64_t at = k; at < block->rows * depth; at += depth) {
       float *y = read == WICK_FLOAT32 ? (float *)block->scratch + at : x;
-      wick_halves[isa]->widen(half, count, a + at, y);
-      wick_f32_binary[isa](WICK_BINARY_MUL, count, y, factors, y);
-      if (y == x) wick_halves[isa]->narrow(read, count, x, (uint16_t *)block->scratch + at);
+      if (given != WICK_FLOAT32) wick_halves[isa]->widen(given, count, a + at * size, y);
+      wick_f32_binary[isa](WICK_BINARY_MUL, count,
+                           given == WICK_FLOAT32 ? (const float *)a + at : y, factors, y);
+      if (y == x)
+        wick_cast_finite(isa, wick_dense_row((uint16_t *)block->scratch + at, read),
+                         wick_dense_row(x, WICK_FLOAT32), count);
     }
   }
 }
@@ -206,9 +209,10 @@ static void prepare_rows(const void *context, const wick_gemm_block *block) {
           first = block->batch * gemm->images.a_stride + block->row * depth;
   const void *a = gemm->a + first * wick_dtypes[gemm->input_dtype].size;
   if (!gemm->excite_scale) {
-    wick_cast(gemm->cpu->isa, wick_dense_row(block->scratch, wick_products[gemm->kernel.product].a),
-              wick_dense_row(a, gemm->input_dtype), block->rows * depth);
-  } else if (gemm->input_dtype != WICK_FLOAT32) {
+    wick_cast_finite(gemm->cpu->isa,
+                     wick_dense_row(block->scratch, wick_products[gemm->kernel.product].a),
+                     wick_dense_row(a, gemm->input_dtype), block->rows * depth);
+  } else if (gemm->input_dtype != WICK_FLOAT32 || gemm->kernel.a_size != sizeof(float)) {
     excite_halves(gemm, block, a);
   } else {
     for (int64_t r = 0; r < block->rows; r++) {

@@ -51,7 +51,8 @@ wick_layer_kernel wick_slim_layer_kernel(const wick_cpu_context *cpu);
 
 static inline wick_product wick_layer_product(const wick_layer *layer) {
   const wick_layer_types *types = &layer->params->types;
-  return wick_product_for(layer->call->cpu->half_products, types->input, types->weight);
+  return wick_product_for(layer->call->cpu->half_products, types->input, types->weight,
+                          layer->params->may_round);
 }
 
 static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {

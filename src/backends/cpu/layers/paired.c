@@ -126,8 +126,9 @@ static void describe(const wick_call *call, paired_job *job) {
   job->depth = job->layers->depth;
   job->pitch = wick_round_up(job->depth, 16) | 16;  // keeps the rows off each other's cache sets
   int64_t row_bytes = job->pitch * (int64_t)sizeof(float);
-  job->weights_stay = job->depth * columns * wick_item_size(job->layers->layer.weight) <=
-                      WICK_RESIDENT_WEIGHT_BYTES;
+  job->weights_stay =
+      job->depth * columns * wick_dtypes[job->layers->layer.params->types.weight].size <=
+      WICK_RESIDENT_WEIGHT_BYTES;
   grid->rows = wick_numel(wick_out(call, 0)) / wick_max(grid->columns[0], 1);
   grid->block_columns = job->layers->panel_width;
   bool shares_columns = !job->weights_stay && columns >= COLUMNS_PER_SCALING * workers;
@@ -262,7 +263,7 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
     epilogue.x = (wick_typed_matrix){gemm.c, gemm.c_stride, WICK_FLOAT32};
   }
   gemm.has_halves = weights->has_halves;
-  int64_t row_bytes = width * wick_item_size(layer->weight),
+  int64_t row_bytes = width * wick_dtypes[layer->params->types.weight].size,
           input_size = wick_item_size(job->input);
   for (int64_t k = 0; k < depth; k += piece) {
     gemm.depth = wick_min(depth - k, piece);

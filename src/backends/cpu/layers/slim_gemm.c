@@ -17,7 +17,7 @@ bool wick_layer_is_slim(const wick_layer *layer) {
     if (axis->stride > 1 || axis->pad_before || axis->pad_after) return false;
   }
   return weight->rank > 2 && wick_numel(weight) == weight->sizes[0] * depth && layer->groups == 1 &&
-         !params->is_transposed && weight->dtype == WICK_FLOAT32 &&
+         !params->is_transposed && params->types.weight == WICK_FLOAT32 &&
          params->types.input == WICK_FLOAT32 && params->types.output == WICK_FLOAT32 &&
          depth % 2 == 0 && depth >= SHALLOWEST && depth <= wick_f32_gemm[isa]->block_depth;
 }
