@@ -113,8 +113,8 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
          &wick_op_clipped_conv, &wick_op_paired_conv, &wick_op_planar_conv,
          &wick_op_transposed_conv)) {
     print_layer(out, attributes);
-  } else if (IS(&wick_op_inverted_residual, &wick_op_packed_linears, &wick_op_blockwise_linears,
-                &wick_op_paired_linear, &wick_op_repacked_conv)) {
+  } else if (IS(&wick_op_inverted_residual, &wick_op_banded_residual, &wick_op_packed_linears,
+                &wick_op_blockwise_linears, &wick_op_paired_linear, &wick_op_repacked_conv)) {
     print_group(out, attributes);
   } else if (IS(&wick_op_winograd)) {
     print_layer(out, attributes), SHOW((const wick_winograd_params *)attributes, tile, 0);

@@ -70,3 +70,17 @@ void wick_cast_finite(wick_isa isa, wick_row to, wick_row from, int64_t count) {
     }
   }
 }
+
+void wick_cast_rows(wick_isa isa, int64_t rows, int64_t columns, wick_typed_matrix to,
+                    wick_typed_matrix from) {
+  const wick_half_kernel *kernel = wick_halves[isa];
+  if (to.stride == columns && from.stride == columns) columns *= rows, rows = 1;
+  for (int64_t i = 0; to.dtype == WICK_FLOAT32 && i < rows; i++) {
+    kernel->widen(from.dtype, columns, (const uint16_t *)from.data + i * from.stride,
+                  (float *)to.data + i * to.stride);
+  }
+  for (int64_t i = 0; to.dtype != WICK_FLOAT32 && i < rows; i++) {
+    kernel->narrow(to.dtype, columns, (const float *)from.data + i * from.stride,
+                   (uint16_t *)to.data + i * to.stride);
+  }
+}

@@ -79,6 +79,14 @@ WICK_INLINE void PER_ISA(transpose_integers)(wick_dtype dtype, int64_t rows, int
                                              const char *x, int64_t x_stride, char *y,
                                              int64_t y_stride) {
   int64_t size = dtype == WICK_INT16 ? 2 : 1;
+  for (; LANES > 1 && rows == 3 && y_stride == 3 * size && columns >= LANES; columns -= LANES) {
+    float pixels[3 * LANES];
+    vf_store_triples(pixels, vf_load_as(dtype, x, 0), vf_load_as(dtype, x + x_stride, 0),
+                     vf_load_as(dtype, x + 2 * x_stride, 0));
+    UNROLL for (int i = 0; i < 3; i++)
+        vf_store_as(dtype, y + i * LANES * size, vf_load(pixels + i * LANES), 0, 0);
+    x += LANES * size, y += LANES * y_stride;
+  }
   int64_t tiled_rows = LANES > 1 ? rows - rows % LANES : 0,
           tiled_columns = columns - columns % LANES;
   for (int64_t row = 0; row < tiled_rows; row += LANES) {

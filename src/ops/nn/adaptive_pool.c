@@ -113,6 +113,8 @@ const wick_op wick_op_fractional_max_pool2d = {
     .names = {"aten::fractional_max_pool2d.output"}, .signature = "TLLT", MAX_POOL};
 const wick_op wick_op_fractional_max_pool3d = {
     .names = {"aten::fractional_max_pool3d.output"}, .signature = "TLLT", MAX_POOL};
+const wick_op wick_op_half_adaptive_avg_pool = {
+    .names = {"wick::half_adaptive_avg_pool"}, .signature = "TL", WICK_POOLS_HALVES};
 const wick_op wick_op_q8_adaptive_avg_pool = {.names = {"wick::q8_adaptive_avg_pool"},
                                               .signature = "TL",
                                               .attribute_size = sizeof(wick_q8_attributes),

@@ -1,25 +1,26 @@
-// Dense float32 is a sequence of slabs: planes of one channel, or channels-last images. The kernels
-// see a slab as rows of several pixels, so that few channels fill whole vectors too. The shape
-// alone cuts slabs into the pieces that workers share.
+// Dense float32 or halves are a sequence of slabs: planes of one channel, or channels-last images.
+// The kernels see a slab as rows of several pixels, so that few channels fill whole vectors too.
+// The shape alone cuts slabs into the pieces that workers share.
 #include "ops/nn/channel_norm.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "kernels/image/channel_norm.h"
+#include "kernels/vector/cast.h"
 #include "ops/core/affine.h"
 #include "ops/reduce/variance.h"
 
 enum { WIDEST_VECTOR = 16, SHORTEST_ROW = 64, PIECE_ELEMENTS = 1 << 15, FEWEST_PIECE_ROWS = 64 };
+enum { STAGED_FLOATS = 2048, STAGED_ROWS = 4 };  // halves are widened so many at a time
 
 typedef struct slab_job {
   const wick_channel_norm *norm;
-  const float *x;
-  float *y;
+  const wick_tensor *x, *y;
   int64_t slabs, channels, length;  // `channels` and `length` are of one slab
   int64_t width, pieces, piece_length;
   double *partials;  // of each piece: a sum for each channel, and then as many sums of squares
-  double *rows;      // three for each worker
+  double *rows;      // three for each worker, and then its widened halves
 } slab_job;
 
 static int64_t term_count(const wick_tensor *input, bool is_per_image) {
@@ -27,7 +28,8 @@ static int64_t term_count(const wick_tensor *input, bool is_per_image) {
 }
 
 static slab_job cut_slabs(const wick_tensor *input, bool is_per_image, int64_t channels) {
-  slab_job job = {.slabs = term_count(input, is_per_image) / channels, .channels = channels};
+  slab_job job = {
+      .x = input, .slabs = term_count(input, is_per_image) / channels, .channels = channels};
   job.length = wick_numel(input) / job.slabs;
   job.width = channels;
   while (job.width < 4 * SHORTEST_ROW && job.width * 32 <= job.length &&
@@ -44,7 +46,22 @@ static int64_t partial_count(const slab_job *job) {
 }
 
 // Workers' rows lie at least a cache line apart.
-static int64_t worker_count(const slab_job *job) { return 3 * job->width + WIDEST_VECTOR; }
+static int64_t worker_count(const slab_job *job) {
+  int64_t staged = wick_is_half(job->x->dtype) ? STAGED_FLOATS + STAGED_ROWS * job->width : 0;
+  return 3 * job->width + staged / 2 + WIDEST_VECTOR;
+}
+
+// How many elements the kernels get at once: whole rows, or else all that are `left`.
+static int64_t run_length(const slab_job *job, int64_t left) {
+  if (!wick_is_half(job->x->dtype)) return left;
+  return wick_min(left, wick_round_up(STAGED_FLOATS, STAGED_ROWS * job->width));
+}
+
+static const float *floats_at(const slab_job *job, int64_t at, int64_t count, float *staged) {
+  if (!wick_is_half(job->x->dtype)) return wick_at(job->x, at);
+  wick_halves[job->norm->call->cpu->isa]->widen(job->x->dtype, count, wick_at(job->x, at), staged);
+  return staged;
+}
 
 // For either layout, since a plan may yet change it.
 int64_t wick_channel_norm_scratch(const wick_call *call, bool is_per_image) {
@@ -65,8 +82,8 @@ int64_t wick_channel_norm_scratch(const wick_call *call, bool is_per_image) {
 // Returns whether the call's tensors are such slabs.
 static bool find_slabs(const wick_channel_norm *norm, slab_job *job) {
   const wick_tensor *input = wick_arg_tensor(norm->call, 0), *out = wick_out(norm->call, 0);
-  if (WICK_DEVICE || input->dtype != WICK_FLOAT32 || wick_numel(input) == 0 ||
-      !wick_same_layout(input, out))
+  if (WICK_DEVICE || wick_dtype_compute(input->dtype) != WICK_FLOAT32 ||
+      out->dtype != input->dtype || wick_numel(input) == 0 || !wick_same_layout(input, out))
     return false;
   wick_tensor last = *input;
   wick_tensor_set_channels_last(&last);
@@ -75,8 +92,7 @@ static bool find_slabs(const wick_channel_norm *norm, slab_job *job) {
   if (!is_last && !is_planar) return false;
   *job = cut_slabs(input, norm->is_per_image, is_last ? input->sizes[1] : 1);
   job->norm = norm;
-  job->x = input->data;
-  job->y = out->data;
+  job->y = out;
   job->partials = norm->shifts + norm->count;
   job->rows = job->partials + partial_count(job);
   return true;
@@ -84,7 +100,7 @@ static bool find_slabs(const wick_channel_norm *norm, slab_job *job) {
 
 // Sums are of distances from a channel's first element, so a large mean costs no precision.
 static double origin_of(const slab_job *job, int64_t slab, int64_t channel) {
-  float first = job->x[slab * job->length + channel];
+  float staged = 0, first = *floats_at(job, slab * job->length + channel, 1, &staged);
   return isfinite(first) ? first : 0;
 }
 
@@ -99,9 +115,14 @@ static void measure_pieces(const void *context, int64_t begin, int64_t end, size
       for (int64_t i = c; i < width; i += channels) origins[i] = origin;
     }
     memset(sums, 0, (size_t)(2 * width) * sizeof(double));
-    wick_f32_column_moments[job->norm->call->cpu->isa](
-        wick_min(job->length - start, job->piece_length), width,
-        job->x + slab * job->length + start, origins, sums, sums + width);
+    int64_t stop = wick_min(job->length, start + job->piece_length);
+    for (int64_t count = 0; start < stop; start += count) {
+      count = run_length(job, stop - start);
+      const float *x =
+          floats_at(job, slab * job->length + start, count, (float *)(origins + 3 * width));
+      wick_f32_column_moments[job->norm->call->cpu->isa](count, width, x, origins, sums,
+                                                         sums + width);
+    }
     double *partials = job->partials + 2 * piece * channels;
     for (int64_t c = 0; c < channels; c++) {
       double sum = 0, squares = 0;
@@ -130,7 +151,10 @@ static void scale_pieces(const void *context, int64_t begin, int64_t end, size_t
   const slab_job *job = context;
   const wick_channel_norm *norm = job->norm;
   int64_t width = job->width, channels = job->channels;
-  float *terms = (float *)(job->rows + worker_count(job) * (int64_t)worker);
+  float *terms = (float *)(job->rows + worker_count(job) * (int64_t)worker),
+        *staged = terms + 6 * width;
+  wick_isa isa = norm->call->cpu->isa;
+  bool is_half = wick_is_half(job->y->dtype);
   for (int64_t piece = begin; piece < end; piece++) {
     int64_t slab = piece / job->pieces, start = piece % job->pieces * job->piece_length;
     for (int64_t c = 0; (piece == begin || start == 0) && c < channels; c++) {
@@ -140,9 +164,15 @@ static void scale_pieces(const void *context, int64_t begin, int64_t end, size_t
       for (int64_t i = c; i < width; i += channels)
         terms[i] = mean, terms[width + i] = scale, terms[2 * width + i] = shift;
     }
-    int64_t first = slab * job->length + start;
-    wick_f32_column_scale[norm->call->cpu->isa](wick_min(job->length - start, job->piece_length),
-                                                width, job->x + first, terms, job->y + first);
+    int64_t stop = wick_min(job->length, start + job->piece_length);
+    for (int64_t count = 0; start < stop; start += count) {
+      int64_t at = slab * job->length + start;
+      count = run_length(job, stop - start);
+      void *y = wick_at(job->y, at);
+      wick_f32_column_scale[isa](count, width, floats_at(job, at, count, staged), terms,
+                                 is_half ? staged : y);
+      if (is_half) wick_halves[isa]->narrow(job->y->dtype, count, staged, y);
+    }
   }
 }
 

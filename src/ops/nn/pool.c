@@ -12,6 +12,9 @@ enum { PLACED_AT_ONCE = WICK_DEVICE ? 1 : 32 };
 
 static bool pools_q8(const wick_call *call) { return !call->step->op->widens; }
 
+// Quantized values and halves come channels-last, and always take the kernel.
+static bool pools_pixels(const wick_call *call) { return call->step->op->layouts != NULL; }
+
 wick_status wick_pool_check(const wick_call *call, int rank, uint32_t dtypes) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   if (!pools_q8(call)) WICK_TRY(wick_require_dtype(call, input->dtype, dtypes));
@@ -47,7 +50,7 @@ wick_status wick_pool_shape(const wick_call *call) {
   WICK_TRY(read_pooling(call, &pooling));
   *wick_out(call, 0) = *wick_arg_tensor(call, 0);
   wick_pool_set_sizes(&pooling, wick_out(call, 0));
-  if (pools_q8(call)) wick_tensor_set_channels_last(wick_out(call, 0));
+  if (pools_pixels(call)) wick_tensor_set_channels_last(wick_out(call, 0));
   if (call->step->outs.count > 1) {
     *wick_out(call, 1) = *wick_out(call, 0);
     wick_out(call, 1)->dtype = WICK_INT64;
@@ -218,7 +221,9 @@ static void pool_with_kernel(const pool_job *job, const wick_taps taps[3], int64
     row.index.channel = row.index.window;
   }
   wick_isa isa = pooling->call->cpu->isa;
-  if (job->out.dtype == WICK_FLOAT32) {
+  if (!pools_q8(pooling->call)) {
+    window.dtype = job->input.dtype;
+    row.writes_halves = wick_is_half(job->out.dtype);
     wick_f32_pool_row[isa](&window, &row, wick_at(&job->input, from), wick_at(&job->out, to));
     return;
   }
@@ -274,7 +279,7 @@ static void choose_lanes(pool_job *job, int64_t taps) {
       pooling->indexes_window ? taps : axes[0].input * axes[1].input * axes[2].input;
   bool can_gather =
       wick_tensor_span(&job->input) <= INT32_MAX && (pooling->is_max || taps <= LONGEST_FLOAT_SUM);
-  job->has_kernel = pools_q8(pooling->call) ||
+  job->has_kernel = pools_pixels(pooling->call) ||
                     (job->out.dtype == WICK_FLOAT32 && !pooling->varies_by_plane &&
                      (!job->indices || positions < 1 << 24) && (are_adjacent || can_gather));
   if (job->has_kernel) job->channels = channels;
@@ -285,7 +290,7 @@ static void choose_lanes(pool_job *job, int64_t taps) {
   job->interior = wick_axis_positions(&axes[2], 0, 0, axes[2].input);
   job->interior.end = wick_axis_positions(&axes[2], axes[2].kernel - 1, 0, axes[2].input).end;
   job->is_along_line =
-      job->has_kernel && !pools_q8(pooling->call) && can_gather &&
+      job->has_kernel && !pools_pixels(pooling->call) && can_gather &&
       (channels < FEW_CHANNELS || (!are_adjacent && axes[2].output >= NARROW_LINE));
   if (job->is_along_line) job->channels = 1;
 }

@@ -70,6 +70,11 @@ wick_status wick_pool_run(const wick_call *call);
 
 // The fields of an op that pools quantized images (ops/q8/elementwise.h).
 #define WICK_POOLS_Q8 .layouts = "L", .writes_part = wick_pool_writes_channels, WICK_POOLS
+// The same for images of a half type, which are pooled without casts.
+#define WICK_POOLS_HALVES                                                                       \
+  .widens = true, .takes_narrow = WICK_DTYPE_BIT(WICK_FLOAT16) | WICK_DTYPE_BIT(WICK_BFLOAT16), \
+  WICK_POOLS_Q8
+extern const wick_op wick_op_half_adaptive_avg_pool, wick_op_half_avg_pool, wick_op_half_max_pool;
 bool wick_pool_writes_channels(const wick_call *call, const wick_tensor *part);
 
 #endif

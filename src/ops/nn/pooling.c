@@ -11,7 +11,7 @@ wick_status wick_pool_read_sliding(const wick_call *call, wick_pooling *pooling)
   const wick_op *op = call->step->op;
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
   int rank = op == &wick_op_max_pool3d || op == &wick_op_avg_pool3d ? 3 : 2;
-  bool is_max = op->extra_outputs > 0 || op == &wick_op_q8_max_pool;
+  bool is_max = op->extra_outputs > 0 || op == &wick_op_q8_max_pool || op == &wick_op_half_max_pool;
   *pooling = (wick_pooling){.call = call,
                             .is_max = is_max,
                             .indexes_window = op == &wick_op_argmax_pool2d,
@@ -46,6 +46,11 @@ const wick_op wick_op_avg_pool3d = {.names = {"aten::avg_pool3d.out"}, AVERAGE_P
 
 // XNNPACK's form, whose indices count within each window.
 const wick_op wick_op_argmax_pool2d = {.names = {"wick::argmax_pool2d"}, MAX_POOL};
+
+const wick_op wick_op_half_max_pool = {
+    .names = {"wick::half_max_pool"}, .signature = "TLLLLB", WICK_POOLS_HALVES};
+const wick_op wick_op_half_avg_pool = {
+    .names = {"wick::half_avg_pool"}, .signature = "TLLLBBi", WICK_POOLS_HALVES};
 
 const wick_op wick_op_q8_max_pool = {
     .names = {"wick::q8_max_pool"}, .signature = "TLLLLB", WICK_POOLS_Q8};

@@ -6,6 +6,7 @@
 
 #include "backends/cpu/kernels/depthwise_square.h"
 #include "backends/cpu/layers/gemm.h"
+#include "kernels/vector/cast.h"
 
 enum {
   EXACT_FLOATS = 1 << 24,
@@ -86,12 +87,13 @@ void wick_depthwise_pack(const wick_layer *layer, float *packed) {
     packed[c] = wick_layer_bias(layer, c);
   float zero = (float)layer->params->weight_zero;
   for (int64_t row = 0; row < rows; row++) {
-    const void *from = wick_at(weight, wick_offset_of(&taps, row));
+    wick_row from = {wick_at(weight, wick_offset_of(&taps, row)),
+                     weight->strides[0] * wick_item_size(weight),
+                     layer->is_integer ? WICK_INT8 : weight->dtype};
     float *to = packed + (1 + row) * stride;
-    for (int64_t c = 0, at = 0; c < channels; c++, at += weight->strides[0]) {
-      to[c] = layer->is_integer ? (float)((const int8_t *)from)[at] - zero
-                                : ((const float *)from)[at] * wick_layer_scale(layer, c);
-    }
+    wick_convert(wick_dense_row(to, WICK_FLOAT32), from, channels);
+    for (int64_t c = 0; c < channels; c++)
+      to[c] = layer->is_integer ? to[c] - zero : to[c] * wick_layer_scale(layer, c);
   }
   for (float *row = packed; row < packed + wick_depthwise_packed_size(layer); row += stride) {
     for (int64_t c = channels; c < stride; c++) row[c] = row[c - channels];
@@ -162,8 +164,13 @@ void wick_depthwise_finish(const wick_layer *layer, const wick_depthwise *row, i
                            void *y, int64_t y_stride) {
   wick_isa isa = layer->call->cpu->isa;
   if (!layer->is_integer) {
-    wick_run_function(isa, &layer->activation, first, row->output_width, row->channels, y_stride,
-                      y);
+    wick_run_function(isa, &layer->activation, first, row->output_width, row->channels,
+                      row->output_stride, row->output);
+    if (y != row->output) {
+      wick_cast_rows(isa, row->output_width, row->channels,
+                     (wick_typed_matrix){y, y_stride, layer->params->types.output},
+                     (wick_typed_matrix){row->output, row->output_stride, WICK_FLOAT32});
+    }
     return;
   }
   if (*integer_row(layer, row, FLAG_ROW) != 0) add_bulk(layer, row);

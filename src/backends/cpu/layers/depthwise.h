@@ -2,7 +2,7 @@
 // It may be transposed, and several filters may read one channel.
 //
 // Its packed weights are a row of biases, and a row for each tap and each member of a group, all
-// padded to the kernel's tile of channels.
+// float32 and padded to the kernel's tile of channels.
 //
 // An integer filter runs on the same kernel, since float32 holds its sums exactly. Its first row is
 // the sums' starts, and its scales and biases follow as two more rows. Of a start that is too large
@@ -41,8 +41,13 @@ static inline int64_t wick_depthwise_offset(const wick_depthwise *row, int64_t f
 void wick_depthwise_run(const wick_layer *layer, const wick_axis *x, int64_t column,
                         int64_t input_column, wick_depthwise *row);
 
-// Requantizes an integer filter's sums from that row to `y`, where a float one's lie already, and
-// applies the activation's function.
+// Whether the kernel's sums must pass through scratch, to be requantized or to become halves.
+static inline bool wick_depthwise_converts(const wick_layer *layer) {
+  return layer->is_integer || layer->params->types.output != WICK_FLOAT32;
+}
+
+// Converts the sums from that row to `y`, unless they lie there already, and applies the
+// activation's function.
 void wick_depthwise_finish(const wick_layer *layer, const wick_depthwise *row, int64_t first,
                            void *y, int64_t y_stride);
 

@@ -7,12 +7,13 @@
 #include "backends/cpu/layers/depthwise.h"
 #include "backends/cpu/layers/depthwise_int8.h"
 #include "kernels/image/pool.h"
+#include "kernels/vector/cast.h"
 
 static wick_status block_shape(const wick_call *call) {
   wick_block_job job;
   WICK_TRY(wick_block_read_layers(call, &job, wick_out(call, 0)));
   if (call->step->outs.count > 1) {
-    *wick_out(call, 1) = (wick_tensor){.dtype = WICK_FLOAT32,
+    *wick_out(call, 1) = (wick_tensor){.dtype = wick_out(call, 0)->dtype,
                                        .rank = wick_out(call, 0)->rank,
                                        .sizes = {job.images, wick_out(call, 0)->sizes[1], 1, 1, 1}};
   }
@@ -76,13 +77,26 @@ static void convert_pixels(const wick_block_job *job, const wick_block_part *par
                                            .min = -INFINITY,
                                            .max = INFINITY}};
     wick_requantize_rows[job->call->cpu->isa](&widening);
-    from = to, stride = job->pixel;
+  } else if (input->dtype != WICK_FLOAT32) {
+    wick_cast_rows(job->call->cpu->isa, pixels, channels,
+                   (wick_typed_matrix){to, job->pixel, WICK_FLOAT32},
+                   (wick_typed_matrix){from, stride, input->dtype});
   }
+  if (input->dtype != WICK_FLOAT32) from = to, stride = job->pixel;
   for (int64_t i = 0; job->multiplier > 1 && i < pixels; i++) {
     if (job->multiplier == 2) repeat_channels(2, channels, from + i * stride, to + i * job->pixel);
     if (job->multiplier != 2)
       repeat_channels(job->multiplier, channels, from + i * stride, to + i * job->pixel);
   }
+}
+
+static const void *fill_band(const wick_block_job *job, const wick_block_part *part, int64_t plane,
+                             int64_t line, int64_t lines) {
+  float *to = part->ring + job->ring_floats + job->sum_floats;
+  wick_input_band band = wick_block_band(job, lines);
+  wick_band_origin origin = {part->image, 0, {plane, line, part->inputs.begin}};
+  wick_band_fill(&job->expand, &job->expand_window, &band, &origin, to);
+  return to;
 }
 
 static void fill_ring(const wick_block_job *job, const wick_block_part *part, int64_t tap_z,
@@ -91,27 +105,30 @@ static void fill_ring(const wick_block_job *job, const wick_block_part *part, in
   int64_t plane = wick_block_source(job, 0, part->plane, tap_z);
   int64_t width = part->inputs.end - part->inputs.begin;
   if (plane < 0 || width == 0) return;
-  plane += part->image * z->input;
+  int64_t image = part->image * z->input + plane;
+  bool has_band = wick_block_has_band(job);
   wick_layer_gemm product = job->expansion;
-  if (job->expand.weight) wick_gemm_select(&product, &product.images, plane);
+  if (job->expand.weight && !has_band) wick_gemm_select(&product, &product.images, image);
   product.whole.c_stride = job->pixel;
   for (int64_t line = wanted.begin, lines = 1; line < wanted.end; line += lines) {
     if (job->strips == 1)
       lines = wick_min(wanted.end - line, job->ring_lines - line % job->ring_lines);
     void *to = wick_block_ring_line(job, part, tap_z, line);
     int64_t first = line * x->input + part->inputs.begin;
+    if (has_band) product.a = fill_band(job, part, plane, line, lines);
     if (job->expand.weight) {
-      wick_gemm_panels(&product, first, lines * width, part->channel,
+      wick_gemm_panels(&product, has_band ? 0 : first, lines * width, part->channel,
                        part->channel + part->channels, to);
     } else {
-      convert_pixels(job, part, plane * y->input * x->input + first, lines * width, to);
+      convert_pixels(job, part, image * y->input * x->input + first, lines * width, to);
     }
   }
 }
 
 static void add_up(wick_isa isa, int64_t count, int64_t stride, int64_t channels, int64_t divisor,
-                   const float *x, float *y) {
-  wick_pool_window window = {.channels = channels,
+                   wick_dtype dtype, const void *x, float *y) {
+  wick_pool_window window = {.dtype = dtype,
+                             .channels = channels,
                              .rows = 1,
                              .columns = count,
                              .column_stride = stride,
@@ -125,7 +142,7 @@ static void sum_lines(const wick_block_job *job, const wick_block_part *part) {
   for (int64_t line = part->line; line < part->line_end; line++) {
     int64_t index = (part->first_line + line) * job->strips + part->column / job->strip;
     add_up(job->call->cpu->isa, part->width, channels,
-           job->project.weight ? channels : part->channels, 1,
+           job->project.weight ? channels : part->channels, 1, out->dtype,
            wick_at(out, wick_block_first_pixel(job, part, line) * channels + part->channel),
            job->line_sums + index * channels + part->channel);
   }
@@ -149,7 +166,8 @@ static void run_steps(const void *context, int64_t begin, int64_t end, size_t wo
   for (int64_t task = begin; task < end; task++) {
     wick_block_part part = wick_block_part_of(job, task);
     part.ring = scratch->floats;
-    part.filtered = (char *)(scratch->floats + job->ring_floats + job->sum_floats);
+    part.filtered =
+        (char *)(scratch->floats + job->ring_floats + job->sum_floats + job->band_floats);
     if (job->ring_lines) {
       wick_input_range lines = wick_block_inputs(job, 1, part.line, part.line_end);
       if (part.line > 0 && scratch->next_task == task)
@@ -180,13 +198,33 @@ static int64_t block_multiplies(const wick_call *call) {
   return job_multiplies(&job, 1);
 }
 
+// An image's means replace its first sums, from where they are cast.
+static void store_means(const wick_block_job *job) {
+  const wick_tensor *means = wick_out(job->call, 1);
+  wick_isa isa = job->call->cpu->isa;
+  int64_t channels = means->sizes[1], lines = wick_block_line_count(job),
+          count = lines * job->strips;
+  for (int64_t image = 0; image < job->images; image++) {
+    float *sums = job->line_sums + image * wick_max(count, 1) * channels;
+    add_up(isa, count, channels, channels, lines * job->window.axes[2].output, WICK_FLOAT32, sums,
+           sums);
+    wick_cast(isa, wick_dense_row(wick_at(means, image * channels), means->dtype),
+              wick_dense_row(sums, WICK_FLOAT32), channels);
+  }
+}
+
 static wick_status block_run(const wick_call *call) {
   wick_block_job job = wick_block_plan(call);
   const float *packed = call->step->packed;
   job.filter_weights = packed + product_floats(&job.expand);
   if (job.expand.weight) {
-    job.expansion = wick_conv_gemm(&job.expand, packed, &job.expand_window,
-                                   wick_arg_tensor(call, 0)->data, NULL);
+    wick_window window = job.expand_window;
+    if (wick_block_has_band(&job)) {
+      window.axes[2].input = wick_block_band(&job, 1).axes[2].length;
+      window.axes[2].output = job.ring_width;
+    }
+    job.expansion =
+        wick_conv_gemm(&job.expand, packed, &window, wick_arg_tensor(call, 0)->data, NULL);
     job.expansion.epilogue.y.dtype = job.reads_bytes ? WICK_UINT8 : WICK_FLOAT32;
     job.expansion.c_size = wick_dtypes[job.expansion.epilogue.y.dtype].size;
   }
@@ -204,12 +242,7 @@ static wick_status block_run(const wick_call *call) {
   int64_t tasks = job.images * job.window.axes[0].output * job.slices * job.strips * job.steps;
   wick_parallel(&call->cpu->threads, tasks, job_multiplies(&job, 2) / wick_max(24 * tasks, 1),
                 run_steps, &job);
-  for (int64_t image = 0; job.line_sums && image < job.images; image++) {
-    int64_t channels = wick_out(call, 1)->sizes[1], sums = wick_block_line_count(&job) * job.strips;
-    add_up(call->cpu->isa, sums, channels, channels,
-           wick_block_line_count(&job) * job.window.axes[2].output,
-           job.line_sums + image * sums * channels, wick_at(wick_out(call, 1), image * channels));
-  }
+  if (job.line_sums) store_means(&job);
   return WICK_OK;
 }
 
@@ -224,18 +257,14 @@ static bool block_writes_part(const wick_call *call, const wick_tensor *part) {
 }
 
 // Only the projection may have a residual.
-const wick_op wick_op_inverted_residual = {.names = {"wick::inverted_residual"},
-                                           WICK_LAYER_GROUP,
-                                           .layouts =
-                                               "L--------"
-                                               "----L----"
-                                               "----L",
-                                           .overwrites = WICK_EACH_LAYER(1u << WICK_LAYER_RESIDUAL),
-                                           .writes_early = block_writes_early,
-                                           .writes_part = block_writes_part,
-                                           .shape = block_shape,
-                                           .packed_size = block_packed_size,
-                                           .pack = block_pack,
-                                           .scratch_size = wick_block_scratch_size,
-                                           .multiplies = block_multiplies,
-                                           .run = block_run};
+#define BLOCK(input_layout)                                                                     \
+  .names = {"wick::inverted_residual"}, WICK_LAYER_GROUP,                                       \
+  .layouts = input_layout "------------L--------L",                                             \
+  .overwrites = WICK_EACH_LAYER(1u << WICK_LAYER_RESIDUAL), .writes_early = block_writes_early, \
+  .writes_part = block_writes_part, .shape = block_shape, .packed_size = block_packed_size,     \
+  .pack = block_pack, .scratch_size = wick_block_scratch_size, .multiplies = block_multiplies,  \
+  .run = block_run
+
+const wick_op wick_op_inverted_residual = {BLOCK("L")};
+const wick_op wick_op_banded_residual = {BLOCK("-")};
+#undef BLOCK

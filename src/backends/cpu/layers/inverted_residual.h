@@ -2,9 +2,11 @@
 // projects its result, if it has them. The wide tensors between them are never stored: a worker
 // keeps a ring of expanded rows, filters them, and projects a few rows at a time, all in its cache.
 //
-// If nothing expands the input, the ring is needed only to convert it: quantized values become
-// floats, unless the filter reads bytes, and a channel is repeated for each filter that reads it.
-// There is then a ring for each tap along the depth.
+// If nothing expands the input, the ring is needed only to convert it: halves and quantized values
+// become float32, unless the filter reads bytes, and a channel is repeated for each filter that
+// reads it. There is then a ring for each tap along the depth.
+//
+// An expansion that must pad, activate or cast its input reads a band of it, of any layout.
 //
 // Long lines are cut into strips, which keeps the ring in the cache and gives workers their shares.
 //
@@ -12,6 +14,7 @@
 #ifndef WICK_BACKENDS_CPU_LAYERS_INVERTED_RESIDUAL_H
 #define WICK_BACKENDS_CPU_LAYERS_INVERTED_RESIDUAL_H
 
+#include "backends/cpu/layers/band.h"
 #include "backends/cpu/layers/gemm.h"
 
 // A step has about this many pixels, which are enough rows for the GEMMs' tiles, and never more
@@ -31,12 +34,12 @@ typedef struct wick_block_job {
   int64_t slice, slices, strip, strips, steps, step_lines;
   int64_t line_unit;  // steps begin at multiples of this
   int64_t pixel;      // elements from pixel to pixel in the scratch
-  int64_t ring_lines, ring_width, ring_floats, sum_floats, worker_bytes;
+  int64_t ring_lines, ring_width, ring_floats, sum_floats, band_floats, worker_bytes;
   float *line_sums;  // [image][plane][line][strip][channel], or NULL
 } wick_block_job;
 
-// A worker's scratch: the ring, an integer filter's sums or a line of its padding, and the
-// filtered lines of a step.
+// A worker's scratch: the ring, sums that are to be converted or a line of an integer filter's
+// padding, the band, and the filtered lines of a step.
 typedef struct wick_block_scratch {
   int64_t next_task, ring_end;  // the ring holds the lines before `ring_end`, if that task is next
   _Alignas(WICK_ALIGNMENT) float floats[];
@@ -65,8 +68,15 @@ wick_block_part wick_block_part_of(const wick_block_job *job, int64_t task);
 wick_input_range wick_block_inputs(const wick_block_job *job, int index, int64_t begin,
                                    int64_t end);
 
+// The band under so many of the ring's lines.
+wick_input_band wick_block_band(const wick_block_job *job, int64_t lines);
+
 // Runs the depthwise layer on a part whose ring is filled.
 void wick_block_filter(const wick_block_job *job, const wick_block_part *part);
+
+static inline bool wick_block_has_band(const wick_block_job *job) {
+  return job->call->step->op == &wick_op_banded_residual;
+}
 
 // The input that a tap reads for an output, or -1.
 static inline int64_t wick_block_source(const wick_block_job *job, int index, int64_t output,

@@ -58,10 +58,10 @@ static int64_t left_padding(const wick_block_job *job, const wick_block_part *pa
   return x->pad_before + part->inputs.begin - part->column * x->stride;
 }
 
-// An integer filter's sums go to the scratch, line after line.
+// Sums that are to be converted go to the scratch, line after line.
 static filter_target sums_of(const wick_block_job *job, const wick_block_part *part,
                              filter_target target) {
-  if (!job->filter.is_integer) return target;
+  if (!wick_depthwise_converts(&job->filter)) return target;
   return (filter_target){(char *)(part->ring + job->ring_floats), job->pixel,
                          part->width * job->pixel};
 }
@@ -93,7 +93,7 @@ static void filter_lines(const wick_block_job *job, const wick_block_part *part,
   for (int64_t line = part->line; line < part->line_end; line++) {
     void *y = target_line(job, target, line - part->line);
     row.row_count = list_rows(job, part, line, &row, rows);
-    if (!filter->is_integer) row.output = y;
+    if (!wick_depthwise_converts(filter)) row.output = y;
     wick_depthwise_run(filter, &job->window.axes[2], part->column, part->inputs.begin, &row);
     wick_depthwise_finish(filter, &row, part->channel, y, target.stride);
   }

@@ -73,7 +73,23 @@ bool wick_block_can_project(const wick_layer *filter, bool expands, const wick_t
 }
 
 static bool has_ring(const wick_block_job *job) {
-  return job->expand.weight || (job->filter.is_integer && !job->reads_bytes) || job->multiplier > 1;
+  bool converts = job->filter.params->types.input != WICK_FLOAT32 && !job->reads_bytes;
+  return job->expand.weight || converts || job->multiplier > 1;
+}
+
+wick_input_band wick_block_band(const wick_block_job *job, int64_t lines) {
+  const wick_axis *y = &job->expand_window.axes[1], *x = &job->expand_window.axes[2];
+  int64_t channels = job->expand.weight->sizes[1];
+  int64_t height = (lines - 1) * y->stride + border_of(y) + 1,
+          width = (job->ring_width - 1) * x->stride + border_of(x) + 1;
+  int64_t line_stride = wick_size_mul(width, channels);
+  return (wick_input_band){.axes = {{.runs = 1, .length = 1, .step = 1},
+                                    {.runs = 1, .length = height, .step = 1, .stride = line_stride},
+                                    {.runs = 1, .length = width, .step = 1, .stride = channels}},
+                           .channels = channels,
+                           .channel_stride = 1,
+                           .size = wick_size_mul(height, line_stride),
+                           .dtype = wick_products[wick_layer_product(&job->expand)].a};
 }
 
 // A line is cut if it holds two of these.
@@ -108,7 +124,11 @@ static void lay_out_scratch(wick_block_job *job) {
   job->ring_floats = wick_size_mul(job->window.axes[0].kernel * job->ring_lines,
                                    wick_size_mul(job->ring_width, job->pixel));
   int64_t sum_lines = job->is_square ? job->step_lines : 1;
-  job->sum_floats = job->filter.is_integer ? sum_lines * job->strip * job->pixel : 0;
+  job->sum_floats = wick_depthwise_converts(&job->filter) ? sum_lines * job->strip * job->pixel : 0;
+  job->band_floats = wick_block_has_band(job)
+                         ? wick_round_up(wick_block_band(job, job->ring_lines).size,
+                                         WICK_ALIGNMENT / sizeof(float))
+                         : 0;
   if (job->reads_bytes) {
     job->ring_floats = wick_round_up(job->ring_floats, WICK_ALIGNMENT) / (int64_t)sizeof(float);
     job->sum_floats =
@@ -118,7 +138,8 @@ static void lay_out_scratch(wick_block_job *job) {
   int64_t filtered_floats = job->project.weight ? job->step_lines * job->strip * job->pixel : 0;
   job->worker_bytes =
       (int64_t)sizeof(wick_block_scratch) +
-      wick_size_mul(job->ring_floats + job->sum_floats + filtered_floats, sizeof(float));
+      wick_size_mul(job->ring_floats + job->sum_floats + job->band_floats + filtered_floats,
+                    sizeof(float));
 }
 
 static int64_t most_step_lines(const wick_block_job *job) {
@@ -196,9 +217,10 @@ int64_t wick_block_scratch_size(const wick_call *call) {
     job.worker_bytes = most_worker_bytes(job);
     job.strips = job.window.axes[2].output / NARROWEST_STRIP + 1;
   }
-  int64_t sum_floats = call->step->outs.count > 1 ? wick_numel(wick_out(call, 1)) *
-                                                        wick_block_line_count(&job) * job.strips
-                                                  : 0;
+  int64_t sum_floats =
+      call->step->outs.count > 1
+          ? wick_numel(wick_out(call, 1)) * wick_max(wick_block_line_count(&job) * job.strips, 1)
+          : 0;
   return wick_scratch_per_worker(call, job.worker_bytes) + sum_floats * (int64_t)sizeof(float);
 }
 

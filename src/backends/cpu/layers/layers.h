@@ -18,7 +18,9 @@ extern const wick_op wick_op_blockwise_conv, wick_op_blockwise_linear, wick_op_c
   .signature = WICK_LAYER_SIGNATURE, .attribute_size = sizeof(wick_layer_params), WICK_LAYER_FIELDS
 
 // Fused groups: linear layers of one input with an output each, and convolutions in a row.
-extern const wick_op wick_op_blockwise_linears, wick_op_inverted_residual, wick_op_packed_linears;
+// The banded op is the inverted residual whose first layer reads its input through a band.
+extern const wick_op wick_op_banded_residual, wick_op_blockwise_linears, wick_op_inverted_residual,
+    wick_op_packed_linears;
 
 #define WICK_MOST_LAYERS 3
 

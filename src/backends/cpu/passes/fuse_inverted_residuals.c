@@ -1,5 +1,6 @@
 // An inverted residual block starts as a depthwise layer. It takes in the convolution before it,
 // and the 1x1 convolution or the channel means after it.
+#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/passes/passes.h"
 
 // A block's weights are used again for every few lines, so they must stay in the cache.
@@ -7,6 +8,20 @@ enum { RESIDENT_WEIGHTS = 120 << 10 };
 
 static int64_t weight_count(const wick_graph *graph, const wick_node *node) {
   return wick_numel(wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT)));
+}
+
+// Halves between two layers may go unrounded if they are the model's own dtype, and not the result
+// of a cast.
+static bool can_join(const wick_layer_params *first, const wick_layer_params *second) {
+  wick_dtype between = first->types.output;
+  return !wick_is_half(between) ||
+         (first->types.weight == between && second->types.weight == between);
+}
+
+// Gives the dtype of what a block's layer passes to the next one.
+static void pass_on_as(wick_ir_value *block, int layer, wick_dtype dtype) {
+  wick_layer_group *group = block ? wick_node_attributes(block->producer) : NULL;
+  if (group) group->layers[layer].types.output = group->layers[layer + 1].types.input = dtype;
 }
 
 static wick_ir_value *add_expansion(wick_graph *graph, const wick_node *block) {
@@ -18,11 +33,13 @@ static wick_ir_value *add_expansion(wick_graph *graph, const wick_node *block) {
   wick_layer layer = wick_layer_of(&call, 0);
   wick_call block_call = wick_node_call(graph, block);
   wick_layer filter = wick_layer_of(&block_call, 0);
-  bool fits = group->count == 1 && !wick_has_halves(layer.params) && layer.groups == 1 &&
+  bool fits = group->count == 1 && can_join(layer.params, filter.params) && layer.groups == 1 &&
               !layer.residual && (layer.weight->rank == 4 || wick_is_pointwise(graph, conv)) &&
               wick_block_can_expand(&filter) && wick_numel(layer.weight) <= 2 * RESIDENT_WEIGHTS &&
               layer.params->epilogue.y_zero == group->layers[0].input_zero;
-  return fits ? wick_add_inverted_residual(graph, conv, block) : NULL;
+  wick_ir_value *fused = fits ? wick_add_inverted_residual(graph, conv, block) : NULL;
+  if (wick_is_half(layer.params->types.output)) pass_on_as(fused, 0, WICK_FLOAT32);
+  return fused;
 }
 
 // The block that makes `value`, if it gives no means yet.
@@ -40,9 +57,15 @@ static wick_ir_value *add_projection(wick_graph *graph, const wick_node *conv) {
   wick_call call = wick_node_call(graph, block);
   wick_layer filter = wick_layer_of(&call, group->filter);
   int64_t weights = (expands ? weight_count(graph, block) : 0) + weight_count(graph, conv);
-  bool fits = !projects && !wick_has_halves(conv->step.attributes) && weights <= RESIDENT_WEIGHTS &&
+  wick_call conv_call = wick_node_call(graph, conv);
+  wick_layer project = wick_layer_of(&conv_call, 0);
+  bool casts = wick_layer_casts_input(&project);
+  bool fits = !projects && !(casts && filter.is_integer) &&
+              can_join(filter.params, project.params) && weights <= RESIDENT_WEIGHTS &&
               wick_block_can_project(&filter, expands, wick_ir_tensor(input));
-  return fits ? wick_add_inverted_residual(graph, block, conv) : NULL;
+  wick_ir_value *fused = fits ? wick_add_inverted_residual(graph, block, conv) : NULL;
+  if (casts) pass_on_as(fused, group->filter, wick_products[wick_layer_product(&project)].a);
+  return fused;
 }
 
 // For a mean over all of the axes, in whatever order the dimensions reach it.
@@ -54,7 +77,8 @@ static wick_ir_value *add_means(wick_graph *graph, const wick_node *mean) {
   wick_call call = wick_node_call(graph, mean);
   uint32_t dims = 0, reduced = 0;
   int rank = wick_ir_tensor(input)->rank;
-  if (!block || !wick_is_f32(out) || !wick_node_arg(graph, mean, 1)->is_constant ||
+  if (!block || !wick_is_float(out) || wick_ir_tensor(out)->dtype != wick_ir_tensor(input)->dtype ||
+      !wick_node_arg(graph, mean, 1)->is_constant ||
       wick_check_dims(&call, 1, rank, &dims) != WICK_OK)
     return NULL;
   for (int d = 0; d < rank; d++) reduced |= (dims >> d & 1) << order[d];

@@ -73,8 +73,7 @@ wick_ir_value *wick_widen_layers(wick_graph *graph, wick_node *node) {
   bool is_linear = node->step.op == &wick_op_linear_layer;
   if (wick_is_blockwise_layer(layer.params))
     return is_linear ? NULL : wick_split_casts(graph, node);
-  return (is_linear || !wick_depthwise_suits(&layer)) && layer.params->types.sum == WICK_FLOAT32 &&
-                 has_constants(graph, node)
+  return layer.params->types.sum == WICK_FLOAT32 && has_constants(graph, node)
              ? NULL
              : wick_split_casts(graph, node);
 }

@@ -1,6 +1,7 @@
-// A convolution pads its input as it reads it, but for two that get a step before them, which
-// changes the layout too: one that expands an inverted residual's input, and one that reads a
-// model's few channels as soon as they are quantized.
+// A convolution pads its input as it reads it, but for two integer ones that get a step before
+// them, which changes the layout too: one that expands an inverted residual's input, and one that
+// reads a model's few channels as soon as they are quantized.
+#include "backends/cpu/layers/gemm.h"
 #include "backends/cpu/passes/passes.h"
 #include "transforms/quantize/q8.h"
 
@@ -28,13 +29,26 @@ static bool needs_step(const wick_graph *graph, const wick_node *node) {
          wick_ir_tensor(input)->rank == 4 && wick_ir_tensor(input)->sizes[1] <= FEW_CHANNELS;
 }
 
+static bool pads_image(const wick_layer_params *params) {
+  const wick_layer_axis *y = &params->axes[1], *x = &params->axes[2];
+  return y->pad_before || y->pad_after || x->pad_before || x->pad_after;
+}
+
 wick_ir_value *wick_pad_convolutions(wick_graph *graph, wick_node *node) {
   if (!needs_step(graph, node)) return NULL;
+  wick_call call = wick_node_call(graph, node);
+  wick_layer layer = wick_layer_of(&call, 0);
+  if (!layer.is_integer && node->step.op == &wick_op_inverted_residual) {
+    if (pads_image(layer.params) || layer.params->input_activation.is_given ||
+        wick_layer_casts_input(&layer))
+      node->step.op = &wick_op_banded_residual;
+    return NULL;
+  }
   wick_split_input_activation(graph, node);
   wick_split_edge_padding(graph, node);
   wick_layer_params *params = wick_node_attributes(node);
   wick_layer_axis *y = &params->axes[1], *x = &params->axes[2];
-  if (!y->pad_before && !y->pad_after && !x->pad_before && !x->pad_after) return NULL;
+  if (!pads_image(params)) return NULL;
   wick_ir_value *amounts =
       WICK_INTS(graph, x->pad_before, x->pad_after, y->pad_before, y->pad_after);
   wick_ir_value *input = wick_node_arg(graph, node, WICK_LAYER_INPUT);

@@ -19,7 +19,7 @@ wick_visit wick_merge_groups;
 wick_visit wick_narrow_weights;
 wick_visit wick_pair_convolutions;
 wick_visit wick_pair_linears;
-wick_visit wick_pad_convolutions;
+wick_visit wick_narrow_pools, wick_pad_convolutions;
 wick_visit wick_remove_image_views;
 wick_visit wick_split_convolution_gradients;
 wick_visit wick_widen_layers;
