@@ -118,6 +118,7 @@ void wick_print_attributes(FILE *out, const wick_step *step) {
     print_group(out, attributes);
   } else if (IS(&wick_op_winograd)) {
     print_layer(out, attributes), SHOW((const wick_winograd_params *)attributes, tile, 0);
+    SHOW((const wick_winograd_params *)attributes, is_compact, 0);
   } else if (IS(&wick_op_winograd_1d)) {
     const wick_winograd_1d_params *params = attributes;
     print_layer(out, attributes), SHOW(params, axis, -1), SHOW(params, points, 0);

@@ -104,7 +104,9 @@ def test_the_exporters_files_give_the_same_bytes_in_a_pass_as_alone(name):
         assert compare_logits(tiny_model(name).path, isa) == (obstacle(name) or "125 rows")
 
 
-@pytest.mark.parametrize("kind", ["select", "slice", "weight_only", "8da4w", "bfloat16", "float16", "xnnpack", "gated"])
+@pytest.mark.parametrize(
+    "kind", ["select", "slice", "weight_only", "8da4w", "bfloat16", "float16", "xnnpack", "gated"]
+)
 def test_so_do_wide_layers_many_heads_and_a_long_context(kind):
     for isa in harness.isas():
         assert compare_logits(layer(kind), isa, threads=3) == "412 rows"

@@ -49,7 +49,9 @@ def inner_loops(code):
 
 
 def busiest_loop(binary, function):
-    loops = (loop for name, code in functions(binary) if name == function for loop in inner_loops(code))
+    loops = (
+        loop for name, code in functions(binary) if name == function for loop in inner_loops(code)
+    )
     return max(loops, key=lambda loop: (multiply_adds(loop), len(loop)))
 
 
@@ -76,4 +78,11 @@ if __name__ == "__main__":
     for name in sys.argv[2:]:
         loop = busiest_loop(sys.argv[1], name)
         cs = [cycles(loop, c) for c in CORES.values()]
-        print(name, len(loop), multiply_adds(loop), len(spills(loop)), cs, [c and round(multiply_adds(loop)/c,1) for c in cs])
+        print(
+            name,
+            len(loop),
+            multiply_adds(loop),
+            len(spills(loop)),
+            cs,
+            [c and round(multiply_adds(loop) / c, 1) for c in cs],
+        )

@@ -13,6 +13,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(lower_layers), .is_required = true},
     {WICK_SWEEP(fuse_squeeze_excite)},
     {WICK_SWEEP(choose_clipped)},
+    {WICK_SWEEP(narrow_filters)},
     {WICK_SWEEP(choose_winograd)},
     {WICK_SWEEP(remove_copies)},
     {WICK_SWEEP(fuse_inverted_residuals)},

@@ -34,9 +34,9 @@ typedef struct wick_gemm {
   int64_t c_stride;
   float min, max;
 
-  // So many more products follow, each with the next panel of b, and with a and c moved on by
-  // these.
-  int64_t repeats, a_step, c_step;
+  // So many more products follow, each with the next panel of b after a gap, and with a and c
+  // moved on by these steps.
+  int64_t repeats, a_step, b_gap, c_step;
 
   // Fetched into the cache along the way: the weights that come next. Any address will do.
   uintptr_t prefetch;

@@ -156,7 +156,7 @@ static void PER_ISA(gemm_run)(const wick_gemm *gemm) {
   }
   while (height > 1 && tiles * (height - 1) >= gemm->rows) height--;
   int64_t short_tiles = tiles * height - gemm->rows, shape = (vectors - 1) * 8 + height - 1;
-  for (int64_t i = 0; i <= gemm->repeats; i++, cursor.b += depth * vectors * LANES) {
+  for (int64_t i = 0; i <= gemm->repeats; i++, cursor.b += depth * vectors * LANES + gemm->b_gap) {
     cursor.a_offset = i * gemm->a_step;
     cursor.c_offset = i * gemm->c_step;
     cursor.line_position = gemm->line_position;

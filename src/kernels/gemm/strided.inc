@@ -88,13 +88,16 @@ WICK_INLINE void PER_ISA(dot_gemm)(wick_dtype dtype, const wick_strided_gemm *ge
     const char *b[4];
     vf sums[4];
     UNROLL for (int j = 0; j < 4; j++) {
-      b[j] = (const char *)gemm->b + wick_min(column + j, gemm->columns - 1) * gemm->b_column * size;
+      b[j] =
+          (const char *)gemm->b + wick_min(column + j, gemm->columns - 1) * gemm->b_column * size;
       const void *rest = b[j] + whole * size;
-      sums[j] = vf_mul(last, size == 4 ? vf_load_part(rest, tail) : vf_load_half_part(dtype, rest, tail));
+      sums[j] =
+          vf_mul(last, size == 4 ? vf_load_part(rest, tail) : vf_load_half_part(dtype, rest, tail));
     }
     for (int64_t k = 0; k < whole; k += LANES) {
       vf x = vf_load(a + k);
-      UNROLL for (int j = 0; j < 4; j++) sums[j] = vf_fma(x, vf_load_as(dtype, b[j] + k * size, 0), sums[j]);
+      UNROLL for (int j = 0; j < 4; j++) sums[j] =
+          vf_fma(x, vf_load_as(dtype, b[j] + k * size, 0), sums[j]);
     }
     UNROLL for (int j = 0; j < 4; j++) {
       if (column + j < gemm->columns)
@@ -116,7 +119,8 @@ WICK_INLINE void PER_ISA(add_half_rows)(wick_dtype half, const wick_strided_gemm
   UNROLL for (int j = 0; j < count; j++) x[j] = vf_set(((const float *)gemm->a)[k + j]);
   for (; columns - i >= LANES; i += LANES) {
     vf sum = vf_load(sums + i);
-    UNROLL for (int j = 0; j < count; j++) sum = vf_fma(x[j], vf_load_half(half, b + j * stride + i), sum);
+    UNROLL for (int j = 0; j < count; j++) sum =
+        vf_fma(x[j], vf_load_half(half, b + j * stride + i), sum);
     vf_store(sums + i, sum);
   }
   for (int j = 0; LANES > 1 && i < columns && j < count; j++) {
@@ -134,9 +138,9 @@ WICK_INLINE void PER_ISA(half_row_gemm)(wick_dtype half, const wick_strided_gemm
   PER_ISA(store_float)(gemm, sums, gemm->columns, gemm->c);
 }
 
-#define DEFINE_HALVES(name, body)                                           \
-  static void PER_ISA(name)(const wick_strided_gemm *gemm) { \
-    if (gemm->half == WICK_FLOAT16) PER_ISA(body)(WICK_FLOAT16, gemm); \
+#define DEFINE_HALVES(name, body)                                       \
+  static void PER_ISA(name)(const wick_strided_gemm *gemm) {            \
+    if (gemm->half == WICK_FLOAT16) PER_ISA(body)(WICK_FLOAT16, gemm);  \
     if (gemm->half != WICK_FLOAT16) PER_ISA(body)(WICK_BFLOAT16, gemm); \
   }
 DEFINE_HALVES(wick_half_dot_gemm, dot_gemm)

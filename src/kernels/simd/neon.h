@@ -23,10 +23,10 @@ typedef float32x4_t vf;
   WICK_LANE_CASE(2, text, register_class)     \
   WICK_LANE_CASE(3, text, register_class)
 // A product by one of eight halves takes it from the first 16 registers.
-#define WICK_EIGHT_LANES(text)                                                           \
-  WICK_FOUR_LANES(text, "x")                                                             \
-  WICK_LANE_CASE(4, text, "x") WICK_LANE_CASE(5, text, "x") WICK_LANE_CASE(6, text, "x") \
-      WICK_LANE_CASE(7, text, "x")
+#define WICK_EIGHT_LANES(text) \
+  WICK_FOUR_LANES(text, "x")   \
+  WICK_LANE_CASE(4, text, "x") \
+  WICK_LANE_CASE(5, text, "x") WICK_LANE_CASE(6, text, "x") WICK_LANE_CASE(7, text, "x")
 
 // The assembler wants Armv8.2 for these, and inlining wants all that the build's own flags allow.
 #if defined(__clang__)

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/gemm/epilogue.h"
+#include "kernels/vector/cast.h"
 
 wick_layer wick_layer_of(const wick_call *call, int index) {
   const wick_layer_params *params = (const wick_layer_params *)call->step->attributes + index;
@@ -63,6 +64,22 @@ void wick_run_function(wick_isa isa, const wick_activation *activation, int64_t 
 }
 
 // A function is applied to the sums where they lie, so that the result is rounded once.
+void wick_run_function_on(wick_isa isa, const wick_activation *activation, int64_t channel,
+                          int64_t rows, int64_t columns, wick_typed_matrix y) {
+  if (y.dtype == WICK_FLOAT32) {
+    wick_run_function(isa, activation, channel, rows, columns, y.stride, y.data);
+    return;
+  }
+  _Alignas(WICK_ALIGNMENT) float floats[2048];
+  wick_typed_matrix wide = {floats, columns, WICK_FLOAT32};
+  for (int64_t count = 0; rows > 0; rows -= count, y.data = (uint16_t *)y.data + count * y.stride) {
+    count = wick_min(rows, (int64_t)WICK_COUNT(floats) / columns);
+    wick_cast_rows(isa, count, columns, wide, y);
+    wick_run_function(isa, activation, channel, count, columns, columns, floats);
+    wick_cast_rows(isa, count, columns, y, wide);
+  }
+}
+
 void wick_run_float_epilogue(wick_isa isa, const wick_requantize *epilogue,
                              const wick_activation *activation, int64_t channel) {
   if (activation->function == WICK_UNARY_NONE) {

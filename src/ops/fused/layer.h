@@ -118,11 +118,6 @@ static inline bool wick_is_integer_layer(const wick_layer_params *params) {
   return params->types.sum == WICK_INT32 && !wick_is_blockwise_layer(params);
 }
 
-static inline bool wick_has_halves(const wick_layer_params *params) {
-  const wick_layer_types *types = &params->types;
-  return wick_is_half(types->input) || wick_is_half(types->weight) || wick_is_half(types->output);
-}
-
 static inline int64_t wick_blockwise_depth(const wick_blockwise_format *format) {
   return format->groups * format->group_size;
 }
@@ -170,6 +165,10 @@ void wick_run_float_epilogue(wick_isa isa, const wick_requantize *epilogue,
 // output channel `channel`.
 void wick_run_function(wick_isa isa, const wick_activation *activation, int64_t channel,
                        int64_t rows, int64_t columns, int64_t stride, float *y);
+
+// The same for at most a panel's columns of any float dtype. Halves are rounded again.
+void wick_run_function_on(wick_isa isa, const wick_activation *activation, int64_t channel,
+                          int64_t rows, int64_t columns, wick_typed_matrix y);
 
 // The input's activation, for wick_f32_activate.
 static inline wick_activation wick_layer_input_activation(const wick_layer_params *params) {

@@ -118,7 +118,8 @@ static bool gives_halves(const wick_call *call) {
 // For half types, a worker's scratch begins with a block of float32 sums.
 static int64_t sums_bytes(const wick_call *call) {
   if (!gives_halves(call)) return 0;
-  return 4 * wick_max(BLOCK_ROWS * wick_f32_gemm[call->cpu->isa]->panel_width, WICK_ROW_GEMM_COLUMNS);
+  return 4 *
+         wick_max(BLOCK_ROWS * wick_f32_gemm[call->cpu->isa]->panel_width, WICK_ROW_GEMM_COLUMNS);
 }
 
 // A product of one row of halves has that row, widened, in place of a panel.
@@ -151,7 +152,8 @@ static void store_halves(const matmul_job *job, const wick_gemm_block *block, in
     finish_f32(&(wick_chunk){job->call, block->columns, {line, terms, line}, .out = line});
   }
   wick_patch_convert(
-      isa, &(wick_patch){wick_at(out, first), out->dtype, block->rows, 2 * columns, block->columns, 2},
+      isa,
+      &(wick_patch){wick_at(out, first), out->dtype, block->rows, 2 * columns, block->columns, 2},
       &(wick_patch){block->scratch, WICK_FLOAT32, block->rows, 4 * width, block->columns, 4});
 }
 
@@ -161,7 +163,8 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
   int64_t depth = wick_size(&job->a, -1), columns = wick_size(&job->b, -1);
   int64_t c = (block->batch * wick_size(&job->a, -2) + block->row) * columns + block->column;
   bool is_half = gives_halves(job->call);
-  int64_t c_row = is_half ? wick_round_up(block->columns, wick_f32_gemm[job->call->cpu->isa]->lanes) : columns;
+  int64_t c_row =
+      is_half ? wick_round_up(block->columns, wick_f32_gemm[job->call->cpu->isa]->lanes) : columns;
   void *panel = (char *)block->scratch + sums_bytes(job->call);
   for (int64_t each = block->batch; each < block->batch + job->summands; each++) {
     int64_t a = wick_offset_of(&job->a_batch, each) + block->row * wick_stride(&job->a, -2);
@@ -170,8 +173,8 @@ static void multiply_block(const void *context, const wick_gemm_block *block) {
     for (int64_t k = 0; kernel && k < depth; k += job->piece) {
       wick_strided_gemm gemm = {.isa = job->call->cpu->isa,
                                 .dot = job->call->cpu->dot,
-.half_products = job->call->cpu->half_products,
-.half = job->a.dtype,
+                                .half_products = job->call->cpu->half_products,
+                                .half = job->a.dtype,
                                 .rows = block->rows,
                                 .depth = wick_min(depth - k, job->piece),
                                 .columns = block->columns,
@@ -214,7 +217,9 @@ static int64_t choose_kernel(matmul_job *job) {
   job->piece = dots ? DOT_DEPTH : job->kernel->packed_depth;
   if (!dots && !is_row) return wick_strided_block_columns(job->kernel, isa);
   job->a = a, job->b = b;
-  job->unpacked = !dots ? job->kernel->row_kernels[isa] : gives_halves(job->call) ? wick_half_dot_gemm[isa] : wick_f32_dot_gemm[isa];
+  job->unpacked = !dots                     ? job->kernel->row_kernels[isa]
+                  : gives_halves(job->call) ? wick_half_dot_gemm[isa]
+                                            : wick_f32_dot_gemm[isa];
   return dots ? DOT_COLUMNS : WICK_ROW_GEMM_COLUMNS;
 }
 

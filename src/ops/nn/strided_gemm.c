@@ -60,8 +60,8 @@ static void multiply_i32(const wick_strided_gemm *gemm) { wick_i32_gemm[gemm->is
 
 // Otherwise both operands are widened.
 static bool multiplies_pairs(const wick_strided_gemm *gemm) {
-  return gemm->a_depth == 1 &&
-         wick_product_for(gemm->half_products, gemm->half, gemm->half) == WICK_PRODUCT_BF16_DOT;
+  return gemm->a_depth == 1 && wick_product_for(gemm->half_products, gemm->half, gemm->half,
+                                                false) == WICK_PRODUCT_BF16_DOT;
 }
 
 // Each word of the panel holds two steps of the depth.
@@ -121,7 +121,12 @@ static void multiply_half_panel(const wick_strided_gemm *gemm) {
   for (int64_t row = 0; row < gemm->rows; row += height) {
     wide.rows = wick_min(gemm->rows - row, height);
     wide.c = (float *)gemm->c + row * gemm->c_row;
-    wick_patch from = {(char *)gemm->a + row * gemm->a_row * 2, gemm->half, wide.rows, gemm->a_row * 2, gemm->depth, gemm->a_depth * 2},
+    wick_patch from = {(char *)gemm->a + row * gemm->a_row * 2,
+                       gemm->half,
+                       wide.rows,
+                       gemm->a_row * 2,
+                       gemm->depth,
+                       gemm->a_depth * 2},
                to = wick_dense_patch(strip, WICK_FLOAT32, &from);
     wick_patch_convert(gemm->isa, &to, &from);
     multiply_f32(&wide);
@@ -256,8 +261,10 @@ const wick_strided_kernel *wick_strided_kernel_for(wick_dtype input, wick_dtype 
      ROWS(wick_f64_row_gemm)},
 #if !WICK_DEVICE
     {WICK_INT32, WICK_INT32, WICK_INT32, multiply_i32, pack_i32, DEPTH, ROWS(wick_i32_row_gemm)},
-    {WICK_FLOAT16, WICK_FLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH, wick_half_row_gemm},
-    {WICK_BFLOAT16, WICK_BFLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH, wick_half_row_gemm},
+    {WICK_FLOAT16, WICK_FLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH,
+     wick_half_row_gemm},
+    {WICK_BFLOAT16, WICK_BFLOAT16, WICK_FLOAT32, multiply_half_panel, pack_half_panel, DEPTH,
+     wick_half_row_gemm},
 #endif
     {WICK_INT64, WICK_INT64, WICK_INT64, multiply_i64, pack_wide, DEPTH, ROWS(wick_i64_row_gemm)},
     {WICK_INT8, WICK_INT8, WICK_INT32, multiply_i8, pack_i8, DEPTH, NULL},

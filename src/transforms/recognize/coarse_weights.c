@@ -68,7 +68,8 @@ static void count_filter(const wick_tensor *filter, wick_filter_census *census) 
       }
     }
   }
-  census->coarse += grid.seen > 0;
+  // Float16 puts a filter that training has left dead on the grid of its subnormals.
+  census->coarse += grid.seen > 0 && (filter->dtype != WICK_FLOAT16 || grid.largest >= 0x1p-14f);
 }
 
 wick_filter_census wick_count_filters(const wick_graph *graph, const wick_node *layer) {

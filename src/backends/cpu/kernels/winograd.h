@@ -3,6 +3,7 @@
 #ifndef WICK_BACKENDS_CPU_KERNELS_WINOGRAD_H
 #define WICK_BACKENDS_CPU_KERNELS_WINOGRAD_H
 
+#include "base/dtype.h"
 #include "kernels/vector/elementwise.h"
 
 #define WICK_WINOGRAD_MAX_POINTS 36
@@ -17,14 +18,22 @@ static inline int wick_winograd_tap_place(int size, int tap) {
   return WICK_WINOGRAD_KEPT_TAPS + (y / 2 * (size + 2) + x / 2) * (size + 1);
 }
 
-// output = clamp(transform(products) + bias + residual)
+// Filters that are kept as their nine taps, each of `count` adjacent halves in whole vectors.
+typedef struct wick_winograd_taps {
+  const void *data;
+  wick_dtype dtype;
+  int64_t count;
+} wick_winograd_taps;
+
+// output = clamp(transform(products) * scale + bias + residual)
 typedef struct wick_winograd_tile {
   int64_t size, channels;
   const float *products;  // these and the biases are padded to whole vectors
   int64_t point_stride;
-  const float *bias;
-  const float *residual;  // NULL, or with the output's strides; it may be the output
-  float *output;
+  const float *bias, *scale;  // the second may be NULL
+  const void *residual;       // NULL, or with the output's strides; it may be the output
+  void *output;
+  wick_dtype dtype;       // of those two
   int64_t rows, columns;  // of the tile that lie inside the output
   int64_t row_stride, pixel_stride;
   float min, max;
@@ -33,6 +42,7 @@ typedef struct wick_winograd_tile {
 // A tile's inputs, row by row, and how many of its rows and columns of outputs count.
 typedef struct wick_winograd_patch {
   int64_t size, channels, rows, columns;
+  wick_dtype dtype;  // only `gather` takes halves
   const void *pixels[WICK_WINOGRAD_MAX_POINTS];
 } wick_winograd_patch;
 
@@ -40,8 +50,11 @@ typedef struct wick_winograd_kernel {
   // Turns nine taps into a transformed filter, in place. Each tap and point is `count` adjacent
   // floats, which is whole vectors.
   void (*filters)(int64_t size, int64_t count, float *filters);
-  // These two write whole vectors, and may write over the pixels. The first copies them, through
-  // an activation that is NULL, a clamp or a leaky ReLU.
+  // Makes one row of the points, which lie `stride` apart.
+  void (*filter_row)(int64_t size, int64_t row, const wick_winograd_taps *taps, float *points,
+                     int64_t stride);
+  // These two write whole vectors, and may write over the pixels. The first copies them as floats,
+  // through an activation that is NULL, a clamp or a leaky ReLU.
   void (*gather)(const wick_winograd_patch *patch, const wick_activation *activation, float *pixels,
                  int64_t stride);
   void (*input)(const wick_winograd_patch *patch, float *points, int64_t stride);
@@ -66,7 +79,7 @@ typedef struct wick_filter_piece {
 } wick_filter_piece;
 
 // A tile's inputs: a line of `points` pixels for each piece and each tap along the other axes. A
-// pixel lies at the sum of two offsets from `image`, and is `zeros` if that sum is negative.
+// pixel lies at the sum of two offsets from `image`, in bytes, and is `zeros` if that is negative.
 typedef struct wick_winograd_lines {
   int64_t points, channels, piece_count, cross_taps;
   const wick_filter_piece *pieces;
@@ -74,7 +87,8 @@ typedef struct wick_winograd_lines {
   const float *weights;               // these two as in wick_winograd_kernel's `is_even`
   float margin;
   int64_t outputs;  // that count
-  const float *image, *zeros;
+  const char *image, *zeros;
+  wick_dtype dtype;
   int64_t along[WICK_1D_MAX_PIECES][WICK_1D_MAX_POINTS], across[WICK_WINOGRAD_MAX_TAPS];
 } wick_winograd_lines;
 

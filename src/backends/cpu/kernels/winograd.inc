@@ -77,9 +77,55 @@ static void PER_ISA(winograd_filters)(int64_t size, int64_t count, float *filter
   }
 }
 
+// The first and the last row of points are made of one row of taps.
+WICK_INLINE void PER_ISA(filter_row_of)(wick_dtype dtype, int64_t size, int64_t row,
+                                        wick_winograd_taps taps, float *points, int64_t stride) {
+  bool is_outer = row == 0 || row == size + 1;
+  int64_t pair = size == 2 ? 0 : (row + 1) / 2;
+  const float pairs[3][2] = {
+      {1, 2}, {A, 2 * A * A * (A * A - B * B)}, {B, 2 * B * B * (B * B - A * A)}};
+  float p = is_outer ? 0 : pairs[pair][0] * (row % 2 ? 1.0f : -1.0f);
+  vf point = vf_set(p), factor = vf_set(is_outer ? 1 : 1 / pairs[pair][1]);
+  const uint16_t *first = (const uint16_t *)taps.data + (row == size + 1 ? 6 * taps.count : 0);
+  for (int64_t c = 0; c < taps.count; c += LANES) {
+    KEEP_TURNS_APART(is_outer);
+    KEEP_TURNS_APART(size);
+    vf g[3], u[6];
+    UNROLL for (int x = 0; x < 3; x++) {
+      const uint16_t *tap = first + x * taps.count + c;
+      g[x] = vf_load_half(dtype, tap);
+      if (is_outer) continue;
+      vf rest = vf_fma(vf_load_half(dtype, tap + 6 * taps.count), point,
+                       vf_load_half(dtype, tap + 3 * taps.count));
+      g[x] = vf_mul(vf_fma(rest, point, g[x]), factor);
+    }
+    if (size == 2) {
+      PER_ISA(filter_line)(2, g, u);
+    } else {
+      PER_ISA(filter_line)(4, g, u);
+      UNROLL for (int x = 4; x < 6; x++) vf_store(points + x * stride + c, u[x]);
+    }
+    UNROLL for (int x = 0; x < 4; x++) vf_store(points + x * stride + c, u[x]);
+  }
+}
+
+static void PER_ISA(winograd_filter_row)(int64_t size, int64_t row, const wick_winograd_taps *taps,
+                                         float *points, int64_t stride) {
+  if (taps->dtype == WICK_FLOAT16)
+    PER_ISA(filter_row_of)(WICK_FLOAT16, size, row, *taps, points, stride);
+  if (taps->dtype == WICK_BFLOAT16)
+    PER_ISA(filter_row_of)(WICK_BFLOAT16, size, row, *taps, points, stride);
+}
+
 WICK_INLINE vf PER_ISA(load_lanes)(const void *floats, int64_t first, int64_t lanes) {
   const float *at = (const float *)floats + first;
   return lanes == LANES ? vf_load(at) : vf_load_part(at, lanes);
+}
+
+WICK_INLINE vf PER_ISA(load_typed)(wick_dtype dtype, const void *x, int64_t first, int64_t lanes) {
+  if (dtype == WICK_FLOAT32) return PER_ISA(load_lanes)(x, first, lanes);
+  const uint16_t *at = (const uint16_t *)x + first;
+  return lanes == LANES ? vf_load_half(dtype, at) : vf_load_half_part(dtype, at, lanes);
 }
 
 WICK_INLINE void PER_ISA(input_tile)(int size, int64_t c, int64_t lanes, const void *const *pixels,
@@ -118,50 +164,83 @@ WICK_INLINE vf PER_ISA(clamp_or_leak)(const wick_activation *activation, vf x) {
   return vf_if_less(vf_set(0), x, x, vf_mul(x, vf_set(activation->slope)));
 }
 
-WICK_INLINE void PER_ISA(gather_lanes)(const wick_winograd_patch *patch,
+WICK_INLINE void PER_ISA(gather_lanes)(wick_dtype dtype, const wick_winograd_patch *patch,
                                        const wick_activation *activation, int64_t c, int64_t lanes,
                                        float *to, int64_t stride) {
-  const void *const *pixel = patch->pixels, *const *end =
-                                                pixel + (patch->size + 2) * (patch->size + 2);
+  const void *const *pixel = patch->pixels;
+  int64_t count = (patch->size + 2) * (patch->size + 2);
   if (!activation) {
-    for (; pixel < end; pixel++, to += stride) vf_store(to, PER_ISA(load_lanes)(*pixel, c, lanes));
+    for (int64_t i = 0; i < count; i++, to += stride)
+      vf_store(to, PER_ISA(load_typed)(dtype, pixel[i], c, lanes));
     return;
   }
   const wick_activation own = *activation;  // which no store can change
-  for (; pixel < end; pixel++, to += stride)
-    vf_store(to, PER_ISA(clamp_or_leak)(&own, PER_ISA(load_lanes)(*pixel, c, lanes)));
+  for (int64_t i = 0; i < count; i++, to += stride)
+    vf_store(to, PER_ISA(clamp_or_leak)(&own, PER_ISA(load_typed)(dtype, pixel[i], c, lanes)));
+}
+
+WICK_INLINE void PER_ISA(gather_of)(wick_dtype dtype, const wick_winograd_patch *patch,
+                                    const wick_activation *activation, float *pixels,
+                                    int64_t stride) {
+  int64_t c = 0, channels = patch->channels;
+  for (; channels - c >= LANES; c += LANES)
+    PER_ISA(gather_lanes)(dtype, patch, activation, c, LANES, pixels + c, stride);
+  if (LANES > 1 && c < channels)
+    PER_ISA(gather_lanes)(dtype, patch, activation, c, channels - c, pixels + c, stride);
 }
 
 static void PER_ISA(winograd_gather)(const wick_winograd_patch *patch,
                                      const wick_activation *activation, float *pixels,
                                      int64_t stride) {
-  int64_t c = 0, channels = patch->channels;
-  for (; channels - c >= LANES; c += LANES)
-    PER_ISA(gather_lanes)(patch, activation, c, LANES, pixels + c, stride);
-  if (c < channels) PER_ISA(gather_lanes)(patch, activation, c, channels - c, pixels + c, stride);
+  wick_dtype dtype = patch->dtype;
+  if (dtype == WICK_FLOAT32) PER_ISA(gather_of)(WICK_FLOAT32, patch, activation, pixels, stride);
+  if (dtype == WICK_FLOAT16) PER_ISA(gather_of)(WICK_FLOAT16, patch, activation, pixels, stride);
+  if (dtype == WICK_BFLOAT16) PER_ISA(gather_of)(WICK_BFLOAT16, patch, activation, pixels, stride);
 }
 
-WICK_INLINE void PER_ISA(store_lanes)(const wick_winograd_tile *tile, vf y, int64_t at,
-                                      int64_t lanes) {
-  if (tile->residual) y = vf_add(y, PER_ISA(load_lanes)(tile->residual, at, lanes));
+WICK_INLINE void PER_ISA(store_lanes)(wick_dtype dtype, const wick_winograd_tile *tile, vf y,
+                                      int64_t at, int64_t lanes) {
+  if (tile->residual) y = vf_add(y, PER_ISA(load_typed)(dtype, tile->residual, at, lanes));
   y = vf_clamp(y, vf_set(tile->min), vf_set(tile->max));
-  if (lanes == LANES) vf_store(tile->output + at, y);
-  if (lanes != LANES) vf_store_part(tile->output + at, y, lanes);
+  if (dtype == WICK_FLOAT32) {
+    if (lanes == LANES) vf_store((float *)tile->output + at, y);
+    if (lanes != LANES) vf_store_part((float *)tile->output + at, y, lanes);
+  } else {
+    if (lanes == LANES) vf_store_half(dtype, (uint16_t *)tile->output + at, y);
+    if (lanes != LANES) vf_store_half_part(dtype, (uint16_t *)tile->output + at, y, lanes);
+  }
+}
+
+WICK_INLINE void PER_ISA(store_vector_of)(wick_dtype dtype, wick_winograd_tile tile, int64_t c,
+                                          const float *sums, int64_t row_stride, int64_t stride) {
+  vf bias = vf_load(tile.bias + c), scale = tile.scale ? vf_load(tile.scale + c) : vf_set(1);
+  int64_t lanes = wick_min(tile.channels - c, LANES);
+  for (int64_t y = 0; y < tile.rows; y++, sums += row_stride) {
+    for (int64_t x = 0, at = y * tile.row_stride + c; x < tile.columns;
+         x++, at += tile.pixel_stride) {
+      KEEP_TURNS_APART(at);
+      KEEP_TURNS_APART(tile.residual);
+      PER_ISA(store_lanes)
+      (dtype, &tile, vf_fma(vf_load(sums + x * stride), scale, bias), at, lanes);
+    }
+  }
 }
 
 // The vector of channels from `c`, of each of the tile's outputs.
 WICK_NOINLINE static void PER_ISA(store_vector)(const wick_winograd_tile *tile, int64_t c,
                                                 const float *sums, int64_t row_stride,
                                                 int64_t stride) {
-  const wick_winograd_tile own = *tile;
-  vf bias = vf_load(own.bias + c);
-  int64_t lanes = wick_min(own.channels - c, LANES);
-  for (int64_t y = 0; y < own.rows; y++, sums += row_stride) {
-    for (int64_t x = 0, at = y * own.row_stride + c; x < own.columns; x++, at += own.pixel_stride) {
-      KEEP_TURNS_APART(at);
-      PER_ISA(store_lanes)(&own, vf_add(vf_load(sums + x * stride), bias), at, lanes);
-    }
+  if (tile->dtype == WICK_FLOAT32) {
+    PER_ISA(store_vector_of)(WICK_FLOAT32, *tile, c, sums, row_stride, stride);
+  } else if (tile->dtype == WICK_FLOAT16) {
+    PER_ISA(store_vector_of)(WICK_FLOAT16, *tile, c, sums, row_stride, stride);
+  } else {
+    PER_ISA(store_vector_of)(WICK_BFLOAT16, *tile, c, sums, row_stride, stride);
   }
+}
+
+static bool PER_ISA(is_plain_tile)(const wick_winograd_tile *tile) {
+  return tile->dtype == WICK_FLOAT32 && !tile->scale;
 }
 
 static void PER_ISA(winograd_store)(const wick_winograd_tile *tile, const float *sums,
@@ -170,10 +249,10 @@ static void PER_ISA(winograd_store)(const wick_winograd_tile *tile, const float 
     PER_ISA(store_vector)(tile, c, sums + c, tile->columns * stride, stride);
 }
 
-// Only whole vectors of whole tiles are stored from the registers.
+// Only whole vectors of whole, plain tiles are stored from the registers.
 WICK_INLINE void PER_ISA(output_channels)(int size, const wick_winograd_tile *tile) {
   const wick_winograd_tile own = *tile;  // which no store can change
-  bool is_whole = own.rows == size && own.columns == size;
+  bool is_whole = own.rows == size && own.columns == size && PER_ISA(is_plain_tile)(tile);
   for (int64_t c = 0; c < own.channels; c += LANES) {
     vf half[4][6], outputs[4][4];
     const float *products = own.products + c;
@@ -190,7 +269,8 @@ WICK_INLINE void PER_ISA(output_channels)(int size, const wick_winograd_tile *ti
       vf bias = vf_load(own.bias + c);
       UNROLL for (int i = 0; i < size * size; i++) {
         int64_t at = i / size * own.row_stride + i % size * own.pixel_stride + c;
-        PER_ISA(store_lanes)(&own, vf_add(outputs[i / size][i % size], bias), at, LANES);
+        PER_ISA(store_lanes)
+        (WICK_FLOAT32, &own, vf_add(outputs[i / size][i % size], bias), at, LANES);
       }
     } else {
       _Alignas(WICK_ALIGNMENT) float sums[4 * 4 * LANES];
@@ -278,5 +358,6 @@ static bool PER_ISA(winograd_is_even)(const wick_winograd_patch *patch, const fl
 }
 
 static const wick_winograd_kernel PER_ISA(winograd_kernel) = {
-    PER_ISA(winograd_filters), PER_ISA(winograd_gather), PER_ISA(winograd_input),
-    PER_ISA(winograd_output),  PER_ISA(winograd_store),  PER_ISA(winograd_is_even)};
+    PER_ISA(winograd_filters), PER_ISA(winograd_filter_row), PER_ISA(winograd_gather),
+    PER_ISA(winograd_input),   PER_ISA(winograd_output),     PER_ISA(winograd_store),
+    PER_ISA(winograd_is_even)};

@@ -49,6 +49,24 @@ WICK_INLINE void PER_ISA(output_of_eight)(const vf m[8], vf y[4]) {
   y[3] = vf_add(vf_fma(odd[0], vf_set(0.125f), vf_fma(odd[2], vf_set(8), odd[1])), m[7]);
 }
 
+WICK_INLINE void PER_ISA(load_line)(wick_dtype dtype, int points, const void *const *pixels,
+                                    int64_t c, int64_t lanes, vf *d) {
+  if (dtype == WICK_FLOAT32) {
+    UNROLL for (int i = 0; i < points; i++) d[i] = PER_ISA(load_lanes)(pixels[i], c, lanes);
+  } else if (lanes < LANES && LANES < 16) {  // where a part of a vector of halves takes a loop
+    float wide[8 * LANES];
+    for (int i = 0; i < points; i++)
+      vf_store(wide + i * LANES, PER_ISA(load_typed)(dtype, pixels[i], c, lanes));
+    UNROLL for (int i = 0; i < points; i++) d[i] = vf_load(wide + i * LANES);
+  } else if (dtype == WICK_FLOAT16) {
+    UNROLL for (int i = 0; i < points; i++) d[i] =
+        PER_ISA(load_typed)(WICK_FLOAT16, pixels[i], c, lanes);
+  } else {
+    UNROLL for (int i = 0; i < points; i++) d[i] =
+        PER_ISA(load_typed)(WICK_BFLOAT16, pixels[i], c, lanes);
+  }
+}
+
 // Adds a piece's magnitudes to the windows' sums, and its squares to theirs.
 WICK_INLINE void PER_ISA(input_piece)(int points, const wick_winograd_lines *lines, int64_t piece,
                                       bool transforms, float *to, int64_t stride, vf *windows,
@@ -56,10 +74,11 @@ WICK_INLINE void PER_ISA(input_piece)(int points, const wick_winograd_lines *lin
   const wick_activation *activation = lines->activation;
   const float *weights = lines->weights;
   int64_t channels = lines->channels;
+  wick_dtype dtype = lines->dtype;
   vf sums[8], kept[8];
   UNROLL for (int i = 0; i < points; i++) sums[i] = vf_set(0);
   for (int64_t tap = 0; tap < lines->cross_taps; tap++, to += channels) {
-    const float *pixels[8];
+    const void *pixels[8];
     UNROLL for (int i = 0; i < points; i++) {
       int64_t at = lines->along[piece][i] + lines->across[tap];
       pixels[i] = at < 0 ? lines->zeros : lines->image + at;
@@ -68,11 +87,12 @@ WICK_INLINE void PER_ISA(input_piece)(int points, const wick_winograd_lines *lin
       KEEP_TURNS_APART(activation);
       KEEP_TURNS_APART(transforms);
       vf d[8], v[8], for_sums, for_squares, own = vf_set(0);
+      KEEP_TURNS_APART(dtype);
       if (channels - c >= LANES) {
-        UNROLL for (int i = 0; i < points; i++) d[i] = vf_load(pixels[i] + c);
+        PER_ISA(load_line)(dtype, points, pixels, c, LANES, d);
         for_sums = vf_load(weights + c), for_squares = vf_load(weights + channels + c);
       } else {
-        UNROLL for (int i = 0; i < points; i++) d[i] = vf_load_part(pixels[i] + c, channels - c);
+        PER_ISA(load_line)(dtype, points, pixels, c, channels - c, d);
         for_sums = vf_load_part(weights + c, channels - c);
         for_squares = vf_load_part(weights + channels + c, channels - c);
       }
@@ -143,9 +163,13 @@ static void PER_ISA(winograd_1d_output)(const wick_winograd_tile *tile) {
       UNROLL for (int i = 6; i < 8; i++) m[i] = vf_load(own.products + i * own.point_stride + c);
       PER_ISA(output_of_eight)(m, y);
     }
-    UNROLL for (int i = 0; i < WICK_1D_OUTPUTS; i++) {
-      if (i < own.columns)
-        PER_ISA(store_lanes)(&own, vf_add(y[i], bias), i * own.pixel_stride + c, lanes);
+    if (PER_ISA(is_plain_tile)(&own) && own.columns == WICK_1D_OUTPUTS && lanes == LANES) {
+      UNROLL for (int i = 0; i < WICK_1D_OUTPUTS; i++) PER_ISA(store_lanes)(
+          WICK_FLOAT32, &own, vf_add(y[i], bias), i * own.pixel_stride + c, LANES);
+    } else {
+      _Alignas(WICK_ALIGNMENT) float sums[WICK_1D_OUTPUTS * LANES];
+      UNROLL for (int i = 0; i < WICK_1D_OUTPUTS; i++) vf_store(sums + i * LANES, y[i]);
+      PER_ISA(store_vector)(tile, c, sums, 0, LANES);
     }
   }
 }

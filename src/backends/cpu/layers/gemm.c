@@ -43,20 +43,18 @@ static void pack_panel(const wick_gemm_packing *self, int64_t group, int64_t col
                     wick_round_up(columns, self->kernel.lanes), panel);
 }
 
+void wick_gemm_pack_panel_for(const wick_layer *layer, wick_layer_kernel kernel, int64_t group,
+                              int64_t column, float *panel) {
+  wick_gemm_packing self = packing_for(layer, kernel);
+  pack_panel(&self, group, column, panel);
+}
+
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel) {
   wick_layer_kernel kernel = layer->is_integer
                                  ? wick_int8_layer_kernel(layer)
                                  : wick_float_layer_kernel(layer->call->cpu, WICK_PRODUCT_F32);
   kernel.is_narrow = false;
-  wick_gemm_packing self = packing_for(layer, kernel);
-  pack_panel(&self, group, column, panel);
-}
-
-void wick_gemm_pack_half_panel(const wick_layer *layer, int64_t column, float *panel) {
-  wick_layer_kernel kernel = wick_float_layer_kernel(layer->call->cpu, WICK_PRODUCT_WIDENED_F16);
-  kernel.lanes = kernel.panel_width;
-  wick_gemm_packing self = packing_for(layer, kernel);
-  pack_panel(&self, 0, column, panel);
+  wick_gemm_pack_panel_for(layer, kernel, group, column, panel);
 }
 
 static void pack_block(const void *context, const wick_gemm_block *block) {

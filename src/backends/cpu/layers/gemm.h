@@ -55,8 +55,8 @@ wick_layer_kernel wick_slim_layer_kernel(const wick_cpu_context *cpu);
 static inline wick_product wick_layer_product(const wick_layer *layer) {
   enum { FEW_WEIGHTS = 16 << 10 };
   const wick_layer_types *types = &layer->params->types;
-  wick_product product =
-      wick_product_for(layer->call->cpu->half_products, types->input, types->weight, layer->params->may_round);
+  wick_product product = wick_product_for(layer->call->cpu->half_products, types->input,
+                                          types->weight, layer->params->may_round);
   bool widens = product != WICK_PRODUCT_F32 && wick_products[product].a == WICK_FLOAT32;
   return widens && layer->weight->rank > 2 && wick_numel(layer->weight) <= FEW_WEIGHTS
              ? WICK_PRODUCT_F32
@@ -142,8 +142,9 @@ void wick_gemm_pack(const wick_layer *layer, float *packed);
 // Packs just the panel at a group's `column`. It is never narrow, and floats are float32.
 void wick_gemm_pack_panel(const wick_layer *layer, int64_t group, int64_t column, float *panel);
 
-// The same for float16 weights that stay so, in a panel of full width.
-void wick_gemm_pack_half_panel(const wick_layer *layer, int64_t column, float *panel);
+// The same for another kernel than the layer's own.
+void wick_gemm_pack_panel_for(const wick_layer *layer, wick_layer_kernel kernel, int64_t group,
+                              int64_t column, float *panel);
 
 // The fields of an op of one layer, or of one that `packs_each_layer`.
 #define WICK_GEMM_PACKING .packed_size = wick_gemm_layer_size, .pack = wick_gemm_pack_layer

@@ -59,7 +59,12 @@ static void pack_panel(const void *context, const wick_gemm_block *block) {
   int64_t width = wick_round_up(block->columns, weights->lanes);
   float *panel = weights->packed + block->column * weights->panel_rows;
   float *biases = panel + WICK_PAIRED_BIASES * width;
-  if (weights->has_halves) wick_gemm_pack_half_panel(&weights->layer, block->column, biases);
+  if (weights->has_halves) {
+    wick_layer_kernel kernel =
+        wick_float_layer_kernel(weights->layer.call->cpu, WICK_PRODUCT_WIDENED_F16);
+    kernel.lanes = kernel.panel_width;
+    wick_gemm_pack_panel_for(&weights->layer, kernel, 0, block->column, biases);
+  }
   if (!weights->has_halves) wick_gemm_pack_panel(&weights->layer, 0, block->column, biases);
   censuses_of(weights)[block->column / weights->panel_width] =
       wick_f32_paired_gemm(isa)->scale_panel(weights->has_halves, weights->depth, width, panel);

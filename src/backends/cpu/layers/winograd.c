@@ -2,16 +2,19 @@
 // multiplied point by point with transformed filters, and transformed back. A tile of 4x4 outputs
 // takes 36 multiplications in place of 144, and one of 2x2 takes 16 in place of 36.
 //
-// A float32 layer may be grouped or dilated. Over a volume, the planes under its filter count as
-// further channels.
+// A float layer may be grouped or dilated, and is transformed in float32 whatever its dtypes. Over
+// a volume, the planes under its filter count as further channels.
 #include "backends/cpu/layers/winograd.h"
 
 #include <string.h>
 
 #include "backends/cpu/layers/winograd_guard.h"
 
-enum { SKEW = 16 };  // keeps tiles and points off each other's cache sets
 enum { RESIDENT_WEIGHT_BYTES = 640 << 10, FEW_TILES = 12, MANY_TILES = WICK_WINOGRAD_BLOCK_TILES };
+enum {
+  DEEPEST_PIECE = 64,
+  PIECE_FLOATS = 2048
+};  // of each point, so that a row stays in the cache
 
 // A worker's scratch: zeros for the padding, the last block of tiles that it met, transformed, and
 // one panel of their products.
@@ -46,19 +49,26 @@ static int64_t lay_out_blocks(wick_winograd *job, int64_t tile_rows) {
   int64_t words = wick_round_up(job->depth - plane + wick_round_up(plane, 16), 16);
   if (!by_tile) {
     job->input_pitch = words;
-    job->input_words = (tiles * words) | SKEW;
+    job->input_words = (tiles * words) | WICK_WINOGRAD_SKEW;
     job->product_pitch = job->panel_width;
-    job->product_words = wick_round_up(tiles * job->panel_width, 16) | SKEW;
+    job->product_words = wick_round_up(tiles * job->panel_width, 16) | WICK_WINOGRAD_SKEW;
     job->products_offset = job->points * job->input_words;
     return job->products_offset + job->points * job->product_words;
   }
   if (is_lone) words = wick_max(words, width);
-  job->input_words = words < 8 * SKEW ? words : words | SKEW;
-  job->input_pitch = job->points * job->input_words | SKEW;
+  job->input_words = words < 8 * WICK_WINOGRAD_SKEW ? words : words | WICK_WINOGRAD_SKEW;
+  job->input_pitch = job->points * job->input_words | WICK_WINOGRAD_SKEW;
   job->product_words = is_lone ? job->input_words : width;
-  job->product_pitch = job->points * job->product_words | SKEW;
+  job->product_pitch = job->points * job->product_words | WICK_WINOGRAD_SKEW;
   job->products_offset = is_lone ? 0 : tiles * job->input_pitch;
   return job->products_offset + tiles * job->product_pitch;
+}
+
+static wick_layer_kernel kernel_for(const wick_layer *layer, bool is_compact) {
+  if (layer->is_integer) return wick_int8_layer_kernel(layer);
+  wick_dtype weight = is_compact ? layer->params->types.weight : WICK_FLOAT32;
+  return wick_float_layer_kernel(layer->call->cpu,
+                                 wick_product_for(0, WICK_FLOAT32, weight, false));
 }
 
 static wick_winograd describe(const wick_call *call) {
@@ -66,8 +76,9 @@ static wick_winograd describe(const wick_call *call) {
   wick_winograd job = {.layer = wick_layer_of(call, 0),
                        .window = wick_layer_window(call),
                        .isa = call->cpu->isa,
-                       .size = params->tile};
-  wick_layer_kernel kernel = wick_layer_kernel_of(&job.layer);
+                       .size = params->tile,
+                       .is_compact = params->is_compact};
+  wick_layer_kernel kernel = job.kernel = kernel_for(&job.layer, job.is_compact);
   int64_t width = job.panel_width = kernel.panel_width;
   job.method = job.layer.is_integer ? &wick_winograd_integers : &wick_winograd_floats;
   job.lanes = kernel.lanes;
@@ -76,6 +87,12 @@ static wick_winograd describe(const wick_call *call) {
   job.inputs = wick_winograd_inputs(job.layer.weight);
   job.depth = job.inputs * kernel.a_size / 4;
   job.header_rows = kernel.header_rows + job.method->header_matrices * job.depth;
+  int64_t channels = job.layer.weight->sizes[1],
+          pieces = wick_ceil_div(channels, wick_min(DEEPEST_PIECE, PIECE_FLOATS / width));
+  job.piece = wick_ceil_div(channels, wick_max(pieces, 1));
+  job.piece_rows = wick_panel_rows(&kernel, 9 * job.piece);
+  job.panel_rows = job.is_compact ? job.window.axes[0].kernel * pieces * job.piece_rows
+                                  : job.header_rows + job.points * job.depth;
   job.input_pixel_bytes = job.layer.weight->sizes[1] * job.layer.groups *
                           wick_dtypes[job.layer.params->types.input].size;
   job.tile_rows = wick_winograd_tiles_along(&job.window.axes[1], job.size);
@@ -92,8 +109,11 @@ static wick_winograd describe(const wick_call *call) {
                               .visit = multiply_tiles};
   // Weights that do not stay in the cache are fetched again for each block, so blocks are larger.
   job.weights_stay =
+      !job.is_compact &&
       job.points * job.depth * job.outputs * (int64_t)sizeof(float) <= RESIDENT_WEIGHT_BYTES;
-  int64_t words = wick_round_up(job.depth, 16) + lay_out_blocks(&job, kernel.tile_rows);
+  job.filters_offset = lay_out_blocks(&job, kernel.tile_rows);
+  int64_t words = wick_round_up(job.depth, 16) + job.filters_offset +
+                  (job.is_compact ? (job.size + 2) * (job.piece * width + WICK_WINOGRAD_SKEW) : 0);
   job.grid.scratch_bytes = (int64_t)sizeof(winograd_scratch) + words * (int64_t)sizeof(float);
   return job;
 }
@@ -103,9 +123,27 @@ static int64_t winograd_packed_size(const wick_call *call) {
   return wick_winograd_panel(&job, job.layer.groups, 0) * (int64_t)sizeof(float);
 }
 
+static void pack_pieces(const wick_winograd *job, const wick_gemm_block *block, float *panel) {
+  const wick_tensor *all = job->layer.weight;
+  wick_tensor weight = *all;
+  wick_layer layer = job->layer;
+  layer.weight = &weight;
+  if (all->rank == 5) wick_tensor_remove_dim(&weight, 2);
+  for (int64_t k = 0, channels = all->sizes[1]; k < job->inputs; k += weight.sizes[1]) {
+    weight.sizes[1] = wick_winograd_piece_at(job, k);
+    weight.data = wick_at(all, k % channels * all->strides[1] + k / channels * all->strides[2]);
+    wick_gemm_pack_panel_for(&layer, job->kernel, block->group, block->column, panel);
+    panel += job->piece_rows * wick_round_up(block->columns, job->lanes);
+  }
+}
+
 static void pack_panel(const void *context, const wick_gemm_block *block) {
   const wick_winograd *job = context;
   float *panel = job->packed + wick_winograd_panel(job, block->group, block->column);
+  if (job->is_compact) {
+    pack_pieces(job, block, panel);
+    return;
+  }
   wick_gemm_pack_panel(&job->layer, block->group, block->column, panel);
   job->method->filters(job, wick_round_up(block->columns, job->lanes), panel);
 }
@@ -178,25 +216,28 @@ static const char *plane_of(const wick_winograd *job, int64_t group, int64_t ima
   }
   return job->input +
          image * job->window.axes[1].input * job->window.axes[2].input * job->input_pixel_bytes +
-         group * job->layer.weight->sizes[1] * (int64_t)sizeof(float);
+         group * job->layer.weight->sizes[1] * wick_dtypes[job->layer.params->types.input].size;
 }
 
-// Lists a tile's pixels. Those that need an activation or lie in several planes are put in `slot`.
+// Lists a tile's pixels. Those that are halves, need an activation or lie in several planes are put
+// in `slot`.
 static void read_patch(const wick_winograd *job, int64_t group, const wick_tile_place *at,
                        const float *zeros, float *slot, wick_winograd_patch *patch) {
   bool activates = job->layer.params->input_activation.is_given;
   int64_t planes = job->window.axes[0].kernel;
   patch->channels = job->layer.weight->sizes[1];
+  patch->dtype = job->layer.params->types.input;
   patch->rows = at->rows;
   patch->columns = at->columns;
   for (int64_t tap = 0; tap < planes; tap++) {
     list_pixels(job, at, plane_of(job, group, at->image, tap), zeros, patch->pixels);
-    if (planes == 1 && !activates) return;
+    if (planes == 1 && !activates && !wick_is_half(patch->dtype)) return;
     wick_activation activation = wick_layer_input_activation(job->layer.params);
     wick_f32_winograd[job->isa]->gather(patch, activates ? &activation : NULL,
                                         slot + tap * patch->channels, job->input_words);
   }
   patch->channels = job->inputs;
+  patch->dtype = WICK_FLOAT32;
   for (int64_t i = 0; i < job->points; i++) patch->pixels[i] = slot + i * job->input_words;
 }
 

@@ -13,7 +13,9 @@ enum { WICK_WINOGRAD_CHANNELS = WICK_LAYER_ARGS, WICK_WINOGRAD_ARGS };
 // Its attributes.
 typedef struct wick_winograd_params {
   wick_layer_params layer;
-  int64_t tile;  // the side of a tile of outputs: 2 or 4
+  int32_t tile;  // the side of a tile of outputs: 2 or 4
+  // 16-bit filters are packed as their taps, and each run transforms them.
+  int32_t is_compact;
 } wick_winograd_params;
 
 // Whether this machine can run an integer layer so, whatever its input.

@@ -10,7 +10,6 @@
 
 #include "backends/cpu/layers/winograd_guard.h"
 
-enum { SKEW = 16 };  // keeps tiles and points off each other's cache sets
 enum { MOST_TILES = 48, PASSING_TILE_BYTES = 32 << 10, RESIDENT_TILE_BYTES = 512 << 10 };
 enum { RESIDENT_WEIGHT_BYTES = 640 << 10 };
 
@@ -45,7 +44,7 @@ typedef struct axis_job {
   int64_t axis, points, outputs;  // the last of one group
   int64_t tap_depth;              // the weights of one filter at one tap along the axis
   int64_t panel_rows, tiles[3];   // the second along each axis of an image
-  int64_t input_strides[4];       // of an image, and of each axis
+  int64_t input_strides[4];       // of an image, and of each axis, in bytes
   int64_t output_step;            // from one of a tile's outputs to the next, in pixels
   // In a worker's scratch, from one point to the next and from one tile to the next.
   int64_t input_words, input_pitch, product_words, product_pitch;
@@ -77,7 +76,8 @@ static void describe_axis_job(const wick_call *call, axis_job *job) {
   job->outputs = weight->sizes[0] / job->layer.groups;
   job->tap_depth = wick_numel(weight) / weight->sizes[0] / axis->kernel;
   job->panel_rows = 1 + (axis->kernel + job->pieces.products) * job->tap_depth;
-  job->input_strides[3] = weight->sizes[1] * job->layer.groups;
+  job->input_strides[3] =
+      weight->sizes[1] * job->layer.groups * wick_dtypes[job->layer.params->types.input].size;
   job->output_step = axis->dilation;
   int64_t tiles = wick_out(call, 0)->sizes[0];
   for (int i = 2; i >= 0; i--) {
@@ -90,9 +90,9 @@ static void describe_axis_job(const wick_call *call, axis_job *job) {
   // Each line's channels are written as whole vectors.
   int64_t depth = job->pieces.count * job->tap_depth, channels = weight->sizes[1];
   job->input_words = wick_round_up(depth - channels + wick_round_up(channels, 16), 16);
-  job->input_pitch = job->points * job->input_words | SKEW;
+  job->input_pitch = job->points * job->input_words | WICK_WINOGRAD_SKEW;
   job->product_words = wick_panel_width(kernel, job->outputs, 0);
-  job->product_pitch = job->points * job->product_words | SKEW;
+  job->product_pitch = job->points * job->product_words | WICK_WINOGRAD_SKEW;
   job->weights_stay = job->pieces.products * job->tap_depth * job->outputs <=
                       RESIDENT_WEIGHT_BYTES / (int64_t)sizeof(float);
   job->grid = (wick_gemm_grid){call,
@@ -229,10 +229,11 @@ static void transform_lines(const void *context, const wick_gemm_block *block) {
   const wick_winograd_1d_kernel *kernel = wick_f32_winograd_1d[job->isa];
   axis_scratch *scratch = block->scratch;
   int64_t channels = job->layer.weight->sizes[1], first = block->batch * channels;
-  const float *input = wick_at(wick_arg_tensor(call, WICK_LAYER_INPUT), first);
+  const char *input = wick_at(wick_arg_tensor(call, WICK_LAYER_INPUT), first);
   wick_activation activation = wick_layer_input_activation(job->layer.params);
   wick_winograd_lines lines;
   lines.points = job->points;
+  lines.dtype = job->layer.params->types.input;
   lines.channels = channels;
   lines.piece_count = job->pieces.count;
   lines.cross_taps = job->tap_depth / channels;
@@ -333,8 +334,9 @@ static void run_axis_function(const axis_job *job, const wick_gemm_block *block,
            (is_run || scratch->outputs[t] == lines))
       pixels += scratch->outputs[t++] / lines;
     for (int64_t i = 0; i < lines; i++) {
-      wick_run_function(job->isa, &job->layer.activation, channel, pixels, block->columns, stride,
-                        wick_at(out, (first + i * job->output_step) * stride + channel));
+      wick_typed_matrix y = {wick_at(out, (first + i * job->output_step) * stride + channel),
+                             stride, out->dtype};
+      wick_run_function_on(job->isa, &job->layer.activation, channel, pixels, block->columns, y);
     }
   }
 }
@@ -362,6 +364,7 @@ static void multiply_lines(const void *context, const wick_gemm_block *block) {
                              .channels = block->columns,
                              .point_stride = job->product_words,
                              .bias = panel,
+                             .dtype = out->dtype,
                              .rows = 1,
                              .pixel_stride = job->output_step * stride,
                              .min = job->layer.activation.min,
@@ -369,8 +372,8 @@ static void multiply_lines(const void *context, const wick_gemm_block *block) {
   for (int64_t slot = 0; slot < block->rows; slot++) {
     int64_t offset = scratch->pixels[scratch->order[slot]] * stride + channel;
     tile.products = products + slot * job->product_pitch;
-    tile.residual = job->layer.residual ? (const float *)job->layer.residual->data + offset : NULL;
-    tile.output = (float *)out->data + offset;
+    tile.residual = job->layer.residual ? wick_at(job->layer.residual, offset) : NULL;
+    tile.output = wick_at(out, offset);
     tile.columns = scratch->outputs[scratch->order[slot]];
     if (slot < transformed) {
       wick_f32_winograd_1d[job->isa]->output(&tile);

@@ -1,5 +1,5 @@
-// A panel is a row of biases and the transformed filters. Tiles that winograd_guard.h finds unsafe
-// are summed directly.
+// A panel is a row of biases and the transformed filters, unless those are compact. Tiles that
+// winograd_guard.h finds unsafe are summed directly.
 #include <string.h>
 
 #include "backends/cpu/layers/winograd.h"
@@ -30,22 +30,26 @@ static int64_t first_pixel(const wick_winograd *job, const wick_tile_place *at) 
 static void convolve_directly(const wick_winograd *job, const wick_winograd_tile *tile,
                               const float *pixels) {
   _Alignas(WICK_ALIGNMENT) float sums[4 * 4 * WICK_GEMM_MAX_PANEL];
-  const wick_gemm_kernel *kernel = wick_f32_gemm[job->isa];
-  int64_t width = wick_round_up(tile->channels, kernel->lanes), side = job->size + 2;
+  int64_t width = wick_round_up(tile->channels, job->lanes), side = job->size + 2;
   wick_gemm gemm = {.rows = tile->rows * tile->columns,
                     .columns = width,
                     .a_stride = job->input_words,
                     .line = tile->columns,
                     .line_gap = (side - tile->columns) * job->input_words,
-                    .depth = job->inputs,
                     .segments = 1,
                     .c = sums,
                     .c_stride = width,
                     WICK_GEMM_UNCLAMPED};
-  for (int tap = 0; tap < 9; tap++, gemm.partial = sums) {
-    gemm.a = pixels + (tap / 3 * side + tap % 3) * job->input_words;
-    gemm.b = tile->bias + (1 + wick_winograd_tap_place((int)job->size, tap) * job->inputs) * width;
-    kernel->run(&gemm);
+  const float *weights = tile->bias + job->kernel.header_rows * width;
+  for (int64_t k = 0; k < job->inputs; k += gemm.depth, weights += job->piece_rows * width) {
+    gemm.depth = wick_winograd_piece_at(job, k);
+    for (int tap = 0; tap < 9; tap++, gemm.partial = sums) {
+      int place = job->is_compact ? tap : wick_winograd_tap_place((int)job->size, tap);
+      wick_product_run(job->isa, job->kernel.product, &gemm,
+                       pixels + (tap / 3 * side + tap % 3) * job->input_words + k,
+                       (const char *)weights +
+                           wick_segment_bytes(job->kernel.product, place * gemm.depth, width));
+    }
   }
   wick_f32_winograd[job->isa]->store(tile, sums, width);
 }
@@ -86,7 +90,7 @@ static void list_next_block(const wick_winograd *job, const wick_winograd_block 
   int64_t first = (plane * y->input + at.y - y->pad_before + 2 * y->dilation) * x->input + at.x;
   add_lines(job, column, (uintptr_t)job->input + (uintptr_t)(first * pixel_bytes),
             y->dilation * x->input * pixel_bytes, (pixels + 2) * pixel_bytes, ranges);
-  pixel_bytes = wick_pixel_stride(out) * (int64_t)sizeof(float);
+  pixel_bytes = wick_pixel_stride(out) * wick_item_size(out);
   const wick_tensor *results[] = {out, job->layer.residual};
   for (int i = 0; i < 2 && results[i]; i++) {
     add_lines(job, column,
@@ -135,6 +139,43 @@ static void multiply_points(const wick_winograd *job, const wick_winograd_block 
   }
 }
 
+// A piece of the filters is transformed a row of points at a time, and multiplied from the cache.
+// Meanwhile the next piece is fetched.
+static void multiply_compact(const wick_winograd *job, const wick_winograd_block *block,
+                             int64_t width, const float *panel, const float *transformed,
+                             float *products) {
+  int64_t side = job->size + 2, piece_bytes = job->piece_rows * width * (int64_t)sizeof(float);
+  float *points = products - job->products_offset + job->filters_offset;
+  wick_winograd_taps taps = {panel + job->kernel.header_rows * width,
+                             wick_products[job->kernel.product].b, 0};
+  wick_gemm gemm = {.rows = block->transformed_tiles,
+                    .columns = width,
+                    .a_stride = job->input_pitch,
+                    .segments = 1,
+                    .b = points,
+                    .c_stride = job->product_pitch,
+                    WICK_GEMM_UNCLAMPED,
+                    .repeats = side - 1,
+                    .a_step = job->input_words,
+                    .b_gap = WICK_WINOGRAD_SKEW,
+                    .c_step = job->product_words,
+                    .prefetch_bytes = wick_ceil_div(piece_bytes, side)};
+  for (int64_t k = 0; k < job->inputs && gemm.rows > 0; k += gemm.depth) {
+    gemm.depth = wick_winograd_piece_at(job, k);
+    taps.count = gemm.depth * width;
+    for (int64_t row = 0; row < side; row++) {
+      gemm.prefetch = (uintptr_t)taps.data + (uintptr_t)(piece_bytes + row * gemm.prefetch_bytes);
+      wick_f32_winograd[job->isa]->filter_row(job->size, row, &taps, points,
+                                              taps.count + gemm.b_gap);
+      gemm.a = transformed + row * side * job->input_words + k;
+      gemm.c = products + row * side * job->product_words;
+      gemm.partial = k ? gemm.c : NULL;
+      wick_f32_gemm[job->isa]->run(&gemm);
+    }
+    taps.data = (const char *)taps.data + piece_bytes;
+  }
+}
+
 // Tiles that lie side by side go through the function together.
 static void run_function(const wick_winograd *job, const wick_winograd_block *block,
                          int64_t channel, const wick_winograd_tile *tile) {
@@ -144,10 +185,11 @@ static void run_function(const wick_winograd *job, const wick_winograd_block *bl
     int64_t pixels = at->columns;
     while (job->window.axes[2].dilation == 1 && t < block->tiles && block->places[t].x > 0)
       pixels += block->places[t++].columns;
-    float *first = wick_at(out, first_pixel(job, at) * wick_pixel_stride(out) + channel);
+    int64_t first = first_pixel(job, at) * wick_pixel_stride(out) + channel;
     for (int64_t row = 0; row < at->rows; row++) {
-      wick_run_function(job->isa, &job->layer.activation, channel, pixels, tile->channels,
-                        tile->pixel_stride, first + row * tile->row_stride);
+      wick_typed_matrix y = {wick_at(out, first + row * tile->row_stride), tile->pixel_stride,
+                             out->dtype};
+      wick_run_function_on(job->isa, &job->layer.activation, channel, pixels, tile->channels, y);
     }
   }
 }
@@ -159,11 +201,16 @@ static void store_floats(const wick_winograd *job, const wick_winograd_block *bl
   const float *panel =
       (const float *)job->layer.call->step->packed + wick_winograd_panel(job, block->group, column);
   int64_t channel = block->group * job->outputs + column, stride = wick_pixel_stride(out);
-  multiply_points(job, block, column, panel, transformed, products);
+  int64_t channels = wick_min(job->outputs - column, job->panel_width),
+          width = wick_round_up(channels, job->lanes);
+  if (job->is_compact) multiply_compact(job, block, width, panel, transformed, products);
+  if (!job->is_compact) multiply_points(job, block, column, panel, transformed, products);
   wick_winograd_tile tile = {.size = job->size,
-                             .channels = wick_min(job->outputs - column, job->panel_width),
+                             .channels = channels,
                              .point_stride = job->product_words,
                              .bias = panel,
+                             .scale = job->kernel.header_rows > 1 ? panel + width : NULL,
+                             .dtype = out->dtype,
                              .row_stride = y->dilation * x->output * stride,
                              .pixel_stride = x->dilation * stride,
                              .min = job->layer.activation.min,
@@ -172,8 +219,8 @@ static void store_floats(const wick_winograd *job, const wick_winograd_block *bl
     const wick_tile_place *at = &block->places[block->order[slot]];
     int64_t offset = first_pixel(job, at) * stride + channel;
     tile.products = products + slot * job->product_pitch;
-    tile.residual = job->layer.residual ? (const float *)job->layer.residual->data + offset : NULL;
-    tile.output = (float *)out->data + offset;
+    tile.residual = job->layer.residual ? wick_at(job->layer.residual, offset) : NULL;
+    tile.output = wick_at(out, offset);
     tile.rows = at->rows;
     tile.columns = at->columns;
     if (slot < block->transformed_tiles) {

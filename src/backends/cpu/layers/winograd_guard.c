@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/minifloat.h"
+
 // Trained filters weigh a channel this much less or more than their mean does, and that is left
 // out.
 #define USUAL_SHORTFALL 16.0f
@@ -11,6 +13,11 @@
 #define ZERO_WEIGHT 0x1p-22f       // of its kernel
 #define LARGEST_WEIGHT 0x1p32f     // beyond which products may overflow while the norm does not
 #define FAINTEST_CHANNEL 0x1p-50f  // so that an overflow of a dead channel's squares still counts
+
+// Training leaves dead filters and channels, which float16 turns into zeros and a few subnormals.
+// Such a filter's errors are lost in a float16 result, and such a channel's holes are no mask.
+#define DEAD_KERNEL 0x1p-20f
+#define DEAD_CHANNEL 0x1p-12f  // of a filter's mean kernel
 
 // The filters are cut into a fixed number of parts, so that no sum depends on the threads.
 enum { PARTS = 8 };
@@ -25,11 +32,19 @@ typedef struct weighing {
   int64_t group, inputs;
   int64_t taps, offsets[WICK_WINOGRAD_MAX_TAPS];  // of one input's kernel
   float zero_weight;
+  bool underflows;
   float *rows;            // [part][row][input channel]
   int64_t *live_filters;  // for each part, or -1 if a filter is unfit
 } weighing;
 
 int64_t wick_winograd_weighing_scratch(int64_t inputs) { return PARTS * ROWS * inputs; }
+
+WICK_INLINE float weight_at(wick_dtype dtype, const void *weights, int64_t i) {
+  if (dtype == WICK_FLOAT32) return ((const float *)weights)[i];
+  uint16_t bits = ((const uint16_t *)weights)[i];
+  return dtype == WICK_FLOAT16 ? wick_minifloat_decode(WICK_MINI_F16, bits)
+                               : wick_bfloat16_decode(bits);
+}
 
 // Sums each kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
 // filter's mean kernel, or NaN if a tap is faint or outweighs the others.
@@ -37,17 +52,18 @@ static float weigh_filter(const weighing *job, int64_t filter, float *restrict k
                           float *restrict floors) {
   const wick_tensor *weight = job->layer->weight;
   int64_t inputs = job->inputs, count = job->taps, channels = weight->sizes[1];
-  const float *w = NULL;
+  const char *w = NULL;
   float taps[WICK_WINOGRAD_MAX_TAPS], total = 0, faintest = INFINITY, strongest = 0;
   for (int64_t tap = 0; tap < count; tap++) taps[tap] = 0;
-  for (int64_t c = 0, plane_end = 0; c < inputs; c++, w += weight->strides[1]) {
+  for (int64_t c = 0, plane_end = 0; c < inputs;
+       c++, w += weight->strides[1] * wick_item_size(weight)) {
     if (c == plane_end) {
       w = wick_at(weight, filter * weight->strides[0] + c / channels * weight->strides[2]);
       plane_end += channels;
     }
     float sum = 0, least = INFINITY;
     for (int64_t tap = 0; tap < count; tap++) {
-      float size = fabsf(w[job->offsets[tap]]);
+      float size = fabsf(weight_at(weight->dtype, w, job->offsets[tap]));
       taps[tap] += size;
       sum += size;
       least = least < size ? least : size;
@@ -61,6 +77,9 @@ static float weigh_filter(const weighing *job, int64_t filter, float *restrict k
     strongest = strongest > taps[tap] ? strongest : taps[tap];
   }
   float mean = total / (float)count;
+  if (job->underflows &&
+      total * fabsf(wick_layer_scale(job->layer, filter)) <= DEAD_KERNEL * (float)inputs)
+    return 0;
   return faintest >= mean * FAINTEST_TAP && strongest * FAINTEST_TAP <= mean ? total / (float)inputs
                                                                              : NAN;
 }
@@ -76,7 +95,9 @@ static int64_t weigh_part(const weighing *job, int64_t part, float *restrict row
   for (int64_t filter = first + outputs * part / PARTS;
        filter < first + outputs * (part + 1) / PARTS; filter++) {
     float mean = weigh_filter(job, filter, kernels, floors);
-    if (!(mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT)) return -1;
+    if (!(mean <= LARGEST_WEIGHT &&
+          mean * fabsf(wick_layer_scale(layer, filter)) <= LARGEST_WEIGHT))
+      return -1;
     if (mean == 0) continue;
     live++;
     for (int64_t c = 0; c < inputs; c++) {
@@ -103,6 +124,8 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, int64_
   int64_t live_filters[PARTS] = {0}, live = 0;
   weighing job = {.layer = layer, .group = group, .inputs = inputs, .live_filters = live_filters};
   job.rows = scratch;
+  job.underflows =
+      layer->weight->dtype == WICK_FLOAT16 && layer->params->types.output == WICK_FLOAT16;
   wick_tensor kernel = *layer->weight;
   for (int d = 0; d < (inputs > layer->weight->sizes[1] ? 3 : 2); d++)
     wick_tensor_remove_dim(&kernel, 0);
@@ -127,7 +150,8 @@ bool wick_winograd_weigh_channels(const wick_layer *layer, int64_t group, int64_
       least = fminf(least, rows[LEAST * inputs]);
       greatest = fmaxf(greatest, rows[GREATEST * inputs]);
     }
-    if (total > 0) all_holes += holes;  // a channel that no filter reads hides nothing
+    // A channel that no filter reads hides nothing.
+    if (greatest > (job.underflows ? DEAD_CHANNEL : 0)) all_holes += holes;
     float mean = total / (float)live;
     weights[c] = fminf(mean, least * USUAL_SHORTFALL);
     weights[inputs + c] = fmaxf(fmaxf(mean, greatest / USUAL_EXCESS), FAINTEST_CHANNEL);

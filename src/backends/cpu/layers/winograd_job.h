@@ -6,6 +6,7 @@
 #include "backends/cpu/layers/gemm.h"
 
 #define WICK_WINOGRAD_BLOCK_TILES 32  // at most
+#define WICK_WINOGRAD_SKEW 16         // keeps tiles and points off each other's cache sets
 
 // A group's input channels, once for each of the filter's planes along a volume's depth.
 static inline int64_t wick_winograd_inputs(const wick_tensor *weight) {
@@ -23,11 +24,16 @@ typedef struct wick_winograd {
   int64_t lanes, panel_width;              // the GEMM's
   int64_t tile_rows, tile_columns, tiles;  // the last over all images
   wick_gemm_grid grid;                     // its rows are the tiles, and its batch the groups
-  int64_t header_rows;
+  wick_layer_kernel kernel;                // for which the taps are packed
+  int64_t header_rows, panel_rows;
+  // A compact panel is pieces of so many of a plane's channels, each a panel of gemm.h.
+  int64_t piece, piece_rows;
   // In a worker's scratch, from one tile to the next and from one point to the next.
   int64_t input_pitch, input_words, product_pitch, product_words;
   int64_t products_offset;  // from the transformed tiles; 0 if they are replaced where they lie
+  int64_t filters_offset;   // from there too, of the points that compact filters are turned into
   bool weights_stay;        // in a core's cache
+  bool is_compact;
   float *packed;
   const char *input;
   int64_t input_pixel_bytes;
@@ -63,8 +69,13 @@ extern const wick_winograd_method wick_winograd_floats, wick_winograd_integers;
 
 // Where a panel begins in the packed weights, in words.
 static inline int64_t wick_winograd_panel(const wick_winograd *job, int64_t group, int64_t column) {
-  return (group * wick_round_up(job->outputs, job->lanes) + column) *
-         (job->header_rows + job->points * job->depth);
+  return (group * wick_round_up(job->outputs, job->lanes) + column) * job->panel_rows;
+}
+
+// The depth of the piece that begins at input `k`.
+static inline int64_t wick_winograd_piece_at(const wick_winograd *job, int64_t k) {
+  int64_t channels = job->layer.weight->sizes[1];
+  return job->is_compact ? wick_min(channels - k % channels, job->piece) : job->inputs;
 }
 
 // A dilated axis has a tile for each phase of a stretch of `size` dilations.

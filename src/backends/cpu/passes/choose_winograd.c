@@ -11,7 +11,13 @@
 // channel, and what guarding a float tile costs for each point, whatever its channels.
 enum { FETCH_COST = 25, LOAD_COST = 4, TRANSFORM_COST = 12, GUARD_COST = 120 };
 
-// A model is quantized to save memory, so its integer weights grow by Winograd's method only while
+// For each point of a compact filter: making it, and what its shallow products add for each tile.
+#define COMPACT_COST 6.6
+#define COMPACT_FACTOR 1.12
+
+#define HALF_PRODUCT_SHARE 0.55  // of the time that floats take
+
+// Integer and 16-bit weights are there to save memory, so they grow by Winograd's method only while
 // they take at most this many tenths of their size in the file, or this many bytes more.
 enum { MOST_TENTHS = 17, SPARE_BYTES = 6 << 20 };
 
@@ -54,30 +60,42 @@ static bool has_suitable_window(const wick_layer *layer, const wick_window *wind
   return !layer->is_integer || (layer->groups == 1 && window->rank == 2);
 }
 
-// The bytes that an integer layer's weights take, once packed.
-static int64_t packed_bytes(const wick_layer *layer, int64_t tile) {
-  int64_t weights = wick_numel(layer->weight);
-  wick_layer_kernel kernel = wick_int8_layer_kernel(layer);
-  return tile ? weights / 9 * (tile + 2) * (tile + 2) * 2
-              : weights * (kernel.is_narrow ? 1 : kernel.a_size);
+static bool saves_memory(const wick_layer *layer) {
+  return layer->params->types.weight != WICK_FLOAT32;
 }
 
-// How many more bytes a graph's integer weights may take. Layers get them in their order, since the
+// The bytes that such a layer's weights take once packed, for a direct sum if `tile` is 0.
+static int64_t packed_bytes(const wick_layer *layer, int64_t tile) {
+  int64_t weights = wick_numel(layer->weight), points = (tile + 2) * (tile + 2);
+  if (!layer->is_integer)
+    return tile ? weights / 9 * (points + WICK_WINOGRAD_KEPT_TAPS) * 4 : weights * 2;
+  wick_layer_kernel kernel = wick_int8_layer_kernel(layer);
+  return tile ? weights / 9 * points * 2 : weights * (kernel.is_narrow ? 1 : kernel.a_size);
+}
+
+// How many more bytes those weights of a graph may take. Layers get them in their order, since the
 // first have the most pixels for each weight.
 static int64_t room_for_weights(const wick_graph *graph) {
   int64_t given = 0, packed = 0;
   for (const wick_node *node = graph->first; node; node = node->next) {
     const wick_op *op = node->step.op;
-    if (op != &wick_op_packed_conv && op != &wick_op_packed_linear && op != &wick_op_winograd)
+    if (op != &wick_op_packed_conv && op != &wick_op_packed_linear && op != &wick_op_winograd &&
+        op != &wick_op_winograd_1d)
       continue;
     wick_call call = wick_node_call(graph, node);
     wick_layer layer = wick_layer_of(&call, 0);
-    if (!layer.is_integer) continue;
+    if (!saves_memory(&layer)) continue;
     const wick_winograd_params *params = op == &wick_op_winograd ? node->step.attributes : NULL;
-    given += wick_numel(layer.weight);
-    packed += packed_bytes(&layer, params ? params->tile : 0);
+    given += wick_numel(layer.weight) * wick_dtypes[layer.params->types.weight].size;
+    packed += op == &wick_op_winograd_1d
+                  ? op->packed_size(&call)
+                  : packed_bytes(&layer, params && !params->is_compact ? params->tile : 0);
   }
   return wick_max(given * MOST_TENTHS / 10, given + SPARE_BYTES) - packed;
+}
+
+static bool has_room(const wick_graph *graph, const wick_layer *layer, int64_t bytes) {
+  return !saves_memory(layer) || bytes - packed_bytes(layer, 0) <= room_for_weights(graph);
 }
 
 static double filled_outputs(const wick_layer *layer) {
@@ -86,18 +104,24 @@ static double filled_outputs(const wick_layer *layer) {
                                     : wick_round_up(filters, wick_layer_kernel_of(layer).lanes));
 }
 
-// A direct sum for very few filters runs on planes, and pays for no empty lanes.
+// A direct sum for very few filters runs on planes, and pays for no empty lanes. One that widens
+// halves fetches half as much.
 static double direct_cost(const wick_layer *layer) {
   int64_t filters = layer->weight->sizes[0], own = filters / layer->groups,
           depth = wick_numel(layer->weight) / filters,
           pixels = wick_numel(wick_out(layer->call, 0)) / filters;
-  return product_cost((double)depth * fmin(filled_outputs(layer), 1.2 * (double)own + 2),
-                      (double)pixels);
+  double weights = (double)depth * fmin(filled_outputs(layer), 1.2 * (double)own + 2);
+  if (layer->is_integer) return product_cost(weights, (double)pixels);
+  wick_product product = wick_layer_product(layer);
+  if (wick_products[product].step > 1)
+    return product_cost(weights, (double)pixels) * HALF_PRODUCT_SHARE;
+  return product == WICK_PRODUCT_F32 ? product_cost(weights, (double)pixels)
+                                     : product_cost(weights / 2, 2.0 * (double)pixels + LOAD_COST);
 }
 
-// The side of the cheapest tile, or 0 if a direct sum is cheaper.
-static int choose_tile(const wick_graph *graph, const wick_layer *layer,
-                       const wick_window *window) {
+// Sets the cheapest tile and form of the filters, or returns false if a direct sum is cheaper.
+static bool choose_tile(const wick_graph *graph, const wick_layer *layer, const wick_window *window,
+                        wick_winograd_params *params) {
   const wick_axis *y = &window->axes[1], *x = &window->axes[2];
   double images = (double)wick_out(layer->call, 0)->sizes[0] * (double)window->axes[0].output,
          inputs = (double)wick_winograd_inputs(layer->weight), outputs = filled_outputs(layer),
@@ -110,25 +134,28 @@ static int choose_tile(const wick_graph *graph, const wick_layer *layer,
   }
   double point_cost = TRANSFORM_COST * (fmax(inputs, 16) + fmax(outputs, 16)) +
                       (layer->is_integer ? 0 : GUARD_COST);
-  int best = 0;
-  for (int size = 2; size <= 4; size += 2) {
+  for (int i = 0; i < (wick_is_half(layer->params->types.weight) ? 4 : 2); i++) {
+    int size = i % 2 ? 4 : 2;
+    bool is_compact = i >= 2;
     double points = (size + 2) * (size + 2), tiles = images *
                                                      (double)wick_winograd_tiles_along(y, size) *
                                                      (double)wick_winograd_tiles_along(x, size);
-    double cost = product_cost(points * inputs * outputs, tiles) + tiles * points * point_cost;
-    if (cost >= lowest) continue;
-    if (layer->is_integer &&
-        (packed_bytes(layer, size) - packed_bytes(layer, 0) > room_for_weights(graph) ||
-         !wick_winograd_is_exact(layer, size)))
+    double blocks = ceil(tiles / WICK_WINOGRAD_BLOCK_TILES), weights = points * inputs * outputs,
+           cost = tiles * points * point_cost +
+                  (is_compact ? weights * (tiles * COMPACT_FACTOR + blocks * COMPACT_COST)
+                              : product_cost(weights, tiles));
+    if (cost >= lowest || (!is_compact && !has_room(graph, layer, packed_bytes(layer, size))) ||
+        (layer->is_integer && !wick_winograd_is_exact(layer, size)))
       continue;
     lowest = cost;
-    best = size;
+    params->tile = size;
+    params->is_compact = is_compact;
   }
-  return best;
+  return params->tile > 0;
 }
 
 // Sets the cheapest axis and its points, or returns false if a direct sum is cheaper.
-static bool choose_axis(const wick_layer *layer, const wick_window *window,
+static bool choose_axis(const wick_graph *graph, const wick_layer *layer, const wick_window *window,
                         wick_winograd_1d_params *params) {
   int64_t filters = layer->weight->sizes[0], channels = layer->weight->sizes[1],
           taps = wick_numel(layer->weight) / filters / channels,
@@ -149,7 +176,10 @@ static bool choose_axis(const wick_layer *layer, const wick_window *window,
       double tile_cost = LINE_TRANSFORM_COST * ((double)words + points * outputs) +
                          (double)lines * LINE_COST + TILE_COST;
       double cost = product_cost(weights, (double)tiles) + (double)tiles * tile_cost;
-      if (pieces.count == 0 || words > MOST_TILE_WORDS || cost >= lowest) continue;
+      int64_t bytes = (axis->kernel + pieces.products) * cross_taps * channels * filters * 4;
+      if (pieces.count == 0 || words > MOST_TILE_WORDS || cost >= lowest ||
+          !has_room(graph, layer, bytes))
+        continue;
       lowest = cost;
       params->axis = i;
       params->points = points;
@@ -163,11 +193,17 @@ wick_ir_value *wick_choose_winograd(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   wick_window window = wick_layer_window(&call);
-  if (wick_has_halves(layer.params)) return NULL;
-  wick_winograd_params square = {
-      .tile = has_suitable_window(&layer, &window) ? choose_tile(graph, &layer, &window) : 0};
+  // A function reads the stored result, which eager has rounded only if its convolution is of
+  // halves.
+  const wick_layer_types *types = &layer.params->types;
+  if (layer.params->function != WICK_UNARY_NONE && wick_is_half(types->output) &&
+      (types->weight != types->output || types->input != types->output))
+    return NULL;
+  wick_winograd_params square = {.tile = 0};
   wick_winograd_1d_params line = {.points = 0};
-  if (!square.tile && !choose_axis(&layer, &window, &line)) return NULL;
+  if (!(has_suitable_window(&layer, &window) && choose_tile(graph, &layer, &window, &square)) &&
+      !choose_axis(graph, &layer, &window, &line))
+    return NULL;
   int64_t inputs = square.tile ? wick_winograd_inputs(layer.weight) : layer.weight->sizes[1];
   wick_ir_value *channels =
       layer.is_integer ? wick_graph_none(graph) : channel_weights(graph, node, inputs);

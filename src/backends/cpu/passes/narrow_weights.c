@@ -58,7 +58,7 @@ wick_ir_value *wick_narrow_weights(wick_graph *graph, wick_node *node) {
     return NULL;
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
-  if (layer.is_integer || wick_layer_is_slim(&layer)) return NULL;
+  if (layer.is_integer || layer.params->may_round || wick_layer_is_slim(&layer)) return NULL;
   wick_dtype dtype = layer.params->types.weight;
   wick_product product =
       wick_product_for(graph->cpu->half_products, WICK_FLOAT32, WICK_BFLOAT16, true);
@@ -74,4 +74,13 @@ wick_ir_value *wick_narrow_weights(wick_graph *graph, wick_node *node) {
   params->types.weight = dtype;
   params->may_round = true;
   return NULL;
+}
+
+// Wide filters come before the choice of Winograd's method, whose costs depend on their dtype.
+wick_ir_value *wick_narrow_filters(wick_graph *graph, wick_node *node) {
+  enum { FEWEST_CHANNELS = 16 };
+  if (node->step.op != &wick_op_packed_conv) return NULL;
+  const wick_tensor *weight = wick_ir_tensor(wick_node_arg(graph, node, WICK_LAYER_WEIGHT));
+  bool is_wide = wick_min(weight->sizes[0], weight->sizes[1]) >= FEWEST_CHANNELS;
+  return is_wide && !wick_is_pointwise(graph, node) ? wick_narrow_weights(graph, node) : NULL;
 }
