@@ -20,7 +20,7 @@
 // A panel is one of f32.h after a header of these rows.
 enum { WICK_PAIRED_UNSCALES, WICK_PAIRED_CORRECTIONS, WICK_PAIRED_BIASES, WICK_PAIRED_HEADER_ROWS };
 
-// A panel of float16 weights is always of full width, and has one more row in its header: the
+// A panel of float16 weights has one more row in its header: the
 // layer's scales, which join the unscales. Its weights are this much larger than float32 ones would
 // be, so as to stay in range, and so must its paired rows be.
 #define WICK_PAIRED_HALF_LIFT 0x1p16f
@@ -46,6 +46,7 @@ typedef struct wick_paired_gemm {
   const float *header;
   const void *b;
   bool has_halves;  // b is float16
+  float *widened;   // then room for it as float32
   float *sums;      // a row of the full panel width for each row, which is kept between pieces
   bool is_first, is_last;
   const float *addend;  // NULL, or laid out as c, which it may be

@@ -119,15 +119,11 @@ static float PER_ISA(scale_row)(int64_t depth, const float *x, float scale, floa
   return vf_sum(vf_mul(vf_add(corrections[0], corrections[1]), vf_load(pair_starts)));
 }
 
-WICK_INLINE int64_t PER_ISA(panel_width)(const wick_paired_gemm *gemm) {
-  return gemm->has_halves ? PANEL : wick_round_up(gemm->columns, LANES);
-}
-
 // Turns the sums of some rows into results.
 WICK_INLINE void PER_ISA(store_vectors)(const wick_paired_gemm *gemm, int64_t first, int64_t rows,
                                         const float *sums, int64_t column, int vectors,
                                         int64_t lanes) {
-  int64_t width = PER_ISA(panel_width)(gemm), c_stride = gemm->c_stride;
+  int64_t width = wick_round_up(gemm->columns, LANES), c_stride = gemm->c_stride;
   const float *header = gemm->header + column, *addend = gemm->addend;
   float *c = gemm->c;
   bool is_paired = gemm->is_paired;
@@ -165,21 +161,30 @@ static void PER_ISA(store_rows)(const wick_paired_gemm *gemm, int64_t first, int
   }
 }
 
+// A row of the panel. Halves are also kept as floats, for the tiles that follow.
+WICK_INLINE void PER_ISA(load_panel_row)(bool has_halves, int vectors, const char **b,
+                                         float **widened, vf *row) {
+  UNROLL for (int v = 0; v < vectors; v++) {
+    row[v] = PER_ISA(load_weights)(has_halves, *b, v * LANES);
+    if (has_halves) vf_store(*widened + v * LANES, row[v]);
+  }
+  *b += vectors * LANES * (has_halves ? 2 : 4);
+  if (has_halves) *widened += vectors * LANES;
+}
+
 WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t first, float *to,
                                       uintptr_t prefetch, uintptr_t prefetch_step, int rows,
                                       int vectors, bool has_halves) {
   const float *a[TILE_ROWS];
-  const char *b = gemm->b;
-  int size = LANES * (has_halves ? 2 : 4);
+  const char *b = has_halves || !gemm->has_halves ? gemm->b : gemm->widened;
+  float *widened = gemm->widened;
   vf sums[TILE_ROWS][VECTORS];
   UNROLL for (int r = 0; r < rows; r++) a[r] = gemm->a + (first + r) * gemm->a_stride;
   UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = vf_set(0);
   for (int64_t k = 0, depth = gemm->depth; k < depth; k += WICK_PAIRED_STEP) {
     vf b0[VECTORS], b1[VECTORS];
-    UNROLL for (int v = 0; v < vectors; v++, b += size) b0[v] =
-        PER_ISA(load_weights)(has_halves, b, 0);
-    UNROLL for (int v = 0; v < vectors; v++, b += size) b1[v] =
-        PER_ISA(load_weights)(has_halves, b, 0);
+    PER_ISA(load_panel_row)(has_halves, vectors, &b, &widened, b0);
+    PER_ISA(load_panel_row)(has_halves, vectors, &b, &widened, b1);
     UNROLL for (int r = 0; r < rows; r++) {
       vf a0 = vf_set(a[r][k]), a1 = vf_set(a[r][k + 1]);
       UNROLL for (int v = 0; v < vectors; v++) {
@@ -188,8 +193,7 @@ WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t firs
     }
     UNROLL for (int i = 2; i < WICK_PAIRED_STEP; i++) {
       UNROLL for (int j = 0; j < VECTORS / 2; j++) PREFETCH(prefetch += prefetch_step);
-      UNROLL for (int v = 0; v < vectors; v++, b += size) b0[v] =
-          PER_ISA(load_weights)(has_halves, b, 0);
+      PER_ISA(load_panel_row)(has_halves, vectors, &b, &widened, b0);
       UNROLL for (int r = 0; r < rows; r++) {
         vf x = vf_set(a[r][k + i]);
         UNROLL for (int v = 0; v < vectors; v++) { sums[r][v] = vf_fma(x, b0[v], sums[r][v]); }
@@ -218,7 +222,7 @@ WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t firs
   }
 #define LIST_TILE(rows, vectors) TILE(rows, vectors),
 #define EACH_HEIGHT(X, v) X(1, v) X(2, v) X(3, v) X(4, v) X(5, v)
-// Those of no vectors stand for float16.
+// Those of no vectors widen a full panel of float16.
 #define EACH_TILE(X) \
   EACH_HEIGHT(X, 0) EACH_HEIGHT(X, 1) EACH_HEIGHT(X, 2) EACH_HEIGHT(X, 3) EACH_HEIGHT(X, 4)
 
@@ -228,7 +232,7 @@ static void PER_ISA(run_plain)(const wick_paired_gemm *gemm) {
   wick_product_run(LANES == 8 ? WICK_ISA_AVX2 : WICK_ISA_AVX512,
                    gemm->has_halves ? WICK_PRODUCT_WIDENED_F16 : WICK_PRODUCT_F32,
                    &(wick_gemm){.rows = gemm->rows,
-                                .columns = PER_ISA(panel_width)(gemm),
+                                .columns = wick_round_up(gemm->columns, LANES),
                                 .a_stride = gemm->a_stride,
                                 .depth = gemm->depth,
                                 .segments = 1,
@@ -264,7 +268,10 @@ static void PER_ISA(paired_run)(const wick_paired_gemm *gemm) {
   _Alignas(WICK_ALIGNMENT) float last_sums[TILE_ROWS * PANEL];
   int64_t tiles = wick_ceil_div(gemm->rows, TILE_ROWS), height = wick_ceil_div(gemm->rows, tiles);
   int64_t tall_rows = (gemm->rows - tiles * (height - 1)) * height,
-          first_shape = gemm->has_halves ? 0 : wick_ceil_div(gemm->columns, LANES) * 5;
+          vectors = wick_ceil_div(gemm->columns, LANES);
+  bool widens = gemm->has_halves && vectors == VECTORS;
+  for (int64_t i = 0; gemm->has_halves && !widens && i < gemm->depth * vectors * LANES; i += LANES)
+    vf_store(gemm->widened + i, PER_ISA(load_weights)(true, gemm->b, i));
   int64_t prefetches = gemm->depth / WICK_PAIRED_STEP * VECTORS,
           step = wick_min(wick_ceil_div(gemm->prefetch_bytes, tiles * prefetches), 64);
   uintptr_t prefetch = gemm->prefetch;
@@ -272,7 +279,8 @@ static void PER_ISA(paired_run)(const wick_paired_gemm *gemm) {
     if (first == tall_rows) height--;
     float *to = gemm->is_last ? last_sums : gemm->sums + first * PANEL;
     if (gemm->is_last) PER_ISA(fetch_results)(gemm, first, height);
-    shapes[first_shape + height - 1](gemm, first, to, prefetch, (uintptr_t)step);
+    shapes[(widens && first == 0 ? 0 : vectors * 5) + height - 1](gemm, first, to, prefetch,
+                                                                  (uintptr_t)step);
     prefetch += (uintptr_t)(prefetches * step);
     if (gemm->is_last) PER_ISA(store_rows)(gemm, first, height, to);
   }

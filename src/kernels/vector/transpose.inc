@@ -74,6 +74,15 @@ static void PER_ISA(wick_f32_transpose)(int64_t rows, int64_t columns, const flo
   }
 }
 
+WICK_INLINE void PER_ISA(interleave_halves)(int rows, int64_t columns, const char *restrict x,
+                                            int64_t x_stride, char *restrict y, int64_t y_stride) {
+  for (int64_t column = 0; column < columns; column++, y += y_stride) {
+    KEEP_TURNS_APART(column);
+    UNROLL for (int row = 0; row < rows; row++)
+        memcpy(y + 2 * row, x + row * x_stride + 2 * column, 2);
+  }
+}
+
 // Whole tiles go through floats, which hold these integers exactly.
 WICK_INLINE void PER_ISA(transpose_integers)(wick_dtype dtype, int64_t rows, int64_t columns,
                                              const char *x, int64_t x_stride, char *y,
@@ -105,6 +114,12 @@ WICK_INLINE void PER_ISA(transpose_integers)(wick_dtype dtype, int64_t rows, int
       memcpy(y + column * y_stride + row * size, x + row * x_stride + column * size, (size_t)size);
     }
   }
+  for (; size == 2 && rows - tiled_rows >= 4; tiled_rows += 4)
+    PER_ISA(interleave_halves)
+    (4, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
+  for (; size == 2 && rows - tiled_rows >= 2; tiled_rows += 2)
+    PER_ISA(interleave_halves)
+    (2, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
   for (int64_t row = tiled_rows; row < rows; row++) {
     for (int64_t column = 0; column < columns; column++) {
       KEEP_TURNS_APART(column);

@@ -127,6 +127,8 @@ static bool move_patch(wick_isa isa, const wick_patch *to, const wick_patch *fro
   if (from->column_stride == 0) return false;
   if (to->column_stride == size && from->column_stride == size) {
     switch (to->columns * size) {
+      case 4: move_items(rows_as_items(to), rows_as_items(from), 4); return true;
+      case 6: move_items(rows_as_items(to), rows_as_items(from), 6); return true;
       case 8: move_items(rows_as_items(to), rows_as_items(from), 8); return true;
       case 12: move_items(rows_as_items(to), rows_as_items(from), 12); return true;
       case 16: move_items(rows_as_items(to), rows_as_items(from), 16); return true;
@@ -141,8 +143,9 @@ static bool move_patch(wick_isa isa, const wick_patch *to, const wick_patch *fro
                         to->data + i * to->row_stride);
     return true;
   }
-  if (size != 4 || to->columns < 8) return false;
-  move_items(*to, *from, 4);
+  if ((size != 4 && size != 2) || to->columns < 8) return false;
+  if (size == 2) move_items(*to, *from, 2);
+  if (size == 4) move_items(*to, *from, 4);
   return true;
 }
 

@@ -2,12 +2,13 @@
 #include <math.h>
 
 #include "kernels/image/pixel_norm.h"
+#include "kernels/vector/cast.h"
 #include "kernels/vector/fold.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
 enum { INPUT, SHAPE, WEIGHT, BIAS, EPSILON };
-enum { FEWEST_PIXELS = 16 };
+enum { FEWEST_PIXELS = 16, STAGED_FLOATS = 4096 };
 
 static wick_status layer_norm_shape(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, INPUT);
@@ -79,6 +80,11 @@ static wick_norm_row describe_row(const wick_call *call) {
                          .is_rms = call->step->op == &wick_op_rms_norm};
 }
 
+static bool has_short_rows(const wick_call *call, int64_t length) {
+  return !WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL &&
+         wick_deciding_rows(call, wick_numel(wick_out(call, 0)) / length) >= FEWEST_PIXELS;
+}
+
 static void normalize_pixels(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const wick_call *call = job;
@@ -86,6 +92,31 @@ static void normalize_pixels(const void *job, int64_t begin, int64_t end, size_t
   wick_norm_row row = describe_row(call);
   wick_f32_pixel_norm[call->cpu->isa](&row, end - begin, wick_at(input, begin * row.count),
                                       wick_at(out, begin * row.count));
+}
+
+// Halves come only from a back end's pass, with float32 parameters and no statistics.
+static int64_t layer_norm_scratch(const wick_call *call) {
+  if (WICK_DEVICE || !wick_is_half(wick_out(call, 0)->dtype)) return 0;
+  return wick_scratch_per_worker(
+      call, wick_size_mul(wick_max(row_length(call), STAGED_FLOATS), sizeof(float)));
+}
+
+static void normalize_halves(const void *job, int64_t begin, int64_t end, size_t worker) {
+  const wick_call *call = job;
+  const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
+  wick_isa isa = call->cpu->isa;
+  wick_norm_row row = describe_row(call);
+  float *x = wick_worker_scratch(call, wick_max(row.count, STAGED_FLOATS) * (int64_t)sizeof(float),
+                                 worker);
+  bool is_short = has_short_rows(call, row.count);
+  for (int64_t rows = 0; begin < end; begin += rows) {
+    rows = wick_clamp(STAGED_FLOATS / row.count, 1, end - begin);
+    wick_halves[isa]->widen(out->dtype, rows * row.count, wick_at(input, begin * row.count), x);
+    if (is_short) wick_f32_pixel_norm[isa](&row, rows, x, x);
+    for (int64_t i = 0; !is_short && i < rows; i++)
+      wick_f32_layer_norm[isa](&row, x + i * row.count, x + i * row.count);
+    wick_halves[isa]->narrow(out->dtype, rows * row.count, x, wick_at(out, begin * row.count));
+  }
 }
 
 static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t worker) {
@@ -112,8 +143,9 @@ static void normalize_rows(const void *job, int64_t begin, int64_t end, size_t w
 static wick_status layer_norm_run(const wick_call *call) {
   int64_t length = row_length(call);
   int64_t rows = length ? wick_numel(wick_out(call, 0)) / length : wick_numel(wick_out(call, 1));
-  if (!WICK_DEVICE && length > 0 && length <= WICK_LONGEST_PIXEL &&
-      wick_deciding_rows(call, rows) >= FEWEST_PIXELS && wick_out(call, 0)->dtype == WICK_FLOAT32 &&
+  if (!WICK_DEVICE && wick_is_half(wick_out(call, 0)->dtype))
+    return wick_run_parallel(call, length ? rows : 0, 30 + length / 2, normalize_halves, call);
+  if (has_short_rows(call, length) && wick_out(call, 0)->dtype == WICK_FLOAT32 &&
       call->step->outs.count == 1) {
     return wick_run_parallel(call, rows, 10 + length / 3, normalize_pixels, call);
   }
@@ -122,7 +154,7 @@ static wick_status layer_norm_run(const wick_call *call) {
 
 #define NORM                                                                           \
   .signature = "TLttF", .layouts = "C-CC", .overwrites = 1, .shape = layer_norm_shape, \
-  .run = layer_norm_run
+  .scratch_size = layer_norm_scratch, .run = layer_norm_run
 const wick_op wick_op_layer_norm = {.names = {"aten::native_layer_norm.out"},
                                     .extra_outputs = 2,
                                     .widens = true,

@@ -68,8 +68,8 @@ static void count_filter(const wick_tensor *filter, wick_filter_census *census) 
       }
     }
   }
-  // Float16 puts a filter that training has left dead on the grid of its subnormals.
-  census->coarse += grid.seen > 0 && (filter->dtype != WICK_FLOAT16 || grid.largest >= 0x1p-14f);
+  // Float16 puts a faint filter on the grid of its subnormals.
+  census->coarse += grid.seen > 0 && (filter->dtype != WICK_FLOAT16 || grid.step > 0x1p-24f);
 }
 
 wick_filter_census wick_count_filters(const wick_graph *graph, const wick_node *layer) {

@@ -50,17 +50,14 @@ wick_layer_kernel wick_int8_layer_kernel(const wick_layer *layer);
 bool wick_layer_is_slim(const wick_layer *layer);
 wick_layer_kernel wick_slim_layer_kernel(const wick_cpu_context *cpu);
 
-// A convolution's few weights serve many pixels. Where each product would widen them again, they
-// are widened once, as they are packed.
+// Few weights that each product would widen again are widened once, as they are packed.
 static inline wick_product wick_layer_product(const wick_layer *layer) {
   enum { FEW_WEIGHTS = 16 << 10 };
   const wick_layer_types *types = &layer->params->types;
   wick_product product = wick_product_for(layer->call->cpu->half_products, types->input,
                                           types->weight, layer->params->may_round);
   bool widens = product != WICK_PRODUCT_F32 && wick_products[product].a == WICK_FLOAT32;
-  return widens && layer->weight->rank > 2 && wick_numel(layer->weight) <= FEW_WEIGHTS
-             ? WICK_PRODUCT_F32
-             : product;
+  return widens && wick_numel(layer->weight) <= FEW_WEIGHTS ? WICK_PRODUCT_F32 : product;
 }
 
 static inline wick_layer_kernel wick_layer_kernel_of(const wick_layer *layer) {

@@ -35,7 +35,7 @@ static paired_weights weights_of(const wick_call *call, int index, const void *p
   self.columns = self.layer.weight->sizes[0];
   self.depth = wick_numel(self.layer.weight) / self.columns;
   self.has_halves = self.layer.params->types.weight == WICK_FLOAT16;
-  self.lanes = self.has_halves ? self.panel_width : kernel->lanes;
+  self.lanes = kernel->lanes;
   self.panel_rows = WICK_PAIRED_HEADER_ROWS + self.has_halves +
                     (wick_round_up(self.depth, WICK_PAIRED_STEP) >> self.has_halves);
   self.panels = wick_ceil_div(self.columns, self.panel_width);
@@ -59,13 +59,10 @@ static void pack_panel(const void *context, const wick_gemm_block *block) {
   int64_t width = wick_round_up(block->columns, weights->lanes);
   float *panel = weights->packed + block->column * weights->panel_rows;
   float *biases = panel + WICK_PAIRED_BIASES * width;
-  if (weights->has_halves) {
-    wick_layer_kernel kernel =
-        wick_float_layer_kernel(weights->layer.call->cpu, WICK_PRODUCT_WIDENED_F16);
-    kernel.lanes = kernel.panel_width;
-    wick_gemm_pack_panel_for(&weights->layer, kernel, 0, block->column, biases);
-  }
-  if (!weights->has_halves) wick_gemm_pack_panel(&weights->layer, 0, block->column, biases);
+  wick_product product = weights->has_halves ? WICK_PRODUCT_WIDENED_F16 : WICK_PRODUCT_F32;
+  wick_gemm_pack_panel_for(&weights->layer,
+                           wick_float_layer_kernel(weights->layer.call->cpu, product), 0,
+                           block->column, biases);
   censuses_of(weights)[block->column / weights->panel_width] =
       wick_f32_paired_gemm(isa)->scale_panel(weights->has_halves, weights->depth, width, panel);
 }
@@ -97,11 +94,11 @@ typedef struct paired_job {
   float most_faint;
 } paired_job;
 
+// Its floats are a gathered row, the scaled ones, their sums, their results and widened weights.
 typedef struct paired_scratch {
   int64_t paired_rows;
   wick_paired_row rows[MOST_ROWS];
-  _Alignas(WICK_ALIGNMENT) float floats[];  // a gathered row, the scaled ones, their sums and their
-                                            // results
+  _Alignas(WICK_ALIGNMENT) float floats[];
 } paired_scratch;
 
 static wick_gemm_block_fn scale_rows, multiply_rows;
@@ -149,6 +146,9 @@ static void describe(const wick_call *call, paired_job *job) {
   grid->scratch_bytes =
       (int64_t)sizeof(paired_scratch) + row_bytes +
       grid->block_rows * (row_bytes + 2 * grid->block_columns * (int64_t)sizeof(float));
+  int64_t piece = wick_min(job->pitch, wick_f32_gemm[call->cpu->isa]->block_depth);
+  if (job->layers->has_halves)
+    grid->scratch_bytes += piece * grid->block_columns * (int64_t)sizeof(float);
 }
 
 static int64_t paired_scratch_size(const wick_call *call) {
@@ -268,6 +268,7 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
     epilogue.x = (wick_typed_matrix){gemm.c, gemm.c_stride, WICK_FLOAT32};
   }
   gemm.has_halves = weights->has_halves;
+  gemm.widened = sums + 2 * job->grid.block_rows * weights->panel_width;
   int64_t row_bytes = width * wick_dtypes[layer->params->types.weight].size,
           input_size = wick_item_size(job->input);
   for (int64_t k = 0; k < depth; k += piece) {

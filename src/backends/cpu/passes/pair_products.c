@@ -15,20 +15,18 @@ enum { SCALE_COST = 14, GATHER_COST = 16, ROW_COST = 2500, RESULT_COST = 5 };
 static bool pays(const wick_call *call, bool gathers) {
   const wick_paired_kernel *kernel = wick_f32_paired_gemm(call->cpu->isa);
   if (!call->cpu->has_spare_adders || !kernel) return false;
-  int64_t columns = 0, weights = 0, padding = 0;
+  int64_t columns = 0, weights = 0;
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = wick_layer_of(call, i);
     wick_dtype dtype = layer.params->types.weight;
     if ((dtype != WICK_FLOAT32 && dtype != WICK_FLOAT16) || wick_numel(layer.weight) == 0)
       return false;
-    int64_t own = layer.weight->sizes[0], width = wick_f32_gemm[call->cpu->isa]->panel_width;
-    if (dtype == WICK_FLOAT16) padding += wick_round_up(own, width) - own;
     columns += layer.weight->sizes[0];
     weights += wick_numel(layer.weight);
   }
   int64_t depth = weights / wick_max(columns, 1),
           rows = wick_numel(wick_out(call, 0)) / wick_layer_of(call, 0).weight->sizes[0];
-  double cost = kernel->cost * (double)(weights + padding * depth) + ROW_COST +
+  double cost = kernel->cost * (double)weights + ROW_COST +
                 (SCALE_COST + gathers * GATHER_COST) * (double)depth +
                 RESULT_COST * (double)columns;
   return rows >= FEWEST_ROWS && depth >= LEAST_DEPTH && cost < 0.97 * (double)weights;

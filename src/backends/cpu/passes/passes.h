@@ -17,7 +17,7 @@ wick_visit wick_lay_columns_flat;
 wick_visit wick_lower_layers;
 wick_visit wick_merge_groups;
 wick_visit wick_narrow_filters;
-wick_visit wick_narrow_pools;
+wick_visit wick_narrow_steps;
 wick_visit wick_narrow_weights;
 wick_visit wick_pair_convolutions;
 wick_visit wick_pair_linears;
