@@ -114,12 +114,10 @@ WICK_INLINE void PER_ISA(transpose_integers)(wick_dtype dtype, int64_t rows, int
       memcpy(y + column * y_stride + row * size, x + row * x_stride + column * size, (size_t)size);
     }
   }
-  for (; size == 2 && rows - tiled_rows >= 4; tiled_rows += 4)
-    PER_ISA(interleave_halves)
-    (4, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
-  for (; size == 2 && rows - tiled_rows >= 2; tiled_rows += 2)
-    PER_ISA(interleave_halves)
-    (2, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
+  for (; size == 2 && rows - tiled_rows >= 4; tiled_rows += 4) PER_ISA(interleave_halves)
+  (4, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
+  for (; size == 2 && rows - tiled_rows >= 2; tiled_rows += 2) PER_ISA(interleave_halves)
+  (2, columns, x + tiled_rows * x_stride, x_stride, y + 2 * tiled_rows, y_stride);
   for (int64_t row = tiled_rows; row < rows; row++) {
     for (int64_t column = 0; column < columns; column++) {
       KEEP_TURNS_APART(column);

@@ -20,7 +20,7 @@ static void problem_free(const problem *p) {
 }
 
 static wick_winograd_patch patch_of(const problem *p) {
-  wick_winograd_patch patch = {p->size, p->channels, .rows = p->size, .columns = p->size};
+  wick_winograd_patch patch = {p->size, p->channels, p->size, p->size, .dtype = WICK_FLOAT32};
   for (int64_t i = 0; i < p->side * p->side; i++) patch.pixels[i] = p->pixels[i];
   return patch;
 }
@@ -64,6 +64,7 @@ static void check_tile(wick_isa isa, int64_t size, int64_t channels) {
                              .bias = bias,
                              .residual = random_bits() % 2 ? output : NULL,
                              .output = output,
+                             .dtype = WICK_FLOAT32,
                              .rows = rows,
                              .columns = columns,
                              .row_stride = columns * channels,

@@ -143,7 +143,7 @@ TEST(bad_options_are_explained) {
   wick_thread_hook hook = {.size = sizeof hook, .workers = 2};
   assert_fails(load_path(METHODS, &(wick_options){0}), WICK_BAD_ARGUMENT, "sizeof(wick_options)");
   assert_fails(load_path(METHODS, OPTIONS(.threads = 257)), WICK_BAD_ARGUMENT, "limit of 256");
-  assert_fails(load_path(METHODS, OPTIONS(.flags = 6)), WICK_UNSUPPORTED, "flags 0x6");
+  assert_fails(load_path(METHODS, OPTIONS(.flags = 10)), WICK_UNSUPPORTED, "flags 0xa");
   assert_fails(load_path(METHODS, OPTIONS(.data_count = 1)), WICK_BAD_ARGUMENT, "data is NULL");
   assert_fails(load_path(METHODS, OPTIONS(.allocator = &allocator)), WICK_BAD_ARGUMENT, "release");
   assert_fails(load_path(METHODS, OPTIONS(.thread_hook = &hook)), WICK_BAD_ARGUMENT, "needs run");
