@@ -90,6 +90,9 @@ if(NOT MSVC)
   set_source_files_properties(${branching_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # whose vectorised tails would nearly double these many loops
+  set_property(SOURCE src/ops/map/compare.c APPEND PROPERTY COMPILE_OPTIONS --param=vect-epilogues-nomask=0)
+endif()
 
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)
 wick_publish(wick_static wick)

@@ -34,10 +34,9 @@ static wick_status describe_ports(const wick_compiler *self, const wick_pte_meth
 // Methods share what has the same place, dtype and size in the memory kept for that.
 static wick_status place_state(wick_compiler *self, const wick_pte_tensor *declared,
                                wick_variable *variable) {
-  int64_t bytes = wick_tensor_bytes(&declared->tensor);
+  int64_t bytes = wick_tensor_bytes(variable->first.tensor);
   uint64_t key = wick_mix(declared->offset) + (uint64_t)(bytes << 8 | declared->tensor.dtype);
   int32_t found = wick_is_shared(declared) ? wick_table_get(&self->shared_state, key) : -1;
-  variable->is_state = true;
   variable->state_offset = found < 0 ? self->state_bytes : (int64_t)found * WICK_ALIGNMENT;
   self->state_bytes =
       wick_max(self->state_bytes, variable->state_offset + wick_round_up(bytes, WICK_ALIGNMENT));
@@ -45,8 +44,6 @@ static wick_status place_state(wick_compiler *self, const wick_pte_tensor *decla
              "the model's mutable buffers exceed the limit of 128 GiB");
   if (wick_is_shared(declared))
     wick_table_set(&self->shared_state, key, (int32_t)(variable->state_offset / WICK_ALIGNMENT));
-  WICK_TRY(wick_import_initial(&self->import, declared, &variable->initial, self->error));
-  wick_holds_change(&self->weights.holds, variable->initial, bytes, WICK_HOLD);
   return WICK_OK;
 }
 
@@ -64,7 +61,12 @@ static wick_status describe_variable(wick_compiler *self, const wick_flow *flow,
       .port = port_of(&held)};
   if (!variable->first.tensor) return out_of_memory(self);
   *variable->first.tensor = held.tensor;
-  return flow->values[index].is_state ? place_state(self, declared, variable) : WICK_OK;
+  variable->is_state = flow->values[index].is_state;
+  if (!variable->is_state) return WICK_OK;
+  WICK_TRY(wick_import_initial(&self->import, declared, &variable->initial, self->error));
+  wick_holds_change(&self->weights.holds, variable->initial, wick_tensor_bytes(&held.tensor),
+                    WICK_HOLD);
+  return WICK_OK;
 }
 
 static bool keep_ids(wick_arena *arena, wick_ids *ids) {
@@ -91,11 +93,35 @@ static void assign_roles(const wick_compiled_method *compiled, size_t input_coun
   for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = 0;
 }
 
+static void mark_private_state(const wick_flow *flow, const wick_variable *variables,
+                               const wick_links *links, wick_graph *graph) {
+  int32_t *updates = wick_graph_new(graph, (size_t)flow->variable_count, sizeof *updates),
+          *marks = wick_graph_new(graph, (size_t)links->reads.count, sizeof *marks);
+  if (!updates || !marks) return;
+  for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = i + 1;
+  for (int32_t i = 0; i < links->reads.count; i++) {
+    int32_t index = links->reads.at[i];
+    bool is_private = variables[index].is_state && !variables[index].initial &&
+                      !wick_is_shared(wick_flow_tensor(flow, flow->variable_values[index]));
+    marks[i] = is_private ? updates[index] - 1 : -1;
+  }
+  graph->private_updates = marks;
+}
+
 static wick_status compile_block(wick_compiler *self, wick_importer *importer, wick_graph *graph,
-                                 bool is_last, wick_compiled_block *block) {
+                                 wick_compiled_method *compiled, wick_compiled_block *block) {
+  const wick_ids *reads = &block->links.reads;
+  bool is_last = block == &compiled->blocks[compiled->block_count - 1];
   WICK_TRY(wick_import_block(importer, graph, &block->links));
+  if (compiled->block_count == 1)
+    mark_private_state(importer->flow, compiled->variables, &block->links, graph);
   WICK_TRY(self->optimizes ? wick_backend_compile(&wick_cpu_backend, graph, self->hook)
                            : wick_place_layouts(graph));
+  for (int32_t i = 0; graph->private_updates && i < reads->count; i++) {
+    if (graph->private_updates[i] < 0) continue;
+    compiled->variables[reads->at[i]].first.tensor->dtype =
+        graph->operands[graph->inputs.at[i]]->tensor->dtype;
+  }
   if (!keep_ids(self->arena, &block->links.reads) || !keep_ids(self->arena, &block->links.writes))
     return out_of_memory(self);
   WICK_TRY(wick_program_build(graph, &self->weights, &block->program));
@@ -137,11 +163,15 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     wick_graph graph = {
         .arena = &arena, .cpu = &self->cpu, .error = self->error, .instruction = -1};
     if (self->hook) self->hook->method = method->name, self->hook->block = i;
-    wick_status status =
-        compile_block(self, &importer, &graph, i == flow.block_count - 1, &compiled->blocks[i]);
+    wick_status status = compile_block(self, &importer, &graph, compiled, &compiled->blocks[i]);
     wick_arena_free(&arena);
     WICK_TRY(status);
     assign_roles(compiled, method->inputs.count, &compiled->blocks[i], updates);
+  }
+  for (int32_t i = 0; i < flow.variable_count; i++) {
+    if (compiled->variables[i].is_state)
+      WICK_TRY(place_state(self, wick_flow_tensor(&flow, flow.variable_values[i]),
+                           &compiled->variables[i]));
   }
   correct_output_kinds(compiled);
   return WICK_OK;

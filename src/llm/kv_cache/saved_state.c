@@ -8,8 +8,10 @@
 #include "base/file_copy.h"
 #include "host/atomic_file.h"
 #include "host/queries.h"
+#include "kernels/vector/cast.h"
 #include "llm/conversation.h"
 #include "llm/tokenizer/buffer.h"
+#include "runtime/model.h"
 
 #define MAGIC "\x89WickLM\n"
 enum { VERSION = 2 };
@@ -68,7 +70,21 @@ static void put(writer *out, const void *data, size_t size) {
 }
 
 static record record_of(const wick_state_tensor *tensor, size_t cached_count) {
-  return (record){tensor->value, tensor->stretches, wick_bytes_in_use(tensor, cached_count)};
+  return (record){tensor->value, tensor->stretches,
+                  wick_bytes_in_use(tensor, cached_count) << tensor->is_narrowed};
+}
+
+// The format holds the dtype that the model's file gives, whatever the precision of this load.
+static void put_stretch(writer *out, const wick_state_tensor *tensor, size_t index, size_t bytes) {
+  const uint8_t *data = tensor->data + index * tensor->stretch_bytes;
+  if (!tensor->is_narrowed) put(out, data, bytes);
+  float wide[1024];
+  for (size_t at = 0, part = 0; tensor->is_narrowed && at < bytes; at += part) {
+    part = bytes - at < sizeof wide ? bytes - at : sizeof wide;
+    wick_convert(wick_dense_row(wide, WICK_FLOAT32), wick_dense_row(data + at / 2, WICK_BFLOAT16),
+                 (int64_t)(part / sizeof *wide));
+    put(out, wide, part);
+  }
 }
 
 static header header_of(wick_llm *self) {
@@ -98,7 +114,7 @@ static void write_state(wick_llm *self, writer *out) {
     record part = record_of(tensor, (size_t)head.cached_count);
     put(out, &part, sizeof part);
     for (size_t j = 0; j < tensor->stretches; j++)
-      put(out, tensor->data + j * tensor->stretch_bytes, (size_t)part.kept_bytes);
+      put_stretch(out, tensor, j, (size_t)part.kept_bytes);
   }
   put(out, out->chat.data, out->chat.size);
   flush(out);
@@ -180,18 +196,32 @@ static wick_status open_envelope(wick_bytes file, header *head, wick_bytes *body
   return WICK_OK;
 }
 
+static void narrow_stretch(const wick_llm *self, uint8_t *to, const uint8_t *from, size_t bytes) {
+  float wide[1024];  // the file's are not aligned
+  for (size_t at = 0, part = 0; at < bytes; at += part) {
+    part = bytes - at < sizeof wide ? bytes - at : sizeof wide;
+    wick_halves[self->network.model->isa]->narrow_finite(
+        (int64_t)(part / sizeof *wide), memcpy(wide, from + at, part), (uint16_t *)(to + at / 2));
+  }
+}
+
 // A record says itself how its tensor is divided, whatever this release would have chosen.
-static wick_status read_tensor(const wick_state_tensor *tensor, wick_bytes *rest, bool applies,
-                               wick_error *error) {
+static wick_status read_tensor(const wick_llm *self, const wick_state_tensor *tensor,
+                               wick_bytes *rest, bool applies, wick_error *error) {
   record part;
-  size_t bytes = tensor->stretches * tensor->stretch_bytes;
+  size_t bytes = tensor->stretches * tensor->stretch_bytes << tensor->is_narrowed,
+         unit = tensor->is_narrowed ? sizeof(float) : 1;
   REQUIRE_SOUND(take(rest, &part, sizeof part) && part.value == tensor->value &&
                     part.stretches > 0 && bytes % part.stretches == 0 &&
-                    part.kept_bytes <= bytes / part.stretches,
+                    part.kept_bytes <= bytes / part.stretches &&
+                    (bytes / part.stretches | part.kept_bytes) % unit == 0,
                 "a tensor is not the model's");
   for (size_t at = 0; part.kept_bytes && at < bytes; at += (size_t)(bytes / part.stretches)) {
-    REQUIRE_SOUND(take(rest, applies ? tensor->data + at : NULL, part.kept_bytes),
-                  "a tensor is not all there");
+    const uint8_t *stored = rest->data;
+    REQUIRE_SOUND(take(rest, NULL, part.kept_bytes), "a tensor is not all there");
+    if (applies && tensor->is_narrowed)
+      narrow_stretch(self, tensor->data + at / 2, stored, (size_t)part.kept_bytes);
+    if (applies && !tensor->is_narrowed) memcpy(tensor->data + at, stored, (size_t)part.kept_bytes);
   }
   return WICK_OK;
 }
@@ -212,7 +242,7 @@ static wick_status read_body(wick_llm *self, const header *head, wick_bytes rest
     if (applies) self->tokens[i] = self->cache.tokens[i] = (int32_t)token;
   }
   for (size_t i = 0; i < network->state.count; i++)
-    WICK_TRY(read_tensor(&network->state.tensors[i], &rest, applies, error));
+    WICK_TRY(read_tensor(self, &network->state.tensors[i], &rest, applies, error));
   REQUIRE_SOUND(rest.size == 0 || head->version > 1, "there are bytes after its last tensor");
   *chat = rest;
   return WICK_OK;

@@ -228,7 +228,8 @@ static wick_state_tensor describe_state(const analysis *self, int32_t index, boo
                              .data = (uint8_t *)memory + variable->state_offset,
                              .initial = variable->initial,
                              .stretches = 1,
-                             .stretch_bytes = bytes};
+                             .stretch_bytes = bytes,
+                             .is_narrowed = tensor->dtype != tensor_of(self, value)->dtype};
   fact last = self->facts[value];
   if (!bytes || !is_followed || last.is != STATE || last.variable != index || last.axis < 0)
     return state;

@@ -21,6 +21,7 @@ typedef struct wick_state_tensor {
   const uint8_t *initial;  // NULL means zeros
   size_t stretches, stretch_bytes, row_bytes;
   size_t row_limit;  // later positions may go to any row, as in a ring
+  bool is_narrowed;  // to bfloat16, from the float32 that the file gives it
   bool wraps;        // or else there is no row for a later position
 } wick_state_tensor;
 

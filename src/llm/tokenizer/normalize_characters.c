@@ -20,7 +20,7 @@ static bool is_cjk(int32_t code) {
 static int32_t clean_for_bert(int32_t code) {
   if (is_within(code, ' ', '~')) return code;
   if (code == '\t' || code == '\n' || code == '\r') return ' ';
-  int category = wick_category(code, WICK_UNICODE_8);
+  int category = wick_unicode_category(code, WICK_UNICODE_8);
   // The ranges that Unicode 8 lacks may span controls and private use, which never change.
   int lasting = utf8proc_category(code);
   if (code == 0xFFFD || category == UTF8PROC_CATEGORY_CF || lasting == UTF8PROC_CATEGORY_CC ||
@@ -59,10 +59,11 @@ static int32_t map_code(int32_t code, wick_character_map map) {
     case WICK_MAP_NMT: return clean_for_nmt(code);
     case WICK_MAP_LOWERCASE: return to_lowercase(code);
     case WICK_MAP_DROP_MARKS:
-      return wick_is_mark(wick_category(code, WICK_UNICODE_9)) ? DROPPED : code;
+      return wick_is_mark(wick_unicode_category(code, WICK_UNICODE_9)) ? DROPPED : code;
     case WICK_MAP_DROP_NONSPACING:
-      return code >= 0x300 && wick_category(code, WICK_UNICODE_8) == UTF8PROC_CATEGORY_MN ? DROPPED
-                                                                                          : code;
+      return code >= 0x300 && wick_unicode_category(code, WICK_UNICODE_8) == UTF8PROC_CATEGORY_MN
+                 ? DROPPED
+                 : code;
     default: return code;
   }
 }

@@ -48,7 +48,7 @@ static const wick_code_range *find_difference(int32_t code, wick_unicode_version
   return code <= range->last ? range : NULL;
 }
 
-int wick_category(int32_t code, wick_unicode_version version) {
+int wick_unicode_category(int32_t code, wick_unicode_version version) {
   const wick_code_range *range = find_difference(code, version);
   return range ? range->category : (int)utf8proc_category(code);
 }
@@ -72,12 +72,12 @@ bool wick_is_punctuation(int32_t code) {
   if (code < 0x80)
     return code > ' ' && code < 0x7F && !(code >= '0' && code <= '9') &&
            !((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
-  int category = wick_category(code, WICK_UNICODE_8);
+  int category = wick_unicode_category(code, WICK_UNICODE_8);
   return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
 }
 
 bool wick_is_numeral(int32_t code) {
-  int category = wick_category(code, WICK_UNICODE_16);
+  int category = wick_unicode_category(code, WICK_UNICODE_16);
   bool is_in_unicode_17 =
       (code >= 0x11DE0 && code <= 0x11DE9) || (code >= 0x16FF4 && code <= 0x16FF6);
   return (category >= UTF8PROC_CATEGORY_ND && category <= UTF8PROC_CATEGORY_NO) || is_in_unicode_17;
@@ -90,7 +90,7 @@ bool wick_is_space(int32_t code) {
 }
 
 bool wick_is_word(int32_t code) {
-  int category = wick_category(code, WICK_UNICODE_16);
+  int category = wick_unicode_category(code, WICK_UNICODE_16);
   bool is_joiner = code == 0x200C || code == 0x200D;
   bool is_framed_letter = (code >= 0x24B6 && code <= 0x24E9) ||
                           (code >= 0x1F130 && code <= 0x1F189 && (code - 0x1F130) % 32 < 26);

@@ -40,7 +40,7 @@ typedef enum wick_unicode_version {
 
 // A utf8proc_category_t. The two old versions are right only for the categories that their rules
 // ask about: see unicode_differences.h.
-int wick_category(int32_t code, wick_unicode_version version);
+int wick_unicode_category(int32_t code, wick_unicode_version version);
 bool wick_is_mark(int category);
 
 typedef struct wick_code_range {

@@ -28,6 +28,7 @@ wick_visit wick_widen_layers;
 
 wick_status wick_center_quantized(wick_graph *graph);
 wick_status wick_fuse_token_quantization(wick_graph *graph);
+wick_status wick_narrow_caches(wick_graph *graph);
 
 // Whether a node, which may be NULL, is one linear layer of either kind.
 bool wick_is_cpu_linear(const wick_node *node);
