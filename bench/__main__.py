@@ -133,10 +133,11 @@ def main() -> int:
         if halved := [each for name in names for each in half.SETS.get(name, [])]:
             found.append(half.compare(halved, options.threads, options.rounds, options.avx2))
         if "llm" in names:
+            from bench.llm import half as llm_half
             from bench.llm import speculation, speed
 
-            found.append(speed.compare(options.threads[0], options.rounds))
-            found.append(speculation.compare(options.threads[0], options.rounds))
+            for part in speed, llm_half, speculation:
+                found.append(part.compare(options.threads[0], options.rounds))
         if "llm-accuracy" in names:
             from bench.llm import accuracy
 

@@ -26,7 +26,7 @@ PROMPTS = [
 ]
 NEW_TOKENS = 64
 WINDOWS, WINDOW_TOKENS = 3, 1024
-MOST_PERPLEXITY_GAP = 0.01
+MOST_PERPLEXITY_GAP, MOST_HALF_GAP = 0.01, 0.005
 
 
 def count_equal_answers(threads: int) -> int:
@@ -52,10 +52,15 @@ def perplexity(logits_after: Callable[[Sequence[int], int], Any]) -> float:
     return math.exp(statistics.fmean(losses))
 
 
+def wick_perplexity(model: wick.Model) -> float:
+    return perplexity(lambda tokens, at: model.run(np.array([tokens]), np.array([at]))[0])
+
+
 def check(threads: int) -> Findings:
     path = export.export("8da4w")
-    model, peer = wick.load(path, threads=threads), ExecuTorch(threads)
-    ours = perplexity(lambda tokens, at: model.run(np.array([tokens]), np.array([at]))[0])
+    ours = wick_perplexity(wick.load(path, threads=threads))
+    halved = wick_perplexity(wick.load(path, threads=threads, precision="half"))
+    peer = ExecuTorch(threads)
     peer.open(str(path))
     theirs = perplexity(peer.logits)
     equal, gap = count_equal_answers(threads), ours / theirs - 1
@@ -65,5 +70,7 @@ def check(threads: int) -> Findings:
         f"{len(PROMPTS)} prompts.\n"
         f"- In 8da4w, the perplexity of {WINDOWS} x {WINDOW_TOKENS} tokens is {ours:.3f}, and "
         f"{theirs:.3f} in ExecuTorch: {gap:+.2%}, where {MOST_PERPLEXITY_GAP:.0%} is allowed.\n"
+        f"- In half precision it is {halved:.3f}: {halved / ours - 1:+.2%}.\n"
     )
-    return Findings(text, equal < len(PROMPTS) or not abs(gap) <= MOST_PERPLEXITY_GAP)
+    is_close = abs(gap) <= MOST_PERPLEXITY_GAP and abs(halved / ours - 1) <= MOST_HALF_GAP
+    return Findings(text, equal < len(PROMPTS) or not is_close)

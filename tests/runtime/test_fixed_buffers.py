@@ -31,7 +31,8 @@ def resize(kind, x, size):
 
 QUERIES, KEYS = tensor("dynamic", BATCH, WIDTH, 2, 24), tensor("dynamic", BATCH, LENGTH, 2, 24)
 CASES = {
-    "conv": [conv(image(16), 32, 16, 5, 5, stride=2, pad=2)],
+    "conv": [conv(image(16), 32, 16, 2, 2, stride=2, pad=1)],
+    "winograd_1d": [conv(image(16), 32, 16, 5, 5, stride=2, pad=2)],
     "planar_conv": [conv(image(4), 2, 4, 3, 3, pad=2, dilation=2)],
     "clipped_conv": [conv(image(32), 32, 32, 3, 3, pad=40, dilation=40)],
     "winograd": [conv(image(32), 32, 32, 3, 3, pad=1)],

@@ -1,7 +1,6 @@
 """Finds inner loops in 64-bit Arm code, and estimates their speed with llvm-mca.
 
-python tests/targets/arm_loops.py build/aarch64/libwick.a              # the manual's table
-python tests/targets/arm_loops.py build/aarch64/libwick.a FUNCTION...  # these, with their code
+python tests/targets/arm_loops.py build/aarch64/libwick.a  # prints the manual's table
 """
 
 import functools
@@ -19,6 +18,25 @@ PRODUCTS = {
     r"bfdot": 8,
     r"u?sdot|bfmmla": 16,
     r"u?smmla": 32,
+}
+LOOPS = {
+    "Float32 GEMM": "gemm_5x4_neon",
+    "Float32 attention": "strided_multiply_neon",
+    "Float32 depthwise convolution": "wick_f32_depthwise_neon",
+    "16-bit weights that are widened once, for many rows": "half_F32_5x4_neon",
+    "Float16 weights that are widened as they are read": "half_WIDENED_F16_5x4_neon",
+    "The same for bfloat16": "half_WIDENED_BF16_5x4_neon",
+    "Float16 by FMLAL": "half_F16_LONG_5x4_neon",
+    "Float16 by FMLA, for half precision": "half_F16_FMA_8x4_neon",
+    "Bfloat16 by BFDOT": "half_BF16_DOT_5x4_neon",
+    "Bfloat16 by BFMMLA": "half_BF16_MATRIX_6x4_neon",
+    "Int8 GEMM by NEON alone": "int8_5x4_neon",
+    "Int8 GEMM by SDOT": "int8_5x4_dotprod",
+    "Int8 GEMM by USMMLA": "int8_6x4_i8mm",
+    "4-bit weights, one row, by NEON alone": "blockwise_1_4_neon",
+    "4-bit weights, one row, by SDOT": "blockwise_1_4_dotprod",
+    "4-bit weights, many rows, by SDOT": "blockwise_4_4_dotprod",
+    "4-bit weights, many rows, by SMMLA": "blockwise_6_8_i8mm",
 }
 BRANCH = re.compile(r"(?:b|b\.\w+|[ct]bn?z)\t(?:.* )?(\w+) <")
 
@@ -52,11 +70,12 @@ def busiest_loop(binary, function):
     loops = (
         loop for name, code in functions(binary) if name == function for loop in inner_loops(code)
     )
-    return max(loops, key=lambda loop: (multiply_adds(loop), len(loop)))
+    return max(loops, key=lambda loop: (multiply_adds(loop), -len(loop)))
 
 
 def spills(loop):
-    return [text for text in loop if re.search(r"\[sp\b", text)]
+    """Stores to the stack, and vectors that come from it."""
+    return [text for text in loop if re.match(r"(st\w+\s|ld\w+\s[{qdsv]).*\[sp\b", text)]
 
 
 def cycles(loop, core):
@@ -74,15 +93,15 @@ def cycles(loop, core):
     return int(re.search(r"Total Cycles: +(\d+)", report)[1]) / turns
 
 
+def estimates(binary, function):
+    """Multiply-adds in a cycle on each core, or None."""
+    loop = busiest_loop(binary, function)
+    turns = (cycles(loop, core) for core in CORES.values())
+    return [each and multiply_adds(loop) / each for each in turns]
+
+
 if __name__ == "__main__":
-    for name in sys.argv[2:]:
-        loop = busiest_loop(sys.argv[1], name)
-        cs = [cycles(loop, c) for c in CORES.values()]
-        print(
-            name,
-            len(loop),
-            multiply_adds(loop),
-            len(spills(loop)),
-            cs,
-            [c and round(multiply_adds(loop) / c, 1) for c in cs],
-        )
+    print(f"| Loop | {' | '.join(CORES)} |\n|---|{'--:|' * len(CORES)}")
+    for title, function in LOOPS.items():
+        cells = [f"{each:.1f}" if each else "" for each in estimates(sys.argv[1], function)]
+        print(f"| {title} | {' | '.join(cells)} |")

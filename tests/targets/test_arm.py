@@ -22,8 +22,8 @@ def folder():
 
 @pytest.mark.parametrize("cpu", CPUS)
 def test_the_c_tests(folder, tmp_path, cpu):
-    """The later CPUs differ only in their integer products, so they run what reaches those."""
-    only = None if cpu == "cortex-a53" else ["kernels_tables", "runtime_load"]
+    """The later CPUs differ only in their narrow products, so they run what reaches those."""
+    only = None if cpu == "cortex-a53" else ["kernels_gemm", "kernels_tables", "runtime_load"]
     slow = ["formats_damage"]  # and the same code as on any 64-bit CPU
     printed = cross_build.run_c_tests(folder, ["qemu-aarch64", "-cpu", cpu], tmp_path, only, slow)
     passed = re.findall(r"(\w+): passed", printed["kernels_tables"])
@@ -36,6 +36,7 @@ def test_the_c_tests(folder, tmp_path, cpu):
 def test_whole_models(folder, tmp_path, cpu):
     command = ["qemu-aarch64", "-cpu", cpu, cross_build.program(folder, "run_model")]
     assert whole_models.check(command, tmp_path) == f"isa neon, dot {DOTS.index(CPUS[cpu])}"
+    whole_models.check_halves(command, tmp_path)
 
 
 def test_wick_cpu_caps_and_never_raises(folder, tmp_path):
@@ -54,13 +55,13 @@ def test_wick_cpu_caps_and_never_raises(folder, tmp_path):
 
 def test_inner_loops_are_as_documented(folder):
     page = (cross.ROOT / "docs" / "platforms.md").read_text()
-    figures = re.findall(r"([\d.]+) \(`(\w+)`\)", page)
-    assert len(figures) >= 10
-    for figure, function in figures:
-        loop = arm_loops.busiest_loop(cross_build.program(folder, "run_model"), function)
-        assert not arm_loops.spills(loop), function
-        found = arm_loops.multiply_adds(loop) / len(loop)
-        assert found == pytest.approx(float(figure), rel=0.06), function
+    cross.install("llvm-19")
+    program = cross_build.program(folder, "run_model")
+    for title, function in arm_loops.LOOPS.items():
+        assert not arm_loops.spills(arm_loops.busiest_loop(program, function)), function
+        cells = re.search(rf"^\| {title} \|(.*)\|$", page, re.M)[1].split("|")
+        figures = [float(cell) if cell.strip() else None for cell in cells]
+        assert arm_loops.estimates(program, function) == pytest.approx(figures, rel=0.06), title
 
 
 def test_the_core_imports_only_what_phones_have(folder):

@@ -1,4 +1,4 @@
-"""Two programs that reach every kind of kernel, and what another target must make of them."""
+"""Programs that reach every kind of kernel, and what another target must make of them."""
 
 import functools
 from pathlib import Path
@@ -13,6 +13,7 @@ import harness
 import wick
 from bench import export
 from blockwise_models import linear, per_row
+from wick._values import to_torch
 
 
 def _network():
@@ -60,8 +61,45 @@ def _integers():
     ]
 
 
+def _dense_layers():
+    return [
+        (_network(), torch.randn(1, 3, 30, 34)),
+        (
+            nn.TransformerEncoderLayer(96, 2, 200, 0, batch_first=True).eval(),
+            torch.randn(1, 23, 96),
+        ),
+        (nn.Conv2d(37, 80, 3, 2, 1), torch.randn(2, 37, 9, 8)),
+        (nn.Conv2d(128, 256, 3, 1, 1), torch.randn(1, 128, 8, 8)),
+        (nn.Linear(301, 333), torch.randn(1, 301)),
+        (torch.matmul, torch.randn(2, 13, 43), torch.randn(2, 43, 27)),
+    ]
+
+
+def _in_half(dtype):
+    def cast(function, *inputs):
+        function = function.to(dtype) if isinstance(function, nn.Module) else function
+        return function, *(x.to(dtype) for x in inputs)
+
+    return [cast(*case) for case in _dense_layers()]
+
+
+def _extreme_ranges():
+    rows = torch.randn(5, 301) * torch.tensor([[1e-30], [1], [7e4], [1e30], [0]])
+    return [(nn.Linear(301, 333, bias=False), row[None].repeat(3, 1)) for row in rows]
+
+
+PROGRAMS = {
+    "floats": _floats,
+    "integers": _integers,
+    "float16": lambda: _in_half(torch.float16),
+    "bfloat16": lambda: _in_half(torch.bfloat16),
+    "half precision": lambda: _dense_layers() + _extreme_ranges(),
+}
+HALF_PRECISION = 4  # of wick_options.flags
+
+
 def _flat(tensors):
-    return b"".join(np.ascontiguousarray(x).tobytes() for x in tensors)
+    return b"".join(to_torch(x).contiguous().view(torch.uint8).numpy().tobytes() for x in tensors)
 
 
 @functools.cache
@@ -71,13 +109,16 @@ def folder_of(name):
     @torch.no_grad()
     def write(folder):
         torch.manual_seed(0)
-        module = harness.Cases({"floats": _floats, "integers": _integers}[name]())
+        module = harness.Cases(PROGRAMS[name]())
         program = export.to_pte(harness.trace(module, module.inputs), xnnpack=False)
         folder.mkdir()
         (folder / "model.pte").write_bytes(program.buffer)
-        np.savez(folder / "inputs.npz", *module.inputs)
+        if name in ("floats", "integers"):
+            np.savez(folder / "inputs.npz", *module.inputs)
         (folder / "inputs.bin").write_bytes(_flat(module.inputs))
-        (folder / "eager.bin").write_bytes(_flat(harness.tree_leaves(module(*module.inputs))))
+        outputs = harness.tree_leaves(module(*module.inputs))
+        (folder / "eager.bin").write_bytes(_flat(outputs))
+        torch.save(outputs, folder / "eager.pt")
 
     recipe = export.recipe_hash(Path(__file__).read_text())
     return export.cached(export.CACHE / "targets" / recipe / name, write)
@@ -95,8 +136,21 @@ def check_integers(outputs):
     np.testing.assert_array_equal(np.frombuffer(outputs, np.uint32), np.frombuffer(expected, "u4"))
 
 
+def check_halves(command, scratch):
+    """Each output is within a few roundings of its largest element."""
+    runs = [("float16", 0, 4e-3), ("bfloat16", 0, 3e-2), ("half precision", HALF_PRECISION, 1e-2)]
+    for name, flags, tolerance in [*runs, ("float16", HALF_PRECISION, 1e-2)]:
+        folder, outputs = folder_of(name), scratch / "outputs.bin"
+        cross.run(*command, folder / "model.pte", folder / "inputs.bin", outputs, 2, flags)
+        expected = torch.load(folder / "eager.pt")
+        found = torch.frombuffer(bytearray(outputs.read_bytes()), dtype=expected[0].dtype)
+        for got, wanted in zip(found.split([x.numel() for x in expected]), expected, strict=True):
+            error = (got.double() - wanted.flatten()).abs().max()
+            assert error <= tolerance * wanted.abs().max(), (name, flags, wanted.shape)
+
+
 def check(command, scratch, **options):
-    """Runs both through run_model.c, and returns the line that names its kernels."""
+    """Runs the floats and the integers through run_model.c, and returns the line that names its kernels."""
     runs = [("floats", 1, 1), ("floats", 2, 0), ("integers", 2, 0)]
     for name, threads, flags in runs:
         folder, outputs = folder_of(name), scratch / "outputs.bin"

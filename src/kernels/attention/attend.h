@@ -35,8 +35,9 @@ typedef struct wick_key_rows {
 typedef struct wick_attention_block {
   int64_t keys;
   wick_key_rows k, v;
-  bool is_first;   // the tile has no sums, largest scores or totals yet
-  bool is_packed;  // its rows follow each other in the cache, so nothing is fetched ahead
+  wick_dtype key_dtype;  // for a tile of few; each float of k may hold two halves
+  bool is_first;         // the tile has no sums, largest scores or totals yet
+  bool is_packed;        // its rows follow each other in the cache, so nothing is fetched ahead
 } wick_attention_block;
 
 // What may be done to a score s before the softmax, with an operand x.

@@ -37,8 +37,10 @@ WICK_INLINE void PER_ISA(strided_tile)(const strided_product *p, int64_t row, in
   for (int64_t k = p->depth; k > 0; k--, a += step, b += b_stride) {
     vf columns[4];
     UNROLL for (int v = 0; v < vectors; v++) columns[v] = vf_load(b + v * LANES);
+    vf next = vf_set(a[0]);  // a turn ahead, for cores that run in order
     UNROLL for (int r = 0; r < rows; r++) {
-      vf x = vf_set(a[r * row_stride]);
+      vf x = next;
+      if (r + 1 < rows) next = vf_set(a[(r + 1) * row_stride]);
       UNROLL for (int v = 0; v < vectors; v++) sums[r][v] =
           PER_ISA(add_product)(has_pairs, x, columns[v], sums[r][v]);
     }
@@ -235,20 +237,20 @@ static void PER_ISA(accumulate_many)(wick_attention_tile *tile, const wick_atten
 
 // Memory is the limit here, so this loop also fetches the values, and the keys that come later.
 WICK_INLINE void PER_ISA(score_rows)(const wick_attention_tile *tile,
-                                     const wick_attention_block *block, int64_t first,
-                                     int queries) {
-  enum { KEYS_AHEAD = 8 };
-  int64_t depth = tile->depth, width = tile->width;
+                                     const wick_attention_block *block, int64_t first, int queries,
+                                     wick_dtype dtype) {
+  enum { KEYS_AHEAD = 24 };
+  int64_t depth = tile->depth, width = tile->width, share = dtype == WICK_FLOAT32 ? 1 : 2;
   bool fetches = first == 0 && !block->is_packed;
   const float *q = tile->q + first * depth;
   float *scores = tile->scores + first * WICK_BLOCK_KEYS;
   for (int64_t key = 0; key < block->keys; key++) {
     const float *k = block->k.data + key * block->k.stride;
-    if (fetches) PER_ISA(fetch_row)(&block->k, key + KEYS_AHEAD, depth);
-    if (fetches) PER_ISA(fetch_row)(&block->v, key, width);
+    if (fetches) PER_ISA(fetch_row)(&block->k, key + KEYS_AHEAD, depth / share);
+    if (fetches) PER_ISA(fetch_row)(&block->v, key, width / share);
     vf sums[4] = {vf_set(0), vf_set(0), vf_set(0), vf_set(0)};
     for (int64_t i = 0; i < depth; i += LANES) {
-      vf part = vf_load(k + i);
+      vf part = vf_load_as(dtype, (const char *)k + i * 4 / share, 0);
       UNROLL for (int r = 0; r < queries; r++) sums[r] =
           vf_fma(vf_load(q + r * depth + i), part, sums[r]);
     }
@@ -257,12 +259,23 @@ WICK_INLINE void PER_ISA(score_rows)(const wick_attention_tile *tile,
   }
 }
 
-static void PER_ISA(score_few)(wick_attention_tile *tile, const wick_attention_block *block) {
+WICK_INLINE void PER_ISA(score_few_of)(wick_dtype dtype, const wick_attention_tile *tile,
+                                       const wick_attention_block *block) {
   int64_t r = 0;
-  for (; tile->queries - r >= 4; r += 4) PER_ISA(score_rows)(tile, block, r, 4);
-  if (tile->queries - r == 3) PER_ISA(score_rows)(tile, block, r, 3);
-  if (tile->queries - r == 2) PER_ISA(score_rows)(tile, block, r, 2);
-  if (tile->queries - r == 1) PER_ISA(score_rows)(tile, block, r, 1);
+  for (; tile->queries - r >= 4; r += 4) PER_ISA(score_rows)(tile, block, r, 4, dtype);
+  if (tile->queries - r == 3) PER_ISA(score_rows)(tile, block, r, 3, dtype);
+  if (tile->queries - r == 2) PER_ISA(score_rows)(tile, block, r, 2, dtype);
+  if (tile->queries - r == 1) PER_ISA(score_rows)(tile, block, r, 1, dtype);
+}
+
+static void PER_ISA(score_few)(wick_attention_tile *tile, const wick_attention_block *block) {
+  if (LANES > 1 && block->key_dtype == WICK_FLOAT16) {
+    PER_ISA(score_few_of)(WICK_FLOAT16, tile, block);
+  } else if (LANES > 1 && block->key_dtype == WICK_BFLOAT16) {
+    PER_ISA(score_few_of)(WICK_BFLOAT16, tile, block);
+  } else {
+    PER_ISA(score_few_of)(WICK_FLOAT32, tile, block);
+  }
 }
 
 static void PER_ISA(accumulate_few)(wick_attention_tile *tile, const wick_attention_block *block) {

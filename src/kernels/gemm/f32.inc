@@ -64,8 +64,10 @@ WICK_INLINE void PER_ISA(gemm_lanes)(const float *const *a, int64_t k, const flo
                                      int vectors, vf sums[8][VECTORS]) {
   vf x[8];
   UNROLL for (int r = 0; r < rows; r++) x[r] = vf_load(a[r] + k);
+  vf next = vf_load(b);  // a turn ahead, for cores that run in order
   UNROLL for (int i = 0; i < LANES * vectors; i++) {
-    vf weights = vf_load(b + i * LANES);
+    vf weights = next;
+    if (i + 1 < LANES * vectors) next = vf_load(b + (i + 1) * LANES);
     UNROLL for (int r = 0; r < rows; r++) sums[r][i % vectors] =
         vf_fma_lane(x[r], i / vectors, weights, sums[r][i % vectors]);
   }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/minifloat.h"
 #include "kernels/vector/cast.h"
 
 const wick_product_traits wick_products[WICK_PRODUCT_COUNT] = {
@@ -11,13 +12,16 @@ const wick_product_traits wick_products[WICK_PRODUCT_COUNT] = {
     [WICK_PRODUCT_BF16_DOT] = {WICK_BFLOAT16, WICK_BFLOAT16, .step = 2, .needs = WICK_CPU_BF16_DOT},
 #if WICK_ARM
     [WICK_PRODUCT_BF16_MATRIX] = {WICK_BFLOAT16, WICK_BFLOAT16, .step = 4,
-                                  .needs = WICK_CPU_BF16_MATRIX},
+                                  .needs = WICK_CPU_BF16_MATRIX, .rows = 2},
     [WICK_PRODUCT_F16_LONG] = {WICK_FLOAT16, WICK_FLOAT16, .step = 1, .needs = WICK_CPU_F16_LONG},
+    [WICK_PRODUCT_F16_FMA] = {WICK_FLOAT32, WICK_FLOAT16, .step = 1, .needs = WICK_CPU_F16_FMA,
+                              .rows = 4},
 #endif
 };
 
 wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b, bool may_round) {
   int i = b == WICK_FLOAT32 ? WICK_PRODUCT_F32 : WICK_PRODUCT_COUNT - 1;
+  if (!may_round) half_products &= ~(uint32_t)WICK_CPU_F16_FMA;
   for (; i > WICK_PRODUCT_F32; i--) {
     const wick_product_traits *traits = &wick_products[i];
     bool reads_a =
@@ -27,7 +31,7 @@ wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b
   return (wick_product)i;
 }
 
-enum { TALLEST_HALF_TILE = 8 };
+enum { TALLEST_HALF_TILE = 8, MANY_ROWS = 16 };
 
 typedef struct half_tile {
   const char *a[TALLEST_HALF_TILE], *b;
@@ -41,7 +45,7 @@ typedef void half_tile_fn(half_tile *tile);
 
 // The tiles of an instruction set, by product, vectors and rows.
 typedef struct half_kernel_tiles {
-  half_tile_fn *shapes[WICK_PRODUCT_COUNT - 1][4][TALLEST_HALF_TILE];
+  half_tile_fn *shapes[WICK_PRODUCT_COUNT][4][TALLEST_HALF_TILE];
   int8_t tallest[4];
 } half_kernel_tiles;
 
@@ -50,7 +54,8 @@ typedef struct half_kernel_tiles {
 
 static const half_kernel_tiles *const half_tiles[WICK_ISA_COUNT] = {WICK_EACH_ISA(HALF_TILES)};
 
-// Where no instruction widens halves, each piece of the panel is widened once for all rows.
+// Each piece of the panel is widened once for all rows. Where there are tiles, those of floats sum
+// in the same order as those that widen.
 static void multiply_widened(wick_isa isa, wick_dtype half, const wick_gemm *gemm, const float *a,
                              const uint16_t *b) {
   enum { WIDENED = 2048 };
@@ -72,7 +77,10 @@ static void multiply_widened(wick_isa isa, wick_dtype half, const wick_gemm *gem
       piece.a = a + segment * gemm->segment_stride + k;
       piece.depth = wick_min(gemm->depth - k, WIDENED / gemm->columns);
       wick_halves[isa]->widen(half, piece.depth * gemm->columns, b, panel);
-      wick_f32_gemm[isa]->run(&piece);
+      piece.prefetch = (uintptr_t)(b + piece.depth * gemm->columns);
+      piece.prefetch_bytes = piece.depth * gemm->columns * 2;
+      if (half_tiles[isa]) wick_half_gemm(isa, WICK_PRODUCT_F32, &piece, piece.a, panel);
+      if (!half_tiles[isa]) wick_f32_gemm[isa]->run(&piece);
       b += piece.depth * gemm->columns;
       piece.partial = gemm->c;
     }
@@ -85,7 +93,13 @@ void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, c
   static const _Alignas(WICK_ALIGNMENT) float zeros[TALLEST_HALF_TILE * WICK_GEMM_MAX_PANEL];
   const half_kernel_tiles *kernel = half_tiles[isa];
   if (gemm->rows == 0) return;
-  if (!kernel) {
+#if WICK_ARM
+  if (product == WICK_PRODUCT_F16_FMA && (gemm->columns < 16 || gemm->depth < FMA_RUN))
+    product = WICK_PRODUCT_WIDENED_F16;  // rounding the rows would not be repaid
+#endif
+  // On Arm, widening takes the multipliers' time.
+  bool widens = product == WICK_PRODUCT_WIDENED_F16 || product == WICK_PRODUCT_WIDENED_BF16;
+  if (!kernel || (WICK_ARM && widens && gemm->rows >= MANY_ROWS)) {
     multiply_widened(isa, wick_products[product].b, gemm, a, b);
     return;
   }
@@ -113,6 +127,6 @@ void wick_half_gemm(wick_isa isa, wick_product product, const wick_gemm *gemm, c
       if (++position == gemm->line) position = 0, at += gemm->line_gap;
     }
     tile.start = gemm->partial ? tile.c : zeros;
-    kernel->shapes[product - 1][vectors - 1][height - 1](&tile);
+    kernel->shapes[product][vectors - 1][height - 1](&tile);
   }
 }

@@ -15,6 +15,7 @@ typedef enum wick_product {
 #if WICK_ARM
   WICK_PRODUCT_BF16_MATRIX,
   WICK_PRODUCT_F16_LONG,
+  WICK_PRODUCT_F16_FMA,
 #endif
   WICK_PRODUCT_COUNT
 } wick_product;
@@ -25,17 +26,19 @@ typedef struct wick_product_traits {
   // to a multiple of them.
   int32_t step;
   uint32_t needs;  // of wick_cpu_half_products
+  int32_t rows;    // 0, or a number of which a tile's height is best a multiple
 } wick_product_traits;
 
 extern const wick_product_traits wick_products[WICK_PRODUCT_COUNT];
 
 // The fastest one that rounds neither operand, on a CPU with these `half_products`. With
-// `may_round` it may round `a`, but must not overflow where float32 would not.
+// `may_round` it may round `a` and short sums, but does not overflow where float32 would not. No
+// float16 weight may then be larger than this.
+#define WICK_LARGEST_ROUNDING_WEIGHT 16.0f
 wick_product wick_product_for(uint32_t half_products, wick_dtype a, wick_dtype b, bool may_round);
 
-// How many rows of the left side one instruction takes. Tiles are best a multiple of that.
 static inline int64_t wick_product_rows(wick_product product) {
-  return WICK_ARM && wick_products[product].step == 4 ? 2 : 1;
+  return WICK_ARM ? wick_max(wick_products[product].rows, 1) : 1;
 }
 
 // The bytes of one segment of a panel.

@@ -15,15 +15,23 @@
 #define TILE_ROWS(vectors) ((vectors) > VECTORS / 2 ? 6 : 8)
 #endif
 
+WICK_INLINE vf PER_ISA(load_widened)(wick_product product, const uint16_t *b, int vector) {
+  if (product == WICK_PRODUCT_F32) return vf_load((const float *)b + vector * LANES);
+  return vf_load_half(product == WICK_PRODUCT_WIDENED_F16 ? WICK_FLOAT16 : WICK_BFLOAT16,
+                      b + vector * LANES);
+}
+
 #if HAS_FMA_LANE
 // LANES rows of the panel.
-WICK_INLINE void PER_ISA(widened_lanes)(const char *const *a, int64_t k, wick_dtype half,
+WICK_INLINE void PER_ISA(widened_lanes)(const char *const *a, int64_t k, wick_product product,
                                         const uint16_t *b, int rows, int vectors,
                                         vf sums[8][VECTORS]) {
   vf x[8];
   UNROLL for (int r = 0; r < rows; r++) x[r] = vf_load((const float *)a[r] + k);
+  vf next = PER_ISA(load_widened)(product, b, 0);  // a turn ahead, for cores that run in order
   UNROLL for (int i = 0; i < LANES * vectors; i++) {
-    vf weights = vf_load_half(half, b + i * LANES);
+    vf weights = next;
+    if (i + 1 < LANES * vectors) next = PER_ISA(load_widened)(product, b, i + 1);
     UNROLL for (int r = 0; r < rows; r++) sums[r][i % vectors] =
         vf_fma_lane(x[r], i / vectors, weights, sums[r][i % vectors]);
   }
@@ -48,8 +56,7 @@ WICK_INLINE void PER_ISA(half_step)(wick_product product, const char *const *a, 
     return;
   }
 #endif
-  wick_dtype half = product == WICK_PRODUCT_WIDENED_F16 ? WICK_FLOAT16 : WICK_BFLOAT16;
-  UNROLL for (int v = 0; v < vectors; v++) weights[v] = vf_load_half(half, b + v * LANES);
+  UNROLL for (int v = 0; v < vectors; v++) weights[v] = PER_ISA(load_widened)(product, b, v);
   UNROLL for (int r = 0; r < rows; r++) {
     vf x = vf_set(((const float *)a[r])[k]);
     UNROLL for (int v = 0; v < vectors; v++) sums[r][v] = vf_fma(x, weights[v], sums[r][v]);
@@ -58,7 +65,8 @@ WICK_INLINE void PER_ISA(half_step)(wick_product product, const char *const *a, 
 
 WICK_INLINE void PER_ISA(half_tile_sums)(half_tile *tile, wick_product product, int rows,
                                          int vectors) {
-  int step = product == WICK_PRODUCT_BF16_DOT ? 2 : 1, width = vectors * LANES;
+  int step = product == WICK_PRODUCT_BF16_DOT ? 2 : 1,
+      width = vectors * LANES * (product == WICK_PRODUCT_F32 ? 2 : 1);  // in halves
   const char *a[8];
   vf sums[8][VECTORS];
   UNROLL for (int r = 0; r < rows; r++) a[r] = tile->a[r];
@@ -71,9 +79,7 @@ WICK_INLINE void PER_ISA(half_tile_sums)(half_tile *tile, wick_product product, 
 #if HAS_FMA_LANE
     for (; k <= end - LANES; k += LANES, b += LANES * width) {
       for (int i = 0; i < 2; i++) PREFETCH(prefetch += LANES * prefetch_step);
-      PER_ISA(widened_lanes)
-      (a, k, product == WICK_PRODUCT_WIDENED_F16 ? WICK_FLOAT16 : WICK_BFLOAT16, b, rows, vectors,
-       sums);
+      PER_ISA(widened_lanes)(a, k, product, b, rows, vectors, sums);
     }
 #endif
     for (; k <= end - step; k += step, b += step * width) {
@@ -100,14 +106,18 @@ WICK_INLINE void PER_ISA(half_tile_sums)(half_tile *tile, wick_product product, 
   static void TILE(product, rows, vectors)(half_tile * tile) {                                    \
     if (HAS_TILE(product, rows, vectors)) TILE_SUMS(tile, WICK_PRODUCT_##product, rows, vectors); \
   }
-#define LIST_TILE(product, rows, vectors)               \
-  [WICK_PRODUCT_##product - 1][(vectors)-1][(rows)-1] = \
+#define LIST_TILE(product, rows, vectors)           \
+  [WICK_PRODUCT_##product][(vectors)-1][(rows)-1] = \
       HAS_TILE(product, rows, vectors) ? TILE(product, rows, vectors) : NULL,
 #define EACH_HEIGHT(X, p, v) \
   X(p, 1, v) X(p, 2, v) X(p, 3, v) X(p, 4, v) X(p, 5, v) X(p, 6, v) X(p, 7, v) X(p, 8, v)
 #define EACH_SHAPE(X, p) \
   EACH_HEIGHT(X, p, 1) EACH_HEIGHT(X, p, 2) EACH_HEIGHT(X, p, 3) EACH_HEIGHT(X, p, 4)
+#if WICK_ARM
+#define EACH_WIDENED(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16) EACH_SHAPE(X, F32)
+#else
 #define EACH_WIDENED(X) EACH_SHAPE(X, WIDENED_F16) EACH_SHAPE(X, WIDENED_BF16)
+#endif
 #if WICK_ARM
 #define EACH_NARROW(X) EACH_SHAPE(X, BF16_DOT) EACH_SHAPE(X, BF16_MATRIX) EACH_SHAPE(X, F16_LONG)
 #define EXTRA_ROWS(product, vectors) \
@@ -129,12 +139,22 @@ WICK_TARGET_BEGIN(WICK_HALF_PRODUCTS_TARGET)
 #include "kernels/gemm/arm/half_tiles.inc"
 EACH_NARROW(DEFINE_TILE)
 WICK_TARGET_END
+#define DEFINE_FMA_TILE(product, rows, vectors) \
+  static void TILE(product, rows, vectors)(half_tile * tile) { fma_tile_sums(tile, rows); }
+#define LIST_FMA_TILE(product, rows, vectors) \
+  [WICK_PRODUCT_##product][(vectors)-1][(rows)-1] = TILE(product, rows, vectors),
+#define FMA_TILES EACH_HEIGHT(LIST_FMA_TILE, F16_FMA, 4)
+WICK_TARGET_BEGIN(WICK_FP16_TARGET)
+#include "kernels/gemm/arm/half_fma.inc"
+EACH_HEIGHT(DEFINE_FMA_TILE, F16_FMA, 4)
+WICK_TARGET_END
 #else
+#define FMA_TILES
 EACH_NARROW(DEFINE_TILE)
 #endif
 
 static const half_kernel_tiles PER_ISA(half_kernel_tiles) = {
-    {EACH_WIDENED(LIST_TILE) EACH_NARROW(LIST_TILE)},
+    {EACH_WIDENED(LIST_TILE) EACH_NARROW(LIST_TILE) FMA_TILES},
     {TILE_ROWS(1), TILE_ROWS(2), TILE_ROWS(3), TILE_ROWS(4)}};
 
 #undef TILE
@@ -147,6 +167,9 @@ static const half_kernel_tiles PER_ISA(half_kernel_tiles) = {
 #undef EACH_NARROW
 #undef EXTRA_ROWS
 #undef TILE_SUMS
+#undef DEFINE_FMA_TILE
+#undef LIST_FMA_TILE
+#undef FMA_TILES
 #undef VECTORS
 #undef TILE_ROWS
 #endif

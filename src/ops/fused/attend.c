@@ -387,9 +387,29 @@ static int64_t count_packed_keys(const attention_job *job) {
   return job->packed_floats / wick_max(job->depth + job->width, 1);
 }
 
+// A tile of few scores such keys where they lie, and meanwhile fetches the values.
+static bool streams_halves(const attention_job *job) {
+  const wick_tensor *k = &job->given->inputs[KEY].values, *v = &job->given->inputs[VALUE].values;
+  return job->kernel->lanes > 1 && !job->many_tiles && wick_is_half(k->dtype) &&
+         v->dtype == k->dtype && has_whole_vectors(job, KEY) && has_whole_vectors(job, VALUE) &&
+         (wick_stride(k, -2) | wick_stride(v, -2)) % 2 == 0;
+}
+
+static wick_key_rows paired_rows(const attention_job *job, int which, int64_t head, int64_t key) {
+  const wick_tensor *t = &job->given->inputs[which].values;
+  int64_t stride = wick_stride(t, -2);
+  return (wick_key_rows){wick_at(t, matrix_offset(t, head) + key * stride), stride / 2, 1};
+}
+
 static void read_block(const attention_job *job, tile_work *work, int64_t key,
                        wick_attention_block *block) {
   int64_t start = key - job->first_key, end = start + block->keys;
+  if (streams_halves(job)) {
+    block->key_dtype = job->given->inputs[KEY].values.dtype;
+    block->k = paired_rows(job, KEY, work->head, key);
+    block->v = paired_rows(job, VALUE, work->head, key);
+    return;
+  }
   block->is_packed = end <= job->packed_keys;
   if (!block->is_packed) {
     block->k = read_rows(job, KEY, work->head, key, block->keys, false, work->keys);
@@ -496,6 +516,8 @@ static void meet_keys(const attention_job *job, tile_work *work, int64_t first, 
     read_block(job, work, key, block);
     (work->is_few ? job->kernel->score_few : job->kernel->score_many)(&work->tile, block);
     if (is_masked) apply_terms(job, work, key, block->keys);
+    if (wick_is_half(block->key_dtype))
+      block->v = read_rows(job, VALUE, work->head, key, block->keys, false, work->values);
     (work->is_few ? job->kernel->accumulate_few : job->kernel->accumulate_many)(&work->tile, block);
     block->is_first = false;
   }
@@ -504,7 +526,7 @@ static void meet_keys(const attention_job *job, tile_work *work, int64_t first, 
 // Leaves out the keys that no query sees, and the mask where all see clearly.
 static void attend_span(const attention_job *job, tile_work *work, int64_t first, int64_t end) {
   wick_attention_tile *tile = &work->tile;
-  wick_attention_block block = {.is_first = true};
+  wick_attention_block block = {.key_dtype = WICK_FLOAT32, .is_first = true};
   if (!job->sights.rank && !job->given->is_causal) {
     meet_keys(job, work, first, end, true, &block);
     return;

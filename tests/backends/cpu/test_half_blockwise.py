@@ -8,6 +8,7 @@ from torchao import quantization as ao
 
 import harness
 from harness import Cases, sample
+from pass_harness import After
 from quantized_harness import with_torchao
 
 GROUPS = ao.PerGroup(32)
@@ -25,17 +26,14 @@ def names(path, inputs):
     return [name for name in found if name != "layout"]
 
 
-class Residual(nn.Linear):
-    def forward(self, x, skip):
-        return (super().forward(x) + skip).relu()
-
-
 @each_file
 def test_layers(dtype, xnnpack):
     configs = [DYNAMIC, WEIGHT_ONLY] + [ao.Int8WeightOnlyConfig()] * (not xnnpack)
     cases = [
         (
-            with_torchao(Residual(64, 147, dtype=dtype), config),
+            After(
+                with_torchao(nn.Linear(64, 147, dtype=dtype), config), lambda y, z: (y + z).relu()
+            ),
             sample(rows, 64, dtype=dtype),
             sample(rows, 147, dtype=dtype),
         )
@@ -70,7 +68,6 @@ def test_a_norm_and_a_gate_join_the_quantizing(dtype, xnnpack):
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=harness.name_of)
 def test_a_table_stays_quantized(dtype):
-    table = nn.Embedding(50, 64, dtype=dtype)
-    ao.quantize_(table, WEIGHT_ONLY, lambda *_: True)
+    table = with_torchao(nn.Embedding(50, 64, dtype=dtype), WEIGHT_ONLY)
     indices = torch.tensor([[3, 49, 0]])
     assert names(harness.check(table, indices, atol=0, rtol=0), [indices]) == ["embedding_byte"]

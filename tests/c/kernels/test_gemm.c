@@ -9,7 +9,8 @@ static int64_t row_offset(const wick_gemm *gemm, int64_t row) {
   return row * gemm->a_stride + lines * gemm->line_gap;
 }
 
-static void check_element(const wick_gemm *gemm, int64_t width, const float *addend, int64_t at) {
+static void check_element(const wick_gemm *gemm, int64_t width, const float *addend, int64_t at,
+                          double rounding) {
   int64_t row = at / gemm->c_stride, column = at % gemm->c_stride;
   double bias = gemm->bias ? gemm->bias[column] : 0,
          extra = (double)addend[at] * (!!gemm->addend + !!gemm->partial);
@@ -21,7 +22,7 @@ static void check_element(const wick_gemm *gemm, int64_t width, const float *add
     magnitude += fabs(product);
   }
   assert_close(gemm->c[at], clamped(sum, gemm->min, gemm->max),
-               sum_error(gemm->segments * gemm->depth + 1, magnitude));
+               sum_error(gemm->segments * gemm->depth + 1, magnitude) + rounding * magnitude);
 }
 
 static wick_gemm random_gemm(int64_t rows, int64_t columns) {
@@ -59,7 +60,7 @@ static void check_gemm(const wick_gemm_kernel *kernel, wick_gemm gemm) {
   gemm.partial = addends[random_bits() % 3];
   kernel->run(&gemm);
   for (int64_t i = 0; i < c_count; i++) {
-    if (i % gemm.c_stride < gemm.columns) check_element(&gemm, width, before, i);
+    if (i % gemm.c_stride < gemm.columns) check_element(&gemm, width, before, i, 0);
     if (i % gemm.c_stride >= gemm.columns) assert_same(c[i], before[i]);
   }
   floats_free(a, a_count);
@@ -150,7 +151,8 @@ static void check_half_gemm(wick_isa isa, wick_gemm gemm, wick_product product) 
   wick_half_gemm(isa, product, &gemm, half_a, half_b);
   gemm.a = a;
   gemm.b = b;
-  for (int64_t i = 0; i < c_count; i++) check_element(&gemm, width, before, i);
+  double rounding = wick_products[product].needs == WICK_CPU_F16_FMA ? 0x1p-9 : 0;
+  for (int64_t i = 0; i < c_count; i++) check_element(&gemm, width, before, i, rounding);
   floats_free(before, c_count);
   free(half_a);
   free(half_b);
@@ -169,7 +171,7 @@ TEST(multiplies_halves_in_every_tile_shape) {
            columns += kernel->lanes) {
         for (int i = 0; i < 8; i++) {
           wick_gemm gemm = random_gemm(rows, columns);
-          if (i == 0) gemm.depth += 600;
+          if (i < 2) gemm.depth += i ? 32 : 600;
           check_half_gemm(isa, gemm, (wick_product)product);
         }
       }

@@ -10,7 +10,7 @@
 
 enum { STRIP_SUMS = 3072 };    // go through the stack, between the GEMM and its epilogue
 enum { PACKED_AT_ONCE = 64 };  // rows of a panel
-enum { DOT_ROWS = 256, DOT_PIECE = 1024, LANES_PER_DOT = 8 };
+enum { DOTTED_ROWS = 256, DOT_PIECE = 1024, LANES_PER_DOT = 8 };
 
 static void pack_header(const wick_layer *layer, int64_t channel, int64_t columns, int64_t width,
                         float *biases, float *scales) {
@@ -188,9 +188,9 @@ static bool suits_dots(const wick_layer_gemm *gemm, int64_t lanes) {
 
 // Finishes one column of `part`, whose rows are the right side of a product of one row.
 static void multiply_column(wick_isa isa, const wick_gemm *part, int64_t width, int64_t column) {
-  float weights[DOT_PIECE], sums[DOT_ROWS];
-  for (int64_t row = 0; row < part->rows; row += DOT_ROWS) {
-    wick_strided_gemm dots = {.columns = wick_min(part->rows - row, DOT_ROWS),
+  float weights[DOT_PIECE], sums[DOTTED_ROWS];
+  for (int64_t row = 0; row < part->rows; row += DOTTED_ROWS) {
+    wick_strided_gemm dots = {.columns = wick_min(part->rows - row, DOTTED_ROWS),
                               .a = weights,
                               .c = sums,
                               .b_column = part->a_stride};

@@ -56,7 +56,7 @@ static inline wick_product wick_layer_product(const wick_layer *layer) {
   const wick_layer_types *types = &layer->params->types;
   wick_product product = wick_product_for(layer->call->cpu->half_products, types->input,
                                           types->weight, layer->params->may_round);
-  bool widens = product != WICK_PRODUCT_F32 && wick_products[product].a == WICK_FLOAT32;
+  bool widens = !wick_products[product].needs;
   return widens && wick_numel(layer->weight) <= FEW_WEIGHTS ? WICK_PRODUCT_F32 : product;
 }
 

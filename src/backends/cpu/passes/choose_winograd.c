@@ -113,7 +113,7 @@ static double direct_cost(const wick_layer *layer) {
   double weights = (double)depth * fmin(filled_outputs(layer), 1.2 * (double)own + 2);
   if (layer->is_integer) return product_cost(weights, (double)pixels);
   wick_product product = wick_layer_product(layer);
-  if (wick_products[product].step > 1)
+  if (wick_products[product].step > 1 || wick_products[product].needs == WICK_CPU_F16_FMA)
     return product_cost(weights, (double)pixels) * HALF_PRODUCT_SHARE;
   return product == WICK_PRODUCT_F32 ? product_cost(weights, (double)pixels)
                                      : product_cost(weights / 2, 2.0 * (double)pixels + LOAD_COST);

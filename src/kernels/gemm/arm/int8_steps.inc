@@ -17,8 +17,10 @@ WICK_INLINE void PER_DOT(int8_words)(const vi *x, int words, const int32_t *b, i
                                      int vectors, vi sums[DOT_ROWS][DOT_VECTORS]) {
   vi left[DOT_ROWS];
   UNROLL for (int r = 0; r < rows; r++) left[r] = (vi)((uint8x16_t)x[r] ^ 128);
+  vi next = vi_load(b);  // a turn ahead, for cores that run in order
   UNROLL for (int i = 0; i < words * vectors; i++) {
-    vi weights = vi_load(b + i * LANES);
+    vi weights = next;
+    if (i + 1 < words * vectors) next = vi_load(b + (i + 1) * LANES);
     UNROLL for (int r = 0; r < rows; r++) {
       sums[r][i % vectors] = wick_sdot_lane(sums[r][i % vectors], weights, left[r], i / vectors);
     }
