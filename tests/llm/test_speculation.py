@@ -72,7 +72,7 @@ class Layer(nn.Module):
         if self.kind == "two_sources":
             return self.head(x[:, -1] + self.table(tokens[:, -1]))
         x = x[:, -1:] if self.kind == "slice" else x[:, -1]
-        return self.head(x - x.mean(-1, keepdim=True)).tanh() * 30
+        return self.head(x - x.float().mean(-1, keepdim=True).to(x.dtype)).tanh() * 30
 
 
 @functools.cache

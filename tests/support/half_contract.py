@@ -38,8 +38,11 @@ def _within_one_rounding(function, inputs, dtype, roundings):
         )
 
 
-def check_half_layers(cases, dtype, roundings=1, **options):
-    """Checks (module, *shapes) on structured values, and names the steps that run."""
+def check_half_layers(cases, dtype, roundings=1, named_on=None, **options):
+    """Checks (module, *shapes) on structured values, and names the steps that run.
+
+    `named_on` is the value of WICK_CPU for those, if this machine has it.
+    """
     module = Cases([(each, *map(torch.randn, shapes)) for each, *shapes in cases]).eval().to(dtype)
     examples = [x.to(dtype) for x in module.inputs]
     path = export(module, *examples, **options)
@@ -54,6 +57,8 @@ def check_half_layers(cases, dtype, roundings=1, **options):
             )
             torch.testing.assert_close(one, three, rtol=0, atol=0, equal_nan=True)
             assert_kept(one, expected, f"on {kind.__name__} with {isa}")
-    return [
-        name.removeprefix("wick::") for name in steps(path, *examples) if name != "wick::layout"
-    ]
+    with pytest.MonkeyPatch.context() as patch:
+        if named_on in float_isas():
+            patch.setenv("WICK_CPU", named_on)
+        names = steps(path, *examples)
+    return [name.removeprefix("wick::") for name in names if name != "wick::layout"]

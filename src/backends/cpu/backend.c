@@ -21,9 +21,9 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(pad_convolutions), .is_required = true},
     {WICK_SWEEP(narrow_weights)},
     {WICK_SWEEP(pair_convolutions)},
+    {WICK_SWEEP(narrow_steps)},
     {WICK_PASS(fuse_token_quantization)},
     {WICK_SWEEP(remove_image_views)},
-    {WICK_SWEEP(narrow_steps)},
     {WICK_PASS(narrow_caches)},
     {WICK_SWEEP(lower_batch_norms)},
     {WICK_SWEEP(fuse_elementwise)},  // late, so that layers have taken what they can

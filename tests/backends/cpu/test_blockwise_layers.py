@@ -77,16 +77,16 @@ def test_weights_stay_narrow_beside_floats_and_near_misses_stay_right():
             (FLOAT, linear((5, 37), 4, zeros=True, dtype=torch.uint8)),
             (FLOAT, (Product(Weight((40, 6), (1, 6)), None, torch.matmul), sample(2, 40))),
             (["embedding_byte"], (Product(table, None, functional.embedding, False), ids)),
+            (
+                ["quantize_rows", *FLOAT],
+                linear((3, 32), 5, given(torch.tensor(0.03).bfloat16(), torch.tensor(3))),
+            ),
             # Inputs that integer products cannot take.
             (FAKE + FLOAT, linear((3, 32), 5, per_row, zeros=True)),
             (FAKE + FLOAT, linear((3, 32), 5, lambda x: per_block(x, [1, 16]))),
             (FAKE + FLOAT, linear((4, 4), 5, lambda x: per_row(x).T)),
             (FAKE + FLOAT, linear((3, 32), 5, other_scale)),
             (FAKE + FLOAT, linear((3, 32), 5, given(torch.tensor(0.01), torch.tensor(200.0)))),
-            (
-                FAKE + FLOAT,
-                linear((3, 32), 5, given(torch.tensor(0.03).bfloat16(), torch.tensor(3))),
-            ),
             # Weights that become floats at load.
             (["linear"], linear((3, 32), 5, group=4)),
             ([*FAKE, "conv"], conv((1, 6, 4, 4), (4, 3, 1, 1), per_image, groups=2)),

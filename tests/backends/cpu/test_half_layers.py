@@ -7,7 +7,7 @@ from torch import nn
 import wick
 from cpu_model import has_spare_adders
 from half_contract import check_half_layers, each_half
-from harness import export, resident_bytes
+from harness import check_cases, export, float_isas, load, resident_bytes, sample, steps
 from pass_harness import After, batch_norm, weighted
 
 
@@ -87,16 +87,109 @@ def test_convolutions_that_skip_their_padding(dtype):
     assert [name for name in names if "_to_" not in name] == ["clipped_conv"] * len(cases)
 
 
+def with_dead_parts(shape):
+    """As training leaves some filters and channels, which float16 turns into subnormals."""
+    weight = torch.randn(shape) / 16
+    weight[:3] *= 1e-7
+    weight[:, 5:9] *= 1e-6
+    return weight
+
+
+@each_half
+def test_winograds_method(dtype):
+    """Steps are named on AVX2, which has no product of halves that would be faster."""
+    cases = [
+        (nn.Sequential(nn.Conv2d(24, 40, 3, 1, 1), batch_norm(40), nn.ReLU()), (2, 24, 21, 30)),
+        (with_residual(nn.Conv2d(35, 70, 3, 1, 2, 2)), (1, 35, 24, 25), (1, 70, 24, 25)),
+        (nn.Conv3d(36, 64, 3, 1, 1, groups=2, padding_mode="reflect"), (1, 36, 3, 12, 16)),
+        (weighted(nn.Conv2d(48, 48, 3), with_dead_parts), (1, 48, 22, 22)),
+        (with_residual(nn.Conv2d(43, 64, (1, 5), 1, (0, 2))), (1, 43, 9, 70), (1, 64, 9, 70)),
+    ]
+    assert check_half_layers(cases, dtype, named_on="avx2") == ["winograd"] * 4 + ["winograd_1d"]
+
+
+@each_half
+def test_a_function_after_winograds_method_rounds_as_often_as_eager(dtype):
+    cases = [
+        (with_slopes(nn.Conv2d(32, 37, 3, 1, 1), 37), (1, 32, 22, 23)),
+        (nn.Sequential(nn.Conv1d(64, 64, 5), nn.LeakyReLU(0.3)), (1, 64, 402)),
+    ]
+    assert check_half_layers(cases, dtype, 3, named_on="avx2") == ["winograd", "winograd_1d"]
+
+
+@each_half
+def test_large_filters_stay_16_bits_wide_in_winograds_method(dtype):
+    cases = [
+        (nn.Sequential(nn.Conv2d(300, 270, 3, 1, 1), batch_norm(270)), (1, 300, 11, 12)),
+        (nn.Conv3d(150, 200, 3, 1, 1), (1, 150, 2, 8, 8)),
+    ]
+    assert check_half_layers(cases, dtype, named_on="avx2") == ["winograd"] * 2
+    layer, x = nn.Conv2d(1024, 1024, 3, 1, 1).to(dtype), torch.randn(1, 1024, 8, 8, dtype=dtype)
+    path = export(layer, x)
+    before = resident_bytes()
+    model = load(path, float_isas()[:2][-1], threads=1)
+    model.run(x)
+    assert resident_bytes() - before < 1.5 * path.stat().st_size
+
+
+@each_half
+def test_depthwise_convolutions(dtype):
+    cases = [
+        (nn.Sequential(nn.Conv2d(37, 37, 3, 1, 1, groups=37), nn.ReLU6()), (2, 37, 9, 20)),
+        (with_slopes(nn.Conv2d(64, 64, 5, 2, 2, groups=64), 64), (1, 64, 13, 12)),
+        (nn.Conv2d(8, 24, 7, 1, 3, groups=8), (1, 8, 9, 9)),
+        (nn.Conv1d(20, 20, 31, 1, 15, groups=20), (1, 20, 50)),
+    ]
+    names = check_half_layers(cases, dtype)
+    assert [name for name in names if "_to_" not in name] == ["inverted_residual"] * len(cases)
+
+
+class Block(nn.Sequential):
+    def __init__(self, inputs, wide, outputs, kernel=1, stride=1):
+        super().__init__(
+            *(nn.Conv2d(inputs, wide, kernel, stride, kernel // 2), batch_norm(wide), nn.ReLU6()),
+            *(nn.Conv2d(wide, wide, 3, 1, 1, groups=wide), nn.Hardswish()),
+            nn.Conv2d(wide, outputs, 1),
+        )
+
+
+@each_half
+def test_inverted_residuals(dtype):
+    cases = [
+        (Block(16, 96, 24), (2, 16, 15, 17)),
+        (Block(3, 32, 16, 3, 2), (1, 3, 33, 300)),
+        (Block(70, 210, 70), (1, 70, 7, 7)),
+    ]
+    cases = [(block.eval().to(dtype), sample(*shape, dtype=dtype)) for block, shape in cases]
+    step = 4 * torch.finfo(dtype).eps
+    path = check_cases(cases, atol=step, rtol=step)
+    names = [name for name in steps(path, *(x for _, x in cases)) if name != "wick::layout"]
+    assert names == ["wick::inverted_residual"] * len(cases)
+
+
+@each_half
+def test_pools_and_norms_need_no_casts(dtype):
+    tails = [nn.MaxPool2d(3, 2, 1), nn.AvgPool2d(2), nn.AdaptiveAvgPool2d(3)]
+    cases = [(nn.Sequential(nn.Conv2d(4, 37, 1), tail), (2, 4, 11, 12)) for tail in tails]
+    cases += [(nn.LayerNorm(48), (300, 48)), (nn.LayerNorm(5000), (3, 5000))]
+    cases += [(nn.RMSNorm(300, eps=1e-5), (2, 33, 300))]
+    cases = [(module.to(dtype), sample(*shape, dtype=dtype)) for module, shape in cases]
+    step = 2 * torch.finfo(dtype).eps
+    path = check_cases(cases, atol=step, rtol=step)
+    assert not [name for name in steps(path, *(x for _, x in cases)) if "_to_" in name]
+
+
 @pytest.mark.skipif(not has_spare_adders(), reason="no other CPU pairs products")
 def test_float16_products_are_paired():
     cases = [
         (nn.Linear(201, 250), (37, 201)),
+        (nn.Linear(576, 144), (50, 576)),
         (weighted(nn.Linear(256, 256), lambda shape: torch.randn(shape) * 3), (40, 256)),
         (with_residual(nn.Linear(901, 256)), (45, 901), (45, 256)),
         (Projections(200, 64, 128, 121), (41, 200)),
         (with_slopes(nn.Conv2d(30, 320, 3, 2, (1, 3)), 320), (2, 30, 13, 12)),
     ]
-    assert check_half_layers(cases, torch.float16) == ["paired_linear"] * 4 + ["paired_conv"]
+    assert check_half_layers(cases, torch.float16) == ["paired_linear"] * 5 + ["paired_conv"]
 
 
 @each_half

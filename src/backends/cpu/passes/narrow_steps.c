@@ -13,6 +13,10 @@ static const wick_op *half_pool(const wick_op *op) {
 }
 
 wick_ir_value *wick_narrow_steps(wick_graph *graph, wick_node *node) {
+  if (node->step.op == &wick_op_sym_size) {  // which would keep a norm's cast alive
+    wick_graph_set_arg(graph, node, 0, wick_skip_widening(graph, wick_node_arg(graph, node, 0)));
+    return NULL;
+  }
   wick_ir_value *out = wick_node_out(graph, node, 0), *end = wick_skip_narrowing(graph, out);
   if (end == out) return NULL;
   int order[WICK_MAX_RANK];
