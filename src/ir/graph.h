@@ -50,8 +50,8 @@ typedef struct wick_graph {
   wick_node *first, *last;
   int32_t node_count, origin_count;
   wick_ids inputs, outputs;
-  // NULL, or for each input: -1, or the output that replaces it, if it is state that begins as
-  // zeros and that only this graph sees. A pass may give both another dtype.
+  // NULL but for half precision. For each input: -1, or the output that replaces it, if it is state
+  // that begins as zeros and that only this graph sees. A pass may give both another dtype.
   const int32_t *private_updates;
 
   // New nodes go before `cursor`, or at the end, and take the blame as this instruction.

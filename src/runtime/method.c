@@ -95,15 +95,21 @@ static void assign_roles(const wick_compiled_method *compiled, size_t input_coun
 
 static void mark_private_state(const wick_flow *flow, const wick_variable *variables,
                                const wick_links *links, wick_graph *graph) {
-  int32_t *updates = wick_graph_new(graph, (size_t)flow->variable_count, sizeof *updates),
-          *marks = wick_graph_new(graph, (size_t)links->reads.count, sizeof *marks);
-  if (!updates || !marks) return;
-  for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = i + 1;
+  wick_table updates;  // from a variable to its output
+  int32_t *marks = wick_graph_new(graph, (size_t)links->reads.count, sizeof *marks);
+  if (!marks ||
+      !wick_graph_note_memory(
+          graph,
+          wick_table_init(&updates, graph->arena, (size_t)links->writes.count) ? marks : NULL))
+    return;
+  for (int32_t i = 0; i < links->writes.count; i++)
+    wick_table_set(&updates, (uint64_t)links->writes.at[i], i);
   for (int32_t i = 0; i < links->reads.count; i++) {
-    int32_t index = links->reads.at[i];
+    int32_t index = links->reads.at[i], value = flow->variable_values[index];
     bool is_private = variables[index].is_state && !variables[index].initial &&
-                      !wick_is_shared(wick_flow_tensor(flow, flow->variable_values[index]));
-    marks[i] = is_private ? updates[index] - 1 : -1;
+                      flow->values[value].block_count == 1 &&
+                      !wick_is_shared(wick_flow_tensor(flow, value));
+    marks[i] = is_private ? wick_table_get(&updates, (uint64_t)index) : -1;
   }
   graph->private_updates = marks;
 }
@@ -113,7 +119,7 @@ static wick_status compile_block(wick_compiler *self, wick_importer *importer, w
   const wick_ids *reads = &block->links.reads;
   bool is_last = block == &compiled->blocks[compiled->block_count - 1];
   WICK_TRY(wick_import_block(importer, graph, &block->links));
-  if (compiled->block_count == 1)
+  if (self->cpu.prefers_halves)
     mark_private_state(importer->flow, compiled->variables, &block->links, graph);
   WICK_TRY(self->optimizes ? wick_backend_compile(&wick_cpu_backend, graph, self->hook)
                            : wick_place_layouts(graph));

@@ -113,10 +113,17 @@ static wick_flow_value *resolve_read(walker *self, int32_t index) {
   return &values[values[index].base];
 }
 
+static void note_block(const walker *self, wick_flow_value *value) {
+  value->block_count += value->block_count == 0 || value->last_block != self->block;
+  value->last_block = self->block;
+}
+
 static void note_use(walker *self, wick_flow_value *value) {
+  note_block(self, value);
   value->is_exposed |= value->written_in != self->block;
   for (int32_t i = 0; i < value->piece_count; i++) {
     wick_flow_value *source = resolve_read(self, value->pieces[i].value);
+    note_block(self, source);
     source->is_exposed |= source->written_in != self->block;
   }
 }
@@ -151,6 +158,7 @@ static void note_write(walker *self, int32_t index) {
   set_base(self, index, base);
   note_bytes(self, index);
   if (values[base].first_write < 0) values[base].first_write = self->instruction;
+  note_block(self, &values[base]);
   values[base].written_in = self->block;
   values[base].is_picked = false;
 }

@@ -18,11 +18,12 @@ typedef struct wick_flow_piece {
 // What is known of one of the file's values. All but `base` count only where that is the value
 // itself.
 typedef struct wick_flow_value {
-  int32_t base;             // the value whose elements it has, perhaps in another shape; or -1
-  int32_t variable;         // or -1
-  int32_t first_write;      // the instruction, or -1
-  int32_t written_in;       // the last block that writes it, or -1
-  wick_flow_piece *pieces;  // that it is made of, if no instruction writes it
+  int32_t base;         // the value whose elements it has, perhaps in another shape; or -1
+  int32_t variable;     // or -1
+  int32_t first_write;  // the instruction, or -1
+  int32_t written_in;   // the last block that writes it, or -1
+  int32_t last_block, block_count;  // of those that read or write it
+  wick_flow_piece *pieces;          // that it is made of, if no instruction writes it
   int32_t piece_count;
   bool is_input, is_state, is_appended;
   bool is_read;     // by an instruction

@@ -228,9 +228,9 @@ WICK_INLINE void PER_ISA(paired_tile)(const wick_paired_gemm *gemm, int64_t firs
 
 EACH_TILE(DEFINE_TILE)
 
-static void PER_ISA(run_plain)(const wick_paired_gemm *gemm) {
+static void PER_ISA(run_plain)(const wick_paired_gemm *gemm, bool widens) {
   wick_product_run(LANES == 8 ? WICK_ISA_AVX2 : WICK_ISA_AVX512,
-                   gemm->has_halves ? WICK_PRODUCT_WIDENED_F16 : WICK_PRODUCT_F32,
+                   widens ? WICK_PRODUCT_WIDENED_F16 : WICK_PRODUCT_F32,
                    &(wick_gemm){.rows = gemm->rows,
                                 .columns = wick_round_up(gemm->columns, LANES),
                                 .a_stride = gemm->a_stride,
@@ -242,7 +242,7 @@ static void PER_ISA(run_plain)(const wick_paired_gemm *gemm) {
                                 WICK_GEMM_UNCLAMPED,
                                 .prefetch = gemm->prefetch,
                                 .prefetch_bytes = gemm->prefetch_bytes},
-                   gemm->a, gemm->b);
+                   gemm->a, gemm->has_halves && !widens ? gemm->widened : gemm->b);
   if (gemm->is_last) PER_ISA(store_rows)(gemm, 0, gemm->rows, gemm->sums);
 }
 
@@ -261,17 +261,17 @@ static void PER_ISA(paired_run)(const wick_paired_gemm *gemm) {
   static void (*const shapes[])(const wick_paired_gemm *, int64_t, float *, uintptr_t,
                                 uintptr_t) = {EACH_TILE(LIST_TILE)};
   if (gemm->rows == 0) return;
+  int64_t vectors = wick_ceil_div(gemm->columns, LANES);
+  bool widens = gemm->has_halves && vectors == VECTORS;  // as it multiplies
+  for (int64_t i = 0; gemm->has_halves && !widens && i < gemm->depth * vectors * LANES; i += LANES)
+    vf_store(gemm->widened + i, PER_ISA(load_weights)(true, gemm->b, i));
   if (!gemm->is_paired) {
-    PER_ISA(run_plain)(gemm);
+    PER_ISA(run_plain)(gemm, widens);
     return;
   }
   _Alignas(WICK_ALIGNMENT) float last_sums[TILE_ROWS * PANEL];
   int64_t tiles = wick_ceil_div(gemm->rows, TILE_ROWS), height = wick_ceil_div(gemm->rows, tiles);
-  int64_t tall_rows = (gemm->rows - tiles * (height - 1)) * height,
-          vectors = wick_ceil_div(gemm->columns, LANES);
-  bool widens = gemm->has_halves && vectors == VECTORS;
-  for (int64_t i = 0; gemm->has_halves && !widens && i < gemm->depth * vectors * LANES; i += LANES)
-    vf_store(gemm->widened + i, PER_ISA(load_weights)(true, gemm->b, i));
+  int64_t tall_rows = (gemm->rows - tiles * (height - 1)) * height;
   int64_t prefetches = gemm->depth / WICK_PAIRED_STEP * VECTORS,
           step = wick_min(wick_ceil_div(gemm->prefetch_bytes, tiles * prefetches), 64);
   uintptr_t prefetch = gemm->prefetch;

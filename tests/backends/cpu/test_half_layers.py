@@ -120,8 +120,8 @@ def test_a_function_after_winograds_method_rounds_as_often_as_eager(dtype):
 @each_half
 def test_large_filters_stay_16_bits_wide_in_winograds_method(dtype):
     cases = [
-        (nn.Sequential(nn.Conv2d(300, 270, 3, 1, 1), batch_norm(270)), (1, 300, 11, 12)),
-        (nn.Conv3d(150, 200, 3, 1, 1), (1, 150, 2, 8, 8)),
+        (nn.Sequential(nn.Conv2d(300, 270, 3, 1, 1), batch_norm(270)), (1, 300, 19, 20)),
+        (nn.Conv3d(150, 200, 3, 1, (0, 1, 1)), (1, 150, 4, 12, 12)),
     ]
     assert check_half_layers(cases, dtype, named_on="avx2") == ["winograd"] * 2
     layer, x = nn.Conv2d(1024, 1024, 3, 1, 1).to(dtype), torch.randn(1, 1024, 8, 8, dtype=dtype)
@@ -158,7 +158,7 @@ def test_inverted_residuals(dtype):
     cases = [
         (Block(16, 96, 24), (2, 16, 15, 17)),
         (Block(3, 32, 16, 3, 2), (1, 3, 33, 300)),
-        (Block(70, 210, 70), (1, 70, 7, 7)),
+        (Block(40, 150, 70), (1, 40, 19, 14)),
     ]
     cases = [(block.eval().to(dtype), sample(*shape, dtype=dtype)) for block, shape in cases]
     step = 4 * torch.finfo(dtype).eps

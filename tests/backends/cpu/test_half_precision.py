@@ -92,7 +92,7 @@ def test_epilogues_and_groups_of_layers():
     ).eval()
     path = export(module, *module.inputs)
     for difference in wick.compare(module, path, module.inputs, precision="half"):
-        assert difference.relative < 0.01
+        assert difference.relative_error < 0.01
 
 
 def test_weights_take_half_the_memory():

@@ -54,7 +54,7 @@ static wick_ir_value *add_rounding(wick_graph *graph, wick_ir_value *value) {
 }
 
 wick_status wick_narrow_caches(wick_graph *graph) {
-  if (!graph->cpu->prefers_halves || !graph->private_updates) return WICK_OK;
+  if (!graph->private_updates) return WICK_OK;
   int32_t count = graph->value_count,
           *inputs = wick_graph_new(graph, (size_t)count, sizeof *inputs);
   cache_uses *uses = wick_graph_new(graph, (size_t)graph->inputs.count + 1, sizeof *uses);
