@@ -26,5 +26,9 @@ def in_half_type(call: Call) -> Call | None:
         half, twin.outputs = BF16, 1  # float16 would overflow, and the rounded values have ties
     if "convolution" in call.operator:
         half = BF16  # most CPUs leave eager's float16 to a loop that takes seconds
+    if "embedding_bag" in call.operator:
+        half = HALVES[
+            0
+        ]  # for bfloat16, eager and the exporter disagree on a further output's shape
     twin.args = tree_map_only(Data, lambda x: x.to(half) if x.dtype == F32 else x, call.args)
     return twin

@@ -51,7 +51,8 @@ WICK_INLINE float wick_minifloat_decode(wick_minifloat type, uint32_t bits) {
     x = magnitude == infinity ? INFINITY : NAN;
   if (type.specials == WICK_SPECIALS_FN && magnitude == sign - 1) x = NAN;
   if (type.specials == WICK_SPECIALS_FNUZ && bits == sign) x = NAN;
-  return bits & sign ? -x : x;
+  return wick_bits_float(wick_float_bits(x) |
+                         (bits & sign) << (31 - type.exponent_bits - type.mantissa_bits));
 }
 
 WICK_INLINE uint32_t wick_minifloat_encode(wick_minifloat type, float x) {
@@ -75,7 +76,7 @@ WICK_INLINE uint32_t wick_minifloat_encode(wick_minifloat type, float x) {
         type.specials == WICK_SPECIALS_IEEE ? sign - (1u << type.mantissa_bits) : sign - 2;
     if (magnitude > top) magnitude = isnan(x) ? sign - 1 : top;
   }
-  return signbit(x) ? magnitude | sign : magnitude;
+  return magnitude | (wick_float_bits(x) >> 31) * sign;
 }
 
 static inline float wick_bfloat16_decode(uint32_t bits) { return wick_bits_float(bits << 16); }

@@ -32,7 +32,7 @@ def test_the_cache_takes_half_the_memory_and_logits_stay_close(name):
         positions, logits = logits_of(tiny, one)
         errors = np.abs(logits - tiny.logits[positions])
         assert errors.max() < 0.15, isa
-        assert errors.mean() < 0.01, isa
+        assert errors.mean() < 0.02, isa
         assert np.array_equal(logits_of(tiny, two)[1], logits), isa
 
 

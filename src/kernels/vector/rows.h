@@ -3,6 +3,7 @@
 #define WICK_KERNELS_VECTOR_ROWS_H
 
 #include "base/cpu.h"
+#include "base/dtype.h"
 
 // A row with a NaN or +inf in it, or with nothing but -inf, gives NaN throughout.
 typedef void wick_f32_softmax_fn(int64_t count, const float *x, float *y);
@@ -26,7 +27,8 @@ extern wick_f32_count_below_fn *const wick_f32_count_below[WICK_ISA_COUNT];
 // A weighted sum of rows that lie anywhere.
 typedef struct wick_row_list {
   int64_t count, columns;
-  const float *const *rows;
+  const void *const *rows;
+  wick_dtype dtype;      // of those: float32 or a half type
   const float *weights;  // NULL for ones
   bool accumulates;      // onto what y holds
   float divisor;         // of the whole, or 0 for none

@@ -106,14 +106,19 @@ static void PER_ISA(wick_f32_count_below)(int64_t count, const float *x, float *
 }
 
 // For `vectors` of `width` lanes, from column `first` on.
-WICK_INLINE void PER_ISA(add_columns)(const wick_row_list *list, int vectors, int64_t width,
-                                      int64_t first, float *y) {
+WICK_INLINE void PER_ISA(add_columns)(wick_dtype dtype, const wick_row_list *list, int vectors,
+                                      int64_t width, int64_t first, float *y) {
   vf sums[2] = {vf_set(0), vf_set(0)};
   for (int64_t i = 0; i < list->count; i++) {
     vf weight = vf_set(list->weights ? list->weights[i] : 1);
-    const float *row = list->rows[i] + first;
-    UNROLL for (int v = 0; v < vectors; v++) sums[v] =
-        vf_fma(vectors > 1 ? vf_load(row + v * LANES) : vf_load_part(row, width), weight, sums[v]);
+    UNROLL for (int v = 0; v < vectors; v++) {
+      const void *x =
+          (const char *)list->rows[i] + (first + v * LANES) * (dtype == WICK_FLOAT32 ? 4 : 2);
+      vf part = vectors > 1             ? vf_load_as(dtype, x, 0)
+                : dtype == WICK_FLOAT32 ? vf_load_part(x, width)
+                                        : vf_load_half_part(dtype, x, width);
+      sums[v] = vf_fma(part, weight, sums[v]);
+    }
   }
   UNROLL for (int v = 0; v < vectors; v++) {
     float *at = y + first + v * LANES;
@@ -123,11 +128,18 @@ WICK_INLINE void PER_ISA(add_columns)(const wick_row_list *list, int vectors, in
   }
 }
 
-static void PER_ISA(wick_f32_add_rows)(const wick_row_list *list, float *y) {
+WICK_INLINE void PER_ISA(add_rows_of)(wick_dtype dtype, const wick_row_list *list, float *y) {
   int64_t i = 0;
-  for (; list->columns - i >= 2 * LANES; i += 2 * LANES) PER_ISA(add_columns)(list, 2, LANES, i, y);
+  for (; list->columns - i >= 2 * LANES; i += 2 * LANES)
+    PER_ISA(add_columns)(dtype, list, 2, LANES, i, y);
   for (; i < list->columns; i += LANES)
-    PER_ISA(add_columns)(list, 1, wick_min(list->columns - i, LANES), i, y);
+    PER_ISA(add_columns)(dtype, list, 1, wick_min(list->columns - i, LANES), i, y);
+}
+
+static void PER_ISA(wick_f32_add_rows)(const wick_row_list *list, float *y) {
+  if (list->dtype == WICK_FLOAT32) PER_ISA(add_rows_of)(WICK_FLOAT32, list, y);
+  if (list->dtype == WICK_FLOAT16) PER_ISA(add_rows_of)(WICK_FLOAT16, list, y);
+  if (list->dtype == WICK_BFLOAT16) PER_ISA(add_rows_of)(WICK_BFLOAT16, list, y);
 }
 
 WICK_INLINE void PER_ISA(add_distances)(bool squares, int64_t count, const float *x,

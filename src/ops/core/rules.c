@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/halves.h"
+
 wick_status wick_require_dtype(const wick_call *call, wick_dtype dtype, uint32_t allowed) {
   WICK_REQUIRE(call, allowed & WICK_DTYPE_BIT(dtype), "it does not take %s",
                wick_dtype_name(dtype));
@@ -170,6 +172,8 @@ wick_tensor wick_complex_part(const wick_tensor *t, int index) {
 double wick_load_real(const wick_tensor *t, int64_t offset) {
   if (t->dtype == WICK_FLOAT32) return ((const float *)t->data)[offset];
   if (!WICK_DEVICE && t->dtype == WICK_FLOAT64) return ((const double *)t->data)[offset];
+  if (!WICK_DEVICE && wick_is_half(t->dtype))
+    return wick_half_decode(t->dtype, ((const uint16_t *)t->data)[offset]);
   double value = 0;
   wick_convert(wick_dense_row(&value, WICK_FLOAT64), wick_dense_row(wick_at(t, offset), t->dtype),
                1);
@@ -181,6 +185,8 @@ void wick_store_real(const wick_tensor *t, int64_t offset, double value) {
     ((float *)t->data)[offset] = (float)value;
   } else if (!WICK_DEVICE && t->dtype == WICK_FLOAT64) {
     ((double *)t->data)[offset] = value;
+  } else if (!WICK_DEVICE && wick_is_half(t->dtype)) {
+    ((uint16_t *)t->data)[offset] = wick_half_encode(t->dtype, (float)value);
   } else {
     wick_convert(wick_dense_row(wick_at(t, offset), t->dtype), wick_dense_row(&value, WICK_FLOAT64),
                  1);
@@ -189,6 +195,8 @@ void wick_store_real(const wick_tensor *t, int64_t offset, double value) {
 
 float wick_round_to(wick_dtype dtype, float x) {
   if (dtype == WICK_FLOAT32 || dtype == WICK_FLOAT64) return x;
+  if (!WICK_DEVICE && wick_is_half(dtype))
+    return wick_half_decode(dtype, wick_half_encode(dtype, x));
   wick_element narrow;
   wick_convert(wick_dense_row(&narrow, dtype), wick_dense_row(&x, WICK_FLOAT32), 1);
   wick_convert(wick_dense_row(&x, WICK_FLOAT32), wick_dense_row(&narrow, dtype), 1);

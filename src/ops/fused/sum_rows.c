@@ -25,8 +25,8 @@ static void sum_bags(const void *job, int64_t begin, int64_t end, size_t worker)
   const wick_call *call = job;
   const wick_tensor table = *wick_arg_tensor(call, TABLE),
                     indices = *wick_arg_tensor(call, INDICES), *out = wick_out(call, 0);
-  const float *rows[STRETCH];
-  wick_row_list list = {.columns = table.sizes[1], .rows = rows};
+  const void *rows[STRETCH];
+  wick_row_list list = {.columns = table.sizes[1], .rows = rows, .dtype = table.dtype};
   int64_t size = indices.sizes[1], item = wick_item_size(&indices);
   float divisor = wick_arg_int(call, IS_MEAN) ? (float)size : 0;
   for (int64_t bag = begin; bag < end; bag++) {

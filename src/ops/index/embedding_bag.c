@@ -1,6 +1,7 @@
 // The sum, mean or maximum of each bag of a table's rows. `offsets` says where each bag starts
 // among the indices. The three further outputs serve training: each index's bag, each bag's size,
 // and the rows that gave the maxima.
+#include "kernels/vector/cast.h"
 #include "kernels/vector/rows.h"
 #include "ops/core/copy.h"
 #include "ops/index/indexing.h"
@@ -9,7 +10,7 @@
 enum { TABLE, INDICES, OFFSETS, SCALE_GRAD, MODE, SPARSE, WEIGHTS, INCLUDE_LAST, PADDING };
 enum { SUM, MEAN, MAX };
 enum { RESULT, BAG_OF_INDEX, BAG_SIZE, MAX_INDICES };
-enum { COLUMNS_AT_ONCE = 128, ROWS_AT_ONCE = 64 };
+enum { COLUMNS_AT_ONCE = 128, ROWS_AT_ONCE = 64, WIDEST_HALF_ROW = 4096 };
 
 static wick_status check_arguments(const wick_call *call) {
   const wick_tensor *table = wick_arg_tensor(call, TABLE),
@@ -106,7 +107,8 @@ static void reduce_bags(const void *job, int64_t begin, int64_t end, size_t work
   }
 }
 
-// Sums and means of dense float32 rows. A long bag is summed in stretches, which keeps it accurate.
+// Sums and means of dense rows, in float32. A long bag is summed in stretches, which keeps it
+// accurate.
 static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker) {
   (void)worker;
   const wick_call *call = job;
@@ -118,16 +120,21 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
   wick_f32_add_rows_fn *add_rows = wick_f32_add_rows[call->cpu->isa];
   const char *places = indices->data;
   wick_dtype index_dtype = indices->dtype;
-  float *y = (float *)wick_out(call, RESULT)->data + begin * table->sizes[1];
-  const float *rows[ROWS_AT_ONCE], *first_row = table->data;
-  float factors[ROWS_AT_ONCE];
-  wick_row_list list = {
-      .columns = table->sizes[1], .rows = rows, .weights = weights ? factors : NULL};
-  int64_t padding = wick_arg_int(call, PADDING), row_stride = table->strides[0],
+  const void *rows[ROWS_AT_ONCE];
+  const char *first_row = table->data;
+  float factors[ROWS_AT_ONCE], wide[WIDEST_HALF_ROW];
+  bool is_half = wick_is_half(table->dtype);
+  wick_row_list list = {.columns = table->sizes[1],
+                        .rows = rows,
+                        .dtype = table->dtype,
+                        .weights = weights ? factors : NULL};
+  int64_t padding = wick_arg_int(call, PADDING),
+          row_stride = table->strides[0] * wick_item_size(table),
           step = indices->strides[0] * wick_item_size(indices), i = bag_start(call, begin);
   bool is_mean = wick_arg_int(call, MODE) == MEAN,
        names_bags = wick_out(call, BAG_OF_INDEX)->sizes[0] > 0;
-  for (int64_t bag = begin; bag < end; bag++, y += list.columns) {
+  for (int64_t bag = begin; bag < end; bag++) {
+    void *y = wick_at(wick_out(call, RESULT), bag * list.columns);
     int64_t size = 0, stop = bag + 1 < offsets.sizes[0] ? wick_index_at(&offsets, bag + 1)
                                                         : indices->sizes[0];
     for (int64_t j = i; names_bags && j < stop; j++) store_index(call, BAG_OF_INDEX, j, bag);
@@ -135,7 +142,9 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
       int64_t count = 0;
       for (int64_t limit = wick_min(stop, i + ROWS_AT_ONCE); i < limit; i++) {
         int64_t index = wick_load_index(places + i * step, index_dtype);
-        if (weights) factors[count] = ((const float *)weights->data)[i * weights->strides[0]];
+        if (weights)
+          factors[count] = is_half ? (float)wick_load_real(weights, i * weights->strides[0])
+                                   : ((const float *)weights->data)[i * weights->strides[0]];
         rows[count] = first_row + index * row_stride;
         count += index != padding;
       }
@@ -143,8 +152,9 @@ static void add_bags(const void *job, int64_t begin, int64_t end, size_t worker)
       list.accumulates = size > 0;
       size += count;
       list.divisor = is_mean && i == stop ? (float)size : 0;
-      add_rows(&list, y);
+      add_rows(&list, is_half ? wide : y);
     } while (i < stop);
+    if (is_half) wick_halves[call->cpu->isa]->narrow(table->dtype, list.columns, wide, y);
     wick_store_index(wick_at(sizes, bag), sizes->dtype, size);
   }
 }
@@ -163,8 +173,11 @@ static wick_status bag_run(const wick_call *call) {
   }
   for (int i = BAG_OF_INDEX; i <= MAX_INDICES; i++) wick_fill_real(call->cpu, wick_out(call, i), 0);
   int64_t columns = table->sizes[1];
-  bool has_kernel = !WICK_DEVICE && table->dtype == WICK_FLOAT32 && columns > 0 &&
-                    (table->strides[1] == 1 || columns == 1) && wick_arg_int(call, MODE) != MAX;
+  bool has_kernel = !WICK_DEVICE &&
+                    (table->dtype == WICK_FLOAT32 ||
+                     (wick_is_half(table->dtype) && columns <= WIDEST_HALF_ROW)) &&
+                    columns > 0 && (table->strides[1] == 1 || columns == 1) &&
+                    wick_arg_int(call, MODE) != MAX;
   return wick_run_parallel(
       call, bags,
       wick_size_mul(1 + count / wick_max(bags, 1), has_kernel ? 8 + columns / 4 : 50 + columns),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/halves.h"
 #include "kernels/simd/names.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/core/copy.h"
@@ -183,6 +184,11 @@ void wick_gather(const wick_call *call, const wick_pairing *pairing) {
 #define JOIN_EACH(type, join, how) \
   EACH_PAIR(self, *(type *)indexed = join(how, *(type *)indexed, *(type *)plain))
 
+static void join_halves(wick_dtype half, wick_combiner how, uint16_t *to, const uint16_t *from) {
+  *to = wick_half_encode(
+      half, wick_join_f32(how, wick_half_decode(half, *to), wick_half_decode(half, *from)));
+}
+
 static void join_each(pairs self, wick_combiner how) {
   bool adds_integers = !WICK_DEVICE && how == WICK_COMBINE_ADD &&
                        wick_dtype_category(self.dtype) == WICK_CATEGORY_INTEGER;
@@ -191,6 +197,8 @@ static void join_each(pairs self, wick_combiner how) {
     JOIN_EACH(float, wick_join_f32, WICK_COMBINE_ADD)
   } else if (self.dtype == WICK_FLOAT32) {
     JOIN_EACH(float, wick_join_f32, how)
+  } else if (!WICK_DEVICE && wick_is_half(self.dtype)) {
+    EACH_PAIR(self, join_halves(self.dtype, how, (uint16_t *)indexed, (uint16_t *)plain))
   } else if (self.dtype == WICK_FLOAT64) {
     JOIN_EACH(double, wick_join_f64, how)
   } else if (self.dtype == WICK_INT64) {

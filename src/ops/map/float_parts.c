@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/minifloat.h"
+#include "base/halves.h"
 #include "ops/core/map.h"
 #include "ops/map/complex_math.h"
 #include "ops/ops.h"
@@ -61,12 +61,8 @@ const wick_op wick_op_frexp = {
 static float next_half(wick_dtype dtype, float from, float to) {
   float next = nextafterf(from, to);
   if (from == to || isnan(next)) return next;
-  uint16_t bits = 0;
-  float start = copysignf(from, next);
-  wick_convert(wick_dense_row(&bits, dtype), wick_dense_row(&start, WICK_FLOAT32), 1);
-  bits += fabsf(next) > fabsf(from) ? 1 : -1;
-  wick_convert(wick_dense_row(&next, WICK_FLOAT32), wick_dense_row(&bits, dtype), 1);
-  return next;
+  int bits = wick_half_encode(dtype, copysignf(from, next));
+  return wick_half_decode(dtype, (uint16_t)(bits + (fabsf(next) > fabsf(from) ? 1 : -1)));
 }
 WICK_LOOP(next_halves, float, next_half(wick_out(chunk->call, 0)->dtype, a, b))
 

@@ -27,23 +27,41 @@ static void follow_extreme(const wick_line *line) {
   }
 }
 
-static void follow_floats(const wick_line *line) {
-  const float *x = line->elements.data;
-  float *values = (float *)line->values, sign = line->call->step->op == &wick_op_cummin ? -1 : 1;
+WICK_INLINE float float_at(bool is_half, const wick_tensor *t, int64_t at) {
+  return is_half ? wick_half_decode(t->dtype, ((const uint16_t *)t->data)[at])
+                 : ((const float *)t->data)[at];
+}
+
+WICK_INLINE void follow_leaders(bool is_half, const wick_line *line) {
+  const wick_tensor *x = &line->elements;
+  size_t size = is_half ? 2 : 4;
+  char *values = (char *)line->values;
+  float sign = line->call->step->op == &wick_op_cummin ? -1 : 1;
   int64_t stride = line->elements.strides[0], step = line->out_stride, *indices = line->indices;
   for (int64_t i = 0, length = line->length; i < length;) {  // a turn for each new leader
     int64_t index = i;
-    float best = x[i * stride], bar = sign * best;
+    float bar = sign * float_at(is_half, x, i * stride);
+    uint32_t best = 0;
+    memcpy(&best, (const char *)x->data + i * stride * (int64_t)size, size);
     do {
-      values[i * step] = best;
+      memcpy(values + i * step * (int64_t)size, &best, size);
       indices[i * step] = index;
-    } while (++i < length && !isnan(x[i * stride]) && !(sign * x[i * stride] >= bar));
+    } while (++i < length && !isnan(float_at(is_half, x, i * stride)) &&
+             !(sign * float_at(is_half, x, i * stride) >= bar));
   }
 }
 
+static void follow_floats(const wick_line *line) {
+  if (line->elements.dtype == WICK_FLOAT32) follow_leaders(false, line);
+  if (line->elements.dtype != WICK_FLOAT32) follow_leaders(true, line);
+}
+
 static wick_status cummax_run(const wick_call *call) {
-  return wick_lines_run(call, wick_lines_dim(call, 1), 0,
-                        wick_out(call, 0)->dtype == WICK_FLOAT32 ? follow_floats : follow_extreme);
+  return wick_lines_run(
+      call, wick_lines_dim(call, 1), 0,
+      wick_out(call, 0)->dtype == WICK_FLOAT32 || wick_is_half(wick_out(call, 0)->dtype)
+          ? follow_floats
+          : follow_extreme);
 }
 
 #define EXTREME_SO_FAR \

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/halves.h"
 #include "ops/core/rules.h"
 
 enum { WICK_SORTABLE = WICK_REALS | WICK_WIDE_UNSIGNED };
@@ -29,6 +30,8 @@ void wick_keys_from(const wick_tensor *t, int64_t first, wick_dtype as, int64_t 
 static inline int64_t wick_key_at(const wick_tensor *t, int64_t offset, wick_dtype as) {
   if (t->dtype == as && as == WICK_FLOAT32) return wick_real_key(((const float *)t->data)[offset]);
   if (t->dtype == as && as == WICK_INT64) return ((const int64_t *)t->data)[offset];
+  if (t->dtype == as && wick_is_half(as))
+    return wick_real_key(wick_half_decode(as, ((const uint16_t *)t->data)[offset]));
   int64_t key = 0;
   wick_load_keys(wick_dense_row(wick_at(t, offset), t->dtype), as, 1, &key);
   return key;

@@ -12,8 +12,15 @@ static wick_status roll_shape(const wick_call *call) {
   if (dims > 0) WICK_TRY(wick_require_rank(call, out, "the input", 1, WICK_MAX_RANK));
   for (int i = 0; i < dims; i++)
     WICK_TRY(wick_check_dim(call, wick_arg_int_at(call, 2, i), out->rank, &dim));
-  wick_tensor_lay_out(out, NULL);
+  int order[WICK_MAX_RANK];
+  wick_tensor_order(out, order);
+  wick_tensor_lay_out(out, dims > 0 ? order : NULL);
   return WICK_OK;
+}
+
+// Without dimensions it rolls the elements in row-major order, which may take a copy.
+static int64_t roll_scratch(const wick_call *call) {
+  return wick_arg_length(call, 2) == 0 ? wick_tensor_bytes(wick_out(call, 0)) : 0;
 }
 
 // Each rolled dimension, from `dim` on, splits the copy in two.
@@ -35,6 +42,12 @@ static void copy_rolled(const wick_call *call, const wick_tensor *to, const wick
 static wick_status roll_run(const wick_call *call) {
   wick_tensor from = *wick_arg_tensor(call, 0), to = *wick_out(call, 0);
   bool is_flat = wick_arg_length(call, 2) == 0;
+  if (is_flat && !wick_tensor_is_contiguous(&from)) {
+    wick_tensor dense = to;
+    dense.data = call->scratch;
+    wick_copy(call->cpu, &dense, &from);
+    from = dense;
+  }
   if (is_flat) to = wick_as_row(&to), from = wick_as_row(&from);
   int64_t shifts[WICK_MAX_RANK] = {0};
   for (int i = 0; i < wick_arg_length(call, 1); i++) {
@@ -48,6 +61,6 @@ static wick_status roll_run(const wick_call *call) {
 
 const wick_op wick_op_roll = {.names = {"aten::roll.out"},
                               .signature = "TLL",
-                              .layouts = "C",
+                              .scratch_size = roll_scratch,
                               .shape = roll_shape,
                               .run = roll_run};

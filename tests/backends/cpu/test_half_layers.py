@@ -120,7 +120,13 @@ def test_a_function_after_winograds_method_rounds_as_often_as_eager(dtype):
 @each_half
 def test_large_filters_stay_16_bits_wide_in_winograds_method(dtype):
     cases = [
-        (nn.Sequential(nn.Conv2d(300, 270, 3, 1, 1), batch_norm(270)), (1, 300, 19, 20)),
+        (
+            nn.Sequential(
+                weighted(nn.Conv2d(300, 270, 3, 1, 1), lambda shape: torch.randn(shape) / 64),
+                batch_norm(270),
+            ),
+            (1, 300, 19, 20),
+        ),
         (nn.Conv3d(150, 200, 3, 1, (0, 1, 1)), (1, 150, 4, 12, 12)),
     ]
     assert check_half_layers(cases, dtype, named_on="avx2") == ["winograd"] * 2

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/minifloat.h"
+#include "base/halves.h"
 
 // Trained filters weigh a channel this much less or more than their mean does, and that is left
 // out.
@@ -40,10 +40,8 @@ typedef struct weighing {
 int64_t wick_winograd_weighing_scratch(int64_t inputs) { return PARTS * ROWS * inputs; }
 
 WICK_INLINE float weight_at(wick_dtype dtype, const void *weights, int64_t i) {
-  if (dtype == WICK_FLOAT32) return ((const float *)weights)[i];
-  uint16_t bits = ((const uint16_t *)weights)[i];
-  return dtype == WICK_FLOAT16 ? wick_minifloat_decode(WICK_MINI_F16, bits)
-                               : wick_bfloat16_decode(bits);
+  return dtype == WICK_FLOAT32 ? ((const float *)weights)[i]
+                               : wick_half_decode(dtype, ((const uint16_t *)weights)[i]);
 }
 
 // Sums each kernel's magnitudes. Its floor is that sum, or 0 if it has a hole. Returns the
