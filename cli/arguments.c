@@ -418,7 +418,6 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
   list_options(groups, options);
   if (!parse_words(argc, argv, options, out)) return false;
   if (out->wants_help) return true;
-  if (out->tolerance < 0) out->tolerance = out->is_half_precision ? 0.05 : 0.001;
   REQUIRE(!out->is_half_precision || !out->has_target,
           "--precision half is for this CPU, and does not go with --target");
   REQUIRE(out->model || out->lists_passes, "%s needs a .pte file; see wick %s --help", argv[0],

@@ -81,7 +81,7 @@ def answer_to(llm: wick.LLM, task: Task) -> wick.Answer:
 
 
 def measure(path: Path, threads: int, rounds: int) -> list[tuple[wick.Answer, wick.Answer]]:
-    """For each task, the fastest answer without guesses and with them. Each is a new conversation."""
+    """For each task, the fastest answer without guesses and with them, in new conversations."""
     model, tokenizer = wick.load(path, threads=threads), wick.Tokenizer(export.source_folder())
     fastest = []
     for task in TASKS:

@@ -216,13 +216,25 @@ static bool open_reference(arguments *flags, const runner *first, runner *out) {
   return true;
 }
 
+static double choose_tolerance(const arguments *given, const wick_method *method) {
+  bool has_halves = given->is_half_precision;
+  for (size_t i = 0; i < method->input_count + method->output_count; i++) {
+    const wick_value *port =
+        i < method->input_count ? &method->inputs[i] : &method->outputs[i - method->input_count];
+    has_halves |= port->kind == WICK_KIND_TENSOR &&
+                  (port->dtype == WICK_FLOAT16 || port->dtype == WICK_BFLOAT16);
+  }
+  return given->tolerance >= 0 ? given->tolerance : has_halves ? 0.05 : 0.001;
+}
+
 static bool diff(const arguments *given) {
   if (given->wants_json && !check_json_support()) return false;
   arguments both[] = {*given, *given};
   runner runs[2] = {{0}};
-  comparison self = {.tolerance = given->tolerance};
+  comparison self = {0};
   bool is_done = runner_open(given, &runs[0]) && open_reference(&both[1], &runs[0], &runs[1]) &&
                  runner_watch(&runs[1], keep_result, &self);
+  if (is_done) self.tolerance = choose_tolerance(given, runs[0].method);
   if (self.kept) qsort(self.kept, self.kept_count, sizeof *self.kept, compare_origins);
   is_done = is_done && runner_watch(&runs[0], compare_result, &self) && publish(&self, runs, both);
 #ifdef WICK_HAS_JSON

@@ -27,6 +27,11 @@ def test_python(names, tmp_path):
     assert found["indices"].tolist() == [7, 6, 5, 4, 3] and found["halves"].dtype == np.float16
 
 
+def test_half_precision(names, tmp_path):
+    found = run_python("docs/half-precision.md", tmp_path, wick=wick, **names)
+    assert found["model"].precision == "half" and found["difference"].relative_error < 0.01
+
+
 def test_a_file_that_is_not_trusted(names, tmp_path):
     (x,) = names["example_inputs"]
     found = run_python("docs/safety.md", tmp_path, wick=wick, threading=threading, x=x)

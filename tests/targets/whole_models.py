@@ -150,7 +150,7 @@ def check_halves(command, scratch):
 
 
 def check(command, scratch, **options):
-    """Runs the floats and the integers through run_model.c, and returns the line that names its kernels."""
+    """Runs floats and integers through run_model.c, and returns the line that names its kernels."""
     runs = [("floats", 1, 1), ("floats", 2, 0), ("integers", 2, 0)]
     for name, threads, flags in runs:
         folder, outputs = folder_of(name), scratch / "outputs.bin"
