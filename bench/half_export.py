@@ -24,7 +24,7 @@ def converted(name: str, dtype: torch.dtype) -> tuple[Any, tuple[torch.Tensor, .
 
 
 def float_file(name: str, file: str) -> Path:
-    return (float_export if name in models.MODELS else survey_export).export(name, file)
+    return (float_export.export if name in models.MODELS else survey_export.export)(name, file)
 
 
 def save(path: Path, inputs: list[Any], outputs: list[Any]) -> None:
