@@ -34,7 +34,7 @@ endif()
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   add_compile_options(-fno-schedule-insns)  # which would hoist loads until the tiles' sums spill
 endif()
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # whose copies of functions and loops cost size and gain no speed
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # whose copies of functions and loops cost size
   add_compile_options("$<$<CONFIG:Release>:-fno-ipa-cp-clone;-fno-split-paths;-fno-split-loops>")
 endif()
 if(UNIX AND CMAKE_SIZEOF_VOID_P EQUAL 4)

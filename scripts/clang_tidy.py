@@ -4,11 +4,14 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+GCC_ONLY = re.compile(r" (-fno-(ipa|split|schedule)-|--param=)[\w=-]+")
 
 
 def output_of(command: list[str], folder: str = ".") -> str:
@@ -33,9 +36,13 @@ def main() -> int:
     parser.add_argument("files", type=Path, nargs="*")
     given = parser.parse_args()
     given.passed.mkdir(parents=True, exist_ok=True)
-    database = json.loads((given.build / "compile_commands.json").read_text())
+    commands = GCC_ONLY.sub("", (given.build / "compile_commands.json").read_text())
+    folder = given.build / "clang-tidy"
+    folder.mkdir(exist_ok=True)
+    (folder / "compile_commands.json").write_text(commands)
+    database = json.loads(commands)
     entries = {Path(entry["file"]): entry for entry in database}
-    tidy = ["clang-tidy", "--quiet", "-p", str(given.build), "--extra-arg=-fno-caret-diagnostics"]
+    tidy = ["clang-tidy", "--quiet", "-p", str(folder), "--extra-arg=-fno-caret-diagnostics"]
     checks = output_of([*tidy, "--version"]) + output_of([*tidy, "--dump-config"])
 
     def passes(file: Path) -> bool:

@@ -28,7 +28,8 @@ def test_the_c_tests(folder, tmp_path, cpu):
     printed = cross_build.run_c_tests(folder, ["qemu-aarch64", "-cpu", cpu], tmp_path, only, slow)
     passed = re.findall(r"(\w+): passed", printed["kernels_tables"])
     assert passed == DOTS[: DOTS.index(CPUS[cpu]) + 1]
-    printed.pop("kernels_paired", None)  # that GEMM is for AMD's cores
+    for name in "kernels_paired", "kernels_int16":  # those GEMMs are for x86
+        printed.pop(name, None)
     assert not any("on vectors: skipped" in text for text in printed.values())
 
 

@@ -53,6 +53,20 @@ def test_the_first_nan(cli, pte):
     assert "input 0 has a NaN" in cli.refuses("run", pte, "nan.npy", "--stop-at-nan")
 
 
+def test_what_half_precision_costs(cli):
+    pte = harness.export(torch.nn.Linear(400, 400), torch.randn(9, 400))
+    report = json.loads(cli.prints("diff", pte, "--precision", "half", "--json"))
+    assert report["agree"] and report["tolerance"] == 0.05
+    assert 1e-5 < report["output_differences"][0] < 0.01
+    assert "differ" in cli.refuses("diff", pte, "--precision", "half", "--tolerance", "1e-5")
+    assert "exact or half" in cli.refuses("diff", pte, "--precision", "16")
+
+
+def test_a_half_model_has_a_wider_tolerance(cli):
+    pte = harness.export(chain, torch.ones(2, 3, dtype=torch.bfloat16))
+    assert json.loads(cli.prints("diff", pte, "--json"))["tolerance"] == 0.05
+
+
 @pytest.mark.parametrize("against", ["exported", "scalar"])
 def test_runs_that_agree(cli, digits, against):
     report = json.loads(cli.prints("diff", *digits, "--against", against, "--json"))

@@ -1,10 +1,13 @@
 // A worker scales a block of rows into its scratch, those that may be paired first, and multiplies
 // them by one panel after another. A convolution's row is the pixels under one window.
+//
+// For half precision the rows and the panels are rounded instead, for kernels/gemm/int16.h.
 #include "backends/cpu/layers/paired.h"
 
 #include <string.h>
 
 #include "backends/cpu/layers/gemm.h"
+#include "kernels/gemm/int16.h"
 #include "kernels/gemm/paired.h"
 #include "kernels/vector/cast.h"
 
@@ -22,11 +25,21 @@ enum { CHANCE_ZEROS = 4, WEIGHTS_PER_CHANCE_ZERO = 1 << 16 };
 typedef struct paired_weights {
   wick_layer layer;
   int64_t columns, depth, panel_rows, panel_width, panels;
-  bool has_halves;
+  bool has_halves, is_int16;
   int64_t lanes;  // of which a panel's width is a multiple
   float *packed;
   int64_t censuses;  // where they begin, in floats
 } paired_weights;
+
+bool wick_pairs_int16(const wick_call *call) {
+  for (int i = 0; i < call->step->outs.count; i++) {
+    wick_layer layer = wick_layer_of(call, i);
+    if (!layer.params->may_round || layer.params->types.weight != WICK_FLOAT16 ||
+        wick_numel(layer.weight) / layer.weight->sizes[0] > WICK_DEEPEST_INT16_GEMM)
+      return false;
+  }
+  return wick_int16_rounding_for(call->cpu->isa);
+}
 
 static paired_weights weights_of(const wick_call *call, int index, const void *packed) {
   const wick_gemm_kernel *kernel = wick_f32_gemm[call->cpu->isa];
@@ -35,6 +48,7 @@ static paired_weights weights_of(const wick_call *call, int index, const void *p
   self.columns = self.layer.weight->sizes[0];
   self.depth = wick_numel(self.layer.weight) / self.columns;
   self.has_halves = self.layer.params->types.weight == WICK_FLOAT16;
+  self.is_int16 = wick_pairs_int16(call);
   self.lanes = kernel->lanes;
   self.panel_rows = WICK_PAIRED_HEADER_ROWS + self.has_halves +
                     (wick_round_up(self.depth, WICK_PAIRED_STEP) >> self.has_halves);
@@ -63,6 +77,11 @@ static void pack_panel(const void *context, const wick_gemm_block *block) {
   wick_gemm_pack_panel_for(&weights->layer,
                            wick_float_layer_kernel(weights->layer.call->cpu, product), 0,
                            block->column, biases);
+  if (weights->is_int16) {
+    wick_int16_rounding_for(isa)->round_panel(weights->depth, width, biases + 2 * width,
+                                              biases + width);
+    return;
+  }
   censuses_of(weights)[block->column / weights->panel_width] =
       wick_f32_paired_gemm(isa)->scale_panel(weights->has_halves, weights->depth, width, panel);
 }
@@ -101,7 +120,7 @@ typedef struct paired_scratch {
   _Alignas(WICK_ALIGNMENT) float floats[];
 } paired_scratch;
 
-static wick_gemm_block_fn scale_rows, multiply_rows;
+static wick_gemm_block_fn scale_rows, multiply_rows, round_rows, multiply_int16;
 
 static bool reads_in_place(const wick_window *window) {
   for (const wick_axis *axis = window->axes; axis < window->axes + 3; axis++) {
@@ -121,6 +140,7 @@ static void describe(const wick_call *call, paired_job *job) {
     job->layers[i] = weights_of(call, i, NULL);
     columns += grid->columns[i] = job->layers[i].columns;
   }
+  if (job->layers->is_int16) grid->prepare_rows = round_rows, grid->visit = multiply_int16;
   if (job->is_conv) {
     job->window = wick_layer_window(call);
     job->gathers = !reads_in_place(&job->window);
@@ -303,6 +323,55 @@ static void multiply_rows(const void *context, const wick_gemm_block *block) {
     wick_run_function(isa, &layer->activation, block->column, block->rows, block->columns, c_stride,
                       gemm.c);
   }
+}
+
+// Rounded rows take half of the room.
+static void round_rows(const void *context, const wick_gemm_block *block) {
+  const paired_job *job = context;
+  paired_scratch *scratch = block->scratch;
+  const wick_int16_rounding *rounding = wick_int16_rounding_for(job->grid.call->cpu->isa);
+  int16_t *rounded = (int16_t *)(scratch->floats + job->pitch);
+  for (int64_t i = 0; i < block->rows; i++, rounded += job->pitch) {
+    scratch->rows[i].scale =
+        rounding->round_row(job->depth, read_row(job, block->row + i, scratch->floats), rounded);
+  }
+}
+
+static void multiply_int16(const void *context, const wick_gemm_block *block) {
+  const paired_job *job = context;
+  const paired_weights *weights = &job->layers[block->matrix];
+  const wick_layer *layer = &weights->layer;
+  const wick_cpu_context *cpu = layer->call->cpu;
+  paired_scratch *scratch = block->scratch;
+  const wick_tensor *out = wick_out(layer->call, (int)block->matrix);
+  int64_t width = wick_round_up(block->columns, weights->lanes),
+          panel_floats = weights->panel_rows * width,
+          stride = job->is_conv ? wick_pixel_stride(out) : weights->columns,
+          offset = block->row * stride + block->column;
+  const float *biases =
+      weights->packed + block->column * weights->panel_rows + WICK_PAIRED_BIASES * width;
+  int32_t *sums = (int32_t *)(scratch->floats + (1 + job->grid.block_rows) * job->pitch);
+  float *results = (float *)sums + job->grid.block_rows * weights->panel_width;
+  wick_int16_gemm_for(cpu->isa, cpu->dot)
+      ->run(&(wick_int8_gemm){
+          block->rows, width, scratch->floats + job->pitch, 2 * job->pitch,
+          .depth = 2 * wick_round_up(job->depth, 2), .segments = 1, .passes = 1,
+          .b = (const int32_t *)(biases + 2 * width), .c = sums, .c_stride = width,
+          .prefetch = (uintptr_t)biases + (uintptr_t)panel_floats * sizeof(float),
+          .prefetch_bytes = panel_floats * (int64_t)sizeof(float)});
+  const wick_int16_rounding *rounding = wick_int16_rounding_for(cpu->isa);
+  for (int64_t i = 0; i < block->rows; i++)
+    rounding->scale_sums(width, sums + i * width, biases + width, scratch->rows[i].scale,
+                         results + i * width);
+  wick_requantize epilogue = {
+      block->rows,
+      block->columns,
+      {results, width, WICK_FLOAT32},
+      {wick_at(out, offset), stride, out->dtype},
+      {layer->residual ? wick_at(layer->residual, offset) : NULL, stride, out->dtype},
+      .biases = biases,
+      .params = {.scale = 1, .min = layer->activation.min, .max = layer->activation.max}};
+  wick_run_float_epilogue(cpu->isa, &epilogue, &layer->activation, block->column);
 }
 
 static wick_status paired_run(const wick_call *call) {

@@ -8,4 +8,7 @@
 // one input.
 extern const wick_op wick_op_paired_conv, wick_op_paired_linear;
 
+// Whether those would multiply a call's layers as int16.
+bool wick_pairs_int16(const wick_call *call);
+
 #endif

@@ -1,10 +1,10 @@
 // Linear layers that read the same input become one product, where the first of them stood.
 #include "backends/cpu/passes/passes.h"
 
-// It decides the product, and so the dtype in which the shared rows are read.
-static wick_dtype weight_dtype(const wick_node *node) {
-  const wick_layer_params *params = node->step.attributes;
-  return wick_is_blockwise_layer(params) ? WICK_INT8 : params->types.weight;
+// The product decides the dtype in which the shared rows are read.
+static bool have_one_product(const wick_layer_params *a, const wick_layer_params *b) {
+  return wick_is_blockwise_layer(a) ||
+         (a->types.weight == b->types.weight && a->may_round == b->may_round);
 }
 
 wick_ir_value *wick_fuse_horizontally(wick_graph *graph, wick_node *node) {
@@ -18,7 +18,7 @@ wick_ir_value *wick_fuse_horizontally(wick_graph *graph, wick_node *node) {
   wick_id earlier_out = wick_table_get(readers, input);
   wick_node *earlier = earlier_out < 0 ? NULL : wick_graph_value(graph, earlier_out)->producer;
   if (!earlier || earlier->step.outs.count == WICK_MOST_LAYERS ||
-      weight_dtype(earlier) != weight_dtype(node)) {
+      !have_one_product(earlier->step.attributes, node->step.attributes)) {
     wick_table_set(readers, input, node->step.outs.at[0]);
     return NULL;
   }

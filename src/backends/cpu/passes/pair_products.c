@@ -1,5 +1,6 @@
 // A large product of float32 or float16 weights goes to kernels/gemm/paired.h where the CPU has
-// adders to spare, and an estimate says that it repays the scaling of its rows.
+// adders to spare, and an estimate says that it repays the scaling of its rows. For half precision
+// it goes to kernels/gemm/int16.h on any x86.
 #include "backends/cpu/layers/paired.h"
 #include "backends/cpu/passes/passes.h"
 #include "kernels/gemm/paired.h"
@@ -12,9 +13,11 @@ enum { FEWEST_ROWS = 32, LEAST_DEPTH = 64 };
 // In multiply-adds: scaling an element and gathering it, beginning a row, and storing a result.
 enum { SCALE_COST = 14, GATHER_COST = 16, ROW_COST = 2500, RESULT_COST = 5 };
 
+#define INT16_COST 0.65  // of a term, against the plain product's
+
 static bool pays(const wick_call *call, bool gathers) {
   const wick_paired_kernel *kernel = wick_f32_paired_gemm(call->cpu->isa);
-  if (!call->cpu->has_spare_adders || !kernel) return false;
+  if (!kernel || !(call->cpu->has_spare_adders || wick_pairs_int16(call))) return false;
   int64_t columns = 0, weights = 0;
   for (int i = 0; i < call->step->outs.count; i++) {
     wick_layer layer = wick_layer_of(call, i);
@@ -26,7 +29,7 @@ static bool pays(const wick_call *call, bool gathers) {
   }
   int64_t depth = weights / wick_max(columns, 1),
           rows = wick_numel(wick_out(call, 0)) / wick_layer_of(call, 0).weight->sizes[0];
-  double cost = kernel->cost * (double)weights + ROW_COST +
+  double cost = (wick_pairs_int16(call) ? INT16_COST : kernel->cost) * (double)weights + ROW_COST +
                 (SCALE_COST + gathers * GATHER_COST) * (double)depth +
                 RESULT_COST * (double)columns;
   return rows >= FEWEST_ROWS && depth >= LEAST_DEPTH && cost < 0.97 * (double)weights;
