@@ -23,6 +23,7 @@ WICK_INLINE void PER_ISA(cast_run)(wick_dtype half, bool reads_halves, bool writ
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define CAST_RUN(name, from_type, to_type, reads_halves, writes_halves)                       \
   static void PER_ISA(name)(wick_dtype half, int64_t count, const from_type *x, to_type *y) { \
     if (half == WICK_FLOAT16) {                                                               \
@@ -31,6 +32,7 @@ WICK_INLINE void PER_ISA(cast_run)(wick_dtype half, bool reads_halves, bool writ
       PER_ISA(cast_run)(WICK_BFLOAT16, reads_halves, writes_halves, count, x, y);             \
     }                                                                                         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 CAST_RUN(widen_halves, void, float, true, false)
 CAST_RUN(narrow_to_halves, float, void, false, true)
 CAST_RUN(round_to_halves, float, float, false, false)

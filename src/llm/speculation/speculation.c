@@ -104,7 +104,7 @@ static void read_probe(const wick_speculation *self, wick_logits logits, float *
 static bool repeats_probe(const wick_speculation *self) {
   float probe[WICK_PROBED_LOGITS] = {0};
   read_probe(self, self->rows[0], probe);
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it is the bytes that must agree
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): the bytes must agree
   return memcmp(probe, self->probe, sizeof probe) == 0;
 }
 

@@ -436,6 +436,7 @@ static void find_sights(const attention_job *job, tile_work *work) {
   for (int64_t r = 0; r < work->tile.queries; r++) {
     work->sights[r] =
         job->sights.rank
+            // NOLINTNEXTLINE(clang-analyzer-core.*): each of the rows has been listed
             ? ((const sight *)job->sights.data)[offsets[r]]
             : (sight){{0, job->given->keys - job->queries + 1 + (work->first_row + r) / job->group},
                       true};
@@ -483,6 +484,7 @@ static void read_operands(const attention_job *job, tile_work *work, const wick_
   bool copies = work->is_few || !has_plain_rows(t);
   list_rows(job, work, t, offsets);
   for (int64_t r = 0; r < work->tile.queries; r++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): each of the rows has been listed
     const void *row = wick_at(t, start + offsets[r]);
     if (copies) read_row(job, t, row, count, 0, 1, term_row(work, r));
     rows[r] = copies ? term_row(work, r) : row;

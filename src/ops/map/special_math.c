@@ -110,7 +110,7 @@ double wick_incomplete_gamma(double a, double x, bool upper, double precision) {
   if (a > LARGE_SHAPE) return incomplete_gamma_of_large(a, x, upper);
   bool finds_upper = x > a + 1;
   double shifted = a, rising = 1;  // gamma(shifted) is gamma(a) times this product
-  for (int k = 0; k < ASYMPTOTIC && shifted < ASYMPTOTIC; shifted = a + ++k) rising *= shifted;
+  for (int k = 1; k <= ASYMPTOTIC && shifted < ASYMPTOTIC; k++) rising *= shifted, shifted = a + k;
   double part = rising *
                 (finds_upper ? upper_gamma_fraction(a, x, precision) : lower_gamma_series(a, x)) *
                 exp(a * log(x) - x - stirling(shifted));

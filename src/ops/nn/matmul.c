@@ -88,6 +88,7 @@ static void finish_f32(wick_chunk *chunk) {
     wick_f32_binary[chunk->call->cpu->isa](WICK_BINARY_ADD, chunk->count, chunk->in[0],
                                            chunk->in[1], chunk->out);
   } else {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): the caller has filled the chunk
     WICK_LOOP_BODY(float, float, (float)scaled_sum(chunk, a, b))
   }
 }

@@ -302,7 +302,7 @@ static bool take_in_quantization(wick_graph *graph, int64_t unit, bool pads,
       .is_per_tensor = how.is_per_tensor,
       .adds_then_rounds = how.adds_then_rounds,
       .half = (int16_t)(has_halves ? how.scales.dtype : 0),
-      .rounds_products = has_halves && how.real == how.scales.dtype && !how.widens_input,
+      .rounds_products = (int16_t)(has_halves && how.real == how.scales.dtype && !how.widens_input),
       .rounds_doubles = how.scales.dtype == WICK_FLOAT64 && !how.is_per_tensor};
   x = wick_skip_widening(graph, x);
   for (int i = from.view_count - 1; x && i >= 0; i--) x = wick_repeat_on(graph, from.views[i], x);

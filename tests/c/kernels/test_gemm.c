@@ -21,6 +21,7 @@ static void check_element(const wick_gemm *gemm, int64_t width, const float *add
     sum += product;
     magnitude += fabs(product);
   }
+  // NOLINTNEXTLINE(clang-analyzer-core.*): a result with elements has memory
   assert_close(gemm->c[at], clamped(sum, gemm->min, gemm->max),
                sum_error(gemm->segments * gemm->depth + 1, magnitude) + rounding * magnitude);
 }

@@ -58,8 +58,9 @@ def test_what_half_precision_costs(cli):
     report = json.loads(cli.prints("diff", pte, "--precision", "half", "--json"))
     assert report["agree"] and report["tolerance"] == 0.05
     assert 1e-5 < report["output_differences"][0] < 0.01
-    assert "differ" in cli.refuses("diff", pte, "--precision", "half", "--tolerance", "1e-5")
-    assert "exact or half" in cli.refuses("diff", pte, "--precision", "16")
+    strict = cli.call("diff", pte, "--precision", "half", "--tolerance", "1e-5")
+    assert strict.returncode == 1 and "narrow_weights" in strict.stdout
+    assert "exact or half" in cli.refuses("diff", pte, "--precision", "16", status=2)
 
 
 def test_a_half_model_has_a_wider_tolerance(cli):

@@ -45,7 +45,7 @@ void wick_int8_depthwise_pack(const wick_layer *layer, int32_t *packed) {
   wick_tensor_remove_dim(&filter, 0);
   int64_t tile = tile_channels(layer), rows = tile_rows(layer), width = wick_size(weight, -1);
   int64_t channels = weight->sizes[0], taps = wick_numel(&filter), columns = kernel_width(layer);
-  int64_t offsets[WICK_DEPTHWISE_MAX_ROWS * 5];
+  int64_t offsets[WICK_DEPTHWISE_MAX_ROWS * 5] = {0};
   for (int64_t tap = 0; tap < taps; tap++) offsets[tap] = wick_offset_of(&filter, tap);
   memset(packed, 0, (size_t)wick_int8_depthwise_packed_size(layer) * sizeof *packed);
   for (int64_t c = 0; c < channels; c++) {

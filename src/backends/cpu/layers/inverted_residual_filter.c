@@ -159,7 +159,7 @@ static void filter_bytes(const wick_block_job *job, const wick_block_part *part,
         rows[count++] = input ? input : padding;
       }
     }
-    for (int64_t i = 1; i < WICK_DEPTHWISE_WORD_ROWS; i++, count++)
+    for (int64_t i = 1; count > 0 && i < WICK_DEPTHWISE_WORD_ROWS; i++, count++)
       rows[count] = rows[count - 1];  // fills the last word, and weighs nothing
     filter.output = (uint8_t *)target.data + (line - part->line) * target.line_stride;
     wick_int8_depthwise_kernels[job->call->cpu->dot]->run(&filter);

@@ -79,6 +79,7 @@ static bool has_ring(const wick_block_job *job) {
 
 wick_input_band wick_block_band(const wick_block_job *job, int64_t lines) {
   const wick_axis *y = &job->expand_window.axes[1], *x = &job->expand_window.axes[2];
+  // NOLINTNEXTLINE(clang-analyzer-core.*): only a block that expands has a band
   int64_t channels = job->expand.weight->sizes[1];
   int64_t height = (lines - 1) * y->stride + border_of(y) + 1,
           width = (job->ring_width - 1) * x->stride + border_of(x) + 1;

@@ -149,6 +149,7 @@ static void describe(const wick_call *call, paired_job *job) {
   job->pitch = wick_round_up(job->depth, 16) | 16;  // keeps the rows off each other's cache sets
   int64_t row_bytes = job->pitch * (int64_t)sizeof(float);
   job->weights_stay =
+      // NOLINTNEXTLINE(clang-analyzer-core.*): there is at least one layer
       job->depth * columns * wick_dtypes[job->layers->layer.params->types.weight].size <=
       WICK_RESIDENT_WEIGHT_BYTES;
   grid->rows = wick_numel(wick_out(call, 0)) / wick_max(grid->columns[0], 1);

@@ -233,6 +233,7 @@ static void transform_lines(const void *context, const wick_gemm_block *block) {
   wick_activation activation = wick_layer_input_activation(job->layer.params);
   wick_winograd_lines lines;
   lines.points = job->points;
+  lines.outputs = 0;
   lines.dtype = job->layer.params->types.input;
   lines.channels = channels;
   lines.piece_count = job->pieces.count;
@@ -299,7 +300,7 @@ static void multiply_axis_points(const axis_job *job, wick_gemm gemm, const floa
     gemm.c = products + point * job->product_words;
     gemm.partial = NULL;
     multiply_deep(job, &gemm, job->pieces.at_point[point] * job->tap_depth);
-    for (int64_t t = 0; !gemm.partial && t < gemm.rows; t++)
+    for (int64_t t = 0; job->pieces.at_point[point] == 0 && t < gemm.rows; t++)
       memset(gemm.c + t * gemm.c_stride, 0, (size_t)gemm.columns * sizeof(float));
   }
 }
