@@ -90,8 +90,15 @@ if(NOT MSVC)
   set_source_files_properties(${branching_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
   set_source_files_properties(${outer_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 endif()
-if(CMAKE_C_COMPILER_ID STREQUAL GNU)  # whose vectorised tails would nearly double these many loops
-  set_property(SOURCE src/ops/map/compare.c APPEND PROPERTY COMPILE_OPTIONS --param=vect-epilogues-nomask=0)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # These mostly call kernels.
+  file(GLOB calling_sources RELATIVE ${PROJECT_SOURCE_DIR} src/backends/cpu/layers/*.c src/ops/shape/*.c)
+  list(REMOVE_ITEM calling_sources ${scalar_sources})
+  set_property(SOURCE ${calling_sources} APPEND PROPERTY COMPILE_OPTIONS
+    "$<$<CONFIG:Release>:-O2;-ftree-vectorize;-fvect-cost-model=dynamic>")
+  # Vectorised tails would nearly double these many loops.
+  set_property(SOURCE src/ops/map/compare.c src/ops/map/bitwise.c src/ops/reduce/distance.c APPEND
+    PROPERTY COMPILE_OPTIONS --param=vect-epilogues-nomask=0)
 endif()
 
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects>)

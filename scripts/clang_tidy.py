@@ -11,7 +11,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-GCC_ONLY = re.compile(r" (-fno-(ipa|split|schedule)-|--param=)[\w=-]+")
+GCC_ONLY = re.compile(r" (-fno-(ipa|split|schedule)-|-fvect-|--param=)[\w=-]+")
 
 
 def output_of(command: list[str], folder: str = ".") -> str:

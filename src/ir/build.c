@@ -12,6 +12,15 @@ static bool has_narrow_args(const wick_op *op, wick_ir_value *const *args, size_
   return false;
 }
 
+// The exporter writes index_add as a put that accumulates, and eager keeps its sums in float32.
+// Sorting is just faster so.
+static bool widens_halves(const wick_op *op, wick_ir_value *const *args) {
+  bool accumulates = (op == &wick_op_index_put || op == &wick_op_put) && args[3]->operand.integer;
+  return (accumulates || op == &wick_op_topk || op == &wick_op_sort ||
+          op == &wick_op_sort_stable) &&
+         wick_is_half(wick_ir_tensor(args[0])->dtype);
+}
+
 // Calls the op again on wide arguments. The narrow call has checked them, and given the dtypes.
 static void call_widened(wick_graph *graph, wick_node *narrow, wick_ir_value **outs) {
   wick_ir_value *args[WICK_MAX_ARGS];
@@ -67,7 +76,7 @@ bool wick_graph_call(wick_graph *graph, const wick_op *op, wick_ir_value *const 
   wick_node *node = wick_graph_insert_or_defer(graph, op, args, arg_count, dtypes, out_count);
   if (!node) return false;
   for (size_t i = 0; i < out_count; i++) outs[i] = wick_node_out(graph, node, (int)i);
-  if (op->widens && has_narrow_args(op, args, arg_count)) {
+  if ((op->widens && has_narrow_args(op, args, arg_count)) || widens_halves(op, args)) {
     call_widened(graph, node, outs);
   } else if (graph->folds_constants) {
     wick_graph_fold(graph, node);

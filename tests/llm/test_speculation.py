@@ -141,6 +141,61 @@ def test_a_model_whose_tokens_see_later_ones_decodes_plainly():
         }
 
 
+class Positioned(nn.Module):
+    """Each token is multiplied by a function of the tokens' positions and embeddings."""
+
+    def __init__(self, factor, takes_all):
+        super().__init__()
+        torch.manual_seed(0)
+        self.factor, self.takes_all = factor, takes_all
+        self.table, self.head = nn.Embedding(8, 32), nn.Linear(32, 8)
+        self.register_buffer("cache", torch.zeros(1, 1, 64, 32))
+
+    def forward(self, tokens, positions):
+        if not self.takes_all:
+            positions = positions + torch.arange(tokens.shape[1])
+        x = self.table(tokens)
+        x = x * self.factor(positions, x)
+        self.cache[:, :, positions] = x[:, None]
+        is_seen = torch.arange(64) <= positions[:, None]
+        found = F.scaled_dot_product_attention(x[:, None], self.cache, self.cache, is_seen)
+        return self.head(found[:, 0])
+
+
+def sign(positions):
+    return torch.where(positions > 30, -1.0, 1.0).reshape(-1, 1)
+
+
+FACTORS = {
+    "each position": lambda at, _: sign(at),
+    "counted from the first": lambda at, _: sign(at[0] + torch.arange(at.shape[0])),
+    "the last position": lambda at, _: sign(at[-1]),
+    "a slice of the last": lambda at, _: sign(at[-1:]),
+    "the first position": lambda at, _: sign(at[0]),
+    "counted from 0": lambda at, _: sign(torch.arange(at.shape[0]) * 31),
+    "the count": lambda at, _: sign(at + at.shape[0]),
+    "flipped positions": lambda at, _: sign(at.flip(0)),
+    "the first token": lambda _, x: x[:, 0].sign(),
+    "the token before": lambda _, x: F.pad(x, (0, 0, 1, -1), value=1),
+}
+
+
+@pytest.mark.parametrize("takes_all", [False, True])
+@pytest.mark.parametrize("name", FACTORS)
+def test_a_token_that_meets_anothers_values_is_not_guessed(name, takes_all):
+    length = torch.export.Dim("length", max=16)
+    inputs = torch.zeros(1, 3, dtype=torch.long), torch.arange(3 if takes_all else 1)
+    shapes = [{1: length}, {0: length} if takes_all else None]
+    module = Positioned(FACTORS[name], takes_all)
+    model = wick.load(harness.export(module, *inputs, dynamic_shapes=shapes))
+    plain, guessed = (
+        finish(wick.LLM(model, context=64, **options), [1, 2, 1, 2], ignore_end=True)
+        for options in ({"speculate": False}, {})
+    )
+    assert guessed.tokens == plain.tokens
+    assert (guessed.guessed_tokens > 0) == (name in list(FACTORS)[:2])
+
+
 def outcome(answer):
     return answer.tokens, answer.text, answer.end, answer.reused_tokens
 

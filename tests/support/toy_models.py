@@ -68,7 +68,7 @@ class Decoder(nn.Module):
         held = torch.arange(self.cache.shape[2])
         if self.kind == "ring":
             self.cache[:, :, positions % RING] = heads
-            held = positions[-1] - (positions[-1] - held) % RING
+            held = positions[:, None] - (positions[:, None] - held) % RING
             held = torch.where(held < 0, CONTEXT, held)
         else:
             self.cache.index_copy_(2, positions, heads)

@@ -22,6 +22,7 @@ static const wick_pass lowering[] = {
     {WICK_SWEEP(narrow_weights)},
     {WICK_SWEEP(pair_convolutions)},
     {WICK_SWEEP(narrow_steps)},
+    {WICK_SWEEP(lay_pools_last)},
     {WICK_PASS(fuse_token_quantization)},
     {WICK_SWEEP(remove_image_views)},
     {WICK_PASS(narrow_caches)},

@@ -20,7 +20,7 @@ static wick_status all_rows_view(const wick_call *call, wick_view *view) {
   return WICK_OK;
 }
 
-static const wick_op all_rows = {.names = {"wick::all_rows"}, WICK_VIEW(all_rows_view)};
+const wick_op wick_op_all_rows = {.names = {"wick::all_rows"}, WICK_VIEW(all_rows_view)};
 
 static bool has_rows(const wick_tensor *t, size_t rows) {
   return t && t->rank >= 2 && wick_size(t, -2) == (int64_t)rows &&
@@ -72,7 +72,7 @@ static bool lift_from(const wick_plan *plan, int32_t slice, wick_step *steps, bo
       continue;
     }
     if (i == slice || (is_reshape(op) && leaves_one_row(&call, 1))) {
-      steps[i].op = &all_rows;
+      steps[i].op = &wick_op_all_rows;
     } else if (counts[false] || wick_step_isolation(plan, i, 1) != WICK_ISOLATION_ROWS) {
       return false;
     }

@@ -10,4 +10,7 @@
 wick_status wick_lift_slice(const wick_plan *plan, wick_id logits, size_t tokens, wick_arena *arena,
                             const wick_program **lifted, wick_error *error);
 
+// Stands in the slice's place.
+extern const wick_op wick_op_all_rows;
+
 #endif

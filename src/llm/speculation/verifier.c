@@ -2,7 +2,7 @@
 
 #include "llm/speculation/isolation.h"
 #include "llm/speculation/lift.h"
-#include "runtime/session.h"
+#include "llm/speculation/positions.h"
 
 static wick_session_method *method_of(const wick_verifier *self) {
   return &self->network->session->methods[self->network->decode.index];
@@ -72,6 +72,19 @@ static wick_session_block *new_plans(const wick_verifier *self) {
   return blocks;
 }
 
+// Sizes that were equal at their bounds may not be now.
+static wick_status check_run(const wick_verifier *self, size_t guesses, wick_error *error) {
+  const wick_compiled_method *method = method_of(self)->method;
+  const wick_session_block *plans = self->plans[guesses];
+  for (int32_t i = 0; i < method->block_count; i++)
+    WICK_TRY(check_steps(&plans[i].plan, guesses + 1, error));
+  if (guesses == 0) return WICK_OK;
+  wick_arena scratch = wick_temporary_arena(self->arena->memory);
+  wick_status status = wick_follow_positions(method, plans, guesses + 1, &scratch, error);
+  wick_arena_free(&scratch);
+  return status;
+}
+
 wick_status wick_verifier_run(wick_verifier *self, const int32_t *tokens, size_t start,
                               size_t guesses, wick_logits *rows, wick_error *error) {
   wick_session_method *method = method_of(self);
@@ -87,10 +100,7 @@ wick_status wick_verifier_run(wick_verifier *self, const int32_t *tokens, size_t
   cpu->isolated_tokens = 0;
   method->blocks = own;
 
-  // Sizes that were equal at their bounds may not be now.
-  for (int32_t i = 0; status == WICK_OK && i < method->method->block_count; i++) {
-    if (!self->is_checked[guesses]) status = check_steps(&plans[i].plan, guesses + 1, error);
-  }
+  if (status == WICK_OK && !self->is_checked[guesses]) status = check_run(self, guesses, error);
   self->is_checked[guesses] |= status == WICK_OK;
   if (status == WICK_UNSUPPORTED) self->most_guesses = 0;
   return status;

@@ -3,9 +3,11 @@
 #include <math.h>
 
 #include "kernels/gemm/f32.h"
+#include "kernels/simd/names.h"
 #include "kernels/vector/cast.h"
 #include "kernels/vector/elementwise.h"
 #include "ops/core/copy.h"
+#include "ops/core/cursor.h"
 #include "ops/core/gemm_grid.h"
 #include "ops/core/map.h"
 #include "ops/core/walk.h"
@@ -98,6 +100,8 @@ WICK_COMPLEX_LOOP(finish_c128,
 WICK_LOOP(finish_i64, int64_t,
           (uint64_t)a *whole_factor(chunk, ADDMM_ALPHA) +
               (uint64_t)b * whole_factor(chunk, ADDMM_BETA))
+
+enum { TINY_PRODUCT = 64 };  // multiply-adds
 
 typedef struct matmul_job {
   const wick_call *call;
@@ -231,6 +235,39 @@ static wick_status add_addend(const wick_call *call) {
                 : WICK_OK;
 }
 
+// A kernel's call would cost more than such a product.
+static bool is_tiny(const matmul_job *job) {
+  int64_t area = wick_size_mul(wick_size(&job->a, -2), wick_size(&job->b, -1));
+  return !WICK_DEVICE && job->a.dtype == WICK_FLOAT32 && job->summands == 1 &&
+         wick_size_mul(area, wick_size(&job->a, -1)) <= TINY_PRODUCT;
+}
+
+static void multiply_tiny(const void *context, int64_t begin, int64_t end, size_t worker) {
+  (void)worker;
+  const matmul_job *job = context;
+  int64_t rows = wick_size(&job->a, -2), depth = wick_size(&job->a, -1),
+          columns = wick_size(&job->b, -1), a_row = wick_stride(&job->a, -2),
+          a_depth = wick_stride(&job->a, -1), b_depth = wick_stride(&job->b, -2),
+          b_column = wick_stride(&job->b, -1);
+  wick_cursor left = wick_cursor_at(&job->a_batch, begin),
+              right = wick_cursor_at(&job->b_batch, begin);
+  float *c = wick_at(wick_out(job->call, 0), begin * rows * columns);
+  for (; begin < end; begin++, wick_cursor_next(&left), wick_cursor_next(&right)) {
+    const float *a = (const float *)job->a.data + left.offset,
+                *b = (const float *)job->b.data + right.offset;
+    for (int64_t row = 0; row < rows; row++) {
+      for (int64_t column = 0; column < columns; column++) {
+        float sum = 0;
+        for (int64_t k = 0; k < depth; k++) {
+          KEEP_TURNS_APART(k);
+          sum += a[row * a_row + k * a_depth] * b[k * b_depth + column * b_column];
+        }
+        *c++ = sum;
+      }
+    }
+  }
+}
+
 static wick_status matmul_run(const wick_call *call) {
   matmul_job job = {.call = call};
   read_operands(call, &job.a, &job.b);
@@ -248,6 +285,10 @@ static wick_status matmul_run(const wick_call *call) {
   WICK_TRY(wick_broadcast(call, &batch, &b_batch));
   job.a_batch = wick_tensor_expand(&a_batch, &batch);
   job.b_batch = wick_tensor_expand(&b_batch, &batch);
+  if (is_tiny(&job)) {
+    WICK_TRY(wick_run_parallel(call, wick_numel(&batch), 2 * TINY_PRODUCT, multiply_tiny, &job));
+    return add_addend(call);
+  }
   wick_gemm_grid grid = {.call = call,
                          .batch = wick_numel(&batch) / job.summands,
                          .rows = wick_size(&job.a, -2),

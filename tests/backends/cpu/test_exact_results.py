@@ -7,7 +7,7 @@ from torch.nn import functional as F
 
 import structured
 import wick
-from harness import Cases, check_cases, compare, export, sample, steps
+from harness import Cases, assert_close, check_cases, compare, export, isas, load, sample, steps
 from pass_harness import After, batch_norm, both_kinds, computed, weighted
 
 EXACT = {"rtol": 0, "atol": 0}
@@ -186,3 +186,17 @@ def test_a_direct_tile_takes_the_whole_epilogue():
         cases = [(After(layer, form), x.clone(), z.clone()) for form in forms]
         path = check_cases(cases, rtol=1e-5, atol=2e-5)
         assert steps(path, x, z, x, z).count("wick::winograd") == 2
+
+
+def test_an_infinite_depthwise_weight_gives_the_nans_of_float64():
+    layers = [
+        nn.Conv2d(24, 24, 3, 1, 1, groups=24),
+        nn.ConvTranspose2d(24, 24, 4, 2, 1, groups=24),
+    ]
+    for layer in layers:
+        layer.weight.data[3, 0, 0, 0] = torch.inf
+    module = Cases([(layer, torch.rand(1, 24, 10, 10) + 1) for layer in layers])
+    path = export(module, *module.inputs)
+    expected = [y.detach().float() for y in module.double()(*(x.double() for x in module.inputs))]
+    for isa in isas():
+        assert_close(load(path, isa).run(*module.inputs), expected, isa)

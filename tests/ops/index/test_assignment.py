@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch import nn
 
+import harness
 from harness import channels_last, check_cases, sample
 from one_call import check_both_refuse
 
@@ -51,3 +52,12 @@ def test_instance_norm():
         nn.init.normal_(parameter)
     x = sample(2, 3, 5, 7) + 2
     check_cases([(affine, x), (affine, channels_last(x)), (nn.InstanceNorm1d(3), sample(1, 3, 9))])
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=harness.name_of)
+def test_index_add_sums_halves_in_float32(dtype):
+    ones, places = torch.ones(3000, 2, dtype=dtype), torch.zeros(3000, dtype=torch.long)
+    inputs = torch.zeros(4, 2, dtype=dtype), places, ones
+    path = harness.export(lambda x, index, values: x.index_add(0, index, values), *inputs)
+    expected = torch.zeros(4, 2).index_add(0, places, ones.float()).to(dtype)
+    harness.compare(path, [(inputs, expected)], rtol=0, atol=0)

@@ -360,3 +360,11 @@ def test_bad_arguments_that_eager_does_not_check():
     args = (IMAGE, IMAGE, torch.ones(2, 2, 3, 3), [2], *PLAIN_WINDOW, [True] * 3)
     with pytest.raises(wick.Error, match="the convolution gives"):
         wick.call("aten::convolution_backward.out", *args)
+
+
+def test_large_windows_on_planes_and_tiny_batched_products():
+    pools = [torch.nn.MaxPool2d(13, 1, 6, return_indices=True), torch.nn.AvgPool2d((7, 5), 2, 2)]
+    cases = [(pool, sample(2, 19, 20, 17)) for pool in pools]
+    cases.append((torch.nn.MaxPool3d(3, 2, 1), sample(1, 9, 6, 7, 8)))
+    cases.append((lambda a, b: a.mT @ b, sample(5, 300, 3, 4), sample(300, 3, 2)))
+    check_cases(cases)

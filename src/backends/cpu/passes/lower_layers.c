@@ -78,11 +78,18 @@ wick_ir_value *wick_widen_layers(wick_graph *graph, wick_node *node) {
              : wick_split_casts(graph, node);
 }
 
+// The depthwise kernels skip some of the padding and multiply zeros of their own, which would show
+// beside an infinite weight.
+static bool is_depthwise(const wick_graph *graph, const wick_node *node, const wick_layer *layer) {
+  const wick_ir_value *weight = wick_node_arg(graph, node, WICK_LAYER_WEIGHT);
+  return wick_depthwise_suits(layer) && (!weight->is_constant || wick_has_finite_elements(weight));
+}
+
 static wick_ir_value *lower_convolution(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   const wick_op *op = wick_is_blockwise_layer(layer.params) ? &wick_op_blockwise_conv
-                      : wick_depthwise_suits(&layer)        ? &wick_op_inverted_residual
+                      : is_depthwise(graph, node, &layer)   ? &wick_op_inverted_residual
                       : layer.params->is_transposed         ? &wick_op_transposed_conv
                                                             : &wick_op_packed_conv;
   bool casts_input = wick_layer_casts_input(&layer);

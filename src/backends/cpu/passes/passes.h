@@ -14,6 +14,7 @@ wick_visit wick_fuse_horizontally;
 wick_visit wick_fuse_inverted_residuals;
 wick_visit wick_fuse_squeeze_excite;
 wick_visit wick_lay_columns_flat;
+wick_visit wick_lay_pools_last;
 wick_visit wick_lower_layers;
 wick_visit wick_merge_groups;
 wick_visit wick_narrow_filters;
