@@ -17,7 +17,7 @@ wick_ir_value *wick_lay_pools_last(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   int64_t reads = wick_numel(out), taps = 1;
   for (int i = 0; i < axes; i++)
-    taps = wick_size_mul(taps, wick_arg_int_at(&call, 1, i % wick_arg_length(&call, 1)));
+    taps = wick_size_mul(taps, wick_arg_int_at(&call, 1, wick_arg_length(&call, 1) > 1 ? i : 0));
   if (taps < FEWEST_TAPS || wick_size_mul(reads, taps) / 3 < wick_numel(t)) return NULL;
   static const int orders[2][5] = {{0, 2, 3, 1}, {0, 2, 3, 4, 1}};
   wick_graph_set_arg(graph, node, 0, wick_graph_layout(graph, input, orders[axes - 2]));
