@@ -19,6 +19,14 @@ void *memset(void *to, int byte, size_t count) {
   return to;
 }
 
+int memcmp(const void *left, const void *right, size_t count) {
+  const unsigned char *a = left, *b = right;
+  for (size_t i = 0; i < count; i++) {
+    if (a[i] != b[i]) return a[i] - b[i];
+  }
+  return 0;
+}
+
 long lrintf(float x) { return _mm_cvtss_si64(_mm_set_ss(x)); }
 
 __attribute__((target("sse4.1"))) float rintf(float x) {
