@@ -196,7 +196,7 @@ def test_the_amalgamation_gives_the_librarys_bits(user, source, prefix, tmp_path
         return user.types("\n".join(commands), folder)
 
     def operators(program):
-        return set(re.findall(rb"::[\w.]+\0", program.read_bytes()))
+        return set(re.findall(rb"[a-z_]{4}::[\w.]+\0", program.read_bytes()))
 
     assert outputs(source / "app") == outputs(tmp_path)
     assert operators(source / "app/first") == operators(tmp_path / "first")
