@@ -134,7 +134,8 @@ def compare(
         for model, row in rows.items():
             print(f"{model} {report.on_threads(threads)}", file=sys.stderr, flush=True)
             for dtype, paths in files[model].items():
-                for name, outcome in race(paths, threads, rounds, avx2).items():
+                outcomes = race(paths, threads, rounds, avx2)
+                for name, outcome in outcomes.items():
                     complaints = notes if name == EXECUTORCH else failures
                     where = f"{name} on {model} in {dtype}"
                     if isinstance(outcome, str):
@@ -142,6 +143,11 @@ def compare(
                         continue
                     row.results[dtype, name] = outcome
                     if dtype in FILES and outcome.error > MOST_ERROR * row.eager_errors[dtype]:
+                        peer = outcomes.get(EXECUTORCH)
+                        if name == WICK_FILES[1] and isinstance(peer, Result):
+                            # The exporter rounds this file's weights again, for both runtimes.
+                            is_the_files = peer.error > MOST_ERROR * row.eager_errors[dtype]
+                            complaints = notes if is_the_files else failures
                         complaints.append(f"{where} differs from float32 by {outcome.error:.1e}")
         parts += markdown(rows, threads)
     if remarks := notes + failures:

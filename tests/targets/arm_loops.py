@@ -94,10 +94,10 @@ def cycles(loop, core):
 
 
 def estimates(binary, function):
-    """Multiply-adds in a cycle on each core, or None."""
+    """Multiply-adds in a cycle on each core, or 0."""
     loop = busiest_loop(binary, function)
     turns = (cycles(loop, core) for core in CORES.values())
-    return [each and multiply_adds(loop) / each for each in turns]
+    return [multiply_adds(loop) / each if each else 0 for each in turns]
 
 
 if __name__ == "__main__":

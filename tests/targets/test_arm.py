@@ -61,7 +61,7 @@ def test_inner_loops_are_as_documented(folder):
     for title, function in arm_loops.LOOPS.items():
         assert not arm_loops.spills(arm_loops.busiest_loop(program, function)), function
         cells = re.search(rf"^\| {title} \|(.*)\|$", page, re.M)[1].split("|")
-        figures = [float(cell) if cell.strip() else None for cell in cells]
+        figures = [float(cell.strip() or 0) for cell in cells]
         assert arm_loops.estimates(program, function) == pytest.approx(figures, rel=0.06), title
 
 

@@ -3,7 +3,7 @@
 #include "kernels/vector/transpose.h"
 #include "ops/core/walk.h"
 
-enum { BLOCK_ELEMENTS = 4096, TRANSPOSE_COLUMNS = 64, TINY_BLOCK = 64 };
+enum { BLOCK_ELEMENTS = 4096, TRANSPOSE_COLUMNS = 64, TINY_BLOCK = 32 };
 
 typedef struct copy_job {
   wick_walk walk;
@@ -40,6 +40,10 @@ void wick_copy(const wick_cpu_context *cpu, const wick_tensor *to, const wick_te
   // If the two sides are adjacent along different dimensions, tiles over both keep the cache warm.
   for (int d = 1; d < walk->rank && walk->strides[1][0] > wick_item_size(from); d++) {
     if (walk->strides[1][d] != wick_item_size(from)) continue;
+    // Such tiles would write a few bytes to each of many lines of one cache set.
+    if (d > 1 && walk->sizes[0] * wick_item_size(to) < 16 && walk->strides[0][d] % 1024 == 0 &&
+        walk->sizes[0] * walk->sizes[1] >= TINY_BLOCK)
+      break;
     wick_walk_swap_dims(walk, 1, d);
     walk->block_columns = wick_min(walk->sizes[0], TRANSPOSE_COLUMNS);
     walk->block_rows = wick_round_up(BLOCK_ELEMENTS / walk->block_columns, 16);

@@ -1,5 +1,7 @@
 #include "backends/cpu/layers/gemm.h"
 
+#include <string.h>
+
 #include "kernels/vector/cast.h"
 
 enum { RESIDENT_ROWS = 256, PASSING_ROW_BYTES = 24 << 10 };
@@ -184,12 +186,17 @@ static void excite_halves(const wick_layer_gemm *gemm, const wick_gemm_block *bl
   wick_isa isa = gemm->cpu->isa;
   wick_dtype given = gemm->input_dtype, read = wick_products[gemm->kernel.product].a;
   int64_t depth = gemm->whole.depth, size = wick_dtypes[given].size;
+  int64_t together = wick_max(RUN / wick_max(depth, 1), 1),
+          total = block->rows * depth;  // short rows are joined
   float factors[RUN], x[RUN];
   for (int64_t k = 0; k < depth; k += RUN) {
-    int64_t count = wick_min(depth - k, RUN);
+    int64_t part = wick_min(depth - k, RUN);
     const char *scales = (const char *)gemm->excite_scale + (block->batch * depth + k) * size;
-    wick_cast(isa, wick_dense_row(factors, WICK_FLOAT32), wick_dense_row(scales, given), count);
-    for (int64_t at = k; at < block->rows * depth; at += depth) {
+    wick_cast(isa, wick_dense_row(factors, WICK_FLOAT32), wick_dense_row(scales, given), part);
+    for (int64_t i = 1; i < together; i++)
+      memcpy(factors + i * depth, factors, (size_t)depth * sizeof(float));
+    for (int64_t at = k; at < total; at += together * depth) {
+      int64_t count = wick_min(together * part, total - at);
       float *y = read == WICK_FLOAT32 ? (float *)block->scratch + at : x;
       if (given != WICK_FLOAT32) wick_halves[isa]->widen(given, count, a + at * size, y);
       wick_f32_binary[isa](WICK_BINARY_MUL, count,
