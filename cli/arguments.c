@@ -31,6 +31,20 @@ typedef enum flag_id {
   TOP,
   DUMP,
   STOP_AT_NAN,
+  STREAM,
+  LANGUAGE,
+  TRANSLATE,
+  FORMAT,
+  TIMESTAMPS,
+  TRANSCRIPT,
+  HOST,
+  PORT,
+  API_KEY_FILE,
+  ALLOW_ORIGIN,
+  PARALLEL,
+  QUEUE,
+  SERVED_NAME,
+  MEL,
   AGAINST,
   TOLERANCE,
   HTML,
@@ -47,7 +61,10 @@ typedef enum flag_id {
   NO_SPECULATION,
   PROMPT,
   CONTROL_TOKENS,
+  LOGPROBS,
   SYSTEM,
+  IMAGE,
+  AUDIO,
   CHAT_FORMAT,
   VARIABLE,
   MAX_TOKENS,
@@ -56,6 +73,8 @@ typedef enum flag_id {
   TOP_P,
   MIN_P,
   PENALTY,
+  LOGIT_BIAS,
+  SCHEMA,
   TEXT_SEED,
   STOP,
   JSON,
@@ -74,6 +93,7 @@ typedef enum flag_id {
   OPS,
   PRESET,
   RESIZE,
+  LETTERBOX,
   CROP,
   MEAN,
   STD,
@@ -83,6 +103,7 @@ typedef enum flag_id {
 
 // getopt_long gives 1 for an operand and a letter for a short flag, so ids start after those.
 enum { OPERAND = 1, FIRST_ID = 256, MAX_THREADS = 256, MAX_PENALTY = 1000000 };
+enum { MAX_PARALLEL = 64, MAX_QUEUE = 1024 };
 
 static const struct flag {
   unsigned group;
@@ -107,6 +128,38 @@ static const struct flag {
     [TOP] = {OUTPUT_FLAGS, "top", "K", "print the K best classes (default with --labels: 5)"},
     [DUMP] = {OUTPUT_FLAGS, "dump", "DIR", "write what each step makes into a new folder"},
     [STOP_AT_NAN] = {OUTPUT_FLAGS, "stop-at-nan", NULL, "fail at the first step that makes a NaN"},
+    [STREAM] = {OUTPUT_FLAGS, "stream", NULL,
+                "feed a recording frame by frame, and keep the state"},
+    [LANGUAGE] = {SPEECH_FLAGS, "language", "NAME",
+                  "the one spoken, as in de or German (default: detected)"},
+    [TRANSLATE] = {SPEECH_FLAGS, "translate", NULL, "write English, whatever is spoken"},
+    [FORMAT] = {SPEECH_FLAGS, "format", "NAME",
+                "text (the default), or srt, vtt or json with timestamps"},
+    [TIMESTAMPS] = {SPEECH_FLAGS, "timestamps", NULL, "decode with timestamps, for plain text too"},
+    [TRANSCRIPT] = {SPEECH_FLAGS, "output", "FILE",
+                    "write there, in the format that its ending names"},
+    [HOST] = {SERVE_FLAGS, "host", "ADDRESS",
+              "listen there (default: 127.0.0.1); beyond loopback, with a key"},
+    [PORT] = {SERVE_FLAGS, "port", "N",
+              "listen on this port, or with 0 on a free one (default: 8000)"},
+    [API_KEY_FILE] = {SERVE_FLAGS, "api-key-file", "FILE",
+                      "the key that clients must give (default: $WICK_API_KEY)"},
+    [ALLOW_ORIGIN] = {SERVE_FLAGS, "allow-origin", "ORIGIN",
+                      "let web pages from there call it; may be repeated"},
+    [PARALLEL] = {SERVE_FLAGS, "parallel", "N", "answer N requests at a time (default: 4)"},
+    [QUEUE] = {SERVE_FLAGS, "queue", "N", "let N more wait, and refuse the rest (default: 64)"},
+    [SERVED_NAME] = {SERVE_FLAGS, "name", "NAME",
+                     "the model's id in the API (default: the file's name)"},
+    [MEL] = {SPEECH_FLAGS | SERVE_FLAGS, "mel", "FILE",
+             "a .pte file that makes the features of audio"},
+    [LOGPROBS] = {PROMPT_FLAGS, "logprobs", "K",
+                  "with --json: each token's log-probability, and the K highest"},
+    [IMAGE] = {CHAT_FLAGS, "image", "FILE", "a picture for the first message; may be repeated"},
+    [AUDIO] = {CHAT_FLAGS, "audio", "FILE", "a recording for the first message; may be repeated"},
+    [LOGIT_BIAS] = {TEXT_FLAGS, "logit-bias", "ID=X", "add X to a token's logit; may be repeated"},
+    [SCHEMA] = {TEXT_FLAGS, "schema", "FILE", "hold each answer to this JSON schema"},
+    [LETTERBOX] = {IMAGE_FLAGS, "letterbox", NULL,
+                   "or fit it whole into the model's size, with grey bars"},
     [AGAINST] = {DIFF_FLAGS, "against", "WAY",
                  "exported (the default), or a value of WICK_CPU such as scalar"},
     [TOLERANCE] = {DIFF_FLAGS, "tolerance", "X",
@@ -120,20 +173,21 @@ static const struct flag {
     [TRUNCATE] = {CALL_FLAGS, "truncate", NULL, "cut a text that is too long for the model"},
     [TEXT_INPUTS] = {CALL_FLAGS, "text-inputs", "LIST",
                      "their order, as in ids,types,mask (default: found by trying)"},
-    [TOKENIZER] = {TEXT_FLAGS | CALL_FLAGS, "tokenizer", "FILE",
+    [TOKENIZER] = {TEXT_FLAGS | CALL_FLAGS | SPEECH_FLAGS | SERVE_FLAGS, "tokenizer", "FILE",
                    "or its folder (default: the model's folder)"},
-    [TEXT_METHOD] = {TEXT_FLAGS, "method", "NAME",
+    [TEXT_METHOD] = {TEXT_FLAGS | SERVE_FLAGS, "method", "NAME",
                      "the method that answers, such as a LoRA adapter's"},
-    [CONTEXT] = {TEXT_FLAGS, "context", "N",
+    [CONTEXT] = {TEXT_FLAGS | SERVE_FLAGS, "context", "N",
                  "hold at most N tokens (default: as many as the model)"},
-    [DRAFT] = {TEXT_FLAGS, "draft", "FILE", "a smaller model that guesses tokens for this one"},
-    [NO_SPECULATION] = {TEXT_FLAGS, "no-speculation", NULL,
+    [DRAFT] = {TEXT_FLAGS | SERVE_FLAGS, "draft", "FILE",
+               "a smaller model that guesses tokens for this one"},
+    [NO_SPECULATION] = {TEXT_FLAGS | SERVE_FLAGS, "no-speculation", NULL,
                         "never guess tokens; the answers are the same"},
     [PROMPT] = {PROMPT_FLAGS, "prompt", "TEXT", "the text to continue"},
     [CONTROL_TOKENS] = {PROMPT_FLAGS | CALL_FLAGS, "control-tokens", NULL,
                         "read names such as <s> in the text as tokens"},
     [SYSTEM] = {CHAT_FLAGS, "system", "TEXT", "the system message"},
-    [CHAT_FORMAT] = {CHAT_FLAGS, "chat-format", "NAME",
+    [CHAT_FORMAT] = {CHAT_FLAGS | SERVE_FLAGS, "chat-format", "NAME",
                      "chatml, llama3, gemma, phi3, phi4 or phi4-mini (default: its template)"},
     [VARIABLE] = {CHAT_FLAGS, "variable", "NAME=X",
                   "for the template, as in enable_thinking=false; may be repeated"},
@@ -153,18 +207,17 @@ static const struct flag {
     [ETDUMP] = {TRACE_FLAGS, "etdump", "FILE",
                 "also write an ETDump that ExecuTorch's Inspector opens"},
     [METHOD] = {CALL_FLAGS, "method", "NAME", "the method to run (default: forward)"},
-    [THREADS] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "threads", "N",
+    [THREADS] = {ENGINE_FLAGS | INSPECT_FLAGS, "threads", "N",
                  "threads to run on (default, or 0: one per CPU)"},
-    [DATA] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS | IR_FLAGS, "data", "FILE",
+    [DATA] = {ENGINE_FLAGS | INSPECT_FLAGS | IR_FLAGS, "data", "FILE",
               "a .ptd file of external weights; may be repeated"},
-    [MEMORY_LIMIT] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "memory-limit", "MIB",
+    [MEMORY_LIMIT] = {ENGINE_FLAGS | INSPECT_FLAGS, "memory-limit", "MIB",
                       "refuse a model, or a run, that needs more"},
-    [MMAP] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS, "mmap", NULL,
+    [MMAP] = {ENGINE_FLAGS | INSPECT_FLAGS, "mmap", NULL,
               "map the model's files, which must then not be written"},
-    [PRECISION] = {MODEL_FLAGS | TEXT_FLAGS | INSPECT_FLAGS | IR_FLAGS, "precision", "NAME",
+    [PRECISION] = {ENGINE_FLAGS | INSPECT_FLAGS | IR_FLAGS, "precision", "NAME",
                    "exact (the default), or half for 16-bit weights, caches and products"},
-    [NO_OPTIMIZE] = {MODEL_FLAGS | TEXT_FLAGS, "no-optimize", NULL,
-                     "run the operators as they were exported"},
+    [NO_OPTIMIZE] = {ENGINE_FLAGS, "no-optimize", NULL, "run the operators as they were exported"},
     [SKIP_PASS] = {MODEL_FLAGS | EMBED_FLAGS | IR_FLAGS, "skip-pass", "PASS",
                    "leave out a pass of wick ir --list; may be repeated"},
     [STOP_AFTER] = {MODEL_FLAGS | EMBED_FLAGS | IR_FLAGS, "stop-after", "PASS",
@@ -268,6 +321,13 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
     case NO_SPECULATION: self->never_guesses = true; return true;
     case PROMPT: self->prompt = text; return true;
     case CONTROL_TOKENS: answer->flags |= WICK_ANSWER_CONTROL_TOKENS; return true;
+    case LOGPROBS:
+      self->wants_logprobs = true;
+      return parse_number(id, text, 0, INT32_MAX, &self->top_logprobs);
+    case LOGIT_BIAS: self->logit_biases[self->logit_bias_count++] = text; return true;
+    case SCHEMA: self->schema = text; return true;
+    case IMAGE: self->images[self->image_count++] = text; return true;
+    case AUDIO: self->recordings[self->recording_count++] = text; return true;
     case SYSTEM: self->system = text; return true;
     case CHAT_FORMAT: answer->chat_format = text; return true;
     case VARIABLE:
@@ -294,9 +354,24 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
   REQUIRE(!flags[id].value || *text, "--%s needs a value", flags[id].name);
   if (id >= TOKENIZER && id <= STOP) return set_text_flag(self, id, text);
   switch (id) {
+    case STREAM: self->streams = true; return true;
+    case LANGUAGE: self->language = text; return true;
+    case TRANSLATE: self->translates = true; return true;
+    case FORMAT: self->format = text; return true;
+    case TIMESTAMPS: self->has_timestamps = true; return true;
+    case MEL: self->mel = text; return true;
+    case HOST: self->host = text; return true;
+    case PORT: return parse_number(id, text, 0, UINT16_MAX, &self->port);
+    case API_KEY_FILE: self->api_key_file = text; return true;
+    case ALLOW_ORIGIN: self->origins[self->origin_count++] = text; return true;
+    case PARALLEL: return parse_number(id, text, 1, MAX_PARALLEL, &self->parallel);
+    case QUEUE: return parse_number(id, text, 0, MAX_QUEUE, &self->queue);
+    case LETTERBOX: self->image.is_letterbox = true; return true;
+    case TRANSCRIPT:
     case FOLDER:
     case OUTPUT: self->output = text; return true;
     case TARGET: return parse_target(text, self);
+    case SERVED_NAME:
     case NAME: self->name = text; return true;
     case MAX_RAM: return parse_number(id, text, 1, INT64_MAX, &self->max_ram);
     case QUANTIZED_IO: self->quantizes_ports = true; return true;
@@ -400,20 +475,31 @@ static bool parse_words(int argc, char **argv, const struct option *options, arg
   return true;
 }
 
+static const char **new_list(int room) {
+  return (const char **)allocate_zeroed((size_t)room, sizeof(const char *));
+}
+
 bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
-  *out = (arguments){
-      .method = "forward",
-      .sample_rate = DEFAULT_SAMPLE_RATE,
-      .against = "exported",
-      .tolerance = -1,
-      .rtol = 0.01,
-      .atol = 0.01,
-      .inputs = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-      .libraries = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-      .variables = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-      .skipped_passes = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-      .stops = (const char **)allocate_zeroed((size_t)argc, sizeof(const char *)),
-      .data = allocate_zeroed((size_t)argc, sizeof(wick_source))};
+  *out = (arguments){.method = "forward",
+                     .sample_rate = DEFAULT_SAMPLE_RATE,
+                     .against = "exported",
+                     .tolerance = -1,
+                     .host = "127.0.0.1",
+                     .port = 8000,
+                     .parallel = 4,
+                     .queue = 64,
+                     .rtol = 0.01,
+                     .atol = 0.01,
+                     .inputs = new_list(argc),
+                     .libraries = new_list(argc),
+                     .variables = new_list(argc),
+                     .skipped_passes = new_list(argc),
+                     .logit_biases = new_list(argc),
+                     .images = new_list(argc),
+                     .recordings = new_list(argc),
+                     .origins = new_list(argc),
+                     .stops = new_list(argc),
+                     .data = allocate_zeroed((size_t)argc, sizeof(wick_source))};
   struct option options[FLAG_COUNT + 2] = {{0}};
   list_options(groups, options);
   if (!parse_words(argc, argv, options, out)) return false;
@@ -424,13 +510,16 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
           argv[0]);
   REQUIRE(!(groups & EMBED_FLAGS) || (out->output && (out->has_target || out->is_for_loader)),
           "embed needs --target and --output; see wick embed --help");
-  REQUIRE(out->input_count == 0 || groups & CALL_FLAGS, "%s takes one file, but also got %s",
-          argv[0], out->inputs[0]);
+  REQUIRE(out->input_count == 0 || groups & (CALL_FLAGS | SPEECH_FLAGS),
+          "%s takes one file, but also got %s", argv[0], out->inputs[0]);
   REQUIRE(!out->text_count || !out->input_count,
           "--text gives all the inputs, but %s was given too", out->inputs[0]);
   REQUIRE(out->text_count || !(groups & CALL_FLAGS) ||
               !(out->tokenizer || out->truncates || out->text_roles.count || out->answer.flags),
           "--tokenizer, --truncate, --text-inputs and --control-tokens need --text");
+  REQUIRE(out->input_count == 1 || !(groups & SPEECH_FLAGS),
+          "%s needs a .pte file and one recording; see wick %s --help", argv[0], argv[0]);
+  REQUIRE(!out->wants_logprobs || out->wants_json, "--logprobs needs --json");
   REQUIRE(out->prompt || !(groups & PROMPT_FLAGS), "%s needs --prompt TEXT", argv[0]);
   return true;
 }
@@ -451,6 +540,10 @@ void arguments_free(arguments *self) {
   free((void *)self->inputs);
   free((void *)self->skipped_passes);
   free((void *)self->stops);
+  free((void *)self->logit_biases);
+  free((void *)self->images);
+  free((void *)self->recordings);
+  free((void *)self->origins);
   free((void *)self->variables);
   free(self->data);
   free(self->pipeline);

@@ -26,8 +26,11 @@ typedef enum flag_group {
   PROMPT_FLAGS = 1 << 11,
   CHAT_FLAGS = 1 << 12,
   IR_FLAGS = 1 << 13,
+  SPEECH_FLAGS = 1 << 14,
+  SERVE_FLAGS = 1 << 15,
   EMBED_FLAGS = 1 << 16,
   MODEL_FLAGS = CALL_FLAGS | LOAD_FLAGS,
+  ENGINE_FLAGS = MODEL_FLAGS | TEXT_FLAGS | SPEECH_FLAGS | SERVE_FLAGS,  // all that run a model
 } flag_group;
 
 // A flag that was not given is zero or NULL, unless its help names another default.
@@ -58,7 +61,7 @@ typedef struct arguments {
 
   const char *output, *labels, *dump;
   uint64_t top;
-  bool stops_at_nan;
+  bool stops_at_nan, streams;
 
   const char *against, *page;
   double tolerance;
@@ -88,6 +91,23 @@ typedef struct arguments {
   const char **stops, **variables;
   size_t variable_count;
   bool has_temperature, has_top_k, has_min_p, has_seed;
+
+  const char *schema;
+  const char **logit_biases;  // each is ID=X
+  size_t logit_bias_count;
+  uint64_t top_logprobs;
+  bool wants_logprobs;
+
+  const char **images, **recordings;  // for a chat's first message
+  size_t image_count, recording_count;
+
+  const char *mel, *language, *format;
+  bool translates, has_timestamps;
+
+  const char *host, *api_key_file;
+  const char **origins;
+  size_t origin_count;
+  uint64_t port, parallel, queue;
 } arguments;
 
 // `argv` starts at the command's name. Call `arguments_free` after a failure too.

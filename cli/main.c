@@ -10,9 +10,10 @@
 
 enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 
-static const command *const commands[] = {
-    &run_command,  &bench_command, &profile_command, &inspect_command,  &check_command,
-    &diff_command, &ir_command,    &chat_command,    &generate_command, &embed_command};
+static const command *const commands[] = {&run_command,        &bench_command, &profile_command,
+                                          &inspect_command,    &check_command, &diff_command,
+                                          &ir_command,         &chat_command,  &generate_command,
+                                          &transcribe_command, &serve_command, &embed_command};
 
 static void print_overview(FILE *stream) {
   fputs(
@@ -20,7 +21,7 @@ static void print_overview(FILE *stream) {
       "Commands:\n",
       stream);
   for (size_t i = 0; i < COUNT_OF(commands); i++) {
-    fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
   }
   fprintf(stream, "\nExample:\n  %s\n\n", commands[0]->example);
   fputs(

@@ -16,7 +16,7 @@ typedef struct preprocessing {
   image_size resize;  // with a height of zero, the width is the length of the shorter side
   image_size crop;
   channel_values mean, deviation;
-  bool is_imagenet, keeps_size;
+  bool is_letterbox, is_imagenet, keeps_size;
 } preprocessing;
 
 typedef struct image_fit {

@@ -1,0 +1,8 @@
+#include "commands/command.h"
+#include "report/messages.h"
+
+static bool run(const arguments *given) {
+  return FAIL("%s: this command is not built", given->model);
+}
+
+const command transcribe_command = {"transcribe", "", "", "", "", SPEECH_FLAGS | OPS_FLAGS, run};
