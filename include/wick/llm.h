@@ -50,6 +50,10 @@ WICK_API int32_t wick_tokenizer_find(const wick_tokenizer *tokenizer, wick_text 
 // names of a tiktoken file are its bytes, which need not be UTF-8.
 WICK_API wick_text wick_tokenizer_name(const wick_tokenizer *tokenizer, int32_t id);
 
+// What a token adds to a text, which may be a part of a character, and lives as long as the
+// tokenizer. A control token gives its name, and an id without a token gives no bytes.
+WICK_API wick_text wick_tokenizer_bytes(const wick_tokenizer *tokenizer, int32_t id);
+
 enum {
   WICK_ENCODE_NO_SPECIAL_TOKENS = 1,  // leave out those that go around a text, such as [CLS]
   WICK_ENCODE_CONTROL_TOKENS = 2,     // names such as [SEP] in a text become those tokens
@@ -161,6 +165,11 @@ enum {
   WICK_ANSWER_IGNORE_END = 1,      // go on after a token that ends a text or a turn
   WICK_ANSWER_NEW_CHAT = 2,        // wick_llm_chat: the messages replace the conversation
   WICK_ANSWER_CONTROL_TOKENS = 4,  // wick_llm_generate: names such as <s> become control tokens
+  WICK_ANSWER_LOGPROBS = 8,        // fill in the answer's `logprobs`
+  // wick_llm_chat: calls of the chat's tools go to the answer's `tool_calls`, and not to its text.
+  // With tools, a template whose form of calls is not known gives WICK_UNSUPPORTED.
+  WICK_ANSWER_TOOL_CALLS = 16,
+  WICK_ANSWER_ONE_TOOL_CALL = 32,  // with that flag: the answer ends after its first call
 };
 
 // Since 0 takes a default, these ask for what no number can.
@@ -171,9 +180,27 @@ enum {
   WICK_SAMPLING_NO_MIN_P = 8,
 };
 
+typedef struct wick_logit_bias {
+  int32_t token;
+  float bias;  // added to its logit; -INFINITY forbids the token
+} wick_logit_bias;
+
+// Called once before each new token, with the conversation so far, and may change the logits. It
+// must not call the wick_llm, but to cancel. wick_llm_next fails with any status but WICK_OK.
+typedef wick_status (*wick_logits_hook)(void *user, const int32_t *tokens, size_t token_count,
+                                        float *logits, size_t logit_count);
+
+enum {
+  WICK_TOOLS_AUTO = 0,      // the model chooses between text and calls
+  WICK_TOOLS_NONE = 1,      // it sees the tools, but cannot begin a call
+  WICK_TOOLS_REQUIRED = 2,  // the reply is only calls, with arguments held to the tools' schemas
+};
+
+enum { WICK_MOST_TOP_LOGPROBS = 64 };
+
 // NULL gives all the defaults: the sampling of the tokenizer's generation_config.json, or else the
 // likeliest token each time, until the model or the context ends.
-// Nothing here need outlive the call that takes it.
+// Nothing here but `hook_user` need outlive the call that takes it.
 typedef struct wick_answer_options {
   size_t size;
   size_t max_tokens;
@@ -199,6 +226,27 @@ typedef struct wick_answer_options {
   // For the chat template, as JSON text: a list of the tools' schemas, and an object of variables
   // such as {"enable_thinking": false}. They hold for the chat's later turns too, until replaced.
   const char *tools, *variables;
+
+  // The logits pass through `biases`, the penalties, `hook` and the mask of `schema`, in that
+  // order, before the temperature.
+  const wick_logit_bias *biases;
+  size_t bias_count;
+  // As OpenAI's, from -2 to 2. They are taken from the logit of each token that the answer holds:
+  // the first once, and the second for each time.
+  double presence_penalty, frequency_penalty;
+  wick_logits_hook hook;
+  void *hook_user;
+
+  // A JSON schema, as text. A reply that ends with WICK_END_MODEL is valid by it, unless it is tool
+  // calls. {"type": "object"} takes any object. A keyword that cannot be enforced gives
+  // WICK_UNSUPPORTED, and a schema that is malformed, too large or met by nothing
+  // WICK_BAD_ARGUMENT.
+  const char *schema;
+
+  size_t top_logprobs;  // how many of the likeliest tokens to report; implies WICK_ANSWER_LOGPROBS
+
+  size_t tool_choice;     // a WICK_TOOLS value, for wick_llm_chat
+  const char *tool_name;  // the reply is one call of this tool; implies WICK_TOOLS_REQUIRED
 } wick_answer_options;
 
 typedef struct wick_message {
@@ -239,6 +287,17 @@ enum {
   WICK_END_CANCELLED = 5,
 };
 
+// The natural logarithm of the chance that the model itself gave a token, before any option acted.
+typedef struct wick_logprob {
+  int32_t token;
+  float logprob;
+} wick_logprob;
+
+typedef struct wick_tool_call {
+  const char *name;
+  const char *arguments;  // a JSON object
+} wick_tool_call;
+
 // An answer so far. Later releases may add fields at the end.
 typedef struct wick_answer {
   // What the last call added: whole characters, perhaps none, and then a NUL. It is the model's own
@@ -254,6 +313,14 @@ typedef struct wick_answer {
   double prefill_seconds, decode_seconds;
   // How many guessed tokens the model has checked, and how many of them were its own choice.
   size_t guessed_tokens, accepted_tokens;
+  // With WICK_ANSWER_LOGPROBS, a row of 1 + `top_logprobs` for each of `tokens`: that token, and
+  // then the likeliest in order. There are fewer than were asked for only in a smaller vocabulary.
+  const wick_logprob *logprobs;
+  size_t top_logprobs;
+  // With WICK_ANSWER_TOOL_CALLS, all the calls so far. Each appears once it is whole. Text that may
+  // be a call is held back, and comes as text if it turns out to be none or is cut short.
+  const wick_tool_call *tool_calls;
+  size_t tool_call_count;
 } wick_answer;
 
 // Runs the model on one chunk of the prompt, or gives one new token, which takes at most one run.

@@ -9,13 +9,19 @@ wick_status wick_answer_options_read(const wick_llm *self, const wick_answer_opt
   *options = (wick_answer_options){.size = sizeof *options};
   WICK_CHECK_LLM(self, error);
   if (given) {
-    bool is_earlier = given->size == offsetof(wick_answer_options, sampling);
+    bool is_earlier = given->size == offsetof(wick_answer_options, sampling) ||
+                      given->size == offsetof(wick_answer_options, biases);
     size_t known = is_earlier ? given->size : sizeof *given;
     WICK_TRY(wick_check_size(given, given->size, known, "wick_answer_options", error));
     memcpy(options, given, known);
   }
   WICK_CHECK(error, (options->flags & ~(size_t)ALL_FLAGS) == 0, WICK_UNSUPPORTED,
              "the flags 0x%zx are unknown", options->flags);
+  WICK_CHECK(error,
+             !options->bias_count && options->presence_penalty == 0 &&
+                 options->frequency_penalty == 0 && !options->hook && !options->schema &&
+                 !options->top_logprobs && !options->tool_choice && !options->tool_name,
+             WICK_UNSUPPORTED, "control over the logits is not supported yet");
   WICK_TRY(wick_sampling_check(options, error));
   wick_sampling_complete(options, self->generation);
   return wick_stops_check(&self->stream, options, error);

@@ -117,3 +117,8 @@ bool wick_stream_end(wick_stream *self) {
   hold(self, wick_decoder_end(&self->decoder, self->held + self->held_size), false);
   return release(self, true);
 }
+
+wick_text wick_tokenizer_bytes(const wick_tokenizer *tokenizer, int32_t id) {
+  wick_bytes bytes = tokenizer ? wick_token_bytes(tokenizer, id) : wick_bytes_of("");
+  return (wick_text){(const char *)bytes.data, bytes.size};
+}
