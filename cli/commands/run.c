@@ -1,23 +1,21 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "commands/command.h"
 #include "commands/output_folder.h"
 #include "commands/step_log.h"
-#include "report/describe.h"
 #include "report/messages.h"
 #include "report/progress.h"
-#include "report/ranking.h"
-
-enum { DEFAULT_TOP = 5 };
+#include "report/results.h"
 
 typedef struct job {
   const arguments *given;
   runner model;
   batch runs;
   labels names;
+  results told;
   path_list saved, failed;  // the runs' output folders
-  json_t *entries;          // NULL when the report is text
 } job;
 
 // A run's own folder, if there are many runs. Its name may come from an archive.
@@ -43,24 +41,31 @@ static bool check_folders_differ(const samples *list) {
   return differ;
 }
 
-static void publish(const job *self, const char *name, json_t *entry) {
-  const arguments *given = self->given;
-  const wick_value *scores = wick_session_output(self->model.session, 0);
-  size_t top = given->top ? (size_t)given->top : given->labels ? DEFAULT_TOP : 0;
+static void publish_letterboxes(const inputs *read, json_t *entry) {
+  for (size_t i = 0; i < read->count; i++) {
+    const letterbox *box = &read->letterboxes[i];
+    if (box->scale == 0) continue;
+    if (!entry)
+      print_line("input %zu: letterbox with scale %g, left %" PRId64 ", top %" PRId64, i,
+                 box->scale, box->left, box->top);
 #ifdef WICK_HAS_JSON
-  if (entry && top) json_object_set_new(entry, "top", ranking_as_json(scores, &self->names, top));
+    if (entry)
+      json_array_append_new(
+          json_object_get(entry, "letterbox"),
+          json_pack("{sI sf sI sI sI sI}", "input", (json_int_t)i, "scale", box->scale, "left",
+                    (json_int_t)box->left, "top", (json_int_t)box->top, "width",
+                    (json_int_t)box->source.width, "height", (json_int_t)box->source.height));
 #endif
-  if (name && !entry) print_line("%s:", name);
-  for (size_t i = 0; i < self->model.method->output_count; i++) {
-    const wick_value *output = wick_session_output(self->model.session, i);
-#ifdef WICK_HAS_JSON
-    if (entry) json_array_append_new(json_object_get(entry, "outputs"), value_as_json(output));
-#endif
-    if (entry || (name && top)) continue;
-    print_line("output %zu: %s", i, describe_value(output).text);
-    if (output->kind == WICK_KIND_TENSOR) print_line("  %s", describe_elements(output).text);
   }
-  if (top && !entry) ranking_print(scores, &self->names, top);
+}
+
+static void publish(const job *self, const char *name, json_t *entry) {
+  if (name && !entry) print_line("%s:", name);
+  publish_letterboxes(&self->model.inputs, entry);
+  if (!entry) results_print(&self->told, name != NULL);
+#ifdef WICK_HAS_JSON
+  if (entry) results_add_to_json(&self->told, entry);
+#endif
 }
 
 // Whatever can be refused comes before an output is written or printed.
@@ -68,11 +73,10 @@ static bool run_one(job *self, size_t index, const char *name, json_t *entry) {
   const arguments *given = self->given;
   runner *model = &self->model;
   char *dump = folder_for(given->dump, name), *output = folder_for(given->output, name);
-  bool ranks = given->labels || given->top;
   bool is_done =
       batch_read(&self->runs, index, &model->inputs) &&
       (dump || given->stops_at_nan ? step_log_run(model, given, dump, entry) : runner_run(model)) &&
-      (!ranks || ranking_check(wick_session_output(model->session, 0), &self->names)) &&
+      results_interpret(&self->told) &&
       (!output || output_folder_save(model, output, name != NULL, given));
   if (output) path_list_add(is_done ? &self->saved : &self->failed, format_text("%s", output));
   if (is_done) publish(self, name, entry);
@@ -90,11 +94,9 @@ static size_t run_all(job *self) {
     const char *name = list ? list->at[i].name : NULL;
     json_t *entry = NULL;
 #ifdef WICK_HAS_JSON
-    if (self->entries) {
-      entry = json_pack("{so s[] s[] sn sn}", "name", text_as_json(name), "outputs", "dumped",
-                        "top", "first_nan");
-      json_array_append_new(self->entries, entry);
-    }
+    if (self->given->wants_json)
+      entry = json_pack("{so s[] s[] s[] sn sn}", "name", text_as_json(name), "letterbox",
+                        "outputs", "dumped", "top", "first_nan");
 #endif
     if (list) progress_show(i, list->count);
     if (i > 0) wick_session_reset(self->model.session);
@@ -102,10 +104,14 @@ static size_t run_all(job *self) {
     report_subject = name;
     bool is_done = run_one(self, i, name, entry);
     report_subject = NULL;
-    failures += !is_done;
 #ifdef WICK_HAS_JSON
-    if (entry) json_object_set_new(entry, "passed", json_boolean(is_done));
+    // Run by run, so that a batch's values are never all in memory.
+    if (entry) {
+      json_object_set_new(entry, "passed", json_boolean(is_done));
+      is_done &= print_json_line("  ", entry, i + 1 < self->runs.run_count ? ",\n" : "\n]}\n");
+    }
 #endif
+    failures += !is_done;
   }
   progress_hide();
   return failures;
@@ -116,19 +122,20 @@ static bool run_and_report(job *self) {
   bool writes = given->output || given->dump;
   if (self->runs.names && writes && !check_folders_differ(self->runs.names)) return false;
 #ifdef WICK_HAS_JSON
-  if (given->wants_json) self->entries = json_array();
+  if (given->wants_json &&
+      !(print_json_line("{\"model\": ", sanitized_json_string(given->model), ", ") &&
+        print_json_line("\"method\": ", sanitized_json_string(given->method), ", \"runs\": [\n")))
+    return false;
 #endif
+  self->told = (results){.session = self->model.session,
+                         .method = self->model.method,
+                         .names = &self->names,
+                         .asked_top = (size_t)given->top};
   size_t failures = run_all(self);
   path_list_sort(&self->saved);
   path_list_sort(&self->failed);
   // A command that has saved nothing leaves the folder as the last one did.
   bool is_swept = self->saved.count == 0 || output_folder_sweep(&self->saved, &self->failed, given);
-#ifdef WICK_HAS_JSON
-  if (self->entries &&
-      !print_json(json_pack("{so so so}", "model", sanitized_json_string(given->model), "method",
-                            sanitized_json_string(given->method), "runs", self->entries)))
-    return false;
-#endif
   if (failures && self->runs.names)
     report("%zu of %zu runs failed", failures, self->runs.run_count);
   return failures == 0 && is_swept;
@@ -143,6 +150,7 @@ static bool run(const arguments *given) {
       (!given->labels || labels_read(given->labels, &self.names)) && run_and_report(&self);
   path_list_free(&self.saved);
   path_list_free(&self.failed);
+  results_free(&self.told);
   labels_free(&self.names);
   batch_close(&self.runs);
   runner_close(&self.model);

@@ -15,13 +15,15 @@
 inputs inputs_allocate(size_t count) {
   return (inputs){.count = count,
                   .values = allocate_zeroed(count, sizeof(wick_value)),
-                  .arrays = allocate_zeroed(count, sizeof(array))};
+                  .arrays = allocate_zeroed(count, sizeof(array)),
+                  .letterboxes = allocate_zeroed(count, sizeof(letterbox))};
 }
 
 void inputs_free(inputs *self) {
   for (size_t i = 0; i < self->count; i++) free(self->arrays[i].data);
   free(self->arrays);
   free(self->values);
+  free(self->letterboxes);
   *self = (inputs){0};
 }
 
@@ -47,19 +49,19 @@ static bool is_image(const file_contents *file) {
 }
 
 static bool decode_image(const file_contents *file, const preprocessing *flags, input_shape *input,
-                         array *out) {
+                         array *out, letterbox *box) {
   image picture = {0};
   bool is_decoded = file_starts_with(file, PNG_MAGIC) ? image_decode_png(file, &picture)
                                                       : image_decode_jpeg(file, &picture);
-  bool is_ready = is_decoded && preprocess(file->path, &picture, flags, input, out);
+  bool is_ready = is_decoded && preprocess(file->path, &picture, flags, input, out, box);
   free(picture.storage);
   return is_ready;
 }
 
 // Goes by a file's first bytes, since its name may be anything.
 static bool decode_tensor(file_contents *file, const arguments *given, input_shape *input,
-                          array *out) {
-  if (is_image(file)) return decode_image(file, &given->image, input, out);
+                          array *out, letterbox *box) {
+  if (is_image(file)) return decode_image(file, &given->image, input, out, box);
   if (is_audio(file)) return audio_decode(file, input, given->sample_rate, out);
   if (file_starts_with(file, NPY_MAGIC)) return npy_read(file, input->wanted->dtype, out);
   REQUIRE(!file_starts_with(file, "PK\3\4"),
@@ -80,7 +82,8 @@ bool inputs_read_one(inputs *self, const char *text, input_shape *input, const a
   file_contents file;
   if (!file_read(text, &file)) return false;
   self->has_image |= is_image(&file);
-  bool is_decoded = decode_tensor(&file, given, input, &self->arrays[index]);
+  bool is_decoded =
+      decode_tensor(&file, given, input, &self->arrays[index], &self->letterboxes[index]);
   self->values[index] = array_value(&self->arrays[index]);
   free(file.bytes);
   return is_decoded;
@@ -88,8 +91,9 @@ bool inputs_read_one(inputs *self, const char *text, input_shape *input, const a
 
 void inputs_warn_of_unused_flags(const inputs *self, const arguments *given) {
   const preprocessing *flags = &given->image;
-  if (!self->has_image && (flags->is_imagenet || flags->keeps_size || flags->resize.width ||
-                           flags->crop.width || flags->mean.count || flags->deviation.count))
+  if (!self->has_image &&
+      (flags->is_imagenet || flags->is_letterbox || flags->keeps_size || flags->resize.width ||
+       flags->crop.width || flags->mean.count || flags->deviation.count))
     report("warning: no input is an image, so the image flags are ignored");
 }
 

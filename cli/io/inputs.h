@@ -8,6 +8,7 @@ typedef struct inputs {
   size_t count;
   wick_value *values;
   array *arrays;  // what the tensors among `values` point into
+  letterbox *letterboxes;
   bool has_image;
 } inputs;
 

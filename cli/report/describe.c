@@ -7,10 +7,6 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "host/queries.h"
-#include "io/tensors/array.h"
-
-enum { MOST_SHOWN_WHOLE = 12, SHOWN_AT_EACH_END = 4 };
 
 __attribute__((format(printf, 2, 3))) static void append(description *self, const char *format,
                                                          ...) {
@@ -44,42 +40,6 @@ description describe_value(const wick_value *value) {
   return out;
 }
 
-static void append_element(description *self, const array *values, size_t index) {
-  wick_dtype dtype = values->dtype;
-  const void *element = (const char *)values->data + index * wick_dtype_size(dtype);
-  if (dtype_is_float(dtype) || dtype_is_complex(dtype)) {
-    double parts[2];
-    wick_host_convert(parts, WICK_COMPLEX128, element, dtype, 1);
-    append(self, "%g", parts[0]);
-    if (dtype_is_complex(dtype)) append(self, "%+gj", parts[1]);
-  } else if (dtype == WICK_BOOL) {
-    append(self, "%s", *(const uint8_t *)element ? "true" : "false");
-  } else if (dtype == WICK_UINT64) {
-    append(self, "%" PRIu64, *(const uint64_t *)element);
-  } else {
-    int64_t integer = 0;
-    wick_host_convert(&integer, WICK_INT64, element, dtype, 1);
-    append(self, "%" PRId64, integer);
-  }
-}
-
-description describe_elements(const wick_value *tensor) {
-  description out = {"["};
-  array values = array_copy(tensor, tensor->dtype);
-  size_t count = array_count(&values);
-  for (size_t i = 0; i < count; i++) {
-    if (i > 0) append(&out, ", ");
-    if (i == SHOWN_AT_EACH_END && count > MOST_SHOWN_WHOLE) {
-      append(&out, "..., ");
-      i = count - SHOWN_AT_EACH_END;
-    }
-    append_element(&out, &values, i);
-  }
-  append(&out, "]");
-  free(values.data);
-  return out;
-}
-
 description describe_step(const wick_step_info *step) {
   description out = {""};
   append(&out, "%s (instruction %d: %s", step->op, (int)step->instruction, step->exported);
@@ -96,4 +56,11 @@ description describe_bytes(uint64_t bytes) {
   description out = {""};
   append(&out, "%.*f %s", unit ? 1 : 0, amount, units[unit]);
   return out;
+}
+
+void extend_line(char **line, const char *separator, char *part) {
+  size_t length = strlen(*line), added = strlen(separator) + strlen(part) + 1;
+  *line = reallocate(*line, length + added);
+  snprintf(*line + length, added, "%s%s", separator, part);
+  free(part);
 }

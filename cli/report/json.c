@@ -5,6 +5,7 @@
 
 #include "host/queries.h"
 #include "report/messages.h"
+#include "report/progress.h"
 
 #ifdef WICK_HAS_JSON
 
@@ -68,6 +69,16 @@ bool print_json(json_t *value) {
   json_decref(value);
   REQUIRE(text, "out of memory");
   puts(text);
+  free(text);
+  return true;
+}
+
+bool print_json_line(const char *before, json_t *value, const char *after) {
+  char *text = json_dumps(value, JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+  json_decref(value);
+  REQUIRE(text, "out of memory");
+  progress_hide();
+  printf("%s%s%s", before, text, after);
   free(text);
   return true;
 }

@@ -27,6 +27,9 @@ json_t *result_as_json(const wick_result *result);
 
 // Prints and releases `value`. NULL, which is how Jansson fails to build one, is a failure.
 bool print_json(json_t *value);
+
+// The same on one line, between two texts, and with all the digits of each number.
+bool print_json_line(const char *before, json_t *value, const char *after);
 #else
 typedef struct json_t json_t;  // for pointers that stay NULL
 #endif

@@ -20,15 +20,24 @@ static size_t count_classes(const wick_value *scores) {
   return (size_t)scores->sizes[rank - 1];
 }
 
-bool ranking_check(const wick_value *scores, const labels *names) {
+static bool holds_scores(const wick_value *scores) {
+  return scores->kind == WICK_KIND_TENSOR && scores->rank > 0 && !dtype_is_complex(scores->dtype);
+}
+
+bool ranking_fits(const wick_value *scores, const labels *names) {
+  return holds_scores(scores) && (!names->names || names->count == count_classes(scores));
+}
+
+bool ranking_check(const wick_value *scores, size_t index, const labels *names) {
   REQUIRE(scores, "--labels and --top need scores, but the method has no outputs");
-  REQUIRE(scores->kind == WICK_KIND_TENSOR && scores->rank > 0 && !dtype_is_complex(scores->dtype),
-          "--labels and --top need a score for each class, but output 0 is %s",
+  REQUIRE(holds_scores(scores),
+          "--labels and --top need a score for each class, but output %zu is %s", index,
           describe_value(scores).text);
   size_t classes = count_classes(scores);
-  REQUIRE(!names->names || names->count == classes,
-          "%s has %zu label%s, but output 0 has %zu class%s; give one label a line",
-          names->file.path, names->count, plural(names->count), classes, classes == 1 ? "" : "es");
+  REQUIRE(ranking_fits(scores, names),
+          "%s has %zu label%s, but output %zu has %zu class%s; give one label a line",
+          names->file.path, names->count, plural(names->count), index, classes,
+          classes == 1 ? "" : "es");
   return true;
 }
 
@@ -75,6 +84,22 @@ void ranking_print(const wick_value *scores, const labels *names, size_t top) {
     }
   }
   free(ranked.at);
+}
+
+char *ranking_in_brief(const wick_value *scores, const labels *names, size_t top) {
+  ranked_rows ranked = rank_rows(scores);
+  char *line = format_text("[");
+  for (size_t row = 0; row < ranked.rows; row++) {
+    for (size_t i = 0; i < top && i < ranked.classes; i++) {
+      const scored_class *at = &ranked.at[row * ranked.classes + i];
+      extend_line(&line, i ? ", " : row ? "] [" : "", format_text("%zu", at->index));
+      if (names->names) extend_line(&line, " ", format_text("\"%s\"", names->names[at->index]));
+      extend_line(&line, ": ", format_text("%.5g", at->score));
+    }
+  }
+  extend_line(&line, "", format_text("]"));
+  free(ranked.at);
+  return line;
 }
 
 #ifdef WICK_HAS_JSON

@@ -9,7 +9,7 @@
 
 #define SIZE_FORMAT "%" PRId64 "x%" PRId64
 
-enum { IMAGENET_CROP = 224, IMAGENET_RESIZE = 256 };
+enum { IMAGENET_CROP = 224, IMAGENET_RESIZE = 256, UNBOUNDED = INT32_MAX };
 
 // An input this many times as long as it is thick, or thinner than this, is seldom a picture.
 enum { STRIP_RATIO = 8, THINNEST_PICTURE = 8 };
@@ -52,9 +52,28 @@ static image_size fit_into(frame room, image_size picture) {
                                    llround(fmax(1, (double)picture.height * scale))});
 }
 
+// Without a size from the flags or the model, there is nothing to fit the picture into.
+static void choose_letterbox(const preprocessing *flags, image_size picture, frame room,
+                             image_fit *out) {
+  image_size box = flags->resize;
+  if (!box.height) box.height = box.width;
+  if (!box.width) box = room.most.width == UNBOUNDED ? picture : room.most;
+  double scale =
+      fmin((double)box.width / (double)picture.width, (double)box.height / (double)picture.height);
+  out->crop = box;
+  out->resize = (image_size){llrint(fmax(1, (double)picture.width * scale)),
+                             llrint(fmax(1, (double)picture.height * scale))};
+  out->box = (letterbox){scale, (box.width - out->resize.width) / 2,
+                         (box.height - out->resize.height) / 2, picture};
+}
+
 // Fills in the sizes that the flags leave open.
 static void choose_sizes(const preprocessing *flags, image_size picture, frame room,
                          image_fit *out) {
+  if (flags->is_letterbox) {
+    choose_letterbox(flags, picture, room, out);
+    return;
+  }
   out->crop = flags->crop;
   if (!out->crop.width && flags->is_imagenet)
     out->crop = cut_to(room, (image_size){IMAGENET_CROP, IMAGENET_CROP});
@@ -142,7 +161,8 @@ static bool suits_strip(image_size picture, image_size strip) {
 // With a dynamic batch, nothing tells whether the height and width are dynamic too.
 static bool settle_batch(const char *path, image_size picture, const preprocessing *flags,
                          frame *room) {
-  if (flags->resize.width || flags->crop.width || flags->keeps_size) return true;
+  if (flags->resize.width || flags->crop.width || flags->keeps_size || flags->is_letterbox)
+    return true;
   bool is_within = picture.width <= room->most.width && picture.height <= room->most.height;
   REQUIRE(flags->is_imagenet || !is_within || is_same(fit_into(*room, picture), room->most),
           "%s is " SIZE_FORMAT ", and the model's file does not say whether " SIZE_FORMAT
@@ -169,7 +189,7 @@ bool image_fit_find(const char *path, const image *picture, const preprocessing 
   *out = (image_fit){.tensor.rank = wanted->rank};
   for (size_t d = 0; d < wanted->rank; d++) out->tensor.sizes[d] = wanted->sizes[d];
   image_fit flat = *out;
-  choose_sizes(flags, picture->size, (frame){{INT32_MAX, INT32_MAX}, true, true}, &flat);
+  choose_sizes(flags, picture->size, (frame){{UNBOUNDED, UNBOUNDED}, true, true}, &flat);
 
   size_t height_axis = 0;
   bool is_picture = find_layout(wanted, &height_axis, out);

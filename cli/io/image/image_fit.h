@@ -19,8 +19,16 @@ typedef struct preprocessing {
   bool is_letterbox, is_imagenet, keeps_size;
 } preprocessing;
 
+// The picture's point (x, y) lies at (x * scale + left, y * scale + top) in the input.
+typedef struct letterbox {
+  double scale;  // 0 if there is no letterbox
+  int64_t left, top;
+  image_size source;
+} letterbox;
+
 typedef struct image_fit {
-  image_size resize, crop;
+  image_size resize, crop;  // a letterbox's crop is the larger
+  letterbox box;
   size_t channels;
   bool has_channels_last;
   array tensor;  // its rank and sizes

@@ -7,6 +7,8 @@
 #include "io/image/resize.h"
 #include "report/messages.h"
 
+enum { LETTERBOX_GREY = 114 };
+
 static preprocessing with_preset(preprocessing steps) {
   if (!steps.is_imagenet) return steps;
   if (!steps.mean.count) steps.mean = (channel_values){3, {0.485f, 0.456f, 0.406f}};
@@ -26,7 +28,9 @@ static bool check_steps(const char *path, const preprocessing *steps, const imag
   image_size resize = fit->resize, crop = fit->crop;
   if (!image_check_size(steps->crop.width ? "the cropped image" : "the model's input", crop))
     return false;
-  REQUIRE(crop.width <= resize.width && crop.height <= resize.height,
+  REQUIRE(!steps->is_letterbox || !(steps->crop.width || steps->keeps_size),
+          "--letterbox resizes and keeps the whole image, so leave out --crop and --resize none");
+  REQUIRE(steps->is_letterbox || (crop.width <= resize.width && crop.height <= resize.height),
           "%s is %" PRId64 "x%" PRId64 " before its crop to %" PRId64 "x%" PRId64
           ", which is too small; give a larger --resize or a smaller --crop",
           path, resize.width, resize.height, crop.width, crop.height);
@@ -52,18 +56,26 @@ static float value_for(const channel_values *given, size_t channel, float unaske
   return given->count ? given->values[given->count == 1 ? 0 : channel] : unasked;
 }
 
+// From 0 to 1. A letterbox's bars are opaque.
+static float level_at(const image *picture, int64_t x, int64_t y, size_t channel) {
+  if (x < 0 || y < 0 || x >= picture->size.width || y >= picture->size.height)
+    return channel == ALPHA ? 1 : (float)LETTERBOX_GREY / UINT8_MAX;
+  return (float)image_get(picture, image_pixel(picture, x, y) + (ptrdiff_t)channel) /
+         (float)image_peak(picture);
+}
+
 static array to_tensor(const image *picture, const preprocessing *steps, const image_fit *fit,
                        wick_dtype dtype) {
   array floats = fit->tensor;
   floats.dtype = WICK_FLOAT32;
   array_allocate(&floats, false);
-  size_t width = (size_t)picture->size.width, area = width * (size_t)picture->size.height;
-  float *values = floats.data, peak = (float)image_peak(picture);
+  size_t width = (size_t)fit->crop.width, area = width * (size_t)fit->crop.height;
+  float *values = floats.data;
   for (size_t c = 0; c < fit->channels; c++) {
     float mean = value_for(&steps->mean, c, 0), deviation = value_for(&steps->deviation, c, 1);
     for (size_t i = 0; i < area; i++) {
-      ptrdiff_t pixel = image_pixel(picture, (int64_t)(i % width), (int64_t)(i / width));
-      float level = (float)image_get(picture, pixel + (ptrdiff_t)c) / peak;
+      float level = level_at(picture, (int64_t)(i % width) - fit->box.left,
+                             (int64_t)(i / width) - fit->box.top, c);
       values[fit->has_channels_last ? i * fit->channels + c : c * area + i] =
           dtype == WICK_UINT8 ? rintf(level * UINT8_MAX) : (level - mean) / deviation;
     }
@@ -75,7 +87,7 @@ static array to_tensor(const image *picture, const preprocessing *steps, const i
 }
 
 bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
-                array *out) {
+                array *out, letterbox *box) {
   image_fit fit;
   preprocessing steps = with_preset(*flags);
   if (!image_fit_find(path, picture, &steps, input, &fit) ||
@@ -83,7 +95,8 @@ bool preprocess(const char *path, image *picture, const preprocessing *flags, in
       (fit.channels <= ALPHA && !drop_alpha(path, picture)))
     return false;
   if (fit.channels == 1) image_make_grey(picture);
-  image cropped = resize_and_crop(picture, fit.resize, fit.crop);
+  image cropped = resize_and_crop(picture, fit.resize, steps.is_letterbox ? fit.resize : fit.crop);
+  *box = fit.box;
   *out = to_tensor(&cropped, &steps, &fit, input->wanted->dtype);
   free(cropped.storage);
   return true;

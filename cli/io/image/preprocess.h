@@ -6,6 +6,6 @@
 
 // Takes the channels, layout, dtype and default size from `input`. May change `picture`'s pixels.
 bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
-                array *out);
+                array *out, letterbox *box);
 
 #endif
