@@ -18,8 +18,8 @@ def matrix_file(cli):
 
 def test_prints_and_writes_every_output(cli, model):
     assert cli.prints("run", model, "m.npy", "m.npy", "--output", "new/folder/") == (
-        "output 0: float32 [2, 3]\n  [0, 2, 4, 6, 8, 10]\n"
-        "output 1: float32 [2, 3]\n  [0, 1, 4, 9, 16, 25]\n"
+        "output 0: float32 [2, 3]\n  [[0, 2, 4],\n   [6, 8, 10]]\n"
+        "output 1: float32 [2, 3]\n  [[0, 1, 4],\n   [9, 16, 25]]\n"
     )
     assert sorted(os.listdir("new/folder")) == ["output_0.npy", "output_1.npy"]
     assert_array_equal(np.load("new/folder/output_1.npy"), MATRIX**2, strict=True)
@@ -36,10 +36,9 @@ def test_prints_and_writes_every_output(cli, model):
         ("bool", True, "true"),
     ],
 )
-def test_long_outputs_are_printed_in_brief(cli, model, dtype, last, text):
+def test_elements_of_each_kind(cli, model, dtype, last, text):
     np.save("x.npy", np.array([0] * 23 + [last], dtype).reshape(2, 3, 4))
-    values = cli.prints("run", model, "x.npy", "--method", dtype).splitlines()[1]
-    assert values.strip(" []").split(", ")[4::4] == ["...", text]
+    assert cli.prints("run", model, "x.npy", "--method", dtype).endswith(f", {text}]]]\n")
 
 
 def test_scalar_inputs(cli, model):
