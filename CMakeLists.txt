@@ -146,6 +146,7 @@ target_include_directories(wick_host PUBLIC src)
 target_link_libraries(wick_host PUBLIC wick_static m ${CMAKE_DL_LIBS})
 target_link_libraries(wick_devtools PUBLIC wick_host)
 
+add_subdirectory(src/host/audio)
 add_subdirectory(src/backends/mcu)
 add_subdirectory(src/llm)
 add_subdirectory(cli)

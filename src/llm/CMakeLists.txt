@@ -26,10 +26,11 @@ foreach(library wick_llm_static wick_llm_shared)
   add_dependencies(${library} wick_host)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME wick_llm)
   target_compile_definitions(${library} INTERFACE $<BUILD_INTERFACE:WICK_HAS_LLM>)
-  target_link_libraries(${library} PRIVATE ${text_libraries} Threads::Threads m ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE ${text_libraries} ${audio_libraries} Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 set_target_properties(wick_llm_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 wick_publish(wick_llm_static llm)
 wick_publish(wick_llm_shared llm_shared)
-wick_publish_pkg_config(wick-llm wick_llm "Wick, with text generation" "jansson libpcre2-8 libutf8proc")
+wick_publish_pkg_config(wick-llm wick_llm "Wick, with text generation and speech to text"
+  "jansson libpcre2-8 libutf8proc${audio_packages}")

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "io/audio/wav_length.h"
+#include "host/audio/wav_length.h"
 #include "io/image/exif.h"
 #include "io/labels.h"
 #include "io/tensors/archive.h"
@@ -43,12 +43,12 @@ static void read_labels(const char *path) {
   labels_free(&names);
 }
 
-static void settle_wav(const char *path) {
-  file_contents file;
-  if (!file_read(path, &file)) return;
-  if (wav_settle_length(&file))
-    FUZZ_REQUIRE(wav_settle_length(&file), "a mended WAV header is refused");
-  free(file.bytes);
+static void settle_wav(const wick_source *source) {
+  static wick_seekable file;
+  if (wick_seekable_open(&file, source, "input", NULL) == WICK_OK &&
+      wick_wav_settle_length(&file, NULL) == WICK_OK)
+    FUZZ_REQUIRE(wick_wav_settle_length(&file, NULL) == WICK_OK, "a mended WAV header is refused");
+  wick_seekable_close(&file);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   } else {
     read_npy(path, expected);
     read_labels(path);
-    settle_wav(path);
+    settle_wav(size % 2 ? &(wick_source){.path = path} : &(wick_source){NULL, data, size});
     exif_orientation(data, size);
   }
   return 0;

@@ -3,49 +3,21 @@
 #include <string.h>
 
 #include "allocate.h"
+#include "host/audio/sound.h"
 #include "report/messages.h"
 
 bool is_audio(const file_contents *file) {
   return file->size >= 12 && memcmp(file->bytes + 8, "WAVE", 4) == 0;
 }
 
-#if defined(WICK_HAS_SNDFILE) && defined(WICK_HAS_SAMPLERATE)
+#ifdef WICK_HAS_AUDIO
 
 #include <math.h>
 #include <samplerate.h>
-#include <sndfile.h>
 #include <stdlib.h>
 
 #include "host/queries.h"
-#include "io/audio/wav_length.h"
 #include "report/describe.h"
-
-typedef struct memory_stream {
-  const file_contents *file;
-  sf_count_t at;
-} memory_stream;
-
-static sf_count_t stream_size(void *self) {
-  return (sf_count_t)((memory_stream *)self)->file->size;
-}
-static sf_count_t stream_tell(void *self) { return ((memory_stream *)self)->at; }
-
-static sf_count_t stream_seek(sf_count_t offset, int whence, void *self) {
-  sf_count_t from = whence == SEEK_SET   ? 0
-                    : whence == SEEK_CUR ? stream_tell(self)
-                                         : stream_size(self);
-  if (offset < -from || offset > SF_COUNT_MAX - from) return -1;
-  return ((memory_stream *)self)->at = from + offset;
-}
-
-static sf_count_t stream_read(void *to, sf_count_t count, void *context) {
-  memory_stream *self = context;
-  if (count > stream_size(self) - self->at) count = stream_size(self) - self->at;
-  if (count <= 0) return 0;
-  memcpy(to, self->file->bytes + self->at, (size_t)count);
-  self->at += count;
-  return count;
-}
 
 // Frames of interleaved channels, from -1 to 1.
 typedef struct recording {
@@ -53,15 +25,6 @@ typedef struct recording {
   long frames;
   int channels;
 } recording;
-
-static void mix_to_mono(recording *self) {
-  for (long i = 0; i < self->frames; i++) {
-    double sum = 0;
-    for (int c = 0; c < self->channels; c++) sum += self->samples[i * self->channels + c];
-    self->samples[i] = sum / self->channels;
-  }
-  self->channels = 1;
-}
 
 static bool resample(const char *path, double ratio, recording *self) {
   long frames = lround((double)self->frames * ratio);
@@ -95,24 +58,32 @@ static bool check_range(const char *path, const recording *self) {
   return true;
 }
 
-static bool read_recording(SNDFILE *sound, const SF_INFO *info, const char *path,
-                           const wick_value *wanted, uint64_t rate, recording *out) {
-  double ratio = (double)rate / info->samplerate, most = (double)wanted->sizes[wanted->rank - 1];
+static bool read_recording(wick_sound *sound, const wick_value *wanted, uint64_t rate,
+                           recording *out) {
+  const wick_sound_facts *info = wick_sound_about(sound);
+  const char *path = info->name;
+  double ratio = (double)rate / info->rate, most = (double)wanted->sizes[wanted->rank - 1];
   REQUIRE(round((double)info->frames * ratio) > 0, "%s holds no samples", path);
   REQUIRE(src_is_valid_ratio(ratio), "%s has %d samples a second, too far from the model's %d",
-          path, info->samplerate, (int)rate);
+          path, info->rate, (int)rate);
   REQUIRE(
       round((double)info->frames * ratio) <= most,
       "%s lasts %.4g s, but the model takes at most %.4g s at %d Hz; cut it, or give --sample-rate",
-      path, (double)info->frames / info->samplerate, most / (double)rate, (int)rate);
+      path, (double)info->frames / info->rate, most / (double)rate, (int)rate);
   REQUIRE(channels_of(wanted) == 1 || info->channels <= 2,
           "%s has %d channels, but the model takes 2", path, info->channels);
   *out = (recording){allocate_zeroed((size_t)info->frames, (size_t)info->channels * sizeof(double)),
                      (long)info->frames, info->channels};
-  REQUIRE(sf_readf_double(sound, out->samples, info->frames) == info->frames, "%s is cut off",
-          path);
+  wick_error error;
+  size_t count = 0;
+  if (!succeeded(wick_sound_read(sound, out->samples, (size_t)info->frames, &count, &error),
+                 &error))
+    return false;
   if (wanted->dtype == WICK_INT16 && !check_range(path, out)) return false;
-  if (channels_of(wanted) == 1) mix_to_mono(out);
+  if (channels_of(wanted) == 1) {
+    wick_sound_mix(out->samples, count, out->channels);
+    out->channels = 1;
+  }
   return ratio == 1 || resample(path, ratio, out);
 }
 
@@ -148,15 +119,13 @@ bool audio_decode(file_contents *file, input_shape *input, uint64_t rate, array 
               (dtype_is_float(wanted->dtype) || wanted->dtype == WICK_INT16),
           "%s is audio, but the input is %s, which holds no waveform; save its features as .npy",
           file->path, describe_value(wanted).text);
-  if (!wav_settle_length(file)) return false;
-  SF_VIRTUAL_IO calls = {stream_size, stream_seek, stream_read, NULL, stream_tell};
-  memory_stream stream = {file, 0};
-  SF_INFO info = {0};
-  SNDFILE *sound = sf_open_virtual(&calls, SFM_READ, &info, &stream);
-  REQUIRE(sound, "cannot read %s: %s", file->path, sf_strerror(NULL));
+  wick_source source = {.bytes = file->bytes, .byte_count = file->size};
+  wick_sound *sound = NULL;
+  wick_error error;
+  if (!succeeded(wick_sound_open(&source, file->path, &sound, &error), &error)) return false;
   recording found = {0};
-  bool is_read = read_recording(sound, &info, file->path, wanted, rate, &found);
-  sf_close(sound);
+  bool is_read = read_recording(sound, wanted, rate, &found);
+  wick_sound_close(sound);
   if (is_read)
     *out = to_tensor(&found, wanted,
                      may_be_shorter(input) ? found.frames : wanted->sizes[wanted->rank - 1]);
@@ -168,10 +137,7 @@ bool audio_decode(file_contents *file, input_shape *input, uint64_t rate, array 
 
 bool audio_decode(file_contents *file, input_shape *input, uint64_t rate, array *out) {
   (void)input, (void)rate, (void)out;
-  return FAIL(
-      "%s needs libsndfile and libsamplerate, which this wick was built without; install "
-      "libsndfile1-dev and libsamplerate0-dev and build again",
-      file->path);
+  return FAIL("%s " WICK_HOST_WITHOUT_AUDIO, file->path);
 }
 
 #endif

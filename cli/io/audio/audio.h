@@ -10,8 +10,7 @@ enum { DEFAULT_SAMPLE_RATE = 16000, MAX_SAMPLE_RATE = 768000 };
 
 bool is_audio(const file_contents *file);
 
-// Takes the channels, the dtype and the length from `input`. `rate` is the model's. May mend the
-// file's header.
+// Takes the channels, the dtype and the length from `input`. `rate` is the model's.
 bool audio_decode(file_contents *file, input_shape *input, uint64_t rate, array *out);
 
 #endif
