@@ -66,3 +66,8 @@ endif()
 # runtime/test_fixed_buffers.py runs this.
 add_executable(shrink_sizes runtime/shrink_sizes.c)
 target_link_libraries(shrink_sizes PRIVATE wick_test_support)
+
+# image/test_resize.py runs this.
+add_executable(image_probe image/probe.c $<TARGET_OBJECTS:wick_image_objects>)
+target_link_libraries(image_probe PRIVATE wick_host ${wick_image_libraries})
+target_link_options(image_probe PRIVATE LINKER:--wrap=malloc,--wrap=calloc)

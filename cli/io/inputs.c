@@ -7,6 +7,7 @@
 
 #include "allocate.h"
 #include "host/queries.h"
+#include "image/decode.h"
 #include "io/audio/audio.h"
 #include "io/tensors/npy.h"
 #include "report/describe.h"
@@ -45,16 +46,17 @@ static bool parse_scalar(const char *text, wick_value *value) {
 }
 
 static bool is_image(const file_contents *file) {
-  return file_starts_with(file, PNG_MAGIC) || file_starts_with(file, JPEG_MAGIC);
+  return wick_image_is_known(file->bytes, file->size);
 }
 
 static bool decode_image(const file_contents *file, const preprocessing *flags, input_shape *input,
                          array *out, letterbox *box) {
-  image picture = {0};
-  bool is_decoded = file_starts_with(file, PNG_MAGIC) ? image_decode_png(file, &picture)
-                                                      : image_decode_jpeg(file, &picture);
+  wick_image picture;
+  wick_error error;
+  wick_image_file source = {file->path, file->bytes, file->size};
+  bool is_decoded = succeeded(wick_image_decode(&source, &picture, &error), &error);
   bool is_ready = is_decoded && preprocess(file->path, &picture, flags, input, out, box);
-  free(picture.storage);
+  wick_image_free(&picture);
   return is_ready;
 }
 

@@ -93,6 +93,7 @@ def test_a_closed_pipe_fails_quietly(cli, model):
 def test_a_build_without_libraries_names_them(cli, build_folder, examples, digits):
     root = examples.parent
     sources = [path for path in root.glob("cli/**/*.c") if path.parent.name != "executor_runner"]
+    sources += root.glob("src/image/*.c")
     flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror"]
     flags += [f"-I{root / folder}" for folder in ("include", "src", "cli")]
     cache = (build_folder / "CMakeCache.txt").read_text()

@@ -5,7 +5,7 @@
 
 #include "harness.h"
 #include "host/audio/wav_length.h"
-#include "io/image/exif.h"
+#include "image/exif.h"
 #include "io/labels.h"
 #include "io/tensors/archive.h"
 #include "io/tensors/npy.h"
@@ -62,6 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_labels(path);
     settle_wav(size % 2 ? &(wick_source){.path = path} : &(wick_source){NULL, data, size});
     exif_orientation(data, size);
+    settle_wav(path);
+    wick_exif_orientation(data, size);
   }
   return 0;
 }

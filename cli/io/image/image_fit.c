@@ -90,7 +90,7 @@ static void choose_sizes(const preprocessing *flags, image_size picture, frame r
 }
 
 // For [N], [C, N] and [N, C] from `first_axis` on, with any axes of 1. N alone holds whole planes.
-static bool fits_flat(const wick_value *wanted, size_t first_axis, const image *picture,
+static bool fits_flat(const wick_value *wanted, size_t first_axis, const wick_image *picture,
                       image_fit *out) {
   int64_t sizes[2] = {1, 1}, pixels = out->crop.width * out->crop.height;
   size_t count = 0;
@@ -105,11 +105,11 @@ static bool fits_flat(const wick_value *wanted, size_t first_axis, const image *
   if (count == 2 && sizes[0] != pixels && sizes[1] != pixels) return false;
   // A picture of half the width and height would otherwise pass for one with four channels.
   return channels * pixels == sizes[0] * sizes[1] && is_channel_count(channels) &&
-         (channels <= ALPHA || picture->has_alpha);
+         (channels <= WICK_ALPHA || picture->has_alpha);
 }
 
 // The first axis is a batch, unless it is fixed and the pixels need it.
-static bool find_flat_layout(const input_shape *input, const image *picture, image_fit *out) {
+static bool find_flat_layout(const input_shape *input, const wick_image *picture, image_fit *out) {
   const wick_value *wanted = input->wanted;
   if (wanted->rank > 1 && fits_flat(wanted, 1, picture, out)) {
     out->tensor.sizes[0] = 1;
@@ -180,7 +180,7 @@ static bool holds_pixels(const wick_value *wanted) {
   return wanted->rank > 0 && (wanted->dtype == WICK_UINT8 || dtype_is_float(wanted->dtype));
 }
 
-bool image_fit_find(const char *path, const image *picture, const preprocessing *flags,
+bool image_fit_find(const char *path, const wick_image *picture, const preprocessing *flags,
                     input_shape *input, image_fit *out) {
   const wick_value *wanted = input->wanted;
   REQUIRE(holds_pixels(wanted),

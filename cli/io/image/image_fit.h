@@ -2,13 +2,16 @@
 #ifndef WICK_CLI_IMAGE_FIT_H
 #define WICK_CLI_IMAGE_FIT_H
 
-#include "io/image/image.h"
+#include "image/image.h"
 #include "io/input_shape.h"
 #include "io/tensors/array.h"
 
+typedef wick_image_size image_size;
+enum { MAX_SIDE = WICK_IMAGE_MAX_SIDE };
+
 typedef struct channel_values {
   size_t count;  // 1 stands for every channel
-  float values[PIXEL_SAMPLES];
+  float values[WICK_PIXEL_SAMPLES];
 } channel_values;
 
 // Zero means that a flag was not given.
@@ -35,7 +38,7 @@ typedef struct image_fit {
 } image_fit;
 
 // Refuses an input that could hold the picture only by ruining it.
-bool image_fit_find(const char *path, const image *picture, const preprocessing *flags,
+bool image_fit_find(const char *path, const wick_image *picture, const preprocessing *flags,
                     input_shape *input, image_fit *out);
 
 #endif

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "io/image/resize.h"
+#include "image/resize.h"
 #include "report/messages.h"
 
 enum { LETTERBOX_GREY = 114 };
@@ -26,8 +26,9 @@ static bool check_channels(const char *name, channel_values given, size_t channe
 static bool check_steps(const char *path, const preprocessing *steps, const image_fit *fit,
                         wick_dtype dtype) {
   image_size resize = fit->resize, crop = fit->crop;
-  if (!image_check_size(steps->crop.width ? "the cropped image" : "the model's input", crop))
-    return false;
+  const char *name = steps->crop.width ? "the cropped image" : "the model's input";
+  wick_error error;
+  if (!succeeded(wick_image_check_size(name, crop, &error), &error)) return false;
   REQUIRE(!steps->is_letterbox || !(steps->crop.width || steps->keeps_size),
           "--letterbox resizes and keeps the whole image, so leave out --crop and --resize none");
   REQUIRE(steps->is_letterbox || (crop.width <= resize.width && crop.height <= resize.height),
@@ -41,9 +42,10 @@ static bool check_steps(const char *path, const preprocessing *steps, const imag
 }
 
 // A drawing on a transparent canvas is often black everywhere, with its strokes in the alpha.
-static bool drop_alpha(const char *path, image *picture) {
-  if (image_is_opaque(picture)) return true;
-  REQUIRE(image_varies(picture, RED, BLUE) || !image_varies(picture, ALPHA, ALPHA),
+static bool drop_alpha(const char *path, wick_image *picture) {
+  if (wick_image_is_opaque(picture)) return true;
+  REQUIRE(wick_image_varies(picture, WICK_RED, WICK_BLUE) ||
+              !wick_image_varies(picture, WICK_ALPHA, WICK_ALPHA),
           "%s is blank but for its transparency, which the model does not take; save it on a "
           "background",
           path);
@@ -57,14 +59,14 @@ static float value_for(const channel_values *given, size_t channel, float unaske
 }
 
 // From 0 to 1. A letterbox's bars are opaque.
-static float level_at(const image *picture, int64_t x, int64_t y, size_t channel) {
+static float level_at(const wick_image *picture, int64_t x, int64_t y, size_t channel) {
   if (x < 0 || y < 0 || x >= picture->size.width || y >= picture->size.height)
-    return channel == ALPHA ? 1 : (float)LETTERBOX_GREY / UINT8_MAX;
-  return (float)image_get(picture, image_pixel(picture, x, y) + (ptrdiff_t)channel) /
-         (float)image_peak(picture);
+    return channel == WICK_ALPHA ? 1 : (float)LETTERBOX_GREY / UINT8_MAX;
+  return (float)wick_image_get(picture, wick_image_pixel(picture, x, y) + (ptrdiff_t)channel) /
+         (float)wick_image_peak(picture);
 }
 
-static array to_tensor(const image *picture, const preprocessing *steps, const image_fit *fit,
+static array to_tensor(const wick_image *picture, const preprocessing *steps, const image_fit *fit,
                        wick_dtype dtype) {
   array floats = fit->tensor;
   floats.dtype = WICK_FLOAT32;
@@ -86,18 +88,24 @@ static array to_tensor(const image *picture, const preprocessing *steps, const i
   return tensor;
 }
 
-bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
-                array *out, letterbox *box) {
+bool preprocess(const char *path, wick_image *picture, const preprocessing *flags,
+                input_shape *input, array *out, letterbox *box) {
   image_fit fit;
   preprocessing steps = with_preset(*flags);
   if (!image_fit_find(path, picture, &steps, input, &fit) ||
       !check_steps(path, &steps, &fit, input->wanted->dtype) ||
-      (fit.channels <= ALPHA && !drop_alpha(path, picture)))
+      (fit.channels <= WICK_ALPHA && !drop_alpha(path, picture)))
     return false;
-  if (fit.channels == 1) image_make_grey(picture);
-  image cropped = resize_and_crop(picture, fit.resize, steps.is_letterbox ? fit.resize : fit.crop);
+  if (fit.channels == 1) wick_image_make_grey(picture);
+  wick_image cropped;
+  wick_error error;
+  image_size kept = steps.is_letterbox ? fit.resize : fit.crop;
+  if (!succeeded(
+          wick_image_resize(picture, WICK_IMAGE_BILINEAR, fit.resize, kept, &cropped, &error),
+          &error))
+    return false;
   *box = fit.box;
   *out = to_tensor(&cropped, &steps, &fit, input->wanted->dtype);
-  free(cropped.storage);
+  wick_image_free(&cropped);
   return true;
 }

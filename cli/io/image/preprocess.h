@@ -5,7 +5,7 @@
 #include "io/image/image_fit.h"
 
 // Takes the channels, layout, dtype and default size from `input`. May change `picture`'s pixels.
-bool preprocess(const char *path, image *picture, const preprocessing *flags, input_shape *input,
-                array *out, letterbox *box);
+bool preprocess(const char *path, wick_image *picture, const preprocessing *flags,
+                input_shape *input, array *out, letterbox *box);
 
 #endif

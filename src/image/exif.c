@@ -1,4 +1,4 @@
-#include "io/image/exif.h"
+#include "image/exif.h"
 
 enum { DIRECTORY_AT = 4, ENTRY_BYTES = 12, TYPE_AT = 2, VALUE_AT = 8 };
 enum { ORIENTATION_TAG = 0x112, LONG_TYPE = 4 };
@@ -18,7 +18,7 @@ static uint32_t number_at(tiff block, uint64_t offset, size_t width) {
   return number;
 }
 
-unsigned exif_orientation(const uint8_t *bytes, size_t size) {
+unsigned wick_exif_orientation(const uint8_t *bytes, size_t size) {
   tiff block = {bytes, size};
   uint64_t directory = number_at(block, DIRECTORY_AT, 4), count = number_at(block, directory, 2);
   for (uint64_t i = 0; i < count; i++) {

@@ -1,0 +1,27 @@
+# Decoding and resizing, for the command and for the text library. Whatever takes these objects
+# links wick_image_libraries, which pkg-config knows as wick_image_packages.
+file(GLOB image_sources CONFIGURE_DEPENDS *.c)
+add_library(wick_image_objects OBJECT ${image_sources})
+target_include_directories(wick_image_objects PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+
+# Each library is optional. Without it, its files are refused with what to install.
+set(features PNG JPEG)
+set(headers png.h jpeglib.h)
+set(names png jpeg)
+set(found_libraries "")
+set(found_packages "")
+foreach(feature header name IN ZIP_LISTS features headers names)
+  find_path(WICK_${feature}_INCLUDE ${header})
+  find_library(WICK_${feature}_LIBRARY ${name})
+  option(WICK_${feature} "Build ${feature} support if its library is found" ON)
+  if(WICK_${feature} AND WICK_${feature}_INCLUDE AND WICK_${feature}_LIBRARY)
+    target_compile_definitions(wick_image_objects PRIVATE WICK_HAS_${feature})
+    target_include_directories(wick_image_objects SYSTEM PRIVATE ${WICK_${feature}_INCLUDE})
+    list(APPEND found_libraries ${WICK_${feature}_LIBRARY})
+    string(APPEND found_packages " lib${name}")
+  else()
+    message(STATUS "Wick is built without ${feature}, which needs lib${name}")
+  endif()
+endforeach()
+set(wick_image_libraries ${found_libraries} PARENT_SCOPE)
+set(wick_image_packages "${found_packages}" PARENT_SCOPE)
