@@ -244,6 +244,14 @@ WICK_API wick_status wick_session_run(wick_session *session, const char *method,
                                       const wick_value *buffers, size_t buffer_count,
                                       wick_error *error);
 
+// Says that a tensor input stays the same over the coming runs of `method`, as an encoder's output
+// does for its decoder. The session copies `value`, which may be one of its own outputs, and
+// computes what depends only on held inputs once. Runs then give WICK_KIND_NONE in its place. A
+// NULL `value` releases the input, and so does running out of memory. This takes memory beyond
+// what wick_model_measure gives.
+WICK_API wick_status wick_session_hold(wick_session *session, const char *method, size_t index,
+                                       const wick_value *value, wick_error *error);
+
 // The last run's outputs in order, then NULL; only NULL if it failed. A tensor is dense and
 // row-major, unless it was exported in another layout: see its `strides`, which are always set.
 // Outputs are read-only, and live until the session's next run or its close.

@@ -35,13 +35,25 @@ static bool is_logits(const wick_value *value) {
          value->sizes[value->rank - 1] > 0;
 }
 
-static wick_status check_entry(const wick_model *model, wick_entry *entry, wick_error *error) {
+static bool fits_encoder(const wick_method *decoder, const wick_method *encoder) {
+  const wick_value *given = encoder->outputs, *taken = decoder->inputs + 1;
+  return decoder->input_count == 3 && encoder->input_count == 1 && encoder->output_count > 0 &&
+         encoder->inputs->kind == WICK_KIND_TENSOR && given->kind == WICK_KIND_TENSOR &&
+         taken->kind == WICK_KIND_TENSOR && given->rank == taken->rank &&
+         given->dtype == taken->dtype;
+}
+
+static wick_status check_entry(const wick_network *self, wick_entry *entry, wick_error *error) {
   const wick_method *method = entry->method;
   const wick_value *inputs = method->inputs;
   if (method->input_count == 0 || !is_integers(inputs, 2) || inputs->sizes[0] != 1)
     return REFUSE(error, "input 0 of %s is not token ids of shape [1, length]", method->name);
-  bool has_positions = method->input_count == 2 && is_integers(&inputs[1], 1) &&
-                       (inputs[1].sizes[0] == 1 || inputs[1].sizes[0] == inputs->sizes[1]);
+  if (self->encoder && !fits_encoder(method, self->encoder))
+    return REFUSE(error, "%s does not take token ids, the encoder's output and positions",
+                  method->name);
+  const wick_value *last = &inputs[method->input_count - 1];
+  bool has_positions = (method->input_count == 2 || self->encoder) && is_integers(last, 1) &&
+                       (last->sizes[0] == 1 || last->sizes[0] == inputs->sizes[1]);
   if (method->input_count > 1 && !has_positions)
     return REFUSE(error, "beside token ids, %s takes more than their positions", method->name);
   if (method->output_count == 0 || !is_logits(method->outputs)) {
@@ -50,7 +62,7 @@ static wick_status check_entry(const wick_model *model, wick_entry *entry, wick_
         method->name);
   }
   entry->most_tokens = (size_t)inputs->sizes[1];
-  entry->is_dynamic = wick_host_input_is_dynamic(model, entry->index, 0);
+  entry->is_dynamic = wick_host_input_is_dynamic(self->model, entry->index, 0);
   return WICK_OK;
 }
 
@@ -75,17 +87,27 @@ static wick_status refuse_method(const wick_model *model, const char *name, wick
                    names);
 }
 
+// optimum-executorch's earlier releases call an encoder's decoder just that.
+static const char *default_method(const wick_model *model) {
+  if (find_method(model, "forward").method) return "forward";
+  if (find_method(model, "text_decoder").method) return "text_decoder";
+  return find_method(model, "decoder").method ? "decoder" : "forward";
+}
+
 static wick_status choose_entries(wick_network *self, const char *name, wick_error *error) {
   self->decode = find_method(self->model, "decode");
   self->prefill = find_method(self->model, "prefill");
   if (!self->decode.method || !self->prefill.method || (name && strcmp(name, "decode") != 0))
-    self->decode = self->prefill = find_method(self->model, name ? name : "forward");
+    self->decode = self->prefill =
+        find_method(self->model, name ? name : default_method(self->model));
   if (!self->decode.method || self->decode.method->input_count == 0)
     return refuse_method(self->model, name, error);
-  WICK_TRY(check_entry(self->model, &self->decode, error));
-  WICK_TRY(check_entry(self->model, &self->prefill, error));
+  if (self->decode.method->input_count == 3)
+    self->encoder = find_method(self->model, "encoder").method;
+  WICK_TRY(check_entry(self, &self->decode, error));
+  WICK_TRY(check_entry(self, &self->prefill, error));
   const wick_method *decode = self->decode.method, *prefill = self->prefill.method;
-  self->has_cache = decode->input_count == 2;
+  self->has_cache = decode->input_count > 1;
   self->vocabulary = vocabulary_of(decode);
   if (prefill->input_count != decode->input_count || vocabulary_of(prefill) != self->vocabulary)
     return REFUSE(error, "prefill and decode differ in their inputs or their vocabulary");
@@ -239,13 +261,16 @@ static wick_status run_entry(wick_network *self, const wick_entry *entry, const 
   int64_t sizes[] = {1, (int64_t)length};
   wick_value inputs[] = {
       {.dtype = method->inputs->dtype, .rank = 2, .sizes = sizes, .data = self->tokens},
-      {.dtype = positions->dtype,
-       .rank = 1,
-       .sizes = positions->sizes[0] > 1 ? &sizes[1] : &sizes[0],
-       .data = self->positions}};
+      {.kind = WICK_KIND_NONE},  // stays so for an encoder's output, which the session holds
+      {.kind = WICK_KIND_NONE}};
+  inputs[self->encoder ? 2 : 1] =
+      (wick_value){.dtype = positions->dtype,
+                   .rank = 1,
+                   .sizes = positions->sizes[0] > 1 ? &sizes[1] : &sizes[0],
+                   .data = self->positions};
   for (size_t i = 0; i < length; i++) {
     put_integer(self->tokens, inputs[0].dtype, i, i < count ? tokens[i] : 0);
-    put_integer(self->positions, inputs[1].dtype, i, (int64_t)(start + i));
+    put_integer(self->positions, positions->dtype, i, (int64_t)(start + i));
   }
   return wick_session_run(self->session, method->name, inputs, method->input_count, NULL, 0, error);
 }
@@ -277,10 +302,20 @@ static wick_status try_context(wick_network *self, wick_error *error) {
   return status;
 }
 
+static wick_status open_encoder(wick_network *self, wick_arena *arena, wick_error *error) {
+  const wick_value *input = self->encoder->inputs;
+  if (!is_integers(input, 2)) return WICK_OK;
+  WICK_TRY(read_number(self, "decoder_start_token_id", arena, &self->start_token, error));
+  WICK_CHECK(error, self->start_token >= 0 && (uint64_t)self->start_token < self->vocabulary,
+             WICK_UNSUPPORTED, "the model has no method decoder_start_token_id that gives a token");
+  self->source = wick_arena_data(arena, wick_size_mul(input->sizes[1], sizeof *self->source));
+  return self->source ? WICK_OK : wick_memory_failure(arena->memory, error);
+}
+
 wick_status wick_network_open(wick_network *self, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error) {
-  *self = (wick_network){.model = model};
+  *self = (wick_network){.model = model, .start_token = -1};
   WICK_TRY(choose_entries(self, llm_options->method, error));
   WICK_TRY(wick_session_open(model, options, &self->session, error));
   const char *ends = find_method(model, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
@@ -295,11 +330,36 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
   self->tokens = WICK_NEW(arena, int64_t, room);
   self->positions = WICK_NEW(arena, int64_t, room);
   if (!self->tokens || !self->positions) return wick_memory_failure(arena->memory, error);
+  if (self->encoder) return open_encoder(self, arena, error);
   return is_known ? WICK_OK : try_context(self, error);
+}
+
+wick_status wick_network_encode(wick_network *self, const wick_value *input, wick_error *error) {
+  WICK_TRY(wick_session_run(self->session, self->encoder->name, input, 1, NULL, 0, error));
+  WICK_TRY(wick_session_hold(self->session, self->decode.method->name, 1,
+                             wick_session_output(self->session, 0), error));
+  wick_state_drop_settled(self->session, self->decode.index, self->state);
+  return WICK_OK;
+}
+
+void wick_network_set_source(wick_network *self, const int32_t *tokens, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    put_integer(self->source, self->encoder->inputs->dtype, i, tokens[i]);
+  self->source_count = count;
+}
+
+static wick_status encode_source(wick_network *self, wick_error *error) {
+  int64_t sizes[] = {1, (int64_t)self->source_count};
+  wick_value input = {
+      .dtype = self->encoder->inputs->dtype, .rank = 2, .sizes = sizes, .data = self->source};
+  WICK_TRY(wick_network_encode(self, &input, error));
+  self->source_count = 0;
+  return WICK_OK;
 }
 
 wick_status wick_network_run(wick_network *self, const int32_t *tokens, size_t count, size_t *done,
                              wick_logits *logits, wick_error *error) {
+  if (self->source_count) WICK_TRY(encode_source(self, error));
   size_t start = self->has_cache ? *done : 0, left = count - start;
   const wick_entry *entry = &self->decode;
   if (self->has_cache && left > 1 &&

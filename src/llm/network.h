@@ -17,19 +17,33 @@ typedef struct wick_network {
   const wick_model *model;
   wick_session *session;
   wick_entry decode, prefill;  // the same, unless the model has a method for each
-  bool has_cache;              // or else each run is given all tokens
+  // Of an encoder-decoder model, or NULL. Its output is input 1 of `decode`.
+  const wick_method *encoder;
+  bool has_cache;  // or else each run is given all tokens
   size_t context, vocabulary;
   size_t most_context;  // that could have been asked for
   wick_state_list state;
   int64_t *end_tokens;  // that the model's metadata names
   size_t end_token_count;
   int64_t *tokens, *positions;  // room for the inputs
+
+  // For an encoder of text.
+  int64_t start_token;  // the decoder's first, or -1
+  int64_t *source;      // room for its input
+  size_t source_count;  // of tokens that it has yet to run on, or 0
 } wick_network;
 
 // `llm_options` have been checked. The caller closes `session`, after a failure too.
 wick_status wick_network_open(wick_network *network, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error);
+
+// Runs the encoder, and holds its output for the decoder's coming runs. Clear the cache then.
+wick_status wick_network_encode(wick_network *network, const wick_value *input, wick_error *error);
+
+// The same for text, but the encoder waits for the next wick_network_run. There are at most as many
+// tokens as its input holds.
+void wick_network_set_source(wick_network *network, const int32_t *tokens, size_t count);
 
 // One row of a model's output. It lives until the next run.
 typedef struct wick_logits {

@@ -1,17 +1,22 @@
 // From text or tokens to the conversation that an answer continues.
 #include "llm/conversation.h"
 
-wick_status wick_prompt_check(const wick_llm *self, wick_prompt prompt, wick_error *error) {
+static wick_status check_tokens(const wick_llm *self, wick_prompt prompt, size_t room,
+                                const char *holder, wick_error *error) {
   WICK_CHECK(error, prompt.added_count > 0, WICK_BAD_ARGUMENT, "the prompt is empty");
-  WICK_CHECK(error, prompt.added_count <= self->network.context - prompt.kept, WICK_BAD_ARGUMENT,
-             "the prompt has %zu tokens, but the model's context holds only %zu",
-             prompt.kept + prompt.added_count, self->network.context);
+  WICK_CHECK(error, prompt.added_count <= room - prompt.kept, WICK_BAD_ARGUMENT,
+             "the prompt has %zu tokens, but the model's %s holds only %zu",
+             prompt.kept + prompt.added_count, holder, room);
   for (size_t i = 0; i < prompt.added_count; i++) {
     WICK_CHECK(error, prompt.added[i] >= 0 && (size_t)prompt.added[i] < self->sampler.vocabulary,
                WICK_BAD_ARGUMENT, "the prompt has token %" PRId32 ", outside the vocabulary of %zu",
                prompt.added[i], self->sampler.vocabulary);
   }
   return WICK_OK;
+}
+
+wick_status wick_prompt_check(const wick_llm *self, wick_prompt prompt, wick_error *error) {
+  return check_tokens(self, prompt, self->network.context, "context", error);
 }
 
 size_t wick_prompt_common(const wick_llm *self, wick_prompt prompt) {
@@ -22,8 +27,25 @@ size_t wick_prompt_common(const wick_llm *self, wick_prompt prompt) {
   return prompt.kept + i;
 }
 
+// The prompt goes to the encoder, and the conversation is the decoder's tokens.
+static wick_status begin_decoding(wick_llm *self, wick_prompt source,
+                                  const wick_answer_options *options, wick_error *error) {
+  wick_network *network = &self->network;
+  WICK_CHECK(error, network->source, WICK_UNSUPPORTED,
+             "the model's encoder takes no text; for speech, use wick transcribe");
+  WICK_TRY(
+      check_tokens(self, source, (size_t)network->encoder->inputs->sizes[1], "encoder", error));
+  wick_network_set_source(network, source.added, source.added_count);
+  wick_cache_clear(&self->cache);
+  wick_answer_begin(self, (wick_prompt){0, &(int32_t){(int32_t)network->start_token}, 1}, options,
+                    false, -1);
+  self->answer.prompt_tokens = source.added_count;
+  return WICK_OK;
+}
+
 static wick_status begin(wick_llm *self, wick_prompt prompt, const wick_answer_options *options,
                          wick_error *error) {
+  if (self->network.encoder) return begin_decoding(self, prompt, options, error);
   WICK_TRY(wick_prompt_check(self, prompt, error));
   // A chat's own tokens go on with its last reply.
   size_t common = wick_prompt_common(self, prompt);

@@ -114,7 +114,10 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
     WICK_TRY(read_variables(method, links, block, error));
     WICK_TRY(wick_session_plan(session, block, error));
     bind(session, method, links, &block->plan);
+    wick_hoisting *hoisting = block->hoisting;
+    block->plan.skipped = hoisting && hoisting->has_results ? hoisting->is_hoisted : NULL;
     WICK_TRY(wick_plan_run(&block->plan, hook, error));
+    if (hoisting) hoisting->has_results = true;
     if (links->exit == WICK_EXIT_RETURN) return WICK_OK;
     bool jumps =
         links->exit == WICK_EXIT_JUMP && !is_true(output_of(&block->plan, links->writes.count));

@@ -175,6 +175,7 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     assign_roles(compiled, method->inputs.count, &compiled->blocks[i], updates);
   }
   for (int32_t i = 0; i < flow.variable_count; i++) {
+    compiled->has_state |= compiled->variables[i].is_state;
     if (compiled->variables[i].is_state)
       WICK_TRY(place_state(self, wick_flow_tensor(&flow, flow.variable_values[i]),
                            &compiled->variables[i]));

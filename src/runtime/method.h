@@ -36,6 +36,7 @@ typedef struct wick_compiled_method {
   // Inputs are brought to their exported layouts before the first block. Otherwise there is only
   // one block, which does that in its workspace.
   bool holds_inputs;
+  bool has_state;
 } wick_compiled_method;
 
 // What the methods of one file are compiled with.

@@ -143,6 +143,7 @@ wick_call wick_plan_call(const wick_plan *plan, int32_t step, wick_error *error)
 wick_status wick_plan_run(const wick_plan *plan, const wick_step_hook *hook, wick_error *error) {
   if (hook && hook->begin_block) WICK_TRY(hook->begin_block(hook->context, plan, error));
   for (int32_t i = 0; i < plan->active_count; i++) {
+    if (plan->skipped && plan->skipped[plan->active[i]]) continue;
     wick_call call = wick_plan_call(plan, plan->active[i], error);
     WICK_TRY(hook ? hook->run_step(hook->context, plan, plan->active[i], &call)
                   : wick_call_run(&call));

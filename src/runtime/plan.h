@@ -24,6 +24,7 @@ typedef struct wick_plan {
   wick_allocations allocations;  // for each value, and then for each step's scratch
   int32_t *active;               // the steps to run
   int32_t active_count;
+  const bool *skipped;  // for each step: its results are there from an earlier run; or NULL
   int64_t times_planned;
   char *workspace;     // NULL until the tensors are bound
   bool *keeps_input;   // for each input: it must be copied to its allocation, since an output is a

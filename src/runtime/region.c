@@ -70,6 +70,21 @@ static bool is_far_less(int64_t need, int64_t bytes) {
   return need <= bytes / 4 && bytes - need >= WICK_RELEASED_BYTES;
 }
 
+wick_status wick_region_fit(wick_region *region, int64_t bytes, int64_t bound, wick_arena *lasting,
+                            wick_error *error) {
+  if (!lasting->memory->low) {
+    if (is_far_less(bytes, region->bytes)) wick_region_free(region);
+    return wick_region_grow(region, bytes, 0, error);
+  }
+  if (bytes <= region->bytes) return WICK_OK;
+  void *data = NULL;
+  if (!wick_arena_reserve(lasting, wick_max(bytes, bound), &data))
+    return wick_memory_failure(lasting->memory, error);
+  region->data = data;
+  region->bytes = wick_max(bytes, bound);
+  return WICK_OK;
+}
+
 void wick_region_begin_run(wick_region *region) {
   bool has_waited = region->small_runs >= region->patience;
   if (has_waited && is_far_less(region->last_need, region->bytes) &&

@@ -32,6 +32,11 @@ void wick_region_join(wick_region *region, wick_region *other);
 // The first `kept` bytes survive. In a fixed buffer only the newest may grow, and keeps nothing.
 wick_status wick_region_grow(wick_region *region, int64_t bytes, int64_t kept, wick_error *error);
 
+// Makes room without keeping the contents, and gives back what is far too much. In a fixed buffer
+// it takes `bound` bytes from `lasting`, once.
+wick_status wick_region_fit(wick_region *region, int64_t bytes, int64_t bound, wick_arena *lasting,
+                            wick_error *error);
+
 // These surround a run. The first may drop the contents, and the second leaves them. A region never
 // shrinks below `least`.
 void wick_region_begin_run(wick_region *region);

@@ -1,26 +1,7 @@
 // wick_session_run: checks the caller's inputs and buffers, runs the method, and gives its outputs.
-#include <stdio.h>
-#include <string.h>
-
 #include "ops/core/copy.h"
 #include "runtime/execute.h"
 #include "runtime/values.h"
-
-static wick_status find_method(wick_session *session, const char *name, wick_session_method **found,
-                               wick_error *error) {
-  const wick_model *model = session->model;
-  for (size_t i = 0; i < model->method_count; i++) {
-    *found = &session->methods[i];
-    if (strcmp(model->methods[i].info.name, name) == 0) return WICK_OK;
-  }
-  char names[800] = "";
-  for (size_t i = 0, length = 0; i < model->method_count && length < sizeof names; i++) {
-    length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
-                               model->methods[i].info.name);
-  }
-  return WICK_FAIL(error, WICK_BAD_ARGUMENT, "the model has no method \"%.100s\"; it has %s", name,
-                   names);
-}
 
 static wick_status check_not_own(const wick_session *session, const wick_tensor *given,
                                  wick_value_role role, wick_error *error) {
@@ -45,6 +26,13 @@ static wick_status read_inputs(wick_session *session, wick_session_method *self,
     const wick_variable *variable = &self->method->variables[i];
     wick_value_role role = {"input", info->name, i, variable->port.is_dynamic};
     wick_held *held = &self->inputs[i];
+    if (wick_held_input(self, i)) {
+      WICK_CHECK(error, inputs[i].kind == WICK_KIND_NONE, WICK_BAD_ARGUMENT,
+                 "input %zu of %.100s is held; give None in its place, or release it", i,
+                 info->name);
+      held->value = self->holding->inputs[i].value;
+      continue;
+    }
     WICK_TRY(wick_value_check(&inputs[i], &info->inputs[i], role, &held->tensor, error));
     held->value = variable->first;
     if (inputs[i].kind == WICK_KIND_TENSOR) {
@@ -91,10 +79,9 @@ static wick_status fill_buffers(wick_session *session, wick_session_method *self
 wick_status wick_session_run(wick_session *session, const char *method, const wick_value *inputs,
                              size_t input_count, const wick_value *buffers, size_t buffer_count,
                              wick_error *error) {
-  WICK_CHECK(error, session, WICK_BAD_ARGUMENT, "the session is NULL");
   wick_session_method *self = NULL;
-  session->last_run = NULL;
-  WICK_TRY(find_method(session, method ? method : "forward", &self, error));
+  if (session) session->last_run = NULL;
+  WICK_TRY(wick_session_find(session, method, &self, error));
   const wick_method *info = &self->method->info;
   WICK_CHECK(error, buffers || buffer_count == 0, WICK_BAD_ARGUMENT,
              "buffers is NULL, but buffer_count is not 0");
@@ -103,6 +90,7 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
              info->output_count, info->name);
   WICK_TRY(read_inputs(session, self, inputs, input_count, error));
 
+  if (self->method->has_state) wick_session_state_changes(session, self);
   wick_session_begin_run(session);
   wick_threads_begin(&session->cpu.threads);
   wick_status status = wick_session_execute(session, self, session->hook, error);

@@ -1,6 +1,7 @@
 // Opening and closing sessions, their workspace and their state.
 #include "runtime/session.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/table.h"
@@ -16,7 +17,10 @@ wick_status wick_session_plan(wick_session *session, wick_session_block *block, 
   wick_allocations *allocations = &block->plan.allocations;
   if (!block->is_planned) {
     WICK_TRY(wick_plan_shape(&block->plan, error));
+    if (block->hoisting) wick_hoisting_pin(block->hoisting, &block->plan);
     wick_plan_share_memory(&block->plan);
+    if (block->hoisting)
+      WICK_TRY(wick_hoisting_place(block->hoisting, &block->plan, session->arena, error));
     if (!reserves_bounds(session) && allocations->total_bytes >= WICK_RELEASED_BYTES &&
         wick_allocations_are_loose(allocations))
       wick_allocations_forget(allocations);
@@ -48,7 +52,8 @@ static bool init_method(wick_session *session, const wick_compiled_method *compi
                             WICK_NEW(arena, wick_held, inputs),
                             WICK_NEW(arena, wick_tensor, outputs),
                             WICK_NEW(arena, wick_tensor, outputs),
-                            WICK_NEW(arena, wick_value, outputs)};
+                            WICK_NEW(arena, wick_value, outputs),
+                            NULL};
   bool has_room = method->blocks && method->variables && method->inputs && method->buffers &&
                   method->results && method->outputs;
   for (int32_t i = 0; has_room && i < compiled->variable_count; i++) {
@@ -75,9 +80,22 @@ static wick_status plan_ahead(wick_session *session, wick_session_block *block, 
   return status;
 }
 
+void wick_session_state_changes(wick_session *session, const wick_session_method *writer) {
+  for (size_t m = 0; session->methods && m < session->model->method_count; m++) {
+    const wick_session_method *method = &session->methods[m];
+    if (!method->holding || method == writer) continue;
+    for (int32_t b = 0; b < method->method->block_count; b++) {
+      wick_hoisting *hoisting = &method->holding->blocks[b];
+      for (int32_t i = 0; i < method->method->blocks[b].links.reads.count; i++)
+        hoisting->has_results &= !hoisting->is_settled[i];
+    }
+  }
+}
+
 void wick_session_reset(wick_session *session) {
   if (!session || !session->state) return;
   const wick_model *model = session->model;
+  wick_session_state_changes(session, NULL);
   wick_memory_zero(session->arena->memory, session->state, (size_t)model->state_bytes);
   for (size_t m = 0; m < model->method_count; m++) {
     for (int32_t i = 0; i < model->methods[m].variable_count; i++) {
@@ -190,12 +208,39 @@ void wick_session_end_run(wick_session *session) {
   visit_variables(session, end_variable_run);
 }
 
+static void free_holding(const wick_session_method *self) {
+  for (size_t i = 0; self->holding && i < self->method->info.input_count; i++)
+    wick_region_free(&self->holding->inputs[i].memory);
+  for (int32_t b = 0; self->holding && b < self->method->block_count; b++)
+    wick_region_free(&self->holding->blocks[b].memory);
+}
+
 void wick_session_close(wick_session *session) {
   if (!session) return;
   wick_threads_close(&session->cpu.threads);
   wick_region_free(&session->workspace);
   visit_variables(session, wick_region_free);
+  for (size_t m = 0; session->methods && m < session->model->method_count; m++)
+    free_holding(&session->methods[m]);
   wick_arena_free(session->arena);
+}
+
+wick_status wick_session_find(wick_session *session, const char *name, wick_session_method **found,
+                              wick_error *error) {
+  WICK_CHECK(error, session, WICK_BAD_ARGUMENT, "the session is NULL");
+  if (!name) name = "forward";
+  const wick_model *model = session->model;
+  for (size_t i = 0; i < model->method_count; i++) {
+    *found = &session->methods[i];
+    if (strcmp(model->methods[i].info.name, name) == 0) return WICK_OK;
+  }
+  char names[800] = "";
+  for (size_t i = 0, length = 0; i < model->method_count && length < sizeof names; i++) {
+    length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", i ? ", " : "",
+                               model->methods[i].info.name);
+  }
+  return WICK_FAIL(error, WICK_BAD_ARGUMENT, "the model has no method \"%.100s\"; it has %s", name,
+                   names);
 }
 
 void wick_session_seed(wick_session *session, uint64_t seed) {

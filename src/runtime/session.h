@@ -2,14 +2,22 @@
 #ifndef WICK_RUNTIME_SESSION_H
 #define WICK_RUNTIME_SESSION_H
 
+#include "runtime/hoisting.h"
 #include "runtime/model.h"
-#include "runtime/plan.h"
 #include "runtime/variables.h"
 
 typedef struct wick_session_block {
   wick_plan plan;
-  bool is_planned;  // for what the plan's inputs are now
+  bool is_planned;          // for what the plan's inputs are now
+  wick_hoisting *hoisting;  // NULL until the method holds an input
 } wick_session_block;
+
+// What wick_session_hold keeps for one method.
+typedef struct wick_holding {
+  wick_held *inputs;  // None where nothing is held
+  wick_hoisting *blocks;
+  int32_t *writers;  // for each variable: how many blocks write it
+} wick_holding;
 
 typedef struct wick_session_method {
   const wick_compiled_method *method;
@@ -19,7 +27,14 @@ typedef struct wick_session_method {
   wick_tensor *buffers;  // the caller's, for the outputs
   wick_tensor *results;
   wick_value *outputs;
+  wick_holding *holding;  // or NULL
 } wick_session_method;
+
+// NULL unless that variable is an input that is held.
+static inline const wick_tensor *wick_held_input(const wick_session_method *method, size_t index) {
+  bool may_be = method->holding && index < method->method->info.input_count;
+  return may_be ? wick_operand_tensor(&method->holding->inputs[index].value) : NULL;
+}
 
 struct wick_session {
   wick_arena *arena;  // holds this struct too
@@ -36,6 +51,13 @@ struct wick_session {
 // As wick_session_open, with checked options. What is only measured cannot run.
 wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
                                wick_session **session, wick_error *error);
+
+// NULL names "forward".
+wick_status wick_session_find(wick_session *session, const char *name, wick_session_method **found,
+                              wick_error *error);
+
+// Hoisted steps that write state must run again, but for those of `writer`, which may be NULL.
+void wick_session_state_changes(wick_session *session, const wick_session_method *writer);
 
 // Starts a plan for a method's block number `index`. False if memory runs out.
 bool wick_session_init_block(wick_session *session, const wick_program *program, int32_t index,

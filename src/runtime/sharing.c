@@ -6,6 +6,11 @@
 
 static bool is_value(const wick_plan *plan, wick_id id) { return id < plan->program->value_count; }
 
+// Inputs and the kept results of hoisted steps are there before the run begins.
+static bool is_computed(const wick_plan *plan, wick_id owner) {
+  return is_value(plan, owner) && plan->allocations.needs[owner].first > 0;
+}
+
 // An owner may itself have moved into another's memory.
 static wick_place final_place(const wick_plan *plan, wick_id id) {
   wick_place place = {id, 0};
@@ -40,7 +45,7 @@ static bool carry_strides(const wick_tensor *part, const wick_tensor *place, wic
 
 static void place_part(wick_plan *plan, wick_id id, wick_place host, const wick_tensor *place) {
   wick_id owner = is_value(plan, id) ? plan->places[id].owner : id;
-  if (!is_value(plan, owner) || plan->reads[owner] != 1 || plan->writers[owner] < 0) return;
+  if (!is_computed(plan, owner) || plan->reads[owner] != 1 || plan->writers[owner] < 0) return;
   wick_tensor *part = plan->operands[id]->tensor, *source = plan->operands[owner]->tensor,
               moved = *source;
   wick_call writer = wick_plan_call(plan, plan->writers[owner], NULL);
@@ -96,11 +101,10 @@ static bool may_overwrite(const wick_plan *plan, int32_t index, wick_id owner) {
 static void overwrite_dead_argument(wick_plan *plan, int32_t index) {
   const wick_step *step = &plan->program->steps[index];
   wick_id out = step->outs.at[0];
-  if (!step->op->overwrites) return;
+  if (!step->op->overwrites || !is_computed(plan, out)) return;
   for (int i = 0; i < step->args.count && plan->places[out].owner == out; i++) {
     wick_id owner = final_place(plan, step->args.at[i]).owner;
-    bool is_computed = is_value(plan, owner) && plan->allocations.needs[owner].first > 0;
-    if (is_computed && may_overwrite(plan, index, owner))
+    if (is_computed(plan, owner) && may_overwrite(plan, index, owner))
       move_into(plan, out, (wick_place){owner, 0});
   }
 }

@@ -296,6 +296,8 @@ static wick_status open_turn(next_turn *self, const wick_answer_options *options
                              wick_error *error) {
   wick_llm *llm = self->llm;
   WICK_TRY(wick_answer_options_read(llm, options, &self->options, error));
+  WICK_CHECK(error, !llm->network.encoder, WICK_UNSUPPORTED,
+             "an encoder-decoder model cannot chat; generate from a prompt, or transcribe speech");
   WICK_CHECK(error, llm->tokenizer, WICK_BAD_ARGUMENT, "a chat needs a tokenizer");
   self->is_new = llm->count == 0 || self->options.flags & WICK_ANSWER_NEW_CHAT;
   WICK_TRY(wick_variables_read(self->is_new ? NULL : llm->history.now.variables,

@@ -14,6 +14,7 @@
 #include "runtime/model.h"
 
 #define MAGIC "\x89WickLM\n"
+#define NO_CONVERSATION "an encoder-decoder model answers each prompt alone, and has no saved state"
 enum { VERSION = 2 };
 
 typedef struct header {
@@ -152,6 +153,7 @@ static wick_status write_file(wick_llm *self, writer *out, const char *path, wic
 
 wick_status wick_llm_save(wick_llm *self, const char *path, wick_error *error) {
   WICK_CHECK_LLM(self, error);
+  WICK_CHECK(error, !self->network.encoder, WICK_UNSUPPORTED, NO_CONVERSATION);
   WICK_CHECK(error, path && *path, WICK_BAD_ARGUMENT, "the path is empty");
   writer *out = calloc(1, sizeof *out);
   WICK_CHECK_MEMORY(error, out);
@@ -287,6 +289,7 @@ static wick_status restore(wick_llm *self, wick_bytes file, wick_error *error) {
 
 wick_status wick_llm_restore(wick_llm *self, const wick_source *source, wick_error *error) {
   WICK_CHECK_LLM(self, error);
+  WICK_CHECK(error, !self->network.encoder, WICK_UNSUPPORTED, NO_CONVERSATION);
   WICK_CHECK(error, source && (source->path || source->bytes), WICK_BAD_ARGUMENT,
              "the source has neither a path nor bytes");
   if (!source->path) return restore(self, (wick_bytes){source->bytes, source->byte_count}, error);

@@ -254,10 +254,11 @@ static wick_status list_state(wick_session *session, size_t method, wick_arena *
                    WICK_NEW(arena, bool, (size_t)flow->variable_count), 0,
                    wick_flow_tensor(flow, inputs.at[0])->is_dynamic};
   if (!self.facts || !self.is_read) return wick_memory_failure(arena->memory, error);
-  self.token_count = wick_numel(tensor_of(&self, inputs.at[0]));
+  self.token_count = tensor_of(&self, inputs.at[0])->sizes[1];
   if (inputs.count > 1) {
-    meaning is = wick_numel(tensor_of(&self, inputs.at[1])) > 1 ? POSITIONS : START;
-    set_fact(&self, inputs.at[1], (fact){is, -1, -1, WICK_HUGE});
+    int32_t positions = inputs.at[inputs.count - 1];
+    meaning is = wick_numel(tensor_of(&self, positions)) > 1 ? POSITIONS : START;
+    set_fact(&self, positions, (fact){is, -1, -1, WICK_HUGE});
   }
   for (int32_t i = 0; i < flow->variable_count; i++) {
     if (flow->values[flow->variable_values[i]].is_state)
@@ -282,4 +283,18 @@ wick_status wick_state_find(wick_session *session, size_t method, wick_arena *ar
   wick_status status = list_state(session, method, &scratch, list, error);
   wick_arena_free(&scratch);
   return status;
+}
+
+void wick_state_drop_settled(const wick_session *session, size_t method, wick_state_list list) {
+  const wick_session_method *own = &session->methods[method];
+  for (int32_t b = 0; b < own->method->block_count; b++) {
+    wick_ids reads = own->method->blocks[b].links.reads;
+    for (int32_t i = 0; i < reads.count; i++) {
+      if (!own->blocks[b].hoisting->is_settled[i]) continue;
+      const char *data = session->state + own->method->variables[reads.at[i]].state_offset;
+      for (wick_state_tensor *x = list.tensors; x < list.tensors + list.count; x++) {
+        if ((const char *)x->data == data) x->kind = WICK_STATE_UNUSED;
+      }
+    }
+  }
 }

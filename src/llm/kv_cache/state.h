@@ -30,9 +30,12 @@ typedef struct wick_state_list {
   size_t count;
 } wick_state_list;
 
-// Lists the state of a method whose input 0 is tokens, and whose input 1, if it has one, is their
-// positions or the first of these. The result depends only on the file.
+// Lists the state of a method whose input 0 is tokens or their embeddings, and whose last other
+// input, if any, is their positions or the first of these. The result depends only on the file.
 wick_status wick_state_find(wick_session *session, size_t method, wick_arena *arena,
                             wick_state_list *list, wick_error *error);
+
+// Marks as unused what only the method's held inputs decide, such as a cache of an encoder's keys.
+void wick_state_drop_settled(const wick_session *session, size_t method, wick_state_list list);
 
 #endif
