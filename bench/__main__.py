@@ -6,6 +6,9 @@ set llm-accuracy checks its answers, and runs only if it is named.
 So does the set survey, of many architectures with random weights. A third of them is kept apart in
 survey-held-out: never tune on those. A field's name, such as audio, stands for its other models.
 
+The set speech times Whisper against transformers, whisper.cpp and CTranslate2, at the first thread
+count.
+
 The set half, also only if named, races float16 and bfloat16 files of ten models. half-MODEL is one.
 
 `python -m bench operators --help` tells of the sweep of single operators against PyTorch eager.
@@ -37,12 +40,13 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
     sets = (
-        "core, held-out, int8, int8-held-out, llm, llm-accuracy, half, survey and survey-held-out"
+        "core, held-out, int8, int8-held-out, llm, speech, llm-accuracy, half, survey and "
+        "survey-held-out"
     )
     add(
         "models",
         nargs="*",
-        help=f"names of models, or of the sets {sets} (default: the first five sets)",
+        help=f"names of models, or of the sets {sets} (default: the first six sets)",
     )
     add("--threads", type=positive, nargs="+", default=[2, 1], help="thread counts (default: 2 1)")
     add("--rounds", type=positive, default=3, help="turns for each runtime (default: 3)")
@@ -115,11 +119,11 @@ def main() -> int:
     options = parser.parse_args()
     if options.avx2 and platform.machine() != "x86_64":
         parser.error("--avx2 needs an x86-64 CPU")
-    names = options.models or ["core", "held-out", "int8", "int8-held-out", "llm"]
+    names = options.models or ["core", "held-out", "int8", "int8-held-out", "llm", "speech"]
     found = []
     if options.steps and not all(name in catalog.SETS for name in names):
         parser.error("--steps takes only the survey's sets, fields and models")
-    own_sets = ("llm", "llm-accuracy", *catalog.SETS, *half.SETS)
+    own_sets = ("llm", "llm-accuracy", "speech", *catalog.SETS, *half.SETS)
     if others := [name for name in names if name not in own_sets]:
         found.append(time_models(others, options, parser))
     surveyed = list(dict.fromkeys(each for name in names for each in catalog.SETS.get(name, [])))
@@ -138,6 +142,10 @@ def main() -> int:
 
             for part in speed, llm_half, speculation:
                 found.append(part.compare(options.threads[0], options.rounds))
+        if "speech" in names:
+            from bench.speech import speed as speech_speed
+
+            found.append(speech_speed.compare(options.threads[0], options.rounds))
         if "llm-accuracy" in names:
             from bench.llm import accuracy
 

@@ -87,7 +87,8 @@ static bool fill_module(PyObject *module) {
                 PyModule_AddType(module, &wick_py_conversation_type) == 0 &&
                 PyModule_AddType(module, &wick_py_program_type) == 0 &&
                 PyModule_AddType(module, &wick_py_session_type) == 0 &&
-                PyModule_AddType(module, &wick_py_tokenizer_type) == 0;
+                PyModule_AddType(module, &wick_py_tokenizer_type) == 0 &&
+                PyModule_AddType(module, &wick_py_transcriber_type) == 0;
   Py_XDECREF(names);
   return filled;
 }
@@ -97,6 +98,7 @@ PyMODINIT_FUNC PyInit__core(void) {
                                     {"cpu_count", count_cpus, METH_NOARGS, NULL},
                                     {"cpu_choices", list_cpu_choices, METH_NOARGS, NULL},
                                     {"declarations", list_declarations, METH_O, NULL},
+                                    {"read_audio", wick_py_read_audio, METH_VARARGS, NULL},
                                     {NULL, NULL, 0, NULL}};
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "wick._core", .m_size = -1,
                                    .m_methods = functions};

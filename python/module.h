@@ -12,7 +12,7 @@ enum { WICK_PY_MAX_RANK = 64 };  // NumPy's limit; the runtime reports its own, 
 
 extern PyObject *wick_py_error;  // wick.Error
 extern PyTypeObject wick_py_program_type, wick_py_caller_type, wick_py_conversation_type,
-    wick_py_session_type, wick_py_tokenizer_type;
+    wick_py_session_type, wick_py_tokenizer_type, wick_py_transcriber_type;
 
 // Raises the message if `status` is a failure.
 static inline bool wick_py_succeeded(wick_status status, const wick_error *error) {
@@ -39,6 +39,8 @@ bool wick_py_read_source(PyObject *pair, wick_source *source);
 
 const wick_model *wick_py_model(PyObject *program);
 const struct wick_tokenizer *wick_py_tokenizer(PyObject *object);
+
+PyObject *wick_py_read_audio(PyObject *module, PyObject *args);
 
 // The constructor of the types for text, in a build that lacks its libraries.
 PyObject *wick_py_refuse_text(PyTypeObject *type, PyObject *args, PyObject *keywords);

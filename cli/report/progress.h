@@ -6,6 +6,9 @@
 
 void progress_show(size_t done, size_t total);
 
+// The same in seconds of a recording. `total` is 0 if it is unknown.
+void progress_show_time(double done, double total);
+
 // Wipes the bar, if there is one, so that a line can be printed.
 void progress_hide(void);
 

@@ -10,6 +10,7 @@ from wick._compare import Difference, compare
 from wick._core import Error
 from wick._llm import LLM, Answer
 from wick._model import Method, Model, load
+from wick._speech import Segment, Transcriber, Transcript, read_audio
 from wick._tokenizer import Batch, Tokenizer
 from wick._values import TensorInfo
 
@@ -21,10 +22,14 @@ __all__ = [
     "Error",
     "Method",
     "Model",
+    "Segment",
     "TensorInfo",
     "Tokenizer",
+    "Transcriber",
+    "Transcript",
     "call",
     "compare",
     "load",
+    "read_audio",
 ]
 __version__ = _core.VERSION

@@ -102,6 +102,39 @@ class Tokenizer:
     # The path and the digest of each that was read.
     def files(self) -> list[tuple[bytes, int]]: ...
 
+# One channel, as float32.
+def read_audio(source: tuple[bytes, bool], rate: int, /) -> bytearray: ...
+
+@final
+class Transcriber:
+    def __new__(
+        cls,
+        program: Program,
+        tokenizer: Tokenizer | None,
+        mel: Program | None,
+        folder: bytes | None,
+        threads: int,
+        /,
+    ) -> Transcriber: ...
+    # `audio` is a file's path or contents if `rate` is -1, and otherwise a buffer of float32.
+    def begin(
+        self,
+        audio: object,
+        is_path: bool,
+        rate: int,
+        flags: int,
+        language: bytes | None,
+        prompt: bytes | None,
+        temperature: float,
+        seed: int,
+        /,
+    ) -> None: ...
+    # Whether it is done, the number of segments, the seconds done and in all, and the language.
+    def next(self, cancel: Event | None, /) -> tuple[bool, int, float, float, str | None]: ...
+    # The fields of wick_segment, with the tokens as int32.
+    def segment(self, index: int, /) -> tuple[float, float, str, bytes, float, float]: ...
+    def format(self, format: int, /) -> str: ...
+
 # Text, a new token or -1, then wick_answer's end, token counts and seconds.
 _Step: TypeAlias = tuple[str, int, int, int, int, float, float, int, int]
 

@@ -1,0 +1,129 @@
+// The steps of a transcript. A window is decoded, and the next begins where its last whole phrase
+// ended, as in transformers' sequential algorithm. Windows of silence never reach the model.
+#include <math.h>
+
+#include "base/table.h"
+#include "llm/speech/languages.h"
+#include "llm/speech/phrases.h"
+#include "llm/speech/state.h"
+
+// In frames. The model times its first phrase within a second of the window's start, so a long
+// pause there is passed over, but for its end.
+enum { LONG_PAUSE = 500, LEAD_IN = 50 };
+
+static double seconds_at(const wick_speech *self, int64_t frame) {
+  const wick_feature_shape *shape = &self->config.shape;
+  int64_t sample = wick_min(frame * shape->hop, self->spectrogram.sample_count);
+  return (double)sample / (double)shape->rate;
+}
+
+static bool is_long(const wick_speech *self) {
+  return self->spectrogram.sample_count > self->config.shape.frames * self->config.shape.hop;
+}
+
+static wick_status read_ahead(wick_speech *self, wick_error *error) {
+  WICK_TRY(wick_spectrogram_read(&self->spectrogram, error));
+  double seconds = (double)self->spectrogram.sample_count / (double)self->config.shape.rate;
+  double *length = &self->transcript.seconds;
+  if (!self->spectrogram.audio || (*length > 0 && *length < seconds)) *length = seconds;
+  return wick_check_seconds(seconds, self->max_seconds, error);
+}
+
+static wick_status begin_window(wick_speech *self, wick_error *error) {
+  int64_t left = self->spectrogram.sample_count / self->config.shape.hop - self->seek;
+  int64_t count = wick_clamp(left, 0, self->config.shape.frames);
+  wick_activity_find(&self->activity, &self->spectrogram, self->seek, count);
+  int64_t quiet = self->activity.begin;
+  if (quiet == count && left <= count) {
+    self->stage = WICK_SPEECH_DONE;
+  } else if (quiet >= LONG_PAUSE && is_long(self)) {
+    self->seek += quiet - (quiet == count ? 2 * LEAD_IN : LEAD_IN);
+  } else {
+    self->task.has_timestamps |= is_long(self);
+    self->task.seed = wick_mix(self->task.seed + 1);
+    const float *features = wick_spectrogram_window(&self->spectrogram, self->seek);
+    WICK_TRY(wick_speech_decoder_encode(&self->decoder, features, error));
+    wick_speech_decoder_begin(&self->decoder, &self->task);
+    self->stage = WICK_SPEECH_DECODING;
+  }
+  return WICK_OK;
+}
+
+static wick_status end_window(wick_speech *self, wick_error *error) {
+  const wick_speech_decoder *decoder = &self->decoder;
+  wick_phrases phrases = {
+      decoder->tokens + decoder->first, decoder->count - decoder->first,
+      self->task.has_timestamps ? self->config.first_timestamp : INT32_MAX,
+      wick_min(self->spectrogram.frame_count - self->seek, self->config.shape.frames), 0};
+  double mean_logprob = wick_speech_decoder_mean_logprob(decoder);
+  for (wick_phrase phrase; wick_phrases_next(&phrases, &phrase);) {
+    wick_segment segment = {seconds_at(self, self->seek + phrase.begin),
+                            seconds_at(self, self->seek + phrase.end),
+                            NULL,
+                            phrase.tokens,
+                            phrase.count,
+                            mean_logprob,
+                            decoder->no_speech_prob};
+    WICK_TRY(wick_segments_add(&self->segments, (wick_segment_entry){segment, self->seek},
+                               self->tokenizer, self->config.end, error));
+  }
+  self->seek += wick_phrases_advance(&phrases);
+  self->stage = self->seek >= self->spectrogram.frame_count && !self->spectrogram.audio
+                    ? WICK_SPEECH_DONE
+                    : WICK_SPEECH_LISTENING;
+  return WICK_OK;
+}
+
+static wick_status decode(wick_speech *self, wick_error *error) {
+  WICK_TRY(wick_speech_decoder_step(&self->decoder, &self->task, error));
+  if (!self->decoder.is_done) return WICK_OK;
+  // Only timestamps tell where to go on, if a short cache has cut the text off.
+  if (self->decoder.is_cut && !self->task.has_timestamps &&
+      self->decoder.context < self->config.positions) {
+    self->task.has_timestamps = true;
+    wick_speech_decoder_begin(&self->decoder, &self->task);
+    return WICK_OK;
+  }
+  return end_window(self, error);
+}
+
+static wick_status take_step(wick_speech *self, wick_error *error) {
+  if (self->stage == WICK_SPEECH_DONE) return WICK_OK;
+  WICK_CHECK(error, self->stage != WICK_SPEECH_IDLE, WICK_BAD_ARGUMENT,
+             "no transcript is under way");
+  WICK_CHECK(error, !atomic_load(&self->is_cancelled), WICK_CANCELLED,
+             "the transcript was cancelled");
+  if (self->stage == WICK_SPEECH_DECODING) return decode(self, error);
+  return wick_spectrogram_wants_more(&self->spectrogram, self->seek) ? read_ahead(self, error)
+                                                                     : begin_window(self, error);
+}
+
+static void update_transcript(wick_speech *self) {
+  wick_transcript *transcript = &self->transcript;
+  transcript->segment_count = self->segments.count;
+  transcript->is_done = self->stage == WICK_SPEECH_DONE;
+  transcript->done_seconds =
+      transcript->is_done ? transcript->seconds : seconds_at(self, self->seek);
+  if (self->segments.count == 0) return;
+  transcript->text = (const char *)self->segments.text.data;
+  if (transcript->language) return;
+  transcript->language = self->task.language ? self->task.language->code : "en";
+  transcript->language_name = wick_language_name(transcript->language);
+}
+
+wick_status wick_speech_next(wick_speech *self, const wick_transcript **transcript,
+                             wick_error *error) {
+  WICK_CHECK(error, transcript, WICK_BAD_ARGUMENT, "the place for the transcript is NULL");
+  *transcript = NULL;
+  WICK_CHECK_SPEECH(self, error);
+  wick_status status = take_step(self, error);
+  update_transcript(self);
+  if (status == WICK_OK) {
+    *transcript = &self->transcript;
+  } else {
+    self->stage = WICK_SPEECH_IDLE;
+    wick_audio_close(self->spectrogram.audio);
+    self->spectrogram.audio = NULL;
+  }
+  return status;
+}
