@@ -72,7 +72,7 @@ static bool save_sources(const wick_embedded *result, const arguments *given) {
     const wick_embed_file *file = &result->files[i];
     char *path = format_text("%s/%s", given->output, file->path);
     char *folder = format_text("%.*s", (int)(strrchr(path, '/') - path), path);
-    files[i] = (file_to_save){path, file->text, strlen(file->text), NULL};
+    files[i] = (file_to_save){path, file->text, strlen(file->text), .values = NULL};
     is_saved = is_saved && may_replace(path) && make_folders(folder);
     free(folder);
   }

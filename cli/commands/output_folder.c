@@ -8,7 +8,6 @@
 
 #include "allocate.h"
 #include "io/save.h"
-#include "io/tensors/npy.h"
 #include "report/messages.h"
 
 // Tells a run's folder from one that the user has named. It holds the folder's name, so that one
@@ -60,19 +59,39 @@ static bool replace_outputs(const char *folder, const file_to_save *files, size_
   return is_done;
 }
 
+static char *output_path(const char *folder, size_t index) {
+  return format_text("%s/output_%zu.npy", folder, index);
+}
+
+bool output_folder_stack(const runner *finished, const bool *is_state, npy_stack *stacks,
+                         const arguments *given) {
+  bool is_done = true;
+  for (size_t i = 0; is_done && i < finished->method->output_count; i++) {
+    array values;
+    if (is_state[i] || !to_array(*wick_session_output(finished->session, i), &values)) continue;
+    char *path = output_path(given->output, i);
+    is_done = (stacks[i].file.stream || make_folders(given->output)) &&
+              save_to_stack(path, &values, &stacks[i], given);
+    free(path);
+    free(values.data);
+  }
+  return is_done;
+}
+
 bool output_folder_save(const runner *finished, const char *folder, bool is_one_of_many,
-                        const arguments *given) {
+                        npy_stack *stacks, const arguments *given) {
   size_t total = finished->method->output_count, count = 0;
   array *arrays = allocate_zeroed(total, sizeof *arrays);
   file_to_save *files = allocate_zeroed(total + 1, sizeof *files);
   for (size_t i = 0; i < total; i++) {
     if (!to_array(*wick_session_output(finished->session, i), &arrays[i])) continue;
-    files[count++] =
-        (file_to_save){format_text("%s/output_%zu.npy", folder, i), .values = &arrays[i]};
+    files[count++] = (file_to_save){output_path(folder, i), .values = &arrays[i],
+                                    .stack = stacks && stacks[i].file.stream ? &stacks[i] : NULL};
   }
   if (is_one_of_many) {
     const char *name = path_name(folder);
-    files[count++] = (file_to_save){format_text("%s/" MARKER, folder), name, strlen(name), NULL};
+    files[count++] =
+        (file_to_save){format_text("%s/" MARKER, folder), name, strlen(name), .values = NULL};
   }
   bool is_saved = make_folders(folder) && replace_outputs(folder, files, count, given);
   for (size_t i = 0; i < total; i++) free(arrays[i].data);

@@ -5,6 +5,7 @@
 #include "commands/command.h"
 #include "commands/output_folder.h"
 #include "commands/step_log.h"
+#include "commands/stream.h"
 #include "report/messages.h"
 #include "report/progress.h"
 #include "report/results.h"
@@ -77,7 +78,7 @@ static bool run_one(job *self, size_t index, const char *name, json_t *entry) {
       batch_read(&self->runs, index, &model->inputs) &&
       (dump || given->stops_at_nan ? step_log_run(model, given, dump, entry) : runner_run(model)) &&
       results_interpret(&self->told) &&
-      (!output || output_folder_save(model, output, name != NULL, given));
+      (!output || output_folder_save(model, output, name != NULL, NULL, given));
   if (output) path_list_add(is_done ? &self->saved : &self->failed, format_text("%s", output));
   if (is_done) publish(self, name, entry);
   free(dump);
@@ -146,8 +147,10 @@ static bool run(const arguments *given) {
   if (given->dump && !step_log_check_folder(given->dump)) return false;
   job self = {.given = given};
   bool is_done =
-      runner_load(given, &self.model) && runner_find_runs(given, &self.model, &self.runs) &&
-      (!given->labels || labels_read(given->labels, &self.names)) && run_and_report(&self);
+      runner_load(given, &self.model) &&
+      (!given->labels || labels_read(given->labels, &self.names)) &&
+      (given->streams ? stream_run(given, &self.model, &self.names)
+                      : runner_find_runs(given, &self.model, &self.runs) && run_and_report(&self));
   path_list_free(&self.saved);
   path_list_free(&self.failed);
   results_free(&self.told);
@@ -164,7 +167,8 @@ const command run_command = {
     .details =
         "An INPUT is a .npy, PNG, JPEG or WAV file, or a scalar such as 3, 0.5 or true. A folder,\n"
         "an .npz or a safetensors file gives one for each of many runs, and FILE:NAME one array.\n"
-        "A text model takes --text in their place.",
+        "A text model takes --text in their place. With --stream, give the recording and whatever\n"
+        "inputs are not state.",
     .example = "wick run resnet18.pte cat.jpg --preset imagenet --labels labels.txt --top 5",
     .flag_groups = MODEL_FLAGS | OPS_FLAGS | IMAGE_FLAGS | OUTPUT_FLAGS,
     .run = run,

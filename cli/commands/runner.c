@@ -68,7 +68,7 @@ bool runner_find_runs(const arguments *given, runner *self, batch *runs) {
 }
 
 // A session takes no memory for a dynamic input until it is given one.
-static bool may_make_up_inputs(const arguments *given, const wick_method *method) {
+bool runner_may_make_up_inputs(const arguments *given, const wick_method *method) {
   double mib = 0;
   for (const wick_value *x = method->inputs; x < method->inputs + method->input_count; x++) {
     double bytes = x->kind == WICK_KIND_TENSOR ? (double)wick_dtype_size(x->dtype) : 0;
@@ -85,7 +85,7 @@ bool runner_open(const arguments *given, runner *out) {
   out->method = runner_find_method(out->model, given->method);
   if (out->method && given->input_count == 0 && given->text_count == 0 &&
       out->method->input_count > 0) {
-    if (!may_make_up_inputs(given, out->method)) return false;
+    if (!runner_may_make_up_inputs(given, out->method)) return false;
     out->inputs = inputs_make_up(out->method, true);
     out->has_made_up_inputs = true;
     return true;

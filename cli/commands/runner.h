@@ -26,6 +26,9 @@ bool runner_open(const arguments *given, runner *out);
 // Sets the method of a loaded model. `runs` starts as zeros.
 bool runner_find_runs(const arguments *given, runner *self, batch *runs);
 
+// Refuses inputs that, at their exported sizes, would be above --memory-limit.
+bool runner_may_make_up_inputs(const arguments *given, const wick_method *method);
+
 bool runner_run(const runner *self);
 bool runner_watch(const runner *self, wick_result_watcher *watcher, void *context);
 void runner_close(runner *self);

@@ -160,7 +160,7 @@ static bool write_outputs(const executor *self) {
     in_memory_order(output, &elements);
     files[count] =
         (file_to_save){format_text("%s-%zu.bin", self->flags.output_file, i), output->data,
-                       (size_t)elements * wick_dtype_size(output->dtype), NULL};
+                       (size_t)elements * wick_dtype_size(output->dtype), .values = NULL};
     log_line(self, 'I', "Writing output to file: %s", files[count++].path);
   }
   bool is_saved = (total == 0 || check_no_older_outputs(self, files, count)) &&

@@ -1,5 +1,6 @@
 #include "io/save.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include "host/atomic_file.h"
 #include "io/folder.h"
 #include "io/protected_files.h"
-#include "io/tensors/npy.h"
+#include "report/describe.h"
 #include "report/messages.h"
 
 static bool check_target(const char *path, const arguments *given) {
@@ -25,6 +26,12 @@ static bool check_step(const file_to_save *file, int problem) {
 }
 
 static bool write_file(const file_to_save *file, const arguments *given, wick_atomic_file *out) {
+  if (file->stack) {
+    int problem = npy_stack_finish(file->stack);
+    *out = file->stack->file;
+    file->stack->file = (wick_atomic_file){0};
+    return check_step(file, problem);
+  }
   if (!check_target(file->path, given) || !check_step(file, wick_atomic_file_open(out, file->path)))
     return false;
   if (file->values) {
@@ -47,15 +54,28 @@ bool save_files(const file_to_save *files, size_t count, const arguments *given)
   return is_saved;
 }
 
+bool save_to_stack(const char *path, const array *values, npy_stack *stack,
+                   const arguments *given) {
+  file_to_save file = {.path = path};
+  if (!stack->file.stream &&
+      !(check_target(path, given) && check_step(&file, wick_atomic_file_open(&stack->file, path))))
+    return false;
+  REQUIRE(npy_stack_add(stack, values),
+          "cannot stack the shape %s in %s, which needs the same in each frame and a rank below %d",
+          describe_shape(values->rank, values->sizes).text, path, MAX_RANK);
+  return check_step(&file, ferror(stack->file.stream) ? errno : 0);
+}
+
 bool save_text(const char *path, const char *text, const arguments *given) {
-  return save_files(&(file_to_save){path, text, strlen(text), NULL}, 1, given);
+  return save_files(&(file_to_save){path, text, strlen(text), .values = NULL}, 1, given);
 }
 
 bool save_etdump(const char *path, wick_etdump *record, const arguments *given) {
   wick_etdump_files files;
   wick_error error;
   return succeeded(wick_etdump_finish(record, &files, &error), &error) &&
-         save_files(&(file_to_save){path, files.profile, files.profile_bytes, NULL}, 1, given);
+         save_files(&(file_to_save){path, files.profile, files.profile_bytes, .values = NULL}, 1,
+                    given);
 }
 
 bool save_tensor(const char *path, const wick_value *tensor, const arguments *given) {

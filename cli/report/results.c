@@ -152,10 +152,8 @@ void results_add_to_json(const results *self, json_t *entry) {
   json_t *outputs = json_array();
   for (size_t i = 0; i < self->method->output_count; i++) {
     const wick_value *output = output_at(self, i);
-    json_t *told =
-        is_shown(self, i) ? output_as_json(output, names_for(self, i)) : value_as_json(output);
-    if (!is_shown(self, i)) json_object_set_new(told, "state", json_true());
-    json_array_append_new(outputs, told);
+    json_array_append_new(outputs, is_shown(self, i) ? output_as_json(output, names_for(self, i))
+                                                     : value_as_json(output));
   }
   json_object_set_new(entry, "outputs", outputs);
   json_object_set_new(entry, "top",

@@ -4,7 +4,11 @@ import subprocess
 
 import pytest
 
-COMMANDS = ["run", "bench", "inspect", "check", "chat", "generate"]
+import answer_models
+
+COMMANDS = ["run", "bench", "inspect", "check", "chat", "generate", "transcribe", "serve"]
+# The commands that have a page of their own.
+PAGES = {"transcribe": "speech.md", "serve": "server.md"}
 
 
 def test_version_is_the_headers(cli, examples):
@@ -22,6 +26,8 @@ def test_help_shows_an_example(cli, command, flag):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_has_every_flag(cli, examples, command):
     manual = (examples.parent / "docs/command-line.md").read_text()
+    if command in PAGES:
+        assert f"]({PAGES[command]}" in manual
     for flag in re.findall(r"--[a-z-]+", cli.prints(command, "--help")):
         assert flag in manual
 
@@ -51,6 +57,11 @@ def test_no_command_prints_the_usage(cli):
         ("run m --top 0", "--top needs a whole number from 1"),
         ("run m --seed 18446744073709551616", "--seed needs a whole number"),
         ("bench m --runs 0", "--runs needs a whole number from 1"),
+        ("bench m --stream", "bench has no flag --stream"),
+        ("transcribe m", "transcribe needs a .pte file and one recording"),
+        ("serve m --port 65536", "--port needs a whole number from 0 to 65535"),
+        ("serve m --parallel 0", "--parallel needs a whole number from 1"),
+        ("generate m --prompt x --logprobs 1", "--logprobs needs --json"),
         ("run m --preset coco", '--preset knows only imagenet, not "coco"'),
         ("run m --resize 0", "--resize needs a size"),
         ("run m --crop 3x", "--crop needs a size"),
@@ -93,7 +104,7 @@ def test_a_closed_pipe_fails_quietly(cli, model):
 def test_a_build_without_libraries_names_them(cli, build_folder, examples, digits):
     root = examples.parent
     sources = [path for path in root.glob("cli/**/*.c") if path.parent.name != "executor_runner"]
-    sources += root.glob("src/image/*.c")
+    sources += [*root.glob("src/image/*.c"), *root.glob("src/host/audio/*.c")]
     flags = ["-std=c11", "-D_GNU_SOURCE", "-Wall", "-Werror"]
     flags += [f"-I{root / folder}" for folder in ("include", "src", "cli")]
     cache = (build_folder / "CMakeCache.txt").read_text()
@@ -115,6 +126,9 @@ def test_a_build_without_libraries_names_them(cli, build_folder, examples, digit
     (cli.folder / "a.wav").write_bytes(b"RIFF\0\0\0\0WAVE")
     (cli.folder / "a.npz").write_bytes(b"PK\5\6" + bytes(18))
     assert "libsndfile1-dev" in cli.refuses("run", digits[0], "a.wav")
+    assert "libsndfile1-dev" in cli.refuses(
+        "run", answer_models.get(), "a.wav", "--method=frames", "--stream"
+    )
     assert "libminizip-dev" in cli.refuses("run", digits[0], "a.npz")
     assert "libpcre2-dev and libutf8proc-dev" in cli.refuses("chat", digits[0])
     assert "libpcre2-dev" in cli.refuses("generate", digits[0], "--prompt", "Hi")

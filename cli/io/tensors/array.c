@@ -38,7 +38,6 @@ array array_like(const wick_value *tensor) {
 
 // Where the element with this row-major index lies, in elements.
 static int64_t element_offset(const wick_value *tensor, int64_t index) {
-  if (!tensor->strides) return index;
   int64_t offset = 0;
   for (size_t d = tensor->rank; d-- > 0; index /= tensor->sizes[d]) {
     offset += index % tensor->sizes[d] * tensor->strides[d];
@@ -49,7 +48,11 @@ static int64_t element_offset(const wick_value *tensor, int64_t index) {
 array array_copy(const wick_value *tensor, wick_dtype dtype) {
   array dense = row_major_like(tensor, tensor->dtype);
   int64_t count = (int64_t)array_count(&dense), item = (int64_t)wick_dtype_size(dense.dtype);
-  for (int64_t i = 0; i < count; i++) {
+  bool is_row_major = true;
+  for (size_t d = 0; tensor->strides && d < dense.rank; d++)
+    is_row_major &= dense.sizes[d] == 1 || tensor->strides[d] == dense.strides[d];
+  if (is_row_major && count > 0) memcpy(dense.data, tensor->data, (size_t)(count * item));
+  for (int64_t i = 0; !is_row_major && i < count; i++) {
     memcpy((char *)dense.data + i * item,
            (const char *)tensor->data + element_offset(tensor, i) * item, (size_t)item);
   }

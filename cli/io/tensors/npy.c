@@ -1,11 +1,11 @@
 #include "io/tensors/npy.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "allocate.h"
-#include "io/tensors/npy_header.h"
 #include "report/messages.h"
 
 static const struct {
@@ -44,14 +44,18 @@ static bool find_dtype(const char *path, const char *descr, wick_dtype expected,
   return true;
 }
 
+bool npy_read_shape(const file_contents *head, size_t file_bytes, wick_dtype expected,
+                    npy_header *header, array *out) {
+  if (!npy_header_read(head, header)) return false;
+  *out = (array){.rank = header->rank};
+  memcpy(out->sizes, header->sizes, sizeof out->sizes);
+  return find_dtype(head->path, header->descr, expected, &out->dtype) &&
+         array_check_size(head->path, out, file_bytes - header->data_offset);
+}
+
 bool npy_read(const file_contents *file, wick_dtype expected, array *out) {
   npy_header header;
-  if (!npy_header_read(file, &header)) return false;
-  *out = (array){.rank = header.rank};
-  memcpy(out->sizes, header.sizes, sizeof out->sizes);
-  size_t bytes = file->size - header.data_offset;
-  if (!find_dtype(file->path, header.descr, expected, &out->dtype)) return false;
-  if (!array_check_size(file->path, out, bytes)) return false;
+  if (!npy_read_shape(file, file->size, expected, &header, out)) return false;
   array_allocate(out, header.is_column_major);
   array_fill(out, file->bytes + header.data_offset, header.descr[0]);
   return true;
@@ -65,7 +69,8 @@ wick_dtype npy_storable_dtype(wick_dtype dtype) {
 enum { PREAMBLE = 10, ALIGNMENT = 64, LONGEST_HEADER = 512 };  // room for 16 sizes of 19 digits
 #define BEFORE_SHAPE "', 'fortran_order': False, 'shape': ("
 
-void npy_write(const array *values, FILE *stream) {
+// One that `may_grow` has the same length whatever its sizes.
+static void write_header(const array *values, bool may_grow, FILE *stream) {
   char text[LONGEST_HEADER];
   size_t length = (size_t)snprintf(text, sizeof text, "{'descr': '%c%s" BEFORE_SHAPE,
                                    native_order(), code_of(values->dtype));
@@ -74,9 +79,39 @@ void npy_write(const array *values, FILE *stream) {
         (size_t)snprintf(text + length, sizeof text - length, "%" PRId64 ",", values->sizes[d]);
   }
   length += (size_t)snprintf(text + length, sizeof text - length, ")}");
+  if (may_grow) length = LONGEST_HEADER - ALIGNMENT;
   int padded = (int)((PREAMBLE + length) / ALIGNMENT + 1) * ALIGNMENT - PREAMBLE;
   fprintf(stream, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, padded % 256, padded / 256, padded - 1, text);
+}
+
+static void write_elements(const array *values, FILE *stream) {
   fwrite(values->data, wick_dtype_size(values->dtype), array_count(values), stream);
+}
+
+void npy_write(const array *values, FILE *stream) {
+  write_header(values, false, stream);
+  write_elements(values, stream);
+}
+
+bool npy_stack_add(npy_stack *self, const array *values) {
+  array *whole = &self->whole;
+  size_t size_bytes = values->rank * sizeof *values->sizes;
+  if (values->rank == MAX_RANK) return false;
+  if (whole->rank == 0) {
+    *whole = (array){.dtype = values->dtype, .rank = values->rank + 1};
+    memcpy(whole->sizes + 1, values->sizes, size_bytes);
+    write_header(whole, true, self->file.stream);
+  }
+  if (memcmp(whole->sizes + 1, values->sizes, size_bytes) != 0) return false;
+  whole->sizes[0]++;
+  write_elements(values, self->file.stream);
+  return true;
+}
+
+int npy_stack_finish(npy_stack *self) {
+  if (fseek(self->file.stream, 0, SEEK_SET) != 0) return errno;
+  write_header(&self->whole, true, self->file.stream);
+  return wick_atomic_file_finish(&self->file);
 }
 
 bool npy_is_own(const char *path) {
