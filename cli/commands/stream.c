@@ -8,7 +8,6 @@
 #include "commands/output_folder.h"
 #include "commands/step_log.h"
 #include "commands/stream_inputs.h"
-#include "io/frames.h"
 #include "report/messages.h"
 #include "report/results.h"
 
@@ -16,7 +15,6 @@ typedef struct stream {
   const arguments *given;
   runner *model;
   stream_inputs roles;
-  frames source;
   results told;
   npy_stack *stacks;  // for each output
   uint64_t index;     // of the frame
@@ -34,7 +32,7 @@ static void defer_signal(int number) {
 }
 
 static double seconds(const stream *self, uint64_t samples) {
-  return (double)samples / (double)self->source.rate;
+  return (double)samples / (double)self->roles.source.rate;
 }
 
 static void print_state(const stream *self) {
@@ -45,7 +43,7 @@ static void print_state(const stream *self) {
 }
 
 static bool publish(const stream *self) {
-  const frames *source = &self->source;
+  const frames *source = &self->roles.source;
 #ifdef WICK_HAS_JSON
   if (self->given->wants_json) {
     json_t *entry =
@@ -87,12 +85,11 @@ static bool run_frame(stream *self) {
 
 static bool run_frames(stream *self) {
   runner *model = self->model;
-  model->inputs.values[self->roles.frame_input] = array_value(&self->source.frame);
   inputs_warn_of_unused_flags(&model->inputs, self->given);
   // main() reports a standard output that has failed.
   for (; !ending_signal && !ferror(stdout); self->index++) {
-    if (!frames_read(&self->source)) return false;
-    if (self->source.start == self->source.end) return true;
+    if (!frames_read(&self->roles.source)) return false;
+    if (self->roles.source.start == self->roles.source.end) return true;
     if (!run_frame(self)) return false;
     stream_inputs_advance(&self->roles, model);
   }
@@ -121,9 +118,7 @@ bool stream_run(const arguments *given, runner *model, const labels *names) {
     return false;
   }
   stream self = {given, model, .stacks = allocate_zeroed(method->output_count, sizeof(npy_stack))};
-  bool is_done = stream_inputs_open(given, model, &self.roles) &&
-                 frames_open(self.roles.path, &method->inputs[self.roles.frame_input],
-                             given->sample_rate, &self.source);
+  bool is_done = stream_inputs_open(given, model, &self.roles);
   self.told = (results){.session = model->session,
                         .method = method,
                         .names = names,
@@ -133,7 +128,6 @@ bool stream_run(const arguments *given, runner *model, const labels *names) {
   for (size_t i = 0; i < method->output_count; i++) wick_atomic_file_close(&self.stacks[i].file);
   free(self.stacks);
   results_free(&self.told);
-  frames_close(&self.source);
   stream_inputs_free(&self.roles);
   if (ending_signal) {
     fflush(stdout);

@@ -137,6 +137,22 @@ static bool share_operands(binder *self, const arguments *given) {
   return true;
 }
 
+static void warn_of_unfed_state(const binder *self) {
+  const wick_method *method = self->method;
+  for (size_t i = 0; method->output_count > 0 && !is_taken(self, 0) && i < method->input_count;
+       i++) {
+    const char *operand = self->operands[i];
+    double number = 0;
+    if (operand && self->out->fed_by[i] == NO_OUTPUT && i != self->out->frame_input &&
+        is_alike(&method->inputs[i], method->outputs) && !has_prefix(operand, FIXED_PREFIX) &&
+        !is_number(operand, &number))
+      report(
+          "warning: input %zu is like output 0, but stays the same in each frame; write " FED_PREFIX
+          "0:%s if it is state, or else " FIXED_PREFIX "%s",
+          i, operand, operand);
+  }
+}
+
 static bool bind_operands(binder *self, const arguments *given) {
   const wick_method *method = self->method;
   stream_inputs *out = self->out;
@@ -149,27 +165,39 @@ static bool bind_operands(binder *self, const arguments *given) {
     if (rank > best) best = rank, out->frame_input = i;
   }
   REQUIRE(best > 0, "--stream needs a recording, and a tensor input that takes it");
-  out->path = given->inputs[gives_all ? out->frame_input : 0];
   if (!pair_as_told(self)) return false;
   pair_by_shape(self);
-  return gives_all || share_operands(self, given);
+  warn_of_unfed_state(self);
+  return (gives_all || share_operands(self, given)) &&
+         frames_open(given->inputs[gives_all ? out->frame_input : 0],
+                     &method->inputs[out->frame_input], given->sample_rate, &out->source);
+}
+
+// A recording is a batch of one, and so must its state be. Recurrent layers have the batch second.
+static void narrow_batch(const stream_inputs *self, const wick_method *method, array *zeros) {
+  int64_t bound = self->source.frame.rank > 0 ? method->inputs[self->frame_input].sizes[0] : 1;
+  size_t axis = zeros->rank > 2 && zeros->sizes[1] == bound ? 1 : 0;
+  if (bound > 1 && self->source.frame.sizes[0] == 1 && zeros->sizes[axis] == bound)
+    zeros->sizes[axis] = 1;
 }
 
 // A tensor of one element, such as a sample rate, may be given as a number.
-static bool read_input(const arguments *given, runner *model, size_t index, const char *operand) {
+static bool read_input(const stream_inputs *self, const arguments *given, runner *model,
+                       size_t index, const char *operand) {
   const wick_value *wanted = &model->method->inputs[index];
   inputs *all = &model->inputs;
   if (has_prefix(operand, FIXED_PREFIX)) operand += strlen(FIXED_PREFIX);
+  input_shape shape = input_shape_of(model->model, runner_options(given), model->method, index);
   double number = 0, stored = 0;
   if (operand && !(is_tensor(wanted) && is_one_number(wanted) && is_number(operand, &number))) {
     protected_files_add(operand);
-    input_shape shape = input_shape_of(model->model, runner_options(given), model->method, index);
     return inputs_read_one(all, operand, &shape, given);
   }
   all->values[index] = *wanted;
   if (!is_tensor(wanted)) return true;
   array *tensor = &all->arrays[index];
   *tensor = array_like(wanted);
+  if (shape.is_dynamic) narrow_batch(self, model->method, tensor);
   all->values[index] = array_value(tensor);
   if (!operand) return true;
   wick_host_convert(tensor->data, tensor->dtype, &number, WICK_FLOAT64, 1);
@@ -197,7 +225,8 @@ bool stream_inputs_open(const arguments *given, runner *model, stream_inputs *ou
   model->inputs = inputs_allocate(method->input_count);
   bool is_read = bind_operands(&self, given);
   for (size_t i = 0; is_read && i < method->input_count; i++)
-    is_read = i == out->frame_input || read_input(given, model, i, self.operands[i]);
+    is_read = i == out->frame_input || read_input(out, given, model, i, self.operands[i]);
+  if (is_read) model->inputs.values[out->frame_input] = array_value(&out->source.frame);
   mark_state(&self);
   free((void *)self.operands);
   return is_read;
@@ -215,6 +244,7 @@ void stream_inputs_advance(const stream_inputs *self, runner *model) {
 }
 
 void stream_inputs_free(stream_inputs *self) {
+  frames_close(&self->source);
   free(self->fed_by);
   free(self->is_state);
 }

@@ -4,17 +4,18 @@
 #define WICK_CLI_STREAM_INPUTS_H
 
 #include "commands/runner.h"
+#include "io/frames.h"
 
 #define NO_OUTPUT SIZE_MAX
 
 typedef struct stream_inputs {
   size_t frame_input;
-  const char *path;  // of the recording
-  size_t *fed_by;    // for each input: the output that is its next value, or NO_OUTPUT
-  bool *is_state;    // for each output: whether it is only that, and no answer
+  frames source;   // whose last frame that input is
+  size_t *fed_by;  // for each input: the output that is its next value, or NO_OUTPUT
+  bool *is_state;  // for each output: whether it is only that, and no answer
 } stream_inputs;
 
-// Sets the model's inputs for the first frame, but for the frame. Free `out` after a failure too.
+// Opens the recording, and sets the model's first inputs. Free `out` after a failure too.
 bool stream_inputs_open(const arguments *given, runner *model, stream_inputs *out);
 
 // Copies the state from the last run's outputs to the inputs.

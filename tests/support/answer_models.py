@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import torch
-from small_models import echo, trace
 
 from bench import export
+from small_models import echo, trace
 
 FRAME, HIDDEN = 160, 8
 
@@ -37,6 +37,7 @@ def methods():
     frame, one, row = torch.zeros(1, FRAME), torch.zeros(1), torch.zeros(1, 4)
     state = [torch.zeros(1, HIDDEN) for _ in range(2)]
     ids = torch.zeros(3, dtype=torch.int64)
+    batch = torch.export.Dim("batch", max=4)
     return {
         "floats": echo(20000, bounded=[0]),
         "ids": echo(20000, dtype=torch.int64, bounded=[0]),
@@ -53,6 +54,12 @@ def methods():
         "rows": echo(1, 3, 4),
         "gain": trace(lambda x, gain, n: x.sum().view(1) * gain * n, frame, one, 2),
         "state_first": trace(lambda s, x: (s + x.sum(), s * 2), one, frame),
+        "any_batch": trace(
+            lambda x, s: (x.sum(1), s + x.sum(1)[:, None]),
+            torch.zeros(2, FRAME),
+            torch.zeros(4, 2, 3),
+            dynamic=({0: batch}, {1: batch}),
+        ),
         "loud": trace(lambda x: (x.abs().amax(1) > 0.25).long(), frame),
     }
 

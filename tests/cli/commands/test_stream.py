@@ -122,6 +122,18 @@ def test_a_given_value_is_not_fed_by_the_answer(cli, words):
     assert_array_equal(cli.outputs(*words("gain", "x.wav", 3, 2))[0], FRAMES.sum(2) * 6)
 
 
+def test_a_file_that_may_be_state_gets_a_warning(cli, words):
+    np.save("gain.npy", np.float32([3]))
+    result = cli.call("run", *words("gain", "x.wav", "gain.npy", 2))
+    assert result.returncode == 0 and "write output:0:gain.npy if it is state" in result.stderr
+    assert cli.prints("run", *words("gain", "x.wav", "fixed:gain.npy", 2)) == result.stdout
+
+
+def test_a_dynamic_batch_is_one_in_the_state_too(cli, words):
+    state = cli.outputs(*words("any_batch", "x.wav"))[1]
+    assert_array_equal(state, np.full((4, 1, 3), FRAMES.sum()), strict=True)
+
+
 def test_state_may_come_first(cli, words):
     last, doubled = cli.outputs(*words("state_first", "output:0", "x.wav"))
     assert_array_equal(last, FRAMES.sum().reshape(1))
