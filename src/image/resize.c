@@ -126,11 +126,11 @@ static wick_status resize_rows(const wick_image *source, axis way, wick_image *o
   return WICK_OK;
 }
 
-static wick_status resize_width_first(const wick_image *source, axis across, axis down,
+static wick_status resize_width_first(const wick_image *source, axis first, axis second,
                                       wick_image *out, wick_error *error) {
   wick_image halfway;
-  WICK_TRY(resize_rows(source, across, &halfway, error));
-  wick_status status = resize_rows(&halfway, down, out, error);
+  WICK_TRY(resize_rows(source, first, &halfway, error));
+  wick_status status = resize_rows(&halfway, second, out, error);
   wick_image_free(&halfway);
   return status;
 }

@@ -61,8 +61,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     read_npy(path, expected);
     read_labels(path);
     settle_wav(size % 2 ? &(wick_source){.path = path} : &(wick_source){NULL, data, size});
-    exif_orientation(data, size);
-    settle_wav(path);
     wick_exif_orientation(data, size);
   }
   return 0;
