@@ -1,5 +1,5 @@
-// One session that its owner keeps, with what ExecuTorch's Python API shows of it. An object serves
-// one thread at a time.
+// One session that its owner keeps, also with what ExecuTorch's Python API shows of it. An object
+// serves one thread at a time.
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
 #include "host/attributes.h"
@@ -16,14 +16,16 @@ typedef struct session {
 static PyObject *session_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
   PyObject *program = NULL, *allocate = NULL;
-  Py_ssize_t threads = 0;
-  if (!PyArg_ParseTuple(args, "O!nO", &wick_py_program_type, &program, &threads, &allocate))
+  Py_ssize_t threads = 0, memory_limit = 0;
+  if (!PyArg_ParseTuple(args, "O!nO|n", &wick_py_program_type, &program, &threads, &allocate,
+                        &memory_limit))
     return NULL;
   session *self = (session *)type->tp_alloc(type, 0);
   if (!self) return NULL;
   self->program = Py_NewRef(program);
   self->allocate = Py_NewRef(allocate);
-  wick_options options = {.size = sizeof options, .threads = (size_t)threads};
+  wick_options options = {
+      .size = sizeof options, .threads = (size_t)threads, .memory_limit = (size_t)memory_limit};
   wick_py_watch_attach(&self->watch, &options);
   wick_error error;
   wick_status status = wick_session_open(wick_py_model(program), &options, &self->handle, &error);
@@ -40,9 +42,10 @@ static void session_dealloc(PyObject *object) {
   Py_TYPE(object)->tp_free(object);
 }
 
-static bool run_values(session *self, const char *method, const wick_value *values, size_t count) {
+static bool run_values(session *self, const char *method, const wick_value *values, size_t count,
+                       PyObject *cancel) {
   wick_error error;
-  wick_py_watch_begin(&self->watch, Py_None);
+  wick_py_watch_begin(&self->watch, cancel);
   wick_status status = self->record
                            ? wick_etdump_run(self->record, method, values, count, &error)
                            : wick_session_run(self->handle, method, values, count, NULL, 0, &error);
@@ -52,20 +55,47 @@ static bool run_values(session *self, const char *method, const wick_value *valu
 static PyObject *session_run(PyObject *object, PyObject *args) {
   session *self = (session *)object;
   const char *method = NULL;
-  PyObject *objects = NULL, *outputs = NULL;
-  if (!PyArg_ParseTuple(args, "sO!", &method, &PyTuple_Type, &objects)) return NULL;
+  PyObject *objects = NULL, *outputs = NULL, *seed = Py_None, *cancel = Py_None;
+  if (!PyArg_ParseTuple(args, "sO!|OO", &method, &PyTuple_Type, &objects, &seed, &cancel))
+    return NULL;
+  uint64_t new_seed = seed == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(seed);
+  if (PyErr_Occurred()) return NULL;
+  if (seed != Py_None) wick_session_seed(self->handle, new_seed);
   wick_py_inputs inputs;
   if (wick_py_read_inputs(objects, &inputs) &&
-      run_values(self, method, inputs.values, inputs.count))
+      run_values(self, method, inputs.values, inputs.count, cancel))
     outputs = wick_py_outputs(self->handle, self->allocate);
   wick_py_release_inputs(&inputs);
   return outputs;
 }
 
+static PyObject *session_hold(PyObject *object, PyObject *args) {
+  const char *method = NULL;
+  Py_ssize_t index = 0;
+  PyObject *given = NULL;
+  if (!PyArg_ParseTuple(args, "snO", &method, &index, &given)) return NULL;
+  wick_py_input input = {.copy = NULL};
+  wick_value value = {.kind = WICK_KIND_TENSOR};
+  wick_error error;
+  bool is_held =
+      (given == Py_None || wick_py_read_input(given, (size_t)index, &input, &value)) &&
+      wick_py_succeeded(wick_session_hold(((session *)object)->handle, method, (size_t)index,
+                                          given == Py_None ? NULL : &value, &error),
+                        &error);
+  wick_py_release_input(&input);
+  return is_held ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *session_reset(PyObject *object, PyObject *unused) {
+  (void)unused;
+  wick_session_reset(((session *)object)->handle);
+  Py_RETURN_NONE;
+}
+
 static bool pass_case(session *self, const wick_test_case *test, wick_tolerance tolerance) {
   wick_case_result result;
   wick_error error;
-  return run_values(self, test->method, test->inputs, test->input_count) &&
+  return run_values(self, test->method, test->inputs, test->input_count, Py_None) &&
          wick_py_succeeded(wick_case_verify(test, self->handle, tolerance, &result, &error),
                            &error);
 }
@@ -169,6 +199,8 @@ static PyObject *session_etdump(PyObject *object, PyObject *unused) {
 
 static PyMethodDef session_functions[] = {
     {"run", session_run, METH_VARARGS, NULL},
+    {"hold", session_hold, METH_VARARGS, NULL},
+    {"reset", session_reset, METH_NOARGS, NULL},
     {"verify", session_verify, METH_VARARGS, NULL},
     {"attribute", session_attribute, METH_VARARGS, NULL},
     {"state_outputs", session_state_outputs, METH_VARARGS, NULL},

@@ -9,7 +9,9 @@ from threading import Event
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias
 
+from wick import _core
 from wick._core import Error, Program
+from wick._session import Session
 from wick._turns import Turn
 from wick._values import Info, allocate, describe, to_input
 
@@ -118,6 +120,13 @@ class Model:
         if self._turn is not None:
             with self._turn:
                 self._program.reset()
+
+    def session(self) -> Session:
+        """Opens a stream of runs with state of its own, which shares this model's weights."""
+        threads, _, _, memory_limit, _ = self._options
+        handle = _core.Session(self._program, threads or 0, allocate, memory_limit or 0)
+        inputs = {name: method.inputs for name, method in self._methods.items()}
+        return Session(handle, inputs, self._convert)
 
     def _convert(self, inputs: tuple[object, ...], method: str) -> tuple[object, ...]:
         found = self._methods.get(method)

@@ -8,6 +8,7 @@
 #include "host/queries.h"
 #include "program/arguments.h"
 #include "program/firmware.h"
+#include "program/holding.h"
 #include "program/judge.h"
 #include "program/mutate.h"
 #include "program/pte_writer.h"
@@ -146,6 +147,7 @@ static void try_file(const listing *program, const wick_source *file, uint64_t l
   }
   contender_close(&plain);
   contender_close(&optimized);
+  if (is_open) holding_compare(program, file, wick_mix(luck));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -4,8 +4,6 @@
 
 #include "readers.h"
 
-enum { MOST_INPUTS = 64 };
-
 static wick_status note(contender *self, wick_status status) {
   self->error = fuzz_error;
   fuzz_succeeded(status);
@@ -31,24 +29,31 @@ void contender_close(contender *self) {
   fuzz_require_released(&self->setup);
 }
 
+size_t contender_input_count(const listing *program) {
+  return (size_t)wick_min((int64_t)program->method.inputs.count, MOST_INPUTS);
+}
+
+wick_value contender_input(const listing *program, size_t i, size_t turn, noise *shaker,
+                           wick_tensor *t) {
+  int32_t index = program->method.inputs.at[i];
+  wick_value input = program->values[index].now;
+  input.integer = listing_resized(program, turn, i, 0, input.integer);
+  if (!input.data) return input;
+  *t = program->method.values[index].tensor->tensor;
+  t->data = input.data = fuzz_copy((wick_bytes){input.data, (size_t)wick_tensor_bytes(t)});
+  if (shaker) noise_add(shaker, t, 0);
+  for (int d = 0; d < t->rank && program->values[index].is_dynamic; d++)
+    t->sizes[d] = listing_resized(program, turn, i, d, t->sizes[d]);
+  input.sizes = t->sizes;
+  return input;
+}
+
 wick_status contender_run(contender *self, const listing *program, size_t turn, noise *shaker) {
   wick_value inputs[MOST_INPUTS] = {0};
   wick_tensor tensors[MOST_INPUTS];
-  size_t count = (size_t)wick_min((int64_t)program->method.inputs.count, MOST_INPUTS);
-  for (size_t i = 0; i < count; i++) {
-    int32_t index = program->method.inputs.at[i];
-    inputs[i] = program->values[index].now;
-    inputs[i].integer = listing_resized(program, turn, i, 0, inputs[i].integer);
-    if (!inputs[i].data) continue;
-    wick_tensor *t = &tensors[i];
-    *t = program->method.values[index].tensor->tensor;
-    t->data = inputs[i].data =
-        fuzz_copy((wick_bytes){inputs[i].data, (size_t)wick_tensor_bytes(t)});
-    if (shaker) noise_add(shaker, t, 0);
-    for (int d = 0; d < t->rank && program->values[index].is_dynamic; d++)
-      t->sizes[d] = listing_resized(program, turn, i, d, t->sizes[d]);
-    inputs[i].sizes = t->sizes;
-  }
+  size_t count = contender_input_count(program);
+  for (size_t i = 0; i < count; i++)
+    inputs[i] = contender_input(program, i, turn, shaker, &tensors[i]);
   if (self->uses_tools) fuzz_run_with_tools(self->session, inputs, count);
   wick_status status =
       note(self, wick_session_run(self->session, NULL, inputs, count, NULL, 0, &fuzz_error));

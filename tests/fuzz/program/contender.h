@@ -21,6 +21,13 @@ wick_status contender_open(contender *self, const listing *program, const wick_s
                            bool optimizes);
 void contender_close(contender *self);
 
+enum { MOST_INPUTS = 64 };
+size_t contender_input_count(const listing *program);
+
+// Input `i` of a run. Its sizes lie in `t`, and the caller frees its data.
+wick_value contender_input(const listing *program, size_t i, size_t turn, noise *shaker,
+                           wick_tensor *t);
+
 // Run 0 has the declared sizes, and so has the last, for which the others may have left state.
 // `shaker` may be NULL, or else adds noise to the inputs.
 wick_status contender_run(contender *self, const listing *program, size_t turn, noise *shaker);
