@@ -10,8 +10,9 @@ typedef struct conversation {
   PyObject *program, *tokenizer, *draft;
   wick_llm *llm;
   bool is_busy;
-  PyObject *steps;     // the list of the answer under way, or NULL
-  size_t token_count;  // that it has been told of
+  PyObject *steps;                 // the list of the answer under way, or NULL
+  size_t token_count, call_count;  // that it has been told of
+  PyObject *hook;                  // borrowed, while `next` runs
 } conversation;
 
 static bool check_idle(const conversation *self) {
@@ -30,7 +31,7 @@ static bool leave(conversation *self, PyThreadState *thread, wick_status status,
                   const wick_error *error) {
   PyEval_RestoreThread(thread);
   self->is_busy = false;
-  return wick_py_succeeded(status, error);
+  return !PyErr_Occurred() && wick_py_succeeded(status, error);  // a hook may have raised
 }
 
 static PyObject *conversation_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
@@ -103,29 +104,61 @@ static int read_optional_text(PyObject *object, void *text) {
   return object == Py_None || PyArg_Parse(object, "y", text);
 }
 
+// The hook gets copies, since it may keep what it is given.
+static wick_status call_hook(void *user, const int32_t *tokens, size_t token_count, float *logits,
+                             size_t logit_count) {
+  PyGILState_STATE lock = PyGILState_Ensure();
+  Py_ssize_t size = (Py_ssize_t)(logit_count * sizeof *logits);
+  PyObject *result =
+      PyObject_CallFunction(((conversation *)user)->hook, "y#y#", tokens,
+                            (Py_ssize_t)(token_count * sizeof *tokens), logits, size);
+  bool is_done = result && PyBytes_Size(result) == size;
+  if (is_done) memcpy(logits, PyBytes_AsString(result), (size_t)size);
+  Py_XDECREF(result);
+  PyGILState_Release(lock);
+  return is_done ? WICK_OK : WICK_BAD_ARGUMENT;
+}
+
+// Sets the options that control the answer. They point into the tuple.
+static bool read_control(conversation *self, PyObject *tuple, wick_answer_options *options) {
+  const char *biases = NULL;
+  Py_ssize_t bias_bytes = 0, top_logprobs = 0, tool_choice = 0;
+  int has_hook = 0;
+  if (!PyArg_ParseTuple(tuple, "y#ddpO&nnO&", &biases, &bias_bytes, &options->presence_penalty,
+                        &options->frequency_penalty, &has_hook, read_optional_text,
+                        &options->schema, &top_logprobs, &tool_choice, read_optional_text,
+                        &options->tool_name))
+    return false;
+  options->biases = (const wick_logit_bias *)biases;
+  options->bias_count = (size_t)bias_bytes / sizeof *options->biases;
+  options->hook = has_hook ? call_hook : NULL;
+  options->hook_user = self;
+  options->top_logprobs = (size_t)top_logprobs;
+  options->tool_choice = (size_t)tool_choice;
+  return true;
+}
+
 static PyObject *conversation_begin(PyObject *object, PyObject *args, PyObject *keywords) {
-  static char *names[] = {"steps",       "max_tokens",  "repetition_penalty",
-                          "temperature", "top_k",       "top_p",
-                          "min_p",       "seed",        "sampling",
-                          "stops",       "chat_format", "flags",
-                          "tokens",      "messages",    "message",
-                          "text",        "tools",       "variables",
-                          NULL};
+  static char *names[] = {
+      "steps",     "max_tokens", "repetition_penalty", "temperature", "top_k",       "top_p",
+      "min_p",     "seed",       "sampling",           "stops",       "chat_format", "flags",
+      "tokens",    "control",    "messages",           "message",     "text",        "tools",
+      "variables", NULL};
   conversation *self = (conversation *)object;
-  PyObject *steps = NULL, *stops = NULL;
+  PyObject *steps = NULL, *stops = NULL, *control = NULL;
   prompt given = {0};
   wick_answer_options options = {.size = sizeof options};
   Py_ssize_t max_tokens = 0, sampling = 0, flags = 0;
   unsigned long long top_k = 0, seed = 0;
   if (!PyArg_ParseTupleAndKeywords(
-          args, keywords, "O!nddKddKnO!zny*|O&O&O&O&O&", names, &PyList_Type, &steps, &max_tokens,
+          args, keywords, "O!nddKddKnO!zny*O!|O&O&O&O&O&", names, &PyList_Type, &steps, &max_tokens,
           &options.repetition_penalty, &options.temperature, &top_k, &options.top_p, &options.min_p,
           &seed, &sampling, &PyTuple_Type, &stops, &options.chat_format, &flags, &given.tokens,
-          read_optional_text, &given.messages, read_optional_text, &given.message,
-          read_optional_text, &given.text, read_optional_text, &options.tools, read_optional_text,
-          &options.variables))
+          &PyTuple_Type, &control, read_optional_text, &given.messages, read_optional_text,
+          &given.message, read_optional_text, &given.text, read_optional_text, &options.tools,
+          read_optional_text, &options.variables))
     return NULL;
-  const char **stop_texts = read_texts(stops);
+  const char **stop_texts = read_control(self, control, &options) ? read_texts(stops) : NULL;
   options.max_tokens = (size_t)max_tokens;
   options.top_k = top_k;
   options.seed = seed;
@@ -138,7 +171,7 @@ static PyObject *conversation_begin(PyObject *object, PyObject *args, PyObject *
   bool has_begun =
       thread && leave(self, thread, begin(self->llm, &given, &options, &error), &error);
   if (has_begun) {
-    self->token_count = 0;
+    self->token_count = self->call_count = 0;
     Py_XSETREF(self->steps, Py_NewRef(steps));
   }
   PyMem_Free((void *)stop_texts);
@@ -146,26 +179,58 @@ static PyObject *conversation_begin(PyObject *object, PyObject *args, PyObject *
   return has_begun ? Py_NewRef(Py_None) : NULL;
 }
 
+// The last token's row, as (token, log-probability, bytes), or no items.
+static PyObject *list_logprobs(const conversation *self, const wick_answer *answer,
+                               bool has_token) {
+  const wick_tokenizer *tokenizer = Py_IS_TYPE(self->tokenizer, &wick_py_tokenizer_type)
+                                        ? wick_py_tokenizer(self->tokenizer)
+                                        : NULL;
+  size_t width = has_token && answer->logprobs ? 1 + answer->top_logprobs : 0;
+  PyObject *row = PyList_New(0);
+  for (size_t i = 0; row && i < width; i++) {
+    wick_logprob each = answer->logprobs[(answer->token_count - 1) * width + i];
+    wick_text text = wick_tokenizer_bytes(tokenizer, each.token);
+    if (!wick_py_append(row, Py_BuildValue("ify#", (int)each.token, (double)each.logprob, text.data,
+                                           (Py_ssize_t)text.size)))
+      Py_CLEAR(row);
+  }
+  return row;
+}
+
+static PyObject *list_new_calls(conversation *self, const wick_answer *answer) {
+  PyObject *calls = PyList_New(0);
+  while (calls && self->call_count < answer->tool_call_count) {
+    wick_tool_call call = answer->tool_calls[self->call_count++];
+    if (!wick_py_append(calls, Py_BuildValue("ss", call.name, call.arguments))) Py_CLEAR(calls);
+  }
+  return calls;
+}
+
 // The step goes to the list here, so that a KeyboardInterrupt on return cannot lose it.
-static PyObject *conversation_next(PyObject *object, PyObject *steps) {
+static PyObject *conversation_next(PyObject *object, PyObject *args) {
   conversation *self = (conversation *)object;
+  PyObject *steps = NULL, *hook = NULL;
+  if (!PyArg_ParseTuple(args, "OO", &steps, &hook)) return NULL;
   if (steps != self->steps) Py_RETURN_FALSE;
   const wick_answer *answer = NULL;
   wick_error error;
   PyThreadState *thread = enter(self);
   if (!thread) return NULL;
+  self->hook = hook;
   if (!leave(self, thread, wick_llm_next(self->llm, &answer, &error), &error)) {
     Py_CLEAR(self->steps);
     return NULL;
   }
   long token = answer->token_count > self->token_count ? answer->tokens[self->token_count++] : -1;
   self->is_busy = true;  // making objects may run finalizers, and so other threads
+  PyObject *logprobs = list_logprobs(self, answer, token >= 0);
+  PyObject *calls = logprobs ? list_new_calls(self, answer) : NULL;
   bool is_noted = wick_py_append(
-      steps, Py_BuildValue("s#linnddnn", answer->text, (Py_ssize_t)answer->text_size, token,
+      steps, Py_BuildValue("s#linnddnnNN", answer->text, (Py_ssize_t)answer->text_size, token,
                            (int)answer->end, (Py_ssize_t)answer->prompt_tokens,
                            (Py_ssize_t)answer->reused_tokens, answer->prefill_seconds,
                            answer->decode_seconds, (Py_ssize_t)answer->guessed_tokens,
-                           (Py_ssize_t)answer->accepted_tokens));
+                           (Py_ssize_t)answer->accepted_tokens, logprobs, calls));
   self->is_busy = false;
   return is_noted ? Py_NewRef(Py_True) : NULL;
 }
@@ -223,7 +288,7 @@ static PyObject *conversation_restore(PyObject *object, PyObject *pair) {
 
 static PyMethodDef conversation_functions[] = {
     {"begin", (PyCFunction)(void (*)(void))conversation_begin, METH_VARARGS | METH_KEYWORDS, NULL},
-    {"next", conversation_next, METH_O, NULL},
+    {"next", conversation_next, METH_VARARGS, NULL},
     {"cancel", conversation_cancel, METH_NOARGS, NULL},
     {"context", conversation_context, METH_NOARGS, NULL},
     {"tokens", conversation_tokens, METH_NOARGS, NULL},

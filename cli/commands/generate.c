@@ -16,15 +16,41 @@ static bool collect(void *stream, const char *text, size_t size) {
   return fwrite(text, 1, size, stream) == size || FAIL("out of memory");
 }
 
-static json_t *to_json(const wick_answer *answer, const char *text, size_t size) {
+static json_t *logprob_as_json(const wick_tokenizer *tokenizer, wick_logprob each) {
+  wick_text text = wick_tokenizer_bytes(tokenizer, each.token);
+  json_t *bytes = json_array();
+  for (size_t i = 0; i < text.size; i++)
+    json_array_append_new(bytes, json_integer((uint8_t)text.data[i]));
+  return json_pack("{s:i, s:o?, s:o, s:o}", "token", (int)each.token, "text",
+                   json_stringn(text.data, text.size), "bytes", bytes, "logprob",
+                   real_as_json(each.logprob));
+}
+
+static json_t *logprobs_as_json(const wick_tokenizer *tokenizer, const wick_answer *answer) {
+  json_t *rows = json_array();
+  for (size_t i = 0; i < answer->token_count; i++) {
+    const wick_logprob *row = answer->logprobs + i * (1 + answer->top_logprobs);
+    json_t *chosen = logprob_as_json(tokenizer, row[0]), *top = json_array();
+    for (size_t k = 1; k <= answer->top_logprobs; k++)
+      json_array_append_new(top, logprob_as_json(tokenizer, row[k]));
+    json_object_set_new(chosen, "top", top);
+    json_array_append_new(rows, chosen);
+  }
+  return rows;
+}
+
+static json_t *to_json(const generator *model, const wick_answer *answer, const char *text,
+                       size_t size) {
   json_t *tokens = json_array();
   for (size_t i = 0; i < answer->token_count; i++)
     json_array_append_new(tokens, json_integer(answer->tokens[i]));
-  return json_pack("{s:s%, s:o, s:I, s:f, s:f, s:I, s:I}", "text", text, size, "tokens", tokens,
-                   "prompt_tokens", (json_int_t)answer->prompt_tokens, "prefill_tokens_per_second",
-                   prefill_speed(answer), "decode_tokens_per_second", decode_speed(answer),
-                   "guessed_tokens", (json_int_t)answer->guessed_tokens, "accepted_tokens",
-                   (json_int_t)answer->accepted_tokens);
+  bool has_logprobs = model->options.flags & WICK_ANSWER_LOGPROBS;
+  return json_pack("{s:s%, s:o, s:I, s:f, s:f, s:I, s:I, s:o*}", "text", text, size, "tokens",
+                   tokens, "prompt_tokens", (json_int_t)answer->prompt_tokens,
+                   "prefill_tokens_per_second", prefill_speed(answer), "decode_tokens_per_second",
+                   decode_speed(answer), "guessed_tokens", (json_int_t)answer->guessed_tokens,
+                   "accepted_tokens", (json_int_t)answer->accepted_tokens, "logprobs",
+                   has_logprobs ? logprobs_as_json(model->tokenizer, answer) : NULL);
 }
 #endif
 
@@ -39,7 +65,8 @@ static const wick_answer *print_as_json(generator *model) {
     report("out of memory");
     answer = NULL;
   }
-  if (answer && !print_json(to_json(answer, text, size))) answer = NULL;
+  if (answer && !print_json(to_json(model, answer, text, size))) answer = NULL;
+  if (answer) generator_check_end(model, answer);
   free(text);
 #else
   (void)model;

@@ -2,6 +2,7 @@
 
 #ifdef WICK_HAS_LLM
 
+#include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 
 #include "commands/runner.h"
 #include "host/queries.h"
+#include "io/file.h"
 #include "io/text/text_inputs.h"
 #include "report/messages.h"
 
@@ -39,7 +41,33 @@ static wick_answer_options read_options(const arguments *given) {
   if (given->has_top_k && options.top_k == 0) options.sampling |= WICK_SAMPLING_NO_TOP_K;
   if (given->has_min_p && options.min_p == 0) options.sampling |= WICK_SAMPLING_NO_MIN_P;
   if (!given->has_seed) options.seed = (uint64_t)(now_ms() * 1e6) ^ (uint64_t)getpid() << 48;
+  if (given->wants_logprobs) options.flags |= WICK_ANSWER_LOGPROBS;
+  options.top_logprobs = (size_t)given->top_logprobs;
   return options;
+}
+
+static bool read_biases(const arguments *given, generator *self) {
+  self->options.biases = self->biases = calloc(given->logit_bias_count + 1, sizeof *self->biases);
+  REQUIRE(self->biases, "out of memory");
+  for (size_t i = 0; i < given->logit_bias_count; i++) {
+    const char *text = given->logit_biases[i];
+    char *sign = NULL, *end = NULL;
+    long long token = strtoll(text, &sign, 10);
+    float bias = *sign == '=' ? strtof(sign + 1, &end) : NAN;
+    REQUIRE(sign > text && token >= 0 && token <= INT32_MAX && end > sign + 1 && !*end,
+            "--logit-bias takes a token's id and a number, such as 198=-5 or 198=-inf, not \"%s\"",
+            text);
+    self->biases[self->options.bias_count++] = (wick_logit_bias){(int32_t)token, bias};
+  }
+  return true;
+}
+
+static bool read_schema(const char *path, generator *self) {
+  file_contents file;
+  if (!file_read(path, &file)) return false;
+  self->options.schema = self->schema = (char *)file.bytes;
+  REQUIRE(strlen(self->schema) == file.size, "%s has a null character; save it as UTF-8", path);
+  return true;
 }
 
 static bool open_llm(const arguments *given, const wick_options *options, generator *self) {
@@ -65,6 +93,8 @@ static bool load_draft(const arguments *given, wick_options options, generator *
 
 bool generator_open(const arguments *given, generator *self) {
   *self = (generator){.options = read_options(given)};
+  if (!read_biases(given, self) || (given->schema && !read_schema(given->schema, self)))
+    return false;
   wick_options options = runner_options(given);
   wick_error error;
   wick_source source = {.path = given->model};
@@ -80,6 +110,8 @@ void generator_close(generator *self) {
   wick_tokenizer_close(self->tokenizer);
   wick_model_close(self->draft);
   wick_model_close(self->model);
+  free(self->biases);
+  free(self->schema);
 }
 
 const wick_answer *generator_stream(generator *self, text_sink *show, void *context) {
@@ -92,6 +124,11 @@ const wick_answer *generator_stream(generator *self, text_sink *show, void *cont
       return NULL;
   } while (!answer->end);
   return answer;
+}
+
+void generator_check_end(const generator *self, const wick_answer *answer) {
+  if (self->schema && answer->end != WICK_END_MODEL)
+    report("the answer was cut short, so it may not meet the schema");
 }
 
 // A pipe may lead to a terminal too, so of the control characters only newline and tab ever pass.
@@ -135,6 +172,7 @@ const wick_answer *generator_print(generator *self) {
               answer->guessed_tokens);
     fputs("]\n", stderr);
   }
+  generator_check_end(self, answer);
   return answer;
 }
 

@@ -11,6 +11,8 @@ typedef struct generator {
   wick_tokenizer *tokenizer;
   wick_llm *llm;
   wick_answer_options options;
+  wick_logit_bias *biases;  // these two belong to `options`
+  char *schema;
 } generator;
 
 // From here on Ctrl-C only stops answers. Call `generator_close` after a failure too.
@@ -24,6 +26,9 @@ const wick_answer *generator_stream(generator *self, text_sink *show, void *cont
 
 // The same, with text to standard output and speeds to standard error.
 const wick_answer *generator_print(generator *self);
+
+// Warns if an answer that was held to a schema did not end by itself.
+void generator_check_end(const generator *self, const wick_answer *answer);
 
 // Forgets any Ctrl-C so far. Until the next answer, each writes `hint` to standard error.
 void generator_await_user(const char *hint);

@@ -1,13 +1,24 @@
 """Text from language models."""
 
 import difflib
+import json
 import os
 import secrets
 import sys
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack, cast
 
+from wick._control import (
+    LogitsHook,
+    Logprob,
+    Schema,
+    ToolChoice,
+    pack_biases,
+    read_tool_choice,
+    schema_text,
+    wrap_hook,
+)
 from wick._core import Conversation, Error
 from wick._messages import (
     Message,
@@ -35,7 +46,7 @@ End: TypeAlias = Literal["model", "stop", "max_tokens", "context", "cancelled"]
 
 # As include/wick/llm.h numbers them.
 _ENDS: tuple[End | None, ...] = (None, "model", "stop", "max_tokens", "context", "cancelled")
-_IGNORE_END, _NEW_CHAT, _CONTROL_TOKENS = 1, 2, 4
+_IGNORE_END, _NEW_CHAT, _CONTROL_TOKENS, _LOGPROBS, _TOOL_CALLS, _ONE_TOOL_CALL = 1, 2, 4, 8, 16, 32
 _GREEDY, _DRAW, _NO_TOP_K, _NO_MIN_P = 1, 2, 4, 8
 
 
@@ -51,6 +62,12 @@ class Options(TypedDict, total=False):
     seed: int | None  # default: a new one
     stop: str | Iterable[str] | None
     ignore_end: bool | None
+    presence_penalty: float | None  # these two are OpenAI's, from -2 to 2
+    frequency_penalty: float | None
+    logit_bias: Mapping[int, float] | None  # added to the logits of these tokens
+    logits_hook: LogitsHook | None  # takes the tokens and the logits; changes or returns those
+    schema: Schema | None  # a JSON schema, its text, or a pydantic model
+    logprobs: int | None  # report them, with those of so many of the likeliest tokens
 
 
 class _Step(NamedTuple):
@@ -63,6 +80,8 @@ class _Step(NamedTuple):
     decode_seconds: float = 0.0
     guessed_tokens: int = 0
     accepted_tokens: int = 0
+    logprobs: Sequence[tuple[int, float, bytes]] = ()
+    tool_calls: Sequence[tuple[str, str]] = ()
 
 
 class Answer:
@@ -72,9 +91,12 @@ class Answer:
     far as it came, and may be taken up again until the conversation changes.
     """
 
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(
+        self, conversation: Conversation, hook: Callable[[bytes, bytes], bytes] | None = None
+    ) -> None:
         self._conversation = conversation
-        self._steps: list[tuple[str, int, int, int, int, float, float, int, int]] = []
+        self._steps: list[tuple[Any, ...]] = []
+        self._hook = hook
         self._given = 0
         self._is_abandoned = False
 
@@ -85,11 +107,11 @@ class Answer:
         while True:
             while self._given < len(self._steps):
                 self._given += 1
-                if text := self._steps[self._given - 1][0]:
+                if text := _Step(*self._steps[self._given - 1]).text:
                     return text
             if self.end:
                 raise StopIteration
-            self._is_abandoned = not self._conversation.next(self._steps)
+            self._is_abandoned = not self._conversation.next(self._steps, self._hook)
 
     def read(self) -> str:
         """Runs to the end, and returns the whole text."""
@@ -105,6 +127,21 @@ class Answer:
     def tokens(self) -> list[int]:
         """The new ids, with those that ended the answer."""
         return [step[1] for step in self._steps if step[1] >= 0]
+
+    @property
+    def logprobs(self) -> list[Logprob]:
+        """One for each of `tokens`, if the option `logprobs` was given."""
+        rows = filter(None, (_Step(*step).logprobs for step in self._steps))
+        return [Logprob(*row[0], tuple(Logprob(*top) for top in row[1:])) for row in rows]
+
+    @property
+    def tool_calls(self) -> list[dict[str, Any]]:
+        """The whole calls so far, as a message holds them, if `tool_choice` was given."""
+        return [
+            {"type": "function", "function": {"name": name, "arguments": json.loads(arguments)}}
+            for step in self._steps
+            for name, arguments in _Step(*step).tool_calls
+        ]
 
     @property
     def end(self) -> End | None:
@@ -198,6 +235,8 @@ class LLM:
         messages: str | Message | Iterable[Message],
         *,
         tools: Iterable[Tool] | None = None,
+        tool_choice: ToolChoice | None = None,
+        parallel_tool_calls: bool = True,
         variables: Mapping[str, Any] | None = None,
         append: bool = False,
         continue_final_message: bool | None = None,
@@ -211,6 +250,8 @@ class LLM:
         `tools` are JSON schemas or functions. The keywords are `Options`; any others, such as
         `enable_thinking`, are variables of the chat template, as those in `variables` are. Tools
         and variables hold for later turns too.
+        With a `tool_choice` of "auto", "none", "required" or a tool's name, calls go to the answer's
+        `tool_calls` and not to its text. Without `parallel_tool_calls` it ends after the first.
         """
         named = {name: options.pop(name) for name in list(options) if _is_variable(name)}
         if continue_final_message is False:
@@ -226,7 +267,10 @@ class LLM:
         else:
             prompt["messages"] = encode_messages(messages)
         replaces = not append and not isinstance(messages, str) and not is_message(messages)
-        return self._begin(prompt, (), _NEW_CHAT * replaces, cast(Options, options))
+        if tool_choice is None and not parallel_tool_calls:
+            raise Error("parallel_tool_calls=False needs a tool_choice")
+        flags = _NEW_CHAT * replaces | _ONE_TOOL_CALL * (not parallel_tool_calls)
+        return self._begin(prompt, (), flags, cast(Options, options), tool_choice)
 
     def generate(
         self,
@@ -278,7 +322,12 @@ class LLM:
         self._conversation.restore(read_source(path_or_bytes))
 
     def _begin(
-        self, texts: Mapping[str, bytes | None], tokens: Iterable[int], flags: int, options: Options
+        self,
+        texts: Mapping[str, bytes | None],
+        tokens: Iterable[int],
+        flags: int,
+        options: Options,
+        tool_choice: ToolChoice | None = None,
     ) -> Answer:
         for name in options.keys() - Options.__annotations__.keys():
             raise TypeError(f"there is no option {name!r}")
@@ -293,7 +342,22 @@ class LLM:
         )
         if temperature is None and (top_k or top_p or min_p):
             sampling |= _DRAW
-        answer = Answer(self._conversation)
+        hook, logprobs = options.get("logits_hook"), options.get("logprobs")
+        flags |= _LOGPROBS * (logprobs is not None and logprobs is not False)
+        flags |= _TOOL_CALLS * (tool_choice is not None)
+        choice, tool_name = read_tool_choice(tool_choice)
+        schema = schema_text(options.get("schema"))
+        control = (
+            pack_biases(options.get("logit_bias")),
+            options.get("presence_penalty") or 0,
+            options.get("frequency_penalty") or 0,
+            hook is not None,
+            None if schema is None else _encode(schema),
+            0 if logprobs is True else whole("logprobs", logprobs or 0, 0, sys.maxsize),
+            choice,
+            None if tool_name is None else _encode(tool_name),
+        )
+        answer = Answer(self._conversation, None if hook is None else wrap_hook(hook))
         self._conversation.begin(
             answer._steps,
             0 if max_tokens is None else whole("max_tokens", max_tokens, 1, sys.maxsize),
@@ -308,6 +372,7 @@ class LLM:
             self._chat_format,
             flags | _IGNORE_END * bool(options.get("ignore_end")),
             array("i", [whole("a token", token, 0, 2**31 - 1) for token in tokens]),
+            control,
             **texts,
         )
         return answer
@@ -315,7 +380,15 @@ class LLM:
 
 def _is_variable(keyword: str) -> bool:
     """A template ignores what it does not know, so a near miss must stay an option, and fail."""
-    options = [*Options.__annotations__, "tools", "control_tokens", "chat_format", "do_sample"]
+    options = [
+        *Options.__annotations__,
+        "tools",
+        "tool_choice",
+        "parallel_tool_calls",
+        "control_tokens",
+        "chat_format",
+        "do_sample",
+    ]
     is_start = len(keyword) > 3 and any(option.startswith(keyword) for option in options)
     return not is_start and not difflib.get_close_matches(keyword, options, cutoff=0.8)
 

@@ -101,6 +101,9 @@ wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *to
 void wick_llm_close(wick_llm *self) {
   if (!self) return;
   wick_history_free(&self->history);
+  wick_control_close(self->control);
+  wick_control_close(self->next_control);
+  wick_token_tries_free(&self->tries);
   wick_speculation_close(&self->speculation);  // a draft runs on the network's threads
   wick_session_close(self->network.session);
   wick_arena_free(self->arena);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "llm/chat/history.h"
+#include "llm/control/control.h"
 #include "llm/kv_cache/cache.h"
 #include "llm/sampler.h"
 #include "llm/speculation/speculation.h"
@@ -26,6 +27,10 @@ struct wick_llm {
   bool is_chat;
   int32_t end_of_turn;  // or -1
   wick_sampler sampler;
+  wick_control *control;  // or NULL
+  wick_control
+      *next_control;  // that of the options which were read last, until their answer begins
+  wick_token_tries tries;
   wick_speculation speculation;
   wick_stream stream;
   atomic_bool is_cancelled;
@@ -35,8 +40,9 @@ struct wick_llm {
   uint64_t identity[2];
 };
 
-// Checks an answer's options, and gives them at this release's size, with the model's defaults.
-wick_status wick_answer_options_read(const wick_llm *llm, const wick_answer_options *given,
+// Checks an answer's options, and gives them at this release's size, with the model's defaults. It
+// prepares what they need for the next wick_answer_begin.
+wick_status wick_answer_options_read(wick_llm *llm, const wick_answer_options *given,
                                      wick_answer_options *options, wick_error *error);
 
 // The first `kept` tokens of the conversation, and then some more.
@@ -60,6 +66,10 @@ void wick_answer_abandon(wick_llm *llm);
 
 // Whether the model ends a text with this token, or in a chat a turn.
 bool wick_is_end_token(const wick_llm *llm, int32_t token, bool is_chat, int32_t end_of_turn);
+
+static inline size_t wick_most_end_tokens(const wick_llm *llm) {
+  return llm->network.end_token_count + llm->generation->end_count + 2;
+}
 
 #define WICK_CHECK_LLM(llm, error) WICK_CHECK(error, llm, WICK_BAD_ARGUMENT, "the wick_llm is NULL")
 

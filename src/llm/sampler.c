@@ -50,9 +50,7 @@ void wick_sampling_complete(wick_answer_options *options, const wick_generation_
   if (options->sampling & WICK_SAMPLING_NO_MIN_P) options->min_p = 0;
 }
 
-// The logits where they lie, if they are dense float32 and need no change.
-static const float *read_scores(wick_sampler *self, wick_logits logits, float penalty,
-                                const int32_t *history, size_t history_count) {
+const float *wick_sampler_read(wick_sampler *self, wick_logits logits) {
   const float *plain = logits.data;
   if (logits.dtype != WICK_FLOAT32 || logits.stride != 1 || self->padding_count) {
     wick_row row = wick_dense_row(logits.data, logits.dtype);
@@ -61,6 +59,13 @@ static const float *read_scores(wick_sampler *self, wick_logits logits, float pe
     for (size_t i = 0; i < self->padding_count; i++) self->scores[self->padding[i]] = -INFINITY;
     plain = self->scores;
   }
+  return plain;
+}
+
+const float *wick_sampler_penalize(wick_sampler *self, const wick_answer_options *options,
+                                   const float *plain, const int32_t *history,
+                                   size_t history_count) {
+  float penalty = (float)options->repetition_penalty;
   if (penalty == 0 || penalty == 1) return plain;
   // Each is computed from its plain logit, so a token that repeats is lowered once.
   memcpy(self->weights, plain, self->vocabulary * sizeof *plain);
@@ -69,9 +74,10 @@ static const float *read_scores(wick_sampler *self, wick_logits logits, float pe
   return self->weights;
 }
 
-static wick_status find_best(const float *scores, size_t count, size_t *best, wick_error *error) {
+wick_status wick_sampler_find_best(const wick_sampler *self, const float *scores, size_t *best,
+                                   wick_error *error) {
   float highest = -INFINITY;
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0, count = self->vocabulary; i < count; i++) {
     if (scores[i] <= highest) continue;
     WICK_CHECK(error, !isnan(scores[i]), WICK_BAD_ARGUMENT,
                "the model gave NaN as the logit of token %zu", i);
@@ -161,17 +167,21 @@ static int32_t draw(const wick_sampler *self, uint64_t seed, size_t position) {
   return self->ids[i];
 }
 
+int32_t wick_sampler_choose(wick_sampler *self, const wick_answer_options *options,
+                            const float *scores, size_t best, size_t position) {
+  if (options->temperature == 0) return (int32_t)best;
+  weigh(self, scores, scores[best], options);
+  keep_likely(self, options->top_p, options->min_p);
+  return draw(self, options->seed, position);
+}
+
 wick_status wick_sampler_pick(wick_sampler *self, const wick_answer_options *options,
                               wick_logits logits, const int32_t *history, size_t history_count,
                               int32_t *token, wick_error *error) {
   const float *scores =
-      read_scores(self, logits, (float)options->repetition_penalty, history, history_count);
+      wick_sampler_penalize(self, options, wick_sampler_read(self, logits), history, history_count);
   size_t best = 0;
-  WICK_TRY(find_best(scores, self->vocabulary, &best, error));
-  *token = (int32_t)best;
-  if (options->temperature == 0) return WICK_OK;
-  weigh(self, scores, scores[best], options);
-  keep_likely(self, options->top_p, options->min_p);
-  *token = draw(self, options->seed, history_count);
+  WICK_TRY(wick_sampler_find_best(self, scores, &best, error));
+  *token = wick_sampler_choose(self, options, scores, best, history_count);
   return WICK_OK;
 }

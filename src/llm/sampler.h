@@ -30,4 +30,15 @@ wick_status wick_sampler_pick(wick_sampler *sampler, const wick_answer_options *
                               wick_logits logits, const int32_t *history, size_t history_count,
                               int32_t *token, wick_error *error);
 
+// The steps of that. The first two give their input where it needs no change, and otherwise the
+// sampler's `scores` and its `weights`.
+const float *wick_sampler_read(wick_sampler *sampler, wick_logits logits);
+const float *wick_sampler_penalize(wick_sampler *sampler, const wick_answer_options *options,
+                                   const float *scores, const int32_t *history,
+                                   size_t history_count);
+wick_status wick_sampler_find_best(const wick_sampler *sampler, const float *scores, size_t *best,
+                                   wick_error *error);
+int32_t wick_sampler_choose(wick_sampler *sampler, const wick_answer_options *options,
+                            const float *scores, size_t best, size_t position);
+
 #endif

@@ -49,6 +49,7 @@ void wick_stream_begin(wick_stream *self, const wick_answer_options *options, co
   }
   self->stop_count = options->stop_count;
   self->held_size = 0;
+  self->shown[0] = self->shown[1] = -1;
   // The last few tokens tell whether a text has begun, and may end inside a character.
   size_t first = count > LONGEST_CHARACTER ? count - LONGEST_CHARACTER : 0;
   self->decoder = wick_decoder_begin(self->decoder.tokenizer, first ? 0 : WICK_DECODING_START);
@@ -102,10 +103,11 @@ bool wick_stream_push(wick_stream *self, int32_t token) {
   const wick_tokenizer *tokenizer = self->decoder.tokenizer;
   if (!tokenizer) return false;
   wick_bytes name = wick_token_bytes(tokenizer, token);
-  if (wick_token_is_control(tokenizer, token) && is_named_by_stop(self, name)) {
+  bool is_shown = token == self->shown[0] || token == self->shown[1];
+  if (is_shown || (wick_token_is_control(tokenizer, token) && is_named_by_stop(self, name))) {
     hold(self, wick_decoder_end(&self->decoder, self->held + self->held_size), false);
     memcpy(self->held + self->held_size, name.data, name.size);
-    hold(self, name.size, true);
+    hold(self, name.size, !is_shown);
   } else {
     hold(self, wick_decoder_push(&self->decoder, token, self->held + self->held_size), false);
   }

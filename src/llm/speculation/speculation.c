@@ -35,7 +35,8 @@ void wick_speculation_close(wick_speculation *self) {
   wick_session_close(self->draft.network.session);
 }
 
-void wick_speculation_begin_answer(wick_speculation *self) {
+void wick_speculation_begin_answer(wick_speculation *self, wick_control *control) {
+  self->control = control;
   self->most_guesses = self->verifier.most_guesses;
   wick_lookup_begin(&self->lookup);
 }
@@ -143,21 +144,15 @@ static wick_status speculate(wick_speculation *self, const wick_answer_options *
   return WICK_OK;
 }
 
-// False if the row has no token to give. A NaN may have come from a later guess, through attention
-// that weighs it by 0, so only a plain step can tell.
-static bool sample_row(wick_speculation *self, const wick_answer_options *options,
-                       const int32_t *tokens, size_t count, wick_answer *answer, int32_t *token) {
+// Counts a row whose token has been picked.
+static void take_row(wick_speculation *self, size_t count, wick_answer *answer, int32_t token) {
   wick_cache *cache = self->cache;
-  wick_logits row = self->rows[self->row_count - cache->ahead];
-  if (wick_sampler_pick(self->sampler, options, row, tokens, count, token, NULL) != WICK_OK)
-    return false;
   cache->count++;
-  if (--cache->ahead == 0) return true;
-  bool is_hit = *token == cache->tokens[count];
+  if (--cache->ahead == 0) return;
+  bool is_hit = token == cache->tokens[count];
   answer->accepted_tokens += is_hit;
   if (self->is_drafted) self->draft_hit_rate += (is_hit - self->draft_hit_rate) / REMEMBERED_DRAFTS;
   if (!is_hit) wick_cache_keep(cache, count);
-  return true;
 }
 
 wick_status wick_speculation_decode(wick_speculation *self, const wick_answer_options *options,
@@ -167,11 +162,21 @@ wick_status wick_speculation_decode(wick_speculation *self, const wick_answer_op
   if (self->most_guesses) wick_lookup_advance(&self->lookup, tokens, count);
   if (self->most_guesses && !cache->ahead)
     WICK_TRY(speculate(self, options, tokens, count, answer, error));
-  if (cache->ahead && sample_row(self, options, tokens, count, answer, token)) return WICK_OK;
+  bool is_logits_fault = false;
+  if (cache->ahead) {
+    wick_status status = wick_control_pick(self->control, self->sampler, options,
+                                           self->rows[self->row_count - cache->ahead], tokens,
+                                           count, token, &is_logits_fault, error);
+    if (status == WICK_OK) take_row(self, count, answer, *token);
+    // A NaN may have come from a later guess, through attention that weighs it by 0, so only a
+    // plain step can tell.
+    if (status == WICK_OK || !is_logits_fault) return status;
+  }
   wick_logits logits;
   int64_t start = wick_platform_nanoseconds();
   WICK_TRY(wick_cache_extend(cache, tokens, count, &logits, error));
   wick_costs_note_plain(&self->costs, seconds_since(start));
   if (!self->is_causal) read_probe(self, logits, self->probe);
-  return wick_sampler_pick(self->sampler, options, logits, tokens, count, token, error);
+  return wick_control_pick(self->control, self->sampler, options, logits, tokens, count, token,
+                           &is_logits_fault, error);
 }

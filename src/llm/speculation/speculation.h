@@ -4,6 +4,7 @@
 #ifndef WICK_LLM_SPECULATION_SPECULATION_H
 #define WICK_LLM_SPECULATION_SPECULATION_H
 
+#include "llm/control/control.h"
 #include "llm/speculation/costs.h"
 #include "llm/speculation/draft.h"
 #include "llm/speculation/lookup.h"
@@ -13,6 +14,7 @@
 typedef struct wick_speculation {
   wick_cache *cache;
   wick_sampler *sampler;
+  wick_control *control;  // of this answer, or NULL; guesses are made without it
   wick_verifier verifier;
   wick_lookup lookup;
   wick_draft draft;
@@ -38,7 +40,7 @@ wick_status wick_speculation_open(wick_speculation *speculation, wick_cache *cac
                                   wick_arena *arena, wick_error *error);
 void wick_speculation_close(wick_speculation *speculation);
 
-void wick_speculation_begin_answer(wick_speculation *speculation);
+void wick_speculation_begin_answer(wick_speculation *speculation, wick_control *control);
 
 // Picks the token that follows `tokens`, of which the cache holds all but the last, and then holds
 // all. It counts guesses in `answer`, which has a token already.
