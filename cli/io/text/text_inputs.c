@@ -10,13 +10,17 @@
 
 #ifdef WICK_HAS_LLM
 
+char *text_model_folder(const arguments *given) {
+  const char *slash = strrchr(given->model, '/');
+  return format_text("%.*s", slash ? (int)(slash - given->model) + 1 : 1,
+                     slash ? given->model : ".");
+}
+
 wick_status text_load_tokenizer(const arguments *given, wick_tokenizer **tokenizer,
                                 wick_error *error) {
   if (given->tokenizer)
     return wick_tokenizer_load(&(wick_source){.path = given->tokenizer}, tokenizer, error);
-  const char *slash = strrchr(given->model, '/');
-  char *folder =
-      format_text("%.*s", slash ? (int)(slash - given->model) + 1 : 1, slash ? given->model : ".");
+  char *folder = text_model_folder(given);
   wick_status status = wick_tokenizer_load(&(wick_source){.path = folder}, tokenizer, error);
   free(folder);
   if (status == WICK_OK) return WICK_OK;
@@ -32,10 +36,29 @@ static bool is_ids(const wick_value *value) {
          value->sizes[value->rank - 1] > 0;
 }
 
-static bool check_method(const wick_method *method, const text_roles *named) {
-  const wick_value *ids = method->inputs, *end = ids + method->input_count;
-  while (ids < end && !is_ids(ids)) ids++;
-  REQUIRE(ids < end,
+static const wick_value *find_ids(const wick_method *method) {
+  for (size_t i = 0; i < method->input_count; i++) {
+    if (is_ids(&method->inputs[i])) return &method->inputs[i];
+  }
+  return NULL;
+}
+
+static bool has_shape_of(const wick_value *x, const wick_value *ids) {
+  return x->kind == WICK_KIND_TENSOR && x->rank == ids->rank &&
+         memcmp(x->sizes, ids->sizes, x->rank * sizeof *x->sizes) == 0;
+}
+
+bool text_method_fits(const wick_method *method) {
+  const wick_value *ids = find_ids(method);
+  bool fits = ids && method->input_count <= TEXT_ROLE_COUNT;
+  for (size_t i = 0; fits && i < method->input_count; i++)
+    fits = has_shape_of(&method->inputs[i], ids);
+  return fits;
+}
+
+bool text_method_check(const wick_method *method, const text_roles *named) {
+  const wick_value *ids = find_ids(method), *end = method->inputs + method->input_count;
+  REQUIRE(ids,
           "--text needs an input of int64 or int32 ids, of shape [batch, length] or "
           "[length], but %s has none",
           method->name);
@@ -43,8 +66,7 @@ static bool check_method(const wick_method *method, const text_roles *named) {
           "--text gives ids, a mask and token types, but %s takes %zu inputs", method->name,
           method->input_count);
   for (const wick_value *x = method->inputs; x < end; x++) {
-    REQUIRE(x->kind == WICK_KIND_TENSOR && x->rank == ids->rank &&
-                memcmp(x->sizes, ids->sizes, x->rank * sizeof *x->sizes) == 0,
+    REQUIRE(has_shape_of(x, ids),
             "input %zu of %s is %s, but --text gives only tensors of the shape of the ids, %s",
             (size_t)(x - method->inputs), method->name, describe_value(x).text,
             describe_value(ids).text);
@@ -60,62 +82,89 @@ static bool check_method(const wick_method *method, const text_roles *named) {
   return true;
 }
 
-static bool encode(const arguments *given, const wick_tokenizer *tokenizer, size_t bound,
-                   bool is_fixed, wick_encoding **encoding) {
+text_shape text_shape_find(input_shape *first) {
+  size_t last = first->wanted->rank - 1;
+  text_shape shape = {.rank = last + 1,
+                      .rows = last > 0 ? first->wanted->sizes[0] : 1,
+                      .bound = (size_t)first->wanted->sizes[last]};
+  if (shape.rows > 1 && input_shape_shrinks(first, 1, false)) shape.rows = 1;
+  shape.is_fixed = !input_shape_shrinks(first, 1U << last, last > 0 && shape.rows == 1);
+  return shape;
+}
+
+wick_status text_count_tokens(const wick_tokenizer *tokenizer, const wick_text texts[2],
+                              size_t flags, size_t *count, wick_error *error) {
+  wick_encode_options options = {.size = sizeof options,
+                                 .flags = flags,
+                                 .truncation = WICK_TRUNCATE_NEVER,
+                                 .padding = WICK_PAD_NEVER};
+  wick_encoding *encoding = NULL;
+  wick_status status =
+      wick_tokenizer_encode(tokenizer, texts, texts + 1, 1, &options, &encoding, error);
+  *count = encoding ? encoding->length : 0;
+  wick_encoding_free(encoding);
+  return status;
+}
+
+wick_status text_encode(const wick_tokenizer *tokenizer, const wick_text texts[2], size_t flags,
+                        text_shape shape, wick_encoding **encoding, wick_error *error) {
+  wick_encode_options options = {.size = sizeof options,
+                                 .flags = flags,
+                                 .max_length = shape.bound,
+                                 .truncation = WICK_TRUNCATE_LONGEST_FIRST,
+                                 .padding = shape.is_fixed ? WICK_PAD_MAX_LENGTH : WICK_PAD_NEVER};
+  return wick_tokenizer_encode(tokenizer, texts, texts + 1, 1, &options, encoding, error);
+}
+
+void text_inputs_fill(const wick_method *method, text_shape shape, const text_roles *roles,
+                      const wick_encoding *encoding, inputs *out) {
+  size_t skipped = 2 - shape.rank;
+  // A fixed batch repeats the text.
+  const int64_t sizes[] = {shape.rows, (int64_t)encoding->length}, strides[] = {0, 1};
+  for (size_t i = 0; i < roles->count; i++) {
+    wick_value rows = encoding->inputs[roles->at[i]];
+    rows.rank = shape.rank;
+    rows.sizes = sizes + skipped;
+    rows.strides = strides + skipped;
+    out->arrays[i] = array_copy(&rows, method->inputs[i].dtype);
+    out->values[i] = array_value(&out->arrays[i]);
+  }
+}
+
+static bool encode(const arguments *given, const wick_tokenizer *tokenizer, text_shape shape,
+                   wick_encoding **encoding) {
   wick_text texts[2] = {{0}};
   for (size_t i = 0; i < given->text_count; i++)
     texts[i] = (wick_text){given->texts[i], strlen(given->texts[i])};
-  wick_encode_options options = {
-      .size = sizeof options,
-      .flags = given->answer.flags & WICK_ANSWER_CONTROL_TOKENS ? WICK_ENCODE_CONTROL_TOKENS : 0,
-      .truncation = WICK_TRUNCATE_NEVER,
-      .padding = WICK_PAD_NEVER};
+  size_t flags = given->answer.flags & WICK_ANSWER_CONTROL_TOKENS ? WICK_ENCODE_CONTROL_TOKENS : 0;
+  size_t length = 0;
   wick_error error;
-  if (!succeeded(wick_tokenizer_encode(tokenizer, texts, texts + 1, 1, &options, encoding, &error),
-                 &error))
-    return false;
-  size_t length = (*encoding)->length;
+  if (!succeeded(text_count_tokens(tokenizer, texts, flags, &length, &error), &error)) return false;
   REQUIRE(length > 0, "the text has no tokens");
-  REQUIRE(length <= bound || given->truncates,
+  REQUIRE(length <= shape.bound || given->truncates,
           "the text has %zu tokens, but the model takes at most %zu; cut it with --truncate",
-          length, bound);
-  wick_encoding_free(*encoding);
-  options.max_length = bound;
-  options.truncation = WICK_TRUNCATE_LONGEST_FIRST;
-  options.padding = is_fixed ? WICK_PAD_MAX_LENGTH : WICK_PAD_NEVER;
-  return succeeded(
-      wick_tokenizer_encode(tokenizer, texts, texts + 1, 1, &options, encoding, &error), &error);
+          length, shape.bound);
+  return succeeded(text_encode(tokenizer, texts, flags, shape, encoding, &error), &error);
 }
 
 static void warn_of_unmasked_padding(const wick_encoding *encoding, const text_roles *roles) {
-  for (size_t i = 0; i < roles->count; i++) {
-    if (roles->at[i] == TEXT_MASK) return;
-  }
-  if (!encoding->mask[0] || !encoding->mask[encoding->length - 1])
+  if (!text_roles_have(roles, TEXT_MASK) &&
+      (!encoding->mask[0] || !encoding->mask[encoding->length - 1]))
     report("warning: the text is padded to %zu tokens, but the model takes no mask",
            encoding->length);
 }
 
 static bool fill(const arguments *given, const wick_tokenizer *tokenizer, input_shape *first,
                  const wick_method *method, wick_encoding **encoding, inputs *out) {
-  size_t last = first->wanted->rank - 1;
-  int64_t sizes[] = {first->wanted->sizes[0], first->wanted->sizes[last]};
-  if (last > 0 && sizes[0] > 1 && input_shape_shrinks(first, 1, false)) sizes[0] = 1;
-  bool is_fixed = !input_shape_shrinks(first, 1U << last, last > 0 && sizes[0] == 1);
-  if (!encode(given, tokenizer, (size_t)sizes[last], is_fixed, encoding)) return false;
-  sizes[last] = (int64_t)(*encoding)->length;
+  text_shape shape = text_shape_find(first);
+  if (!encode(given, tokenizer, shape, encoding)) return false;
+  const int64_t sizes[] = {shape.rows, (int64_t)(*encoding)->length};
   text_roles roles = given->text_roles;
-  if (!roles.count && !text_roles_find(first, sizes, wick_tokenizer_size(tokenizer), &roles))
+  if (!roles.count &&
+      !text_roles_find(first, sizes + 2 - shape.rank, wick_tokenizer_size(tokenizer), &roles))
     return false;
   warn_of_unmasked_padding(*encoding, &roles);
-  for (size_t i = 0; i < roles.count; i++) {
-    wick_value rows = (*encoding)->inputs[roles.at[i]];
-    rows.rank = last + 1;
-    rows.sizes = sizes;
-    rows.strides = (const int64_t[]){last > 0 ? 0 : 1, 1};  // a fixed batch repeats the text
-    out->arrays[i] = array_copy(&rows, method->inputs[i].dtype);
-    out->values[i] = array_value(&out->arrays[i]);
-  }
+  text_inputs_fill(method, shape, &roles, *encoding, out);
   return true;
 }
 
@@ -124,7 +173,7 @@ bool text_inputs_read(const arguments *given, input_shape *first, inputs *out) {
   wick_tokenizer *tokenizer = NULL;
   wick_encoding *encoding = NULL;
   wick_error error;
-  bool is_read = check_method(method, &given->text_roles) &&
+  bool is_read = text_method_check(method, &given->text_roles) &&
                  succeeded(text_load_tokenizer(given, &tokenizer, &error), &error) &&
                  fill(given, tokenizer, first, method, &encoding, out);
   wick_encoding_free(encoding);

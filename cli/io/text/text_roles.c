@@ -38,6 +38,13 @@ bool text_roles_parse(const char *list, text_roles *out) {
       list);
 }
 
+bool text_roles_have(const text_roles *self, text_role role) {
+  for (size_t i = 0; i < self->count; i++) {
+    if (self->at[i] == role) return true;
+  }
+  return false;
+}
+
 typedef struct probe {
   wick_session *session;
   const wick_method *method;

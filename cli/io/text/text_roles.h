@@ -15,6 +15,8 @@ typedef struct text_roles {
 // Reads a list such as "ids,types,mask".
 bool text_roles_parse(const char *list, text_roles *out);
 
+bool text_roles_have(const text_roles *self, text_role role);
+
 // Finds them by running the model of `input` on tensors of these `sizes`.
 bool text_roles_find(const input_shape *input, const int64_t *sizes, size_t vocabulary,
                      text_roles *out);

@@ -1,0 +1,13 @@
+// OpenAI's messages and tools, checked and made into what chat templates take.
+#ifndef WICK_CLI_SERVER_CHAT_MESSAGES_H
+#define WICK_CLI_SERVER_CHAT_MESSAGES_H
+
+#include "server/answer_options.h"
+
+// Changes the messages in place, and appends what they say to `text`.
+bool chat_read_messages(parameters given, json_t **messages, buffer *text);
+
+// Reads tools, tool_choice and parallel_tool_calls.
+bool chat_read_tools(parameters given, answer_options *options);
+
+#endif
