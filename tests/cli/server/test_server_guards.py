@@ -158,7 +158,7 @@ def test_a_large_body(parrot):
 
 def test_the_bodies_together_are_limited(parrot):
     links = [
-        parrot.send(COMPLETIONS, b" " * (32 * MIB - 1), {"Content-Length": 32 * MIB})
+        parrot.send(COMPLETIONS, b"?" * (32 * MIB - 1), {"Content-Length": 32 * MIB})
         for _ in range(17)
     ]
     for link in links:
