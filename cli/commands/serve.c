@@ -46,8 +46,9 @@ static bool run(const arguments *given) {
   report(WICK_HOST_WITHOUT_TEXT);
 #endif
 #ifndef WICK_HAS_SERVER
-  report("serving needs libmicrohttpd, which this Wick was built without; install "
-         "libmicrohttpd-dev, and build again");
+  report(
+      "serving needs libmicrohttpd, which this Wick was built without; install "
+      "libmicrohttpd-dev, and build again");
 #endif
   return false;
 }

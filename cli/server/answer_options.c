@@ -66,8 +66,8 @@ static bool read_stops(parameters given, answer_options *self) {
   const json_t *stop = parameter_get(given, "stop");
   if (!stop) return true;
   size_t count = json_is_array(stop) ? json_array_size(stop) : 1;
-  EXPECT(given.reply, count <= MAX_STOPS, "stop", "stop has %zu strings, but the limit is %d", count,
-         MAX_STOPS);
+  EXPECT(given.reply, count <= MAX_STOPS, "stop", "stop has %zu strings, but the limit is %d",
+         count, MAX_STOPS);
   self->library.stops = self->stops = (const char **)allocate_zeroed(count, sizeof *self->stops);
   for (size_t i = 0; i < count; i++) {
     const char *text = text_of(json_is_array(stop) ? json_array_get(stop, i) : stop);

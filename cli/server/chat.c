@@ -57,7 +57,8 @@ static bool read_limits(parameters given, wick_answer_options *options) {
     return false;
   EXPECT(given.reply, wants_logprobs || top == 0, "top_logprobs",
          "top_logprobs needs logprobs to be true");
-  if (!options->max_tokens || (size_t)most < options->max_tokens) options->max_tokens = (size_t)most;
+  if (!options->max_tokens || (size_t)most < options->max_tokens)
+    options->max_tokens = (size_t)most;
   options->top_logprobs = (size_t)top;
   if (wants_logprobs) options->flags |= WICK_ANSWER_LOGPROBS;
   return true;

@@ -18,8 +18,8 @@ static void note_prompt(const json_t *prompt, buffer *out) {
 }
 
 static bool read_own(generation *self, parameters given) {
-  static const parameter_rule rules[] = {{"prompt", NULL},   {"echo", NULL},
-                                         {"best_of", NULL},  {"suffix", "\"\""},
+  static const parameter_rule rules[] = {{"prompt", NULL},         {"echo", NULL},
+                                         {"best_of", NULL},        {"suffix", "\"\""},
                                          {"control_tokens", NULL}, {NULL, NULL}};
   wick_answer_options *options = &self->options.library;
   int64_t top = -1, choices = (int64_t)self->options.choices, best_of = choices;
@@ -68,12 +68,12 @@ static wick_status begin(generation *self, const json_t *prompt, const wick_answ
 
 static void write_choice(generation *self, const choice_part *part, json_t *choice) {
   json_object_set_new(choice, "text", json_stringn(buffer_text(part->text), part->text->size));
-  json_object_set_new(choice, "logprobs",
-                      self->options.library.flags & WICK_ANSWER_LOGPROBS
-                          ? completion_logprobs(self->served->tokenizer, part->answer,
-                                                part->first_token, part->end_token,
-                                                &self->text_offset)
-                          : json_null());
+  json_object_set_new(
+      choice, "logprobs",
+      self->options.library.flags & WICK_ANSWER_LOGPROBS
+          ? completion_logprobs(self->served->tokenizer, part->answer, part->first_token,
+                                part->end_token, &self->text_offset)
+          : json_null());
 }
 
 void answer_completion(service *served, const request *asked, parameters given) {

@@ -8,7 +8,7 @@
 
 typedef enum phase {
   RECEIVING,
-  WORKING,    // the client waits for the server, so no time runs out
+  WORKING,  // the client waits for the server, so no time runs out
   SENDING,
   STREAMING,  // sending, while it holds a place
 } phase;

@@ -65,7 +65,8 @@ static wick_status embed_text(embeddings *self, const char *text, wick_error *er
 static wick_status embed_ids(embeddings *self, const json_t *list, wick_error *error) {
   const encoder *model = &self->served->encoder;
   size_t count = json_array_size(list), length = model->shape.is_fixed ? model->shape.bound : count;
-  int32_t *rows = allocate_zeroed(TEXT_ROLE_COUNT * length, sizeof *rows), *ids = token_ids_of(list);
+  int32_t *rows = allocate_zeroed(TEXT_ROLE_COUNT * length, sizeof *rows),
+          *ids = token_ids_of(list);
   for (size_t i = 0; i < count; i++) rows[i] = ids[i], rows[TEXT_MASK * length + i] = 1;
   wick_encoding text = {.count = 1, .length = length, .mask = rows + TEXT_MASK * length};
   for (size_t role = 0; role < TEXT_ROLE_COUNT; role++)
@@ -92,9 +93,9 @@ static bool step(job *base) {
   }
   if (self->done == 0) {
     json_int_t tokens = (json_int_t)self->tokens;
-    reply_json(out, json_pack("{s:s, s:s, s:{s:I, s:I}}", "object", "list", "model",
-                              self->served->name, "usage", "prompt_tokens", tokens, "total_tokens",
-                              tokens));
+    reply_json(out,
+               json_pack("{s:s, s:s, s:{s:I, s:I}}", "object", "list", "model", self->served->name,
+                         "usage", "prompt_tokens", tokens, "total_tokens", tokens));
     out->body.size--;  // opens the object again
   }
   buffer_append_text(&out->body, self->done ? "," : ",\"data\":[");
@@ -119,7 +120,8 @@ static bool check_ids(const embeddings *self, size_t index, const json_t *list) 
   EXPECT(out,
          !model->shape.is_fixed || json_array_size(list) >= model->shape.bound ||
              text_roles_have(&model->roles, TEXT_MASK),
-         "input", "the model takes no mask, so a list of ids must have all %zu", model->shape.bound);
+         "input", "the model takes no mask, so a list of ids must have all %zu",
+         model->shape.bound);
   return true;
 }
 
@@ -172,7 +174,8 @@ void answer_embeddings(service *served, const request *asked, parameters given) 
                        .served = served,
                        .vector = allocate_zeroed(served->encoder.width, sizeof(float))};
   if (read_parameters(self, given))
-    self->job.place = scheduler_enter(&served->scheduler, &asked->client, &(buffer){0}, given.reply);
+    self->job.place =
+        scheduler_enter(&served->scheduler, &asked->client, &(buffer){0}, given.reply);
   (self->job.place && count_tokens(self) ? job_start : job_free)(&self->job);
 }
 

@@ -9,6 +9,7 @@
 // A form's fields other than `file` are given as parameters that are strings.
 typedef void endpoint(service *served, const request *asked, parameters given);
 
-endpoint answer_chat, answer_completion, answer_embeddings, answer_transcription, answer_translation;
+endpoint answer_chat, answer_completion, answer_embeddings, answer_transcription,
+    answer_translation;
 
 #endif

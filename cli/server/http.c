@@ -243,13 +243,13 @@ bool http_serve(server *served, listener *source) {
   allow_open_files(2 * (rlim_t)most);
   struct MHD_Daemon *daemon = MHD_start_daemon(
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-      on_request, &self, MHD_OPTION_LISTEN_SOCKET, source->socket, MHD_OPTION_CONNECTION_LIMIT, most,
-      MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES, MHD_OPTION_NOTIFY_COMPLETED, on_request_end,
-      &self, MHD_OPTION_NOTIFY_CONNECTION, on_connection, &self, MHD_OPTION_END);
+      on_request, &self, MHD_OPTION_LISTEN_SOCKET, source->socket, MHD_OPTION_CONNECTION_LIMIT,
+      most, MHD_OPTION_THREAD_STACK_SIZE, (size_t)STACK_BYTES, MHD_OPTION_NOTIFY_COMPLETED,
+      on_request_end, &self, MHD_OPTION_NOTIFY_CONNECTION, on_connection, &self, MHD_OPTION_END);
   REQUIRE(daemon, "libmicrohttpd could not start");
   source->socket = -1;
-  print_line("Serving %s, %s, at %s/v1", served->service.name, model_kind_name(served->service.kind),
-             source->url);
+  print_line("Serving %s, %s, at %s/v1", served->service.name,
+             model_kind_name(served->service.kind), source->url);
   fflush(stdout);
   watch(&self);
   MHD_stop_daemon(daemon);

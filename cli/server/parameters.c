@@ -192,7 +192,8 @@ bool parameter_texts(parameters self, const char *name, size_t most, json_t **ou
          (text_of(json_array_get(*out, good)) || is_token_ids(json_array_get(*out, good))))
     good++;
   if (count == 0 || good < count)
-    return refuse_value(self, name, "a string without NULs, a list of token ids, or a list of these");
+    return refuse_value(self, name,
+                        "a string without NULs, a list of token ids, or a list of these");
   EXPECT(self.reply, count <= most, name, "%s has %zu items, but the limit is %zu", name, count,
          most);
   return true;

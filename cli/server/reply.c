@@ -79,7 +79,7 @@ void reply_error(reply *self, refusal kind, const char *format, ...) {
 
 bool reply_check(reply *self, wick_status status, const wick_error *error) {
   if (status == WICK_OK) return true;
-  http_status mapped = status == WICK_CANCELLED ? HTTP_UNAVAILABLE
+  http_status mapped = status == WICK_CANCELLED                                  ? HTTP_UNAVAILABLE
                        : status == WICK_OUT_OF_MEMORY || status == WICK_IO_ERROR ? HTTP_FAILED
                                                                                  : HTTP_BAD_REQUEST;
   // Clients shorten their history when they see this code.

@@ -30,7 +30,8 @@ static json_t *describe_model(const service *served) {
 
 static void list_models(service *served, const request *asked, parameters given) {
   (void)asked;
-  reply_json(given.reply, json_pack("{s:s, s:[o]}", "object", "list", "data", describe_model(served)));
+  reply_json(given.reply,
+             json_pack("{s:s, s:[o]}", "object", "list", "data", describe_model(served)));
 }
 
 static void show_model(service *served, const request *asked, parameters given) {
@@ -41,8 +42,9 @@ static void show_model(service *served, const request *asked, parameters given) 
 static void show_health(service *served, const request *asked, parameters given) {
   (void)asked;
   const gate *queue = &served->scheduler.queue;
-  reply_json(given.reply, json_pack("{s:s, s:I, s:I}", "status", "ok", "running",
-                                    (json_int_t)queue->inside, "waiting", (json_int_t)queue->waiting));
+  reply_json(given.reply,
+             json_pack("{s:s, s:I, s:I}", "status", "ok", "running", (json_int_t)queue->inside,
+                       "waiting", (json_int_t)queue->waiting));
 }
 
 typedef struct route {
@@ -73,9 +75,8 @@ static const route *find_route(const char *path) {
 
 bool server_check_size(body_kind body, uint64_t size, reply *out) {
   int mib = body == FORM_BODY ? MAX_FORM_MIB : MAX_JSON_MIB;
-  return size <= (uint64_t)mib << 20 ||
-         REFUSE(out, HTTP_TOO_LARGE, NULL, "request_too_large",
-                "the body is larger than the limit of %d MiB", mib);
+  return size <= (uint64_t)mib << 20 || REFUSE(out, HTTP_TOO_LARGE, NULL, "request_too_large",
+                                               "the body is larger than the limit of %d MiB", mib);
 }
 
 static bool check_route(const service *served, const route *found, const request *asked,
@@ -90,9 +91,9 @@ static bool check_route(const service *served, const route *found, const request
                   asked->path, out->allowed_method, asked->method);
   }
   if (found->model != ANY_MODEL && found->model != served->kind) {
-    return REFUSE(out, HTTP_NOT_FOUND, "model", "model_not_supported", "%s needs %s, but \"%s\" is %s",
-                  found->path, model_kind_name(found->model), served->name,
-                  model_kind_name(served->kind));
+    return REFUSE(out, HTTP_NOT_FOUND, "model", "model_not_supported",
+                  "%s needs %s, but \"%s\" is %s", found->path, model_kind_name(found->model),
+                  served->name, model_kind_name(served->kind));
   }
   const char *type = found->body == FORM_BODY ? "multipart/form-data" : "application/json";
   return server_check_size(found->body, asked->stated_size, out) &&

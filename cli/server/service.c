@@ -88,8 +88,8 @@ static bool find_kind(const arguments *given, wick_options options, service *sel
 }
 
 static bool check_flags(const arguments *given, model_kind kind) {
-  REQUIRE(kind == LANGUAGE_MODEL ||
-              !(given->draft || given->context || given->never_guesses || given->answer.chat_format),
+  REQUIRE(kind == LANGUAGE_MODEL || !(given->draft || given->context || given->never_guesses ||
+                                      given->answer.chat_format),
           "--draft, --context, --no-speculation and --chat-format need a language model, but %s is "
           "%s",
           given->model, model_kind_name(kind));

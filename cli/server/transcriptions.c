@@ -51,10 +51,12 @@ static void write_whole(const transcription *self, const wick_transcript *transc
 static void write_events(transcription *self, const wick_transcript *transcript) {
   reply *out = self->job.reply;
   const char *news = transcript->text + self->sent;
-  if (*news) reply_event(out, json_pack("{s:s, s:s}", "type", "transcript.text.delta", "delta", news));
+  if (*news)
+    reply_event(out, json_pack("{s:s, s:s}", "type", "transcript.text.delta", "delta", news));
   self->sent += strlen(news);
   if (transcript->is_done)
-    reply_event(out, json_pack("{s:s, s:s}", "type", "transcript.text.done", "text", transcript->text));
+    reply_event(out,
+                json_pack("{s:s, s:s}", "type", "transcript.text.done", "text", transcript->text));
 }
 
 static bool step(job *base) {
@@ -73,7 +75,8 @@ static bool step(job *base) {
 
 static bool read_format(transcription *self, parameters given) {
   const char *name = "json", *streams = "false";
-  if (!parameter_text(given, "response_format", &name) || !parameter_text(given, "stream", &streams))
+  if (!parameter_text(given, "response_format", &name) ||
+      !parameter_text(given, "stream", &streams))
     return false;
   for (size_t i = 0; i < COUNT_OF(formats); i++) {
     if (strcmp(name, formats[i].name) == 0) self->format = &formats[i];
@@ -103,7 +106,8 @@ static bool read_options(parameters given, wick_transcribe_options *options) {
 }
 
 static bool find_audio(const request *asked, reply *out, wick_source *audio) {
-  for (const form_field *field = asked->fields; field < asked->fields + asked->field_count; field++) {
+  for (const form_field *field = asked->fields; field < asked->fields + asked->field_count;
+       field++) {
     if (strcmp(field->name, "file") != 0) continue;
     EXPECT(out, !audio->bytes, "file", "the form has more than one file");
     EXPECT(out, field->value.size, "file", "the file is empty");
@@ -136,7 +140,8 @@ static bool begin(transcription *self, service *served, const request *asked, pa
   wick_error error;
   if (!self->job.place ||
       !reply_check(given.reply,
-                   wick_speech_transcribe(self->job.place->speech, &audio, &options, &error), &error))
+                   wick_speech_transcribe(self->job.place->speech, &audio, &options, &error),
+                   &error))
     return false;
   if (self->streams) reply_begin_stream(given.reply);
   return true;

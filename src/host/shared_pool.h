@@ -6,7 +6,8 @@
 
 typedef struct wick_shared_pool wick_shared_pool;
 
-// `threads` is as in wick_options. No two runs on the hook may overlap, but any thread may make one.
+// `threads` is as in wick_options. No two runs on the hook may overlap, but any thread may make
+// one.
 wick_status wick_shared_pool_open(size_t threads, wick_shared_pool **pool, wick_error *error);
 
 // NULL if the calling thread is to work alone.

@@ -34,7 +34,9 @@ class Encoder(nn.Module):
 def trace(pools, shape, is_dynamic=False):
     inputs = tuple(torch.ones(shape, dtype=torch.long) for _ in range(2))
     dims = {axis: torch.export.Dim(f"axis{axis}", max=size) for axis, size in enumerate(shape)}
-    return torch.export.export(Encoder(pools), inputs, dynamic_shapes=[dims] * 2 if is_dynamic else None)
+    return torch.export.export(
+        Encoder(pools), inputs, dynamic_shapes=[dims] * 2 if is_dynamic else None
+    )
 
 
 def write(folder):

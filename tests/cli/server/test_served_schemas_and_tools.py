@@ -21,7 +21,10 @@ HERMES = (
 )
 CITY = {"type": "object", "properties": {"city": {"enum": ["Rome", "Oslo"]}}, "required": ["city"]}
 TOOLS = [
-    {"type": "function", "function": {"name": name, "parameters": CITY | {"additionalProperties": False}}}
+    {
+        "type": "function",
+        "function": {"name": name, "parameters": CITY | {"additionalProperties": False}},
+    }
     for name in ("weather", "time")
 ]
 CALL = '\n{"name": "weather", "arguments": {"city": "Rome"}}\n'
@@ -88,7 +91,9 @@ def test_a_call_and_its_result(caller):
 
 
 def test_a_streamed_call(caller):
-    chunks = [each.choices[0] for each in caller.chat("Hi", tools=TOOLS, stream=True, **caller.script)]
+    chunks = [
+        each.choices[0] for each in caller.chat("Hi", tools=TOOLS, stream=True, **caller.script)
+    ]
     (call,) = [call for chunk in chunks for call in chunk.delta.tool_calls or []]
     assert (call.index, call.id[:5], call.function.name) == (0, "call_", "weather")
     assert "".join(chunk.delta.content or "" for chunk in chunks).strip() == "Look:"

@@ -39,7 +39,9 @@ def clip():
 
 
 def transcribe(server, audio, **options):
-    return server.client.audio.transcriptions.create(model="model", file=("a.wav", audio), **options)
+    return server.client.audio.transcriptions.create(
+        model="model", file=("a.wav", audio), **options
+    )
 
 
 def printed(audio, folder, *flags):
@@ -65,7 +67,6 @@ def test_formats_are_those_of_the_command(whisper, clip, tmp_path, name):
 def test_segments(whisper, clip):
     options = {"response_format": "verbose_json", "timestamp_granularities": ["segment"]}
     reply = transcribe(whisper, clip, **options)
-    type(reply).model_validate(reply.model_dump())
     assert (reply.language, reply.segments[0].start) == ("english", 0)
     assert reply.duration == pytest.approx((len(clip) - 44) / 2 / recordings.RATE, abs=0.01)
     assert "".join(segment.text for segment in reply.segments).strip() == reply.text

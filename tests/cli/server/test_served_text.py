@@ -105,7 +105,9 @@ def test_a_full_context_is_a_length(decoder):
 )
 def test_sampling_is_the_librarys(decoder, options):
     wanted = toy_models.open_llm("counter").generate("Hi", max_tokens=60, seed=7, **options).read()
-    assert decoder.complete("Hi", max_tokens=60, seed=7, extra_body=options).choices[0].text == wanted
+    assert (
+        decoder.complete("Hi", max_tokens=60, seed=7, extra_body=options).choices[0].text == wanted
+    )
     assert decoder.complete("Hi", max_tokens=60).choices[0].text != wanted
 
 
@@ -214,7 +216,9 @@ def test_defaults_and_nulls_are_accepted(parrot):
         assert parrot.chat(TEXT, extra_body=options).choices[0].message.content == TEXT
     assert parrot.complete("a" * 32, best_of=1, suffix="", echo=False).choices[0].text == "a" * 16
     marked = b"\xef\xbb\xbf" + json.dumps({"messages": says(TEXT)}, indent="\r\n").encode()
-    assert parrot.ask(CHAT, marked, {"Content-Type": "Application/JSON; charset=utf-8"}).status == 200
+    assert (
+        parrot.ask(CHAT, marked, {"Content-Type": "Application/JSON; charset=utf-8"}).status == 200
+    )
 
 
 @pytest.mark.parametrize(

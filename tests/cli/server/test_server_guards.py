@@ -120,7 +120,9 @@ def test_paths_and_methods(parrot):
     error_of(parrot.ask("/v1/models/model", None, method="DELETE"), 405)
     assert parrot.ask("/v1/models?limit=1").status == 200
     error = refusal(parrot.client.embeddings.create, model="model", input="a", status=404)
-    assert error["message"] == '/v1/embeddings needs a text encoder, but "model" is a language model'
+    assert (
+        error["message"] == '/v1/embeddings needs a text encoder, but "model" is a language model'
+    )
     error_of(parrot.ask(CHAT, BODY, {"Content-Encoding": "gzip"}), 415)
 
 
