@@ -2,10 +2,10 @@
 
 import difflib
 import functools
-import io
 import random
 import re
 import subprocess
+import tempfile
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,10 @@ SENTENCES = [
 
 
 def speak(text: str, voice: str = "en-us", words_a_minute: int = 150) -> Samples:
-    command = ["espeak-ng", "--stdout", "-v", voice, "-s", str(words_a_minute), text]
-    rate, samples = wavfile.read(io.BytesIO(subprocess.check_output(command)))
+    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        command = ["espeak-ng", "-w", file.name, "-v", voice, "-s", str(words_a_minute), text]
+        subprocess.run(command, check=True)
+        rate, samples = wavfile.read(file.name)
     return np.asarray(scipy.signal.resample_poly(samples / 2**15, RATE, rate), np.float32)
 
 

@@ -8,18 +8,21 @@
 #include "llm/speech/spectrogram.h"
 
 typedef struct wick_activity {
-  bool *is_active;  // for each frame of the window
-  float *levels, *smooth;
-  int64_t count;       // of the frames that hold audio
-  int64_t begin, end;  // around the active ones; both are `count` if there are none
+  int64_t count;    // of the window's frames that hold audio
+  bool *is_active;  // for each of those
+  float *levels, *smooth, *loudness;
 } wick_activity;
 
 bool wick_activity_open(wick_activity *activity, int64_t frames, wick_arena *arena);
 
-void wick_activity_find(wick_activity *activity, const wick_spectrogram *spectrogram, int64_t first,
-                        int64_t count);
+// For the window that begins at frame `first`.
+void wick_activity_find(wick_activity *activity, const wick_spectrogram *spectrogram,
+                        int64_t first);
 
-// How many frames in this range are active.
-int64_t wick_activity_between(const wick_activity *activity, int64_t begin, int64_t end);
+// The first active frame at or after `from`, or else the count.
+int64_t wick_activity_next(const wick_activity *activity, int64_t from);
+
+// The frame after the last active one before `end`, or else 0.
+int64_t wick_activity_end(const wick_activity *activity, int64_t end);
 
 #endif

@@ -177,6 +177,7 @@ static wick_status begin(wick_speech *self, wick_audio *audio,
   wick_spectrogram_begin(&self->spectrogram, audio);
   self->stage = WICK_SPEECH_LISTENING;
   self->task = task;
+  self->asked_language = task.language;
   self->max_seconds = options->max_seconds;
   self->seek = 0;
   self->segments =

@@ -27,6 +27,7 @@ struct wick_speech {
 
   wick_speech_stage stage;
   wick_speech_task task;
+  const wick_language *asked_language;  // one that is detected in noise is not kept
   double max_seconds;
   int64_t seek;  // the window's first frame
   wick_segments segments;

@@ -11,6 +11,10 @@
 // pause there is passed over, but for its end.
 enum { LONG_PAUSE = 500, LEAD_IN = 50 };
 
+// The sound of one phrase may reach this far into the next, and a brief one may be timed wholly
+// beside its sound.
+enum { ECHO = 15, BRIEF = 200 };
+
 static double seconds_at(const wick_speech *self, int64_t frame) {
   const wick_feature_shape *shape = &self->config.shape;
   int64_t sample = wick_min(frame * shape->hop, self->spectrogram.sample_count);
@@ -29,15 +33,22 @@ static wick_status read_ahead(wick_speech *self, wick_error *error) {
   return wick_check_seconds(seconds, self->max_seconds, error);
 }
 
+static void advance(wick_speech *self, int64_t frames) {
+  self->seek += frames;
+  bool is_over = !self->spectrogram.audio &&
+                 self->seek * self->config.shape.hop >= self->spectrogram.sample_count;
+  self->stage = is_over ? WICK_SPEECH_DONE : WICK_SPEECH_LISTENING;
+}
+
 static wick_status begin_window(wick_speech *self, wick_error *error) {
-  int64_t left = self->spectrogram.sample_count / self->config.shape.hop - self->seek;
-  int64_t count = wick_clamp(left, 0, self->config.shape.frames);
-  wick_activity_find(&self->activity, &self->spectrogram, self->seek, count);
-  int64_t quiet = self->activity.begin;
-  if (quiet == count && left <= count) {
-    self->stage = WICK_SPEECH_DONE;
+  int64_t frames = self->config.shape.frames;
+  wick_activity_find(&self->activity, &self->spectrogram, self->seek);
+  int64_t quiet = wick_activity_next(&self->activity, 0);
+  if (quiet == self->activity.count) {
+    // A word that begins in the last second may not have fallen yet.
+    advance(self, quiet == frames && is_long(self) ? frames - 3 * LEAD_IN : frames);
   } else if (quiet >= LONG_PAUSE && is_long(self)) {
-    self->seek += quiet - (quiet == count ? 2 * LEAD_IN : LEAD_IN);
+    advance(self, quiet - LEAD_IN);
   } else {
     self->task.has_timestamps |= is_long(self);
     self->task.seed = wick_mix(self->task.seed + 1);
@@ -49,28 +60,55 @@ static wick_status begin_window(wick_speech *self, wick_error *error) {
   return WICK_OK;
 }
 
+// Clicks and rustling make the model doubt both that someone speaks and what it has written.
+static bool hears_only_noise(const wick_speech_decoder *decoder) {
+  return decoder->no_speech_prob > 0.75 && wick_speech_decoder_mean_logprob(decoder) < -0.6;
+}
+
+// Takes long pauses off a phrase's ends. False if it lies wholly in a pause; but the first phrase's
+// time is forced, and so proves nothing.
+static bool fit_to_activity(const wick_activity *activity, bool is_first, wick_phrase *phrase) {
+  int64_t begin = wick_activity_next(activity, phrase->begin + ECHO);
+  if (begin >= wick_min(phrase->end, activity->count))
+    return is_first || (phrase->end - phrase->begin < BRIEF && phrase->begin < activity->count);
+  if (begin - phrase->begin >= LONG_PAUSE) phrase->begin = begin - LEAD_IN;
+  int64_t end = wick_activity_end(activity, phrase->end - LEAD_IN);
+  if (end > begin && phrase->end - end >= LONG_PAUSE) phrase->end = end + LEAD_IN;
+  return true;
+}
+
+static wick_status add_phrase(wick_speech *self, const wick_phrase *phrase, wick_error *error) {
+  wick_segment segment = {.start = seconds_at(self, self->seek + phrase->begin),
+                          .end = seconds_at(self, self->seek + phrase->end),
+                          .tokens = phrase->tokens,
+                          .token_count = phrase->count,
+                          .avg_logprob = wick_speech_decoder_mean_logprob(&self->decoder),
+                          .no_speech_prob = self->decoder.no_speech_prob};
+  return wick_segments_add(&self->segments, (wick_segment_entry){segment, self->seek},
+                           self->tokenizer, self->config.end, error);
+}
+
 static wick_status end_window(wick_speech *self, wick_error *error) {
   const wick_speech_decoder *decoder = &self->decoder;
+  bool is_timed = self->task.has_timestamps;
   wick_phrases phrases = {
-      decoder->tokens + decoder->first, decoder->count - decoder->first,
-      self->task.has_timestamps ? self->config.first_timestamp : INT32_MAX,
-      wick_min(self->spectrogram.frame_count - self->seek, self->config.shape.frames), 0};
-  double mean_logprob = wick_speech_decoder_mean_logprob(decoder);
+      .tokens = decoder->tokens + decoder->first,
+      .count = decoder->count - decoder->first,
+      .zero = is_timed ? self->config.first_timestamp : INT32_MAX,
+      .frames = wick_min(self->spectrogram.frame_count - self->seek, self->config.shape.frames)};
+  int64_t covered = phrases.frames;
   for (wick_phrase phrase; wick_phrases_next(&phrases, &phrase);) {
-    wick_segment segment = {seconds_at(self, self->seek + phrase.begin),
-                            seconds_at(self, self->seek + phrase.end),
-                            NULL,
-                            phrase.tokens,
-                            phrase.count,
-                            mean_logprob,
-                            decoder->no_speech_prob};
-    WICK_TRY(wick_segments_add(&self->segments, (wick_segment_entry){segment, self->seek},
-                               self->tokenizer, self->config.end, error));
+    covered = phrase.end;
+    bool is_spoken =
+        !is_timed || fit_to_activity(&self->activity, phrase.tokens == phrases.tokens, &phrase);
+    if (is_spoken && !hears_only_noise(decoder)) WICK_TRY(add_phrase(self, &phrase, error));
   }
-  self->seek += wick_phrases_advance(&phrases);
-  self->stage = self->seek >= self->spectrogram.frame_count && !self->spectrogram.audio
-                    ? WICK_SPEECH_DONE
-                    : WICK_SPEECH_LISTENING;
+  // The model may give up at a long pause, though more is said after it.
+  int64_t resumed = wick_activity_next(&self->activity, covered + LEAD_IN);
+  bool is_missed = resumed < self->activity.count && resumed - covered >= LONG_PAUSE;
+  int64_t frames = wick_phrases_advance(&phrases);
+  advance(self, is_missed ? wick_min(frames, resumed - LEAD_IN) : frames);
+  if (self->segments.count == 0) self->task.language = self->asked_language;
   return WICK_OK;
 }
 
