@@ -116,6 +116,7 @@ def _write_random(folder, kind):
     }
     if kind == "v3":
         generation["lang_to_id"] = dict(list(ids.items())[2 : at + 1])
+        generation["forced_decoder_ids"] = [[1, None], [2, ids["<|transcribe|>"]]]
         generation["task_to_id"] = {x: ids[f"<|{x}|>"] for x in ("transcribe", "translate")}
     (folder / "generation_config.json").write_text(json.dumps(generation))
 

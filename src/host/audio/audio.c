@@ -23,7 +23,8 @@ struct wick_audio {
   double seconds;
   double ratio;
   void *resampler;
-  wick_error failure;  // which every later read gives too
+  int64_t taken, given;  // by that
+  wick_error failure;    // which every later read gives too
   double frames[BLOCK];
   float mono[BLOCK];
 };
@@ -65,7 +66,9 @@ static size_t read_mono(wick_audio *self, float *to, size_t room) {
 static long feed_resampler(void *context, float **samples) {
   wick_audio *self = context;
   *samples = self->mono;
-  return (long)read_mono(self, self->mono, BLOCK);
+  size_t count = read_mono(self, self->mono, BLOCK);
+  self->taken += (int64_t)count;
+  return (long)count;
 }
 
 // The best filter only widens the band from 90% to 96%, and takes longer than a small model does.
@@ -84,6 +87,12 @@ static size_t read_resampled(wick_audio *self, float *to, size_t room) {
     wick_error_set(&self->failure, WICK_BAD_ARGUMENT, "cannot resample %s: %s",
                    wick_audio_name(self), src_strerror(src_error(self->resampler)));
   }
+  // It may end a sample early, as its position is rounded.
+  if (count <= 0 && self->given < llround((double)self->taken * self->ratio)) {
+    *to = 0;
+    count = 1;
+  }
+  self->given += count;
   return (size_t)wick_max(count, 0);
 }
 

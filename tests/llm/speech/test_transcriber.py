@@ -135,8 +135,10 @@ def test_the_models_text_stays_text(folder, model, clip, text, name):
     """The tokenizer is changed so that a word of the answer is spelled otherwise."""
     path = folder / "tokenizer.json"
     tokenizer = json.loads(path.read_text())
-    replace = {"type": "Replace", "pattern": {"String": "close"}, "content": f"a{name}b"}
-    edit(path, decoder={"type": "Sequence", "decoders": [replace, tokenizer["decoder"]]})
+    words = tokenizer["model"]["vocab"]
+    spelled = "".join(x if x > " " else chr(256 + ord(x)) for x in f" a{name}b")
+    words[spelled] = words.pop("Ġclose")
+    edit(path, model=tokenizer["model"] | {"merges": []})
     found = wick.Transcriber(model, folder).transcribe(clip)
     printable = "".join(letter if letter >= " " else " " for letter in name)
     assert found.text == text.replace("close", f"a{printable}b") != text

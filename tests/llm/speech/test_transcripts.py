@@ -13,7 +13,7 @@ GERMAN = "Guten Morgen, ich möchte bitte eine Tasse Kaffee und ein Stück Kuche
 CLIPS = {
     "en-us": SENTENCES[1],
     "de": GERMAN,
-    "es": "Buenos días, ¿dónde está la estación de tren?",
+    "fr": "Bonjour, je voudrais un café s'il vous plaît.",
     "ru": "Сегодня хорошая погода, и мы идём гулять.",
 }
 
@@ -71,7 +71,7 @@ def test_timestamps(tiny):
 def test_five_minutes(tiny):
     samples = talk(300) * np.float32(0.1)
     samples[-RATE * 3 :] *= 10  # which raises the floor of all the features before it
-    found, wanted = tiny.transcribe(samples), expected(samples)
+    found, wanted = tiny.transcribe(samples), expected(samples, return_timestamps=True)
     assert len(wanted["text"].split()) > 600
     assert word_error(found.text, wanted["text"]) <= 0.02
     times = [time for each in found.segments for time in (each.start, each.end)]
@@ -89,7 +89,7 @@ def test_the_chances_of_a_window(tiny):
     features = oracle.processor(samples, sampling_rate=RATE, return_tensors="pt").input_features
     first = oracle.model(features, decoder_input_ids=found.sequences[:, :1]).logits[0, 0].detach()
     no_speech = oracle.processor.tokenizer.convert_tokens_to_ids("<|nocaptions|>")
-    assert segment.no_speech_prob == pytest.approx(first.softmax(0)[no_speech], abs=1e-3)
+    assert segment.no_speech_prob == pytest.approx(first.softmax(0)[no_speech].item(), abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["v3", "english"])
@@ -162,7 +162,11 @@ def test_silence_gives_no_text(tiny, name):
 
 @pytest.mark.parametrize(
     "samples",
-    [speak("Yes")[: RATE * 4 // 10], speak(SENTENCES[1]) / 500, talk(1)[: 4 * RATE] + noise(4, 0.1)],
+    [
+        speak("Yes")[: RATE * 4 // 10],
+        speak(SENTENCES[1]) / 500,
+        talk(1)[: 4 * RATE] + noise(4, 0.1),
+    ],
     ids=["a word cut tightly", "faint", "in noise as loud"],
 )
 def test_speech_is_not_taken_for_silence(tiny, samples):
