@@ -250,8 +250,8 @@ class LLM:
         `tools` are JSON schemas or functions. The keywords are `Options`; any others, such as
         `enable_thinking`, are variables of the chat template, as those in `variables` are. Tools
         and variables hold for later turns too.
-        With a `tool_choice` of "auto", "none", "required" or a tool's name, calls go to the answer's
-        `tool_calls` and not to its text. Without `parallel_tool_calls` it ends after the first.
+        With a `tool_choice` of "auto", "none", "required" or a tool's name, calls go to the
+        answer's `tool_calls` and not to its text. Without `parallel_tool_calls` there is only one.
         """
         named = {name: options.pop(name) for name in list(options) if _is_variable(name)}
         if continue_final_message is False:

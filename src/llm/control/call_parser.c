@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "llm/control/xml_call.h"
 #include "llm/tokenizer/json_fields.h"
 #include "llm/tokenizer/read_json.h"
 
@@ -9,8 +10,9 @@ enum {
   BETWEEN,  // where a call may begin; white space is held
   TAGGED,   // after the opening tag
   IN_OBJECT,
-  AFTER_CALL,  // until the closing tag
-  PLAIN,       // no call can begin any more
+  IN_FUNCTION,  // of the XML form
+  AFTER_CALL,   // until the closing tag
+  PLAIN,        // no call can begin any more
   DONE,
 };
 
@@ -132,12 +134,57 @@ static bool hold_tag(wick_call_parser *self, const char *tag, uint8_t byte) {
 
 static void push(wick_call_parser *self, uint8_t byte);
 
+static void end_function(wick_call_parser *self) {
+  wick_bytes text = held_part(self, (wick_span){self->start, self->held.size}), name;
+  wick_buffer arguments = {0};
+  json_t *checked = wick_xml_call_read(self->tools, text, &name, &arguments)
+                        ? parse_object(self, wick_buffer_bytes(&arguments))
+                        : NULL;
+  if (checked) {
+    add_call(self, name, wick_buffer_bytes(&arguments));
+    drop_held(self, AFTER_CALL);
+  } else {
+    release(self);
+  }
+  self->has_failed |= arguments.has_failed;
+  json_decref(checked);
+  wick_buffer_free(&arguments);
+}
+
+// A value may hold the closing tag, so that counts only where it follows another tag.
+static void push_in_function(wick_call_parser *self, uint8_t byte) {
+  hold(self, byte);
+  if (self->held.has_failed) return;
+  wick_bytes text = held_part(self, (wick_span){self->start, self->held.size});
+  if (!wick_bytes_end_with(text, wick_bytes_of(WICK_FUNCTION_CLOSING))) return;
+  size_t end = text.size - strlen(WICK_FUNCTION_CLOSING);
+  while (end > 0 && is_space(text.data[end - 1])) end--;
+  if (end > 0 && text.data[end - 1] == '>') end_function(self);
+}
+
+static void push_tagged(wick_call_parser *self, uint8_t byte) {
+  if (hold_tag(self, WICK_FUNCTION_OPENING, byte)) {
+    if (self->tag_size < strlen(WICK_FUNCTION_OPENING) || self->held.has_failed) return;
+    self->start = self->held.size - self->tag_size;
+    self->phase = IN_FUNCTION;
+  } else if (byte == '{' && !self->tag_size) {
+    begin_object(self);
+  } else {
+    bool may_be_tag = self->tag_size == 1 && !self->held.has_failed;
+    self->held.size -= may_be_tag;
+    release(self);
+    if (may_be_tag) push(self, '<');
+    push(self, byte);
+  }
+}
+
 static void push_between(wick_call_parser *self, uint8_t byte) {
   const char *tag = is_bare(self) ? WICK_PYTHON_TAG : WICK_CALL_OPENING;
   if (hold_tag(self, tag, byte)) {
     if (tag[self->tag_size]) return;
     if (is_bare(self)) drop_held(self, BETWEEN);
     if (!is_bare(self)) self->phase = TAGGED;
+    self->tag_size = 0;
   } else if (self->tag_size) {
     release(self);
     push(self, byte);
@@ -167,16 +214,8 @@ static void push(wick_call_parser *self, uint8_t byte) {
     case IN_OBJECT: push_in_object(self, byte); break;
     case AFTER_CALL: push_after_call(self, byte); break;
     case PLAIN: WICK_BUFFER_PUSH(&self->text, &byte); break;
-    case TAGGED:
-      if (is_space(byte)) {
-        hold(self, byte);
-      } else if (byte == '{') {
-        begin_object(self);
-      } else {
-        release(self);
-        push(self, byte);
-      }
-      break;
+    case TAGGED: push_tagged(self, byte); break;
+    case IN_FUNCTION: push_in_function(self, byte); break;
     default: break;
   }
 }

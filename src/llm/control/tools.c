@@ -8,11 +8,12 @@ static bool has(const wick_chat_format *format, const char *text) {
   return wick_bytes_find(format->source, 0, wick_bytes_of(text)) != SIZE_MAX;
 }
 
-// Other models put XML or Python between the same tags.
+// Other models, such as GLM, put other things between the same tags.
 static wick_call_form find_form(const wick_chat_format *format) {
   if (has(format, WICK_CALL_OPENING)) {
-    bool is_json = has(format, "\"arguments\":") || has(format, "\\\"arguments\\\":");
-    return is_json && !has(format, "<function=") ? WICK_CALLS_TAGGED : WICK_CALLS_UNKNOWN;
+    bool is_known = has(format, "\"arguments\":") || has(format, "\\\"arguments\\\":") ||
+                    has(format, "<function=");
+    return is_known ? WICK_CALLS_TAGGED : WICK_CALLS_UNKNOWN;
   }
   return has(format, "ipython") && has(format, "\"parameters\":") ? WICK_CALLS_BARE
                                                                   : WICK_CALLS_UNKNOWN;
@@ -26,8 +27,8 @@ wick_status wick_tools_read(wick_tools *self, const json_t *list, const wick_cha
       wick_control_token(format->tokenizer, is_bare ? WICK_PYTHON_TAG : WICK_CALL_OPENING);
   self->closing = is_bare ? -1 : wick_control_token(format->tokenizer, WICK_CALL_CLOSING);
   WICK_CHECK(error, self->form, WICK_UNSUPPORTED,
-             "the chat template has no tool calls in a form that is supported: JSON in "
-             "<tool_call> tags, as of Hermes and Qwen, or that of Llama 3");
+             "the chat template has no tool calls in a form that is supported: that of Hermes and "
+             "Qwen, or that of Llama 3");
   self->functions = json_object();
   WICK_CHECK_MEMORY(error, self->functions);
   for (size_t i = 0; i < json_array_size(list); i++) {

@@ -11,6 +11,7 @@
 
 typedef enum wick_call_form {
   WICK_CALLS_UNKNOWN,
+  // Models that write XML between the tags are parsed too, but are held to JSON there.
   WICK_CALLS_TAGGED,  // Hermes and Qwen: {"name": ..., "arguments": ...} between tags, anywhere
   WICK_CALLS_BARE,    // Llama 3: a reply that is {"name": ..., "parameters": ...}
 } wick_call_form;
