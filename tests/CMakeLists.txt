@@ -47,6 +47,9 @@ if(TARGET wick_llm_static)
   target_link_options(llm_conversation PRIVATE ${REFUSAL_WRAPS})
   target_link_options(llm_tokenizer_encoding PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
   target_include_directories(llm_conversation SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
+  target_link_options(llm_control PRIVATE ${REFUSAL_WRAPS}
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+  target_include_directories(llm_control SYSTEM PRIVATE ${WICK_jansson_INCLUDE})
   target_link_options(llm_tokenizer_files PRIVATE LINKER:--wrap=malloc,--wrap=realloc)
   target_link_options(llm_saving PRIVATE
     LINKER:--wrap=fopen,--wrap=fwrite,--wrap=fflush,--wrap=fsync,--wrap=fclose,--wrap=rename)

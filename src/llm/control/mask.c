@@ -48,7 +48,8 @@ static void walk(wick_mask *self, const wick_token_trie *trie) {
 }
 
 // The automaton alone decides on plain tokens, which is several times as fast as the grammar.
-static bool find_needs(const wick_mask *self, const wick_dfa_state *start, uint16_t *needs) {
+static bool find_needs(const wick_mask *self, const wick_dfa_state *start, bool is_run,
+                       uint16_t *needs) {
   struct step {
     const wick_dfa_state *state;
     uint32_t code, missing_bytes;
@@ -69,24 +70,31 @@ static bool find_needs(const wick_mask *self, const wick_dfa_state *start, uint1
       step.code = node->byte & (step.missing_bytes ? 0x3Fu >> step.missing_bytes : 0x7Fu);
     }
     if (!step.missing_bytes) step.state = wick_dfa_next(step.state, step.code);
+    if (step.state && is_run) step.state = start;
     i = step.state ? i + 1 : node->skip;
     path[node->depth + 1] = step;
     for (size_t k = node->first; step.state && k < node[1].first; k++)
-      needs[trie->ids[k]] = (uint16_t)(self->tries->lengths[trie->ids[k]] + step.state->shortest);
+      needs[trie->ids[k]] =
+          (uint16_t)(self->tries->lengths[trie->ids[k]] + (is_run ? 0 : step.state->shortest));
   }
   free(path);
   return true;
 }
 
-// NULL when memory runs out.
-static const uint16_t *needs_of(wick_mask *self, const wick_dfa_state *state) {
+// A token is allowed if it needs no more than `*room` then. NULL when memory runs out.
+static const uint16_t *needs_of(wick_mask *self, const wick_dfa_state *state, size_t *room) {
   if (!state) return self->tries->lengths;
+  bool is_run = wick_dfa_is_run(state, self->tries->longest, room);
   for (size_t i = 0; i < WICK_KEPT_STATES; i++) {
-    if (self->states[i] == state) return self->needs[i];
+    const wick_dfa_state *kept = self->states[i];
+    if (kept && self->are_runs[i] == is_run &&
+        (is_run ? wick_dfa_same_class(state, kept) : kept == state))
+      return self->needs[i];
   }
   size_t slot = self->state_count++ % WICK_KEPT_STATES;
   if (!self->needs[slot]) self->needs[slot] = malloc(self->vocabulary * sizeof(uint16_t));
-  bool is_found = self->needs[slot] && find_needs(self, state, self->needs[slot]);
+  bool is_found = self->needs[slot] && find_needs(self, state, is_run, self->needs[slot]);
+  self->are_runs[slot] = is_run;
   self->states[slot] = is_found ? state : NULL;
   return is_found ? self->needs[slot] : NULL;
 }
@@ -115,7 +123,7 @@ static bool allow_plain(wick_mask *self) {
       walk(self, &self->tries->plain);
       now->match = whole;
     } else if (thread->state || room > free_room) {
-      const uint16_t *needs = needs_of(self, thread->state);
+      const uint16_t *needs = needs_of(self, thread->state, &room);
       if (!needs) return false;
       allow_within(self->allowed, needs, self->vocabulary, room);
       if (!thread->state) free_room = room;

@@ -20,8 +20,9 @@ typedef struct wick_mask {
   wick_tokens suspects;
   bool has_suspects;
   // For some states of automata and each plain token: the characters in it and after it that a
-  // match takes at least.
+  // match takes at least. For a run, which serves all states of its class, only those in it.
   const wick_dfa_state *states[WICK_KEPT_STATES];
+  bool are_runs[WICK_KEPT_STATES];
   uint16_t *needs[WICK_KEPT_STATES];
   size_t state_count;
 } wick_mask;

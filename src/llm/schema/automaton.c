@@ -101,3 +101,25 @@ bool wick_dfa_can_take(const wick_dfa_state *state, uint32_t first, uint32_t las
   }
   return false;
 }
+
+bool wick_dfa_same_class(const wick_dfa_state *a, const wick_dfa_state *b) {
+  if (a->edge_count != b->edge_count) return false;
+  for (size_t e = 0; e < a->edge_count; e++) {
+    if (a->edges[e].first != b->edges[e].first || a->edges[e].last != b->edges[e].last ||
+        b->edges[e].target != b->edges[0].target)
+      return false;
+  }
+  return true;
+}
+
+bool wick_dfa_is_run(const wick_dfa_state *state, size_t horizon, size_t *room) {
+  const wick_dfa_state *at = state;
+  size_t length = 0;
+  for (; length < horizon && at->edge_count; length++) {
+    if (!wick_dfa_same_class(state, at)) return false;
+    at = at->edges[0].target;
+    if (length + at->shortest >= *room) break;
+  }
+  *room = length;
+  return true;
+}

@@ -32,4 +32,11 @@ static inline const wick_dfa_state *wick_dfa_next(const wick_dfa_state *state, u
 // Whether a match of at most `room` characters begins with one from `first` to `last`.
 bool wick_dfa_can_take(const wick_dfa_state *state, uint32_t first, uint32_t last, size_t room);
 
+// Whether `b` takes the characters that `a` takes, and all of them to one state.
+bool wick_dfa_same_class(const wick_dfa_state *a, const wick_dfa_state *b);
+
+// Whether the next `horizon` characters are only counted, and must all be of one class, as within
+// [a-z]{1,200}. If so, `*room` becomes how many of them may come.
+bool wick_dfa_is_run(const wick_dfa_state *state, size_t horizon, size_t *room);
+
 #endif

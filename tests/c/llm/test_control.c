@@ -80,11 +80,25 @@ static void wrong_options_are_refused(void **state) {
   assert_int_equal(wick_tokenizer_bytes(tokenizer, -1).size, 0);
 }
 
-static size_t json_requests, refused_json_request;
+static size_t heap_requests, refused_heap_request;
 
-static void *allocate_json(size_t size) {
-  return ++json_requests == refused_json_request ? NULL : malloc(size);
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+void *__real_malloc(size_t size);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size);
+
+void *__wrap_malloc(size_t size) {
+  return ++heap_requests == refused_heap_request ? NULL : __real_malloc(size);
 }
+
+void *__wrap_calloc(size_t count, size_t size) {
+  return ++heap_requests == refused_heap_request ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *block, size_t size) {
+  return ++heap_requests == refused_heap_request ? NULL : __real_realloc(block, size);
+}
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void refuse_each(size_t *requests, size_t *refused) {
   wick_answer_options options = {
@@ -107,9 +121,9 @@ static void refuse_each(size_t *requests, size_t *refused) {
 static void each_refused_allocation_is_survived(void **state) {
   (void)state;
   refuse_each(&arena_requests, &refused_request);
-  json_set_alloc_funcs(allocate_json, free);
-  refuse_each(&json_requests, &refused_json_request);
-  json_set_alloc_funcs(malloc, free);
+  json_set_alloc_funcs(__wrap_malloc, free);
+  refuse_each(&heap_requests, &refused_heap_request);
+  json_set_alloc_funcs(__real_malloc, free);
 }
 
 int main(void) {

@@ -13,7 +13,7 @@ import random_schemas
 import wick
 from chat_models import EOS, open_llm, write_folder
 from published_files import MISTRAL_FILE, hub_folder, packaged
-from scripted import assert_valid, noise, open_for, says
+from scripted import assert_valid, noise, open_for, says, script
 
 SCALE = int(os.environ.get("WICK_SCHEMA_ROUNDS", "1"))
 ENDINGS = ['"', "}", "]", ",", '"}', '",', "\\", "e", "-", "."]
@@ -95,6 +95,19 @@ def test_a_number_can_be_said_just_if_it_is_valid(speaker, schema, number):
         schema["type"] == "number" and "e" not in repr(number) and repr(number) != "-0.0"
     )
     assert is_said == is_valid or (is_valid and not is_usual)
+
+
+@pytest.mark.parametrize("most", [3, 9, 500])
+@pytest.mark.parametrize("pattern", ["^[a-zé ]{2,200}$", "^[a-z]{0,4}$", r"^[a-z]{1,5}\d$", ""])
+def test_the_whole_mask_agrees_with_the_check_of_one_token(speaker, pattern, most):
+    llm, _ = speaker("smollm2")
+    schema = {"type": "string", "pattern": pattern, "maxLength": most}
+    opening = [llm.tokenizer.token_to_id(name) for name in '"a']
+    for token in range(17, llm.tokenizer.vocab_size, 397):
+        ids = [*opening, token]
+        greedy = llm.generate([1], schema=schema, logits_hook=script(ids), max_tokens=3)
+        greedy.read()
+        assert says(llm, ids, schema=schema) == (greedy.tokens == ids), token
 
 
 def describe(value):
