@@ -76,7 +76,7 @@ static bool read_own(generation *self, parameters given) {
          "service_tier is supported only as auto or default");
   if (options->tools) buffer_append_text(&self->prompt_text, options->tools);
   json_t *messages = NULL;
-  if (!chat_read_messages(given, &messages, &self->prompt_text)) return false;
+  if (!chat_read_messages(given, &messages, &self->prompt_text, &self->has_media)) return false;
   self->prompts = require_memory(json_pack("[O]", messages));
   return true;
 }

@@ -3,16 +3,21 @@
 #include "server/chat_messages.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <strings.h>
 
-// The library would open a path that a part names, so only parts that hold their data pass.
-static bool check_part(parameters part) {
+static void note_text(const json_t *string, buffer *text) {
+  buffer_append(text, json_string_value(string), json_string_length(string));
+}
+
+// Only parts that hold their data pass. The end of that is enough to tell one from another.
+static bool read_media_part(parameters part, buffer *text) {
+  enum { NOTED_BYTES = 1024 };
   static const parameter_rule image[] = {{"type", NULL}, {"image_url", NULL}, {NULL, NULL}};
   static const parameter_rule audio[] = {{"type", NULL}, {"input_audio", NULL}, {NULL, NULL}};
   static const parameter_rule in_image[] = {{"url", NULL}, {"detail", NULL}, {NULL, NULL}};
   static const parameter_rule in_audio[] = {{"data", NULL}, {"format", NULL}, {NULL, NULL}};
   const json_t *type = parameter_get(part, "type");
-  if (text_is(type, "text")) return true;
   bool is_image = text_is(type, "image_url");
   EXPECT(part.reply, is_image || text_is(type, "input_audio"), "messages",
          "%stype must be text, image_url or input_audio", part.prefix);
@@ -28,6 +33,8 @@ static bool check_part(parameters part) {
   EXPECT(part.reply, data, "messages", "%s%s must be a string", prefix, is_image ? "url" : "data");
   EXPECT(part.reply, !is_image || strncasecmp(data, "data:", 5) == 0, "messages",
          "%surl must be a data: URL, since the server fetches nothing and opens no file", prefix);
+  size_t size = strlen(data);
+  buffer_append_text(text, size > NOTED_BYTES ? data + size - NOTED_BYTES : data);
   return true;
 }
 
@@ -43,11 +50,7 @@ static void parse_arguments(const json_t *calls) {
   }
 }
 
-static void note_text(const json_t *string, buffer *text) {
-  buffer_append(text, json_string_value(string), json_string_length(string));
-}
-
-static bool read_message(json_t *object, size_t index, reply *out, buffer *text) {
+static bool read_message(json_t *object, size_t index, reply *out, buffer *text, bool *has_media) {
   parameters message = {object, out, NULL};
   EXPECT(out, json_is_object(object), "messages", "messages[%zu] must be an object", index);
   const json_t *role = parameter_get(message, "role"), *content = parameter_get(message, "content");
@@ -60,7 +63,9 @@ static bool read_message(json_t *object, size_t index, reply *out, buffer *text)
     char prefix[72];
     snprintf(prefix, sizeof prefix, "messages[%zu].content[%zu].", index, i);
     parameters part = {json_array_get(content, i), out, prefix};
-    if (!check_part(part)) return false;
+    bool is_text = text_is(parameter_get(part, "type"), "text");
+    if (!is_text && !read_media_part(part, text)) return false;
+    *has_media |= !is_text;
     note_text(parameter_get(part, "text"), text);
   }
   parse_arguments(parameter_get(message, "tool_calls"));
@@ -71,12 +76,12 @@ static bool read_message(json_t *object, size_t index, reply *out, buffer *text)
   return true;
 }
 
-bool chat_read_messages(parameters given, json_t **messages, buffer *text) {
+bool chat_read_messages(parameters given, json_t **messages, buffer *text, bool *has_media) {
   *messages = NULL;
   if (!parameter_list(given, "messages", messages)) return false;
   EXPECT(given.reply, json_array_size(*messages), "messages", "messages must have a message");
   for (size_t i = 0; i < json_array_size(*messages); i++) {
-    if (!read_message(json_array_get(*messages, i), i, given.reply, text)) return false;
+    if (!read_message(json_array_get(*messages, i), i, given.reply, text, has_media)) return false;
   }
   return true;
 }

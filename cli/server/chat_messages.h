@@ -4,8 +4,9 @@
 
 #include "server/answer_options.h"
 
-// Changes the messages in place, and appends what they say to `text`.
-bool chat_read_messages(parameters given, json_t **messages, buffer *text);
+// Changes the messages in place, and appends what they say to `text`. Sets `*has_media` if they
+// hold a picture or a recording.
+bool chat_read_messages(parameters given, json_t **messages, buffer *text, bool *has_media);
 
 // Reads tools, tool_choice and parallel_tool_calls.
 bool chat_read_tools(parameters given, answer_options *options);

@@ -134,10 +134,12 @@ static bool begin(generation *self, service *served, const request *asked, param
   self->job.place =
       scheduler_enter(&served->scheduler, &asked->client, &self->prompt_text, given.reply);
   if (!self->job.place) return false;
-  // Beginning runs nothing, so each prompt is tried while a refusal can still be a status.
+  if (self->has_media && !place_begin_turn(self->job.place, given.reply)) return false;
+  // Each prompt is tried while a refusal can still be a status.
   while (count-- > 0) {
     if (!begin_choice(self, count * each)) return false;
   }
+  place_end_turn(self->job.place);
   if (self->options.streams) reply_begin_stream(given.reply);
   announce_choice(self);
   return true;

@@ -38,6 +38,7 @@ struct generation {
   buffer prompt_text;  // for the choice of a place
   answer_options options;
   bool echoes;
+  bool has_media;  // then beginning an answer runs an encoder
 
   identifier id;
   int64_t created;
