@@ -21,7 +21,11 @@ PROMPTS = (
     "Volcanoes form where",
 )
 TOPICS = ("tides", "bees", "bridges", "comets", "maps", "salt", "chess", "glass")
-SYSTEM = "You are a patient teacher. Answer in plain words, and give one example from daily life."
+# Longer than the chunk in which a prompt runs, so that it is reused.
+SYSTEM = "You are a patient teacher. " + " ".join(
+    f"If a pupil asks about {topic}, answer in plain words and give one example."
+    for topic in TOPICS
+)
 
 
 def generate(model: Path, flags: Sequence[str], prompt: str) -> tuple[str, float]:
