@@ -13,7 +13,8 @@ from bench.runtimes import wick_program
 from bench.server import load
 from bench.server.process import COMPLETIONS, Server
 
-TOKENS = 128
+TOKENS, PLACES = 128, 4
+MOST_GROWTH = 1.05
 PROMPTS = (
     "Once upon a time, in a village by the sea,",
     "The history of the printing press begins",
@@ -88,12 +89,20 @@ def make_chats() -> list[load.Chat]:
     ]
 
 
+def fill_caches(server: Server, chat: load.Chat) -> None:
+    """A KV cache takes its pages as it first fills, which would look like growth."""
+    long = {**chat, "messages": [*chat["messages"], {"role": "user", "content": " sea" * 1800}]}
+    with ThreadPoolExecutor(PLACES) as pool:
+        list(pool.map(load.answer, [server] * PLACES, [long] * PLACES))
+
+
 def endure(model: Path, flags: Sequence[str], seconds: float) -> Findings:
     chats, alone = make_chats(), []
     for chat in chats:
         with Server(model, *flags, "--parallel=1") as server:
             alone.append(load.answer(server, chat)[0])
-    with Server(model, *flags) as server:
+    with Server(model, *flags, f"--parallel={PLACES}") as server:
+        fill_caches(server, chats[0])
         endless = {**chats[0], "max_tokens": None, "ignore_eos": True}
         outcome = load.apply(server, chats, alone, endless, seconds)
     quarter = len(outcome.memory_mib) // 4
@@ -107,6 +116,7 @@ def endure(model: Path, flags: Sequence[str], seconds: float) -> Findings:
     ]
     remarks = [f"- {each}" for each in outcome.wrong[:5]]
     remarks += [] if outcome.is_idle else ["- A place was not freed."]
+    remarks += ["- The memory grew."] if peaks[-1] > MOST_GROWTH * peaks[0] else []
     return Findings("\n\n".join([table(lines), *remarks]), bool(remarks))
 
 
