@@ -42,15 +42,13 @@ static bool run(const arguments *given) {
 
 static bool run(const arguments *given) {
   (void)given;
-#ifndef WICK_HAS_LLM
-  report(WICK_HOST_WITHOUT_TEXT);
-#endif
-#ifndef WICK_HAS_SERVER
-  report(
+#ifdef WICK_HAS_SERVER
+  return FAIL(WICK_HOST_WITHOUT_TEXT);
+#else
+  return FAIL(
       "serving needs libmicrohttpd, which this Wick was built without; install "
       "libmicrohttpd-dev, and build again");
 #endif
-  return false;
 }
 
 #endif

@@ -122,7 +122,7 @@ static void take_piece(exchange *self, const char *data, size_t size) {
   self->received += size;
   if (!server_check_size(self->body, self->received, &self->reply)) return;
   self->held += size;
-  if ((self->owner->held_bytes += size) > (size_t)MAX_HELD_MIB << 20) {
+  if (atomic_fetch_add(&self->owner->held_bytes, size) + size > (size_t)MAX_HELD_MIB << 20) {
     reply_error(&self->reply, (refusal){HTTP_TOO_MANY, NULL, "rate_limit_exceeded"},
                 "the server is busy: it holds %d MiB of requests already", MAX_HELD_MIB);
   } else if (!self->form) {
