@@ -95,16 +95,15 @@ static void finish(wick_llm *self, wick_end end) {
 static void accept(wick_llm *self, int32_t token) {
   self->tokens[self->count++] = token;
   self->answer.token_count++;
+  bool is_complete = wick_control_must_end(self->control);
   if (!(self->options.flags & WICK_ANSWER_IGNORE_END) &&
       wick_is_end_token(self, token, self->is_chat, self->end_of_turn)) {
     finish(self, WICK_END_MODEL);
   } else if (wick_stream_push(&self->stream, token)) {
     self->answer.end = WICK_END_STOP;
     self->history.now.unsaid = self->stream.unsaid;
-  } else if (wick_control_must_end(self->control)) {
-    finish(self, WICK_END_MODEL);
-  } else if (self->answer.token_count == self->options.max_tokens) {
-    finish(self, WICK_END_MAX_TOKENS);
+  } else if (is_complete || self->answer.token_count == self->options.max_tokens) {
+    finish(self, is_complete ? WICK_END_MODEL : WICK_END_MAX_TOKENS);
   } else if (self->count == self->network.context) {
     finish(self, WICK_END_CONTEXT);
   }

@@ -69,7 +69,7 @@ static bool find_needs(const wick_mask *self, const wick_dfa_state *start, bool 
           (uint32_t)(node->byte >= 0xC0) + (node->byte >= 0xE0) + (node->byte >= 0xF0);
       step.code = node->byte & (step.missing_bytes ? 0x3Fu >> step.missing_bytes : 0x7Fu);
     }
-    if (!step.missing_bytes) step.state = wick_dfa_next(step.state, step.code);
+    if (step.state && !step.missing_bytes) step.state = wick_dfa_next(step.state, step.code);
     if (step.state && is_run) step.state = start;
     i = step.state ? i + 1 : node->skip;
     path[node->depth + 1] = step;

@@ -170,11 +170,16 @@ static void build_new_nodes(wick_schema *self) {
 }
 
 static void check_exclusive(wick_schema *self, const wick_rule *rule) {
+  // The values that are in question meet the keywords beside it as a matcher does.
+  wick_rule *given = wick_rule_plain(&self->rules, rule->where);
+  if (!given) return;
+  if (rule->beside) *given->keywords = *rule->beside->keywords;
+  given->keywords->is_discriminator_certain = true;
   for (size_t i = 0; i < rule->parts.count; i++) {
     for (size_t j = 0; j < i && wick_work_is_ok(&self->work); j++) {
-      const void *both[] = {self->loose, rule->parts.items[i], rule->parts.items[j], rule->beside};
+      const void *both[] = {self->loose, rule->parts.items[i], rule->parts.items[j], given};
       const wick_schema_node *node =
-          wick_schema_node_of(self, &(wick_list){(void **)both, rule->beside ? 4 : 3});
+          wick_schema_node_of(self, &(wick_list){(void **)both, WICK_COUNT(both)});
       build_new_nodes(self);
       if (node && node->depth != WICK_IMPOSSIBLE)
         WICK_WORK_FAIL(&self->work, WICK_UNSUPPORTED,

@@ -104,7 +104,9 @@ static bool set_threads(wick_match *match, threads kept) {
 }
 
 bool wick_match_begin(wick_json_matcher *self, wick_match *match, const wick_schema_node *node) {
-  *match = (wick_match){.top = match->top.block ? match->top : (wick_place){self->blocks[0], 0}};
+  *match = (wick_match){.top = match->top};
+  if (!match->top.block) match->top.block = self->blocks[0];
+  if (!match->top.block) return false;
   threads root;
   if (!make_room(self, match, 1, &root)) return false;
   root.items[root.count++] = (wick_match_thread){.expected = node};

@@ -60,8 +60,9 @@ void wick_bounds_intersect(wick_bounds *self, const wick_bounds *other) {
   self->high = wick_min(self->high, other->high);
   self->least = fmax(self->least, other->least);
   self->most = fmin(self->most, other->most);
-  int64_t divisor = self->step;
-  for (int64_t rest = other->step, next = 0; rest; divisor = rest, rest = next)
+  if (other->step <= 1) return;
+  int64_t divisor = other->step;
+  for (int64_t rest = self->step, next = 0; rest; divisor = rest, rest = next)
     next = divisor % rest;
   if (self->step / divisor <= INT64_MAX / other->step) {
     self->step = self->step / divisor * other->step;

@@ -331,11 +331,11 @@ static void read_reference(const reader *self) {
     refuse(self, ", except with a pointer into the same schema, such as #/$defs/name");
     return;
   }
-  char *pointer = WICK_WORK_NEW(self->work, char, strlen(text));
+  char *pointer = WICK_WORK_NEW(self->work, char, strlen(text) + 1);
   if (!pointer) return;
-  decode_percents(memcpy(pointer, text + 1, strlen(text)));
+  decode_percents(memcpy(pointer, text, strlen(text) + 1));
   const subschema *document = self->owner->document;
-  json_t *target = follow(document->json, pointer);
+  json_t *target = follow(document->json, pointer + 1);
   if (!target)
     WICK_WORK_FAIL(self->work, WICK_BAD_ARGUMENT, "%s: the \"$ref\" %.200s leads nowhere",
                    self->owner->rule->where, text);

@@ -32,6 +32,7 @@ typedef struct wick_keywords {
   json_t *properties;                      // or NULL
   wick_list property_rules;                // in the order of `properties`
   const json_t *required, *discriminator;  // a list of names and a name, or NULL
+  bool is_discriminator_certain;           // although validators do not ask for it
 } wick_keywords;
 
 typedef enum wick_rule_kind { WICK_RULE_PLAIN, WICK_RULE_ALL, WICK_RULE_ANY } wick_rule_kind;

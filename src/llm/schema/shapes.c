@@ -222,7 +222,8 @@ static void list_properties(const merger *self, wick_interner *properties) {
   }
   for (size_t i = 0; i < self->count && wick_work_is_ok(self->work); i++) {
     const wick_keywords *each = keywords_at(self, i);
-    require_property(self, properties, each->discriminator);
+    if (!self->is_loose || each->is_discriminator_certain)
+      require_property(self, properties, each->discriminator);
     for (size_t r = 0; r < json_array_size(each->required); r++)
       require_property(self, properties, json_array_get(each->required, r));
   }

@@ -38,8 +38,8 @@ static const wick_term *make(wick_terms *self, wick_term_kind kind, const wick_t
   return term;
 }
 
-const wick_term *wick_term_range(wick_terms *self, uint32_t first, uint32_t last) {
-  return make(self, WICK_TERM_RANGE, &wick_term_empty, &wick_term_empty, first, last);
+const wick_term *wick_term_range(wick_terms *self, uint32_t least, uint32_t most) {
+  return make(self, WICK_TERM_RANGE, &wick_term_empty, &wick_term_empty, least, most);
 }
 
 const wick_term *wick_term_sequence(wick_terms *self, const wick_term *a, const wick_term *b) {

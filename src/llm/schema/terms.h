@@ -41,7 +41,7 @@ typedef struct wick_terms {
 extern const wick_term wick_term_nothing, wick_term_empty, wick_term_all;
 
 // After a failure these give wick_term_nothing.
-const wick_term *wick_term_range(wick_terms *terms, uint32_t first, uint32_t last);
+const wick_term *wick_term_range(wick_terms *terms, uint32_t least, uint32_t most);
 const wick_term *wick_term_sequence(wick_terms *terms, const wick_term *a, const wick_term *b);
 const wick_term *wick_term_repeat(wick_terms *terms, const wick_term *a, uint32_t least,
                                   uint32_t most);

@@ -33,6 +33,8 @@ static int close_all(void **state) {
 }
 
 static wick_status finish(const wick_answer_options *options, const wick_answer **answer) {
+  static const wick_answer none;
+  *answer = &none;
   wick_status status = wick_llm_generate_tokens(llm, &(int32_t){'a'}, 1, options, &error);
   while (status == WICK_OK && (status = wick_llm_next(llm, answer, &error)) == WICK_OK) {
     if ((*answer)->end) break;

@@ -169,6 +169,7 @@ def doubling(keyword, count, last):
         ({"oneOf": [{"type": "integer"}, {"type": "number"}]}, "may meet 0 and 1"),
         ({"oneOf": [string(format="date"), string(format="uuid")]}, '"oneOf"'),
         ({"oneOf": [record("a", a={}), record("b", b={})]}, '"oneOf"'),
+        ({"oneOf": [{"const": {}}, {"discriminator": {"propertyName": "a"}}]}, '"oneOf"'),
         (string(format="iri"), '"format" iri is not supported'),
         (string(pattern=r"(a)\1"), r"the escape \\1, which is not supported"),
         (string(pattern="(?i)a"), "flags"),
