@@ -231,7 +231,8 @@ static void list_properties(const merger *self, wick_interner *properties) {
 
 // With no name, that of the members which no schema lists.
 static wick_schema_node *member_node(const merger *self, const char *name, wick_list *rules) {
-  for (size_t i = 0; i < self->count && wick_work_spend(self->work, 1); i++) {
+  size_t steps = 1 + (name ? strlen(name) / 32 : 0);
+  for (size_t i = 0; i < self->count && wick_work_spend(self->work, steps); i++) {
     const wick_keywords *each = keywords_at(self, i);
     if (each->additional && (!name || !json_object_get(each->properties, name)))
       wick_list_add(self->work, rules, each->additional);
