@@ -15,7 +15,7 @@ static bool is_same(const wick_value *a, const wick_value *b) {
 
 static bool runs(contender *self, const wick_value *inputs, size_t count) {
   fuzz_setup_renew(&self->setup);
-  return fuzz_succeeded(wick_session_run(self->session, NULL, inputs, count, NULL, 0, &fuzz_error));
+  return wick_session_run(self->session, NULL, inputs, count, NULL, 0, &self->error) == WICK_OK;
 }
 
 static void compare(const listing *program, contender *handed, contender *holding, uint64_t mask) {
@@ -40,8 +40,9 @@ static void compare(const listing *program, contender *handed, contender *holdin
       wick_session_reset(handed->session), wick_session_reset(holding->session);
     goes_on = goes_on && runs(handed, inputs, count);
     if (goes_on && !runs(holding, rest, count)) {
-      FUZZ_REQUIRE(fuzz_error.status == WICK_OUT_OF_MEMORY || fuzz_error.status == WICK_CANCELLED,
-                   "run %zu fails only with held inputs: %s", run, fuzz_error.message);
+      FUZZ_REQUIRE(
+          holding->error.status == WICK_OUT_OF_MEMORY || holding->error.status == WICK_CANCELLED,
+          "run %zu fails only with held inputs: %s", run, holding->error.message);
       goes_on = false;
     }
     for (size_t i = 0; goes_on && i < program->method.outputs.count; i++) {
