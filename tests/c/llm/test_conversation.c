@@ -261,7 +261,7 @@ TEST(wrong_calls_are_refused) {
   assert_fails(wick_llm_restore(llm, NULL, &error), bad, "source");
   wick_answer_options options = {0};
   assert_fails(wick_llm_generate(llm, "a", &options, &error), bad, "sizeof(wick_answer_options)");
-  options = (wick_answer_options){.size = sizeof options, .flags = 8};
+  options = (wick_answer_options){.size = sizeof options, .flags = 1 << 20};
   assert_fails(wick_llm_generate(llm, "a", &options, &error), WICK_UNSUPPORTED, "flags");
   options = (wick_answer_options){
       .size = sizeof options, .stops = (const char *[]){"\xE2\x82"}, .stop_count = 1};
