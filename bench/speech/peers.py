@@ -81,7 +81,8 @@ def write_vocabulary(file: IO[bytes], tokenizer: Any) -> None:
         file.write(bytes(byte_of[letter] for letter in name))
 
 
-def write_ggml(path: Path, is_half: bool) -> None:
+def write_ggml(path: Path) -> None:
+    """In float16, since whisper.cpp aborts on the convolutions of a float32 file."""
     model = transformers.WhisperForConditionalGeneration.from_pretrained(MODEL, dtype="float32")
     processor = transformers.WhisperProcessor.from_pretrained(MODEL)
     c, filters = model.config, processor.feature_extractor.mel_filters.T
@@ -89,7 +90,7 @@ def write_ggml(path: Path, is_half: bool) -> None:
         write_integers(file, int.from_bytes(b"ggml"), c.vocab_size)
         write_integers(file, c.max_source_positions, c.d_model, c.encoder_attention_heads)
         write_integers(file, c.encoder_layers, c.max_target_positions, c.d_model)
-        write_integers(file, c.decoder_attention_heads, c.decoder_layers, c.num_mel_bins, is_half)
+        write_integers(file, c.decoder_attention_heads, c.decoder_layers, c.num_mel_bins, True)
         write_integers(file, *filters.shape)
         file.write(filters.astype(np.float32).tobytes())
         write_vocabulary(file, processor.tokenizer)
@@ -98,12 +99,11 @@ def write_ggml(path: Path, is_half: bool) -> None:
                 continue
             for theirs, ours in GGML_NAMES.items():
                 name = name.replace(theirs, ours)
-            is_narrow = is_half and tensor.dim() > 1 and "positional" not in name
+            is_narrow = tensor.dim() > 1 and "positional" not in name
             values = tensor[:, None] if "conv" in name and tensor.dim() == 1 else tensor
             write_integers(file, values.dim(), len(name), is_narrow, *reversed(values.shape))
             file.write(name.encode() + (values.half() if is_narrow else values).numpy().tobytes())
 
 
-def ggml_model(is_half: bool) -> Path:
-    name = "ggml-f16.bin" if is_half else "ggml-f32.bin"
-    return cached(converted(name), lambda path: write_ggml(path, is_half))
+def ggml_model() -> Path:
+    return cached(converted("ggml-f16.bin"), write_ggml)

@@ -83,11 +83,10 @@ def compare(threads: int, rounds: int) -> Findings:
     sys.path.append(str(peers.install()))
     pte, recordings = export.export(), [talk(seconds) for seconds in LENGTHS]
     entrants = [Entrant(WICK, pte), Entrant(TRANSFORMERS, export.MODEL)]
-    entrants += [Entrant(WHISPER_CPP, peers.ggml_model(False), each) for each in ("", "flash")]
     entrants += [Entrant(CTRANSLATE2, peers.ctranslate2_model())]
     exact = race(entrants, recordings, threads, rounds)
     entrants = [Entrant(WICK, pte, "half")]
-    entrants += [Entrant(WHISPER_CPP, peers.ggml_model(True), each) for each in ("", "flash")]
+    entrants += [Entrant(WHISPER_CPP, peers.ggml_model(), each) for each in ("", "flash")]
     half = race(entrants, recordings, threads, rounds)
 
     expected = spoken(exact[TRANSFORMERS])
@@ -95,9 +94,9 @@ def compare(threads: int, rounds: int) -> Findings:
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in packages)
     parts = [
         f"### {export.MODEL} {on_threads(threads)}",
-        f"CPU: {cpu_name()}. Peers: {versions}. With float32 weights:",
+        f"CPU: {cpu_name()}. Peers: {versions}. In float32, which whisper.cpp does not run:",
         tabulate(exact, recordings, expected),
-        "With 16-bit weights, which CTranslate2 does not have on a CPU:",
+        "In half precision, which CTranslate2 does not run on a CPU:",
         tabulate(half, recordings, expected),
     ]
     is_wrong = word_errors(exact, expected)[WICK] > MOST_WORD_ERROR

@@ -27,7 +27,7 @@ def open_transformers(model: str, threads: int, variant: str) -> Transcribe:
     import torch
 
     torch.set_num_threads(threads)
-    oracle = Oracle(model, variant or "float32")
+    oracle = Oracle(model)
     return lambda samples, timed: oracle.text(samples, language="en", return_timestamps=timed)
 
 

@@ -100,6 +100,8 @@ def test_other_vocabularies_and_128_bins(kind, is_timed):
     samples = talk(40)[: 30 * RATE]
     wanted = expected(samples, folder, return_timestamps=is_timed)["segments"][0][2]
     found = wick.Transcriber(model).transcribe(samples, timestamps=is_timed).segments[0].tokens
+    if not is_timed:  # transformers would still cut them at a pair of timestamps
+        found = found[: len(wanted)]
     assert len(found) > 2 and list(found) in (wanted, wanted[:-1])
 
 
