@@ -133,7 +133,7 @@ static bool transcribe(const transcriber *self, const arguments *given) {
   const wick_transcript *transcript = NULL;
   for (double shown = -1; status == WICK_OK && !(transcript && transcript->is_done);) {
     status = wick_speech_next(self->speech, &transcript, &error);
-    if (!transcript || transcript->done_seconds == shown) continue;
+    if (!transcript || transcript->is_done || transcript->done_seconds == shown) continue;
     shown = transcript->done_seconds;
     if (transcript->seconds > SHORT_SECONDS || shown > 0)
       progress_show_time(shown, transcript->seconds);

@@ -55,6 +55,7 @@ def test_only_the_public_files_are_installed(prefix):
         "wick.h",
         "op.h",
         "llm.h",
+        "speech.h",
         "LICENSE",
     }
     assert names > libraries | packages
@@ -151,7 +152,9 @@ def test_the_fragment_that_calls_one_operator(user, prefix, tmp_path):
     assert run_fragment(user, prefix, tmp_path, "", ONE_OPERATOR, after) == "11 22 33 14 25 36 "
 
 
-@pytest.mark.parametrize(("library", "headers"), [("wick", "wick op"), ("wick_llm", "wick op llm")])
+@pytest.mark.parametrize(
+    ("library", "headers"), [("wick", "wick op"), ("wick_llm", "wick op llm speech")]
+)
 def test_a_shared_library_exports_exactly_the_public_names(user, prefix, library, headers):
     """A name leaves the list in no release."""
     listed = set(Path(__file__).with_name("public_names.txt").read_text().split())
