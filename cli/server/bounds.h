@@ -8,6 +8,7 @@ enum {
   MAX_HELD_MIB = 512,  // the bodies of all requests together
   MAX_JSON_VALUES = 500000,
   MAX_FORM_FIELDS = 64,
+  MAX_BYTES_PER_TOKEN = 256,  // of the context, in a text of more than 1 MiB
   MAX_CHOICES = 128,
   MAX_TOP_LOGPROBS = 20,
   MAX_HELD_LOGPROBS = 500000,  // in a reply that is not streamed

@@ -78,7 +78,8 @@ static bool read_own(generation *self, parameters given) {
   json_t *messages = NULL;
   if (!chat_read_messages(given, &messages, &self->prompt_text, &self->has_media)) return false;
   self->prompts = require_memory(json_pack("[O]", messages));
-  return true;
+  return parameter_check_length(given.reply, "messages", self->prompt_text.size,
+                                service_context(self->served));
 }
 
 static wick_status begin(generation *self, const json_t *messages,

@@ -25,7 +25,8 @@ static bool read_own(generation *self, parameters given) {
   int64_t top = -1, choices = (int64_t)self->options.choices, best_of = choices;
   bool reads_controls = false;
   if (!parameters_check(given, rules, answer_rules) ||
-      !parameter_texts(given, "prompt", MAX_CHOICES, &self->prompts) ||
+      !parameter_texts(given, "prompt", MAX_CHOICES, service_context(self->served),
+                       &self->prompts) ||
       !parameter_integer(given, "logprobs", 0, MAX_TOP_LOGPROBS, &top) ||
       !parameter_integer(given, "best_of", 1, INT32_MAX, &best_of) ||
       !parameter_bool(given, "echo", &self->echoes) ||

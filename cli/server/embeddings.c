@@ -156,7 +156,8 @@ static bool read_parameters(embeddings *self, parameters given) {
   const char *format = "float";
   int64_t width = (int64_t)self->served->encoder.width, dimensions = width;
   if (!parameters_check(given, rules, NULL) ||
-      !parameter_texts(given, "input", MAX_EMBEDDINGS, &self->texts) ||
+      !parameter_texts(given, "input", MAX_EMBEDDINGS, service_context(self->served),
+                       &self->texts) ||
       !parameter_text(given, "encoding_format", &format) ||
       !parameter_integer(given, "dimensions", 1, INT32_MAX, &dimensions))
     return false;

@@ -182,7 +182,14 @@ static bool is_token_ids(const json_t *list) {
   return json_array_size(list) > 0;
 }
 
-bool parameter_texts(parameters self, const char *name, size_t most, json_t **out) {
+bool parameter_check_length(reply *out, const char *name, size_t bytes, size_t context) {
+  return bytes <= 1 << 20 || bytes / MAX_BYTES_PER_TOKEN <= context ||
+         REFUSE(out, HTTP_BAD_REQUEST, name, "context_length_exceeded",
+                "%s has %zu bytes of text, but the model takes at most %zu tokens", name, bytes,
+                context);
+}
+
+bool parameter_texts(parameters self, const char *name, size_t most, size_t context, json_t **out) {
   json_t *value = parameter_get(self, name);
   EXPECT(self.reply, value, name, "the parameter %s is missing", name);
   bool is_one = json_is_string(value) || is_token_ids(value);
@@ -196,6 +203,10 @@ bool parameter_texts(parameters self, const char *name, size_t most, json_t **ou
                         "a string without NULs, a list of token ids, or a list of these");
   EXPECT(self.reply, count <= most, name, "%s has %zu items, but the limit is %zu", name, count,
          most);
+  for (size_t i = 0; i < count; i++) {
+    size_t bytes = json_string_length(json_array_get(*out, i));
+    if (!parameter_check_length(self.reply, name, bytes, context)) return false;
+  }
   return true;
 }
 

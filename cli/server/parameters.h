@@ -34,9 +34,13 @@ bool parameter_list(parameters self, const char *name, json_t **out);
 // `prefix` is that of the object's own parameters.
 bool parameter_object(parameters self, const char *name, const char *prefix, parameters *out);
 
-// Reads a text, a list of token ids, or a list of up to `most` of either. It must be there. `*out`
-// becomes a list of strings and lists of ids, which the caller releases.
-bool parameter_texts(parameters self, const char *name, size_t most, json_t **out);
+// Reads a text, a list of token ids, or a list of up to `most` of either, for a model of `context`
+// tokens. It must be there. `*out` becomes a list of strings and lists of ids, which the caller
+// releases.
+bool parameter_texts(parameters self, const char *name, size_t most, size_t context, json_t **out);
+
+// Refuses a text that is far beyond `context` tokens, which would take seconds to tokenize.
+bool parameter_check_length(reply *out, const char *name, size_t bytes, size_t context);
 
 // The ids of such a list, which the caller frees.
 int32_t *token_ids_of(const json_t *list);

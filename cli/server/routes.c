@@ -22,8 +22,7 @@ static bool check_model(const service *served, const char *name, reply *out) {
 static json_t *describe_model(const service *served) {
   json_t *model = json_pack("{s:s, s:s, s:I, s:s}", "id", served->name, "object", "model",
                             "created", (json_int_t)served->created, "owned_by", "wick");
-  size_t context = served->kind == TEXT_ENCODER ? served->encoder.shape.bound
-                                                : wick_llm_context(served->scheduler.places->llm);
+  size_t context = service_context(served);
   if (context) json_object_set_new(model, "max_model_len", json_integer((json_int_t)context));
   return model;
 }

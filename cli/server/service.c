@@ -17,6 +17,11 @@ const char *model_kind_name(model_kind kind) {
                                 : "a speech model";
 }
 
+size_t service_context(const service *self) {
+  return self->kind == TEXT_ENCODER ? self->encoder.shape.bound
+                                    : wick_llm_context(self->scheduler.places->llm);
+}
+
 static char *name_model(const arguments *given) {
   const char *slash = strrchr(given->model, '/'), *file = slash ? slash + 1 : given->model;
   size_t size = strlen(file);

@@ -25,6 +25,9 @@ typedef struct service {
 bool service_open(const arguments *given, const atomic_bool *is_stopping, service *self);
 void service_close(service *self);
 
+// The most tokens of a request's text, or 0 for a speech model.
+size_t service_context(const service *self);
+
 const char *model_kind_name(model_kind kind);
 
 #endif

@@ -106,8 +106,8 @@ static bool read_options(parameters given, wick_transcribe_options *options) {
 }
 
 static bool find_audio(const request *asked, reply *out, wick_source *audio) {
-  for (const form_field *field = asked->fields; field < asked->fields + asked->field_count;
-       field++) {
+  for (size_t i = 0; i < asked->field_count; i++) {
+    const form_field *field = &asked->fields[i];
     if (strcmp(field->name, "file") != 0) continue;
     EXPECT(out, !audio->bytes, "file", "the form has more than one file");
     EXPECT(out, field->value.size, "file", "the file is empty");

@@ -91,6 +91,9 @@ def test_a_full_context_is_a_length(decoder):
     for streams in (False, True):
         error = refusal(decoder.complete, ["a", "a" * 97], stream=streams)
         assert error["code"] == "context_length_exceeded" and "97 tokens" in error["message"]
+    for ask in (decoder.complete, decoder.chat):
+        error = refusal(ask, "a" * 2_000_000)
+        assert error["code"] == "context_length_exceeded" and "2000000 bytes" in error["message"]
 
 
 @pytest.mark.parametrize(
