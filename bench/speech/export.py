@@ -12,7 +12,6 @@ from bench.export import CACHE, cached, recipe_hash
 
 ROOT = Path(__file__).parents[2]
 MODEL = "openai/whisper-tiny"
-SCRIPT = ROOT / "examples/speech/export.py"
 OPTIMUM_PINS = ROOT / "tests/llm/requirements-optimum.txt"
 
 
@@ -25,17 +24,21 @@ def install(name: str, pins: Path) -> Path:
     )
 
 
-def export(model: str | Path = MODEL, dtype: str = "float32") -> Path:
-    """Returns model.pte, in a folder with its tokenizer and configs."""
-    packages = install("optimum", OPTIMUM_PINS)
-    key = recipe_hash(str(model), SCRIPT.read_text(), packages.name)
+def export_example(example: str, model: str | Path, *flags: str) -> Path:
+    """Runs an example's export.py. Returns model.pte, in a folder with its tokenizer and configs."""
+    packages, script = install("optimum", OPTIMUM_PINS), ROOT / "examples" / example / "export.py"
+    key = recipe_hash(str(model), script.read_text(), packages.name, *flags)
 
     def write(folder: Path) -> None:
-        command = [sys.executable, str(SCRIPT), str(folder), f"--model={model}", f"--dtype={dtype}"]
+        command = [sys.executable, str(script), str(folder), f"--model={model}", *flags]
         environment = os.environ | {"PYTHONPATH": str(packages)}
         subprocess.run(command, env=environment, check=True, stdout=sys.stderr)
 
-    return cached(CACHE / "speech" / f"{Path(model).name}-{dtype}-{key}", write) / "model.pte"
+    return cached(CACHE / example / f"{Path(model).name}-{key}", write) / "model.pte"
+
+
+def export(model: str | Path = MODEL, dtype: str = "float32") -> Path:
+    return export_example("speech", model, f"--dtype={dtype}")
 
 
 if __name__ == "__main__":

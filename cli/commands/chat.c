@@ -15,22 +15,46 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NEW_CHAT "/new"
+// These name files, so they count only when typed, and not in text that is piped in.
+#define IMAGE "/image "
+#define AUDIO "/audio "
 
 typedef struct chat {
   generator model;
   const char *system;
+  wick_part *parts;  // the system's, the files for the next message, and room for its text
+  size_t file_count;
   bool is_typed;  // by someone at a terminal, who can mend a refused message
 } chat;
 
+static void attach(chat *self, wick_part_kind kind, const char *path) {
+  self->parts = reallocate(self->parts, (self->file_count + 3) * sizeof *self->parts);
+  self->parts[++self->file_count] = (wick_part){.kind = kind, .file.path = format_text("%s", path)};
+}
+
+static void drop_files(chat *self) {
+  for (; self->file_count > 0; self->file_count--)
+    free((void *)self->parts[self->file_count].file.path);
+}
+
 static bool begin_reply(chat *self, const char *text) {
+  wick_llm *llm = self->model.llm;
   size_t count = 0;
-  wick_llm_tokens(self->model.llm, &count);
-  wick_message messages[] = {{"system", self->system}, {"user", text}};
+  wick_llm_tokens(llm, &count);
   size_t first = count > 0 || !self->system;
   wick_error error;
-  wick_status status = wick_llm_chat(self->model.llm, messages + first, COUNT_OF(messages) - first,
-                                     &self->model.options, &error);
-  return succeeded(status, &error);
+  if (self->file_count == 0) {
+    wick_message messages[] = {{"system", self->system}, {"user", text}};
+    return succeeded(wick_llm_chat(llm, messages + first, COUNT_OF(messages) - first,
+                                   &self->model.options, &error),
+                     &error);
+  }
+  self->parts[0] = (wick_part){.role = "system", .text = self->system};
+  self->parts[1].role = "user";
+  self->parts[self->file_count + 1] = (wick_part){.text = text};
+  return succeeded(wick_llm_chat_parts(llm, self->parts + first, self->file_count + 2 - first,
+                                       &self->model.options, &error),
+                   &error);
 }
 
 static bool print_reply(chat *self) {
@@ -50,11 +74,19 @@ static bool take_line(chat *self, char *line, size_t size) {
   if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) line += strlen(BYTE_ORDER_MARK);
   if (strcmp(line, NEW_CHAT) == 0) return wick_llm_rewind(self->model.llm, 0, NULL) == WICK_OK;
   if (line[strspn(line, " \t")] == '\0') return true;
-  return begin_reply(self, line) ? print_reply(self) : self->is_typed;
+  bool is_image = strncmp(line, IMAGE, strlen(IMAGE)) == 0;
+  if (self->is_typed && (is_image || strncmp(line, AUDIO, strlen(AUDIO)) == 0)) {
+    attach(self, is_image ? WICK_PART_IMAGE : WICK_PART_AUDIO,
+           line + strlen(is_image ? IMAGE : AUDIO));
+    return true;
+  }
+  bool has_begun = begin_reply(self, line);
+  drop_files(self);
+  return has_begun ? print_reply(self) : self->is_typed;
 }
 
 static bool converse(chat *self) {
-  // A trial, which runs nothing, so that wrong flags are refused before anything is typed.
+  // A trial, so that wrong flags and files are refused before anything is typed.
   if (!begin_reply(self, "a")) return false;
   wick_llm_rewind(self->model.llm, 0, NULL);
   if (self->is_typed)
@@ -109,7 +141,12 @@ static bool run(const arguments *given) {
   chat self = {.system = given->system, .is_typed = isatty(STDIN_FILENO)};
   bool is_open = generator_open(given, &self.model);
   self.model.options.variables = variables;
+  for (size_t i = 0; i < given->image_count; i++) attach(&self, WICK_PART_IMAGE, given->images[i]);
+  for (size_t i = 0; i < given->recording_count; i++)
+    attach(&self, WICK_PART_AUDIO, given->recordings[i]);
   bool is_done = is_open && converse(&self);
+  drop_files(&self);
+  free(self.parts);
   generator_close(&self.model);
   free(variables);
   return is_done;
@@ -130,7 +167,8 @@ const command chat_command = {
     .summary = "Chat with a language model",
     .details =
         "Each line of input is a message. Ctrl-C stops an answer, /new starts a new chat, and "
-        "Ctrl-D leaves.",
+        "Ctrl-D leaves.\nAt a terminal, /image FILE or /audio FILE adds a file to the next "
+        "message.",
     .example = "wick chat model.pte --tokenizer tokenizer.json --temperature 0.7",
     .flag_groups = CHAT_FLAGS | TEXT_FLAGS | OPS_FLAGS,
     .run = run,

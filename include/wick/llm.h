@@ -254,7 +254,7 @@ typedef struct wick_message {
   const char *text;  // never becomes a control token
 } wick_message;
 
-// Each of these four begins an answer, in place of any that is under way, and runs nothing yet. A
+// Each of these five begins an answer, in place of any that is under way, and runs nothing yet. A
 // prompt that exceeds the context gives WICK_BAD_ARGUMENT.
 
 // Adds messages to the conversation. The model's reply to them joins it too. The prompt is
@@ -267,8 +267,24 @@ WICK_API wick_status wick_llm_chat(wick_llm *llm, const wick_message *messages, 
 WICK_API wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
                                         const wick_answer_options *options, wick_error *error);
 
+typedef int32_t wick_part_kind;
+enum { WICK_PART_TEXT = 0, WICK_PART_IMAGE = 1, WICK_PART_AUDIO = 2 };
+
+typedef struct wick_part {
+  const char *role;  // begins a message; NULL adds to that of the part before
+  wick_part_kind kind;
+  const char *text;
+  wick_source file;  // a PNG or JPEG picture, or a recording that libsndfile reads; it is copied
+} wick_part;
+
+// The same for messages in parts, for a multimodal model. Its encoder runs during this call. In
+// JSON, such a part holds its file as base64 or as a data: URL, and never names a path.
+WICK_API wick_status wick_llm_chat_parts(wick_llm *llm, const wick_part *parts, size_t count,
+                                         const wick_answer_options *options, wick_error *error);
+
 // Makes `prompt` the conversation, to be continued as it is. It gets only what the tokenizer puts
-// around any text, such as a first token that it does not spell itself.
+// around any text, such as a first token that it does not spell itself. An encoder-decoder model
+// encodes the prompt, and the conversation is then its decoder's tokens.
 WICK_API wick_status wick_llm_generate(wick_llm *llm, const char *prompt,
                                        const wick_answer_options *options, wick_error *error);
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from wick._core import Error
+from wick._media import with_file
 from wick._tool_schema import tool_schema
 
 Message: TypeAlias = Mapping[str, Any]
@@ -19,7 +20,10 @@ def is_message(value: object) -> bool:
 
 def encode_messages(messages: Message | Iterable[Message]) -> bytes:
     listed = [messages] if is_message(messages) else _listed(messages, "messages")
-    return _join(_encode(_without_media(each), f"message {i}") for i, each in enumerate(listed, 1))
+    return _join(
+        _encode(_with_files(each, f"message {i}"), f"message {i}")
+        for i, each in enumerate(listed, 1)
+    )
 
 
 def encode_tools(tools: Iterable[Tool]) -> bytes:
@@ -54,18 +58,14 @@ def _fields(value: Any) -> dict[str, Any] | None:
     return dict(value.model_dump()) if hasattr(value, "model_dump") else None
 
 
-def _without_media(message: object) -> object:
-    """A picture is no JSON, but its part is to be refused by its type."""
+def _with_files(message: object, where: str) -> object:
     fields = _fields(message)
     if fields is None or not isinstance(fields.get("content"), list | tuple):
         return message
-    parts = [
-        {"type": part["type"]}
-        if isinstance(part, Mapping) and part.get("type") in ("image", "audio", "video")
-        else part
-        for part in fields["content"]
-    ]
-    return fields | {"content": parts}
+    parts = enumerate(fields["content"], 1)
+    return fields | {
+        "content": [with_file(part, f"{where}: content part {i}") for i, part in parts]
+    }
 
 
 def _plain(value: Any) -> Any:

@@ -24,15 +24,21 @@ static bool ends_text(const wick_llm *self, size_t id) {
   return wick_is_end_token(self, (int32_t)id, false, -1);
 }
 
-// Logits past the tokenizer's `vocabulary` are padding, unless they end a text.
+// Logits past the tokenizer's `vocabulary` are padding, unless they end a text. Nor is a
+// placeholder drawn, since it would stand for nothing.
 static bool open_sampler(wick_llm *self, size_t vocabulary) {
   size_t drawn = self->network.vocabulary;
   while (drawn > vocabulary && !ends_text(self, drawn - 1)) drawn--;
-  int32_t *padding = WICK_NEW(self->arena, int32_t, drawn - vocabulary + 1);
+  int32_t *padding = WICK_NEW(self->arena, int32_t, drawn - vocabulary + WICK_MEDIUM_COUNT);
   if (!padding || !wick_sampler_init(&self->sampler, drawn, self->arena)) return false;
   self->sampler.padding = padding;
   for (size_t id = vocabulary; id < drawn; id++) {
     if (!ends_text(self, id)) padding[self->sampler.padding_count++] = (int32_t)id;
+  }
+  for (int i = 0; i < WICK_MEDIUM_COUNT; i++) {
+    int32_t placeholder = self->media.modalities[i].placeholder;
+    if (placeholder >= 0 && (size_t)placeholder < vocabulary)
+      padding[self->sampler.padding_count++] = placeholder;
   }
   return true;
 }
@@ -56,6 +62,7 @@ static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_
   WICK_TRY(read_llm_options(given, &llm_options, error));
   WICK_TRY(wick_network_open(&self->network, model, options, &llm_options, self->arena, error));
   WICK_TRY(fit_vocabulary(self, &vocabulary, error));
+  WICK_TRY(wick_media_open(&self->media, &self->network, self->tokenizer, self->arena, error));
   static const wick_generation_config none;
   self->generation =
       self->tokenizer ? &wick_tokenizer_chat_files(self->tokenizer)->generation : &none;
@@ -101,6 +108,7 @@ wick_status wick_llm_open_with(const wick_model *model, const wick_tokenizer *to
 void wick_llm_close(wick_llm *self) {
   if (!self) return;
   wick_history_free(&self->history);
+  wick_media_close(&self->media);
   wick_control_close(self->control);
   wick_control_close(self->next_control);
   wick_token_tries_free(&self->tries);

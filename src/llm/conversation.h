@@ -8,6 +8,7 @@
 #include "llm/chat/history.h"
 #include "llm/control/control.h"
 #include "llm/kv_cache/cache.h"
+#include "llm/media/media.h"
 #include "llm/sampler.h"
 #include "llm/speculation/speculation.h"
 #include "llm/stream.h"
@@ -21,6 +22,7 @@ struct wick_llm {
   int32_t *tokens;  // room for the context
   size_t count;
   wick_history history;
+  wick_media media;
 
   wick_answer answer;  // `tokens` is NULL if there is none
   wick_answer_options options;

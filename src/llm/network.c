@@ -16,9 +16,9 @@ enum { MOST_CONTEXT = 1 << 26 };
 #define REFUSE(error, ...) \
   WICK_FAIL(error, WICK_UNSUPPORTED, "this is not a language model: " __VA_ARGS__)
 
-static wick_entry find_method(const wick_model *model, const char *name) {
+wick_entry wick_network_method(const wick_network *self, const char *name) {
   for (size_t i = 0;; i++) {
-    const wick_method *method = wick_model_method(model, i);
+    const wick_method *method = wick_model_method(self->model, i);
     if (!method || strcmp(method->name, name) == 0)
       return (wick_entry){.method = method, .index = i};
   }
@@ -43,10 +43,23 @@ static bool fits_encoder(const wick_method *decoder, const wick_method *encoder)
          given->dtype == taken->dtype;
 }
 
+static bool fits_embedding(const wick_method *decoder, const wick_method *embedding) {
+  const wick_value *ids = embedding->inputs, *given = embedding->outputs, *taken = decoder->inputs;
+  return decoder->input_count == 2 && embedding->input_count == 1 && is_integers(ids, 2) &&
+         ids->sizes[0] == 1 && embedding->output_count > 0 && given->kind == WICK_KIND_TENSOR &&
+         given->rank == 3 && taken->kind == WICK_KIND_TENSOR && taken->rank == 3 &&
+         taken->sizes[0] == 1 && taken->sizes[1] > 0 && given->dtype == taken->dtype &&
+         given->sizes[2] == taken->sizes[2] && taken->sizes[2] > 0;
+}
+
 static wick_status check_entry(const wick_network *self, wick_entry *entry, wick_error *error) {
   const wick_method *method = entry->method;
   const wick_value *inputs = method->inputs;
-  if (method->input_count == 0 || !is_integers(inputs, 2) || inputs->sizes[0] != 1)
+  if (self->embedding && !fits_embedding(method, self->embedding))
+    return REFUSE(error, "%s does not take what token_embedding gives, and positions",
+                  method->name);
+  if (!self->embedding &&
+      (method->input_count == 0 || !is_integers(inputs, 2) || inputs->sizes[0] != 1))
     return REFUSE(error, "input 0 of %s is not token ids of shape [1, length]", method->name);
   if (self->encoder && !fits_encoder(method, self->encoder))
     return REFUSE(error, "%s does not take token ids, the encoder's output and positions",
@@ -63,6 +76,15 @@ static wick_status check_entry(const wick_network *self, wick_entry *entry, wick
   }
   entry->most_tokens = (size_t)inputs->sizes[1];
   entry->is_dynamic = wick_host_input_is_dynamic(self->model, entry->index, 0);
+  if (!self->embedding) return WICK_OK;
+  size_t embedded = (size_t)self->embedding->inputs->sizes[1];
+  bool may_be_fewer = wick_host_input_is_dynamic(
+      self->model, wick_network_method(self, self->embedding->name).index, 0);
+  if (entry->is_dynamic && embedded < entry->most_tokens) entry->most_tokens = embedded;
+  if (embedded < entry->most_tokens || (!may_be_fewer && embedded > 1))
+    return REFUSE(error,
+                  "token_embedding takes exactly %zu tokens; export it with a dynamic length",
+                  embedded);
   return WICK_OK;
 }
 
@@ -88,22 +110,23 @@ static wick_status refuse_method(const wick_model *model, const char *name, wick
 }
 
 // optimum-executorch's earlier releases call an encoder's decoder just that.
-static const char *default_method(const wick_model *model) {
-  if (find_method(model, "forward").method) return "forward";
-  if (find_method(model, "text_decoder").method) return "text_decoder";
-  return find_method(model, "decoder").method ? "decoder" : "forward";
+static const char *default_method(const wick_network *self) {
+  if (wick_network_method(self, "forward").method) return "forward";
+  if (wick_network_method(self, "text_decoder").method) return "text_decoder";
+  return wick_network_method(self, "decoder").method ? "decoder" : "forward";
 }
 
 static wick_status choose_entries(wick_network *self, const char *name, wick_error *error) {
-  self->decode = find_method(self->model, "decode");
-  self->prefill = find_method(self->model, "prefill");
+  self->decode = wick_network_method(self, "decode");
+  self->prefill = wick_network_method(self, "prefill");
   if (!self->decode.method || !self->prefill.method || (name && strcmp(name, "decode") != 0))
-    self->decode = self->prefill =
-        find_method(self->model, name ? name : default_method(self->model));
+    self->decode = self->prefill = wick_network_method(self, name ? name : default_method(self));
   if (!self->decode.method || self->decode.method->input_count == 0)
     return refuse_method(self->model, name, error);
   if (self->decode.method->input_count == 3)
-    self->encoder = find_method(self->model, "encoder").method;
+    self->encoder = wick_network_method(self, "encoder").method;
+  if (self->decode.method->inputs->rank == 3)
+    self->embedding = wick_network_method(self, "token_embedding").method;
   WICK_TRY(check_entry(self, &self->decode, error));
   WICK_TRY(check_entry(self, &self->prefill, error));
   const wick_method *decode = self->decode.method, *prefill = self->prefill.method;
@@ -124,7 +147,7 @@ static wick_status choose_entries(wick_network *self, const char *name, wick_err
 // Appends what a metadata method gives, if the model has it: integers, or tensors of them.
 static wick_status read_metadata(wick_network *self, const char *name, wick_arena *arena,
                                  int64_t **numbers, size_t *count, wick_error *error) {
-  if (!find_method(self->model, name).method) return WICK_OK;
+  if (!wick_network_method(self, name).method) return WICK_OK;
   WICK_TRY(wick_session_run(self->session, name, NULL, 0, NULL, 0, error));
   const wick_value *value = NULL;
   for (size_t i = 0; (value = wick_session_output(self->session, i)) != NULL; i++) {
@@ -149,9 +172,8 @@ static wick_status read_metadata(wick_network *self, const char *name, wick_aren
   return WICK_OK;
 }
 
-// `*number` stays as it is if the model has no such method.
-static wick_status read_number(wick_network *self, const char *name, wick_arena *arena,
-                               int64_t *number, wick_error *error) {
+wick_status wick_network_number(wick_network *self, const char *name, wick_arena *arena,
+                                int64_t *number, wick_error *error) {
   int64_t *numbers = NULL;
   size_t count = 0;
   WICK_TRY(read_metadata(self, name, arena, &numbers, &count, error));
@@ -171,7 +193,7 @@ static int64_t cache_rows(wick_state_list state) {
 
 static wick_status read_length(wick_network *self, const char *name, wick_arena *arena,
                                int64_t *length, wick_error *error) {
-  WICK_TRY(read_number(self, name, arena, length, error));
+  WICK_TRY(wick_network_number(self, name, arena, length, error));
   WICK_CHECK(error, *length > 0, WICK_UNSUPPORTED,
              "the model's method %s gives %" PRId64 ", which is no length", name, *length);
   return WICK_OK;
@@ -184,7 +206,7 @@ static wick_status read_limits(wick_network *self, size_t asked, wick_arena *are
   WICK_TRY(read_length(self, "get_max_seq_len", arena, &sequence, error));
   int64_t stated = sequence;
   WICK_TRY(read_length(self, "get_max_context_len", arena, &stated, error));
-  WICK_TRY(read_number(self, "enable_dynamic_shape", arena, &is_dynamic, error));
+  WICK_TRY(wick_network_number(self, "enable_dynamic_shape", arena, &is_dynamic, error));
   int64_t held = self->has_cache ? cache_rows(self->state) : (int64_t)self->decode.most_tokens;
   int64_t most = held ? wick_min(stated, held) : stated;
   *is_known = most < INT64_MAX;
@@ -252,15 +274,39 @@ static wick_logits logits_row(const wick_value *output, int64_t row) {
                        output->strides[output->rank - 1]};
 }
 
-// Runs on `count` tokens, the first of which has position `start`.
+static void place_media(wick_network *self, wick_media_rows media, const int32_t *tokens,
+                        size_t count, size_t start) {
+  if (!media.rows.size || !wick_count_token(tokens, count, media.placeholder)) return;
+  size_t at = wick_count_token(tokens - start, start, media.placeholder) * self->row_bytes;
+  for (size_t i = 0; i < count && at < media.rows.size; i++) {
+    if (tokens[i] != media.placeholder) continue;
+    memcpy(self->embeddings + i * self->row_bytes, media.rows.data + at, self->row_bytes);
+    at += self->row_bytes;
+  }
+}
+
+// Turns `*input` from token ids into their embeddings, of the shape `sizes`.
+static wick_status embed(wick_network *self, wick_value *input, const int64_t *sizes,
+                         wick_error *error) {
+  wick_value rows = {.dtype = self->embedding->outputs->dtype,
+                     .rank = 3,
+                     .sizes = sizes,
+                     .data = self->embeddings};
+  WICK_TRY(wick_session_run(self->session, self->embedding->name, input, 1, &rows, 1, error));
+  *input = rows;
+  return WICK_OK;
+}
+
+// Runs on `count` tokens, the first of which has position `start` and follows the earlier ones.
 static wick_status run_entry(wick_network *self, const wick_entry *entry, const int32_t *tokens,
                              size_t count, size_t start, wick_error *error) {
   const wick_method *method = entry->method;
   const wick_value *positions = &method->inputs[method->input_count - 1];
   size_t length = entry->is_dynamic ? count : entry->most_tokens;
-  int64_t sizes[] = {1, (int64_t)length};
+  int64_t sizes[] = {1, (int64_t)length, self->embedding ? method->inputs->sizes[2] : 0};
+  wick_dtype id_dtype = (self->embedding ? self->embedding : method)->inputs->dtype;
   wick_value inputs[] = {
-      {.dtype = method->inputs->dtype, .rank = 2, .sizes = sizes, .data = self->tokens},
+      {.dtype = id_dtype, .rank = 2, .sizes = sizes, .data = self->tokens},
       {.kind = WICK_KIND_NONE},  // stays so for an encoder's output, which the session holds
       {.kind = WICK_KIND_NONE}};
   inputs[self->encoder ? 2 : 1] =
@@ -272,6 +318,9 @@ static wick_status run_entry(wick_network *self, const wick_entry *entry, const 
     put_integer(self->tokens, inputs[0].dtype, i, i < count ? tokens[i] : 0);
     put_integer(self->positions, positions->dtype, i, (int64_t)(start + i));
   }
+  if (self->embedding) WICK_TRY(embed(self, inputs, sizes, error));
+  for (int i = 0; i < WICK_MEDIUM_COUNT; i++)
+    place_media(self, self->media[i], tokens, count, start);
   return wick_session_run(self->session, method->name, inputs, method->input_count, NULL, 0, error);
 }
 
@@ -305,7 +354,7 @@ static wick_status try_context(wick_network *self, wick_error *error) {
 static wick_status open_encoder(wick_network *self, wick_arena *arena, wick_error *error) {
   const wick_value *input = self->encoder->inputs;
   if (!is_integers(input, 2)) return WICK_OK;
-  WICK_TRY(read_number(self, "decoder_start_token_id", arena, &self->start_token, error));
+  WICK_TRY(wick_network_number(self, "decoder_start_token_id", arena, &self->start_token, error));
   WICK_CHECK(error, self->start_token >= 0 && (uint64_t)self->start_token < self->vocabulary,
              WICK_UNSUPPORTED, "the model has no method decoder_start_token_id that gives a token");
   self->source = wick_arena_data(arena, wick_size_mul(input->sizes[1], sizeof *self->source));
@@ -318,7 +367,7 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
   *self = (wick_network){.model = model, .start_token = -1};
   WICK_TRY(choose_entries(self, llm_options->method, error));
   WICK_TRY(wick_session_open(model, options, &self->session, error));
-  const char *ends = find_method(model, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
+  const char *ends = wick_network_method(self, "get_eos_ids").method ? "get_eos_ids" : "get_eos_id";
   WICK_TRY(read_metadata(self, ends, arena, &self->end_tokens, &self->end_token_count, error));
   WICK_TRY(find_state(self, arena, error));
   if (self->has_cache && self->state.count == 0)
@@ -329,7 +378,14 @@ wick_status wick_network_open(wick_network *self, const wick_model *model,
       (size_t)wick_max((int64_t)self->decode.most_tokens, (int64_t)self->prefill.most_tokens);
   self->tokens = WICK_NEW(arena, int64_t, room);
   self->positions = WICK_NEW(arena, int64_t, room);
-  if (!self->tokens || !self->positions) return wick_memory_failure(arena->memory, error);
+  if (self->embedding) {
+    const wick_value *rows = self->embedding->outputs;
+    self->row_bytes = (size_t)rows->sizes[2] * wick_dtype_size(rows->dtype);
+    self->embeddings =
+        wick_arena_data(arena, wick_size_mul((int64_t)room, (int64_t)self->row_bytes));
+  }
+  if (!self->tokens || !self->positions || (self->embedding && !self->embeddings))
+    return wick_memory_failure(arena->memory, error);
   if (self->encoder) return open_encoder(self, arena, error);
   return is_known ? WICK_OK : try_context(self, error);
 }

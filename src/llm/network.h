@@ -13,6 +13,14 @@ typedef struct wick_entry {
   bool is_dynamic;  // or else it takes exactly that many
 } wick_entry;
 
+typedef enum wick_medium { WICK_MEDIUM_IMAGE, WICK_MEDIUM_AUDIO, WICK_MEDIUM_COUNT } wick_medium;
+
+// The conversation's n-th `placeholder` takes the n-th of these rows as its embedding.
+typedef struct wick_media_rows {
+  int32_t placeholder;
+  wick_bytes rows;
+} wick_media_rows;
+
 typedef struct wick_network {
   const wick_model *model;
   wick_session *session;
@@ -31,12 +39,31 @@ typedef struct wick_network {
   int64_t start_token;  // the decoder's first, or -1
   int64_t *source;      // room for its input
   size_t source_count;  // of tokens that it has yet to run on, or 0
+
+  // Of a multimodal model, or NULL. Its output is input 0 of `decode`.
+  const wick_method *embedding;
+  size_t row_bytes;
+  uint8_t *embeddings;  // room for that input
+  wick_media_rows media[WICK_MEDIUM_COUNT];
 } wick_network;
 
 // `llm_options` have been checked. The caller closes `session`, after a failure too.
 wick_status wick_network_open(wick_network *network, const wick_model *model,
                               const wick_options *options, const wick_llm_options *llm_options,
                               wick_arena *arena, wick_error *error);
+
+// Its `method` is NULL if the model has none of that name.
+wick_entry wick_network_method(const wick_network *network, const char *name);
+
+// What a metadata method gives. `*number` stays as it is if the model has no such method.
+wick_status wick_network_number(wick_network *network, const char *name, wick_arena *arena,
+                                int64_t *number, wick_error *error);
+
+static inline size_t wick_count_token(const int32_t *tokens, size_t count, int32_t token) {
+  size_t found = 0;
+  for (size_t i = 0; i < count; i++) found += tokens[i] == token;
+  return found;
+}
 
 // Runs the encoder, and holds its output for the decoder's coming runs. Clear the cache then.
 wick_status wick_network_encode(wick_network *network, const wick_value *input, wick_error *error);

@@ -47,6 +47,12 @@ static wick_status begin(wick_llm *self, wick_prompt prompt, const wick_answer_o
                          wick_error *error) {
   if (self->network.encoder) return begin_decoding(self, prompt, options, error);
   WICK_TRY(wick_prompt_check(self, prompt, error));
+  for (size_t i = 0; i < prompt.added_count; i++) {
+    WICK_CHECK(error, !wick_media_is_placeholder(&self->media, prompt.added[i]), WICK_BAD_ARGUMENT,
+               "the prompt has token %" PRId32
+               ", which stands for an image or audio; give those in a chat",
+               prompt.added[i]);
+  }
   // A chat's own tokens go on with its last reply.
   size_t common = wick_prompt_common(self, prompt);
   if (common < prompt.added_count || common < self->history.now.reply)

@@ -1,6 +1,7 @@
 // A chat's next turn: the last reply becomes a message, and the template writes them all again.
 #include <stdio.h>
 
+#include "llm/chat/media_prompt.h"
 #include "llm/chat/reply_layout.h"
 #include "llm/chat/transcript.h"
 #include "llm/conversation.h"
@@ -15,6 +16,7 @@ typedef struct next_turn {
   wick_reply_layout layout;
   json_t *added, *entries;
   wick_turn turn;
+  wick_media_turn media;
   bool is_reply_odd;  // it is empty or has markers, and some templates refuse either
   wick_tokens ids;    // those after the base
 } next_turn;
@@ -175,12 +177,15 @@ static bool request_entry(wick_chat_request *request, json_t *entry) {
                                   wick_message_extend(message, wick_bytes_of(tag)));
   }
   json_t *own = json_is_true(json_array_get(entry, 1)) ? json_object_get(message, "content") : NULL;
-  return !json_array_append(request->messages, message) &&
+  return !json_array_append_new(request->messages,
+                                wick_media_prompt_message(request->media, message)) &&
          (!own || !json_array_append(request->exempt, own));
 }
 
 static wick_status encode(next_turn *self, wick_error *error) {
+  wick_media_prompt media = wick_media_prompt_of(&self->llm->media, &self->media, &self->format);
   wick_chat_request request = {.messages = json_array(),
+                               .media = &media,
                                .variables = self->turn.variables,
                                .exempt = json_array(),
                                .begun = self->turn.begun,
@@ -239,6 +244,8 @@ static wick_status write_turn(next_turn *self, wick_error *error) {
   WICK_TRY(check_continuation(self, error));
   WICK_CHECK_MEMORY(error, !json_array_extend(self->entries, self->added));
   self->turn.message_count = json_array_size(self->entries);
+  WICK_TRY(wick_media_gather(&self->llm->media, self->llm->tokens, self->turn.base, self->entries,
+                             self->turn.first, &self->media, error));
   wick_status status = encode(self, error);
   if (status == WICK_BAD_ARGUMENT && self->is_reply_odd) {
     WICK_CHECK_MEMORY(error,
@@ -288,6 +295,7 @@ static wick_status commit(next_turn *self, wick_error *error) {
   history->entries = json_incref(self->entries);
   history->now = self->turn;
   self->turn = (wick_turn){0};
+  wick_media_commit(&llm->media, &self->media, &llm->cache);
   wick_answer_begin(llm, prompt, &self->options, true, self->layout.end_of_turn);
   return WICK_OK;
 }
@@ -304,8 +312,11 @@ static wick_status open_turn(next_turn *self, const wick_answer_options *options
                                self->options.tools, self->options.variables, &self->turn.variables,
                                error));
   bool has_tools = json_is_array(json_object_get(self->turn.variables, "tools"));
-  return wick_chat_format_open(&self->format, llm->tokenizer, self->options.chat_format, has_tools,
-                               error);
+  WICK_TRY(wick_chat_format_open(&self->format, llm->tokenizer, self->options.chat_format,
+                                 has_tools, error));
+  for (unsigned i = 0; i < WICK_MEDIUM_COUNT; i++)
+    self->format.media |= llm->media.modalities[i].encoder ? 1u << i : 0;
+  return WICK_OK;
 }
 
 // Goes on from `status`, and frees the turn.
@@ -318,6 +329,7 @@ static wick_status finish_turn(next_turn *self, wick_status status, wick_error *
   json_decref(self->added);
   json_decref(self->entries);
   wick_turn_free(&self->turn);
+  wick_media_turn_free(&self->media);
   wick_tokens_free(&self->ids);
   return status;
 }
@@ -361,5 +373,13 @@ wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
   wick_status status = open_turn(&self, options, error);
   if (status == WICK_OK)
     status = wick_chat_parse(wick_bytes_of(messages), "the messages", &self.added, error);
+  return finish_turn(&self, status, error);
+}
+
+wick_status wick_llm_chat_parts(wick_llm *llm, const wick_part *parts, size_t count,
+                                const wick_answer_options *options, wick_error *error) {
+  next_turn self = {.llm = llm};
+  wick_status status = open_turn(&self, options, error);
+  if (status == WICK_OK) status = wick_parts_to_messages(parts, count, &self.added, error);
   return finish_turn(&self, status, error);
 }

@@ -11,6 +11,7 @@ typedef struct wick_chat_format {
   wick_template *parsed;
   json_t *special_tokens;  // the variables that come from the model's files
   uint8_t *markers;        // a wick_marker for each id, or NULL if there is none
+  unsigned media;          // a bit for each wick_medium that the model has an encoder for
 } wick_chat_format;
 
 // `name` is that of a built-in format. NULL takes the tokenizer's template, or if it has none the

@@ -1,5 +1,7 @@
 #include "llm/chat/messages.h"
 
+#include "llm/media/parts.h"
+
 static const char *const known_roles[] = {"system",    "user",    "assistant", "tool",
                                           "developer", "ipython", "function"};
 
@@ -51,18 +53,24 @@ bool wick_is_json_result(const json_t *message) {
 
 // In a tool's result, "file" is as likely to be the type of a folder's entry.
 static bool is_media(const json_t *part, bool is_result) {
-  static const char *const media[] = {"image",       "image_url",   "input_image", "audio",
-                                      "audio_url",   "input_audio", "video",       "video_url",
-                                      "input_video", "input_file"};
+  static const char *const media[] = {"video", "video_url", "input_video", "input_file"};
+  if (wick_part_medium(part) < WICK_MEDIUM_COUNT) return true;
   for (size_t i = 0; i < WICK_COUNT(media); i++) {
     if (wick_json_field_is(part, "type", media[i])) return true;
   }
   return !is_result && wick_json_field_is(part, "type", "file");
 }
 
-static wick_status check_part(const wick_chat_format *format, const json_t *part, bool is_result,
-                              wick_error *error) {
+static wick_status check_part(const wick_chat_format *format, const json_t *message, json_t *part,
+                              bool is_result, wick_error *error) {
   if (is_result && !is_media(part, true)) return WICK_OK;
+  wick_medium medium = wick_part_medium(part);
+  if (format->media >> medium & 1) {
+    REQUIRE(wick_has_role(message, "user") || wick_has_role(message, "system"),
+            "only the user and the system may give %s",
+            medium == WICK_MEDIUM_IMAGE ? "an image" : "audio");
+    return wick_part_normalize(part, error);
+  }
   REQUIRE(json_is_object(part), "it is %s, but must be an object with a type", kind_of(part));
   const json_t *type = json_object_get(part, "type"), *text = json_object_get(part, "text");
   REQUIRE(json_is_string(type), "type is %s, but must be a string", kind_of(type));
@@ -71,7 +79,9 @@ static wick_status check_part(const wick_chat_format *format, const json_t *part
   wick_bytes name = wick_json_text(type);
   bool is_known = is_text_part(part) || wick_chat_format_quotes(format, name);
   WICK_CHECK(error, is_known && !is_media(part, is_result), WICK_UNSUPPORTED,
-             "the type \"%.*s\" is not supported, only text", WICK_SHOWN(name));
+             "the type \"%.*s\" is not supported, only text%s%s", WICK_SHOWN(name),
+             format->media >> WICK_MEDIUM_IMAGE & 1 ? " and images" : "",
+             format->media >> WICK_MEDIUM_AUDIO & 1 ? " and audio" : "");
   return WICK_OK;
 }
 
@@ -97,7 +107,7 @@ static wick_status check_content(const wick_chat_format *format, const json_t *m
   REQUIRE(json_is_array(content), "content is %s, but must be a string or a list of parts",
           kind_of(content));
   for (size_t i = 0; i < json_array_size(content); i++) {
-    wick_status status = check_part(format, json_array_get(content, i), is_result, error);
+    wick_status status = check_part(format, message, json_array_get(content, i), is_result, error);
     if (status != WICK_OK) wick_error_prefix(error, "content part %zu", i + 1);
     WICK_TRY(status);
   }

@@ -23,6 +23,7 @@ typedef struct wick_chat_request {
   json_t *splices;
   char splice_tag[24];
   wick_bytes opening;  // what comes before a content, and ids that are a whole reply replace
+  const struct wick_media_prompt *media;  // optional: its parts have been put into `messages`
 } wick_chat_request;
 
 // It starts zeroed.

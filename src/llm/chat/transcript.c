@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "llm/chat/media_prompt.h"
 #include "llm/tokenizer/unicode.h"
 
 static unsigned role_bit(const json_t *message) { return 1u << wick_role_number(message); }
@@ -94,12 +95,14 @@ static wick_status choose_form(const wick_chat_format *format, const wick_chat_r
                                json_t *messages, bool needs_parts, wick_transcript *scratch,
                                content_form *form, wick_error *error) {
   unsigned roles = 0;
+  bool has_media = false;
   for (size_t i = 0; i < json_array_size(messages); i++) {
     const json_t *message = json_array_get(messages, i);
     if (wick_content_is_text_parts(json_object_get(message, "content")) && !result_kind(message))
       roles |= role_bit(message);
+    has_media |= wick_content_has_media(json_object_get(message, "content"));
   }
-  *form = (content_form){.wraps = needs_parts && roles};
+  *form = (content_form){.wraps = needs_parts && (roles || has_media)};
   for (unsigned role = 1; !needs_parts && role <= roles; role <<= 1) {
     if (!(roles & role)) continue;
     content_form trial = {.joined = roles, .tagged = role, .fills = true, .dumped = ALL_RESULTS};
@@ -288,7 +291,11 @@ wick_status wick_chat_encode(const wick_chat_format *format, wick_chat_request r
   wick_status status =
       is_ready ? transcribe(format, &request, messages, needs_parts, &text, &part, error)
                : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
+  if (status == WICK_OK && request.media)
+    status = wick_media_prompt_frame(request.media, &text, &part, error);
   if (status == WICK_OK) status = encode_spliced(format, &request, &text, part, ids, error);
+  if (status == WICK_OK && request.media)
+    status = wick_media_prompt_repeat(request.media, ids, error);
   wick_transcript_free(&text);
   json_decref(messages);
   return status;

@@ -151,10 +151,22 @@ static wick_status write_file(wick_llm *self, writer *out, const char *path, wic
   return WICK_OK;
 }
 
+// A saved state holds pictures and recordings in its messages alone.
+static wick_status check_media(const wick_llm *self, wick_error *error) {
+  const wick_turn *now = &self->history.now;
+  for (size_t i = 0; i < (now->reply ? now->base : self->count); i++) {
+    WICK_CHECK(error, !wick_media_is_placeholder(&self->media, self->tokens[i]), WICK_UNSUPPORTED,
+               "a conversation with an image or audio cannot be saved once it is rewound into a "
+               "prompt; rewind to the end of a turn");
+  }
+  return WICK_OK;
+}
+
 wick_status wick_llm_save(wick_llm *self, const char *path, wick_error *error) {
   WICK_CHECK_LLM(self, error);
   WICK_CHECK(error, !self->network.encoder, WICK_UNSUPPORTED, NO_CONVERSATION);
   WICK_CHECK(error, path && *path, WICK_BAD_ARGUMENT, "the path is empty");
+  WICK_TRY(check_media(self, error));
   writer *out = calloc(1, sizeof *out);
   WICK_CHECK_MEMORY(error, out);
   wick_status status = write_file(self, out, path, error);
@@ -277,6 +289,12 @@ static wick_status restore(wick_llm *self, wick_bytes file, wick_error *error) {
   wick_history_bounds bounds = {(size_t)head.token_count, self->network.context,
                                 self->sampler.vocabulary};
   wick_status status = wick_history_read(&history, chat, bounds, error);
+  wick_media_turn media = {.attachments[0].list = NULL};
+  if (status == WICK_OK)
+    status =
+        wick_media_gather(&self->media, NULL, 0, history.entries, history.now.first, &media, error);
+  if (status == WICK_OK) wick_media_commit(&self->media, &media, &self->cache);
+  wick_media_turn_free(&media);
   wick_history_free(status == WICK_OK ? &self->history : &history);
   WICK_TRY(status);
   self->history = history;

@@ -1,14 +1,9 @@
 #include "llm/speech/config.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "base/file_copy.h"
 #include "llm/speech/languages.h"
-#include "llm/tokenizer/read_json.h"
-#include "llm/tokenizer/unicode.h"
 
 // OpenAI's English-only models have one token fewer than the smallest multilingual ones.
 enum { ENGLISH_ONLY_VOCABULARY = 51864 };
@@ -20,20 +15,6 @@ typedef struct reader {
   wick_bytes folders[2];
   bool has_suppressed;
 } reader;
-
-// `*number` stays as it is if the object has no such key.
-static wick_status read_number(const json_t *object, const char *key, int64_t least, int64_t most,
-                               int64_t *number, wick_error *error) {
-  const json_t *value = json_object_get(object, key);
-  if (wick_json_is_absent(value)) return WICK_OK;
-  double real = json_number_value(value);
-  WICK_CHECK(
-      error,
-      json_is_number(value) && real == floor(real) && real >= (double)least && real <= (double)most,
-      WICK_BAD_FILE, "%s is not a whole number from %" PRId64 " to %" PRId64, key, least, most);
-  *number = (int64_t)real;
-  return WICK_OK;
-}
 
 // As in transformers, an id that the model lacks suppresses nothing.
 static wick_status read_tokens(const reader *self, const json_t *object, const char *key,
@@ -68,25 +49,30 @@ static wick_status check_token(const reader *self, const json_t *object, const c
   return WICK_OK;
 }
 
-static wick_status read_preprocessor(reader *self, const json_t *object, wick_error *error) {
+wick_status wick_feature_shape_read(wick_feature_shape *shape, const json_t *object,
+                                    wick_error *error) {
   enum { MOST_FFT = 4096 };
-  wick_feature_shape *shape = &self->config->shape;
   int64_t bins = shape->bins;
-  WICK_TRY(read_number(object, "feature_size", 1, INT32_MAX, &bins, error));
+  WICK_TRY(wick_config_integer(object, "feature_size", 1, INT32_MAX, &bins, error));
   WICK_CHECK(error, bins == shape->bins, WICK_BAD_ARGUMENT,
              "feature_size is %" PRId64 ", but the model takes %" PRId64 " mel bins", bins,
              shape->bins);
-  WICK_TRY(read_number(object, "sampling_rate", 8000, 192000, &shape->rate, error));
-  WICK_TRY(read_number(object, "n_fft", 16, MOST_FFT, &shape->fft, error));
-  WICK_TRY(read_number(object, "hop_length", 16, MOST_FFT, &shape->hop, error));
+  WICK_TRY(wick_config_integer(object, "sampling_rate", 8000, 192000, &shape->rate, error));
+  WICK_TRY(wick_config_integer(object, "n_fft", 16, MOST_FFT, &shape->fft, error));
+  WICK_TRY(wick_config_integer(object, "hop_length", 16, MOST_FFT, &shape->hop, error));
   WICK_CHECK(error, shape->hop <= shape->fft && shape->fft <= 8 * shape->hop, WICK_UNSUPPORTED,
              "n_fft is not 1 to 8 times hop_length");
   return WICK_OK;
 }
 
-static wick_status read_model(reader *self, const json_t *object, wick_error *error) {
+static wick_status read_preprocessor(void *context, json_t *object, wick_error *error) {
+  return wick_feature_shape_read(&((reader *)context)->config->shape, object, error);
+}
+
+static wick_status read_model(void *context, json_t *object, wick_error *error) {
+  reader *self = context;
   int64_t positions = (int64_t)self->config->positions;
-  WICK_TRY(read_number(object, "max_target_positions", 1, INT32_MAX, &positions, error));
+  WICK_TRY(wick_config_integer(object, "max_target_positions", 1, INT32_MAX, &positions, error));
   self->config->positions = (size_t)positions;
   if (!json_object_get(object, "suppress_tokens")) return WICK_OK;
   return read_suppressed(self, object, error);
@@ -120,13 +106,15 @@ static wick_status list_languages(reader *self, const json_t *listed, wick_error
   return WICK_OK;
 }
 
-static wick_status read_generation(reader *self, const json_t *object, wick_error *error) {
+static wick_status read_generation(void *context, json_t *object, wick_error *error) {
+  reader *self = context;
   wick_speech_config *config = self->config;
   WICK_TRY(check_token(self, object, "decoder_start_token_id", config->start, error));
   WICK_TRY(check_token(self, object, "no_timestamps_token_id", config->no_timestamps, error));
   WICK_TRY(read_suppressed(self, object, error));
   int64_t latest = WICK_MAX_TOKENS;
-  WICK_TRY(read_number(object, "max_initial_timestamp_index", 0, WICK_MAX_TOKENS, &latest, error));
+  WICK_TRY(wick_config_integer(object, "max_initial_timestamp_index", 0, WICK_MAX_TOKENS, &latest,
+                               error));
   config->latest_first_timestamp = config->first_timestamp + (int32_t)latest;
   config->has_timestamps = wick_json_flag(object, "return_timestamps", false);
 
@@ -143,51 +131,13 @@ static wick_status read_generation(reader *self, const json_t *object, wick_erro
                   : WICK_OK;
 }
 
-typedef wick_status object_reader(reader *self, const json_t *object, wick_error *error);
-
-static wick_status read_path(reader *self, const char *path, object_reader *read,
-                             wick_error *error) {
-  wick_bytes file;
-  WICK_TRY(wick_file_copy(path, (wick_copy_request){0}, &file, error));
-  json_t *object = NULL;
-  wick_status status =
-      wick_bytes_start_with(file, wick_bytes_of("\xFF\xFE"))
-          ? WICK_FAIL(error, WICK_BAD_FILE, "the file is in UTF-16; save it as UTF-8")
-          : wick_json_parse(wick_without_bom(file), JSON_DECODE_INT_AS_REAL, &object, error);
-  wick_file_copy_free(file);
-  if (status == WICK_OK) {
-    status = json_is_object(object) ? read(self, object, error)
-                                    : WICK_FAIL(error, WICK_BAD_FILE, "it is not a JSON object");
-  }
-  json_decref(object);
-  if (status != WICK_OK) wick_error_prefix(error, "%s", path);
-  return status;
-}
-
 // Reads the file of the first folder that has it, if any does.
-static wick_status read_file(reader *self, const char *name, object_reader *read,
+static wick_status read_file(reader *self, const char *name, wick_config_reader *read,
                              wick_error *error) {
-  for (const wick_bytes *folder = self->folders; folder < self->folders + 2; folder++) {
-    if (!folder->data) continue;
-    size_t room = folder->size + strlen(name) + 2;
-    char *path = WICK_NEW(self->arena, char, room);
-    WICK_CHECK_MEMORY(error, path);
-    bool needs_slash = folder->size && folder->data[folder->size - 1] != '/';
-    snprintf(path, room, "%.*s%s%s", (int)folder->size, (const char *)folder->data,
-             needs_slash ? "/" : "", name);
-    if (access(path, F_OK) == 0) return read_path(self, path, read, error);
-  }
+  bool is_found = false;
+  for (size_t i = 0; !is_found && i < WICK_COUNT(self->folders); i++)
+    WICK_TRY(wick_config_read(self->folders[i], name, read, self, &is_found, error));
   return WICK_OK;
-}
-
-// The last file on the tokenizer's list is the first that it read, which lies in its folder.
-static wick_bytes tokenizer_folder(const wick_tokenizer *tokenizer) {
-  const wick_file_note *file = wick_tokenizer_about(tokenizer)->files;
-  while (file && file->next) file = file->next;
-  if (!file) return (wick_bytes){0};
-  wick_bytes folder = wick_bytes_of(file->path);
-  while (folder.size && folder.data[folder.size - 1] != '/') folder.size--;
-  return folder;
 }
 
 static wick_status find_control_tokens(wick_speech_config *config, const wick_tokenizer *tokenizer,
@@ -258,9 +208,9 @@ static wick_status suppress_usual_tokens(const reader *self, wick_error *error) 
 
 wick_status wick_speech_config_read(wick_speech_config *config, const wick_tokenizer *tokenizer,
                                     const char *folder, wick_arena *arena, wick_error *error) {
-  reader self = {
-      config, tokenizer, arena,
-      .folders = {folder ? wick_bytes_of(folder) : (wick_bytes){0}, tokenizer_folder(tokenizer)}};
+  reader self = {config, tokenizer, arena,
+                 .folders = {folder ? wick_bytes_of(folder) : (wick_bytes){0},
+                             wick_tokenizer_folder(tokenizer)}};
   WICK_TRY(find_control_tokens(config, tokenizer, error));
   config->shape = (wick_feature_shape){config->shape.bins, config->shape.frames, 16000, 160, 400};
   config->positions = 448;

@@ -3,13 +3,17 @@
 #define WICK_LLM_SPEECH_CONFIG_H
 
 #include "base/memory.h"
-#include "llm/tokenizer/tokenizer.h"
+#include "llm/config_files.h"
 
 // An encoder's window is `frames` frames of `bins` values. The others are in samples.
 typedef struct wick_feature_shape {
   int64_t bins, frames;
   int64_t rate, hop, fft;
 } wick_feature_shape;
+
+// Takes what a WhisperFeatureExtractor's object states. The bins come set from the model.
+wick_status wick_feature_shape_read(wick_feature_shape *shape, const json_t *object,
+                                    wick_error *error);
 
 typedef struct wick_language {
   int32_t token;
