@@ -3,6 +3,7 @@
 import functools
 from pathlib import Path
 
+import safetensors.torch
 import torch
 import transformers
 
@@ -116,6 +117,11 @@ def _save(name, folder):
         noise = torch.randn(x.shape, generator=generator)
         x.data = noise / x[0].numel() ** 0.5 if x.dim() > 1 else 0.5 + noise / 4
     model.save_pretrained(folder)
+    # The names of published checkpoints, which the exporter's older transformers reads too.
+    weights = safetensors.torch.load_file(folder / "model.safetensors")
+    tower = "vision_tower."
+    renamed = {k.replace(tower, f"{tower}vision_model."): x.clone() for k, x in weights.items()}
+    safetensors.torch.save_file(renamed, folder / "model.safetensors", {"format": "pt"})
 
 
 @functools.cache

@@ -277,6 +277,17 @@ static wick_status encode_spliced(const wick_chat_format *format, const wick_cha
   }
 }
 
+// A multimodal model's processor puts the tokenizer's first tokens before a prompt that lacks them.
+static wick_status add_first_tokens(const wick_chat_format *format, const wick_transcript *text,
+                                    wick_tokens *ids, wick_error *error) {
+  const wick_frame_item *item = wick_tokenizer_input_layout(format->tokenizer)->single.items;
+  if (item->id < 0 || wick_bytes_start_with(wick_buffer_bytes(&text->text),
+                                            wick_token_name(format->tokenizer, item->id)))
+    return WICK_OK;
+  for (; item->id >= 0; item++) WICK_CHECK_MEMORY(error, wick_tokens_push(ids, item->id));
+  return WICK_OK;
+}
+
 wick_status wick_chat_encode(const wick_chat_format *format, wick_chat_request request,
                              wick_tokens *ids, wick_error *error) {
   bool needs_parts = false;
@@ -293,6 +304,8 @@ wick_status wick_chat_encode(const wick_chat_format *format, wick_chat_request r
                : WICK_FAIL(error, WICK_OUT_OF_MEMORY, "out of memory");
   if (status == WICK_OK && request.media)
     status = wick_media_prompt_frame(request.media, &text, &part, error);
+  if (status == WICK_OK && format->media && !request.follows_tokens)
+    status = add_first_tokens(format, &text, ids, error);
   if (status == WICK_OK) status = encode_spliced(format, &request, &text, part, ids, error);
   if (status == WICK_OK && request.media)
     status = wick_media_prompt_repeat(request.media, ids, error);
