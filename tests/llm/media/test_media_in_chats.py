@@ -17,7 +17,7 @@ from PIL import Image
 import chat_models
 import multimodal_models
 import wick
-from manual import BUILD
+from manual import BUILD, blocks, run_python, run_shell
 
 VISION = ["llava", "gemma3", "idefics3"]
 NEW = {"max_tokens": 6, "logprobs": 3}
@@ -288,3 +288,11 @@ def test_the_command_gives_its_files_to_the_first_message(tmp_path, name, kind):
     assert done.stdout.decode().split() == [first, second], done.stderr
     done = subprocess.run([*command, f"--{kind}=missing"], input=b"", capture_output=True)
     assert (done.returncode, b"missing" in done.stderr) == (1, True)
+
+
+def test_the_manual(tmp_path):
+    folder = shutil.copytree(multimodal_models.model_path("idefics3").parent, tmp_path / "model")
+    picture(80, 60).save(folder / "photo.jpg")
+    assert run_shell(blocks("docs/multimodal.md", "sh")[0], folder).strip()
+    llm = run_python("docs/multimodal.md", folder)["llm"]
+    assert llm.tokens.count(eager("idefics3").config.image_token_id) == 7 * 4
