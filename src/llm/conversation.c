@@ -74,6 +74,9 @@ static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_
                   open_sampler(self, vocabulary) &&
                   wick_stream_init(&self->stream, self->tokenizer, self->arena);
   if (!has_room) return wick_memory_failure(self->arena->memory, error);
+  // A continued text must stay what its tokens spell, but an encoder-decoder's is final.
+  self->stream.cleans_spaces = self->network.encoder && self->tokenizer &&
+                               wick_tokenizer_chat_files(self->tokenizer)->cleans_spaces;
   return wick_speculation_open(&self->speculation, &self->cache, &self->sampler,
                                self->tokenizer != NULL, options, &llm_options, self->arena, error);
 }

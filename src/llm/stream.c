@@ -72,10 +72,40 @@ static size_t find_stop(const wick_stream *self, bool partly) {
   return first;
 }
 
+static void drop_byte(wick_stream *self, size_t at) {
+  size_t rest = --self->held_size - at;
+  memmove(self->held + at, self->held + at + 1, rest);
+  memmove(self->is_name + at, self->is_name + at + 1, rest * sizeof *self->is_name);
+}
+
+// As transformers' clean_up_tokenization. Gives the first place where it may yet drop a space.
+static size_t clean_spaces(wick_stream *self) {
+  static const char *const spaced[] = {" .",   " ?",  " !",  " ,",   " ' ",
+                                       " n't", " 'm", " 's", " 've", " 're"};
+  size_t open = SIZE_MAX;
+  for (const char *const *text = spaced; text < spaced + WICK_COUNT(spaced); text++) {
+    size_t size = strlen(*text);
+    for (size_t at = 0; at + size <= self->held_size; at++) {
+      if (memcmp(self->held + at, *text, size) != 0) continue;
+      if ((*text)[size - 1] == ' ') drop_byte(self, at + size - 1);
+      drop_byte(self, at);
+    }
+  }
+  for (const char *const *text = spaced; text < spaced + WICK_COUNT(spaced); text++) {
+    for (size_t size = 1; size < strlen(*text) && size <= self->held_size; size++) {
+      size_t at = self->held_size - size;
+      if (at < open && memcmp(self->held + at, *text, size) == 0) open = at;
+    }
+  }
+  return open;
+}
+
 static bool release(wick_stream *self, bool is_last) {
+  size_t open = self->cleans_spaces ? clean_spaces(self) : SIZE_MAX;
   size_t size = find_stop(self, false);
   bool has_stopped = size < self->held_size;
   if (!has_stopped && !is_last) size = find_stop(self, true);
+  if (!has_stopped && !is_last && open < size) size = open;
   for (size_t i = 0; i < size; i++) {
     if (!self->is_name[i]) self->piece[self->piece_size++] = self->held[i];
   }

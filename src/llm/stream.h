@@ -13,7 +13,8 @@ typedef struct wick_stream {
   wick_decoder decoder;  // without a tokenizer there is no text
   char *stops;           // one after the other, each with its NUL
   size_t stop_count;
-  int32_t shown[2];  // control tokens whose names count as text, or -1
+  bool cleans_spaces;  // the caller's to set
+  int32_t shown[2];    // control tokens whose names count as text, or -1
   char *held;
   bool *is_name;  // for each held byte: it is of a control token, which only stop strings see
   size_t held_size;

@@ -44,13 +44,14 @@ endforeach()
 if(WICK_FUZZ)
   # Comparisons guide the mutation of bytes. In the operators' loops they would only cost time.
   file(GLOB_RECURSE parsers ${PROJECT_SOURCE_DIR}/src/formats/*.c ${PROJECT_SOURCE_DIR}/src/llm/*.c
-    ${PROJECT_SOURCE_DIR}/cli/*.c)
+    ${PROJECT_SOURCE_DIR}/src/image/*.c ${PROJECT_SOURCE_DIR}/cli/*.c)
   list(FILTER parsers EXCLUDE REGEX "/(flat|digest|array)\\.c$")
   set_property(SOURCE ${parsers}
-    DIRECTORY ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/llm ${PROJECT_SOURCE_DIR}/cli
+    DIRECTORY ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src/llm ${PROJECT_SOURCE_DIR}/src/image
+      ${PROJECT_SOURCE_DIR}/cli
     APPEND PROPERTY COMPILE_OPTIONS -fsanitize-coverage=trace-cmp)
   if(TARGET fuzz_template)
-    target_compile_definitions(wick_llm_objects PRIVATE WICK_TEMPLATE_STEPS=200000)
+    target_compile_definitions(wick_llm_objects PRIVATE WICK_TEMPLATE_STEPS=200000 WICK_SCHEMA_STEPS=300000)
   endif()
   set_property(SOURCE quick_strcmp.c PROPERTY COMPILE_OPTIONS -fno-sanitize=all -fno-builtin
     -fno-sanitize-coverage=inline-8bit-counters,pc-table)

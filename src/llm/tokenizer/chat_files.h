@@ -24,6 +24,7 @@ typedef struct wick_chat_files {
   json_t *special_tokens;                   // the names of bos_token and its like; or NULL
   bool lists_all_special_tokens;            // so a BOS or EOS that it omits is no variable
   json_t *control_tokens;                   // the list chat_control_tokens, or NULL
+  bool cleans_spaces;  // transformers takes out those before punctuation when it decodes
   wick_generation_config generation;
 } wick_chat_files;
 

@@ -221,6 +221,9 @@ static wick_status read_files(wick_tokenizer *self, const char *given, wick_sett
   if (status != WICK_OK) wick_error_prefix(error, "%s", path);
   WICK_TRY(status);
   WICK_TRY(wick_chat_files_read_special_tokens(&self->chat, settings->config, error));
+  self->chat.cleans_spaces =
+      self->model != WICK_MODEL_BPE &&
+      wick_json_flag(settings->config, "clean_up_tokenization_spaces", false);
   WICK_TRY(read_templates(self, folder, settings->config, error));
   return read_generation_config(self, folder, error);
 }

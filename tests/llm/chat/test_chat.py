@@ -190,7 +190,7 @@ def test_forms_of_content(llm):
         ({"role": "user", "content": "\ud800"}, "content: .* surrogate"),
         ({"role": "user", "content": ["Hi"]}, "content part 1: it is a string"),
         ({"role": "user", "content": [{"type": "text"}]}, "content part 1: text is missing"),
-        ({"role": "user", "content": [{"type": "image", "image": object()}]}, '.* "image" is not'),
+        ({"role": "user", "content": [{"type": "image", "image": b"a file"}]}, '.* "image" is not'),
         ({"role": "tool", "content": [{"type": "input_audio"}]}, '.* "input_audio" is not'),
         ({"role": "assistant", "tool_calls": {}}, "tool_calls is an object"),
         ({"role": "assistant", "tool_calls": [{"function": {}}]}, "tool_calls: the name of call 1"),

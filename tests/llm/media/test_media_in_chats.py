@@ -158,7 +158,10 @@ def test_every_way_to_give_a_picture(tmp_path):
         ({"type": "image"}, "must be in the part itself"),
         ({"type": "image", "base64": "a*b="}, "image 2: it is not valid base64"),
         ({"type": "image", "image": b"GIF89a" + bytes(20)}, "image 2 is not a PNG or JPEG file"),
-        ({"type": "image", "image": encoded(picture(40, 40))[:200]}, "image 2 is a damaged PNG file"),
+        (
+            {"type": "image", "image": encoded(picture(40, 40))[:200]},
+            "image 2 is a damaged PNG file",
+        ),
         ({"type": "image", "image": picture(900, 2)}, "over 200 times as long"),
         ({"type": "image", "image": np.zeros((4, 4))}, r"must be uint8 \[height, width, 3\]"),
         ({"type": "image", "path": "missing.png"}, "content part 1: .*missing.png"),
@@ -295,4 +298,4 @@ def test_the_manual(tmp_path):
     picture(80, 60).save(folder / "photo.jpg")
     assert run_shell(blocks("docs/multimodal.md", "sh")[0], folder).strip()
     llm = run_python("docs/multimodal.md", folder)["llm"]
-    assert llm.tokens.count(eager("idefics3").config.image_token_id) == 7 * 4
+    assert llm.tokens.count(eager("idefics3").config.image_token_id) == (3 * 3 + 1) * 4
