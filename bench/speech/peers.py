@@ -1,4 +1,4 @@
-"""Installs whisper.cpp and CTranslate2 into a folder of their own, and converts Whisper for them."""
+"""Installs whisper.cpp and CTranslate2 into their own folder, and converts Whisper for them."""
 
 import os
 import struct

@@ -190,7 +190,7 @@ def _to_mono(samples: NDArray[Any]) -> NDArray[np.float32]:
     is_pcm = samples.dtype.name in ("uint8", "int16", "int32")
     if not is_pcm and samples.dtype.kind != "f":
         raise TypeError(
-            f"audio is a path, bytes, or samples of float, uint8, int16 or int32, not {samples.dtype}"
+            f"audio is a path, bytes, or an array of floats or PCM, not {samples.dtype}"
         )
     if samples.ndim != 1 and not (samples.ndim == 2 and 1 <= min(samples.shape) <= _MOST_CHANNELS):
         raise Error(f"the audio has shape {samples.shape}, which is no samples of a few channels")
