@@ -69,8 +69,20 @@ class Program:
 
 @final
 class Session:
-    def __new__(cls, program: Program, threads: int, allocate: _Allocate, /) -> Session: ...
-    def run(self, method: str, inputs: tuple[object, ...], /) -> list[Any]: ...
+    def __new__(
+        cls, program: Program, threads: int, allocate: _Allocate, memory_limit: int = 0, /
+    ) -> Session: ...
+    def run(
+        self,
+        method: str,
+        inputs: tuple[object, ...],
+        seed: int | None = None,
+        cancel: Event | None = None,
+        /,
+    ) -> list[Any]: ...
+    # None releases the input.
+    def hold(self, method: str, index: int, value: object, /) -> None: ...
+    def reset(self) -> None: ...
     # Runs a bundle's case, and raises if it fails.
     def verify(self, method: str, case: int, rtol: float, atol: float, /) -> list[Any]: ...
     # A tensor's description and memory, which is writable if it is state. It dies with the session.
@@ -135,8 +147,13 @@ class Transcriber:
     def segment(self, index: int, /) -> tuple[float, float, str, bytes, float, float]: ...
     def format(self, format: int, /) -> str: ...
 
-# Text, a new token or -1, then wick_answer's end, token counts and seconds.
-_Step: TypeAlias = tuple[str, int, int, int, int, float, float, int, int]
+# Text, a new token or -1, then wick_answer's end, token counts and seconds, and any
+# log-probabilities and tool calls.
+_Step: TypeAlias = tuple[Any, ...]
+
+# The biases, the two penalties, whether there is a hook, the schema, top_logprobs, the tool choice
+# and the tool's name.
+_Control: TypeAlias = tuple[bytes, float, float, bool, bytes | None, int, int, bytes | None]
 
 @final
 class Conversation:
@@ -167,6 +184,7 @@ class Conversation:
         chat_format: str | None,
         flags: int,
         tokens: array[int],
+        control: _Control,
         messages: bytes | None = None,
         message: bytes | None = None,
         text: bytes | None = None,
@@ -174,7 +192,7 @@ class Conversation:
         variables: bytes | None = None,
     ) -> None: ...
     # Appends a step. False if `steps` is not the list of the answer under way.
-    def next(self, steps: list[_Step], /) -> bool: ...
+    def next(self, steps: list[_Step], hook: Callable[[bytes, bytes], bytes] | None, /) -> bool: ...
     def cancel(self) -> None: ...
     def context(self) -> int: ...
     def tokens(self) -> bytes: ...

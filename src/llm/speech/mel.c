@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/convert.h"
+#include "llm/speech/methods.h"
 #include "ops/map/complex_math.h"
 
 // A complex transform takes two real frames, and this many transforms run side by side.
@@ -154,10 +155,7 @@ static wick_status run_model(const wick_mel *self, const float *samples, float *
 wick_status wick_mel_open_model(wick_mel *self, wick_feature_shape shape, const wick_model *model,
                                 const wick_options *options, wick_arena *arena, wick_error *error) {
   *self = (wick_mel){.shape = shape};
-  const wick_method *method = NULL;
-  for (size_t i = 0; (method = wick_model_method(model, i)) != NULL; i++) {
-    if (!strcmp(method->name, "forward")) break;
-  }
+  const wick_method *method = wick_method_named(model, "forward");
   WICK_CHECK(error,
              method && method->input_count == 1 && is_floats(method->inputs) &&
                  method->inputs->rank <= 2 && method->output_count > 0 &&

@@ -1,6 +1,7 @@
 // Opening and closing a wick_speech, and beginning and reading its transcripts.
 
 #include "host/audio/audio.h"
+#include "llm/speech/methods.h"
 #include "llm/speech/state.h"
 #include "runtime/model.h"
 #include "runtime/options.h"
@@ -8,17 +9,10 @@
 
 enum { LEAST_BINS = 8, MOST_BINS = 512, LEAST_FRAMES = 1000, MOST_FRAMES = 12000 };
 
-static const wick_method *find_method(const wick_model *model, const char *name) {
-  const wick_method *method = NULL;
-  for (size_t i = 0; (method = wick_model_method(model, i)) != NULL; i++) {
-    if (!strcmp(method->name, name)) break;
-  }
-  return method;
-}
-
 int wick_speech_accepts(const wick_model *model) {
-  const wick_method *encoder = model ? find_method(model, "encoder") : NULL;
-  if (!encoder || encoder->input_count != 1 || !find_method(model, "text_decoder")) return false;
+  const wick_method *encoder = model ? wick_method_named(model, "encoder") : NULL;
+  if (!encoder || encoder->input_count != 1 || !wick_method_named(model, "text_decoder"))
+    return false;
   const wick_value *input = encoder->inputs;
   return input->kind == WICK_KIND_TENSOR && wick_dtype_is_float(input->dtype) && input->rank == 3 &&
          input->sizes[0] == 1 && input->sizes[1] >= LEAST_BINS && input->sizes[1] <= MOST_BINS &&
