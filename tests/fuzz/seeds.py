@@ -9,7 +9,11 @@ import tempfile
 from pathlib import Path
 
 import fast_paths
+import media_seeds
 import numpy as np
+import request_seeds
+import schema_seeds
+import speech_seeds
 
 TESTS = Path(__file__).parents[1]
 FIXTURES = TESTS / "c" / "fixtures"
@@ -163,6 +167,10 @@ def tokenizer(recorded, build):
 
 
 MAKERS = {each.__name__: each for each in (model, program, state, template, tensors, tokenizer)}
+MAKERS |= {
+    each.__name__.removesuffix("_seeds"): each.make
+    for each in (media_seeds, request_seeds, schema_seeds, speech_seeds)
+}
 
 
 def write(name, folder, recorded, build):
