@@ -83,7 +83,8 @@ bool reply_check(reply *self, wick_status status, const wick_error *error) {
                        : status == WICK_OUT_OF_MEMORY || status == WICK_IO_ERROR ? HTTP_FAILED
                                                                                  : HTTP_BAD_REQUEST;
   // Clients shorten their history when they see this code.
-  bool is_too_long = mapped == HTTP_BAD_REQUEST && strstr(error->message, "context holds");
+  bool is_too_long = mapped == HTTP_BAD_REQUEST && (strstr(error->message, "context holds") ||
+                                                    strstr(error->message, "encoder holds"));
   return REFUSE(self, mapped, NULL, is_too_long ? "context_length_exceeded" : NULL, "%s",
                 error->message);
 }
