@@ -106,7 +106,8 @@ static wick_status end_window(wick_speech *self, wick_error *error) {
   // The model may give up at a long pause, though more is said after it.
   int64_t resumed = wick_activity_next(&self->activity, covered + LEAD_IN);
   bool is_missed = resumed < self->activity.count && resumed - covered >= LONG_PAUSE;
-  int64_t frames = wick_phrases_advance(&phrases);
+  // A full context does not say that the window holds no more.
+  int64_t frames = decoder->is_cut && covered > 0 ? covered : wick_phrases_advance(&phrases);
   advance(self, is_missed ? wick_min(frames, resumed - LEAD_IN) : frames);
   if (self->segments.count == 0) self->task.language = self->asked_language;
   return WICK_OK;

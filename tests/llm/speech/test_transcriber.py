@@ -12,7 +12,7 @@ import scipy.signal
 import speech_models
 import wick
 from bench.speech.export import export
-from bench.speech.recordings import RATE, SENTENCES, pause, speak, talk
+from bench.speech.recordings import RATE, SENTENCES, pause, speak, talk, word_error
 from speech_models import write_audio
 
 
@@ -88,6 +88,16 @@ def test_the_tokenizer_is_enough(folder, model):
     found = only.transcribe(samples, timestamps=True)
     assert [each.tokens for each in found.segments] == [each.tokens for each in wanted.segments]
     assert found.segments[0].avg_logprob == pytest.approx(wanted.segments[0].avg_logprob, abs=1e-4)
+
+
+@pytest.mark.parametrize("positions", [38, 39, 40, 41])
+def test_a_full_context_loses_no_speech(folder, model, positions):
+    """One of these ends just after a phrase, as a window does in which no more is said."""
+    samples = talk(20)
+    wanted = speech_models.expected(samples, return_timestamps=True)["text"]
+    edit(folder / "config.json", max_target_positions=positions)
+    found = wick.Transcriber(model, folder=folder).transcribe(samples, timestamps=True)
+    assert word_error(found.text, wanted) < 0.15
 
 
 def test_a_tuned_models_defaults(folder, model, clip):
