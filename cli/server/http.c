@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "allocate.h"
 #include "commands/runner.h"
@@ -241,6 +244,9 @@ bool http_serve(server *served, listener *source) {
   const gate *queue = &served->service.scheduler.queue;
   unsigned most = (unsigned)(queue->room + queue->most_waiting) + SPARE_CONNECTIONS;
   allow_open_files(2 * (rlim_t)most);
+#ifdef __GLIBC__  // or else each connection's thread would keep freed memory in a heap of its own
+  mallopt(M_ARENA_MAX, 1);
+#endif
   struct MHD_Daemon *daemon = MHD_start_daemon(
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
       on_request, &self, MHD_OPTION_LISTEN_SOCKET, source->socket, MHD_OPTION_CONNECTION_LIMIT,

@@ -151,10 +151,11 @@ def test_answers_under_load_are_those_given_alone(decoder):
 
 def test_memory_stays_flat_under_load(build_folder):
     texts = [echoed(f"Client {i}") for i in range(32)]
-    chats = [{"messages": says("x" * 2000 + text)} for text in texts]
+    label = {"user": "u" * 100_000}  # so that a leak of requests stands out from the heap's swings
+    chats = [{"messages": says("x" * 2000 + text)} | label for text in texts]
     with Server(toy_models.path("parrot"), "--context", 4096) as server:
-        outcome = load.apply(server, chats, texts, ENDLESS, seconds=4)
+        outcome = load.apply(server, chats, texts, ENDLESS | label, seconds=4)
     assert not outcome.wrong and outcome.is_idle and outcome.counts["plain"] > 20
     # AddressSanitizer keeps what is freed, and reports a leak itself.
     if "WICK_SANITIZE:STRING=address" not in (build_folder / "CMakeCache.txt").read_text():
-        assert max(outcome.memory_mib[12:]) < max(outcome.memory_mib[:12]) + 4
+        assert max(outcome.memory_mib[12:]) < max(outcome.memory_mib[:12]) + 12
