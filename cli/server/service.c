@@ -59,8 +59,9 @@ static wick_status open_place(const arguments *given, wick_options shared, const
   if (self->kind == TEXT_ENCODER)
     return wick_session_open(self->model, &options, &out->session, error);
   if (self->kind == LANGUAGE_MODEL) {
-    wick_llm_options choice = {sizeof choice, given->llm_method, (size_t)given->context,
-                               given->never_guesses ? WICK_LLM_NO_SPECULATION : 0, self->draft};
+    wick_llm_options choice = {
+        sizeof choice, given->llm_method, (size_t)given->context,
+        WICK_LLM_REPEATABLE | (given->never_guesses ? WICK_LLM_NO_SPECULATION : 0), self->draft};
     return wick_llm_open_with(self->model, self->tokenizer, &options, &choice, &out->llm, error);
   }
   char *folder = text_model_folder(given);

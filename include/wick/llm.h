@@ -133,7 +133,12 @@ typedef struct wick_llm wick_llm;
 WICK_API wick_status wick_llm_open(const wick_model *model, const wick_tokenizer *tokenizer,
                                    const wick_options *options, wick_llm **llm, wick_error *error);
 
-enum { WICK_LLM_NO_SPECULATION = 1 };  // never guess tokens; the answers are the same
+enum {
+  WICK_LLM_NO_SPECULATION = 1,  // never guess tokens; the answers are the same
+  // Reuse only whole chunks of earlier prompts, so that an answer is exactly that of a new
+  // wick_llm. A cache that cannot be rewound is still continued from its end.
+  WICK_LLM_REPEATABLE = 2,
+};
 
 typedef struct wick_llm_options {
   size_t size;

@@ -50,8 +50,9 @@ static wick_status read_llm_options(const wick_llm_options *given, wick_llm_opti
   size_t known = given->size == offsetof(wick_llm_options, flags) ? given->size : sizeof *given;
   WICK_TRY(wick_check_size(given, given->size, known, "wick_llm_options", error));
   memcpy(options, given, known);
-  WICK_CHECK(error, (options->flags & ~(size_t)WICK_LLM_NO_SPECULATION) == 0, WICK_UNSUPPORTED,
-             "the flags 0x%zx are unknown", options->flags);
+  WICK_CHECK(error,
+             (options->flags & ~(size_t)(WICK_LLM_NO_SPECULATION | WICK_LLM_REPEATABLE)) == 0,
+             WICK_UNSUPPORTED, "the flags 0x%zx are unknown", options->flags);
   return WICK_OK;
 }
 
@@ -77,6 +78,7 @@ static wick_status fill_llm(wick_llm *self, const wick_model *model, const wick_
   // A continued text must stay what its tokens spell, but an encoder-decoder's is final.
   self->stream.cleans_spaces = self->network.encoder && self->tokenizer &&
                                wick_tokenizer_chat_files(self->tokenizer)->cleans_spaces;
+  self->cache.is_repeatable = llm_options.flags & WICK_LLM_REPEATABLE;
   return wick_speculation_open(&self->speculation, &self->cache, &self->sampler,
                                self->tokenizer != NULL, options, &llm_options, self->arena, error);
 }

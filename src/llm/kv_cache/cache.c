@@ -17,21 +17,30 @@ size_t wick_bytes_in_use(const wick_state_tensor *tensor, size_t count) {
   return has_rows(tensor, count) ? count * tensor->row_bytes : tensor->stretch_bytes;
 }
 
+static bool can_rewind(const wick_cache *self) {
+  const wick_state_list *state = &self->network->state;
+  for (size_t i = 0; i < state->count; i++) {
+    const wick_state_tensor *tensor = &state->tensors[i];
+    if (tensor->kind != WICK_STATE_UNUSED && !has_rows(tensor, self->count)) return false;
+  }
+  return true;
+}
+
+static size_t chunked_within(const wick_cache *self, size_t count) {
+  return count < self->chunked ? count - count % self->network->prefill.most_tokens : self->chunked;
+}
+
 size_t wick_cache_reusable(const wick_cache *self, const int32_t *tokens, size_t count) {
   if (!self->network->has_cache) return 0;
   size_t common = 0;
   while (common < count && common < self->count && tokens[common] == self->tokens[common]) common++;
-  const wick_state_list *state = &self->network->state;
-  for (size_t i = 0; common < self->count && i < state->count; i++) {
-    const wick_state_tensor *tensor = &state->tensors[i];
-    if (tensor->kind != WICK_STATE_UNUSED && !has_rows(tensor, self->count)) return 0;
-  }
-  return common;
+  if (!can_rewind(self)) return common == self->count ? common : 0;
+  return self->is_repeatable ? chunked_within(self, common) : common;
 }
 
 void wick_cache_clear(wick_cache *self) {
   wick_session_reset(self->network->session);
-  self->count = self->ahead = 0;
+  self->count = self->ahead = self->chunked = 0;
 }
 
 // A model would mask the rows that are dropped, but a NaN there could pass through a weight of 0.
@@ -53,6 +62,7 @@ void wick_cache_keep(wick_cache *self, size_t count) {
   for (size_t i = 0; count < written && i < state->count; i++) {
     if (state->tensors[i].kind == WICK_STATE_ROWS) clear_rows(&state->tensors[i], count, written);
   }
+  self->chunked = chunked_within(self, count);
   self->count = count;
   self->ahead = 0;
 }
@@ -65,6 +75,8 @@ wick_status wick_cache_extend(wick_cache *self, const int32_t *tokens, size_t co
   wick_status status = wick_network_run(self->network, tokens, count, &self->count, logits, error);
   if (status == WICK_OK) {
     memmove(self->tokens + start, tokens + start, (self->count - start) * sizeof *tokens);
+    if (start == self->chunked && self->count - start == self->network->prefill.most_tokens)
+      self->chunked = self->count;
   } else {
     wick_cache_clear(self);
   }

@@ -9,6 +9,10 @@ typedef struct wick_cache {
   int32_t *tokens;  // room for the context
   size_t count;
   size_t ahead;  // so many more rows hold guesses, which any change of the cache drops
+  // A row's last bits depend on which tokens ran with it. So many rows come from whole chunks, as
+  // they would for any longer prompt that runs from its start.
+  size_t chunked;
+  bool is_repeatable;  // only those are reused
 } wick_cache;
 
 bool wick_cache_init(wick_cache *cache, wick_network *network, wick_arena *arena);

@@ -128,9 +128,9 @@ TEST(no_damage_reaches_outside_the_state) {
 TEST(the_llm_options_of_an_earlier_release_work_and_unknown_flags_do_not) {
   talk self = open_talk(toys, NULL);
   wick_llm *llm = NULL;
-  wick_llm_options options = {.size = sizeof options, .flags = 2};
+  wick_llm_options options = {.size = sizeof options, .flags = 4};
   assert_fails(wick_llm_open_with(self.model, NULL, NULL, &options, &llm, &error), WICK_UNSUPPORTED,
-               "flags 0x2");
+               "flags 0x4");
   options.size = offsetof(wick_llm_options, flags);
   assert_ok(wick_llm_open_with(self.model, NULL, NULL, &options, &llm, &error));
   wick_llm_close(llm);

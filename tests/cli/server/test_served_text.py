@@ -159,18 +159,37 @@ def test_conversations_keep_their_caches():
     def turn(messages):
         reply = server.chat(messages)
         messages += [reply.choices[0].message.model_dump(), *says(echoed("More"))]
-        return reply.usage
+        return reply.usage.prompt_tokens_details.cached_tokens
 
     with Server(toy_models.path("parrot"), "--parallel", 3) as server:
-        chats = [says(echoed(text)) for text in ("Ann", "Bob", "Cy")]
-        first = [turn(chat) for chat in chats]
-        second = [turn(chat) for chat in chats[::-1]]
-        assert [usage.prompt_tokens_details.cached_tokens for usage in first] == [0, 0, 0]
-        for before, after in zip(first[::-1], second, strict=True):
-            assert after.prompt_tokens_details.cached_tokens >= before.total_tokens - 1
+        chats = [says(text * 100) for text in ("Ann", "Bob", "Cyd")]
+        assert [turn(chat) for chat in chats] == [0, 0, 0]
+        assert [turn(chat) for chat in chats[::-1]] == [256, 256, 256]  # two chunks
         system = [{"role": "system", "content": "Be brief. " * 20}]
         turn(system + says(echoed("One")))
-        assert turn(system + says(echoed("Two"))).prompt_tokens_details.cached_tokens > 200
+        assert turn(system + says(echoed("Two"))) == 128
+
+
+def test_a_cached_prefix_changes_no_bit():
+    """Rounding differs with how a prompt is cut, and 8-bit activations magnify that."""
+    from bench.llm import export
+
+    def answer(server, prompt):
+        reply = server.complete(prompt, max_tokens=6, logprobs=1)
+        return reply.choices[0], reply.usage.prompt_tokens_details.cached_tokens
+
+    story = " ".join(f"On day {day} the keeper lit the lamp." for day in range(1, 14))
+    prompts = [story + " Then", story + " But one night", "On day 1 the keeper slept", story]
+    flags = "--tokenizer", export.source_folder(), "--name", "model", "--parallel", 1
+    with Server(export.export("8da4w"), *flags) as server:
+        alone = []
+        for prompt in prompts:
+            server.complete("Forget", max_tokens=1)
+            alone.append(answer(server, prompt))
+        assert [cached for _, cached in alone] == [0] * 4
+        again = [answer(server, prompt) for prompt in prompts]
+    assert [cached for _, cached in again] == [128, 128, 0, 0]
+    assert [choice for choice, _ in again] == [choice for choice, _ in alone]
 
 
 def test_messages_reach_the_template_as_it_wants_them(parrot):
