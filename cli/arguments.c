@@ -172,7 +172,7 @@ static const struct flag {
     [ATOL] = {CHECK_FLAGS, "atol", "X", "and by X more (default: 0.01)"},
     [TEXT] = {CALL_FLAGS, "text", "TEXT", "give a text model its ids and mask; twice for a pair"},
     [TRUNCATE] = {CALL_FLAGS, "truncate", NULL, "cut a text that is too long for the model"},
-    [TEXT_INPUTS] = {CALL_FLAGS, "text-inputs", "LIST",
+    [TEXT_INPUTS] = {CALL_FLAGS | SERVE_FLAGS, "text-inputs", "LIST",
                      "their order, as in ids,types,mask (default: found by trying)"},
     [TOKENIZER] = {TEXT_FLAGS | CALL_FLAGS | SPEECH_FLAGS | SERVE_FLAGS, "tokenizer", "FILE",
                    "or its folder (default: the model's folder)"},

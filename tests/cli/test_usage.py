@@ -122,6 +122,7 @@ def test_a_build_without_libraries_names_them(cli, build_folder, examples, digit
 
     assert "install libpng-dev" in cli.refuses("run", *digits)
     assert "install libjpeg-dev" in cli.refuses("run", digits[0], "a.jpg")
+    assert "libmicrohttpd-dev" in cli.refuses("serve", digits[0])
     assert "install libjansson-dev" in cli.refuses("bench", digits[0], "--json")
     (cli.folder / "a.wav").write_bytes(b"RIFF\0\0\0\0WAVE")
     (cli.folder / "a.npz").write_bytes(b"PK\5\6" + bytes(18))
