@@ -11,12 +11,14 @@ function(wick_publish library name)
   endif()
 endfunction()
 
-# The file finds the prefix from its own place, so that an installation can be moved.
+# The file finds the prefix from its own place, so that an installation can be moved. Further
+# arguments are linker flags for a static link.
 function(wick_publish_pkg_config name library description private_requires)
   if(SKBUILD)
     return()
   endif()
   set(folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+  string(JOIN " " private_libraries ${ARGN} -lm -pthread)
   file(RELATIVE_PATH to_headers ${folder} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   configure_file(${PROJECT_SOURCE_DIR}/cmake/wick.pc.in ${PROJECT_BINARY_DIR}/${name}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

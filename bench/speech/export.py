@@ -25,7 +25,7 @@ def install(name: str, pins: Path) -> Path:
 
 
 def export_example(example: str, model: str | Path, *flags: str) -> Path:
-    """Runs an example's export.py. Returns model.pte, in a folder with its tokenizer and configs."""
+    """Runs an example's export.py. Returns model.pte, beside its tokenizer and configs."""
     packages, script = install("optimum", OPTIMUM_PINS), ROOT / "examples" / example / "export.py"
     key = recipe_hash(str(model), script.read_text(), packages.name, *flags)
 

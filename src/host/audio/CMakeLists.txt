@@ -19,4 +19,5 @@ target_compile_definitions(wick_host PUBLIC WICK_HAS_AUDIO)
 target_include_directories(wick_host SYSTEM PUBLIC ${WICK_SNDFILE_INCLUDE} ${WICK_SAMPLERATE_INCLUDE})
 target_link_libraries(wick_host PUBLIC ${libraries})
 set(audio_libraries ${libraries} PARENT_SCOPE)
-set(audio_packages " sndfile samplerate" PARENT_SCOPE)
+# libsndfile's own pkg-config file names codecs that its Debian package does not install.
+set(audio_flags -lsndfile -lsamplerate PARENT_SCOPE)
