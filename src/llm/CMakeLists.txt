@@ -33,4 +33,4 @@ set_target_properties(wick_llm_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVE
 wick_publish(wick_llm_static llm)
 wick_publish(wick_llm_shared llm_shared)
 wick_publish_pkg_config(wick-llm wick_llm "Wick, with text generation and speech to text"
-  "jansson libpcre2-8 libutf8proc" ${audio_flags})
+  "jansson libpcre2-8 libutf8proc${wick_image_packages}" ${audio_flags})
