@@ -40,7 +40,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m bench", description=__doc__)
     add = parser.add_argument
     sets = (
-        "core, held-out, int8, int8-held-out, llm, speech, llm-accuracy, half, survey and "
+        "core, held-out, int8, int8-held-out, llm, speech, server, llm-accuracy, half, survey and "
         "survey-held-out"
     )
     add(
@@ -123,7 +123,7 @@ def main() -> int:
     found = []
     if options.steps and not all(name in catalog.SETS for name in names):
         parser.error("--steps takes only the survey's sets, fields and models")
-    own_sets = ("llm", "llm-accuracy", "speech", *catalog.SETS, *half.SETS)
+    own_sets = ("llm", "llm-accuracy", "speech", "server", *catalog.SETS, *half.SETS)
     if others := [name for name in names if name not in own_sets]:
         found.append(time_models(others, options, parser))
     surveyed = list(dict.fromkeys(each for name in names for each in catalog.SETS.get(name, [])))
@@ -138,14 +138,18 @@ def main() -> int:
             found.append(half.compare(halved, options.threads, options.rounds, options.avx2))
         if "llm" in names:
             from bench.llm import half as llm_half
-            from bench.llm import speculation, speed
+            from bench.llm import schema_mask, speculation, speed
 
-            for part in speed, llm_half, speculation:
+            for part in speed, llm_half, speculation, schema_mask:
                 found.append(part.compare(options.threads[0], options.rounds))
         if "speech" in names:
             from bench.speech import speed as speech_speed
 
             found.append(speech_speed.compare(options.threads[0], options.rounds))
+        if "server" in names:
+            from bench.server import speed as server_speed
+
+            found.append(server_speed.compare(options.threads[0], options.rounds))
         if "llm-accuracy" in names:
             from bench.llm import accuracy
 

@@ -7,9 +7,11 @@ model = wick.load("model.pte")
 from wick import _core
 from wick._call import call
 from wick._compare import Difference, compare
+from wick._control import Logprob
 from wick._core import Error
 from wick._llm import LLM, Answer
 from wick._model import Method, Model, load
+from wick._session import Session
 from wick._speech import Segment, Transcriber, Transcript, read_audio
 from wick._tokenizer import Batch, Tokenizer
 from wick._values import TensorInfo
@@ -20,9 +22,11 @@ __all__ = [
     "Batch",
     "Difference",
     "Error",
+    "Logprob",
     "Method",
     "Model",
     "Segment",
+    "Session",
     "TensorInfo",
     "Tokenizer",
     "Transcriber",

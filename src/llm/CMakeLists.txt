@@ -28,9 +28,15 @@ foreach(library wick_llm_static wick_llm_shared)
   target_compile_definitions(${library} INTERFACE $<BUILD_INTERFACE:WICK_HAS_LLM>)
   target_link_libraries(${library} PRIVATE ${text_libraries} ${audio_libraries} Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
+# A static link leaves out the decoders of a chat's files unless it asks for this (media/files.c).
+set(keep_decoders -Wl,-u,wick_llm_chat_parts)
+if(APPLE)
+  set(keep_decoders -Wl,-u,_wick_llm_chat_parts)
+endif()
+target_link_options(wick_llm_static INTERFACE ${keep_decoders})
 set_target_properties(wick_llm_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 wick_publish(wick_llm_static llm)
 wick_publish(wick_llm_shared llm_shared)
 wick_publish_pkg_config(wick-llm wick_llm "Wick, with text generation and speech to text"
-  "jansson libpcre2-8 libutf8proc${wick_image_packages}" ${audio_flags})
+  "jansson libpcre2-8 libutf8proc${wick_image_packages}" ${keep_decoders} ${audio_flags})

@@ -63,6 +63,10 @@ size_t wick_prompt_common(const wick_llm *llm, wick_prompt prompt);
 void wick_answer_begin(wick_llm *llm, wick_prompt prompt, const wick_answer_options *options,
                        bool is_chat, int32_t end_of_turn);
 
+// As wick_llm_chat_json, for a list that is parsed already, and which this may change.
+wick_status wick_chat_begin(wick_llm *llm, json_t *messages, const wick_answer_options *options,
+                            wick_error *error);
+
 // Ends the answer under way, if there is one, without the text that it holds back.
 void wick_answer_abandon(wick_llm *llm);
 

@@ -106,10 +106,18 @@ def test_fetch_content(user, source, tmp_path, language):
     assert_first_runs(user, top / "build/app/first")
 
 
-@pytest.mark.parametrize("flags", ["--libs", "--libs --static"])
-def test_a_chat_links_by_pkg_config(user, prefix, tmp_path, flags):
-    link = f"$(pkg-config --cflags {flags} wick-llm)"
-    if "static" in flags:
+# The last is the manual's line, which needs none of the libraries for images and audio.
+@pytest.mark.parametrize(
+    ("flags", "more"),
+    [
+        ("--libs", ""),
+        ("--libs --static", ""),
+        ("--libs", " -ljansson -lpcre2-8 -lutf8proc -lm -pthread"),
+    ],
+)
+def test_a_chat_links_by_pkg_config(user, prefix, tmp_path, flags, more):
+    link = f"$(pkg-config --cflags {flags} wick-llm){more}"
+    if "static" in flags or more:
         link = f"$(echo {link} | sed s/-lwick_llm/-l:libwick_llm.a/)"
     places = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
     text = FIXTURES / "text"

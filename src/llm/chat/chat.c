@@ -376,10 +376,8 @@ wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
   return finish_turn(&self, status, error);
 }
 
-wick_status wick_llm_chat_parts(wick_llm *llm, const wick_part *parts, size_t count,
-                                const wick_answer_options *options, wick_error *error) {
-  next_turn self = {.llm = llm};
-  wick_status status = open_turn(&self, options, error);
-  if (status == WICK_OK) status = wick_parts_to_messages(parts, count, &self.added, error);
-  return finish_turn(&self, status, error);
+wick_status wick_chat_begin(wick_llm *llm, json_t *messages, const wick_answer_options *options,
+                            wick_error *error) {
+  next_turn self = {.llm = llm, .added = json_incref(messages)};
+  return finish_turn(&self, open_turn(&self, options, error), error);
 }

@@ -58,6 +58,18 @@ static wick_status list_attachment(wick_attachments *out, json_t *base64, size_t
   return WICK_OK;
 }
 
+// files.c replaces this wherever it is linked.
+__attribute__((weak)) wick_status wick_media_encode_file(const wick_media *self, wick_medium medium,
+                                                         wick_bytes file,
+                                                         wick_media_encoding *encoding,
+                                                         wick_error *error) {
+  (void)self, (void)medium, (void)file;
+  return WICK_FAIL(error, WICK_UNSUPPORTED,
+                   "%s: this program was linked without the decoders of images and audio; "
+                   "take its flags from pkg-config --static wick-llm",
+                   encoding->name);
+}
+
 static wick_status encode(const wick_media *self, wick_medium medium, const json_t *part,
                           wick_attachments *out, wick_error *error) {
   char name[40];
@@ -70,10 +82,8 @@ static wick_status encode(const wick_media *self, wick_medium medium, const json
   wick_status status = wick_part_decode(part, &file, error);
   if (status != WICK_OK) {
     wick_error_prefix(error, "%s", name);
-  } else if (medium == WICK_MEDIUM_IMAGE) {
-    status = wick_picture_encode(&self->picture, wick_buffer_bytes(&file), &encoding, error);
   } else {
-    status = wick_sound_encode(&self->sound, wick_buffer_bytes(&file), &encoding, error);
+    status = wick_media_encode_file(self, medium, wick_buffer_bytes(&file), &encoding, error);
   }
   if (status == WICK_OK) {
     frame(self, medium, &encoding, &text);

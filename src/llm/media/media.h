@@ -40,6 +40,9 @@ void wick_media_close(wick_media *media);
 
 bool wick_media_is_placeholder(const wick_media *media, int32_t token);
 
+wick_status wick_media_encode_file(const wick_media *media, wick_medium medium, wick_bytes file,
+                                   wick_media_encoding *encoding, wick_error *error);
+
 // What a conversation will hold after a turn. It starts zeroed.
 typedef struct wick_media_turn {
   wick_attachments attachments[WICK_MEDIUM_COUNT];

@@ -280,7 +280,7 @@ def test_the_command_gives_its_files_to_the_first_message(tmp_path, name, kind):
     (path := tmp_path / "file").write_bytes(
         encoded(picture(50, 40), "JPEG") if kind == "image" else wav(tone(1))
     )
-    letters = {letter: 30 for letter in range(97, 123)}
+    letters = dict.fromkeys(range(97, 123), 30)
     llm, options = open_llm(name), {"max_tokens": 12, "logit_bias": letters}
     content = [{"type": kind, "path": path}, {"type": "text", "text": "One"}]
     first = llm.chat([says("system", "Hi"), {"role": "user", "content": content}], **options).read()
