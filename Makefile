@@ -22,6 +22,7 @@ TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \
   coverage lint configure release
 $(TESTING): export CMAKE_C_COMPILER_LAUNCHER := ccache
+$(TESTING): export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 export CCACHE_DIR ?= $(abspath $(WICK_CACHE))/ccache
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true

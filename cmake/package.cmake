@@ -12,7 +12,7 @@ function(wick_publish library name)
 endfunction()
 
 # The file finds the prefix from its own place, so that an installation can be moved. Further
-# arguments are linker flags for a static link.
+# arguments are linker flags for a static link. The caller may set `public_requires` and `more_cflags`.
 function(wick_publish_pkg_config name library description private_requires)
   if(SKBUILD)
     return()

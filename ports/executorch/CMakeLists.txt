@@ -1,0 +1,41 @@
+# ExecuTorch's C++ API over Wick. It is left out where there is no C++ compiler.
+option(WICK_EXECUTORCH "Build ExecuTorch's C++ API if a C++ compiler is found" ON)
+if(NOT WICK_EXECUTORCH OR SKBUILD OR WICK_FUZZ)
+  return()
+endif()
+if(NOT CMAKE_CROSSCOMPILING)  # where the search would find the host's compiler
+  include(CheckLanguage)
+  check_language(CXX)
+endif()
+if(NOT CMAKE_CXX_COMPILER)
+  message(STATUS "Wick is built without ExecuTorch's C++ API, which needs a C++ compiler")
+  return()
+endif()
+enable_language(CXX)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+set(left_out)
+if(TARGET wick_llm_static)
+  set(core wick_llm_static)
+  set(core_package wick-llm)
+else()
+  set(core wick_static)
+  set(core_package wick)
+  list(FILTER sources EXCLUDE REGEX "/src/llm/[^/]*$")
+  set(left_out PATTERN llm EXCLUDE PATTERN pytorch EXCLUDE)
+endif()
+
+add_library(wick_executorch STATIC ${sources})
+set_target_properties(wick_executorch PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_link_libraries(wick_executorch PUBLIC ${core})
+# A folder of their own keeps the headers apart from an installed ExecuTorch's.
+set(headers ${CMAKE_INSTALL_INCLUDEDIR}/wick-executorch)
+target_include_directories(wick_executorch PRIVATE src
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${headers}>)
+target_compile_features(wick_executorch INTERFACE cxx_std_17)
+wick_publish(wick_executorch executorch)
+install(DIRECTORY include/ DESTINATION ${headers} ${left_out})
+
+set(public_requires ${core_package})
+set(more_cflags " -I\${includedir}/wick-executorch")
+wick_publish_pkg_config(wick-executorch wick_executorch "ExecuTorch's C++ API over Wick" "")

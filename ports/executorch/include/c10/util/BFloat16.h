@@ -1,0 +1,3 @@
+#pragma once
+
+#include <wick_executorch/float16.h>

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <cstddef>
+
+namespace executorch::runtime {
+constexpr size_t kTensorDimensionLimit = 16;
+}
