@@ -64,6 +64,7 @@ typedef struct arguments {
   bool stops_at_nan, streams;
 
   const char *against, *page;
+  const char *cpu;  // no flag sets it: the cap of the load that `wick diff` compares with
   double tolerance;
 
   wick_embed_target target;

@@ -74,3 +74,20 @@ void wick_py_release_inputs(wick_py_inputs *inputs) {
   PyMem_Free(inputs->held);
   PyMem_Free(inputs->values);
 }
+
+bool wick_py_read_run(PyObject *args, wick_py_run *run) {
+  PyObject *inputs = NULL, *seed = Py_None, *buffers = NULL;
+  *run = (wick_py_run){.cancel = Py_None};
+  if (!PyArg_ParseTuple(args, "sO!|OOO!", &run->method, &PyTuple_Type, &inputs, &seed, &run->cancel,
+                        &PyTuple_Type, &buffers))
+    return false;
+  run->has_seed = seed != Py_None;
+  if (run->has_seed) run->seed = PyLong_AsUnsignedLongLongMask(seed);
+  return !PyErr_Occurred() && wick_py_read_inputs(inputs, &run->inputs) &&
+         (!buffers || PyTuple_Size(buffers) == 0 || wick_py_read_inputs(buffers, &run->buffers));
+}
+
+void wick_py_release_run(wick_py_run *run) {
+  wick_py_release_inputs(&run->inputs);
+  wick_py_release_inputs(&run->buffers);
+}

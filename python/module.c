@@ -35,8 +35,8 @@ static PyObject *count_cpus(PyObject *module, PyObject *unused) {
 static PyObject *list_cpu_choices(PyObject *module, PyObject *unused) {
   (void)module, (void)unused;
   PyObject *list = PyList_New(0);
-  for (size_t i = 0; list && wick_tools_cpu_choice(i); i++) {
-    if (!wick_py_append(list, PyUnicode_FromString(wick_tools_cpu_choice(i)))) Py_CLEAR(list);
+  for (size_t i = 0; list && wick_cpu_choice(i); i++) {
+    if (!wick_py_append(list, PyUnicode_FromString(wick_cpu_choice(i)))) Py_CLEAR(list);
   }
   return list;
 }

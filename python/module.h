@@ -74,8 +74,26 @@ const wick_operator *const **wick_py_open_libraries(PyObject *paths);
 // A scalar as itself, and a tensor as (dtype, shape, strides in bytes).
 PyObject *wick_py_describe(const wick_value *value);
 
-// A list of the last run's outputs. Tensors are copied to what `allocate` makes of a description.
-PyObject *wick_py_outputs(const wick_session *session, PyObject *allocate);
+// A tensor is copied to what `allocate` makes of its description.
+PyObject *wick_py_copy(const wick_value *value, PyObject *allocate);
+
+// A list of copies of the last run's outputs, with None for each that went to one of `buffers`,
+// which may be NULL.
+PyObject *wick_py_outputs(const wick_session *session, PyObject *allocate,
+                          const wick_py_inputs *buffers);
+
+// The arguments of `run` in _core.pyi.
+typedef struct wick_py_run {
+  const char *method;
+  wick_py_inputs inputs, buffers;
+  bool has_seed;
+  uint64_t seed;
+  PyObject *cancel;
+} wick_py_run;
+
+// False with an exception set. Release it after a failure too.
+bool wick_py_read_run(PyObject *args, wick_py_run *run);
+void wick_py_release_run(wick_py_run *run);
 
 // Appends `item`, which may be NULL after a failure, and gives up the reference to it.
 static inline bool wick_py_append(PyObject *list, PyObject *item) {

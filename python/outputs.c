@@ -37,7 +37,7 @@ static bool fill_array(PyObject *array, const void *data) {
   return true;
 }
 
-static PyObject *copy_output(const wick_value *value, PyObject *allocate) {
+PyObject *wick_py_copy(const wick_value *value, PyObject *allocate) {
   PyObject *description = wick_py_describe(value);
   if (!description || value->kind != WICK_KIND_TENSOR) return description;
   PyObject *array = PyObject_CallObject(allocate, description);
@@ -46,12 +46,15 @@ static PyObject *copy_output(const wick_value *value, PyObject *allocate) {
   return array;
 }
 
-PyObject *wick_py_outputs(const wick_session *session, PyObject *allocate) {
+PyObject *wick_py_outputs(const wick_session *session, PyObject *allocate,
+                          const wick_py_inputs *buffers) {
   PyObject *outputs = PyList_New(0);
   for (size_t i = 0; outputs; i++) {
     const wick_value *value = wick_session_output(session, i);
     if (!value) break;
-    if (!wick_py_append(outputs, copy_output(value, allocate))) Py_CLEAR(outputs);
+    bool has_buffer = buffers && i < buffers->count && buffers->values[i].data;
+    if (!wick_py_append(outputs, has_buffer ? Py_NewRef(Py_None) : wick_py_copy(value, allocate)))
+      Py_CLEAR(outputs);
   }
   return outputs;
 }

@@ -1,5 +1,4 @@
 // A loaded model, and a session for each run that overlaps another.
-#include "devtools/profile.h"
 #include "host/attributes.h"
 #include "host/queries.h"
 #include "module.h"
@@ -151,62 +150,60 @@ static uint64_t take_seed(program *self) {
 }
 
 static void report_step(void *steps, const wick_step_info *step) {
+  PyGILState_STATE held = PyGILState_Ensure();
   if (!PyErr_Occurred()) wick_py_append(steps, PyUnicode_FromString(step->op));
+  PyGILState_Release(held);
 }
 
-static PyObject *list_steps(wick_session *session) {
-  wick_error error;
-  PyObject *steps = PyList_New(0);
-  if (steps) wick_py_succeeded(wick_tools_profile(session, 1, report_step, steps, &error), &error);
-  if (PyErr_Occurred()) Py_CLEAR(steps);
-  return steps;
-}
-
-static PyObject *run_values(program *self, const char *method, const wick_value *values,
-                            size_t count, PyObject *cancel, bool wants_steps) {
+static PyObject *run_values(program *self, const wick_py_run *run, PyObject *steps) {
+  if (run->has_seed) self->seed = run->seed;
   pooled_session *taken = take_session(self);
   if (!taken) return NULL;
   wick_session_seed(taken->session, take_seed(self));
+  wick_session_profile(taken->session, steps ? report_step : NULL, steps);
   wick_error error;
-  wick_py_watch_begin(&taken->watch, cancel);
-  wick_status status = wick_session_run(taken->session, method, values, count, NULL, 0, &error);
+  wick_py_watch_begin(&taken->watch, run->cancel);
+  wick_status status =
+      wick_session_run(taken->session, run->method, run->inputs.values, run->inputs.count,
+                       run->buffers.values, run->buffers.count, &error);
   PyObject *result = NULL;
-  if (wick_py_watch_end(&taken->watch, status, &error)) {
+  if (wick_py_watch_end(&taken->watch, status, &error) && !PyErr_Occurred())
     result =
-        wants_steps ? list_steps(taken->session) : wick_py_outputs(taken->session, self->allocate);
-  }
+        steps ? Py_NewRef(steps) : wick_py_outputs(taken->session, self->allocate, &run->buffers);
   return_session(self, taken);
   return result;
 }
 
-static PyObject *run_objects(program *self, PyObject *args, bool wants_steps) {
-  const char *method = NULL;
-  PyObject *objects = NULL, *seed = Py_None, *cancel = Py_None;
-  if (!PyArg_ParseTuple(args, "sO!|OO", &method, &PyTuple_Type, &objects, &seed, &cancel))
-    return NULL;
-  uint64_t new_seed = seed == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(seed);
-  if (PyErr_Occurred()) return NULL;
-  wick_py_inputs inputs;
-  bool is_read = wick_py_read_inputs(objects, &inputs);
-  if (is_read && seed != Py_None) self->seed = new_seed;
-  PyObject *result =
-      is_read ? run_values(self, method, inputs.values, inputs.count, cancel, wants_steps) : NULL;
-  wick_py_release_inputs(&inputs);
+static PyObject *run_objects(program *self, PyObject *args, PyObject *steps) {
+  wick_py_run run;
+  PyObject *result = wick_py_read_run(args, &run) ? run_values(self, &run, steps) : NULL;
+  wick_py_release_run(&run);
   return result;
 }
 
 static PyObject *program_run(PyObject *self, PyObject *args) {
-  return run_objects((program *)self, args, false);
+  return run_objects((program *)self, args, NULL);
 }
 
 static PyObject *program_steps(PyObject *self, PyObject *args) {
-  return run_objects((program *)self, args, true);
+  PyObject *steps = PyList_New(0);
+  PyObject *result = steps ? run_objects((program *)self, args, steps) : NULL;
+  Py_XDECREF(steps);
+  return result;
 }
 
 static PyObject *describe_values(const wick_value *values, size_t count) {
   PyObject *list = PyList_New(0);
   for (size_t i = 0; list && i < count; i++) {
     if (!wick_py_append(list, wick_py_describe(&values[i]))) Py_CLEAR(list);
+  }
+  return list;
+}
+
+static PyObject *list_names(const char *const *names, size_t count) {
+  PyObject *list = PyList_New(0);
+  for (size_t i = 0; list && i < count; i++) {
+    if (!wick_py_append(list, PyBytes_FromString(names[i]))) Py_CLEAR(list);
   }
   return list;
 }
@@ -218,8 +215,10 @@ static PyObject *program_methods(PyObject *self, PyObject *unused) {
     const wick_method *method = wick_model_method(((program *)self)->model, i);
     if (!method) break;
     PyObject *entry =
-        Py_BuildValue("yNN", method->name, describe_values(method->inputs, method->input_count),
-                      describe_values(method->outputs, method->output_count));
+        Py_BuildValue("yNNNz", method->name, describe_values(method->inputs, method->input_count),
+                      describe_values(method->outputs, method->output_count),
+                      list_names(method->state_names, method->state_count),
+                      method->refusal ? method->refusal->message : NULL);
     if (!wick_py_append(methods, entry)) Py_CLEAR(methods);
   }
   return methods;
@@ -227,12 +226,12 @@ static PyObject *program_methods(PyObject *self, PyObject *unused) {
 
 static PyObject *program_isa(PyObject *self, PyObject *unused) {
   (void)unused;
-  return PyUnicode_FromString(wick_host_isa(((program *)self)->model));
+  return PyUnicode_FromString(wick_model_cpu(((program *)self)->model));
 }
 
 static PyObject *program_has_state(PyObject *self, PyObject *unused) {
   (void)unused;
-  return PyBool_FromLong(wick_host_has_state(((program *)self)->model));
+  return PyBool_FromLong(wick_model_has_state(((program *)self)->model));
 }
 
 static PyObject *program_digest(PyObject *self, PyObject *args) {

@@ -42,31 +42,71 @@ static void session_dealloc(PyObject *object) {
   Py_TYPE(object)->tp_free(object);
 }
 
+// A session that is recorded takes no buffers.
 static bool run_values(session *self, const char *method, const wick_value *values, size_t count,
-                       PyObject *cancel) {
+                       const wick_py_inputs *buffers, PyObject *cancel) {
   wick_error error;
   wick_py_watch_begin(&self->watch, cancel);
-  wick_status status = self->record
-                           ? wick_etdump_run(self->record, method, values, count, &error)
-                           : wick_session_run(self->handle, method, values, count, NULL, 0, &error);
+  wick_status status = self->record ? wick_etdump_run(self->record, method, values, count, &error)
+                                    : wick_session_run(self->handle, method, values, count,
+                                                       buffers->values, buffers->count, &error);
   return wick_py_watch_end(&self->watch, status, &error);
 }
 
 static PyObject *session_run(PyObject *object, PyObject *args) {
   session *self = (session *)object;
-  const char *method = NULL;
-  PyObject *objects = NULL, *outputs = NULL, *seed = Py_None, *cancel = Py_None;
-  if (!PyArg_ParseTuple(args, "sO!|OO", &method, &PyTuple_Type, &objects, &seed, &cancel))
-    return NULL;
-  uint64_t new_seed = seed == Py_None ? 0 : PyLong_AsUnsignedLongLongMask(seed);
-  if (PyErr_Occurred()) return NULL;
-  if (seed != Py_None) wick_session_seed(self->handle, new_seed);
-  wick_py_inputs inputs;
-  if (wick_py_read_inputs(objects, &inputs) &&
-      run_values(self, method, inputs.values, inputs.count, cancel))
-    outputs = wick_py_outputs(self->handle, self->allocate);
-  wick_py_release_inputs(&inputs);
+  wick_py_run run;
+  PyObject *outputs = NULL;
+  if (wick_py_read_run(args, &run)) {
+    if (run.has_seed) wick_session_seed(self->handle, run.seed);
+    if (run_values(self, run.method, run.inputs.values, run.inputs.count, &run.buffers, run.cancel))
+      outputs = wick_py_outputs(self->handle, self->allocate, &run.buffers);
+  }
+  wick_py_release_run(&run);
   return outputs;
+}
+
+static PyObject *session_state(PyObject *object, PyObject *args) {
+  session *self = (session *)object;
+  const char *method = NULL, *name = NULL;
+  wick_value state;
+  wick_error error;
+  bool is_found =
+      PyArg_ParseTuple(args, "ss", &method, &name) &&
+      wick_py_succeeded(wick_session_state(self->handle, method, name, &state, &error), &error);
+  return is_found ? wick_py_copy(&state, self->allocate) : NULL;
+}
+
+static PyObject *session_set_state(PyObject *object, PyObject *args) {
+  const char *method = NULL, *name = NULL;
+  PyObject *given = NULL;
+  if (!PyArg_ParseTuple(args, "ssO", &method, &name, &given)) return NULL;
+  wick_py_input input = {.copy = NULL};
+  wick_value value = {.kind = WICK_KIND_TENSOR};
+  wick_error error;
+  bool is_set = wick_py_read_input(given, 0, &input, &value) &&
+                wick_py_succeeded(wick_session_set_state(((session *)object)->handle, method, name,
+                                                         &value, &error),
+                                  &error);
+  wick_py_release_input(&input);
+  return is_set ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *session_dynamic_sizes(PyObject *object, PyObject *args) {
+  const char *method = NULL;
+  Py_ssize_t inputs = 0, outputs = 0;
+  if (!PyArg_ParseTuple(args, "snn", &method, &inputs, &outputs)) return NULL;
+  uint32_t *axes = PyMem_Calloc((size_t)(inputs + outputs), sizeof *axes);
+  if (!axes) return PyErr_NoMemory();
+  wick_error error;
+  wick_status status =
+      wick_session_dynamic_sizes(((session *)object)->handle, method, axes, axes + inputs, &error);
+  PyObject *list = wick_py_succeeded(status, &error) ? PyList_New(0) : NULL;
+  for (Py_ssize_t i = 0; list && i < inputs + outputs; i++) {
+    if (!wick_py_append(list, PyLong_FromUnsignedLong(axes[i]))) Py_CLEAR(list);
+  }
+  PyMem_Free(axes);
+  return list;
 }
 
 static PyObject *session_hold(PyObject *object, PyObject *args) {
@@ -95,7 +135,8 @@ static PyObject *session_reset(PyObject *object, PyObject *unused) {
 static bool pass_case(session *self, const wick_test_case *test, wick_tolerance tolerance) {
   wick_case_result result;
   wick_error error;
-  return run_values(self, test->method, test->inputs, test->input_count, Py_None) &&
+  return run_values(self, test->method, test->inputs, test->input_count, &(wick_py_inputs){0},
+                    Py_None) &&
          wick_py_succeeded(wick_case_verify(test, self->handle, tolerance, &result, &error),
                            &error);
 }
@@ -114,7 +155,7 @@ static PyObject *session_verify(PyObject *object, PyObject *args) {
     const wick_test_case *test = wick_bundle_find(&bundle, method, (size_t)index);
     if (!test) PyErr_Format(wick_py_error, "the bundle has no case %zd for %s", index, method);
     if (test && pass_case(self, test, tolerance))
-      outputs = wick_py_outputs(self->handle, self->allocate);
+      outputs = wick_py_outputs(self->handle, self->allocate, NULL);
   }
   wick_bundle_close(&bundle);
   return outputs;
@@ -200,6 +241,9 @@ static PyObject *session_etdump(PyObject *object, PyObject *unused) {
 static PyMethodDef session_functions[] = {
     {"run", session_run, METH_VARARGS, NULL},
     {"hold", session_hold, METH_VARARGS, NULL},
+    {"state", session_state, METH_VARARGS, NULL},
+    {"set_state", session_set_state, METH_VARARGS, NULL},
+    {"dynamic_sizes", session_dynamic_sizes, METH_VARARGS, NULL},
     {"reset", session_reset, METH_NOARGS, NULL},
     {"verify", session_verify, METH_VARARGS, NULL},
     {"attribute", session_attribute, METH_VARARGS, NULL},

@@ -74,9 +74,9 @@ static double percentile(const measurements *times, double percent) {
 }
 
 static bool print_as_text(const runner *model, const measurements *times, const arguments *given) {
-  size_t threads = wick_host_threads(model->session);
+  size_t threads = wick_session_threads(model->session);
   print_line("%s: %s on %zu thread%s, %s, %s inputs", given->model, given->method, threads,
-             plural(threads), wick_host_isa(model->model),
+             plural(threads), wick_model_cpu(model->model),
              model->has_made_up_inputs ? "made-up" : "given");
   print_line("load          %.4f ms", model->load_ms);
   print_line("first result  %.4f ms", times->first_result_ms);
@@ -97,8 +97,8 @@ static bool print_as_json(const runner *model, const measurements *times, const 
   } fields[] = {
       {"model", sanitized_json_string(given->model)},
       {"method", sanitized_json_string(given->method)},
-      {"threads", json_integer((json_int_t)wick_host_threads(model->session))},
-      {"isa", json_string(wick_host_isa(model->model))},
+      {"threads", json_integer((json_int_t)wick_session_threads(model->session))},
+      {"isa", json_string(wick_model_cpu(model->model))},
       {"optimized", json_boolean(!given->skips_passes)},
       {"precision", json_string(given->is_half_precision ? "half" : "exact")},
       {"made_up_inputs", json_boolean(model->has_made_up_inputs)},

@@ -121,9 +121,10 @@ static bool check(const arguments *given) {
 #endif
   runner model;
   wick_error error;
-  bool is_done = runner_try_load(given, &model, &error) == WICK_OK
-                     ? run_cases(&model, given, &results)
-                     : explain_refusal(error.message, given, &results);
+  const wick_error *refusal =
+      runner_try_load(given, &model, &error) == WICK_OK ? runner_refusal(model.model) : &error;
+  bool is_done = refusal ? explain_refusal(refusal->message, given, &results)
+                         : run_cases(&model, given, &results);
   runner_close(&model);
 #ifdef WICK_HAS_JSON
   json_decref(results.json_cases);

@@ -146,7 +146,7 @@ static description describe_run(const runner *model, const arguments *given) {
   const char *way = given->skips_passes        ? "as exported"
                     : given->is_half_precision ? "in half precision"
                                                : "optimised";
-  snprintf(out.text, sizeof out.text, "%s on %s", way, wick_host_isa(model->model));
+  snprintf(out.text, sizeof out.text, "%s on %s", way, wick_model_cpu(model->model));
   return out;
 }
 
@@ -200,17 +200,20 @@ static bool have_same_files(const wick_model *a, const wick_model *b) {
   return true;
 }
 
-// The library reads WICK_CPU at each load.
 static bool open_reference(arguments *flags, const runner *first, runner *out) {
   bool as_exported = strcmp(flags->against, "exported") == 0;
   REQUIRE(!as_exported || !flags->skips_passes,
           "with --no-optimize both runs would be as exported; give --against an instruction set");
   flags->skips_passes |= as_exported;
-  if (!as_exported) setenv("WICK_CPU", flags->against, 1);
+  if (!as_exported) flags->cpu = flags->against;
   if (!runner_load(flags, out)) return false;
   REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
           flags->model);
   out->method = runner_find_method(out->model, flags->method);
+  if (!out->method) {
+    runner_report_wrong_call(flags, out->session);
+    return false;
+  }
   out->inputs = first->inputs;
   out->has_made_up_inputs = first->has_made_up_inputs;
   return true;

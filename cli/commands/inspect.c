@@ -78,7 +78,9 @@ static void print_as_text(const inspection *self) {
              summary->method_count, plural(summary->method_count));
   for (size_t i = 0; i < summary->method_count; i++) print_method(self, i);
   print_sizes(self);
-  if (self->refusal) print_line("Wick cannot run this file: %s", self->refusal);
+  if (self->refusal)
+    print_line("Wick cannot run %sthis file: %s", summary->method_count > 1 ? "all of " : "",
+               self->refusal);
 }
 
 static void add_to_part(inspection *self, const char *name, const char *suffix, uint64_t bytes) {
@@ -118,6 +120,8 @@ static bool find_plans(inspection *self, wick_error *error) {
   if (!self->refusal &&
       wick_plan_report_open(&source, &options, &self->optimized, error) != WICK_OK)
     self->refusal = error->message;
+  const wick_error *refusal = self->refusal ? NULL : runner_refusal(self->optimized.model);
+  if (refusal) self->refusal = refusal->message;
   options.flags |= WICK_NO_OPTIMIZE;
   if (!self->refusal && self->given->page &&
       wick_plan_report_open(&source, &options, &self->exported, error) != WICK_OK)

@@ -49,6 +49,9 @@ static bool compile(const arguments *given) {
   wick_model *model = NULL;
   wick_status status = wick_pipeline_load(given->pipeline, &(wick_source){.path = given->model},
                                           &options, &model, &error);
+  const wick_error *refusal = runner_refusal(model);
+  if (refusal && (!given->has_method || !runner_find_method(model, given->method)))
+    error = *refusal, status = refusal->status;
   wick_model_close(model);
   return succeeded(status, &error);
 }

@@ -6,8 +6,9 @@
 #include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
+#include "commands/step_times.h"
 #include "devtools/etdump.h"
-#include "devtools/profile.h"
+#include "devtools/roofline.h"
 #include "host/queries.h"
 #include "io/save.h"
 #include "report/describe.h"
@@ -24,13 +25,6 @@ typedef struct profile {
   wick_roofline limits;
 } profile;
 
-static void keep_step(void *context, const wick_step_info *step) {
-  profile *self = context;
-  self->steps = grow_list(self->steps, self->step_count, sizeof *step);
-  self->steps[self->step_count++] = *step;
-  self->nanoseconds += step->nanoseconds;
-}
-
 static bool measure(profile *self, size_t asked_runs) {
   wick_session *session = self->model->session;
   wick_error error;
@@ -41,8 +35,9 @@ static bool measure(profile *self, size_t asked_runs) {
   self->runs = asked_runs
                    ? asked_runs
                    : (size_t)fmax(LEAST_RUNS, fmin(MOST_RUNS, BUDGET_MS / (now_ms() - start)));
-  return succeeded(wick_tools_profile(session, self->runs, keep_step, self, &error), &error) &&
-         succeeded(wick_tools_roofline(session, &self->limits, &error), &error);
+  if (!time_steps(self->model, self->runs, &self->steps, &self->step_count)) return false;
+  for (size_t i = 0; i < self->step_count; i++) self->nanoseconds += self->steps[i].nanoseconds;
+  return succeeded(wick_tools_roofline(session, &self->limits, &error), &error);
 }
 
 // A step that reads integers multiplies them.
@@ -66,9 +61,9 @@ static double share_of_limit(const profile *self, const wick_step_info *step) {
 }
 
 static bool print_as_text(const profile *self, const arguments *given) {
-  size_t threads = wick_host_threads(self->model->session);
+  size_t threads = wick_session_threads(self->model->session);
   print_line("%s: %s on %zu thread%s, %s; medians of %zu run%s", given->model, given->method,
-             threads, plural(threads), wick_host_isa(self->model->model), self->runs,
+             threads, plural(threads), wick_model_cpu(self->model->model), self->runs,
              plural(self->runs));
   print_line("limits: %.1f G multiply-adds/s (%.1f in int8), %.1f GB/s from main memory",
              self->limits.multiplies, self->limits.integer_multiplies, self->limits.bytes);
@@ -107,8 +102,8 @@ static bool print_as_json(const profile *self, const arguments *given) {
   return print_json(
       json_pack("{so so sI ss sI sf sf sf sf so}", "model", sanitized_json_string(given->model),
                 "method", sanitized_json_string(given->method), "threads",
-                (json_int_t)wick_host_threads(self->model->session), "isa",
-                wick_host_isa(self->model->model), "runs", (json_int_t)self->runs, "total_ms",
+                (json_int_t)wick_session_threads(self->model->session), "isa",
+                wick_model_cpu(self->model->model), "runs", (json_int_t)self->runs, "total_ms",
                 self->nanoseconds / 1e6, "multiply_adds_per_second", self->limits.multiplies * 1e9,
                 "int8_multiply_adds_per_second", self->limits.integer_multiplies * 1e9,
                 "bytes_per_second", self->limits.bytes * 1e9, "steps", steps));

@@ -22,6 +22,7 @@ wick_options runner_options(const arguments *given) {
                                  (given->maps_files ? WICK_MMAP : 0) |
                                  (given->is_half_precision ? WICK_HALF_PRECISION : 0),
                         .op_lists = given->op_lists,
+                        .cpu = given->cpu,
                         .memory_limit = (size_t)given->memory_limit_mib << 20};
 }
 
@@ -47,8 +48,17 @@ bool runner_load(const arguments *given, runner *self) {
 const wick_method *runner_find_method(const wick_model *model, const char *name) {
   for (size_t i = 0;; i++) {
     const wick_method *method = wick_model_method(model, i);
-    if (!method || strcmp(method->name, name) == 0) return method;
+    if (!method || strcmp(method->name, name) == 0)
+      return method && !method->refusal ? method : NULL;
   }
+}
+
+const wick_error *runner_refusal(const wick_model *model) {
+  const wick_method *method = NULL;
+  for (size_t i = 0; (method = wick_model_method(model, i)); i++) {
+    if (method->refusal) return method->refusal;
+  }
+  return NULL;
 }
 
 void runner_report_wrong_call(const arguments *given, wick_session *session) {

@@ -33,8 +33,11 @@ bool runner_run(const runner *self);
 bool runner_watch(const runner *self, wick_result_watcher *watcher, void *context);
 void runner_close(runner *self);
 
-// NULL if there is none of that name.
+// NULL if there is none of that name that can run.
 const wick_method *runner_find_method(const wick_model *model, const char *name);
+
+// That of the first method that cannot run, or NULL.
+const wick_error *runner_refusal(const wick_model *model);
 
 // Has the core refuse a wrong method or input count, so that it is worded in one place.
 void runner_report_wrong_call(const arguments *given, wick_session *session);

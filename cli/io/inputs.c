@@ -77,8 +77,7 @@ bool inputs_read_one(inputs *self, const char *text, input_shape *input, const a
   if (wanted->kind != WICK_KIND_TENSOR) {
     self->values[index].kind = wanted->kind;
     REQUIRE(parse_scalar(text, &self->values[index]), "input %zu is \"%s\", but %s needs %s", index,
-            text, wick_model_method(input->model, input->method)->name,
-            describe_value(wanted).text);
+            text, input->method->name, describe_value(wanted).text);
     return true;
   }
   file_contents file;

@@ -2,7 +2,7 @@
 #ifndef WICK_CLI_DESCRIBE_H
 #define WICK_CLI_DESCRIBE_H
 
-#include "devtools/step_info.h"
+#include "wick/wick.h"
 
 typedef struct description {
   char text[512];

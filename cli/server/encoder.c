@@ -18,7 +18,7 @@
 enum { MAX_WIDTH = 8192 };
 
 bool encoder_accepts(const wick_model *model, const wick_method *method) {
-  if (wick_host_has_state(model) || !text_method_fits(method) || method->output_count == 0)
+  if (wick_model_has_state(model) || !text_method_fits(method) || method->output_count == 0)
     return false;
   const wick_value *ids = method->inputs, *out = method->outputs;
   if (out->kind != WICK_KIND_TENSOR || !dtype_is_float(out->dtype) ||
@@ -74,7 +74,7 @@ static bool find_pooling(const arguments *given, pooling *out) {
 bool encoder_open(const arguments *given, input_shape first, const wick_tokenizer *tokenizer,
                   encoder *self) {
   enum { TRIAL_LENGTH = 16 };
-  const wick_method *method = wick_model_method(first.model, first.method);
+  const wick_method *method = first.method;
   const wick_value *out = method->outputs;
   *self = (encoder){.method = method,
                     .shape = text_shape_find(&first),

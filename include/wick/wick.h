@@ -31,6 +31,9 @@ extern "C" {
 #define WICK_API
 #endif
 
+// The WICK_VERSION that the library was built with.
+WICK_API const char *wick_version(void);
+
 typedef int32_t wick_status;
 enum {
   WICK_OK = 0,
@@ -181,13 +184,20 @@ typedef struct wick_options {
   // thread that called Wick, before each step and some 20 times a second within a long one.
   int (*should_cancel)(void *cancel_context);
   void *cancel_context;
+  // For loading, or for opening a caller: caps the instruction set. It is "scalar", then "avx2",
+  // "avxvnni" or "avx512" on x86, and "neon", "dotprod" or "i8mm" on Arm. NULL takes the cap from
+  // the environment variable WICK_CPU, if that is set.
+  const char *cpu;
 } wick_options;
+
+// The values of `cpu` that select different kernels on this CPU, plainest first. Then NULL.
+WICK_API const char *wick_cpu_choice(size_t index);
 
 typedef struct wick_model wick_model;
 
 // Checks the file, and compiles all its methods for this CPU. On failure `*model` is NULL.
-// The environment variable WICK_CPU caps the instruction set: scalar, then avx2, avxvnni or avx512
-// on x86, and neon, dotprod or i8mm on Arm.
+// A method that Wick cannot run gets a `refusal`. The load fails with the first of those if no
+// method that computes anything is left.
 WICK_API wick_status wick_model_load(const wick_source *source, const wick_options *options,
                                      wick_model **model, wick_error *error);
 
@@ -209,10 +219,25 @@ typedef struct wick_method {
   const wick_value *inputs;
   size_t output_count;
   const wick_value *outputs;
+  // For each input and output: 1 if it is a tensor that may be smaller than its bound.
+  const uint8_t *dynamic_inputs, *dynamic_outputs;
+  // The mutable buffers that the file names, as it does with emit_mutable_buffer_names=True.
+  size_t state_count;
+  const char *const *state_names;
+  // For each delegate, the back end that it was lowered to, such as "XnnpackBackend".
+  size_t backend_count;
+  const char *const *backends;
+  const wick_error *refusal;  // what a run of it fails with, or NULL if Wick can run it
 } wick_method;
 
 // The methods in file order, then NULL. They live as long as the model.
 WICK_API const wick_method *wick_model_method(const wick_model *model, size_t index);
+
+// The instruction set that the model's float kernels use, such as "avx2".
+WICK_API const char *wick_model_cpu(const wick_model *model);
+
+// Nonzero if a session's runs depend on those before.
+WICK_API int wick_model_has_state(const wick_model *model);
 
 typedef struct wick_session wick_session;
 
@@ -228,13 +253,37 @@ WICK_API void wick_session_close(wick_session *session);
 // session has its own, which last from run to run. NULL is ignored.
 WICK_API void wick_session_reset(wick_session *session);
 
+// Gives the mutable buffer of `method` that has this name. Its elements are the session's own: they
+// are read-only, change with each run, and live until its close. With WICK_HALF_PRECISION a KV
+// cache may have a narrower dtype than in the file.
+WICK_API wick_status wick_session_state(wick_session *session, const char *method, const char *name,
+                                        wick_value *state, wick_error *error);
+
+// Copies `value` into that buffer. It has the dtype and shape that wick_session_state gives.
+WICK_API wick_status wick_session_set_state(wick_session *session, const char *method,
+                                            const char *name, const wick_value *value,
+                                            wick_error *error);
+
+// For each input and output of `method`, sets bit d of its entry if size d is dynamic. Either list
+// may be NULL. A file marks only whole tensors, so smaller sizes are tried on the operators' shape
+// rules, at the cost of planning a run for each. A size that they cannot settle counts as dynamic.
+WICK_API wick_status wick_session_dynamic_sizes(wick_session *session, const char *method,
+                                                uint32_t *inputs, uint32_t *outputs,
+                                                wick_error *error);
+
+// How many threads a run uses, the calling one included.
+WICK_API size_t wick_session_threads(const wick_session *session);
+
 // Restarts the numbers that random operators draw. A new session has seed 0.
 WICK_API void wick_session_seed(wick_session *session, uint64_t seed);
 
 // Runs `method`, or "forward" if that is NULL. A run with the shapes of the one before allocates
 // nothing. The session stays usable after a failure.
 //
-// Inputs are only read, and only during the call. They may not lie in this session's own outputs.
+// Inputs are only read, and only during the call. They may be the outputs of the session's last
+// run, of any method, and are then not copied: the session takes a second workspace, beyond what
+// wick_model_measure gives, and runs in the one that they do not lie in. Their elements then stay
+// as they are, for later runs too, until another run's outputs are given as inputs.
 //
 // To receive outputs in your own buffers, pass `buffer_count` values in `buffers`: entry i has
 // output i's dtype and shape and any strides but 0, or NULL data to skip that output. Buffers are
@@ -256,6 +305,27 @@ WICK_API wick_status wick_session_hold(wick_session *session, const char *method
 // row-major, unless it was exported in another layout: see its `strides`, which are always set.
 // Outputs are read-only, and live until the session's next run or its close.
 WICK_API const wick_value *wick_session_output(const wick_session *session, size_t index);
+
+// One step of a run. It may do the work of several of the file's operators.
+typedef struct wick_step_info {
+  size_t index;              // among its method's steps; a step in a loop comes more than once
+  const char *op;            // what runs, such as "wick::conv"
+  const char *exported;      // the operator in the file that it stands for
+  const char *const *fused;  // the others whose work it does
+  size_t fused_count;
+  int32_t instruction;       // in the file
+  wick_value input, output;  // the first of each
+  double multiplies;         // multiply-adds
+  double bytes;              // of its arguments, packed weights and outputs
+  double nanoseconds;
+} wick_step_info;
+
+typedef void wick_step_report(void *context, const wick_step_info *step);
+
+// Times each step of the coming runs, and reports it on the calling thread as soon as it is done.
+// The names live as long as the model, and the rest until `report` returns. It may not use the
+// session. A NULL `report` ends this.
+WICK_API void wick_session_profile(wick_session *session, wick_step_report *report, void *context);
 
 #ifdef __cplusplus
 }

@@ -10,11 +10,11 @@ from wick._compare import Difference, compare
 from wick._control import Logprob
 from wick._core import Error
 from wick._llm import LLM, Answer
-from wick._model import Method, Model, load
+from wick._model import Model, load
 from wick._session import Session
 from wick._speech import Segment, Transcriber, Transcript, read_audio
 from wick._tokenizer import Batch, Tokenizer
-from wick._values import TensorInfo
+from wick._values import Method, TensorInfo
 
 __all__ = [
     "LLM",

@@ -3,29 +3,20 @@
 import operator
 import os
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from threading import Event
 from types import MappingProxyType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from wick import _core
 from wick._core import Error, Program
 from wick._session import Session
 from wick._turns import Turn
-from wick._values import Info, allocate, describe, to_input
+from wick._values import Method, allocate, describe, to_buffers, to_inputs, with_buffers
 
 Path: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = Path | bytes | bytearray | memoryview
 Precision: TypeAlias = Literal["exact", "half"]
-
-
-@dataclass(frozen=True)
-class Method:
-    """A TensorInfo for each tensor, and the exported value of each scalar."""
-
-    inputs: tuple[Info, ...]
-    outputs: tuple[Info, ...]
 
 
 class Model:
@@ -43,7 +34,7 @@ class Model:
         precision: Precision = "exact",
     ) -> None:
         self._precision = check_precision(precision)
-        self._program = program = Program(
+        program = Program(
             sources,
             threads,
             optimize,
@@ -54,6 +45,7 @@ class Model:
             keeps_attributes,
             precision == "half",
         )
+        self._handle: Program | None = program
         self._source, *self._data = (
             os.path.abspath(os.fsdecode(each)) if is_path else each for each, is_path in sources
         )
@@ -63,10 +55,31 @@ class Model:
         self._turn = Turn() if program.has_state() else None
         self._methods = {
             name.decode(errors="replace"): Method(
-                tuple(map(describe, inputs)), tuple(map(describe, outputs))
+                tuple(map(describe, inputs)),
+                tuple(map(describe, outputs)),
+                tuple(each.decode(errors="replace") for each in state),
+                refusal,
             )
-            for name, inputs, outputs in program.methods()
+            for name, inputs, outputs, state, refusal in program.methods()
         }
+
+    @property
+    def _program(self) -> Program:
+        program = self._handle
+        if program is None:
+            raise Error("the model is closed")
+        return program
+
+    def close(self) -> None:
+        """Frees the model's memory and threads, as soon as no run, session or LLM uses it."""
+        self._handle = None
+        self._source, self._data = b"", []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle is a call of `load`, so it opens in every later release. It has no state."""
@@ -84,8 +97,8 @@ class Model:
                 )
 
     def _digests(self) -> dict[str, int]:
-        sources = enumerate([self._source, *self._data])
-        return {each: self._program.digest(i) for i, each in sources if isinstance(each, str)}
+        program, sources = self._program, enumerate([self._source, *self._data])
+        return {each: program.digest(i) for i, each in sources if isinstance(each, str)}
 
     @property
     def methods(self) -> Mapping[str, Method]:
@@ -103,17 +116,18 @@ class Model:
         method: str = "forward",
         seed: int | None = None,
         cancel: Event | None = None,
+        out: Sequence[object] = (),
     ) -> list[Any]:
         """Runs a method on NumPy arrays, DLPack tensors and scalars.
 
         Returns new NumPy arrays and scalars. `seed` restarts the random numbers. Setting
-        `cancel` ends the run with an Error.
+        `cancel` ends the run with an Error. `out` has an array to write each output to, or None.
         """
-        converted = self._convert(inputs, method)
+        converted, buffers = self._convert(inputs, method), to_buffers(out)
         if self._turn is None:
-            return self._program.run(method, converted, seed, cancel)
+            return with_buffers(self._program.run(method, converted, seed, cancel, buffers), out)
         with self._turn:
-            return self._program.run(method, converted, seed, cancel)
+            return with_buffers(self._program.run(method, converted, seed, cancel, buffers), out)
 
     def reset(self) -> None:
         """Returns the mutable buffers, such as a key-value cache, to their first values."""
@@ -125,14 +139,10 @@ class Model:
         """Opens a stream of runs with state of its own, which shares this model's weights."""
         threads, _, _, memory_limit, _ = self._options
         handle = _core.Session(self._program, threads or 0, allocate, memory_limit or 0)
-        inputs = {name: method.inputs for name, method in self._methods.items()}
-        return Session(handle, inputs, self._convert)
+        return Session(handle, self._methods)
 
     def _convert(self, inputs: tuple[object, ...], method: str) -> tuple[object, ...]:
-        found = self._methods.get(method)
-        if found is None or len(found.inputs) != len(inputs):
-            return (None,) * len(inputs)  # the runtime words these refusals
-        return tuple(map(to_input, inputs, range(len(inputs)), found.inputs))
+        return to_inputs(inputs, self._methods.get(method))
 
 
 def load(

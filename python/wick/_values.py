@@ -1,6 +1,7 @@
 """Converts between the caller's values and those of the extension."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -20,6 +21,17 @@ class TensorInfo:
 
 # A scalar input or output is described by the value that it was exported with.
 Info: TypeAlias = TensorInfo | int | float | str | None
+
+
+@dataclass(frozen=True)
+class Method:
+    """A TensorInfo for each tensor, and the exported value of each scalar."""
+
+    inputs: tuple[Info, ...]
+    outputs: tuple[Info, ...]
+    state: tuple[str, ...] = ()  # the mutable buffers that the file names
+    refusal: str | None = None  # why Wick cannot run it
+
 
 _DTYPES: dict[int, np.dtype[Any]] = {
     code: np.dtype(getattr(ml_dtypes, name, name))
@@ -89,6 +101,51 @@ def to_input(value: Any, index: int, wanted: Info) -> object:
         return _from_dlpack(value, index)
     raise Error(
         f"input {index} is a {type(value).__name__}, but must be an array, a tensor or a scalar"
+    )
+
+
+def to_inputs(inputs: tuple[object, ...], method: Method | None) -> tuple[object, ...]:
+    if method is None or len(method.inputs) != len(inputs):
+        return (None,) * len(inputs)  # the runtime words these refusals
+    return tuple(map(to_input, inputs, range(len(inputs)), method.inputs))
+
+
+def to_buffers(out: Sequence[object]) -> tuple[object, ...]:
+    if not isinstance(out, list | tuple):
+        raise Error(f"out is a {type(out).__name__}, but must be a list, even for one output")
+    return tuple(map(_to_buffer, out, range(len(out)))) if out else ()
+
+
+def with_buffers(outputs: list[Any], out: Sequence[object]) -> list[Any]:
+    """Puts the caller's buffers in the places of the outputs that went to them."""
+    for index, buffer in enumerate(out):
+        if buffer is not None:
+            outputs[index] = buffer
+    return outputs
+
+
+def _to_buffer(value: Any, index: int) -> object:
+    """Unlike an input, it is never copied, since the copy would get the output."""
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        is_plain = not (value.requires_grad or value.is_conj() or value.is_neg())
+        if (
+            is_plain
+            and value.layout == torch.strided
+            and value.is_cpu
+            and value.data_ptr() % value.itemsize == 0
+        ):
+            return torch.to_dlpack(value)
+    elif isinstance(value, np.ndarray):
+        places = (value.__array_interface__["data"][0], *value.strides)
+        is_aligned = all(place % max(value.itemsize, 1) == 0 for place in places)
+        if value.flags.writeable and is_aligned and value.dtype in _CODES:
+            return value, _CODES[value.dtype]
+    if value is None:
+        return None
+    raise Error(
+        f"output buffer {index} must be a NumPy array that is writable, aligned and in native "
+        "byte order, or a plain PyTorch tensor on the CPU that needs no gradient"
     )
 
 

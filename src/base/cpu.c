@@ -167,12 +167,12 @@ const char *wick_cpu_choice(size_t index) {
   return NULL;
 }
 
-wick_status wick_isa_choose(wick_isa *isa, wick_dot *dot, wick_error *error) {
-  const char *name = getenv("WICK_CPU");
+wick_status wick_isa_choose(const char *asked, wick_isa *isa, wick_dot *dot, wick_error *error) {
+  const char *name = asked ? asked : getenv("WICK_CPU");
   int cap = (int)WICK_COUNT(caps) - 1;
   while (name && *name && cap >= 0 && strcmp(name, caps[cap].name) != 0) cap--;
-  WICK_CHECK(error, cap >= 0, WICK_BAD_ARGUMENT, "WICK_CPU is \"%.100s\", but must be " CAP_NAMES,
-             name);
+  WICK_CHECK(error, cap >= 0, WICK_BAD_ARGUMENT, "%s is \"%.100s\", but must be " CAP_NAMES,
+             asked ? "the instruction set" : "WICK_CPU", name);
   *isa = (wick_isa)wick_min(wick_isa_detect(), caps[cap].isa);
   *dot = caps[cap].dot;
   while (!wick_dot_is_supported(*dot)) *dot = (wick_dot)(*dot - 1);

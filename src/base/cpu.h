@@ -73,10 +73,7 @@ uint32_t wick_cpu_half_products(wick_dot dot);
 // Whether a core adds vectors at full rate beside its multiply-adds, as AMD's do from Zen 3 on.
 bool wick_cpu_has_spare_adders(void);
 
-// The values of WICK_CPU that select different kernels on this CPU, plainest first. Then NULL.
-const char *wick_cpu_choice(size_t index);
-
-// The best of each, capped by the environment variable WICK_CPU.
-wick_status wick_isa_choose(wick_isa *isa, wick_dot *dot, wick_error *error);
+// The best of each, capped as wick_options.cpu says.
+wick_status wick_isa_choose(const char *asked, wick_isa *isa, wick_dot *dot, wick_error *error);
 
 #endif

@@ -68,6 +68,7 @@ static char *take_block(wick_arena *arena, int64_t bytes) {
   wick_memory *memory = arena->memory;
   size_t size = block_size(bytes);
   char *start = NULL;
+  bool had_met_limit = memory->has_met_limit;
   memory->has_met_limit = memory->limit && (size == 0 || memory->used + size > memory->limit);
   if (size == 0 || memory->has_met_limit) return NULL;
   if (!memory->low) {
@@ -81,6 +82,7 @@ static char *take_block(wick_arena *arena, int64_t bytes) {
     start = memory->low;
     memory->low += size;
   }
+  memory->has_met_limit = had_met_limit;  // a caller may ask for several before it looks at one
   // Copied, since an allocator need not align its blocks.
   memcpy(start, &(wick_arena_block){arena->blocks, size}, sizeof(wick_arena_block));
   arena->blocks = start;

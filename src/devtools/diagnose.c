@@ -135,7 +135,8 @@ static size_t most_problems(const wick_pte *pte) {
 static void find_problems(survey *self) {
   const wick_pte *pte = self->import.pte;
   if (!wick_table_init(&self->reported, self->arena, most_problems(pte))) return;
-  wick_import_check(&self->import, &(wick_problem_listener){report_once, self}, self->arena, NULL);
+  wick_import_check(&self->import, NULL, &(wick_problem_listener){report_once, self}, self->arena,
+                    NULL);
   for (size_t i = 0; i < pte->method_count; i++) check_method(self, &pte->methods[i]);
   if (self->missing_weights == 0) return;
   wick_error found;
@@ -186,10 +187,14 @@ void wick_tools_warnings(const wick_model *model, wick_problem_report *report, v
   wick_arena *arena = NULL;
   wick_parsed_method file;
   if (model->state_bytes == 0 || wick_heap_arena_open(&arena, NULL) != WICK_OK) return;
-  bool is_read = wick_parse_method(model, 0, arena, &file, NULL) == WICK_OK;
+  file.import = (wick_import){.pte = &file.pte, .ops = model->ops};
+  bool is_read = wick_parse_model(model, arena, &file.pte, NULL) == WICK_OK;
   for (size_t m = 0; is_read && m < model->method_count; m++) {
+    if (!model->methods[m].has_state) continue;
+    const wick_pte_method *method = &file.pte.methods[m];
     wick_flow *flow = &file.flow;
-    is_read = wick_flow_find(&file.import, &file.pte.methods[m], arena, flow, NULL) == WICK_OK;
+    is_read = wick_import_check(&file.import, method, NULL, arena, NULL) == WICK_OK &&
+              wick_flow_find(&file.import, method, arena, flow, NULL) == WICK_OK;
     for (int32_t i = 0; is_read && i < flow->variable_count; i++) {
       int32_t index = flow->variable_values[i];
       if (flow->values[index].is_state) check_buffer(flow->method, index, report, context);

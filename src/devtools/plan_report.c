@@ -2,6 +2,7 @@
 
 #include "ops/core/value.h"
 #include "runtime/options.h"
+#include "runtime/profile.h"
 #include "runtime/session.h"
 
 typedef struct reporter {

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "devtools/step_info.h"
+#include "wick/wick.h"
 
 // A step, or what a block is given: then `info.op` is "input", "state" or "earlier value".
 typedef struct wick_planned_step {

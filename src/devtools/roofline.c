@@ -1,4 +1,4 @@
-#include "devtools/profile.h"
+#include "devtools/roofline.h"
 
 #include <math.h>
 #include <string.h>

@@ -101,7 +101,7 @@ static wick_status summarize(owned_summary *self, const wick_op *const *ops, wic
   }
   wick_error *refusal = WICK_NEW(self->arena, wick_error, 1);
   if (!refusal) return wick_memory_failure(self->arena->memory, error);
-  wick_status support = wick_import_check(&import, NULL, self->arena, refusal);
+  wick_status support = wick_import_check(&import, NULL, NULL, self->arena, refusal);
   wick_bytes file = self->file.bytes, program = file;
   if (wick_is_bpte(file)) WICK_TRY(wick_bpte_program(file, &program, error));
   self->summary = (wick_summary){.contents = {.bytes = file.data, .byte_count = file.size},

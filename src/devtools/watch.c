@@ -2,6 +2,7 @@
 
 #include "ops/core/call.h"
 #include "ops/core/value.h"
+#include "runtime/profile.h"
 #include "runtime/session.h"
 
 // Of one of a block's values.
@@ -98,19 +99,4 @@ wick_status wick_tools_watch(wick_session *session, const char *method, const wi
   session->hook = NULL;
   wick_arena_free(&self.arena);
   return self.is_stopped ? WICK_OK : status;
-}
-
-static wick_status stop_when_planned(void *context, const wick_plan *plan, wick_error *error) {
-  (void)plan;
-  *(bool *)context = true;
-  return WICK_FAIL_CANCELLED(error);
-}
-
-wick_status wick_tools_plan(wick_session *session, const char *method, const wick_value *inputs,
-                            size_t input_count) {
-  bool is_planned = false;
-  session->hook = &(wick_step_hook){stop_when_planned, NULL, &is_planned};
-  wick_status status = wick_session_run(session, method, inputs, input_count, NULL, 0, NULL);
-  session->hook = NULL;
-  return is_planned ? WICK_OK : status;
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "devtools/step_info.h"
+#include "wick/wick.h"
 
 typedef struct wick_result {
   wick_step_info step;  // that made it, without costs
@@ -23,9 +23,5 @@ typedef bool wick_result_watcher(void *context, const wick_result *result);
 wick_status wick_tools_watch(wick_session *session, const char *method, const wick_value *inputs,
                              size_t input_count, wick_result_watcher *watcher, void *context,
                              wick_error *error);
-
-// Whether the shape rules of a method's first block take these inputs. No step runs.
-wick_status wick_tools_plan(wick_session *session, const char *method, const wick_value *inputs,
-                            size_t input_count);
 
 #endif

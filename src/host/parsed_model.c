@@ -27,7 +27,7 @@ wick_status wick_parse_method(const wick_model *model, size_t method, wick_arena
   const wick_compiled_method *compiled = &model->methods[method];
   out->import = (wick_import){.pte = &out->pte, .ops = model->ops};
   WICK_TRY(wick_parse_model(model, arena, &out->pte, error));
-  WICK_TRY(wick_import_check(&out->import, NULL, arena, error));
+  WICK_TRY(wick_import_check(&out->import, &out->pte.methods[method], NULL, arena, error));
   WICK_TRY(wick_flow_find(&out->import, &out->pte.methods[method], arena, &out->flow, error));
   bool fits = out->flow.variable_count == compiled->variable_count;
   for (int32_t i = 0; fits && i < compiled->variable_count; i++)

@@ -11,18 +11,7 @@ void wick_host_convert(void *to, wick_dtype to_dtype, const void *from, wick_dty
   wick_convert(wick_dense_row(to, to_dtype), wick_dense_row(from, from_dtype), (int64_t)count);
 }
 
-const char *wick_host_isa(const wick_model *model) { return wick_isa_name(model->isa); }
-const char *wick_tools_cpu_choice(size_t index) { return wick_cpu_choice(index); }
-
-size_t wick_host_threads(const wick_session *session) { return session->cpu.threads.hook.workers; }
-
 size_t wick_host_default_threads(void) { return wick_threads_default_count(); }
-
-bool wick_host_input_is_dynamic(const wick_model *model, size_t method, size_t input) {
-  return model->methods[method].variables[input].port.is_dynamic;
-}
-
-bool wick_host_has_state(const wick_model *model) { return model->state_bytes > 0; }
 
 wick_source wick_host_model_file(const wick_model *model) {
   return (wick_source){.bytes = model->files[0].bytes.data,

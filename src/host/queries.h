@@ -19,21 +19,8 @@ void wick_host_sanitize(char *text);
 void wick_host_convert(void *to, wick_dtype to_dtype, const void *from, wick_dtype from_dtype,
                        size_t count);
 
-// The instruction set that a model runs on, as WICK_CPU names it, and a session's thread count.
-const char *wick_host_isa(const wick_model *model);
-size_t wick_host_threads(const wick_session *session);
-
-// The values of WICK_CPU that select different kernels here, plainest first. Then NULL.
-const char *wick_tools_cpu_choice(size_t index);
-
 // What `threads = 0` stands for.
 size_t wick_host_default_threads(void);
-
-// Whether a tensor input may be smaller than it was exported.
-bool wick_host_input_is_dynamic(const wick_model *model, size_t method, size_t input);
-
-// Whether a session's runs depend on those before.
-bool wick_host_has_state(const wick_model *model);
 
 // The .pte file as it was loaded, for wick_summary_open. The elements of its constants may be gone.
 wick_source wick_host_model_file(const wick_model *model);

@@ -90,19 +90,21 @@ static void check_method(checker *self, const wick_pte_method *method) {
   }
 }
 
-wick_status wick_import_check(const wick_import *import, const wick_problem_listener *listener,
-                              wick_arena *arena, wick_error *error) {
-  const wick_pte *pte = import->pte;
+wick_status wick_import_check(const wick_import *import, const wick_pte_method *method,
+                              const wick_problem_listener *listener, wick_arena *arena,
+                              wick_error *error) {
+  const wick_pte_method *first = method ? method : import->pte->methods;
+  const wick_pte_method *end = first + (method ? 1 : import->pte->method_count);
   checker self = {.import = import, .listener = listener, .error = error};
   size_t most_names = 0;
-  for (const wick_pte_method *m = pte->methods; m < pte->methods + pte->method_count; m++) {
+  for (const wick_pte_method *m = first; m < end; m++) {
     most_names += m->operator_count;
     for (size_t i = 0; i < m->delegate_count; i++)
       most_names += m->delegates[i].contents->operator_count;
   }
   if (!wick_table_init(&self.seen, arena, most_names))
     return wick_memory_failure(arena->memory, error);
-  for (size_t i = 0; i < pte->method_count; i++) check_method(&self, &pte->methods[i]);
+  for (const wick_pte_method *m = first; m < end; m++) check_method(&self, m);
   WICK_TRY(self.status);
   WICK_CHECK(error, self.count == 0 || !self.inlined_backend, WICK_UNSUPPORTED,
              "the model was lowered to %s, and Wick lacks %.800s; export it " EXPORT_AGAIN,

@@ -9,9 +9,11 @@ typedef struct wick_problem_listener {
   void *context;
 } wick_problem_listener;
 
-// Fails with the first back end that Wick cannot run or fault of the exporter, or else with all the
-// operators that Wick lacks. A `listener` hears of every one of these, perhaps more than once.
-wick_status wick_import_check(const wick_import *import, const wick_problem_listener *listener,
-                              wick_arena *arena, wick_error *error);
+// Checks one method, or with NULL all. Fails with the first back end that Wick cannot run or fault
+// of the exporter, or else with all the operators that Wick lacks. A `listener` hears of every one
+// of these, perhaps more than once.
+wick_status wick_import_check(const wick_import *import, const wick_pte_method *method,
+                              const wick_problem_listener *listener, wick_arena *arena,
+                              wick_error *error);
 
 #endif

@@ -52,9 +52,17 @@ static bool fits_embedding(const wick_method *decoder, const wick_method *embedd
          given->sizes[2] == taken->sizes[2] && taken->sizes[2] > 0;
 }
 
+static wick_status check_runs(const wick_method *method, wick_error *error) {
+  const wick_error *refusal = method ? method->refusal : NULL;
+  return refusal ? WICK_FAIL(error, refusal->status, "%s", refusal->message) : WICK_OK;
+}
+
 static wick_status check_entry(const wick_network *self, wick_entry *entry, wick_error *error) {
   const wick_method *method = entry->method;
   const wick_value *inputs = method->inputs;
+  WICK_TRY(check_runs(method, error));
+  WICK_TRY(check_runs(self->encoder, error));
+  WICK_TRY(check_runs(self->embedding, error));
   if (self->embedding && !fits_embedding(method, self->embedding))
     return REFUSE(error, "%s does not take what token_embedding gives, and positions",
                   method->name);
@@ -75,11 +83,10 @@ static wick_status check_entry(const wick_network *self, wick_entry *entry, wick
         method->name);
   }
   entry->most_tokens = (size_t)inputs->sizes[1];
-  entry->is_dynamic = wick_host_input_is_dynamic(self->model, entry->index, 0);
+  entry->is_dynamic = method->dynamic_inputs[0];
   if (!self->embedding) return WICK_OK;
   size_t embedded = (size_t)self->embedding->inputs->sizes[1];
-  bool may_be_fewer = wick_host_input_is_dynamic(
-      self->model, wick_network_method(self, self->embedding->name).index, 0);
+  bool may_be_fewer = self->embedding->dynamic_inputs[0];
   if (entry->is_dynamic && embedded < entry->most_tokens) entry->most_tokens = embedded;
   if (embedded < entry->most_tokens || (!may_be_fewer && embedded > 1))
     return REFUSE(error,

@@ -31,7 +31,7 @@ wick_status wick_caller_open(const wick_options *options, wick_caller **caller, 
   wick_caller *self = WICK_NEW(arena, wick_caller, 1);  // the first block has room for it
   *self = (wick_caller){.arena = arena,
                         .turns = {{.memory = arena->memory}, wick_temporary_arena(arena->memory)}};
-  wick_status status = wick_isa_choose(&self->cpu.isa, &self->cpu.dot, error);
+  wick_status status = wick_isa_choose(checked.cpu, &self->cpu.isa, &self->cpu.dot, error);
   if (status == WICK_OK) status = wick_op_lists_read(checked.op_lists, arena, &self->ops, error);
   if (status == WICK_OK) status = wick_threads_open(&self->cpu.threads, &checked, arena, error);
   if (status != WICK_OK) wick_caller_close(self);

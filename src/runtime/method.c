@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/backend.h"
+#include "import/check.h"
 #include "import/executorch/values.h"
 #include "runtime/values.h"
 
@@ -16,14 +17,36 @@ static wick_port port_of(const wick_pte_tensor *declared) {
   return port;
 }
 
+static const uint8_t *find_dynamic(const wick_pte_method *method, wick_pte_indices ports,
+                                   wick_arena *arena) {
+  uint8_t *marks = WICK_NEW(arena, uint8_t, ports.count);
+  for (size_t i = 0; marks && i < ports.count; i++) {
+    const wick_pte_value *value = &method->values[ports.at[i]];
+    marks[i] = value->kind == WICK_PTE_TENSOR && value->tensor->is_dynamic;
+  }
+  return marks;
+}
+
 static wick_status describe_ports(const wick_compiler *self, const wick_pte_method *method,
                                   wick_compiled_method *compiled) {
-  compiled->info = (wick_method){
-      method->name, method->inputs.count, wick_values_describe(method, method->inputs, self->arena),
-      method->outputs.count, wick_values_describe(method, method->outputs, self->arena)};
+  const char **backends = WICK_NEW(self->arena, const char *, method->delegate_count);
+  compiled->info =
+      (wick_method){.name = method->name,
+                    .input_count = method->inputs.count,
+                    .inputs = wick_values_describe(method, method->inputs, self->arena),
+                    .output_count = method->outputs.count,
+                    .outputs = wick_values_describe(method, method->outputs, self->arena),
+                    .dynamic_inputs = find_dynamic(method, method->inputs, self->arena),
+                    .dynamic_outputs = find_dynamic(method, method->outputs, self->arena),
+                    .backend_count = method->delegate_count,
+                    .backends = backends};
   compiled->outputs = WICK_NEW(self->arena, wick_port, method->outputs.count);
-  if (!compiled->info.inputs || !compiled->info.outputs || !compiled->outputs)
+  compiled->instruction_count = method->instruction_count;
+  const wick_method *info = &compiled->info;
+  if (!backends || !info->inputs || !info->outputs || !info->dynamic_inputs ||
+      !info->dynamic_outputs || !compiled->outputs)
     return out_of_memory(self);
+  for (size_t i = 0; i < method->delegate_count; i++) backends[i] = method->delegates[i].backend;
   for (size_t i = 0; i < method->outputs.count; i++) {
     const wick_pte_value *value = &method->values[method->outputs.at[i]];
     if (value->kind == WICK_PTE_TENSOR) compiled->outputs[i] = port_of(value->tensor);
@@ -63,6 +86,7 @@ static wick_status describe_variable(wick_compiler *self, const wick_flow *flow,
   *variable->first.tensor = held.tensor;
   variable->is_state = flow->values[index].is_state;
   if (!variable->is_state) return WICK_OK;
+  variable->name = declared->name;
   WICK_TRY(wick_import_initial(&self->import, declared, &variable->initial, self->error));
   wick_holds_change(&self->weights.holds, variable->initial, wick_tensor_bytes(&held.tensor),
                     WICK_HOLD);
@@ -147,10 +171,31 @@ static void correct_output_kinds(wick_compiled_method *compiled) {
     outputs[i].kind = wick_value_of(&last->program.operands[ids[i]]).kind;
 }
 
+static wick_status describe_state(wick_compiler *self, const wick_flow *flow,
+                                  wick_compiled_method *compiled) {
+  size_t named = 0;
+  for (int32_t i = 0; i < flow->variable_count; i++) {
+    wick_variable *variable = &compiled->variables[i];
+    if (!variable->is_state) continue;
+    WICK_TRY(place_state(self, wick_flow_tensor(flow, flow->variable_values[i]), variable));
+    compiled->has_state = true;
+    named += variable->name != NULL;
+  }
+  const char **names = WICK_NEW(self->arena, const char *, named);
+  if (!names) return out_of_memory(self);
+  for (int32_t i = 0; i < flow->variable_count; i++) {
+    const char *name = compiled->variables[i].name;
+    if (name) names[compiled->info.state_count++] = name;
+  }
+  compiled->info.state_names = names;
+  return WICK_OK;
+}
+
 static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *method,
                                   wick_arena *scratch, wick_compiled_method *compiled) {
   wick_flow flow;
   wick_importer importer;
+  WICK_TRY(wick_import_check(&self->import, method, NULL, scratch, self->error));
   WICK_TRY(wick_flow_find(&self->import, method, scratch, &flow, self->error));
   int32_t *updates = WICK_NEW(scratch, int32_t, (size_t)flow.variable_count);
   compiled->variables = WICK_NEW(self->arena, wick_variable, (size_t)flow.variable_count);
@@ -160,11 +205,10 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     return out_of_memory(self);
   compiled->variable_count = flow.variable_count;
   compiled->block_count = flow.block_count;
-  compiled->instruction_count = method->instruction_count;
   compiled->holds_inputs = flow.block_count > 1 || flow.reads_elements;
   for (int32_t i = 0; i < flow.variable_count; i++)
     WICK_TRY(describe_variable(self, &flow, flow.variable_values[i], &compiled->variables[i]));
-  for (int32_t i = 0; i < flow.block_count; i++) {
+  for (int32_t i = 0, steps = 0; i < flow.block_count; i++) {
     wick_arena arena = wick_temporary_arena(scratch->memory);
     wick_graph graph = {
         .arena = &arena, .cpu = &self->cpu, .error = self->error, .instruction = -1};
@@ -173,14 +217,20 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     wick_arena_free(&arena);
     WICK_TRY(status);
     assign_roles(compiled, method->inputs.count, &compiled->blocks[i], updates);
-  }
-  for (int32_t i = 0; i < flow.variable_count; i++) {
-    compiled->has_state |= compiled->variables[i].is_state;
-    if (compiled->variables[i].is_state)
-      WICK_TRY(place_state(self, wick_flow_tensor(&flow, flow.variable_values[i]),
-                           &compiled->variables[i]));
+    compiled->blocks[i].program.earlier_steps = steps;
+    steps += compiled->blocks[i].program.step_count;
   }
   correct_output_kinds(compiled);
+  return describe_state(self, &flow, compiled);
+}
+
+static wick_status keep_refusal(wick_compiler *self, wick_compiled_method *compiled) {
+  wick_error *refusal = WICK_NEW(self->arena, wick_error, 1);
+  if (!refusal) return out_of_memory(self);
+  *refusal = *self->error;
+  *compiled = (wick_compiled_method){.info = compiled->info,
+                                     .instruction_count = compiled->instruction_count};
+  compiled->info.refusal = refusal;
   return WICK_OK;
 }
 
@@ -190,5 +240,6 @@ wick_status wick_method_compile(wick_compiler *compiler, const wick_pte_method *
   wick_arena scratch = wick_temporary_arena(compiler->arena->memory);
   wick_status status = compile_blocks(compiler, method, &scratch, compiled);
   wick_arena_free(&scratch);
-  return status;
+  bool is_refused = status == WICK_UNSUPPORTED || status == WICK_BAD_ARGUMENT;
+  return is_refused ? keep_refusal(compiler, compiled) : status;
 }

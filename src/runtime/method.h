@@ -17,6 +17,7 @@ typedef struct wick_variable {
   wick_operand first;  // a scalar as each run finds it, or a tensor at its largest, without data
   wick_port port;
   bool is_state;
+  const char *name;      // of state, if the file has one
   int64_t state_offset;  // in a session's block of state
   const void *initial;   // of state; NULL means zeros
 } wick_variable;
@@ -52,6 +53,7 @@ typedef struct wick_compiler {
   wick_error *error;
 } wick_compiler;
 
+// A method that Wick cannot run is described, and has no blocks or variables.
 wick_status wick_method_compile(wick_compiler *compiler, const wick_pte_method *method,
                                 wick_compiled_method *compiled);
 

@@ -1,9 +1,9 @@
 // Loads a model: opens its files, checks what they need, and compiles each method.
 #include "runtime/model.h"
-#include "import/check.h"
-#include "import/delegates.h"
 
 #include "base/float_mode.h"
+#include "import/check.h"
+#include "import/delegates.h"
 #include "runtime/op_lists.h"
 #include "runtime/options.h"
 
@@ -32,10 +32,24 @@ static void hold_constants(loader *self) {
   }
 }
 
+// The constants that describe a model, such as its context length, are no use without it.
+static wick_status check_usable(loader *self) {
+  const wick_error *first = NULL;
+  for (size_t i = 0; i < self->model->method_count; i++) {
+    const wick_compiled_method *method = &self->model->methods[i];
+    if (!method->info.refusal && method->instruction_count > 0) return WICK_OK;
+    if (!first) first = method->info.refusal;
+  }
+  if (!first) return WICK_OK;
+  // What all methods lack is named at once.
+  WICK_TRY(wick_import_check(&self->compiler.import, NULL, NULL, &self->scratch, self->error));
+  *self->error = *first;
+  return first->status;
+}
+
 static wick_status compile_methods(loader *self) {
   wick_model *model = self->model;
   WICK_TRY(wick_import_read_file(model->files[0].bytes, &self->scratch, &self->pte, self->error));
-  WICK_TRY(wick_import_check(&self->compiler.import, NULL, &self->scratch, self->error));
   model->methods = WICK_NEW(model->arena, wick_compiled_method, self->pte.method_count);
   size_t values = 0;
   for (size_t i = 0; i < self->pte.method_count; i++) values += self->pte.methods[i].value_count;
@@ -46,12 +60,13 @@ static wick_status compile_methods(loader *self) {
   for (size_t i = 0; i < model->method_count; i++) {
     const wick_pte_method *method = &self->pte.methods[i];
     wick_status status = wick_method_compile(&self->compiler, method, &model->methods[i]);
-    if (status != WICK_OK && model->method_count > 1)
-      wick_error_prefix(self->error, "%s", method->name);
+    wick_error *refusal = (wick_error *)model->methods[i].info.refusal;
+    if (model->method_count > 1 && (refusal || status != WICK_OK))
+      wick_error_prefix(refusal ? refusal : self->error, "%s", method->name);
     WICK_TRY(status);
   }
   model->state_bytes = self->compiler.state_bytes;
-  return WICK_OK;
+  return check_usable(self);
 }
 
 static wick_status open_files(loader *self, const wick_source *source) {
@@ -68,7 +83,8 @@ static wick_status open_files(loader *self, const wick_source *source) {
 }
 
 static wick_status fill_model(loader *self, const wick_source *source) {
-  WICK_TRY(wick_isa_choose(&self->compiler.cpu.isa, &self->compiler.cpu.dot, self->error));
+  WICK_TRY(wick_isa_choose(self->options->cpu, &self->compiler.cpu.isa, &self->compiler.cpu.dot,
+                           self->error));
   self->compiler.cpu.half_products = wick_cpu_half_products(self->compiler.cpu.dot);
   self->compiler.cpu.has_spare_adders = wick_cpu_has_spare_adders();
   self->compiler.cpu.prefers_halves =
@@ -96,6 +112,7 @@ static wick_status fill_model(loader *self, const wick_source *source) {
 wick_status wick_model_start(const wick_source *source, const wick_options *options, bool measuring,
                              wick_pass_hook *hook, wick_model **loaded, wick_error *error) {
   wick_arena *arena = NULL;
+  wick_error cause = {0};  // a refusal is kept, whether or not the caller asks for errors
   WICK_TRY(wick_arena_open(options, &arena, error));
   arena->memory->measuring = measuring;
   wick_model *model = WICK_NEW(arena, wick_model, 1);  // the first block has room for it
@@ -104,15 +121,16 @@ wick_status wick_model_start(const wick_source *source, const wick_options *opti
   loader self = {.model = model,
                  .options = options,
                  .scratch = wick_temporary_arena(arena->memory),
-                 .error = error};
+                 .error = &cause};
   self.compiler = (wick_compiler){.import = {.pte = &self.pte},
                                   .optimizes = !(options->flags & WICK_NO_OPTIMIZE),
                                   .hook = hook,
                                   .arena = arena,
                                   .weights.arena = arena,
-                                  .error = error};
+                                  .error = &cause};
   wick_status status = fill_model(&self, source);
   wick_arena_free(&self.scratch);
+  if (status != WICK_OK && error) *error = cause;
   if (status != WICK_OK) wick_model_close(model);
   *loaded = status == WICK_OK ? model : NULL;
   return status;
@@ -136,3 +154,9 @@ void wick_model_close(wick_model *model) {
 const wick_method *wick_model_method(const wick_model *model, size_t index) {
   return model && index < model->method_count ? &model->methods[index].info : NULL;
 }
+
+const char *wick_model_cpu(const wick_model *model) {
+  return model ? wick_isa_name(model->isa) : NULL;
+}
+
+const char *wick_version(void) { return WICK_VERSION; }

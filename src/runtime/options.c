@@ -20,7 +20,8 @@ wick_status wick_options_read(const wick_options *given, wick_options *options, 
   *options = (wick_options){.size = sizeof *options};
   if (!given) return WICK_OK;
   bool is_earlier = given->size == offsetof(wick_options, op_lists) ||
-                    given->size == offsetof(wick_options, memory_limit);
+                    given->size == offsetof(wick_options, memory_limit) ||
+                    given->size == offsetof(wick_options, cpu);
   size_t known = is_earlier ? given->size : sizeof *given;
   WICK_TRY(wick_check_size(given, given->size, known, "wick_options", error));
   memcpy(options, given, known);

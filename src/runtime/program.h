@@ -19,6 +19,7 @@ typedef struct wick_program {
   int32_t operand_count, value_count;
   wick_step *steps;
   int32_t step_count;
+  int32_t earlier_steps;  // in its method; 0 until the builder's caller sets it
   wick_ids inputs, outputs;
   bool *varies;            // for each value: its shape may change
   int32_t *origins;        // for each value: the `origin` that it had in the graph

@@ -3,21 +3,44 @@
 #include "runtime/execute.h"
 #include "runtime/values.h"
 
+static bool lies_in(const wick_tensor *given, const wick_region *region) {
+  return wick_lies_in(given, region->data, region->bytes);
+}
+
 static wick_status check_not_own(const wick_session *session, const wick_tensor *given,
                                  wick_value_role role, wick_error *error) {
-  uintptr_t offset = (uintptr_t)given->data - (uintptr_t)session->workspace.data;
   WICK_CHECK(
-      error,
-      session->workspace.bytes <= 0 || offset >= (uint64_t)session->workspace.bytes ||
-          wick_numel(given) == 0,
-      WICK_BAD_ARGUMENT,
+      error, !lies_in(given, &session->workspace), WICK_BAD_ARGUMENT,
       "%s %zu lies in this session's own outputs, which a run overwrites; use memory of your own",
       role.role, role.index);
   return WICK_OK;
 }
 
-static wick_status read_inputs(wick_session *session, wick_session_method *self,
-                               const wick_value *inputs, size_t count, wick_error *error) {
+// A run may not write over its inputs.
+static wick_status protect_inputs(wick_session *session, const wick_session_method *self,
+                                  wick_error *error) {
+  const wick_method *info = &self->method->info;
+  bool has_outputs = false, has_earlier_outputs = false;
+  for (size_t i = 0; i < info->input_count; i++) {
+    const wick_tensor *given = wick_operand_tensor(&self->inputs[i].value);
+    if (!given) continue;
+    has_outputs |= lies_in(given, &session->workspace);
+    has_earlier_outputs |= lies_in(given, &session->other_workspace);
+    WICK_CHECK(error, !has_outputs || !has_earlier_outputs, WICK_BAD_ARGUMENT,
+               "the inputs are outputs of two of this session's runs; copy or hold the earlier");
+    WICK_CHECK(
+        error,
+        !self->method->has_state ||
+            !wick_lies_in(given, session->state, session->model->state_bytes),
+        WICK_BAD_ARGUMENT,
+        "input %zu lies in this session's state, which %.100s changes; use memory of your own", i,
+        info->name);
+  }
+  return has_outputs ? wick_session_keep_outputs(session, error) : WICK_OK;
+}
+
+static wick_status read_inputs(wick_session_method *self, const wick_value *inputs, size_t count,
+                               wick_error *error) {
   const wick_method *info = &self->method->info;
   WICK_CHECK(error, count == info->input_count && (inputs || count == 0), WICK_BAD_ARGUMENT,
              "%.100s needs %zu input%s, but got %zu", info->name, info->input_count,
@@ -37,7 +60,6 @@ static wick_status read_inputs(wick_session *session, wick_session_method *self,
     held->value = variable->first;
     if (inputs[i].kind == WICK_KIND_TENSOR) {
       held->value.tensor = &held->tensor;
-      WICK_TRY(check_not_own(session, &held->tensor, role, error));
     } else if (inputs[i].kind !=
                WICK_KIND_STRING) {  // which is the file's, and outlasts the caller's
       held->value = wick_scalar_of(&inputs[i]);
@@ -80,7 +102,8 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
                              size_t input_count, const wick_value *buffers, size_t buffer_count,
                              wick_error *error) {
   wick_session_method *self = NULL;
-  if (session) session->last_run = NULL;
+  WICK_CHECK(error, session, WICK_BAD_ARGUMENT, "the session is NULL");
+  session->last_run = NULL;
   WICK_TRY(wick_session_find(session, method, &self, error));
   const wick_method *info = &self->method->info;
   WICK_CHECK(error, buffers || buffer_count == 0, WICK_BAD_ARGUMENT,
@@ -88,7 +111,8 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
   WICK_CHECK(error, buffer_count <= info->output_count, WICK_BAD_ARGUMENT,
              "%zu output buffers do not fit the %zu outputs of %.100s", buffer_count,
              info->output_count, info->name);
-  WICK_TRY(read_inputs(session, self, inputs, input_count, error));
+  WICK_TRY(read_inputs(self, inputs, input_count, error));
+  WICK_TRY(protect_inputs(session, self, error));
 
   if (self->method->has_state) wick_session_state_changes(session, self);
   wick_session_begin_run(session);

@@ -141,7 +141,8 @@ wick_status wick_session_start(const wick_model *model, const wick_options *opti
       .arena = arena,
       .model = model,
       .cpu = {.isa = model->isa, .dot = model->dot, .half_products = model->half_products},
-      .workspace = wick_empty_region(arena->memory)};
+      .workspace = wick_empty_region(arena->memory),
+      .other_workspace = wick_empty_region(arena->memory)};
   wick_status status = fill_session(session, options, error);
   if (status != WICK_OK) wick_session_close(session);
   *opened = status == WICK_OK ? session : NULL;
@@ -196,6 +197,20 @@ static void visit_variables(wick_session *session, void (*visit)(wick_region *))
   }
 }
 
+wick_status wick_session_keep_outputs(wick_session *session, wick_error *error) {
+  wick_region *used = &session->workspace, *other = &session->other_workspace;
+  WICK_TRY(wick_region_grow(other, wick_max(session->least_workspace, 0), 0, error));
+  // A fixed buffer frees only its newest block, so either must leave its own when it grows.
+  wick_memory *memory = session->arena->memory;
+  if (memory->low) used->arena = other->arena = wick_temporary_arena(memory);
+  wick_region kept = *used;
+  *used = *other;
+  *other = kept;
+  used->next = kept.next;  // the ring names it by its address
+  other->next = NULL;
+  return WICK_OK;
+}
+
 void wick_session_begin_run(wick_session *session) {
   wick_region_begin_run(&session->workspace);
   visit_variables(session, wick_region_begin_run);
@@ -218,6 +233,7 @@ static void free_holding(const wick_session_method *self) {
 void wick_session_close(wick_session *session) {
   if (!session) return;
   wick_threads_close(&session->cpu.threads);
+  wick_region_free(&session->other_workspace);
   wick_region_free(&session->workspace);
   visit_variables(session, wick_region_free);
   for (size_t m = 0; session->methods && m < session->model->method_count; m++)
@@ -232,7 +248,10 @@ wick_status wick_session_find(wick_session *session, const char *name, wick_sess
   const wick_model *model = session->model;
   for (size_t i = 0; i < model->method_count; i++) {
     *found = &session->methods[i];
-    if (strcmp(model->methods[i].info.name, name) == 0) return WICK_OK;
+    const wick_method *info = &model->methods[i].info;
+    if (strcmp(info->name, name) != 0) continue;
+    if (info->refusal && error) *error = *info->refusal;
+    return info->refusal ? info->refusal->status : WICK_OK;
   }
   char names[800] = "";
   for (size_t i = 0, length = 0; i < model->method_count && length < sizeof names; i++) {
@@ -245,4 +264,8 @@ wick_status wick_session_find(wick_session *session, const char *name, wick_sess
 
 void wick_session_seed(wick_session *session, uint64_t seed) {
   if (session) session->cpu.random_state = wick_mix(seed);
+}
+
+size_t wick_session_threads(const wick_session *session) {
+  return session ? session->cpu.threads.hook.workers : 0;
 }

@@ -36,6 +36,12 @@ static inline const wick_tensor *wick_held_input(const wick_session_method *meth
   return may_be ? wick_operand_tensor(&method->holding->inputs[index].value) : NULL;
 }
 
+typedef struct wick_profiler {
+  wick_step_hook hook;
+  wick_step_report *report;
+  void *context;
+} wick_profiler;
+
 struct wick_session {
   wick_arena *arena;  // holds this struct too
   const wick_model *model;
@@ -43,16 +49,18 @@ struct wick_session {
   wick_session_method *methods;
   wick_session_method *last_run;  // NULL if it failed
   const wick_step_hook *hook;     // of wick_session_run, or NULL
+  wick_profiler profiler;
   char *state;
-  wick_region workspace;    // for all blocks of all methods
-  int64_t least_workspace;  // what static shapes need, which is taken at open and kept
+  wick_region workspace;        // for all blocks of all methods
+  wick_region other_workspace;  // where the last run's outputs lie while they are inputs
+  int64_t least_workspace;      // what static shapes need, which is taken at open and kept
 };
 
 // As wick_session_open, with checked options. What is only measured cannot run.
 wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
                                wick_session **session, wick_error *error);
 
-// NULL names "forward".
+// NULL names "forward". A method that Wick cannot run gives its refusal.
 wick_status wick_session_find(wick_session *session, const char *name, wick_session_method **found,
                               wick_error *error);
 
@@ -65,6 +73,9 @@ bool wick_session_init_block(wick_session *session, const wick_program *program,
 
 // Plans a block for its plan's inputs, and makes room for it.
 wick_status wick_session_plan(wick_session *session, wick_session_block *block, wick_error *error);
+
+// Lets the next run leave the last run's outputs as they are, by changing workspaces.
+wick_status wick_session_keep_outputs(wick_session *session, wick_error *error);
 
 // These surround a run, and give back memory that runs no longer need. The first ends the life of
 // the last run's outputs.

@@ -23,4 +23,10 @@ wick_status wick_value_check(const wick_value *given, const wick_value *wanted,
 wick_status wick_value_check_buffer(const wick_value *given, const wick_value *wanted,
                                     wick_value_role role, wick_tensor *tensor, wick_error *error);
 
+// Whether a tensor's first element lies in that memory. `bytes` may be negative, for none.
+static inline bool wick_lies_in(const wick_tensor *tensor, const void *memory, int64_t bytes) {
+  return bytes > 0 && (uintptr_t)tensor->data - (uintptr_t)memory < (uint64_t)bytes &&
+         wick_numel(tensor) > 0;
+}
+
 #endif

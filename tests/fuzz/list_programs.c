@@ -227,7 +227,7 @@ static void list_file(wick_bytes file, wick_arena *arena, const char *folder) {
   wick_flow flow;
   wick_import import = {.pte = &pte, .ops = wick_all_ops};
   if (wick_import_read_file(file, arena, &pte, NULL) != WICK_OK ||
-      wick_import_check(&import, NULL, arena, NULL) != WICK_OK)
+      wick_import_check(&import, NULL, NULL, arena, NULL) != WICK_OK)
     return;
   for (const wick_pte_method *method = pte.methods; method < pte.methods + pte.method_count;
        method++) {

@@ -7,7 +7,6 @@
 #include "devtools/diagnose.h"
 #include "devtools/etdump.h"
 #include "devtools/plan_report.h"
-#include "devtools/profile.h"
 #include "devtools/summary.h"
 #include "devtools/watch.h"
 #include "ops/ops.h"
@@ -51,8 +50,12 @@ void fuzz_run_with_tools(wick_session *session, const wick_value *inputs, size_t
   wick_etdump *record = NULL;
   wick_etdump_files files;
   if (fuzz_succeeded(
-          wick_tools_watch(session, "forward", inputs, count, read_result, &length, &fuzz_error)))
-    fuzz_succeeded(wick_tools_profile(session, 1, read_step, &length, &fuzz_error));
+          wick_tools_watch(session, "forward", inputs, count, read_result, &length, &fuzz_error))) {
+    wick_session_profile(session, read_step, &length);
+    fuzz_succeeded(wick_session_run(session, "forward", inputs, count, NULL, 0, &fuzz_error));
+    wick_session_profile(session, NULL, NULL);
+  }
+  fuzz_succeeded(wick_session_dynamic_sizes(session, "forward", NULL, NULL, &fuzz_error));
   if (fuzz_succeeded(wick_etdump_open(session, 0, DEBUG_BYTES, &record, &fuzz_error))) {
     fuzz_succeeded(wick_etdump_run(record, "forward", inputs, count, &fuzz_error));
     fuzz_succeeded(wick_etdump_finish(record, &files, &fuzz_error));

@@ -14,7 +14,7 @@ from manual import ROOT, blocks
 PAGE = "docs/c-api.md"
 INSTALL, LINK, AMALGAMATE = blocks(PAGE, "sh")
 FIND, FETCH = blocks(PAGE, "cmake")
-FIRST, NO_HEAP, ONE_OPERATOR = blocks(PAGE, "c")
+FIRST, NO_HEAP, PRINT_STEP, ONE_OPERATOR = blocks(PAGE, "c")
 STRICT = "-Wall -Wextra -Wpedantic -Werror"
 VECTOR_CODE = {"x86_64": "%ymm", "aarch64": "fmla"}  # as objdump shows it
 
@@ -134,6 +134,18 @@ def run_fragment(user, prefix, folder, before, fragment, after, functions=""):
     )
     link = f"{prefix}/lib/libwick.a -lm -pthread"
     return user.types(f"cc fragment.c -I{prefix}/include {link} && ./a.out", folder)
+
+
+def test_the_fragment_that_profiles(user, prefix, tmp_path):
+    before = f"""wick_source source = {{"{MODEL}"}}; wick_model *model; wick_session *session;
+        static float zeros[1 << 16];
+        wick_model_load(&source, NULL, &model, &error);
+        wick_session_open(model, NULL, &session, &error);
+        wick_value input = wick_model_method(model, 0)->inputs[0];
+        input.data = zeros;"""
+    start = "wick_session_profile(session, print_step, stdout);"
+    after = "wick_session_run(session, NULL, &input, 1, NULL, 0, &error);"
+    assert "wick::conv: " in run_fragment(user, prefix, tmp_path, before, start, after, PRINT_STEP)
 
 
 def test_the_fragment_without_a_heap(user, prefix, tmp_path):

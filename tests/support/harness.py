@@ -94,6 +94,15 @@ def export(function, *inputs, xnnpack=False, dynamic_shapes=None):
     )
 
 
+def without_sine(methods):
+    """A file of functions of four floats, and a constant, whose sine Wick does not know."""
+    from executorch.exir import to_edge
+
+    programs = {name: trace(function, (sample(4),)) for name, function in methods.items()}
+    file = to_edge(programs, constant_methods={"length": 4}).to_executorch().buffer
+    return file.replace(b"aten::sin", b"demo::sin")
+
+
 def isas():
     """The values of WICK_CPU that select different kernels on this machine, plainest first."""
     return wick._core.cpu_choices()

@@ -42,7 +42,7 @@ int main(int argc, char **argv) {
   wick_dot dot = WICK_DOT_SCALAR;
   runner self = {0};
   bool has_run =
-      wick_isa_choose(&isa, &dot, &error) == WICK_OK &&
+      wick_isa_choose(NULL, &isa, &dot, &error) == WICK_OK &&
       wick_model_load(&(wick_source){.path = argv[1]}, &options, &self.model, &error) == WICK_OK &&
       wick_session_open(self.model, &options, &self.session, &error) == WICK_OK &&
       run(self, argv[2], argv[3]) == WICK_OK;

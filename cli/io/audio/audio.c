@@ -109,7 +109,7 @@ static array to_tensor(const recording *self, const wick_value *wanted, int64_t 
 static bool may_be_shorter(input_shape *input) {
   const wick_value *wanted = input->wanted;
   bool has_batch = wanted->rank > 1 && wanted->sizes[0] > 1;
-  return has_batch ? input_shape_shrinks(input, 1u << (wanted->rank - 1), true) : input->is_dynamic;
+  return has_batch ? input_shape_shrinks(input, 1u << (wanted->rank - 1)) : input->is_dynamic;
 }
 
 bool audio_decode(file_contents *file, input_shape *input, uint64_t rate, array *out) {

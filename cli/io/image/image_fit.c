@@ -132,7 +132,7 @@ static bool find_layout(const wick_value *wanted, size_t *height_axis, image_fit
 static frame find_frame(input_shape *input, size_t height_axis, bool has_batch) {
   const int64_t *sizes = input->wanted->sizes + height_axis;
   uint32_t height = 1u << height_axis, width = height << 1;
-  uint32_t shrinks = input_shape_shrinks(input, height | width, has_batch);
+  uint32_t shrinks = input_shape_shrinks(input, height | width);
   if (input->is_dynamic && !has_batch && !shrinks) shrinks = height | width;  // one of them must
   return (frame){{sizes[1], sizes[0]}, shrinks & width, shrinks & height};
 }

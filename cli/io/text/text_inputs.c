@@ -87,8 +87,8 @@ text_shape text_shape_find(input_shape *first) {
   text_shape shape = {.rank = last + 1,
                       .rows = last > 0 ? first->wanted->sizes[0] : 1,
                       .bound = (size_t)first->wanted->sizes[last]};
-  if (shape.rows > 1 && input_shape_shrinks(first, 1, false)) shape.rows = 1;
-  shape.is_fixed = !input_shape_shrinks(first, 1U << last, last > 0 && shape.rows == 1);
+  if (shape.rows > 1 && input_shape_shrinks(first, 1)) shape.rows = 1;
+  shape.is_fixed = !input_shape_shrinks(first, 1U << last);
   return shape;
 }
 
@@ -169,7 +169,7 @@ static bool fill(const arguments *given, const wick_tokenizer *tokenizer, input_
 }
 
 bool text_inputs_read(const arguments *given, input_shape *first, inputs *out) {
-  const wick_method *method = wick_model_method(first->model, first->method);
+  const wick_method *method = first->method;
   wick_tokenizer *tokenizer = NULL;
   wick_encoding *encoding = NULL;
   wick_error error;

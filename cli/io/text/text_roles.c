@@ -93,7 +93,7 @@ static bool find_tables(const input_shape *input, const wick_method *method, con
 
 bool text_roles_find(const input_shape *input, const int64_t *sizes, size_t vocabulary,
                      text_roles *out) {
-  const wick_method *method = wick_model_method(input->model, input->method);
+  const wick_method *method = input->method;
   *out = (text_roles){{TEXT_IDS}, method->input_count};
   if (out->count == 1) return true;
   table tables[TEXT_ROLE_COUNT] = {NO_TABLE};

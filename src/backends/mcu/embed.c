@@ -176,7 +176,7 @@ static wick_status embed_file(embedder *self) {
   WICK_TRY(find_method(self));
   self->pte.methods += self->method - self->pte.methods;  // the others may need anything
   self->pte.method_count = 1;
-  WICK_TRY(wick_import_check(&self->import, NULL, arena, self->error));
+  WICK_TRY(wick_import_check(&self->import, self->method, NULL, arena, self->error));
   return self->request->lists_operators ? list_operators(self) : embed_method(self);
 }
 

@@ -59,7 +59,7 @@ typedef struct wick_flow {
   bool reads_elements;  // some shape rule does
 } wick_flow;
 
-// The file must have passed wick_import_check.
+// The method must have passed wick_import_check.
 wick_status wick_flow_find(const wick_import *import, const wick_pte_method *method,
                            wick_arena *arena, wick_flow *flow, wick_error *error);
 

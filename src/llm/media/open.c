@@ -83,8 +83,7 @@ static wick_status open_modality(wick_media *self, wick_medium medium, const con
              WICK_UNSUPPORTED, "%s does not take one tensor and give embeddings", encoder->name);
   WICK_TRY(find_placeholder(self, medium, files, arena, &modality->placeholder, error));
   modality->marker = wick_token_name(self->tokenizer, modality->placeholder);
-  bool is_dynamic = wick_host_input_is_dynamic(
-      self->network->model, wick_network_method(self->network, encoder->name).index, 0);
+  bool is_dynamic = encoder->dynamic_inputs[0];
   bool is_image = medium == WICK_MEDIUM_IMAGE;
   const json_t *own =
       json_object_get(files->processor, is_image ? "image_processor" : "feature_extractor");

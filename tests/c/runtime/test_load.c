@@ -45,12 +45,12 @@ static void paths_load_and_match_eager(void **state) {
 TEST(each_choice_of_cpu_has_other_kernels_and_the_last_is_the_default) {
   wick_isa isa = WICK_ISA_SCALAR, best_isa = isa;
   wick_dot dot = WICK_DOT_SCALAR, best_dot = dot;
-  assert_ok(wick_isa_choose(&best_isa, &best_dot, &error));
+  assert_ok(wick_isa_choose(NULL, &best_isa, &best_dot, &error));
   assert_string_equal(wick_cpu_choice(0), "scalar");
   for (size_t i = 1; wick_cpu_choice(i); i++) {
     wick_dot before = dot;
     setenv("WICK_CPU", wick_cpu_choice(i), 1);
-    assert_ok(wick_isa_choose(&isa, &dot, &error));
+    assert_ok(wick_isa_choose(NULL, &isa, &dot, &error));
     assert_true(dot > before);
   }
   unsetenv("WICK_CPU");
@@ -60,12 +60,32 @@ TEST(each_choice_of_cpu_has_other_kernels_and_the_last_is_the_default) {
 TEST(wick_cpu_only_caps) {
   wick_isa isa = WICK_ISA_SCALAR;
   setenv("WICK_CPU", wick_isa_name(WICK_ISA_COUNT - 1), 1);
-  assert_ok(wick_isa_choose(&isa, &(wick_dot){0}, &error));
+  assert_ok(wick_isa_choose(NULL, &isa, &(wick_dot){0}, &error));
   assert_int_equal(isa, wick_isa_detect());
   setenv("WICK_CPU", "sse", 1);
   assert_fails(load_path(METHODS, NULL), WICK_BAD_ARGUMENT,
                WICK_X86 ? "\"sse\", but must be scalar, avx2" : "\"sse\", but must be scalar");
   unsetenv("WICK_CPU");
+}
+
+TEST(the_option_caps_the_instruction_set_before_wick_cpu) {
+  setenv("WICK_CPU", "sse", 1);
+  runner self = runner_of(fixtures[CNN].path, OPTIONS(.cpu = "scalar"));
+  unsetenv("WICK_CPU");
+  assert_string_equal(wick_model_cpu(self.model), "scalar");
+  assert_true(answers_right(self, &fixtures[CNN]));
+  runner_close(self);
+  assert_fails(load_path(METHODS, OPTIONS(.cpu = "mmx")), WICK_BAD_ARGUMENT,
+               "the instruction set is \"mmx\", but must be scalar");
+}
+
+TEST(a_load_names_its_back_ends_and_the_library_its_version) {
+  runner self = runner_of(fixtures[CNN_XNNPACK].path, NULL);
+  const wick_method *method = wick_model_method(self.model, 0);
+  assert_true(method->backend_count > 0 && !method->refusal);
+  assert_string_equal(method->backends[0], "XnnpackBackend");
+  runner_close(self);
+  assert_string_equal(wick_version(), WICK_VERSION);
 }
 
 TEST(contents_load_from_any_address_and_are_left_alone) {
@@ -199,6 +219,8 @@ int main(void) {
       ON_EACH_ISA(paths_load_and_match_eager),
       cmocka_unit_test(each_choice_of_cpu_has_other_kernels_and_the_last_is_the_default),
       cmocka_unit_test(wick_cpu_only_caps),
+      cmocka_unit_test(the_option_caps_the_instruction_set_before_wick_cpu),
+      cmocka_unit_test(a_load_names_its_back_ends_and_the_library_its_version),
       cmocka_unit_test(contents_load_from_any_address_and_are_left_alone),
       cmocka_unit_test(a_path_comes_before_contents),
       cmocka_unit_test(external_weights_come_from_data_files),

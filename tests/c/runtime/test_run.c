@@ -131,10 +131,9 @@ TEST(bad_inputs_are_explained) {
   assert_fails(run("back", NULL, 0), WICK_BAD_ARGUMENT, "no method \"back\"; it has dropout, dyn");
 }
 
-TEST(the_session_s_own_outputs_are_refused) {
+TEST(the_session_s_own_outputs_are_no_buffers) {
   assert_ok(forward(FLOATS(a, 2, 3), NULL, 0));
   wick_value own = FLOATS(output(0)->data, 2, 3);
-  assert_fails(forward(own, NULL, 0), WICK_BAD_ARGUMENT, "input 0 lies in this session's own");
   assert_fails(forward(FLOATS(a, 2, 3), &own, 1), WICK_BAD_ARGUMENT, "buffer 0 lies in this");
 }
 
@@ -210,7 +209,7 @@ int main(void) {
       cmocka_unit_test_setup_teardown(a_failed_operator_writes_nothing_and_spoils_nothing,
                                       open_methods, close_methods),
       cmocka_unit_test_setup_teardown(bad_inputs_are_explained, open_methods, close_methods),
-      cmocka_unit_test_setup_teardown(the_session_s_own_outputs_are_refused, open_methods,
+      cmocka_unit_test_setup_teardown(the_session_s_own_outputs_are_no_buffers, open_methods,
                                       close_methods),
       cmocka_unit_test_setup_teardown(a_scalar_must_be_the_exported_one, open_methods,
                                       close_methods),

@@ -10,7 +10,7 @@ int main(void) {
   wick_isa isa = WICK_ISA_SCALAR;
   wick_dot dot = WICK_DOT_SCALAR;
   uint8_t *block = wick_platform_allocator.allocate(NULL, SIZE);
-  if (!block || wick_isa_choose(&isa, &dot, NULL) != WICK_OK) return 1;
+  if (!block || wick_isa_choose(NULL, &isa, &dot, NULL) != WICK_OK) return 1;
   memset(block, 1, SIZE);
   wick_platform_zero(block + MARGIN, SIZE - 2 * MARGIN);
   int wrong = 0;

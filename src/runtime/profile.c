@@ -1,0 +1,56 @@
+#include "runtime/profile.h"
+
+#include "ops/core/call.h"
+#include "ops/core/value.h"
+#include "ops/ops.h"
+#include "runtime/session.h"
+
+wick_step_info wick_step_describe(const wick_call *call) {
+  const wick_step *step = call->step;
+  return (wick_step_info){
+      .op = step->op->names[0],
+      .exported = step->name,
+      .fused = step->fused,
+      .fused_count = (size_t)step->fused_count,
+      .instruction = step->instruction,
+      .input = wick_value_of(step->args.count ? wick_arg(call, 0) : &(wick_operand){0}),
+      .output = wick_value_of(call->operands[step->outs.at[0]])};
+}
+
+// A concatenation or a lookup reads as much as it writes.
+static double bytes_moved(const wick_call *call) {
+  const wick_op *op = call->step->op;
+  int64_t bytes = op->pack ? op->packed_size(call) : 0;
+  for (int i = 0; i < call->step->outs.count; i++) bytes += wick_tensor_bytes(wick_out(call, i));
+  if (op->concatenates || op == &wick_op_embedding || op == &wick_op_index ||
+      op == &wick_op_index_select)
+    return 2 * (double)bytes;
+  for (int i = 0; i < call->step->args.count; i++) {
+    const wick_tensor *arg = wick_arg_tensor_or_null(call, i);
+    bool is_read = !wick_arg_is_in(op->packed_args | op->shape_only, i);
+    if (arg && is_read) bytes += wick_min(wick_tensor_bytes(arg), wick_tensor_span(arg));
+  }
+  return (double)bytes;
+}
+
+static wick_status time_step(void *context, const wick_plan *plan, int32_t step,
+                             const wick_call *call) {
+  const wick_profiler *self = context;
+  int64_t start = wick_platform_nanoseconds();
+  WICK_TRY(wick_call_run(call));
+  int64_t end = wick_platform_nanoseconds();
+  wick_step_info info = wick_step_describe(call);
+  info.index = (size_t)plan->program->earlier_steps + (size_t)step;
+  info.multiplies = call->step->op->multiplies ? (double)call->step->op->multiplies(call) : 0;
+  info.bytes = bytes_moved(call);
+  info.nanoseconds = (double)(end - start);
+  self->report(self->context, &info);
+  return WICK_OK;
+}
+
+void wick_session_profile(wick_session *session, wick_step_report *report, void *context) {
+  if (!session) return;
+  wick_profiler *self = &session->profiler;
+  *self = (wick_profiler){{.run_step = time_step, .context = self}, report, context};
+  session->hook = report ? &self->hook : NULL;
+}
