@@ -60,9 +60,12 @@ static wick_status begin_window(wick_speech *self, wick_error *error) {
   return WICK_OK;
 }
 
-// Clicks and rustling make the model doubt both that someone speaks and what it has written.
+// Beeps and rustling make the model doubt both that someone speaks and what it has written. Ticks
+// may instead send it into a loop, in which it grows sure of itself.
 static bool hears_only_noise(const wick_speech_decoder *decoder) {
-  return decoder->no_speech_prob > 0.75 && wick_speech_decoder_mean_logprob(decoder) < -0.6;
+  double doubt = decoder->no_speech_prob, logprob = wick_speech_decoder_mean_logprob(decoder);
+  bool is_endless = decoder->is_cut && decoder->context == decoder->config->positions;
+  return doubt > 0.6 && (is_endless || logprob < (doubt > 0.75 ? -0.6 : -0.8));
 }
 
 // Takes long pauses off a phrase's ends. False if it lies wholly in a pause; but the first phrase's

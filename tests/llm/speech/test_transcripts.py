@@ -140,6 +140,7 @@ def test_a_temperature_draws_by_its_seed(tiny):
     assert texts[0] == texts[1] != texts[2]
 
 
+TIME = np.arange(10 * RATE) / RATE
 SILENCES = {
     "nothing": pause(0),
     "one sample": pause(1 / RATE) + 0.5,
@@ -152,6 +153,9 @@ SILENCES = {
     "hum": np.sin(np.arange(10 * RATE) * (100 * np.pi / RATE)) / 10 + noise(10, 1e-4),
     "hiss that starts": np.concatenate([pause(5), noise(20, 0.01, 1)]),
     "clicks": np.where(np.arange(10 * RATE) % 50000 == 20000, 0.5, noise(10, 1e-4)),
+    "loud hum": 0.3 * np.sin(377 * TIME),
+    "a beep": 0.3 * np.sin(6283 * TIME) * (abs(TIME - 3) < 0.3),
+    "ringing": 0.3 * np.sin(2765 * TIME) * np.sin(125 * TIME) * (TIME % 3 < 1),
 }
 
 
