@@ -32,6 +32,22 @@ static void attach(chat *self, wick_part_kind kind, const char *path) {
   self->parts[++self->file_count] = (wick_part){.kind = kind, .file.path = format_text("%s", path)};
 }
 
+// A terminal may put quotes around the name of a file that is dropped on it, and a space after.
+static void attach_typed(chat *self, wick_part_kind kind, char *path) {
+  path += strspn(path, " ");
+  size_t size = strlen(path);
+  while (size > 0 && path[size - 1] == ' ') path[--size] = '\0';
+  if (size > 1 && strchr("'\"", *path) && path[size - 1] == *path) {
+    path[size - 1] = '\0';
+    path++;
+  }
+  if (access(path, R_OK) == 0) {
+    attach(self, kind, path);
+  } else {
+    report("cannot open %s: %s", path, strerror(errno));
+  }
+}
+
 static void drop_files(chat *self) {
   for (; self->file_count > 0; self->file_count--)
     free((void *)self->parts[self->file_count].file.path);
@@ -76,8 +92,8 @@ static bool take_line(chat *self, char *line, size_t size) {
   if (line[strspn(line, " \t")] == '\0') return true;
   bool is_image = strncmp(line, IMAGE, strlen(IMAGE)) == 0;
   if (self->is_typed && (is_image || strncmp(line, AUDIO, strlen(AUDIO)) == 0)) {
-    attach(self, is_image ? WICK_PART_IMAGE : WICK_PART_AUDIO,
-           line + strlen(is_image ? IMAGE : AUDIO));
+    attach_typed(self, is_image ? WICK_PART_IMAGE : WICK_PART_AUDIO,
+                 line + strlen(is_image ? IMAGE : AUDIO));
     return true;
   }
   bool has_begun = begin_reply(self, line);

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from wick import _core
 from wick._core import Error
 from wick._llm import _encode
+from wick._media import MOST_RATE, to_mono
 from wick._model import (
     Model,
     Path,
@@ -32,8 +33,6 @@ from wick._turns import Turn
 # As include/wick/speech.h numbers them.
 Format: TypeAlias = Literal["text", "srt", "vtt", "json"]
 _TRANSLATE, _TIMESTAMPS = 1, 2
-
-_MOST_RATE, _MOST_CHANNELS = 768_000, 64
 
 
 @dataclasses.dataclass(frozen=True)
@@ -135,8 +134,8 @@ class Transcriber:
                 raise Error("sample_rate is for an array of samples; a file has its own")
             source: tuple[Any, bool, int] = (*read_source(audio), -1)
         else:
-            rate = 0 if sample_rate is None else whole("sample_rate", sample_rate, 1, _MOST_RATE)
-            source = _to_mono(np.asarray(audio)), False, rate
+            rate = 0 if sample_rate is None else whole("sample_rate", sample_rate, 1, MOST_RATE)
+            source = to_mono(np.asarray(audio)), False, rate
         if self._user == threading.get_ident():
             raise Error("a callback cannot use the Transcriber that has called it")
         with self._turn:
@@ -181,21 +180,5 @@ class Transcriber:
 
 def read_audio(path_or_bytes: Source, sample_rate: int = 16_000) -> NDArray[np.float32]:
     """Decodes a WAV, FLAC, Ogg or MP3 file to one channel at `sample_rate`, from -1 to 1."""
-    rate = whole("sample_rate", sample_rate, 1, _MOST_RATE)
+    rate = whole("sample_rate", sample_rate, 1, MOST_RATE)
     return np.frombuffer(_core.read_audio(read_source(path_or_bytes), rate), np.float32)
-
-
-def _to_mono(samples: NDArray[Any]) -> NDArray[np.float32]:
-    """Integers are PCM of their width. Of two axes, the shorter one is the channels'."""
-    is_pcm = samples.dtype.name in ("uint8", "int16", "int32")
-    if not is_pcm and samples.dtype.kind != "f":
-        raise TypeError(
-            f"audio is a path, bytes, or an array of floats or PCM, not {samples.dtype}"
-        )
-    if samples.ndim != 1 and not (samples.ndim == 2 and 1 <= min(samples.shape) <= _MOST_CHANNELS):
-        raise Error(f"the audio has shape {samples.shape}, which is no samples of a few channels")
-    mono = samples.mean(int(np.argmin(samples.shape))) if samples.ndim == 2 else samples
-    if is_pcm:
-        half = np.float32(2 ** (8 * samples.itemsize - 1))
-        mono = mono / half - (samples.dtype.kind == "u")
-    return np.require(mono, np.float32, ["C", "A"])

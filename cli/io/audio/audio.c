@@ -66,10 +66,10 @@ static bool read_recording(wick_sound *sound, const wick_value *wanted, uint64_t
   REQUIRE(round((double)info->frames * ratio) > 0, "%s holds no samples", path);
   REQUIRE(src_is_valid_ratio(ratio), "%s has %d samples a second, too far from the model's %d",
           path, info->rate, (int)rate);
-  REQUIRE(
-      round((double)info->frames * ratio) <= most,
-      "%s lasts %.4g s, but the model takes at most %.4g s at %d Hz; cut it, or give --sample-rate",
-      path, (double)info->frames / info->rate, most / (double)rate, (int)rate);
+  REQUIRE(round((double)info->frames * ratio) <= most,
+          "%s lasts %.4g s, but the model takes at most %.4g s at %d Hz; cut it, or give "
+          "--sample-rate or --stream",
+          path, (double)info->frames / info->rate, most / (double)rate, (int)rate);
   REQUIRE(channels_of(wanted) == 1 || info->channels <= 2,
           "%s has %d channels, but the model takes 2", path, info->channels);
   *out = (recording){allocate_zeroed((size_t)info->frames, (size_t)info->channels * sizeof(double)),

@@ -371,8 +371,9 @@ wick_status wick_llm_chat_json(wick_llm *llm, const char *messages,
   WICK_CHECK(error, messages, WICK_BAD_ARGUMENT, "the messages are NULL");
   next_turn self = {.llm = llm};
   wick_status status = open_turn(&self, options, error);
+  size_t most = self.format.media ? WICK_MOST_MEDIA_JSON_BYTES : WICK_MAX_TEXT_BYTES;
   if (status == WICK_OK)
-    status = wick_chat_parse(wick_bytes_of(messages), "the messages", &self.added, error);
+    status = wick_chat_parse(wick_bytes_of(messages), most, "the messages", &self.added, error);
   return finish_turn(&self, status, error);
 }
 

@@ -13,9 +13,9 @@ size_t wick_role_number(const json_t *message) {
 
 #define REQUIRE(condition, ...) WICK_CHECK(error, condition, WICK_BAD_ARGUMENT, __VA_ARGS__)
 
-wick_status wick_chat_parse(wick_bytes text, const char *what, json_t **value, wick_error *error) {
-  REQUIRE(text.size <= WICK_MAX_TEXT_BYTES, "%s have more than %d bytes", what,
-          WICK_MAX_TEXT_BYTES);
+wick_status wick_chat_parse(wick_bytes text, size_t most, const char *what, json_t **value,
+                            wick_error *error) {
+  REQUIRE(text.size <= most, "%s have more than %zu bytes", what, most);
   wick_error problem;
   wick_status status = wick_json_parse(wick_without_bom(text), JSON_DECODE_ANY, value, &problem);
   WICK_CHECK_MEMORY(error, status != WICK_OUT_OF_MEMORY);
@@ -196,13 +196,15 @@ static wick_status merge_variables(json_t *variables, const char *tools, const c
                                    wick_error *error) {
   json_t *value = NULL;
   if (given) {
-    WICK_TRY(wick_chat_parse(wick_bytes_of(given), "the variables", &value, error));
+    WICK_TRY(
+        wick_chat_parse(wick_bytes_of(given), WICK_MAX_TEXT_BYTES, "the variables", &value, error));
     wick_status status = set_variables(variables, value, error);
     json_decref(value);
     WICK_TRY(status);
   }
   if (tools) {
-    WICK_TRY(wick_chat_parse(wick_bytes_of(tools), "the tools", &value, error));
+    WICK_TRY(
+        wick_chat_parse(wick_bytes_of(tools), WICK_MAX_TEXT_BYTES, "the tools", &value, error));
     WICK_CHECK_MEMORY(error, json_object_set_new(variables, "tools", value) == 0);
   }
   const json_t *list = json_object_get(variables, "tools");

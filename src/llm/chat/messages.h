@@ -13,7 +13,8 @@ static inline bool wick_has_role(const json_t *message, const char *role) {
 size_t wick_role_number(const json_t *message);
 
 // `what` names the text in an error.
-wick_status wick_chat_parse(wick_bytes text, const char *what, json_t **value, wick_error *error);
+wick_status wick_chat_parse(wick_bytes text, size_t most, const char *what, json_t **value,
+                            wick_error *error);
 
 // Checks a list of messages. As transformers does, it then drops the fields that are null, and
 // gives reasoning the names that templates read.

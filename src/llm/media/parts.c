@@ -146,6 +146,8 @@ wick_status wick_part_decode(const json_t *part, wick_buffer *file, wick_error *
   while (size % 4) text[size++] = '=';
   size = wick_base64_decode((wick_bytes){text, size}, text, size);  // which writes behind its reads
   WICK_CHECK(error, size > 0, WICK_BAD_ARGUMENT, "it is not valid base64");
+  WICK_CHECK(error, size <= WICK_MOST_MEDIA_BYTES, WICK_BAD_ARGUMENT, "it has more than %d MiB",
+             WICK_MOST_MEDIA_BYTES >> 20);
   file->size += size;
   return WICK_OK;
 }

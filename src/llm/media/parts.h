@@ -6,7 +6,7 @@
 #include "llm/network.h"
 #include "llm/tokenizer/json_fields.h"
 
-enum { WICK_MOST_MEDIA_BYTES = 64 << 20 };
+enum { WICK_MOST_MEDIA_BYTES = 64 << 20, WICK_MOST_MEDIA_JSON_BYTES = 256 << 20 };
 
 // "image" or "audio".
 const char *wick_medium_name(wick_medium medium);

@@ -140,11 +140,27 @@ static wick_status fit(const wick_picture_config *config, wick_image *picture,
   }
 }
 
+// Dark strokes on a clear ground would be lost if the alpha were only dropped.
+static void lay_on_white(wick_image *picture) {
+  uint32_t peak = wick_image_peak(picture);
+  for (int64_t y = 0; picture->has_alpha && y < picture->size.height; y++) {
+    for (int64_t x = 0; x < picture->size.width; x++) {
+      ptrdiff_t at = wick_image_pixel(picture, x, y);
+      uint32_t alpha = wick_image_get(picture, at + WICK_ALPHA);
+      for (int c = 0; c < 3; c++) {
+        uint32_t shade = peak - wick_image_get(picture, at + c);
+        wick_image_set(picture, at + c, peak - (shade * alpha + peak / 2) / peak);
+      }
+    }
+  }
+}
+
 wick_status wick_picture_encode(const wick_picture_config *config, wick_bytes file,
                                 wick_media_encoding *encoding, wick_error *error) {
   wick_image picture;
   WICK_TRY(
       wick_image_decode(&(wick_image_file){encoding->name, file.data, file.size}, &picture, error));
+  lay_on_white(&picture);
   wick_image_make_rgb8(&picture);
   wick_status status = fit(config, &picture, encoding, error);
   if (status == WICK_OK) status = encode_pixels(config, &picture, encoding, error);

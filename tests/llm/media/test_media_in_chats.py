@@ -4,6 +4,8 @@ import base64
 import functools
 import io
 import json
+import os
+import pty
 import shutil
 import subprocess
 import wave
@@ -128,6 +130,33 @@ def test_another_picture_with_the_same_text_is_not_answered_from_the_cache():
     llm = open_llm("llava")
     for seed in (0, 1, 0):
         check("llava", llm, [says("user", picture(40, 40), picture(40, 40, seed), "Same?")])
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "L"])
+def test_what_is_transparent_lies_on_white(mode):
+    image = picture(50, 40)
+    image.putalpha(picture(50, 40, 1).convert("L"))
+    llm, image = open_llm("idefics3"), Image.open(io.BytesIO(encoded(image.convert(mode))))
+    folder = multimodal_models.checkpoint("idefics3")
+    processor = transformers.AutoProcessor.from_pretrained(folder, backend="pil")
+    text = processor.apply_chat_template([says("user", image, "?")], add_generation_prompt=True)
+    pixels = processor(text=text, images=[image], return_tensors="pt")["pixel_values"]
+    for given in [image, encoded(image), *([np.asarray(image)] if mode in ("RGBA", "L") else [])]:
+        answer = llm.chat([says("user", given, "?")], **NEW)
+        answer.read()
+        ids = llm.tokens[: answer.prompt_tokens]
+        assert_follows("idefics3", answer, llm, ids, pixel_values=pixels)
+
+
+def test_files_may_be_larger_than_a_text(tmp_path):
+    llm, file = open_llm("llava"), encoded(picture(40, 40))
+    wanted = logprobs(llm, says("user", file, "?")).expected
+    assert logprobs(llm, says("user", file.ljust(2**25), "?")) == wanted
+    llm.save(tmp_path / "chat")
+    (other := open_llm("llava")).restore(tmp_path / "chat")
+    assert other.tokens == llm.tokens
+    with pytest.raises(wick.Error, match="image 1: it has more than 64 MiB"):
+        llm.chat([says("user", file.ljust(2**26 + 1))])
 
 
 def test_every_way_to_give_a_picture(tmp_path):
@@ -273,6 +302,30 @@ def test_a_recording_gives_voxtrals_logits(seconds):
             {"role": "user", "content": [part, {"type": "text", "text": "Who?"}]}, **NEW
         )
         assert_follows("voxtral", answer, llm, ids, input_features=features)
+
+
+def test_samples_may_be_pcm_of_several_channels():
+    def hears(samples, **more):
+        return {"role": "user", "content": [{"type": "audio", "audio": samples, **more}]}
+
+    llm, samples = open_llm("voxtral"), tone(1)
+    pcm = (np.stack([2 * samples, 0 * samples], 1) * 32768).astype(np.int16)
+    assert logprobs(llm, hears(samples)).expected == logprobs(llm, hears(pcm))
+    with pytest.raises(wick.Error, match="content part 1: sampling_rate is 0"):
+        llm.chat(hears(samples, sampling_rate=0))
+
+
+def test_a_file_that_is_named_at_a_terminal(tmp_path):
+    picture(50, 40).save(path := tmp_path / "my photo.png")
+    command = [BUILD / "cli/wick", "chat", multimodal_models.model_path("llava"), "--max-tokens=9"]
+    wanted = subprocess.run([*command, "--image", path], input=b"One\n", capture_output=True)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, f"/image '{path}' \n/image missing\nOne\n\x04".encode())
+    done = subprocess.run(command, stdin=terminal, capture_output=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.stdout == wanted.stdout != b""
+    assert b"cannot open missing" in done.stderr
 
 
 @pytest.mark.parametrize(("name", "kind"), [("llava", "image"), ("voxtral", "audio")])
