@@ -73,6 +73,53 @@ static wick_status open_decoder(wick_sound *self, SF_INFO *info, wick_error *err
   return WICK_OK;
 }
 
+// Whether a stream begins after the first has had its sound.
+static bool ogg_is_chained(wick_seekable *file) {
+  enum { FLAGS = 5, BEGINS = 2, SEGMENTS = 26, TABLE = 27 };
+  uint8_t page[TABLE + 255] = {0};
+  bool has_sound = false;
+  for (uint64_t at = 0;
+       wick_seekable_read(file, at, page, sizeof page) > TABLE && !memcmp(page, "OggS", 4);) {
+    if (has_sound && page[FLAGS] & BEGINS) return true;
+    has_sound = !(page[FLAGS] & BEGINS);
+    at += TABLE + page[SEGMENTS];
+    for (int i = 0; i < page[SEGMENTS]; i++) at += page[TABLE + i];
+  }
+  return false;
+}
+
+// Whether frames, or another file's first tag, follow the place where the decoder ends.
+static bool mp3_goes_on(wick_sound *self, const SF_INFO *info) {
+  enum { OLD_TAG_BYTES = 128, PADDING_BYTES = 4096 };
+  double frame[2];
+  if (info->channels > 2 || sf_seek(self->decoder, info->frames - 1, SEEK_SET) < 0 ||
+      sf_readf_double(self->decoder, frame, 1) < 1)
+    return false;
+  uint8_t next[3] = {0};
+  uint64_t at = (uint64_t)self->offset;
+  wick_seekable_read(&self->file, at, next, sizeof next);
+  if (!memcmp(next, "TAG", 3))
+    wick_seekable_read(&self->file, at += OLD_TAG_BYTES, next, sizeof next);
+  bool is_frame = next[0] == 0xFF && next[1] >= 0xE0;
+  return (is_frame || !memcmp(next, "ID3", 3)) && self->file.size > at + PADDING_BYTES;
+}
+
+// libsndfile would give only the first of files that were joined end to end.
+static wick_status refuse_joined(wick_sound *self, SF_INFO *info, wick_error *error) {
+  int type = info->format & SF_FORMAT_TYPEMASK;
+  bool is_joined = type == SF_FORMAT_OGG ? ogg_is_chained(&self->file)
+                                         : type == SF_FORMAT_MPEG && mp3_goes_on(self, info);
+  WICK_CHECK(error, !is_joined, WICK_BAD_FILE,
+             "%s holds more than its header says, as files that were joined end to end do; "
+             "convert it, as with ffmpeg",
+             self->name);
+  if (type != SF_FORMAT_MPEG) return WICK_OK;
+  sf_close(self->decoder);  // so that no state of the search is left
+  self->offset = 0;
+  *info = (SF_INFO){0};
+  return open_decoder(self, info, error);
+}
+
 static wick_status open_file(wick_sound *self, const wick_source *source, wick_error *error) {
   WICK_TRY(wick_seekable_open(&self->file, source, self->name, error));
   const char *foreign = foreign_format(&self->file);
@@ -83,6 +130,7 @@ static wick_status open_file(wick_sound *self, const wick_source *source, wick_e
   WICK_TRY(wick_wav_settle_length(&self->file, error));
   SF_INFO info = {0};
   WICK_TRY(open_decoder(self, &info, error));
+  WICK_TRY(refuse_joined(self, &info, error));
   self->is_estimate = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG;
   self->facts = (wick_sound_facts){self->name, info.samplerate, info.channels,
                                    info.frames == SF_COUNT_MAX ? -1 : info.frames};

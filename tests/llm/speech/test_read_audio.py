@@ -50,6 +50,18 @@ def test_a_file_that_is_cut_off(tmp_path, ending):
         wick.read_audio(contents[: len(contents) // 2])
 
 
+@pytest.mark.parametrize(
+    ("ending", "between"),
+    [("ogg", b""), ("opus", b""), ("mp3", b""), ("mp3", b"TAG" + bytes(125) + b"ID3\4" + bytes(6))],
+)
+def test_files_that_were_joined(tmp_path, ending, between):
+    contents = write_audio(tmp_path / f"a.{ending}", tones(16000, 10), 16000).read_bytes()
+    with pytest.raises(wick.Error, match="joined end to end"):
+        wick.read_audio(contents + between + contents)
+    tagged = contents + b"APETAGEX" + bytes(9000) if ending == "mp3" else contents
+    assert len(wick.read_audio(tagged)) == 160000
+
+
 def test_a_tag_after_the_samples(tmp_path):
     path = write_audio(tmp_path / "a.flac", tones(16000))
     found = wick.read_audio(path.read_bytes() + b"TAG" + bytes(125))
