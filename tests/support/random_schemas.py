@@ -62,6 +62,38 @@ _leaves = st.one_of(
     st.booleans(),
 )
 
+_keys = st.one_of(
+    _keywords(
+        st.just("string"),
+        minLength=counts,
+        maxLength=counts,
+        pattern=st.sampled_from([*PATTERNS, "^[ab]$", "^(a|ab|é|😀)?$"]),
+    ),
+    st.fixed_dictionaries({"enum": st.lists(names, min_size=1, max_size=4)}),
+)
+_items = st.one_of(
+    _keys,
+    st.fixed_dictionaries({"enum": st.lists(scalars, min_size=1, max_size=4)}),
+    _keywords(st.just("integer"), minimum=st.integers(-2, 9), maximum=st.integers(-1, 11)),
+    _keywords(st.just(["boolean", "null"])),
+)
+sets = st.fixed_dictionaries(
+    {
+        "type": st.just("array"),
+        "uniqueItems": st.just(True),
+        "items": _items
+        | st.fixed_dictionaries({"anyOf": st.lists(_items, min_size=2, max_size=3)}),
+    },
+    optional={"minItems": counts, "maxItems": counts},
+)
+dictionaries = _keywords(
+    st.just("object"),
+    propertyNames=_keys,
+    patternProperties=st.dictionaries(st.sampled_from(PATTERNS), _leaves, min_size=1, max_size=1),
+    additionalProperties=_leaves,
+    minProperties=counts,
+)
+
 
 def _grow(inner):
     parts = inner | st.sampled_from([{"$ref": "#"}, {"$ref": "#/$defs/other"}])
@@ -81,13 +113,21 @@ def _grow(inner):
         minProperties=st.integers(0, 2),
         maxProperties=counts,
     )
+    objects |= st.builds(dict.__or__, objects, st.fixed_dictionaries({"propertyNames": _keys}))
     combined = st.dictionaries(
         st.sampled_from(["anyOf", "oneOf", "allOf"]),
         branches | st.lists(objects, min_size=2, max_size=2),
         min_size=1,
         max_size=1,
     )
-    return arrays | objects | combined | st.builds(dict.__or__, objects, combined)
+    return (
+        arrays
+        | sets
+        | dictionaries
+        | objects
+        | combined
+        | st.builds(dict.__or__, objects, combined)
+    )
 
 
 _trees = st.recursive(_leaves, _grow, max_leaves=6)

@@ -117,7 +117,7 @@ static bool allow_plain(wick_mask *self) {
   size_t free_room = 0;
   for (size_t i = 0, room = 0; i < whole.thread_count && free_room < self->tries->longest; i++) {
     const wick_match_thread *thread = &whole.threads[i];
-    if (!wick_match_room(&whole, thread, &room)) {
+    if (!wick_match_room(&whole, thread, self->tries->longest, &room)) {
       now->match.threads = thread;
       now->match.thread_count = 1;
       walk(self, &self->tries->plain);

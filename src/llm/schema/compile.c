@@ -6,6 +6,7 @@
 // validator would, and not at most.
 #include <stdlib.h>
 
+#include "llm/schema/distinct.h"
 #include "llm/schema/shapes.h"
 #include "llm/tokenizer/read_json.h"
 #include "llm/tokenizer/unicode.h"
@@ -125,6 +126,24 @@ static void build_node(wick_schema *self, wick_schema_node *node) {
   }
 }
 
+// Whether that many items of a unique array, or unlisted keys of an object, can differ.
+static bool has_enough(wick_schema *self, const wick_schema_shape *shape, size_t wanted) {
+  wick_buffer hashes = {0};
+  wick_taken taken = {.names = shape->names};
+  while (taken.count < wanted && !hashes.has_failed &&
+         (shape->free_key ? wick_shape_has_new(&taken, shape->free_key)
+                          : wick_node_has_new(&taken, shape->rest)) &&
+         wick_work_spend(&self->work, 1 + taken.steps / 8)) {
+    WICK_BUFFER_PUSH(&hashes, &taken.found);
+    taken = (wick_taken){(const uint64_t *)hashes.data, hashes.size / sizeof taken.found,
+                         .names = shape->names};
+  }
+  wick_work_spend(&self->work, taken.steps / 8);
+  if (hashes.has_failed) WICK_WORK_FAIL(&self->work, WICK_OUT_OF_MEMORY, "out of memory");
+  wick_buffer_free(&hashes);
+  return taken.count >= wanted;
+}
+
 // Whether it has a value whose parts are all less deep than `depth`.
 static bool has_value(wick_schema *self, const wick_schema_shape *shape, uint8_t depth) {
   if (!wick_work_spend(&self->work, 1 + shape->prefix.count + shape->names.count)) return false;
@@ -132,7 +151,7 @@ static bool has_value(wick_schema *self, const wick_schema_shape *shape, uint8_t
     for (size_t i = 0; i < shape->size.least && i <= shape->prefix.count; i++) {
       if (wick_item_node(shape, i)->depth >= depth) return false;
     }
-    return true;
+    return !shape->is_unique || has_enough(self, shape, shape->size.least);
   }
   size_t possible = 0;
   for (size_t i = 0; i < shape->names.count; i++) {
@@ -140,7 +159,9 @@ static bool has_value(wick_schema *self, const wick_schema_shape *shape, uint8_t
     if (name->is_required && name->value->depth >= depth) return false;
     possible += name->value->depth < depth;
   }
-  return possible >= shape->size.least || (shape->rest && shape->rest->depth < depth);
+  if (possible >= shape->size.least) return true;
+  return shape->rest && shape->rest->depth < depth &&
+         (!shape->free_key || has_enough(self, shape, shape->size.least - possible));
 }
 
 // Finds the depths of the new nodes and shapes, the lowest first.
@@ -166,6 +187,10 @@ static void build_new_nodes(wick_schema *self) {
   size_t first_node = self->built_count, first_shape = self->shapes.count;
   while (self->built_count < self->nodes.records.count && wick_work_is_ok(&self->work))
     build_node(self, self->nodes.records.items[self->built_count++]);
+  for (size_t i = first_shape; i < self->shapes.count && wick_work_is_ok(&self->work); i++) {
+    wick_schema_shape *shape = self->shapes.items[i];
+    if (shape->keys) wick_shape_apply_keys(self, shape);
+  }
   measure(self, first_node, first_shape);
 }
 

@@ -26,6 +26,10 @@
 #define UUID(version, variant) \
   "^" HEX "{8}-" HEX "{4}-" version HEX "{3}-" variant HEX "{3}-" HEX "{12}$"
 
+#define BASE64(more)                                                       \
+  "^([a-zA-Z0-9" more "]{4})*([a-zA-Z0-9" more "]([AQgw]=|[a-zA-Z0-9" more \
+  "][AEIMQUYcgkosw048])=)?$"
+
 #define LABEL "[a-zA-Z0-9](-?[a-zA-Z0-9]){0,19}"
 #define DOMAIN "(" LABEL "\\.){1,4}[a-zA-Z]{2,18}"
 #define HOST "(" DOMAIN "|[a-zA-Z](-?[a-zA-Z0-9]){0,19})"
@@ -56,6 +60,8 @@ static const struct {
     {"uuid4", UUID("4", "[89abAB]")},
     {"uuid5", UUID("5", "[89abAB]")},
     {"uuid7", UUID("7", "[89abAB]")},
+    {"base64", BASE64("+/")},
+    {"base64url", BASE64("_-")},
     // These say what a string is for, and not what it holds.
     {"binary", ""},
     {"password", ""},

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "llm/schema/distinct.h"
+
 enum {
   BLOCK_BYTES = 1 << 16,
   INDENT = 8,  // the most white space after a newline, for each level
@@ -29,8 +31,9 @@ typedef struct wick_level {
   const struct wick_level *parent;
   const wick_match_thread *threads;
   size_t thread_count;
-  const uint64_t *keys;  // the hashes of an object's keys
-  size_t count;          // of the items or keys that have begun
+  const uint64_t *keys;  // the hashes of an object's keys, or of the items of a unique array
+  size_t key_count;
+  size_t count;  // of the items or keys that have begun
   uint8_t depth;
   bool is_object;
 } wick_level;
@@ -117,11 +120,22 @@ static bool fits(const wick_level *level, const wick_schema_node *node) {
   return node && level->depth + node->depth <= WICK_MOST_NESTING;
 }
 
+static wick_taken taken_in(const wick_level *level) {
+  return (wick_taken){.hashes = level->keys, .count = level->key_count};
+}
+
 static bool has_key(const wick_level *level, uint64_t hash) {
-  for (size_t i = 0; i < level->count; i++) {
-    if (level->keys[i] == hash) return true;
-  }
-  return false;
+  wick_taken taken = taken_in(level);
+  return !wick_is_new(&taken, hash);
+}
+
+static bool add_key(wick_json_matcher *self, wick_match *match, wick_level *level) {
+  uint64_t *keys = allocate(self, match, (level->key_count + 1) * sizeof *keys);
+  if (!keys) return false;
+  if (level->key_count) memcpy(keys, level->keys, level->key_count * sizeof *keys);
+  keys[level->key_count++] = match->hash;
+  level->keys = keys;
+  return true;
 }
 
 static bool has_spare_member(const wick_level *level, const wick_match_thread *thread) {
@@ -148,13 +162,17 @@ static bool may_any_come(const wick_level *level, const wick_match_thread *threa
 // Readies a thread for one more item or key, if one may come.
 static bool can_go_on(const wick_level *level, wick_match_thread *thread) {
   const wick_schema_shape *shape = thread->shape;
+  wick_taken taken = taken_in(level);
   if (!level->is_object) {
     thread->expected = wick_item_node(shape, level->count);
-    return level->count < shape->size.most && fits(level, thread->expected);
+    return level->count < shape->size.most && fits(level, thread->expected) &&
+           (!shape->is_unique || wick_node_has_new(&taken, thread->expected));
   }
-  thread->names = shape->names;
+  thread->names = taken.names = shape->names;
+  thread->state = shape->free_key ? shape->free_key->start : NULL;
   thread->takes_any_key = thread->required_count == shape->required_count &&
-                          fits(level, shape->rest) && has_spare_member(level, thread);
+                          fits(level, shape->rest) && has_spare_member(level, thread) &&
+                          (!shape->free_key || wick_shape_has_new(&taken, shape->free_key));
   return thread->takes_any_key || may_any_come(level, thread, thread->names);
 }
 
@@ -202,24 +220,32 @@ static bool mark_closing(wick_json_matcher *self, const wick_level *level) {
   return has_any;
 }
 
+static bool is_whole_string(const wick_match *match, const wick_match_thread *thread,
+                            const wick_schema_shape *string) {
+  return thread->state ? thread->state->shortest == 0 : match->length >= string->size.least;
+}
+
 static bool is_whole_scalar(const wick_match *match, const wick_match_thread *thread) {
   const wick_schema_shape *shape = thread->shape;
+  if (shape->is_distinct && has_key(match->level, match->hash)) return false;
   switch (shape->kind) {
     case WICK_SHAPE_INTEGER: return wick_number_fits_integer(&match->number, &shape->bounds, true);
     case WICK_SHAPE_REAL: return wick_number_fits_real(&match->number, &shape->bounds, true);
-    case WICK_SHAPE_STRING:
-      return thread->state ? thread->state->shortest == 0 : match->length >= shape->size.least;
+    case WICK_SHAPE_STRING: return is_whole_string(match, thread, shape);
     default: return wick_names_ended(thread->names) != NULL;
   }
 }
 
 static bool end_scalar(wick_json_matcher *self, wick_match *match) {
+  wick_level level = *match->level;
+  bool is_distinct = false;
   self->mark++;
   for (size_t i = 0; i < match->thread_count; i++) {
-    if (is_whole_scalar(match, &match->threads[i]))
-      self->marks[match->threads[i].shape->index] = self->mark;
+    if (!is_whole_scalar(match, &match->threads[i])) continue;
+    self->marks[match->threads[i].shape->index] = self->mark;
+    is_distinct |= match->threads[i].shape->is_distinct;
   }
-  return end_value(self, match, match->level);
+  return (!is_distinct || add_key(self, match, &level)) && end_value(self, match, &level);
 }
 
 static bool end_key(wick_json_matcher *self, wick_match *match) {
@@ -229,38 +255,64 @@ static bool end_key(wick_json_matcher *self, wick_match *match) {
   for (size_t i = 0; i < match->thread_count; i++) {
     wick_match_thread thread = match->threads[i];
     const wick_name *name = wick_names_ended(thread.names);
+    const wick_schema_shape *key = thread.shape->free_key;
     if (name ? !may_come(&level, &thread, name)
-             : !thread.takes_any_key || has_key(&level, match->hash))
+             : !thread.takes_any_key || has_key(&level, match->hash) ||
+                   (key && !is_whole_string(match, &thread, key)))
       continue;
     thread.expected = name ? name->value : thread.shape->rest;
     thread.required_count += name && name->is_required;
     kept.items[kept.count++] = thread;
   }
-  uint64_t *keys = kept.count ? allocate(self, match, (level.count + 1) * sizeof *keys) : NULL;
-  if (!keys) return false;
-  if (level.count) memcpy(keys, level.keys, level.count * sizeof *keys);
-  keys[level.count++] = match->hash;
-  level.keys = keys;
+  if (!kept.count || !add_key(self, match, &level)) return false;
+  level.count++;
   match->thread_count = 0;
   return set_level(self, match, level, kept, AFTER_KEY);
 }
 
-bool wick_match_room(const wick_match *match, const wick_match_thread *thread, size_t *room) {
-  bool is_string = thread->shape->kind == WICK_SHAPE_STRING;
-  *room = is_string ? thread->shape->size.most - match->length : SIZE_MAX;
-  return is_string || thread->takes_any_key;
+// The shape of the string, or of the key that no schema lists, if the thread takes one.
+static const wick_schema_shape *free_string(const wick_match_thread *thread) {
+  static const wick_schema_shape any = {.kind = WICK_SHAPE_STRING, .size = {0, SIZE_MAX}};
+  const wick_schema_shape *shape = thread->shape;
+  if (shape->kind == WICK_SHAPE_STRING) return shape;
+  return !thread->takes_any_key ? NULL : shape->free_key ? shape->free_key : &any;
+}
+
+static bool must_differ(const wick_match *match, const wick_match_thread *thread) {
+  const wick_schema_shape *shape = thread->shape;
+  return (shape->is_distinct || shape->free_key) && (match->level->key_count || shape->names.count);
+}
+
+bool wick_match_room(const wick_match *match, const wick_match_thread *thread, size_t horizon,
+                     size_t *room) {
+  const wick_schema_shape *string = free_string(thread);
+  *room = string ? string->size.most - match->length : 0;
+  return string && (!must_differ(match, thread) || (!thread->state && *room > horizon));
 }
 
 // Many parsers refuse a NUL in a key.
+static bool can_take_freely(const wick_match *match, const wick_match_thread *thread,
+                            uint32_t first, uint32_t last) {
+  const wick_schema_shape *string = free_string(thread);
+  first += match->phase == IN_KEY && first == 0;
+  if (!string || first > last) return false;
+  if (must_differ(match, thread)) {
+    wick_taken taken = taken_in(match->level);
+    taken.names = thread->names;
+    wick_stem stem = {string, thread->state, match->hash, match->length};
+    return wick_has_new_string(&taken, stem, first, last);
+  }
+  size_t room = string->size.most - match->length;
+  return thread->state ? wick_dfa_can_take(thread->state, first, last, room) : room > 0;
+}
+
 static bool can_take(const wick_match *match, const wick_match_thread *thread,
                      const uint32_t range[2]) {
-  size_t room = 0;
-  if (!wick_match_room(match, thread, &room)) {
-    wick_names names = wick_names_within(thread->names, range[0], range[1]);
-    return match->phase == IN_KEY ? may_any_come(match->level, thread, names) : names.count > 0;
-  }
-  if (thread->state) return wick_dfa_can_take(thread->state, range[0], range[1], room);
-  return room > 0 && (match->phase != IN_KEY || range[1] > 0);
+  if (can_take_freely(match, thread, range[0], range[1])) return true;
+  wick_names names = wick_names_within(thread->names, range[0], range[1]);
+  if (match->phase == IN_KEY) return may_any_come(match->level, thread, names);
+  wick_taken taken = taken_in(match->level);
+  return thread->shape->is_distinct ? wick_has_new_name(&taken, names) : names.count > 0;
 }
 
 static bool push_in_string(wick_json_matcher *self, wick_match *match, uint8_t byte) {
@@ -277,6 +329,8 @@ static bool push_in_string(wick_json_matcher *self, wick_match *match, uint8_t b
     if (r == prospects.count) continue;
     wick_match_thread *thread = &kept.items[kept.count++];
     *thread = match->threads[i];
+    if (is_whole && thread->shape->free_key)
+      thread->takes_any_key = can_take_freely(match, thread, code, code);
     if (is_whole && thread->names.count) thread->names = wick_names_after(thread->names, code);
     if (is_whole && thread->state) thread->state = wick_dfa_next(thread->state, code);
   }
@@ -290,19 +344,27 @@ static bool is_in_word(uint8_t byte) {
          byte == '+' || byte == '.' || byte == 'E';
 }
 
+static bool word_can_end(const wick_match *match, const wick_match_thread *thread) {
+  const wick_schema_shape *shape = thread->shape;
+  wick_taken taken = taken_in(match->level);
+  if (shape->kind == WICK_SHAPE_WORDS)
+    return shape->is_distinct ? wick_has_new_name(&taken, thread->names) : thread->names.count > 0;
+  if (shape->kind == WICK_SHAPE_REAL)
+    return wick_number_fits_real(&match->number, &shape->bounds, false);
+  return wick_number_fits_integer(&match->number, &shape->bounds, false) &&
+         (!shape->is_distinct ||
+          wick_has_new_integer(&taken, &shape->bounds, match->number, match->hash));
+}
+
 static bool push_in_word(wick_json_matcher *self, wick_match *match, uint8_t byte) {
   threads kept;
   if (!make_room(self, match, match->thread_count, &kept)) return false;
   wick_number_push(&match->number, byte);
+  match->hash = wick_name_hash(match->hash, byte);
   for (size_t i = 0; i < match->thread_count; i++) {
     wick_match_thread thread = match->threads[i];
-    const wick_schema_shape *shape = thread.shape;
     thread.names = wick_names_after(thread.names, byte);
-    if (shape->kind == WICK_SHAPE_WORDS ? thread.names.count > 0
-        : shape->kind == WICK_SHAPE_REAL
-            ? wick_number_fits_real(&match->number, &shape->bounds, false)
-            : wick_number_fits_integer(&match->number, &shape->bounds, false))
-      kept.items[kept.count++] = thread;
+    if (word_can_end(match, &thread)) kept.items[kept.count++] = thread;
   }
   return set_threads(match, kept);
 }
@@ -315,13 +377,15 @@ static bool list_shapes(wick_json_matcher *self, wick_match *match, wick_schema_
   for (size_t i = 0; i < level->thread_count; i++) most += level->threads[i].expected->shapes.count;
   if (!make_room(self, match, most < self->shape_count ? most : self->shape_count, out))
     return false;
+  wick_taken taken = taken_in(level);
   self->mark++;
   for (size_t i = 0; i < level->thread_count; i++) {
     const wick_list *shapes = &level->threads[i].expected->shapes;
     for (size_t s = 0; s < shapes->count; s++) {
       const wick_schema_shape *shape = shapes->items[s];
       if (shape->kind < first || shape->kind > last || self->marks[shape->index] == self->mark ||
-          level->depth + shape->depth > WICK_MOST_NESTING)
+          level->depth + shape->depth > WICK_MOST_NESTING ||
+          (shape->is_distinct && !wick_shape_has_new(&taken, shape)))
         continue;
       self->marks[shape->index] = self->mark;
       out->items[out->count++] =
@@ -341,12 +405,13 @@ static bool begin_value(wick_json_matcher *self, wick_match *match, uint8_t byte
   }
   if (byte == '"') {
     match->phase = IN_STRING;
-    match->length = 0;
+    match->hash = match->length = 0;
     return list_shapes(self, match, WICK_SHAPE_NAMES, WICK_SHAPE_STRING, &found) &&
            set_threads(match, found);
   }
   match->phase = IN_WORD;
   match->number = (wick_number){0};
+  match->hash = WICK_WORD_HASH;
   return is_in_word(byte) && list_shapes(self, match, WICK_SHAPE_WORDS, WICK_SHAPE_REAL, &found) &&
          set_threads(match, found) && push_in_word(self, match, byte);
 }
@@ -385,7 +450,7 @@ bool wick_match_push(wick_json_matcher *self, wick_match *match, uint8_t byte) {
     return byte == ':';
   }
   match->phase = IN_KEY;
-  match->hash = 0;
+  match->hash = match->length = 0;
   match->threads = match->level->threads;
   match->thread_count = match->level->thread_count;
   return byte == '"';
@@ -411,7 +476,7 @@ static const wick_level *copy_level(wick_json_matcher *self, wick_match *match,
   wick_level level = *old;
   level.parent = copy_level(self, match, old->parent);
   level.threads = duplicate(self, match, old->threads, old->thread_count * sizeof *old->threads);
-  if (old->keys) level.keys = duplicate(self, match, old->keys, old->count * sizeof *old->keys);
+  if (old->keys) level.keys = duplicate(self, match, old->keys, old->key_count * sizeof *old->keys);
   return duplicate(self, match, &level, sizeof level);
 }
 

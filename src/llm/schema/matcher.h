@@ -32,7 +32,7 @@ typedef struct wick_match {
   size_t thread_count;
   wick_place top;  // what it points to lies below this
   size_t length;   // of the string
-  uint64_t hash;   // of the key
+  uint64_t hash;   // of the key or the scalar
   wick_number number;
   wick_spelling spelling;
   uint16_t spaces;  // since the last thing that was none
@@ -68,7 +68,9 @@ void wick_match_keep(wick_json_matcher *matcher, wick_match *match);
 bool wick_match_is_in_string(const wick_match *match);
 
 // For one of its threads then: how many more characters may come, by the thread's `state` or of any
-// kind if it has none. False if the thread takes only its names.
-bool wick_match_room(const wick_match *match, const wick_match_thread *thread, size_t *room);
+// kind if it has none. False if that does not tell which of the next `horizon` may, because the
+// thread has names, or must differ from earlier values.
+bool wick_match_room(const wick_match *match, const wick_match_thread *thread, size_t horizon,
+                     size_t *room);
 
 #endif

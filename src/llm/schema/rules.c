@@ -229,6 +229,40 @@ static void read_additional(const reader *self, wick_keywords *out) {
   out->additional = child(self, self->value, "");
 }
 
+static void read_unique(const reader *self, wick_keywords *out) {
+  if (!require(self, json_is_boolean(self->value), "true or false") || json_is_false(self->value))
+    return;
+  out->unique = wick_rule_plain(self->rules, self->owner->rule->where);
+  if (out->unique) out->unique->keywords->distinct_at = self->owner->rule->where;
+}
+
+static void add_key_rule(const reader *self, wick_keywords *out, json_t *schema) {
+  if (!out->keys) out->keys = new_rule(self->rules, WICK_RULE_ALL, self->owner->rule->where);
+  if (out->keys) wick_list_add(self->work, &out->keys->parts, child(self, schema, ""));
+}
+
+static void read_keys(const reader *self, wick_keywords *out) {
+  add_key_rule(self, out, self->value);
+}
+
+// The form of a dictionary. Its keys are all held to the pattern.
+static void read_patterned(const reader *self, wick_keywords *out) {
+  if (json_object_size(self->value) != 1 || json_object_size(beside(self, "properties"))) {
+    refuse(self, ", except with one pattern and no \"properties\"");
+    return;
+  }
+  const char *pattern = json_object_iter_key(json_object_iter(self->value));
+  out->patterned = child(self, json_object_get(self->value, pattern), pattern);
+  add_key_rule(self, out, keep(self, json_pack("{s:s}", "pattern", pattern)));
+}
+
+// Zod writes {"not": {}} for a value that is left out.
+static void read_not(const reader *self, wick_keywords *out) {
+  if (!json_is_true(self->value) && (!json_is_object(self->value) || json_object_size(self->value)))
+    refuse(self, ", except with {} or true");
+  out->types = 0;
+}
+
 static bool is_name(const json_t *name) {
   return json_is_string(name) && strlen(json_string_value(name)) == json_string_length(name);
 }
@@ -353,12 +387,8 @@ static bool is_annotation(const reader *self) {
   for (size_t i = 0; i < WICK_COUNT(annotations); i++) {
     if (is(self, annotations[i])) return true;
   }
-  // The last two say nothing in these forms, which generators often write.
   return strncmp(self->keyword, "x-", 2) == 0 ||
-         (is(self, "$id") && self->owner == self->owner->document) ||
-         (is(self, "uniqueItems") && json_is_false(self->value)) ||
-         (is(self, "propertyNames") && json_object_size(self->value) == 1 &&
-          wick_json_field_is(self->value, "type", "string"));
+         (is(self, "$id") && self->owner == self->owner->document);
 }
 
 static const struct {
@@ -379,6 +409,10 @@ static const struct {
                       {"prefixItems", read_prefix},
                       {"items", read_items},
                       {"additionalItems", read_items},
+                      {"uniqueItems", read_unique},
+                      {"not", read_not},
+                      {"propertyNames", read_keys},
+                      {"patternProperties", read_patterned},
                       {"minProperties", read_extent},
                       {"maxProperties", read_extent},
                       {"properties", read_properties},

@@ -33,6 +33,10 @@ typedef struct wick_keywords {
   wick_list property_rules;                // in the order of `properties`
   const json_t *required, *discriminator;  // a list of names and a name, or NULL
   bool is_discriminator_certain;           // although validators do not ask for it
+  struct wick_rule *keys;                  // or NULL
+  struct wick_rule *patterned;  // the values of patternProperties, whose pattern is in `keys`
+  struct wick_rule *unique;     // for uniqueItems: a rule for the items, with `distinct_at`
+  const char *distinct_at;      // the place of that keyword
 } wick_keywords;
 
 typedef enum wick_rule_kind { WICK_RULE_PLAIN, WICK_RULE_ALL, WICK_RULE_ANY } wick_rule_kind;

@@ -47,7 +47,8 @@ static inline const wick_name *wick_names_ended(wick_names names) {
 // Sorts them, and drops repeats.
 wick_names wick_names_sort(wick_name *items, size_t count);
 
-// A name's hash starts at 0 and takes its characters one by one.
+// A string's hash starts at 0, and a word's or a number's here. It takes characters one by one.
+#define WICK_WORD_HASH (UINT64_C(1) << 63)
 static inline uint64_t wick_name_hash(uint64_t hash, uint32_t code) {
   return wick_mix(hash + code + 1);
 }
@@ -73,6 +74,11 @@ typedef struct wick_schema_shape {
   const wick_dfa_state *start;   // of a string's automaton, or NULL
   wick_list prefix;              // the nodes of the first items
   const wick_schema_node *rest;  // of other items or members; NULL if an object has none
+  const wick_schema_node *keys;  // that an object's keys must meet, or NULL
+  const struct wick_schema_shape *free_key;  // the string among those that is not a name, or NULL
+  const char *where;                         // of `keys`
+  bool is_unique;                            // its items differ
+  bool is_distinct;                          // it is such an item
 } wick_schema_shape;
 
 static inline const wick_schema_node *wick_item_node(const wick_schema_shape *shape, size_t index) {

@@ -38,12 +38,25 @@ static void merge_keywords(merger *self) {
     narrow(&all->item_count, each->item_count);
     narrow(&all->member_count, each->member_count);
     if (self->is_loose) continue;
+    if (each->unique) all->unique = each->unique;
+    if (each->distinct_at) all->distinct_at = each->distinct_at;
     all->pattern = wick_term_and(terms, all->pattern, each->pattern);
     all->format = wick_term_and(terms, all->format, each->format);
   }
 }
 
+// Equal values are told by their text, so each must have only one.
+static void refuse_unique(const merger *self, const char *where) {
+  WICK_WORK_FAIL(self->work, WICK_UNSUPPORTED,
+                 "%s: the keyword \"uniqueItems\" is not supported, except with \"items\" that are "
+                 "strings, integers or an enum of scalars",
+                 where);
+}
+
 static void add_shape(const merger *self, wick_schema_shape shape) {
+  shape.is_distinct = self->all.distinct_at != NULL;
+  if (shape.is_distinct && (shape.kind == WICK_SHAPE_REAL || shape.kind >= WICK_SHAPE_ARRAY))
+    refuse_unique(self, self->all.distinct_at);
   wick_schema_shape *kept = WICK_WORK_NEW(self->work, wick_schema_shape, 1);
   if (!kept) return;
   *kept = shape;
@@ -53,7 +66,15 @@ static void add_shape(const merger *self, wick_schema_shape shape) {
   wick_list_add(self->work, self->shapes, kept);
 }
 
+static uint64_t hash_of(uint64_t hash, wick_bytes name) {
+  for (size_t at = 0; at < name.size; at += wick_character_at(name, at).size)
+    hash = wick_name_hash(hash, (uint32_t)wick_character_at(name, at).code);
+  return hash;
+}
+
 static void add_names(const merger *self, wick_schema_kind kind, wick_name *names, size_t count) {
+  for (size_t i = 0; i < count && wick_work_spend(self->work, names[i].text.size / 32); i++)
+    names[i].hash = hash_of(kind == WICK_SHAPE_WORDS ? WICK_WORD_HASH : 0, names[i].text);
   if (count)
     add_shape(self, (wick_schema_shape){.kind = kind, .names = wick_names_sort(names, count)});
 }
@@ -97,10 +118,16 @@ static bool allows_scalar(const merger *self, const json_t *value) {
                                            : 0);
 }
 
-// A real gets the fewest digits that give it back.
+// A real gets the fewest digits that give it back. Under uniqueItems, 1.0 is spelled as 1 is.
 static wick_bytes spell(const merger *self, const json_t *value) {
   enum { ROOM = 32 };
   char *text = WICK_WORK_NEW(self->work, char, ROOM);
+  double real = json_real_value(value);
+  if (text && self->all.distinct_at && json_is_real(value) && wick_json_is_whole(value) &&
+      real >= -0x1p63 && real < 0x1p63) {
+    snprintf(text, ROOM, "%lld", (long long)real);
+    return wick_bytes_of(text);
+  }
   for (int digits = 15; text && digits <= 17; digits++) {
     size_t size = json_dumpb(value, text, ROOM, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
     json_t *read = json_loadb(text, size, JSON_DECODE_ANY, NULL);
@@ -170,8 +197,9 @@ static wick_schema_node *node_of(const merger *self, wick_list *rules) {
   return wick_schema_node_of(self->schema, rules);
 }
 
-static wick_schema_node *item_node(const merger *self, size_t index) {
+static wick_schema_node *item_node(const merger *self, size_t index, bool is_unique) {
   wick_list rules = {0};
+  if (is_unique) wick_list_add(self->work, &rules, self->all.unique);
   for (size_t i = 0; i < self->count && wick_work_spend(self->work, 1); i++) {
     const wick_keywords *each = keywords_at(self, i);
     wick_list_add(self->work, &rules,
@@ -185,9 +213,11 @@ static void add_array(const merger *self) {
   if (shape.size.least > shape.size.most) return;
   for (size_t i = 0; i < self->count; i++) {
     while (shape.prefix.count < keywords_at(self, i)->prefix.count && wick_work_is_ok(self->work))
-      wick_list_add(self->work, &shape.prefix, item_node(self, shape.prefix.count));
+      wick_list_add(self->work, &shape.prefix, item_node(self, shape.prefix.count, false));
   }
-  shape.rest = item_node(self, SIZE_MAX);
+  shape.is_unique = self->all.unique && shape.size.most > 1;
+  if (shape.is_unique && shape.prefix.count) refuse_unique(self, self->all.unique->where);
+  shape.rest = item_node(self, SIZE_MAX, shape.is_unique);
   add_shape(self, shape);
 }
 
@@ -234,17 +264,13 @@ static wick_schema_node *member_node(const merger *self, const char *name, wick_
   size_t steps = 1 + (name ? strlen(name) / 32 : 0);
   for (size_t i = 0; i < self->count && wick_work_spend(self->work, steps); i++) {
     const wick_keywords *each = keywords_at(self, i);
-    if (each->additional && (!name || !json_object_get(each->properties, name)))
+    if (each->patterned) {
+      if (!self->is_loose) wick_list_add(self->work, rules, each->patterned);
+    } else if (each->additional && (!name || !json_object_get(each->properties, name))) {
       wick_list_add(self->work, rules, each->additional);
+    }
   }
   return node_of(self, rules);
-}
-
-static uint64_t hash_of(wick_bytes name) {
-  uint64_t hash = 0;
-  for (size_t at = 0; at < name.size; at += wick_character_at(name, at).size)
-    hash = wick_name_hash(hash, (uint32_t)wick_character_at(name, at).code);
-  return hash;
 }
 
 // A schema that lists properties and is silent on others allows them, but nobody wants a model to
@@ -252,7 +278,7 @@ static uint64_t hash_of(wick_bytes name) {
 static bool takes_unlisted(const merger *self) {
   bool lists_properties = false;
   for (size_t i = 0; i < self->count; i++) {
-    if (keywords_at(self, i)->additional) return true;
+    if (keywords_at(self, i)->additional || keywords_at(self, i)->patterned) return true;
     lists_properties |= keywords_at(self, i)->properties != NULL;
   }
   return !lists_properties || self->is_loose || self->all.member_count.least > 0;
@@ -267,15 +293,76 @@ static void add_object(const merger *self) {
   if (!names) return;
   for (size_t i = 0; i < count; i++) {
     property *each = properties.records.items[i];
-    names[i] = (wick_name){each->interned.key, hash_of(each->interned.key),
+    names[i] = (wick_name){each->interned.key, hash_of(0, each->interned.key),
                            member_node(self, each->name, &each->rules), shape.required_count,
                            each->is_required};
     shape.required_count += each->is_required;
   }
   shape.names = wick_names_sort(names, count);
   if (takes_unlisted(self)) shape.rest = member_node(self, NULL, &(wick_list){0});
+  wick_list keys = {0};
+  for (size_t i = 0; i < self->count && !self->is_loose; i++) {
+    const wick_rule *rule = keywords_at(self, i)->keys;
+    wick_list_add(self->work, &keys, rule);
+    if (rule) shape.where = rule->where;
+  }
+  if (keys.count) shape.keys = node_of(self, &keys);
   if (shape.size.least <= shape.size.most && shape.required_count <= shape.size.most)
     add_shape(self, shape);
+}
+
+static bool spells(wick_schema *schema, const wick_schema_shape *shape, wick_bytes text) {
+  if (shape->kind != WICK_SHAPE_STRING && shape->kind != WICK_SHAPE_NAMES) return false;
+  wick_names names = shape->names;
+  const wick_dfa_state *state = shape->start;
+  size_t length = 0;
+  for (size_t at = 0; at < text.size && wick_work_spend(&schema->work, 1); length++) {
+    wick_character character = wick_character_at(text, at);
+    names = wick_names_after(names, (uint32_t)character.code);
+    if (state) state = wick_dfa_next(state, (uint32_t)character.code);
+    at += character.size;
+  }
+  if (shape->kind == WICK_SHAPE_NAMES) return wick_names_ended(names) != NULL;
+  return (!shape->start || (state && !state->shortest)) && length >= shape->size.least &&
+         length <= shape->size.most;
+}
+
+static bool is_key(wick_schema *schema, const wick_list *keys, wick_bytes text) {
+  for (size_t i = 0; i < keys->count && wick_work_spend(&schema->work, 1); i++) {
+    if (spells(schema, keys->items[i], text)) return true;
+  }
+  return false;
+}
+
+void wick_shape_apply_keys(wick_schema *schema, wick_schema_shape *object) {
+  static const wick_schema_node nothing = {.depth = WICK_IMPOSSIBLE};
+  const wick_list *keys = &object->keys->shapes;
+  size_t count = object->names.count, most = count;
+  for (size_t i = 0; i < keys->count; i++)
+    most += ((const wick_schema_shape *)keys->items[i])->names.count;
+  wick_name *names = WICK_WORK_NEW(&schema->work, wick_name, most);
+  if (!names || !wick_work_spend(&schema->work, keys->count + 4 * most)) return;
+  for (size_t i = 0; i < count; i++) {
+    names[i] = object->names.items[i];
+    if (!is_key(schema, keys, names[i].text)) names[i].value = &nothing;
+  }
+  const wick_schema_shape listed = {.kind = WICK_SHAPE_NAMES, .names = object->names};
+  for (size_t i = 0; i < keys->count && object->rest; i++) {
+    const wick_schema_shape *key = keys->items[i];
+    if (key->kind == WICK_SHAPE_STRING && object->free_key)
+      WICK_WORK_FAIL(&schema->work, WICK_UNSUPPORTED,
+                     "%s: \"propertyNames\" is supported with only one alternative that is no enum",
+                     object->where);
+    if (key->kind == WICK_SHAPE_STRING) object->free_key = key;
+    for (size_t n = 0; key->kind == WICK_SHAPE_NAMES && n < key->names.count; n++) {
+      wick_name name = key->names.items[n];
+      if (spells(schema, &listed, name.text) || memchr(name.text.data, 0, name.text.size)) continue;
+      names[count++] =
+          (wick_name){name.text, name.hash, object->rest, object->required_count, false};
+    }
+  }
+  object->names = wick_names_sort(names, count);
+  if (!object->free_key) object->rest = NULL;
 }
 
 void wick_shapes_build(wick_schema *schema, const wick_interned *rules, wick_list *shapes) {

@@ -21,4 +21,8 @@ wick_schema_node *wick_schema_node_of(wick_schema *schema, const wick_list *rule
 
 void wick_shapes_build(wick_schema *schema, const wick_interned *rules, wick_list *shapes);
 
+// Once an object's `keys` is built: forbids the properties that do not meet it, and makes optional
+// ones of the names that it lists.
+void wick_shape_apply_keys(wick_schema *schema, wick_schema_shape *object);
+
 #endif

@@ -30,6 +30,10 @@ def record(required=(), **properties):
     return {"type": "object", "properties": properties, "required": list(required)}
 
 
+def unique(items, **keywords):
+    return {"type": "array", "items": items, "uniqueItems": True, **keywords}
+
+
 TREE = {"anyOf": [{"type": "null"}, {"type": "array", "items": {"$ref": "#"}}]}
 DECIMAL = r"^(?!^[-+.]*$)[+-]?0*(?:\d{0,3}|(?=[\d.]{1,6}0*$)\d{0,3}\.\d{0,2}0*$)"
 # A schema, texts that may be said, and texts that may not.
@@ -81,6 +85,37 @@ CASES = [
     (string(format="uri"), ['"https://example.org:8080/a%20b?c=d#e"'], ['"a b"']),
     (string(format="email"), ['"a.b+c@mail.example.org"'], ['"a..b@example.org"']),
     (string(pattern=DECIMAL), ['"-12.50"', '"7"'], ['"-"', '"."']),
+    (string(format="base64"), ['""', '"aGk="', '"+/8A"', '"YQ=="'], ['"aGk"', '"YR=="']),
+    ({"anyOf": [{"not": {}}, string()]}, ['""'], ["null"]),
+    (unique(string()), ["[]", '["a","ab",""]'], ['["a","b","a"]', '["é","\\u00e9"]']),
+    (unique({"type": "integer"}), ["[1,10,-1,0]"], ["[1,10,1]", "[0,-0]"]),
+    (
+        unique({"anyOf": [{"enum": [1.0, "1", 0.5, None]}, {"type": "integer"}]}),
+        ['[1,"1",0.5,null]'],
+        ["[1,1.0]", "[1,1]", "[null,null]", '["1","1"]'],
+    ),
+    ({"items": unique({"enum": ["a"]})}, ['[["a"],["a"]]'], ['[["a","a"]]']),
+    (
+        {"anyOf": [unique(string()), {"items": string(), "maxItems": 2}]},
+        ['["a","a"]', '["a","b","c"]'],
+        ['["a","a","b"]'],
+    ),
+    (
+        {"propertyNames": {"enum": ["a", "b"]}, "additionalProperties": {"type": "integer"}},
+        ["{}", '{"b":1,"a":2}'],
+        ['{"c":1}', '{"a":""}', '{"a":1,"a":1}'],
+    ),
+    (
+        record(ab={"const": 1}, long={})
+        | {"propertyNames": {"minLength": 2, "maxLength": 3}, "additionalProperties": string()},
+        ['{"ab":1,"abc":""}'],
+        ['{"ab":""}', '{"a":""}', '{"long":1}'],
+    ),
+    (
+        {"patternProperties": {"^[a-z]+$": {"type": "integer"}}, "additionalProperties": False},
+        ['{"a":1,"ab":2}'],
+        ['{"A":1}', '{"a":""}', '{"":1}'],
+    ),
     (TREE, ["[" * 64 + "]" * 64], ["[" * 65 + "]" * 65]),
     ({"$ref": "#/$defs/a~1b%20c", "$defs": {"a/b c": string(), "x": {"not": {}}}}, ['""'], ["1"]),
     (
@@ -130,6 +165,8 @@ class Owner(pydantic.BaseModel):
     """Has a pet."""
 
     pet: Annotated[Cat | Dog, pydantic.Field(discriminator="kind")]
+    likes: set[Colour]
+    counts: dict[Colour, bool]
     born: datetime.date
     seen: datetime.datetime
     wakes: datetime.time
@@ -159,9 +196,20 @@ def doubling(keyword, count, last):
     ("schema", "message"),
     [
         *[
-            (record(a={name: True}), f'at #/properties/a: the keyword "{re.escape(name)}" is not')
-            for name in ["not", "if", "uniqueItems", "contains", "patternProperties", "$id", "typo"]
+            (
+                record(a={name: {"a": {}, "b": {}}}),
+                f'at #/properties/a: the keyword "{re.escape(name)}" is not',
+            )
+            for name in ["not", "if", "contains", "patternProperties", "$id", "typo"]
         ],
+        (unique({"type": "number"}), '"uniqueItems" is not supported, except'),
+        (unique(record()), '"uniqueItems" is not supported, except'),
+        (unique(string(), prefixItems=[string()]), '"uniqueItems" is not supported, except'),
+        (unique({"type": "boolean"}, minItems=3), "cannot be met"),
+        (unique({"type": "integer"}, minItems=10**9), "too complex"),
+        (record("a") | {"propertyNames": {"const": "b"}}, "cannot be met"),
+        (record() | {"propertyNames": {"pattern": "^[ab]$"}, "minProperties": 3}, "cannot be met"),
+        ({"propertyNames": {"anyOf": [{"pattern": "a"}, {"pattern": "b"}]}}, "only one altern"),
         ({"multipleOf": 0.01}, '"multipleOf" is not supported, except with a whole number'),
         ({"$ref": "other.json"}, r'"\$ref" is not supported, except'),
         ({"$ref": "#/$defs/a"}, "leads nowhere"),

@@ -5,6 +5,7 @@ import json
 import os
 
 import jsonschema
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -77,6 +78,27 @@ def test_a_reply_that_ends_by_itself_is_valid(speaker, name, count):
 
 
 @rounds(300)
+@given(random_schemas.sets | random_schemas.dictionaries, st.integers(0, 2**32))
+def test_a_model_that_repeats_itself_can_still_end_a_set_or_a_dictionary(speaker, schema, seed):
+    llm, end = speaker("bytes")
+    check_replies(llm, end, schema, seed)
+    liking = np.random.default_rng(seed).random(llm.tokenizer.vocab_size, np.float32)
+    liking[[*b'",']] += 1
+
+    def hook(_, logits):
+        logits[: len(liking)] = liking
+
+    try:
+        answer = llm.generate([1], schema=schema, logits_hook=hook, max_tokens=90)
+    except wick.Error as refusal:
+        assert "cannot be met" in str(refusal)
+        return
+    answer.read()
+    if answer.end == "model":
+        assert_valid(answer.text, schema)
+
+
+@rounds(300)
 @given(random_schemas.numeric, st.integers(0, 2**32))
 def test_numbers_stay_within_bounds_and_can_always_end(speaker, schema, seed):
     check_replies(*speaker("bytes"), schema, seed)
@@ -108,6 +130,18 @@ def test_the_whole_mask_agrees_with_the_check_of_one_token(speaker, pattern, mos
         greedy = llm.generate([1], schema=schema, logits_hook=script(ids), max_tokens=3)
         greedy.read()
         assert says(llm, ids, schema=schema) == (greedy.tokens == ids), token
+
+
+@pytest.mark.parametrize("key", [{"maxLength": 3}, {"pattern": "^[a-z]{1,3}$"}, {}])
+def test_the_whole_mask_knows_what_has_come(speaker, key):
+    llm, end = speaker("smollm2")
+    for schema, form in [
+        ({"items": {"type": "string", **key}, "uniqueItems": True}, '["the","%s"]'),
+        ({"propertyNames": key}, '{"the":1,"%s":1}'),
+    ]:
+        for word in "the", "and", "th":
+            ids = llm.tokenizer.encode(form % word, add_special_tokens=False)
+            assert says(llm, [*ids, end], schema=schema) == (word != "the")
 
 
 def describe(value):
