@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#ifdef WICK_HAS_ZLIB
+#include <zlib.h>
+#endif
 
 #include "allocate.h"
 #include "server/bounds.h"
@@ -32,6 +35,43 @@ typedef struct transcription {
 
 static void release(job *self) { free(self); }
 
+#ifdef WICK_HAS_ZLIB
+static double compression_ratio(const buffer *text) {
+  size_t space = strspn(buffer_text(text), " "), size = text->size - space;
+  uLongf packed_size = compressBound(size);
+  Bytef *packed = allocate_zeroed(packed_size, 1);
+  // With this much room, it can fail only for lack of memory.
+  int status = compress(packed, &packed_size, (const Bytef *)buffer_text(text) + space, size);
+  free(require_memory(status == Z_OK ? packed : NULL));
+  return (double)size / (double)packed_size;
+}
+
+// As in Whisper, the segments of a window share the ratio of its whole text.
+static void add_compression_ratios(const json_t *segments) {
+  for (size_t first = 0, end = 0; first < json_array_size(segments);) {
+    const json_t *seek = json_object_get(json_array_get(segments, first), "seek");
+    buffer text = {0};
+    for (; json_equal(seek, json_object_get(json_array_get(segments, end), "seek")); end++)
+      buffer_append_text(&text, text_of(json_object_get(json_array_get(segments, end), "text")));
+    double ratio = compression_ratio(&text);
+    for (; first < end; first++)
+      json_object_set_new(json_array_get(segments, first), "compression_ratio", json_real(ratio));
+    buffer_free(&text);
+  }
+}
+#endif
+
+static void write_verbose(reply *out, wick_text text) {
+  json_t *whole = require_memory(json_loadb(text.data, text.size, 0, NULL));
+#ifdef WICK_HAS_ZLIB
+  add_compression_ratios(json_object_get(whole, "segments"));
+#endif
+  // OpenAI's clients require a string, and silence has no language.
+  if (json_is_null(json_object_get(whole, "language")))
+    json_object_set_new(whole, "language", json_string(""));
+  reply_json(out, whole);
+}
+
 static void write_whole(const transcription *self, const wick_transcript *transcript) {
   reply *out = self->job.reply;
   if (!self->format->content_type) {
@@ -43,8 +83,12 @@ static void write_whole(const transcription *self, const wick_transcript *transc
   wick_error error;
   wick_status status =
       wick_speech_format(self->job.place->speech, self->format->format, &text, &error);
-  if (reply_check(out, status, &error))
+  if (!reply_check(out, status, &error)) return;
+  if (self->format->format == WICK_TRANSCRIPT_JSON) {
+    write_verbose(out, text);
+  } else {
     reply_text(out, self->format->content_type, text.data, text.size);
+  }
   wick_text_free(text);
 }
 

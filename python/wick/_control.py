@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, get_origin
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,13 @@ from wick._core import Error
 from wick._messages import _encode as encode_json
 from wick._model import whole
 
+
+class TypeAdapter(Protocol):
+    def json_schema(self) -> dict[str, Any]: ...
+
+
 LogitsHook: TypeAlias = Callable[[NDArray[np.int32], NDArray[np.float32]], Any]
-Schema: TypeAlias = Mapping[str, Any] | str | bool | type
+Schema: TypeAlias = Mapping[str, Any] | str | bool | type | TypeAdapter
 ToolChoice: TypeAlias = str | Mapping[str, Any]
 
 _TOOL_CHOICES = ("auto", "none", "required")  # as include/wick/llm.h numbers them
@@ -42,7 +47,10 @@ def pack_biases(biases: Mapping[int, float] | None) -> bytes:
 def schema_text(schema: Schema | None) -> str | None:
     if schema is None or isinstance(schema, str):
         return schema
-    describe = getattr(schema, "model_json_schema", None)  # pydantic's
+    # A model of pydantic has the first, and its TypeAdapter the second.
+    describe = getattr(schema, "model_json_schema", getattr(schema, "json_schema", None))
+    if not describe and (isinstance(schema, type) or get_origin(schema)):
+        raise Error(f"the schema is the type {schema}; give pydantic.TypeAdapter of it")
     return encode_json(describe() if describe else schema, "the schema").decode()
 
 

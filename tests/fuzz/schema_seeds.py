@@ -13,6 +13,9 @@ PARTS = [
     {"prefixItems": [NUMBER], "items": {"$ref": "#/$defs/a"}, "minItems": 1, "maxItems": 3},
     {"oneOf": [{"const": 1}, {"type": "string"}], "discriminator": {"propertyName": "k"}},
     {"anyOf": [{"type": "boolean"}, {"type": "object", "additionalProperties": {"$ref": "#"}}]},
+    {"uniqueItems": True, "items": {"type": ["integer", "string"], "maxLength": 2}, "minItems": 3},
+    {"propertyNames": {"enum": ["a", "c"]}, "additionalProperties": {"anyOf": [{"not": {}}, {}]}},
+    {"patternProperties": {"^[a-c]$": {}}, "minProperties": 2},
     *({"type": "string", "format": name} for name in FORMATS),
     *({"type": "string", "pattern": pattern, "minLength": 1} for pattern in PATTERNS),
 ]

@@ -40,7 +40,10 @@ wick_status wick_tools_read(wick_tools *self, const json_t *list, const wick_cha
     WICK_CHECK(error, !json_object_get(self->functions, (const char *)name.data), WICK_BAD_ARGUMENT,
                "tools: two are named \"%.*s\"", WICK_SHOWN(name));
     WICK_CHECK_MEMORY(error, !json_object_set(self->functions, (const char *)name.data, function));
-    self->has_strict |= wick_json_flag(function, "strict", false);
+    const json_t *strict = json_object_get(function, "strict");
+    WICK_CHECK(error, wick_json_is_absent(strict) || json_is_boolean(strict), WICK_BAD_ARGUMENT,
+               "tools: \"strict\" of \"%.*s\" must be true or false", WICK_SHOWN(name));
+    self->has_strict |= json_is_true(strict);
   }
   return WICK_OK;
 }
@@ -59,6 +62,9 @@ static wick_status describe_arguments(const char *name, const json_t *function, 
   snprintf(what, sizeof what, "the schema of the tool \"%.80s\"", name);
   const wick_schema_node *node = NULL;
   WICK_TRY(wick_schema_add(schema, parameters, what, &node, error));
+  const json_t *type = json_object_get(parameters, "type");
+  WICK_CHECK(error, !json_is_string(type) || wick_json_field_is(parameters, "type", "object"),
+             WICK_BAD_ARGUMENT, "%s must have the type object", what);
   *arguments = json_pack("{s:s, s:[O]}", "type", "object", "allOf", parameters);
   return WICK_OK;
 }

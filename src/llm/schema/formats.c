@@ -70,7 +70,15 @@ static const struct {
     {"directory-path", ""},
 };
 
-const char *wick_format_pattern(wick_bytes name) {
+// Zod's own names, each of which it spells out in a pattern.
+static const char *const labels[] = {"cidrv4",      "cidrv6",   "cuid",      "cuid2",     "e164",
+                                     "ends_with",   "includes", "ksuid",     "lowercase", "nanoid",
+                                     "starts_with", "ulid",     "uppercase", "xid"};
+
+const char *wick_format_pattern(wick_bytes name, bool is_spelled_out) {
+  for (size_t i = 0; is_spelled_out && i < WICK_COUNT(labels); i++) {
+    if (wick_bytes_equal(name, wick_bytes_of(labels[i]))) return "";
+  }
   for (size_t i = 0; i < WICK_COUNT(formats); i++) {
     if (wick_bytes_equal(name, wick_bytes_of(formats[i].name))) return formats[i].pattern;
   }

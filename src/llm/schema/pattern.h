@@ -9,6 +9,7 @@
 const wick_term *wick_pattern_parse(wick_terms *terms, wick_bytes pattern, const char *where);
 
 // The pattern of a format, or NULL if it is not known.
-const char *wick_format_pattern(wick_bytes name);
+// `is_spelled_out` says that the schema has a pattern of its own.
+const char *wick_format_pattern(wick_bytes name, bool is_spelled_out);
 
 #endif

@@ -191,7 +191,10 @@ static void read_format(const reader *self, wick_keywords *out) {
   if (!require(self, json_is_string(self->value), "a string") ||
       (type && !(types_listed(type) & WICK_TYPE_STRING)))
     return;
-  const char *pattern = wick_format_pattern(wick_json_text(self->value));
+  // Zod puts several patterns in an allOf.
+  bool is_spelled_out = beside(self, "pattern") ||
+                        json_object_get(json_array_get(beside(self, "allOf"), 0), "pattern");
+  const char *pattern = wick_format_pattern(wick_json_text(self->value), is_spelled_out);
   const char *where = self->owner->rule->where;
   if (pattern) {
     out->format = wick_pattern_parse(&self->rules->terms, wick_bytes_of(pattern), where);

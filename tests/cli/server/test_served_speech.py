@@ -1,11 +1,14 @@
 """/v1/audio, with whisper-tiny and the official client."""
 
 import io
+import itertools
 import subprocess
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from openai.types.audio import TranscriptionVerbose
 from scipy.io import wavfile
 
 from bench.runtimes import wick_program
@@ -70,6 +73,20 @@ def test_segments(whisper, clip):
     assert (reply.language, reply.segments[0].start) == ("english", 0)
     assert reply.duration == pytest.approx((len(clip) - 44) / 2 / recordings.RATE, abs=0.01)
     assert "".join(segment.text for segment in reply.segments).strip() == reply.text
+
+
+def test_the_compression_ratio_is_that_of_each_window(whisper):
+    audio = wav(np.concatenate([recordings.speak(each) for each in recordings.SENTENCES[:12]]))
+    reply = transcribe(whisper, audio, response_format="verbose_json")
+    segments = TranscriptionVerbose.model_validate(reply.to_dict()).segments
+    windows = [list(group) for _, group in itertools.groupby(segments, lambda each: each.seek)]
+    assert 1 < len(windows) < len(segments)
+    for window in windows:
+        text = "".join(each.text for each in window).strip().encode()
+        for each in window:
+            assert each.compression_ratio == pytest.approx(len(text) / len(zlib.compress(text)))
+    silence = transcribe(whisper, wav(recordings.pause(1)), response_format="verbose_json")
+    TranscriptionVerbose.model_validate(silence.to_dict())
 
 
 def test_a_translation(whisper, tmp_path):

@@ -86,6 +86,12 @@ CASES = [
     (string(format="email"), ['"a.b+c@mail.example.org"'], ['"a..b@example.org"']),
     (string(pattern=DECIMAL), ['"-12.50"', '"7"'], ['"-"', '"."']),
     (string(format="base64"), ['""', '"aGk="', '"+/8A"', '"YQ=="'], ['"aGk"', '"YR=="']),
+    (string(format="starts_with", pattern="^ab.*"), ['"abc"'], ['"b"']),
+    (
+        string(format="ends_with", allOf=[{"pattern": "^a"}, {"pattern": ".*z$"}]),
+        ['"abz"'],
+        ['"ab"', '"bz"'],
+    ),
     ({"anyOf": [{"not": {}}, string()]}, ['""'], ["null"]),
     (unique(string()), ["[]", '["a","ab",""]'], ['["a","b","a"]', '["é","\\u00e9"]']),
     (unique({"type": "integer"}), ["[1,10,-1,0]"], ["[1,10,1]", "[0,-0]"]),
@@ -187,6 +193,12 @@ def test_pydantic_takes_the_replies_to_its_schema(llm, seed):
     Owner.model_validate_json(answer.text)
 
 
+def test_a_type_adapter_is_a_schema(llm):
+    adapter = pydantic.TypeAdapter(tuple[Colour, bool])
+    answer = llm.generate([1], schema=adapter, logits_hook=noise(0, b'"],'), max_tokens=500)
+    assert isinstance(adapter.validate_json(answer.read())[0], Colour)
+
+
 def doubling(keyword, count, last):
     twice = {str(i): {keyword: [{"$ref": f"#/$defs/{i + 1}"}] * 2} for i in range(count)}
     return {"$ref": "#/$defs/0", "$defs": twice | {str(count): last}}
@@ -218,6 +230,9 @@ def doubling(keyword, count, last):
         ({"oneOf": [string(format="date"), string(format="uuid")]}, '"oneOf"'),
         ({"oneOf": [record("a", a={}), record("b", b={})]}, '"oneOf"'),
         ({"oneOf": [{"const": {}}, {"discriminator": {"propertyName": "a"}}]}, '"oneOf"'),
+        (string(format="ulid"), '"format" ulid is not supported'),
+        (string(format="iri", pattern="a"), '"format" iri is not supported'),
+        (list[int], "give pydantic.TypeAdapter of it"),
         (string(format="iri"), '"format" iri is not supported'),
         (string(pattern=r"(a)\1"), r"the escape \\1, which is not supported"),
         (string(pattern="(?i)a"), "flags"),

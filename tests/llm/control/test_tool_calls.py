@@ -203,14 +203,16 @@ def test_the_manual(family, tmp_path):
 
 def test_refusals(family):
     llm = family("qwen2_5")[0]
-    odd = [{"name": "odd", "parameters": {"not": {}}}]
+    odd = [{"name": "odd", "parameters": {"if": {}}}]
     for tools, choice, message in [
         (TOOLS, "other", 'there is no tool named "other"'),
         ([], "required", "there are no tools"),
         (TOOLS * 2, "auto", 'two are named "weather"'),
         ([{}], "auto", "tool 1 has no name"),
         (TOOLS, 3, "tool_choice must be"),
-        (odd, "required", 'the tool "odd": the keyword "not" is not supported'),
+        ([{"name": "f", "strict": "true"}], "auto", '"strict" of "f" must be true or false'),
+        ([{"name": "f", "parameters": {"type": "string"}}], "f", '"f" must have the type object'),
+        (odd, "required", 'the tool "odd": the keyword "if" is not supported'),
     ]:
         with pytest.raises(wick.Error, match=message):
             llm.chat(ASK, tools=tools, tool_choice=choice)
