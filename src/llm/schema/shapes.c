@@ -47,10 +47,11 @@ static void merge_keywords(merger *self) {
 
 // Equal values are told by their text, so each must have only one.
 static void refuse_unique(const merger *self, const char *where) {
-  WICK_WORK_FAIL(self->work, WICK_UNSUPPORTED,
-                 "%s: the keyword \"uniqueItems\" is not supported, except with \"items\" that are "
-                 "strings, integers or an enum of scalars",
-                 where);
+  WICK_WORK_FAIL(
+      self->work, WICK_UNSUPPORTED,
+      "%s: the keyword \"uniqueItems\" is not supported, except with \"items\" that are "
+      "strings, integers or an enum of scalars, in an array that is no tuple or constant",
+      where);
 }
 
 static void add_shape(const merger *self, wick_schema_shape shape) {

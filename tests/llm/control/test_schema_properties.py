@@ -60,7 +60,8 @@ def check_replies(llm, end, schema, seed):
                 max_tokens=90,
             )
         except wick.Error as refusal:
-            assert "cannot be met" in str(refusal) or '"oneOf"' in str(refusal)
+            # The last is for a set that is combined with a tuple or a constant.
+            assert any(x in str(refusal) for x in ("cannot be met", '"oneOf"', '"uniqueItems"'))
             return
         answer.read()  # raises at a dead end
         if answer.end == "model":
