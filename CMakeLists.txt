@@ -71,7 +71,7 @@ set(outer_sources ${core_sources})
 list(FILTER outer_sources INCLUDE REGEX
   "^src/(formats|import|ir|transforms|backends/cpu/passes|runtime|ops/(cadence|cortex_m|user)|kernels/micro_pack)/")
 list(FILTER outer_sources EXCLUDE REGEX "/formats/flat\\.c$")
-foreach(name cgroup_linux cores_linux cpu error file_copy platform_posix platform_windows)
+foreach(name cgroup_linux cores_linux cpu error file_copy memory platform_posix platform_windows)
   list(APPEND outer_sources src/base/${name}.c)
 endforeach()
 list(APPEND outer_sources src/backends/backend.c)

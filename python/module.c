@@ -88,7 +88,8 @@ static bool fill_module(PyObject *module) {
                 PyModule_AddType(module, &wick_py_program_type) == 0 &&
                 PyModule_AddType(module, &wick_py_session_type) == 0 &&
                 PyModule_AddType(module, &wick_py_tokenizer_type) == 0 &&
-                PyModule_AddType(module, &wick_py_transcriber_type) == 0;
+                PyModule_AddType(module, &wick_py_transcriber_type) == 0 &&
+                wick_py_add_training(module);
   Py_XDECREF(names);
   return filled;
 }

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "wick/op.h"
+#include "wick/train.h"
 
 enum { WICK_PY_MAX_RANK = 64 };  // NumPy's limit; the runtime reports its own, lower one
 
@@ -38,7 +39,10 @@ bool wick_py_watch_end(wick_py_watch *self, wick_status status, const wick_error
 bool wick_py_read_source(PyObject *pair, wick_source *source);
 
 const wick_model *wick_py_model(PyObject *program);
+wick_session *wick_py_session(PyObject *object);
 const struct wick_tokenizer *wick_py_tokenizer(PyObject *object);
+
+bool wick_py_add_training(PyObject *module);
 
 PyObject *wick_py_read_audio(PyObject *module, PyObject *args);
 

@@ -1,5 +1,4 @@
 // A loaded model, and a session for each run that overlaps another.
-#include "host/attributes.h"
 #include "host/queries.h"
 #include "module.h"
 
@@ -55,7 +54,7 @@ static bool load_model(program *self, size_t flags, bool keeps_attributes,
     wick_py_watch watch;
     wick_py_watch_attach(&watch, &options);
     wick_py_watch_begin(&watch, Py_None);
-    wick_status status = (keeps_attributes ? wick_host_load_with_attributes : wick_model_load)(
+    wick_status status = (keeps_attributes ? wick_model_load_with_attributes : wick_model_load)(
         sources, &options, &self->model, &error);
     loaded = wick_py_watch_end(&watch, status, &error);
   }

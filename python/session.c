@@ -2,7 +2,6 @@
 // serves one thread at a time.
 #include "devtools/bundle.h"
 #include "devtools/etdump.h"
-#include "host/attributes.h"
 #include "module.h"
 
 typedef struct session {
@@ -161,57 +160,7 @@ static PyObject *session_verify(PyObject *object, PyObject *args) {
   return outputs;
 }
 
-static void view_attribute(void *view, const wick_value *tensor, bool is_state) {
-  static char nothing;
-  size_t bytes = wick_dtype_size(tensor->dtype);
-  for (size_t i = 0; i < tensor->rank; i++) bytes *= (size_t)tensor->sizes[i];
-  PyObject *memory =
-      PyMemoryView_FromMemory(bytes ? (char *)tensor->data : &nothing, (Py_ssize_t)bytes,
-                              is_state ? PyBUF_WRITE : PyBUF_READ);
-  *(PyObject **)view = memory ? Py_BuildValue("NN", wick_py_describe(tensor), memory) : NULL;
-}
-
-static PyObject *session_attribute(PyObject *object, PyObject *args) {
-  Py_ssize_t method = 0;
-  const char *name = NULL;
-  PyObject *view = NULL;
-  wick_error error;
-  if (PyArg_ParseTuple(args, "ns", &method, &name)) {
-    wick_py_succeeded(wick_host_attribute(((session *)object)->handle, (size_t)method, name,
-                                          view_attribute, (void *)&view, &error),
-                      &error);
-  }
-  return view;
-}
-
-static void append_view(void *list, const wick_value *tensor, bool is_state) {
-  if (PyErr_Occurred()) return;
-  PyObject *view = is_state ? NULL : Py_NewRef(Py_None);
-  if (is_state) view_attribute((void *)&view, tensor, true);
-  wick_py_append(list, view);
-}
-
-static PyObject *session_state_outputs(PyObject *object, PyObject *args) {
-  Py_ssize_t method = 0;
-  wick_error error;
-  PyObject *list = PyArg_ParseTuple(args, "n", &method) ? PyList_New(0) : NULL;
-  if (!list) return NULL;
-  wick_py_succeeded(wick_host_state_outputs(((session *)object)->handle, (size_t)method,
-                                            append_view, list, &error),
-                    &error);
-  if (PyErr_Occurred()) Py_CLEAR(list);
-  return list;
-}
-
-static PyObject *session_check_training(PyObject *object, PyObject *args) {
-  Py_ssize_t method = 0, first = 0, count = 0;
-  if (!PyArg_ParseTuple(args, "nnn", &method, &first, &count)) return NULL;
-  wick_error error;
-  wick_status status =
-      wick_host_check_training(wick_py_model(((session *)object)->program), (size_t)method,
-                               (size_t)first, (size_t)count, &error);
-  return wick_py_succeeded(status, &error) ? Py_NewRef(Py_None) : NULL;
-}
+wick_session *wick_py_session(PyObject *object) { return ((session *)object)->handle; }
 
 static PyObject *session_record(PyObject *object, PyObject *args) {
   session *self = (session *)object;
@@ -246,9 +195,6 @@ static PyMethodDef session_functions[] = {
     {"dynamic_sizes", session_dynamic_sizes, METH_VARARGS, NULL},
     {"reset", session_reset, METH_NOARGS, NULL},
     {"verify", session_verify, METH_VARARGS, NULL},
-    {"attribute", session_attribute, METH_VARARGS, NULL},
-    {"state_outputs", session_state_outputs, METH_VARARGS, NULL},
-    {"check_training", session_check_training, METH_VARARGS, NULL},
     {"record", session_record, METH_VARARGS, NULL},
     {"etdump", session_etdump, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL}};

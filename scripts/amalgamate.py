@@ -10,7 +10,7 @@ from pathlib import Path
 from private_names import defined_names, rename
 
 ROOT = Path(__file__).resolve().parents[1]
-PUBLIC = [ROOT / "include/wick/wick.h", ROOT / "include/wick/op.h"]
+PUBLIC = [ROOT / "include/wick" / name for name in ("wick.h", "op.h", "train.h")]
 # The vector names and the system's headers come last, so that their macros reach the least code.
 FOLDERS = ["formats", "ir", "import", "transforms", "runtime", "ops", "backends", "kernels", "base"]
 NOT_IN_CORE = ROOT / "src/backends/mcu"

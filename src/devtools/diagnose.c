@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "host/parsed_model.h"
 #include "import/check.h"
 #include "import/delegates.h"
 #include "ops/ops.h"
 #include "runtime/files.h"
 #include "runtime/op_lists.h"
+#include "runtime/parsed_model.h"
 
 #define KEEP_VALUES "unless they were zeros, export with InitializedMutableBufferPass and its name"
 

@@ -8,9 +8,9 @@
 #include <string.h>
 
 #include "devtools/flat_writer.h"
-#include "host/parsed_model.h"
 #include "ops/core/call.h"
 #include "ops/core/copy.h"
+#include "runtime/parsed_model.h"
 #include "runtime/session.h"
 
 // Field numbers and tags of ExecuTorch's etdump_schema_flatcc.fbs.

@@ -56,6 +56,7 @@ def test_only_the_public_files_are_installed(prefix):
         "op.h",
         "llm.h",
         "speech.h",
+        "train.h",
         "LICENSE",
     }
     assert names > libraries | packages
@@ -173,7 +174,7 @@ def test_the_fragment_that_calls_one_operator(user, prefix, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("library", "headers"), [("wick", "wick op"), ("wick_llm", "wick op llm speech")]
+    ("library", "headers"), [("wick", "wick op train"), ("wick_llm", "wick op train llm speech")]
 )
 def test_a_shared_library_exports_exactly_the_public_names(user, prefix, library, headers):
     """A name leaves the list in no release."""

@@ -94,7 +94,7 @@ def test_the_manuals_loop(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "training.pte").write_bytes(program.buffer)
     names = {"_load_for_executorch": ours._load_for_executorch, "batches": batches()}
-    exec(*blocks("docs/from-executorch.md", "py"), names)
+    exec(*blocks("docs/training.md", "py"), names)
     losses, _ = in_eager(net, functools.partial(torch.optim.SGD, lr=0.1))
     torch.testing.assert_close(names["loss"], losses[-1])
 

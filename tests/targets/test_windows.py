@@ -46,7 +46,7 @@ def test_whole_models(folder, wine, tmp_path):
 def test_the_dll_exports_the_api_and_needs_only_the_system(folder, wine):
     listing = cross.run("x86_64-w64-mingw32-objdump", "-p", folder / "libwick.dll")
     headers = "".join(
-        (cross.ROOT / "include/wick" / name).read_text() for name in ("wick.h", "op.h")
+        (cross.ROOT / "include/wick" / name).read_text() for name in ("wick.h", "op.h", "train.h")
     )
     declared = set(re.findall(r"^WICK_API [^(]*\b(\w+)\(", headers, re.M)) - {"wick_operators"}
     assert set(re.findall(r"^\t\[ *\d+\] (\w+)$", listing, re.M)) == declared

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from wick import _core
 from wick._core import Error, Session, cpu_count, declarations
 from wick._model import Model, Path, Source, read_source, thread_count
 from wick._turns import Turn
@@ -45,6 +46,7 @@ class Engine:
         self.has_etdump = etdump
         self._turn = Turn()
         self._shared = SharedMemory()
+        self._parameters: dict[str, dict[str, torch.Tensor]] = {}  # by method
         self._loaded: tuple[Model, Session] | str
         start = time.perf_counter_ns()
         try:
@@ -71,11 +73,11 @@ class Engine:
         values = tuple(inputs) if isinstance(inputs, list | tuple) else (inputs,)
         return self.load()[0]._convert(tuple(map(self._shared.set_apart, values)), method)
 
-    def run(self, method: str, inputs: object) -> list[Any]:
+    def run(self, method: str, inputs: object, buffers: tuple[object, ...] = ()) -> list[Any]:
         converted = self.convert(method, inputs)
         session = self.load()[1]
         with self._turn:
-            outputs = list(map(to_torch, session.run(method, converted)))
+            outputs = list(map(to_torch, session.run(method, converted, None, None, buffers)))
             self._shared.renew_gradients(method, outputs)
         return outputs
 
@@ -84,11 +86,12 @@ class Engine:
         if clone:
             return list(outputs)
         model, session = self.load()
+        count, first = _core.parameter_count(model._program, method)
+        if count:
+            self.parameters(method)  # refuses weights that no write reaches
         with self._turn:
             if not self._shared.knows(method):
-                index = list(self.methods).index(method)
-                gradients = _find_gradients(model, session, method, index)
-                self._shared.add(method, session, index, gradients, outputs)
+                self._shared.add(method, session, range(first, first + count), outputs)
             return self._shared.substitute(method, outputs)
 
     def verify(self, method: str, case: int, rtol: float, atol: float) -> list[Any]:
@@ -98,10 +101,35 @@ class Engine:
 
     def attribute(self, method: str, name: str) -> torch.Tensor:
         """A mutable buffer itself, or a copy of a constant."""
+        (tensor,) = self.attributes(method, name).values()
+        return tensor
+
+    def attributes(self, method: str, name: str | None = None) -> dict[str, torch.Tensor]:
         session = self.load()[1]
         with self._turn:
-            found = session.attribute(list(self.methods).index(method), name)
-            return self._shared.view(session, *found)
+            return self._shared.views(session, _core.attributes(session, method, name))
+
+    def runnable_methods(self) -> list[str]:
+        return [name for name, method in self.load()[0].methods.items() if not method.refusal]
+
+    def parameters(self, method: str) -> dict[str, torch.Tensor]:
+        model, session = self.load()
+        with self._turn:
+            if method not in self._parameters:
+                count, _ = _core.parameter_count(model._program, method)
+                found = _core.parameters(session, method, count)
+                self._parameters[method] = self._shared.views(session, found)
+            return self._parameters[method]
+
+    def forward_backward(
+        self, method: str, inputs: object
+    ) -> tuple[list[Any], dict[str, torch.Tensor]]:
+        """A training method's results and gradients. Its weights are not copied."""
+        names, model = self.parameters(method), self.load()[0]
+        count, first = _core.parameter_count(model._program, method)
+        rest = len(model.methods[method].outputs) - first - count
+        outputs = self.run(method, inputs, (None,) * (first + count) + (False,) * rest)
+        return outputs[:first], dict(zip(names, outputs[first:], strict=False))
 
     def write_etdump(self, path: Path, debug_buffer_path: Path | None) -> None:
         session = self.load()[1]
@@ -110,17 +138,6 @@ class Engine:
         _write_whole(FilePath(path), profile)
         if debug_buffer_path is not None:
             _write_whole(FilePath(debug_buffer_path), debug_buffer)
-
-
-def _find_gradients(model: Model, session: Session, method: str, index: int) -> range:
-    """The exporter adds methods that name a training method's weights and divide its outputs."""
-    parts = ("fqn", "gradients_index", "parameters_index")
-    names, *bounds = helpers = [f"__et_training_{part}_{method}" for part in parts]
-    if not all(helper in model.methods for helper in helpers):
-        return range(0)
-    gradients = range(*(session.run(bound, ())[0] for bound in bounds))
-    session.check_training(index, gradients.stop, len(model.methods[names].outputs))
-    return gradients
 
 
 def _write_whole(path: FilePath, contents: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from wick._core import Session
+from wick._core import Session, state_outputs
 from wick._values import describe, to_torch
 
 
@@ -35,6 +35,11 @@ class SharedMemory:
         tensor: torch.Tensor = to_torch(view)
         return tensor
 
+    def views(
+        self, session: Session, found: Iterable[tuple[bytes, Any, memoryview]]
+    ) -> dict[str, torch.Tensor]:
+        return {name.decode(errors="replace"): self.view(session, *rest) for name, *rest in found}
+
     def set_apart(self, value: Any) -> Any:
         """Copies an input that lies in the state, which the run may write before it reads that."""
         if not self._addresses:
@@ -49,15 +54,10 @@ class SharedMemory:
         return method in self._state
 
     def add(
-        self,
-        method: str,
-        session: Session,
-        index: int,
-        gradients: Iterable[int],
-        outputs: list[Any],
+        self, method: str, session: Session, gradients: Iterable[int], outputs: list[Any]
     ) -> None:
-        found = enumerate(session.state_outputs(index))
-        self._state[method] = {i: self.view(session, *each) for i, each in found if each}
+        found = enumerate(state_outputs(session, method))
+        self._state[method] = {i: self.view(session, *each[1:]) for i, each in found if each}
         self._gradients[method] = {i: outputs[i].clone() for i in gradients}
 
     def renew_gradients(self, method: str, outputs: list[Any]) -> None:

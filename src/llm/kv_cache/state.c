@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-#include "host/parsed_model.h"
 #include "import/blob.h"
 #include "ops/ops.h"
+#include "runtime/parsed_model.h"
 #include "runtime/session.h"
 
 typedef enum meaning {

@@ -1,8 +1,8 @@
 // Reads a loaded model's .pte file again, for what compiling has not kept. The elements of its
 // constants may be gone, and in a damaged file whose constants lie over its tables, so may those.
 // So these check that what they read still fits the model.
-#ifndef WICK_HOST_PARSED_MODEL_H
-#define WICK_HOST_PARSED_MODEL_H
+#ifndef WICK_RUNTIME_PARSED_MODEL_H
+#define WICK_RUNTIME_PARSED_MODEL_H
 
 #include "import/executorch/flow.h"
 #include "runtime/model.h"

@@ -1,4 +1,4 @@
-#include "host/parsed_model.h"
+#include "runtime/parsed_model.h"
 
 #include "import/check.h"
 #include "import/delegates.h"
