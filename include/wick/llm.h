@@ -46,6 +46,10 @@ WICK_API size_t wick_tokenizer_size(const wick_tokenizer *tokenizer);
 // The id of the token with this name, such as "##ing", or -1.
 WICK_API int32_t wick_tokenizer_find(const wick_tokenizer *tokenizer, wick_text name);
 
+// The tokens that begin and end a text, or -1 where the tokenizer's files name none.
+WICK_API int32_t wick_tokenizer_bos(const wick_tokenizer *tokenizer);
+WICK_API int32_t wick_tokenizer_eos(const wick_tokenizer *tokenizer);
+
 // A token's name, which lives as long as the tokenizer, or NULL data if no token has this id. The
 // names of a tiktoken file are its bytes, which need not be UTF-8.
 WICK_API wick_text wick_tokenizer_name(const wick_tokenizer *tokenizer, int32_t id);
@@ -259,7 +263,7 @@ typedef struct wick_message {
   const char *text;  // never becomes a control token
 } wick_message;
 
-// Each of these five begins an answer, in place of any that is under way, and runs nothing yet. A
+// Each of these six begins an answer, in place of any that is under way, and runs nothing yet. A
 // prompt that exceeds the context gives WICK_BAD_ARGUMENT.
 
 // Adds messages to the conversation. The model's reply to them joins it too. The prompt is
@@ -297,6 +301,18 @@ WICK_API wick_status wick_llm_generate(wick_llm *llm, const char *prompt,
 WICK_API wick_status wick_llm_generate_tokens(wick_llm *llm, const int32_t *tokens, size_t count,
                                               const wick_answer_options *options,
                                               wick_error *error);
+
+// Adds these tokens, which may be none, and continues the whole conversation. For an
+// encoder-decoder model it is wick_llm_generate_tokens.
+WICK_API wick_status wick_llm_continue(wick_llm *llm, const int32_t *tokens, size_t count,
+                                       const wick_answer_options *options, wick_error *error);
+
+// Runs a multimodal model's encoder on a row-major tensor that the caller has prepared, and adds a
+// token for each row of its output, for wick_llm_continue. It cancels any answer. The tensor is
+// uint8 if the encoder takes that, and else float32. It may leave out leading sizes of 1, or hold
+// several pieces in place of the first. Such a conversation cannot be saved.
+WICK_API wick_status wick_llm_add_media(wick_llm *llm, wick_part_kind kind, const wick_value *input,
+                                        wick_error *error);
 
 typedef int32_t wick_end;
 enum {
