@@ -16,7 +16,8 @@ RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansso
   libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev libmicrohttpd-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
 CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev
-TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-ng
+TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-ng \
+  default-jdk-headless junit4
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \
@@ -54,7 +55,7 @@ check: check-tools
 	cmake --build build/check --parallel $(JOBS)
 	$(CTEST) build/check
 	python3 scripts/clang_tidy.py build/check $(WICK_CACHE)/clang-tidy \
-	  $(filter-out python/%,$(filter $(CHANGED_FILES),$(TIDY_FILES)))
+	  $(filter-out python/% ports/android/%,$(filter $(CHANGED_FILES),$(TIDY_FILES)))
 
 test: lint test-c test-emulator test-sanitize test-python test-fuzz
 

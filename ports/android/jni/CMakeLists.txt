@@ -1,0 +1,33 @@
+# libexecutorch, the native half of the Java classes. For a JVM it lies in java/ of the build
+# folder, beside their jar. For Android, Gradle compiles the classes.
+add_library(wick_jni SHARED bridge.c session.c values.c)
+set_target_properties(wick_jni PROPERTIES OUTPUT_NAME executorch)
+if(TARGET wick_llm_static)
+  target_sources(wick_jni PRIVATE llm.c speech.c)
+  target_link_libraries(wick_jni PRIVATE wick::llm)
+else()
+  target_link_libraries(wick_jni PRIVATE wick::wick)
+endif()
+if(NOT APPLE)
+  target_link_options(wick_jni PRIVATE LINKER:--gc-sections,--exclude-libs,ALL)
+endif()
+if(ANDROID)
+  target_link_options(wick_jni PRIVATE LINKER:-z,max-page-size=16384)  # as Android 15 asks
+  return()
+endif()
+
+find_package(Java 9 REQUIRED COMPONENTS Development)
+get_filename_component(javac ${Java_JAVAC_EXECUTABLE} REALPATH)
+find_path(WICK_JNI_INCLUDE jni.h HINTS ${javac}/../../include ENV JAVA_HOME PATH_SUFFIXES include REQUIRED)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+target_include_directories(wick_jni SYSTEM PRIVATE ${WICK_JNI_INCLUDE} ${WICK_JNI_INCLUDE}/${system})
+set_target_properties(wick_jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/java)
+
+include(UseJava)
+file(GLOB_RECURSE java_sources CONFIGURE_DEPENDS ../src/main/java/*.java)
+set(CMAKE_JAVA_COMPILE_FLAGS --release 8 -encoding UTF-8 -Xlint:all,-options)
+if(WICK_STRICT)
+  list(APPEND CMAKE_JAVA_COMPILE_FLAGS -Werror)
+endif()
+add_jar(wick_java ${java_sources} OUTPUT_NAME wick-executorch OUTPUT_DIR ${PROJECT_BINARY_DIR}/java)
+add_dependencies(wick_java wick_jni)

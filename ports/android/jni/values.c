@@ -1,0 +1,84 @@
+// The native side of NativeValues.java.
+#include <stdlib.h>
+#include <string.h>
+
+#include "bridge.h"
+
+// A value's words. Its sizes follow them.
+enum { KIND, DTYPE, SCALAR, ADDRESS, RANK, HEAD };
+enum { MOST_RANK = 16 };
+
+wick_value *wick_jni_read_values(JNIEnv *env, jlongArray words, jobjectArray buffers,
+                                 size_t *count) {
+  jsize length = (*env)->GetArrayLength(env, words);
+  *count = (size_t)(*env)->GetArrayLength(env, buffers);
+  wick_value *values = calloc(1, (*count + 1) * sizeof *values + (size_t)length * sizeof(int64_t));
+  if (!values) {
+    wick_jni_throw(env, WICK_OUT_OF_MEMORY, "out of memory");
+    return NULL;
+  }
+  int64_t *word = (int64_t *)(values + *count);
+  (*env)->GetLongArrayRegion(env, words, 0, length, (jlong *)word);
+  for (size_t i = 0; i < *count; i++, word += HEAD + word[RANK]) {
+    values[i] = (wick_value){.kind = (wick_kind)word[KIND],
+                             .dtype = (wick_dtype)word[DTYPE],
+                             .rank = (size_t)word[RANK],
+                             .sizes = word + HEAD,
+                             .integer = word[SCALAR]};
+    memcpy(&values[i].real, &word[SCALAR], sizeof values[i].real);
+    jobject buffer = (*env)->GetObjectArrayElement(env, buffers, (jsize)i);
+    if (!buffer) continue;
+    values[i].string = values[i].data = (*env)->GetDirectBufferAddress(env, buffer);
+    (*env)->DeleteLocalRef(env, buffer);
+  }
+  return values;
+}
+
+static size_t rank_of(const wick_value *value) {
+  return value->kind == WICK_KIND_TENSOR ? value->rank : 0;
+}
+
+jlongArray wick_jni_describe(JNIEnv *env, wick_jni_value_at *value_at, const void *list) {
+  size_t count = 0, length = 0;
+  for (; value_at(list, count); count++) length += HEAD + rank_of(value_at(list, count));
+  jlongArray words = (*env)->NewLongArray(env, (jsize)length);
+  jsize at = 0;
+  for (size_t i = 0; words && i < count; i++) {
+    const wick_value *value = value_at(list, i);
+    jlong word[HEAD + MOST_RANK] = {value->kind, value->dtype, value->integer, handle_of(value),
+                                    (jlong)rank_of(value)};
+    if (value->kind == WICK_KIND_DOUBLE) memcpy(&word[SCALAR], &value->real, sizeof value->real);
+    for (size_t d = 0; d < rank_of(value); d++) word[HEAD + d] = value->sizes[d];
+    (*env)->SetLongArrayRegion(env, words, at, (jsize)(HEAD + word[RANK]), word);
+    at += (jsize)(HEAD + word[RANK]);
+  }
+  return words;
+}
+
+// Dimensions from `dense` on are one run of `run_bytes`. Gives the end of what it wrote.
+static char *gather(const wick_value *value, size_t d, size_t dense, size_t run_bytes,
+                    const char *from, char *to) {
+  if (d == dense) return (char *)memcpy(to, from, run_bytes) + run_bytes;
+  int64_t step = value->strides[d] * (int64_t)wick_dtype_size(value->dtype);
+  for (int64_t i = 0; i < value->sizes[d]; i++)
+    to = gather(value, d + 1, dense, run_bytes, from + i * step, to);
+  return to;
+}
+
+// A Java tensor has no strides, so one that was exported in another layout becomes row-major.
+NATIVE(void, NativeValues_copyElements, jlong address, jobject buffer) {
+  const wick_value *value = object_of(address);
+  size_t dense = value->rank;
+  int64_t run = 1;
+  for (; dense > 0; run *= value->sizes[--dense]) {
+    if (value->strides && value->sizes[dense - 1] != 1 && value->strides[dense - 1] != run) break;
+  }
+  if ((*env)->GetDirectBufferCapacity(env, buffer) <= 0) return;
+  gather(value, 0, dense, (size_t)run * wick_dtype_size(value->dtype), value->data,
+         (*env)->GetDirectBufferAddress(env, buffer));
+}
+
+NATIVE(jbyteArray, NativeValues_stringOf, jlong address) {
+  const wick_value *value = object_of(address);
+  return wick_jni_string(env, value->string);
+}
