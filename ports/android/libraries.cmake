@@ -8,6 +8,7 @@ set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # the variables below override the librar
 set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # which CMake 4 needs for the older of them
 set(BUILD_SHARED_LIBS OFF)
 set(BUILD_TESTING OFF)
+set(CMAKE_SKIP_INSTALL_RULES ON)
 
 # `headers` is relative to the library's source folder or its build folder.
 function(wick_add_library name path sha256 variable target headers)
@@ -21,7 +22,7 @@ function(wick_add_library name path sha256 variable target headers)
   add_subdirectory(${${name}_SOURCE_DIR} ${${name}_BINARY_DIR} EXCLUDE_FROM_ALL)
   target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
   set(WICK_${variable}_INCLUDE ${${name}_SOURCE_DIR}/${headers} ${${name}_BINARY_DIR}/${headers} PARENT_SCOPE)
-  set(WICK_${variable}_LIBRARY $<BUILD_INTERFACE:${target}> PARENT_SCOPE)
+  set(WICK_${variable}_LIBRARY ${target} PARENT_SCOPE)
 endfunction()
 
 if(WICK_LLM)

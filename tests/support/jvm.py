@@ -15,6 +15,7 @@ import multimodal_models
 import small_models
 import speech_models
 import toy_models
+import trainees
 from bench.export import CACHE, cached, recipe_hash
 from bench.speech import export as speech_export
 from bench.speech import recordings
@@ -99,9 +100,18 @@ def _media_answer(folder, name, key, shape, placeholder, rows):
     (folder / f"{name}.txt").write_bytes(_text(found[0, ids.shape[1] :].tolist(), names).encode())
 
 
+def _training(folder):
+    net, losses = trainees.in_eager("cnn", **trainees.SETTINGS)
+    pictures, labels = (torch.stack(each) for each in zip(*trainees.batches(), strict=True))
+    named = {"pictures": pictures, "labels": labels, "losses": losses, **net.state_dict()}
+    for name, values in named.items():
+        values.float().numpy().tofile(folder / f"{name}.floats")
+
+
 def _write_answers(folder):
     folder.mkdir()
     _toy_answers(folder)
+    _training(folder)
     _media_answer(folder, "llava", "pixel_values", (1, 3, 32, 32), "<image>", 16)
     _media_answer(folder, "voxtral", "input_features", (2, 128, 3000), "[AUDIO]", 750)
     np.arange(1 << 16).astype(np.uint16).view(np.float16).astype(np.float32).tofile(
@@ -111,13 +121,14 @@ def _write_answers(folder):
 
 def write_files(folder):
     """Links to the models, and what PyTorch and transformers give for them."""
-    sources = [__file__, toy_models.__file__, multimodal_models.__file__]
+    sources = [__file__, toy_models.__file__, multimodal_models.__file__, trainees.__file__]
     key = recipe_hash(*(Path(source).read_text() for source in sources))
     links = {
         "answers": cached(CACHE / "tests" / f"java-{key}", _write_answers),
         "methods.pte": small_models.get("methods.pte"),
         "xnnpack \N{LLAMA}.pte": small_models.get("xnnpack.pte"),
         "slow.pte": harness.export(_slow, torch.ones(512, 512)),
+        "training": trainees.files("cnn"),
         "whisper": speech_export.export().parent,
         **{
             kind: toy_models.path(kind).parent

@@ -1,6 +1,6 @@
 # libexecutorch, the native half of the Java classes. For a JVM it lies in java/ of the build
 # folder, beside their jar. For Android, Gradle compiles the classes.
-add_library(wick_jni SHARED bridge.c session.c values.c)
+add_library(wick_jni SHARED bridge.c session.c training.c values.c)
 set_target_properties(wick_jni PROPERTIES OUTPUT_NAME executorch)
 if(TARGET wick_llm_static)
   target_sources(wick_jni PRIVATE llm.c speech.c)

@@ -7,6 +7,12 @@
 #include <wick/llm.h>
 #endif
 
+void *wick_jni_allocate(JNIEnv *env, size_t bytes) {
+  void *block = calloc(1, bytes);
+  if (!block) wick_jni_throw(env, WICK_OUT_OF_MEMORY, "out of memory");
+  return block;
+}
+
 jbyteArray wick_jni_bytes(JNIEnv *env, const char *data, size_t size) {
   jbyteArray array = (*env)->NewByteArray(env, (jsize)size);
   if (array && size) (*env)->SetByteArrayRegion(env, array, 0, (jsize)size, (const jbyte *)data);
@@ -44,7 +50,7 @@ NATIVE(jlong, internal_Native_loadFiles, jbyteArray paths, jint data_count, jboo
   const char *text = borrow_bytes(env, paths), *path = text;
   if (!text) return 0;
   wick_model *model = NULL;
-  wick_source *files = calloc((size_t)data_count + 1, sizeof *files);
+  wick_source *files = wick_jni_allocate(env, ((size_t)data_count + 1) * sizeof *files);
   if (files) {
     for (jint i = 0; i <= data_count; i++, path += strlen(path) + 1) files[i].path = path;
     wick_options options = {.size = sizeof options,
@@ -54,8 +60,6 @@ NATIVE(jlong, internal_Native_loadFiles, jbyteArray paths, jint data_count, jboo
                             .flags = maps ? WICK_MMAP : 0};
     wick_error error;
     wick_jni_check(env, wick_model_load(files, &options, &model, &error), &error);
-  } else {
-    wick_jni_throw(env, WICK_OUT_OF_MEMORY, "out of memory");
   }
   free(files);
   return_bytes(env, paths, text);

@@ -20,7 +20,8 @@ void wick_jni_throw(JNIEnv *env, wick_status status, const char *message);
 // Whether `status` is WICK_OK. Otherwise it throws `error`.
 bool wick_jni_check(JNIEnv *env, wick_status status, const wick_error *error);
 
-// These give NULL or false with an exception pending.
+// These give NULL with an exception pending.
+void *wick_jni_allocate(JNIEnv *env, size_t bytes);  // zeroed
 jbyteArray wick_jni_bytes(JNIEnv *env, const char *data, size_t size);
 jbyteArray wick_jni_string(JNIEnv *env, const char *text);
 
@@ -44,5 +45,8 @@ typedef const wick_value *wick_jni_value_at(const void *list, size_t index);
 
 // The words that NativeValues reads. They hold the values' addresses.
 jlongArray wick_jni_describe(JNIEnv *env, wick_jni_value_at *value_at, const void *list);
+
+// Copies between a tensor of any layout and a row-major buffer of its size.
+void wick_jni_copy(JNIEnv *env, const wick_value *tensor, jobject buffer, bool fills_buffer);
 
 #endif

@@ -12,11 +12,9 @@ wick_value *wick_jni_read_values(JNIEnv *env, jlongArray words, jobjectArray buf
                                  size_t *count) {
   jsize length = (*env)->GetArrayLength(env, words);
   *count = (size_t)(*env)->GetArrayLength(env, buffers);
-  wick_value *values = calloc(1, (*count + 1) * sizeof *values + (size_t)length * sizeof(int64_t));
-  if (!values) {
-    wick_jni_throw(env, WICK_OUT_OF_MEMORY, "out of memory");
-    return NULL;
-  }
+  wick_value *values =
+      wick_jni_allocate(env, (*count + 1) * sizeof *values + (size_t)length * sizeof(int64_t));
+  if (!values) return NULL;
   int64_t *word = (int64_t *)(values + *count);
   (*env)->GetLongArrayRegion(env, words, 0, length, (jlong *)word);
   for (size_t i = 0; i < *count; i++, word += HEAD + word[RANK]) {
@@ -55,27 +53,39 @@ jlongArray wick_jni_describe(JNIEnv *env, wick_jni_value_at *value_at, const voi
   return words;
 }
 
-// Dimensions from `dense` on are one run of `run_bytes`. Gives the end of what it wrote.
-static char *gather(const wick_value *value, size_t d, size_t dense, size_t run_bytes,
-                    const char *from, char *to) {
-  if (d == dense) return (char *)memcpy(to, from, run_bytes) + run_bytes;
-  int64_t step = value->strides[d] * (int64_t)wick_dtype_size(value->dtype);
-  for (int64_t i = 0; i < value->sizes[d]; i++)
-    to = gather(value, d + 1, dense, run_bytes, from + i * step, to);
-  return to;
+typedef struct copying {
+  const wick_value *tensor;
+  size_t dense, run_bytes;  // the dimensions from `dense` on are one run
+  char *next;               // in the buffer
+  bool fills_buffer;
+} copying;
+
+static void copy_runs(copying *self, size_t d, char *run) {
+  if (d == self->dense) {
+    memcpy(self->fills_buffer ? self->next : run, self->fills_buffer ? run : self->next,
+           self->run_bytes);
+    self->next += self->run_bytes;
+    return;
+  }
+  int64_t step = self->tensor->strides[d] * (int64_t)wick_dtype_size(self->tensor->dtype);
+  for (int64_t i = 0; i < self->tensor->sizes[d]; i++) copy_runs(self, d + 1, run + i * step);
 }
 
-// A Java tensor has no strides, so one that was exported in another layout becomes row-major.
-NATIVE(void, NativeValues_copyElements, jlong address, jobject buffer) {
-  const wick_value *value = object_of(address);
-  size_t dense = value->rank;
-  int64_t run = 1;
-  for (; dense > 0; run *= value->sizes[--dense]) {
-    if (value->strides && value->sizes[dense - 1] != 1 && value->strides[dense - 1] != run) break;
-  }
+void wick_jni_copy(JNIEnv *env, const wick_value *tensor, jobject buffer, bool fills_buffer) {
   if ((*env)->GetDirectBufferCapacity(env, buffer) <= 0) return;
-  gather(value, 0, dense, (size_t)run * wick_dtype_size(value->dtype), value->data,
-         (*env)->GetDirectBufferAddress(env, buffer));
+  size_t dense = tensor->rank;
+  int64_t run = 1;
+  for (; dense > 0; run *= tensor->sizes[--dense]) {
+    if (tensor->strides && tensor->sizes[dense - 1] != 1 && tensor->strides[dense - 1] != run)
+      break;
+  }
+  copying self = {tensor, dense, (size_t)run * wick_dtype_size(tensor->dtype),
+                  (*env)->GetDirectBufferAddress(env, buffer), fills_buffer};
+  copy_runs(&self, 0, tensor->data);
+}
+
+NATIVE(void, NativeValues_copyElements, jlong address, jobject buffer) {
+  wick_jni_copy(env, object_of(address), buffer, true);
 }
 
 NATIVE(jbyteArray, NativeValues_stringOf, jlong address) {

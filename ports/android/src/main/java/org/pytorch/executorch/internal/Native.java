@@ -1,6 +1,8 @@
 package org.pytorch.executorch.internal;
 
+import java.io.ByteArrayOutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import org.pytorch.executorch.ExecutorchRuntimeException;
 
@@ -36,20 +38,26 @@ public final class Native {
     return (text + '\0').getBytes(StandardCharsets.UTF_8);
   }
 
+  /** C strings in a row. */
+  public static byte[] terminated(List<String> texts) {
+    ByteArrayOutputStream all = new ByteArrayOutputStream();
+    for (String text : texts) {
+      byte[] bytes = terminated(text);
+      all.write(bytes, 0, bytes.length);
+    }
+    return all.toByteArray();
+  }
+
   public static String text(byte[] utf8) {
     return new String(utf8, StandardCharsets.UTF_8);
   }
 
   public static long loadModel(String path, List<String> dataPaths, boolean maps, int threads) {
-    StringBuilder paths = new StringBuilder(text(terminated(path)));
-    for (String each : dataPaths) {
-      paths.append(text(terminated(each)));
-    }
-    byte[] bytes = paths.toString().getBytes(StandardCharsets.UTF_8);
-    return loadFiles(bytes, dataPaths.size(), maps, threads);
+    List<String> paths = new ArrayList<>(dataPaths);
+    paths.add(0, path);
+    return loadFiles(terminated(paths), paths.size() - 1, maps, threads);
   }
 
-  // The model's path and then its data's, each as a C string.
   private static native long loadFiles(byte[] paths, int dataCount, boolean maps, int threads);
 
   public static native void closeModel(long model);
