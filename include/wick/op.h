@@ -18,14 +18,17 @@ struct wick_operator_call {
   size_t arg_count, output_count;
   void *scratch;  // in `run`: what `scratch_size` asked for, aligned to 64 bytes and not zeroed
 
-  // Tensors have data only in `run`. Arguments are read-only, and no output overlaps one. A
-  // WICK_KIND_LIST has `integer` items, which `item` gives. An index past the end gives None.
+  // Tensors have data only in `run`. Arguments are read-only but for WICK_NO_SCHEMA, and no output
+  // overlaps one. A WICK_KIND_LIST has `integer` items, which `item` gives. An index past the end
+  // gives None.
   wick_value (*arg)(const wick_operator_call *call, size_t index);
   wick_value (*item)(const wick_operator_call *call, size_t index, size_t item);
   wick_value (*output)(const wick_operator_call *call, size_t index);
 
   // For the `shape` of a full schema: gives an output the dtype and sizes of `like`. With
   // WICK_ANY_STRIDES, its dimensions also lie in the order of those of `like`.
+  // For the `run` of WICK_NO_SCHEMA: gives a dynamic output the sizes of `like`, up to its bounds.
+  // Its data stays where it is, and its strides become dense for those sizes.
   wick_status (*set_output)(const wick_operator_call *call, size_t index, const wick_value *like);
 
   // Writes the message as printf would, and gives the status to return.
@@ -33,6 +36,12 @@ struct wick_operator_call {
   __attribute__((format(printf, 2, 3)))
 #endif
   wick_status (*set_error)(const wick_operator_call *call, const char *format, ...);
+
+  // In `run`: calls `task` for each index below `task_count` on the session's threads, and returns
+  // when all are done. A task may not use this call. The firmware of `wick embed` has NULL here.
+  void (*parallel)(const wick_operator_call *call, wick_task *task, void *job, size_t task_count);
+
+  size_t has_output_list;  // for WICK_NO_SCHEMA: the file has the outputs as one Tensor[]
 };
 
 // From `shape`: the call goes to the next operator of this name, and last to the built-in one.
@@ -45,6 +54,17 @@ enum {
   // With the above, in a new operator: the outputs' sizes depend on elements. `shape` is then
   // called only in a run, and gets the data of the first 32 arguments, except in lists.
   WICK_SHAPE_READS_DATA = 2,
+  // The file describes each call, as it does for an ExecuTorch kernel. `schema` is a name alone,
+  // there is no `scratch_size`, and a `shape` only takes or declines a call, once at load. `run`
+  // gets each output at its upper bounds, and is called once whenever a run passes the
+  // instruction, even if nothing is read of what it does.
+  //
+  // A tensor is dense in the file's dim order, which its `integer` holds: four bits for each
+  // dimension, with the outermost lowest. A list's `string` is its type: "int[]", "float[]",
+  // "bool[]", "Tensor[]" or "Tensor?[]". An argument that is a mutable buffer may be written.
+  WICK_NO_SCHEMA = 4,
+  // With the above: so may every tensor argument that is not one of the file's constants.
+  WICK_MAY_WRITE_ARGS = 8,
 };
 
 // A new operator, or a replacement for a built-in one. Give it in wick_options.op_lists. Sessions
@@ -69,6 +89,10 @@ typedef struct wick_operator {
 
   // Writes the outputs. It is not called when they are all empty.
   wick_status (*run)(const wick_operator_call *call);
+
+  // For WICK_NO_SCHEMA: bit i is set if `run` writes argument i. Later instructions see what it
+  // wrote. A caller's input or a constant is copied for it first.
+  size_t written_args;
 } wick_operator;
 
 // Not part of Wick: a shared library of operators defines this, to give a list that ends with NULL.

@@ -205,6 +205,7 @@ wick_node *wick_graph_insert(wick_graph *graph, const wick_op *op, const void *a
 // Takes an unread node out of the graph, and puts it on the list of those whose arguments are still
 // to be released. A list, not recursion, since a dead chain can be as long as the graph.
 static void bury_if_unread(wick_graph *graph, wick_node *node, wick_node **buried) {
+  if (node->step.op->lacks_schema) return;
   for (int i = 0; i < node->step.outs.count; i++) {
     const wick_ir_value *out = wick_node_out(graph, node, i);
     if (out->producer == node && out->uses > 0) return;

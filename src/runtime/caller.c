@@ -57,6 +57,8 @@ static wick_status find_op(const wick_caller *self, const char *name, wick_eager
   WICK_CHECK(error, eager->op, WICK_UNSUPPORTED,
              "Wick has no operator \"%.200s\"; names are as in a file, such as aten::add.out",
              name);
+  WICK_CHECK(error, !eager->op->lacks_schema, WICK_UNSUPPORTED,
+             "%s: it has no schema, so only a model can call it", name);
   size_t wanted = strlen(eager->op->signature), count = eager->args ? eager->arg_count : 0;
   WICK_CHECK(error, count == wanted && count == eager->arg_count, WICK_BAD_ARGUMENT,
              "%s: it has %zu arguments, but takes %zu", name, count, wanted);

@@ -4,6 +4,7 @@
 
 #include "ops/cadence/cadence.h"
 #include "ops/ops.h"
+#include "ops/user/schemaless.h"
 #include "ops/user/user.h"
 #include "runtime/options.h"
 
@@ -22,10 +23,14 @@ static wick_status check_counts(const wick_op *op, const wick_op *other, wick_er
 static wick_status take_builtins_place(wick_user_op *user, wick_error *error) {
   const char *name = NULL;
   const wick_op *builtin = wick_op_find(wick_all_ops, user->op.names[0], &name);
-  REQUIRE(builtin || user->own_signature,
+  REQUIRE(builtin || user->own_signature || user->op.lacks_schema,
           "Wick has no operator of this name, so its schema must list the arguments");
   // A vendor's kernel with a full schema serves such a name as if Wick lacked it.
   if (!builtin || (user->own_signature && wick_as_cadence_op(builtin))) return WICK_OK;
+  // With no schema nothing is needed of the built-in one, which may stand for several steps.
+  if (user->op.lacks_schema && !builtin->gives_scalar && builtin != &wick_op_append_row &&
+      strcmp(name, "aten::copy_") != 0)
+    return WICK_OK;
   WICK_CHECK(error, builtin->run && strcmp(name, "aten::copy_") != 0, WICK_UNSUPPORTED,
              "it cannot be replaced, since it is part of Wick's planning and no step of a run");
   REQUIRE(!(user->given.flags & WICK_SHAPE_READS_DATA),
@@ -46,20 +51,37 @@ static uint32_t tensor_args(const char *signature) {
   return bits;
 }
 
+static wick_status check_functions(const wick_user_op *user, wick_error *error) {
+  const wick_operator *given = &user->given;
+  REQUIRE(given->run, "its run is NULL");
+  if (user->op.lacks_schema) {
+    REQUIRE(!given->scratch_size && !strchr(given->schema, '(') &&
+                !(given->flags & (WICK_ANY_STRIDES | WICK_SHAPE_READS_DATA)),
+            "WICK_NO_SCHEMA takes a name alone, and no scratch_size or flag for shapes");
+    return WICK_OK;
+  }
+  REQUIRE(!given->written_args && !(given->flags & WICK_MAY_WRITE_ARGS),
+          "only an operator with WICK_NO_SCHEMA may write its arguments");
+  REQUIRE(given->flags != WICK_SHAPE_READS_DATA, "WICK_SHAPE_READS_DATA needs WICK_ANY_STRIDES");
+  return WICK_OK;
+}
+
 // `ops` has the first operator of each name so far.
 static wick_status add_operator(wick_user_op *user, wick_arena *arena, const wick_op **ops,
                                 wick_error *error) {
   const wick_operator *given = &user->given;
-  WICK_CHECK(error, (given->flags & ~(size_t)(WICK_ANY_STRIDES | WICK_SHAPE_READS_DATA)) == 0,
-             WICK_UNSUPPORTED, "the flags 0x%zx are unknown", given->flags);
-  REQUIRE(given->flags != WICK_SHAPE_READS_DATA, "WICK_SHAPE_READS_DATA needs WICK_ANY_STRIDES");
-  REQUIRE(given->run, "its run is NULL");
+  size_t flags = WICK_ANY_STRIDES | WICK_SHAPE_READS_DATA | WICK_NO_SCHEMA | WICK_MAY_WRITE_ARGS;
+  WICK_CHECK(error, (given->flags & ~flags) == 0, WICK_UNSUPPORTED, "the flags 0x%zx are unknown",
+             given->flags);
+  WICK_TRY(check_functions(user, error));
   WICK_TRY(wick_user_read_schema(user, arena, error));
   REQUIRE(given->shape || !user->own_signature, "it has a full schema, but its shape is NULL");
   WICK_TRY(take_builtins_place(user, error));
   while (*ops && strcmp((*ops)->names[0], user->op.names[0]) != 0) ops++;
   if (!*ops) *ops = &user->op;
   wick_user_op *last = (wick_user_op *)*ops;
+  REQUIRE(last == user || last->op.lacks_schema == user->op.lacks_schema,
+          "it has the name of an earlier operator, but only one of them has WICK_NO_SCHEMA");
   if (given->flags & WICK_SHAPE_READS_DATA)
     last->op.shape_reads |= tensor_args(user->own_signature);
   if (last == user) return WICK_OK;
@@ -71,12 +93,14 @@ static wick_status add_operator(wick_user_op *user, wick_arena *arena, const wic
 static wick_status read_list(const wick_operator *const *list, wick_arena *arena,
                              const wick_op **ops, wick_error *error) {
   for (size_t i = 0; list[i]; i++) {
-    WICK_TRY(
-        wick_check_size(list[i], list[i]->size, sizeof(wick_operator), "wick_operator", error));
+    size_t earlier = offsetof(wick_operator, written_args);
+    size_t known = list[i]->size == earlier ? earlier : sizeof(wick_operator);
+    WICK_TRY(wick_check_size(list[i], list[i]->size, known, "wick_operator", error));
     REQUIRE(list[i]->schema, "operator %zu of a list has no schema", i);
     wick_user_op *user = WICK_NEW(arena, wick_user_op, 1);
     if (!user) return wick_memory_failure(arena->memory, error);
-    *user = (wick_user_op){.op = wick_user_op_template, .given = *list[i]};
+    user->op = list[i]->flags & WICK_NO_SCHEMA ? wick_schemaless_template : wick_user_op_template;
+    memcpy(&user->given, list[i], known);
     wick_status status = add_operator(user, arena, ops, error);
     if (status == WICK_OK) continue;
     wick_error_prefix(error, "operator \"%.*s\"",

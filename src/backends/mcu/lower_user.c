@@ -81,7 +81,7 @@ static void list_call(listing *self) {
 
 wick_step embed_taken_step(const wick_call *call) {
   wick_step step = *call->step;
-  if (!step.op->is_users) return step;
+  if (!step.op->is_users || step.op->lacks_schema) return step;
   step.outs.count = wick_result_count(call->step);
   bool needs_copies = false;
   for (int i = step.outs.count; i < call->step->outs.count; i++)
@@ -93,6 +93,10 @@ wick_step embed_taken_step(const wick_call *call) {
 bool embed_lower_user(embed_lowering *self) {
   const wick_call *call = self->call;
   if (!call->step->op->is_users) return false;
+  if (call->step->op->lacks_schema) {
+    embed_refuse(self, EMBED_LACKS_OPERATOR, "where your operator has no schema");
+    return true;
+  }
   const wick_user_op *first = (const wick_user_op *)call->step->op, *user = wick_user_taker(call);
   if (!user) {
     embed_refuse(self, EMBED_LACKS_OPERATOR, "where your operator declines it");

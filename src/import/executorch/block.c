@@ -2,6 +2,7 @@
 
 #include "import/blob.h"
 #include "import/executorch/call.h"
+#include "import/executorch/schemaless.h"
 #include "import/executorch/split.h"
 #include "ir/build.h"
 #include "ops/ops.h"
@@ -90,13 +91,10 @@ static size_t list_written(const wick_flow_op *op, const int32_t *slots, int32_t
   return count;
 }
 
-static wick_status import_kernel(wick_importer *self, const wick_pte_instruction *instruction) {
+static wick_status import_call(wick_importer *self, const wick_flow_op *op, const int32_t *slots) {
   wick_graph *graph = self->graph;
-  const wick_flow_op *op = &self->flow->ops[instruction->target];
-  const int32_t *slots = instruction->args.at;
   int32_t out_slots[WICK_MAX_ARGS] = {0};
   size_t out_count = list_written(op, slots, out_slots);
-  graph->name = op->name;
   if (op->is_in_place && op->op == &wick_op_copy && is_same_tensor(self->flow, slots[0], slots[1]))
     return WICK_OK;
   if (op->is_in_place && op->op == &wick_op_copy && replaces_target(self, slots[0]))
@@ -117,6 +115,27 @@ static wick_status import_kernel(wick_importer *self, const wick_pte_instruction
   wick_import_call(graph, op->op, args, op->arg_count, first ? first->order : NULL, dtypes,
                    out_count, outs);
   return write_outputs(self, out_slots, outs, out_count);
+}
+
+// The data flow is known by now, so a built-in operator can take a declined call only if it reads
+// and writes just what the user's would have.
+static wick_status import_kernel(wick_importer *self, const wick_pte_instruction *instruction) {
+  const wick_flow_op *op = &self->flow->ops[instruction->target];
+  self->graph->name = op->name;
+  if (!op->op->lacks_schema) return import_call(self, op, instruction->args.at);
+  wick_status status = wick_import_schemaless(self, instruction);
+  if (status != WICK_DECLINED) return status;
+  wick_site site;
+  wick_site_read(self->flow, instruction, &site);
+  wick_flow_op builtin = wick_flow_describe(wick_all_ops, op->name);
+  WICK_CHECK(self->graph->error,
+             builtin.op && !builtin.writes_args && !builtin.op->shape_reads &&
+                 builtin.arg_count == site.args.count &&
+                 builtin.arg_count + builtin.out_count + 1 == instruction->args.count,
+             WICK_UNSUPPORTED,
+             "instruction %d (%s): the call was declined, and no operator of Wick's can take it",
+             (int)self->graph->instruction, op->name);
+  return import_call(self, &builtin, instruction->args.at);
 }
 
 static wick_status import_move(wick_importer *self, int32_t from, int32_t to) {

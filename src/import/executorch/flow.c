@@ -7,6 +7,7 @@
 
 #include "base/table.h"
 #include "import/blob.h"
+#include "import/executorch/schemaless.h"
 #include "import/executorch/writes.h"
 #include "ops/ops.h"
 
@@ -213,8 +214,32 @@ static wick_status note_append(walker *self, int32_t target) {
   return WICK_OK;
 }
 
+static wick_status walk_schemaless(walker *self, const wick_pte_instruction *instruction) {
+  wick_flow *flow = self->flow;
+  wick_site site;
+  WICK_CHECK(self->error, wick_site_read(flow, instruction, &site), WICK_UNSUPPORTED,
+             "instruction %d (%s) is no call of up to %d arguments whose outputs are tensors",
+             (int)self->instruction, site.op->names[0], WICK_MAX_ARGS);
+  for (size_t i = 0; i < site.args.count; i++) note_read(self, site.args.at[i]);
+  for (size_t i = 0; i < site.args.count; i++) {
+    wick_pte_indices values = wick_site_values(flow, &site, i);
+    for (size_t j = 0; j < values.count; j++) {
+      if (wick_site_writes(flow, &site, i, values.at[j])) note_write(self, values.at[j]);
+    }
+  }
+  if (site.alias >= 0 && flow->values[site.alias].base < 0)
+    set_base(self, site.alias, flow->values[site.args.at[0]].base);
+  for (size_t i = 0; i < site.outputs.count; i++) {
+    note_write(self, site.outputs.at[i]);
+    if (wick_flow_tensor(flow, site.outputs.at[i])->is_dynamic)
+      self->begins_block[self->instruction + 1] = true;
+  }
+  return WICK_OK;
+}
+
 static wick_status walk_kernel(walker *self, const wick_pte_instruction *instruction) {
   const wick_flow_op *op = &self->flow->ops[instruction->target];
+  if (op->op->lacks_schema) return walk_schemaless(self, instruction);
   const int32_t *slots = instruction->args.at;
   size_t count = op->arg_count + op->out_count;
   if (instruction->args.count != count && instruction->args.count != count + 1) {
@@ -337,11 +362,12 @@ static wick_status number_variables(wick_flow *flow, wick_error *error) {
   return WICK_OK;
 }
 
-static wick_flow_op describe_op(const wick_import *import, const char *name) {
+wick_flow_op wick_flow_describe(const wick_op *const *ops, const char *name) {
   wick_flow_op found = {0};
-  found.op = wick_op_find(import->ops, name, &found.name);
+  found.op = wick_op_find(ops, name, &found.name);
+  if (!found.op) return found;
   found.arg_count = strlen(found.op->signature);
-  if (found.op == &wick_op_append_row) return found;
+  if (found.op == &wick_op_append_row || found.op->lacks_schema) return found;
   const wick_op *builtin = wick_op_builtin(found.op);
   // One op serves both aten::add.out and aten::add_, so there the name decides.
   found.is_in_place = found.arg_count > 0 && found.op->extra_outputs == 0 &&
@@ -371,7 +397,7 @@ wick_status wick_flow_find(const wick_import *import, const wick_pte_method *met
       !self.begins_block || !wick_table_init(&self.owners, arena, method->value_count))
     return wick_memory_failure(arena->memory, error);
   for (size_t i = 0; i < method->operator_count; i++)
-    flow->ops[i] = describe_op(import, method->operators[i]);
+    flow->ops[i] = wick_flow_describe(import->ops, method->operators[i]);
   for (size_t i = 0; i < method->value_count; i++)
     flow->values[i] =
         (wick_flow_value){.base = -1, .variable = -1, .first_write = -1, .written_in = -1};

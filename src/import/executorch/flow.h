@@ -1,9 +1,9 @@
 // Data-flow analysis of a method. Its instructions are cut into basic blocks, each of which
 // becomes a graph, and a value that a block reads but has not made lives in a variable.
 //
-// A block ends at a jump, at a jump's target, after a loop has appended a row to its result, and
-// before a shape rule that needs elements which the block has computed. To pick an element of an
-// input is not to compute it.
+// A block ends at a jump, at a jump's target, after a loop has appended a row to its result, after
+// a call that sizes its outputs as it runs, and before a shape rule that needs elements which the
+// block has computed. To pick an element of an input is not to compute it.
 #ifndef WICK_IMPORT_EXECUTORCH_FLOW_H
 #define WICK_IMPORT_EXECUTORCH_FLOW_H
 
@@ -41,6 +41,9 @@ typedef struct wick_flow_op {
   uint32_t writes_args;  // a bit for each argument that gets a value too, from the op's next output
   bool is_in_place;      // its one output slot is another name for its first argument
 } wick_flow_op;
+
+// `op` is NULL if `ops` has none of this name.
+wick_flow_op wick_flow_describe(const wick_op *const *ops, const char *name);
 
 // Some operators take a planned tensor to work in, which nothing writes first. Wick's get None.
 static inline bool wick_flow_reads(const wick_flow_op *op, size_t arg) {

@@ -9,7 +9,8 @@
 // An op's first name is its overload for tensors. The users' operators stand first in the list.
 static const wick_op *replacement(const wick_import *import, const wick_op *op) {
   for (const wick_op *const *user = import->ops; (*user)->is_users; user++) {
-    if (strcmp((*user)->names[0], op->names[0]) == 0) return *user;
+    // One with no schema needs an instruction to describe its call.
+    if (!(*user)->lacks_schema && strcmp((*user)->names[0], op->names[0]) == 0) return *user;
   }
   return NULL;
 }

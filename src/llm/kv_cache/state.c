@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "import/blob.h"
+#include "import/executorch/schemaless.h"
 #include "ops/ops.h"
 #include "runtime/parsed_model.h"
 #include "runtime/session.h"
@@ -177,8 +178,26 @@ static fact written(const analysis *self, const wick_flow_op *called, const int3
   return unknown;
 }
 
+static void follow_schemaless(analysis *self, const wick_pte_instruction *instruction) {
+  wick_site site;
+  wick_site_read(self->flow, instruction, &site);
+  for (size_t i = 0; i < site.args.count; i++) {
+    note_read(self, site.args.at[i]);
+    wick_pte_indices values = wick_site_values(self->flow, &site, i);
+    for (size_t j = 0; j < values.count; j++) {
+      if (wick_site_writes(self->flow, &site, i, values.at[j]))
+        set_fact(self, values.at[j], unknown);
+    }
+  }
+  for (size_t i = 0; i < site.outputs.count; i++) set_fact(self, site.outputs.at[i], unknown);
+}
+
 static void follow_kernel(analysis *self, const wick_pte_instruction *instruction) {
   const wick_flow_op *called = &self->flow->ops[instruction->target];
+  if (called->op->lacks_schema) {
+    follow_schemaless(self, instruction);
+    return;
+  }
   const wick_op *op = wick_op_builtin(called->op);
   const int32_t *args = instruction->args.at, *outs = args + called->arg_count;
   for (size_t i = op == &wick_op_copy; i < called->arg_count; i++) note_read(self, args[i]);

@@ -52,6 +52,7 @@ static wick_status check_argument(const wick_call *call, int index, char letter)
 static wick_status check_arguments(const wick_call *call) {
   const char *signature = call->step->op->signature;
   if (!signature) return WICK_OK;  // a fused group, whose layers were checked one by one
+  if (!WICK_DEVICE && call->step->op->lacks_schema) return WICK_OK;
   int count = (int)strlen(signature);
   WICK_REQUIRE(call, call->step->args.count == count, "it has %d arguments, but takes %d",
                (int)call->step->args.count, count);

@@ -173,6 +173,7 @@ struct wick_op {
 
   // A user's operator starts a wick_user_op (user/user.h), and may stand in for a built-in one.
   bool is_users;
+  bool lacks_schema;  // see user/schemaless.h; its calls have effects, and are never removed
   const wick_op *replaces;
 };
 
@@ -195,6 +196,7 @@ static inline int wick_updated_arg(const wick_op *op) {
 
 // A step's outputs, but for the spare ones that a user's operator has.
 static inline int wick_result_count(const wick_step *step) {
+  if (step->op->lacks_schema) return step->outs.count - 1;
   return step->op->is_users ? 1 + step->op->extra_outputs : step->outs.count;
 }
 

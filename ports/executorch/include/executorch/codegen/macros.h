@@ -1,0 +1,6 @@
+// For the headers that ExecuTorch's code generator writes.
+#pragma once
+
+#ifndef TORCH_API
+#define TORCH_API
+#endif
