@@ -162,26 +162,19 @@ def test_blobs_keep_their_own_operators(library):
     assert_close(run(model, "forward", x), x.relu())
 
 
-def test_what_needs_a_schema_says_so(library, source, build_folder, tmp_path):
+def test_what_needs_a_schema_says_so(library, build_folder, tmp_path):
     with pytest.raises(wick.Error, match="it has no schema, so only a model can call it"):
         wick.call("probe::squares.out", sample(3), ops=library)
     command = [build_folder / "cli/wick", "embed", export(torch.relu, sample(3)), "--ops", library]
-    done = subprocess.run([*command, "--out", tmp_path / "model"], capture_output=True, text=True)
+    command += ["--target", "generic", "--output", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode != 0 and "your operator has no schema" in done.stderr
 
 
 def test_the_command_loads_the_library(library, source, build_folder, tmp_path):
     x = sample(4, 2)
     np.save(tmp_path / "x.npy", x.numpy())
-    command = [
-        build_folder / "cli/wick",
-        "run",
-        source,
-        "x.npy",
-        "--ops",
-        library,
-        "--out",
-        "y.npz",
-    ]
-    subprocess.run(command, cwd=tmp_path, check=True)
-    assert_close(list(np.load(tmp_path / "y.npz").values()), METHODS["forward"][0](x))
+    command = [build_folder / "cli/wick", "run", source, "x.npy", "--ops", library]
+    subprocess.run([*command, "--output", "."], cwd=tmp_path, check=True)
+    outputs = [np.load(tmp_path / f"output_{i}.npy") for i in range(2)]
+    assert_close(outputs, METHODS["forward"][0](x))

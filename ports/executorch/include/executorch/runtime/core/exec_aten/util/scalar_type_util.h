@@ -119,11 +119,8 @@ template <typename From, typename To>
 struct can_cast : std::bool_constant<canCast(CppTypeToScalarType<From>::value,
                                              CppTypeToScalarType<To>::value)> {};
 
-template <typename T>
-constexpr bool is_reduced_floating_point_v =
-    std::is_same_v<T, aten::Half> || std::is_same_v<T, aten::BFloat16>;
-template <typename T>
-struct is_reduced_floating_point : std::bool_constant<is_reduced_floating_point_v<T>> {};
+using c10::is_reduced_floating_point;
+using c10::is_reduced_floating_point_v;
 template <typename T>
 struct is_floating_point
     : std::bool_constant<std::is_floating_point_v<T> || is_reduced_floating_point_v<T>> {};
