@@ -193,6 +193,9 @@ typedef struct wick_options {
 // The values of `cpu` that select different kernels on this CPU, plainest first. Then NULL.
 WICK_API const char *wick_cpu_choice(size_t index);
 
+// How many threads `threads = 0` stands for.
+WICK_API size_t wick_default_threads(void);
+
 typedef struct wick_model wick_model;
 
 // Checks the file, and compiles all its methods for this CPU. On failure `*model` is NULL.
@@ -211,6 +214,13 @@ WICK_API wick_status wick_model_measure(const wick_source *source, const wick_op
 // Close a model's sessions first. NULL is ignored.
 WICK_API void wick_model_close(wick_model *model);
 
+// An input or an output in the file's own memory plan. Wick does not follow that plan, but the
+// lifetimes of ExecuTorch's API depend on it.
+typedef struct wick_port_plan {
+  int32_t has_memory;  // 0 for a scalar, or a tensor whose memory ExecuTorch takes from the caller
+  int32_t input;       // for an output: the input whose last value it is, or -1
+} wick_port_plan;
+
 // A method as exported. Its tensors have no data, dynamic sizes stand at their upper bounds, and
 // strides give the exported layout, in which an input is read without a copy.
 typedef struct wick_method {
@@ -228,7 +238,12 @@ typedef struct wick_method {
   size_t backend_count;
   const char *const *backends;
   const wick_error *refusal;  // what a run of it fails with, or NULL if Wick can run it
+  const wick_port_plan *input_plans, *output_plans;
 } wick_method;
+
+// Checks one input as a run does, for a method from wick_model_method.
+WICK_API wick_status wick_method_check_input(const wick_method *method, size_t index,
+                                             const wick_value *value, wick_error *error);
 
 // The methods in file order, then NULL. They live as long as the model.
 WICK_API const wick_method *wick_model_method(const wick_model *model, size_t index);
@@ -245,6 +260,13 @@ typedef struct wick_session wick_session;
 // NULL.
 WICK_API wick_status wick_session_open(const wick_model *model, const wick_options *options,
                                        wick_session **session, wick_error *error);
+
+// Opens a session that runs only `method`, so that its outputs outlast the runs of other methods.
+// It has the threads and `should_cancel` of `parent`, and its state too if `shares_state` is not 0.
+// Close it before `parent`, and run only one of the sessions that share these at a time.
+WICK_API wick_status wick_session_open_method(wick_session *parent, const char *method,
+                                              int shares_state, const wick_options *options,
+                                              wick_session **session, wick_error *error);
 
 // NULL is ignored.
 WICK_API void wick_session_close(wick_session *session);

@@ -27,6 +27,7 @@ endif()
 
 add_library(wick_executorch STATIC ${sources})
 set_target_properties(wick_executorch PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_compile_options(wick_executorch PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(wick_executorch PUBLIC ${core})
 # A folder of their own keeps the headers apart from an installed ExecuTorch's.
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/wick-executorch)

@@ -27,6 +27,28 @@ static const uint8_t *find_dynamic(const wick_pte_method *method, wick_pte_indic
   return marks;
 }
 
+static wick_status describe_plans(const wick_compiler *self, const wick_pte_method *method,
+                                  wick_method *info) {
+  size_t inputs = method->inputs.count, count = inputs + method->outputs.count;
+  wick_port_plan *plans = WICK_NEW(self->arena, wick_port_plan, count);
+  wick_arena scratch = wick_temporary_arena(self->arena->memory);
+  int32_t *input_numbers = WICK_NEW(&scratch, int32_t, method->value_count);  // from 1
+  bool has_room = plans && input_numbers;
+  for (size_t i = 0; has_room && i < count; i++) {
+    int32_t id = i < inputs ? method->inputs.at[i] : method->outputs.at[i - inputs];
+    const wick_pte_value *value = &method->values[id];
+    const wick_pte_tensor *t = value->kind == WICK_PTE_TENSOR ? value->tensor : NULL;
+    plans[i] = (wick_port_plan){t && (t->is_planned || t->tensor.data || t->external_name),
+                                i < inputs ? -1 : input_numbers[id] - 1};
+    if (i < inputs) input_numbers[id] = (int32_t)i + 1;
+  }
+  wick_arena_free(&scratch);
+  if (!has_room) return out_of_memory(self);
+  info->input_plans = plans;
+  info->output_plans = plans + inputs;
+  return WICK_OK;
+}
+
 static wick_status describe_ports(const wick_compiler *self, const wick_pte_method *method,
                                   wick_compiled_method *compiled) {
   const char **backends = WICK_NEW(self->arena, const char *, method->delegate_count);
@@ -51,7 +73,7 @@ static wick_status describe_ports(const wick_compiler *self, const wick_pte_meth
     const wick_pte_value *value = &method->values[method->outputs.at[i]];
     if (value->kind == WICK_PTE_TENSOR) compiled->outputs[i] = port_of(value->tensor);
   }
-  return WICK_OK;
+  return describe_plans(self, method, &compiled->info);
 }
 
 // Methods share what has the same place, dtype and size in the memory kept for that.

@@ -39,6 +39,19 @@ static wick_status protect_inputs(wick_session *session, const wick_session_meth
   return has_outputs ? wick_session_keep_outputs(session, error) : WICK_OK;
 }
 
+wick_status wick_method_check_input(const wick_method *info, size_t index, const wick_value *value,
+                                    wick_error *error) {
+  WICK_CHECK(error, info && value, WICK_BAD_ARGUMENT, "the method or the value is NULL");
+  if (info->refusal && error) *error = *info->refusal;
+  if (info->refusal) return info->refusal->status;
+  WICK_CHECK(error, index < info->input_count, WICK_BAD_ARGUMENT, "%.100s has no input %zu",
+             info->name, index);
+  const wick_compiled_method *method = (const wick_compiled_method *)info;  // its first field
+  wick_value_role role = {"input", info->name, index, method->variables[index].port.is_dynamic};
+  wick_tensor tensor;
+  return wick_value_check(value, &info->inputs[index], role, &tensor, error);
+}
+
 static wick_status read_inputs(wick_session_method *self, const wick_value *inputs, size_t count,
                                wick_error *error) {
   const wick_method *info = &self->method->info;
@@ -115,6 +128,7 @@ wick_status wick_session_run(wick_session *session, const char *method, const wi
   WICK_TRY(protect_inputs(session, self, error));
 
   if (self->method->has_state) wick_session_state_changes(session, self);
+  if (session->shares_state) wick_session_state_changes(session, NULL);
   wick_session_begin_run(session);
   wick_threads_begin(&session->cpu.threads);
   wick_status status = wick_session_execute(session, self, session->hook, error);

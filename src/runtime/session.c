@@ -92,6 +92,10 @@ void wick_session_state_changes(wick_session *session, const wick_session_method
   }
 }
 
+static bool runs(const wick_session *session, size_t method) {
+  return !session->only || session->only == &session->model->methods[method];
+}
+
 void wick_session_reset(wick_session *session) {
   if (!session || !session->state) return;
   const wick_model *model = session->model;
@@ -100,39 +104,61 @@ void wick_session_reset(wick_session *session) {
   for (size_t m = 0; m < model->method_count; m++) {
     for (int32_t i = 0; i < model->methods[m].variable_count; i++) {
       const wick_variable *variable = &model->methods[m].variables[i];
-      if (!variable->initial) continue;
+      if (!variable->initial || !(runs(session, m) || session->shares_state)) continue;
       memcpy(session->state + variable->state_offset, variable->initial,
              (size_t)wick_tensor_bytes(variable->first.tensor));
     }
   }
 }
 
+// What a session of one method has from another. All zeros for a whole session.
+typedef struct parentage {
+  wick_session *parent;
+  const wick_compiled_method *only;
+  bool shares_state;
+} parentage;
+
+static wick_status take_state(wick_session *session, const parentage *from, wick_error *error) {
+  void *state = NULL;
+  if (from->shares_state) {
+    session->state = from->parent->state;
+    session->shares_state = from->parent->shares_state = true;
+  } else if (session->model->state_bytes && (!from->only || from->only->has_state)) {
+    if (!wick_arena_reserve(session->arena, session->model->state_bytes, &state))
+      return wick_memory_failure(session->arena->memory, error);
+    session->state = state;
+    wick_session_reset(session);
+  }
+  return WICK_OK;
+}
+
 static wick_status fill_session(wick_session *session, const wick_options *options,
-                                wick_error *error) {
+                                const parentage *from, wick_error *error) {
   const wick_model *model = session->model;
   wick_memory *memory = session->arena->memory;
-  void *state = NULL;
-  WICK_TRY(wick_threads_open(&session->cpu.threads, options, session->arena, error));
+  if (from->parent) {
+    session->cpu.threads = from->parent->cpu.threads;
+    session->cpu.threads.pool = NULL;  // which is not its own to close
+  } else {
+    WICK_TRY(wick_threads_open(&session->cpu.threads, options, session->arena, error));
+  }
   session->methods = WICK_NEW(session->arena, wick_session_method, model->method_count);
-  if (!session->methods ||
-      (model->state_bytes && !wick_arena_reserve(session->arena, model->state_bytes, &state)))
-    return wick_memory_failure(memory, error);
-  session->state = state;
-  wick_session_reset(session);
+  if (!session->methods) return wick_memory_failure(memory, error);
+  WICK_TRY(take_state(session, from, error));
   for (size_t i = 0; i < model->method_count; i++) {
-    if (!init_method(session, &model->methods[i], &session->methods[i]))
+    if (runs(session, i) && !init_method(session, &model->methods[i], &session->methods[i]))
       return wick_memory_failure(memory, error);
   }
   for (size_t m = 0; m < model->method_count; m++) {
-    for (int32_t i = 0; i < model->methods[m].block_count; i++)
+    for (int32_t i = 0; runs(session, m) && i < model->methods[m].block_count; i++)
       WICK_TRY(plan_ahead(session, &session->methods[m].blocks[i], error));
   }
   session->least_workspace = session->workspace.bytes;
   return WICK_OK;
 }
 
-wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
-                               wick_session **opened, wick_error *error) {
+static wick_status start(const wick_model *model, const wick_options *options, bool measuring,
+                         const parentage *from, wick_session **opened, wick_error *error) {
   wick_arena *arena = NULL;
   WICK_TRY(wick_arena_open(options, &arena, error));
   arena->memory->measuring = measuring;
@@ -141,27 +167,49 @@ wick_status wick_session_start(const wick_model *model, const wick_options *opti
       .arena = arena,
       .model = model,
       .cpu = {.isa = model->isa, .dot = model->dot, .half_products = model->half_products},
+      .only = from->only,
       .workspace = wick_empty_region(arena->memory),
       .other_workspace = wick_empty_region(arena->memory)};
-  wick_status status = fill_session(session, options, error);
+  wick_status status = fill_session(session, options, from, error);
   if (status != WICK_OK) wick_session_close(session);
   *opened = status == WICK_OK ? session : NULL;
   return status;
 }
 
-wick_status wick_session_open(const wick_model *model, const wick_options *options,
-                              wick_session **session, wick_error *error) {
+wick_status wick_session_start(const wick_model *model, const wick_options *options, bool measuring,
+                               wick_session **opened, wick_error *error) {
+  return start(model, options, measuring, &(parentage){0}, opened, error);
+}
+
+static wick_status check_and_start(const wick_model *model, const wick_options *options,
+                                   const parentage *from, wick_session **session,
+                                   wick_error *error) {
   wick_options checked;
   WICK_CHECK(error, session, WICK_BAD_ARGUMENT, "the place for the session is NULL");
   *session = NULL;
   WICK_CHECK(error, model, WICK_BAD_ARGUMENT, "the model is NULL");
   WICK_TRY(wick_options_read(options, &checked, error));
-  uintptr_t start = (uintptr_t)checked.buffer, model_start = (uintptr_t)model->buffer;
-  bool overlaps = start && model_start && start < model_start + model->arena->memory->buffer_size &&
-                  model_start < start + checked.buffer_size;
+  uintptr_t first = (uintptr_t)checked.buffer, model_first = (uintptr_t)model->buffer;
+  bool overlaps = first && model_first && first < model_first + model->arena->memory->buffer_size &&
+                  model_first < first + checked.buffer_size;
   WICK_CHECK(error, !overlaps, WICK_BAD_ARGUMENT,
              "the session's buffer overlaps the model's; each needs its own");
-  return wick_session_start(model, &checked, false, session, error);
+  return start(model, &checked, false, from, session, error);
+}
+
+wick_status wick_session_open(const wick_model *model, const wick_options *options,
+                              wick_session **session, wick_error *error) {
+  return check_and_start(model, options, &(parentage){0}, session, error);
+}
+
+wick_status wick_session_open_method(wick_session *parent, const char *method, int shares_state,
+                                     const wick_options *options, wick_session **session,
+                                     wick_error *error) {
+  wick_session_method *found = NULL;
+  if (session) *session = NULL;
+  WICK_TRY(wick_session_find(parent, method, &found, error));
+  parentage from = {parent, found->method, shares_state != 0};
+  return check_and_start(parent->model, options, &from, session, error);
 }
 
 wick_status wick_model_measure(const wick_source *source, const wick_options *options,
@@ -250,6 +298,8 @@ wick_status wick_session_find(wick_session *session, const char *name, wick_sess
     *found = &session->methods[i];
     const wick_method *info = &model->methods[i].info;
     if (strcmp(info->name, name) != 0) continue;
+    WICK_CHECK(error, runs(session, i), WICK_BAD_ARGUMENT, "this session runs only %.100s",
+               session->only->info.name);
     if (info->refusal && error) *error = *info->refusal;
     return info->refusal ? info->refusal->status : WICK_OK;
   }
@@ -268,4 +318,12 @@ void wick_session_seed(wick_session *session, uint64_t seed) {
 
 size_t wick_session_threads(const wick_session *session) {
   return session ? session->cpu.threads.hook.workers : 0;
+}
+
+size_t wick_default_threads(void) {
+#if WICK_HAS_SYSTEM
+  return wick_threads_default_count();
+#else
+  return 1;
+#endif
 }

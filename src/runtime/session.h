@@ -50,7 +50,9 @@ struct wick_session {
   wick_session_method *last_run;  // NULL if it failed
   const wick_step_hook *hook;     // of wick_session_run, or NULL
   wick_profiler profiler;
+  const wick_compiled_method *only;  // or NULL, if it runs all methods
   char *state;
+  bool shares_state;            // with sessions that may change it between any two runs
   wick_region workspace;        // for all blocks of all methods
   wick_region other_workspace;  // where the last run's outputs lie while they are inputs
   int64_t least_workspace;      // what static shapes need, which is taken at open and kept

@@ -21,7 +21,9 @@ Error report(const wick_error &error) {
   switch (error.status) {
     case WICK_BAD_ARGUMENT: return Error::InvalidArgument;
     case WICK_BAD_FILE: return Error::InvalidProgram;
-    case WICK_UNSUPPORTED: return Error::NotSupported;
+    case WICK_UNSUPPORTED:
+      return std::strstr(error.message, "Wick lacks ") ? Error::OperatorMissing
+                                                       : Error::NotSupported;
     case WICK_OUT_OF_MEMORY: return Error::MemoryAllocationFailed;
     case WICK_IO_ERROR: return Error::AccessFailed;
     default: return Error::Internal;

@@ -9,7 +9,7 @@ namespace wick::et {
 
 using namespace executorch::runtime;
 
-Error WickValue::view(const EValue &value, wick_value *view) {
+Error WickValue::view(const EValue &value, wick_value *view, const uint8_t *order) {
   *view = {};
   switch (value.tag) {
     case Tag::None: view->kind = WICK_KIND_NONE; return Error::Ok;
@@ -38,9 +38,10 @@ Error WickValue::view(const EValue &value, wick_value *view) {
   view->sizes = sizes_;
   view->data = tensor.mutable_data_ptr();
   // ExecuTorch's tensors are dense, and their dim order decides.
-  if (!tensor.dim_order().data()) return Error::Ok;
+  if (!order) order = tensor.dim_order().data();
+  if (!order) return Error::Ok;
   view->strides = strides_;
-  return dim_order_to_stride(sizes_, tensor.dim_order().data(), rank, strides_);
+  return dim_order_to_stride(sizes_, order, rank, strides_);
 }
 
 // Row-major where the strides allow that, since axes of size 1 leave the order open.

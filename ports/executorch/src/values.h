@@ -19,8 +19,8 @@ using executorch::runtime::Result;
 // Holds the arrays that a wick_value points to.
 class WickValue {
  public:
-  // `view` is valid until the next call. A list is refused.
-  Error view(const EValue &value, wick_value *view);
+  // `view` is valid until the next call. A list is refused. `order` replaces a tensor's dim order.
+  Error view(const EValue &value, wick_value *view, const uint8_t *order = nullptr);
 
  private:
   int64_t sizes_[kTensorDimensionLimit], strides_[kTensorDimensionLimit];

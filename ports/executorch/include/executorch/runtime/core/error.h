@@ -4,17 +4,28 @@
 
 #include <cstdint>
 
-#define WICK_FOR_EACH_ERROR(X)                                                                     \
-  X(Ok, 0x00)                                                                                      \
-  X(Internal, 0x01)                                                                                \
-  X(InvalidState, 0x02)                                                                            \
-  X(EndOfMethod, 0x03)                                                                             \
-  X(AlreadyLoaded, 0x04) X(NotSupported, 0x10) X(NotImplemented, 0x11) X(InvalidArgument, 0x12)    \
-      X(InvalidType, 0x13) X(OperatorMissing, 0x14) X(RegistrationExceedingMaxKernels, 0x15)       \
-          X(RegistrationAlreadyRegistered, 0x16) X(NotFound, 0x20) X(MemoryAllocationFailed, 0x21) \
-              X(AccessFailed, 0x22) X(InvalidProgram, 0x23) X(InvalidExternalData, 0x24)           \
-                  X(OutOfResources, 0x25) X(DelegateInvalidCompatibility, 0x30)                    \
-                      X(DelegateMemoryAllocationFailed, 0x31) X(DelegateInvalidHandle, 0x32)
+#define WICK_FOR_EACH_ERROR(X)             \
+  X(Ok, 0x00)                              \
+  X(Internal, 0x01)                        \
+  X(InvalidState, 0x02)                    \
+  X(EndOfMethod, 0x03)                     \
+  X(AlreadyLoaded, 0x04)                   \
+  X(NotSupported, 0x10)                    \
+  X(NotImplemented, 0x11)                  \
+  X(InvalidArgument, 0x12)                 \
+  X(InvalidType, 0x13)                     \
+  X(OperatorMissing, 0x14)                 \
+  X(RegistrationExceedingMaxKernels, 0x15) \
+  X(RegistrationAlreadyRegistered, 0x16)   \
+  X(NotFound, 0x20)                        \
+  X(MemoryAllocationFailed, 0x21)          \
+  X(AccessFailed, 0x22)                    \
+  X(InvalidProgram, 0x23)                  \
+  X(InvalidExternalData, 0x24)             \
+  X(OutOfResources, 0x25)                  \
+  X(DelegateInvalidCompatibility, 0x30)    \
+  X(DelegateMemoryAllocationFailed, 0x31)  \
+  X(DelegateInvalidHandle, 0x32)
 
 namespace executorch::runtime {
 

@@ -1,0 +1,1 @@
+"""What each binding adds to the plain C call, for small and large tensors."""
