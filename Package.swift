@@ -46,7 +46,9 @@ let package = Package(
   targets: [
     .target(
       name: "CWick", path: "\(sources)/CWick",
-      exclude: ["backends/mcu", "devtools", "host", "image", "llm", "mcu_loader"].map { "src/" + $0 },
+      exclude: ["backends/mcu", "devtools", "host", "image", "llm", "mcu_loader"].map {
+        "src/" + $0
+      },
       cSettings: cSettings,
       linkerSettings: [.linkedLibrary("m", .when(platforms: [.linux]))]),
     .target(name: "ExecuTorch", dependencies: ["CWick"], path: "\(sources)/ExecuTorch"),

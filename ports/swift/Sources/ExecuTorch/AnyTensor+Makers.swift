@@ -106,7 +106,9 @@ extension AnyTensor {
     return self
   }
 
-  private var realType: DataType { [.half, .bFloat16, .float].contains(dataType) ? dataType : .double }
+  private var realType: DataType {
+    [.half, .bFloat16, .float].contains(dataType) ? dataType : .double
+  }
 
   private func uniform() -> AnyTensor { draw(by: "aten::rand.out", as: realType) }
 

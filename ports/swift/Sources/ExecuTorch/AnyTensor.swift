@@ -156,7 +156,9 @@ public final class AnyTensor: NSObject, NSCopying {
     guard let other = object as? AnyTensor, dataType == other.dataType, shape == other.shape,
       strides == other.strides
     else { return false }
-    return storage.withBytes { bytes in other.storage.withBytes { memcmp(bytes, $0, byteCount) == 0 } }
+    return storage.withBytes { bytes in
+      other.storage.withBytes { memcmp(bytes, $0, byteCount) == 0 }
+    }
   }
 
   public override var hash: Int { shape.hashValue }

@@ -37,7 +37,7 @@ public protocol Scalar {
 
 extension Scalar where Self: FixedWidthInteger {
   public func asNSNumber() -> NSNumber {
-    Self.isSigned ? NSNumber(value: Int64(self)) : NSNumber(value: UInt64(self))
+    Value(whole: self).scalar!
   }
 }
 
@@ -45,14 +45,12 @@ extension Int8: Scalar { public static var dataType: DataType { .char } }
 extension Int16: Scalar { public static var dataType: DataType { .short } }
 extension Int32: Scalar { public static var dataType: DataType { .int } }
 extension Int64: Scalar { public static var dataType: DataType { .long } }
-extension Int: Scalar { public static var dataType: DataType { bitWidth == 64 ? .long : .int } }
+extension Int: Scalar { public static var dataType: DataType { .long } }
 extension UInt8: Scalar { public static var dataType: DataType { .byte } }
 extension UInt16: Scalar { public static var dataType: DataType { .uInt16 } }
 extension UInt32: Scalar { public static var dataType: DataType { .uInt32 } }
 extension UInt64: Scalar { public static var dataType: DataType { .uInt64 } }
-extension UInt: Scalar {
-  public static var dataType: DataType { bitWidth == 64 ? .uInt64 : .uInt32 }
-}
+extension UInt: Scalar { public static var dataType: DataType { .uInt64 } }
 
 extension Float: Scalar {
   public static var dataType: DataType { .float }

@@ -30,7 +30,8 @@ enum Layout {
       "the dimension order \(order) does not fit the shape \(shape)")
     let dense = Self.strides(of: shape, in: order)
     require(
-      shape.contains(0) || strides.indices.allSatisfy { shape[$0] == 1 || strides[$0] == dense[$0] },
+      shape.contains(0)
+        || strides.indices.allSatisfy { shape[$0] == 1 || strides[$0] == dense[$0] },
       "the strides are \(strides), but the shape \(shape) in the order \(order) needs \(dense)")
     return order
   }

@@ -29,7 +29,9 @@ public final class Log: NSObject, @unchecked Sendable {
   public func add(sink: LogSink) {
     let (key, added) = (ObjectIdentifier(sink), WeakSink(sink: sink))
     queue.async { [self] in
-      guard let sink = added.sink, sinks.updateValue(added, forKey: key)?.sink == nil else { return }
+      guard let sink = added.sink, sinks.updateValue(added, forKey: key)?.sink == nil else {
+        return
+      }
       entries.forEach { $0(sink) }
     }
   }

@@ -19,7 +19,8 @@ final class Method {
 
   func setInput(_ value: Value, at index: Int) throws {
     guard (0..<info.input_count).contains(index) else {
-      throw failure(.invalidArgument, "\(name) has \(info.input_count) inputs, and no input \(index)")
+      throw failure(
+        .invalidArgument, "\(name) has \(info.input_count) inputs, and no input \(index)")
     }
     inputs[index] = value.snapshot
   }
@@ -41,7 +42,8 @@ final class Method {
     else {
       throw failure(
         .invalidArgument,
-        "output \(index) of \(name) needs a tensor of \(output.dataType) that holds \(output.shape)")
+        "output \(index) of \(name) needs a tensor of \(output.dataType) that holds \(output.shape)"
+      )
     }
     outputs[index] = tensor.storage
   }

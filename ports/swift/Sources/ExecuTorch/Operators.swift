@@ -46,7 +46,9 @@ extension AnyTensor {
       }
       [Int64(count), source.count == count ? 1 : 0].withUnsafeBufferPointer { extents in
         var input = source.native(at: bytes)
-        (input.rank, input.sizes, input.strides) = (1, extents.baseAddress, extents.baseAddress! + 1)
+        (input.rank, input.sizes, input.strides) = (
+          1, extents.baseAddress, extents.baseAddress! + 1
+        )
         let (nonBlocking, format) = (WICK_KIND_BOOL, WICK_KIND_NONE)
         fill(by: "aten::_to_copy.out", [input, .init(kind: nonBlocking), .init(kind: format)])
       }

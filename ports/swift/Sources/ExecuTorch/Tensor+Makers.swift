@@ -3,75 +3,79 @@ extension Tensor {
     shape: [Int], strides: [Int] = [], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
     Tensor(
-      .empty(shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
+      AnyTensor.empty(
+        shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
   }
 
   public static func empty(
     like tensor: Tensor<T>, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.empty(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.empty(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
   }
 
   public static func full(
     shape: [Int], scalar: T, strides: [Int] = [], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.full(shape: shape, scalar: scalar, strides: strides, shapeDynamism: shapeDynamism))
+    Tensor(
+      AnyTensor.full(shape: shape, scalar: scalar, strides: strides, shapeDynamism: shapeDynamism))
   }
 
   public static func full(
     like tensor: Tensor<T>, scalar: T, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.full(like: tensor.anyTensor, scalar: scalar, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.full(like: tensor.anyTensor, scalar: scalar, shapeDynamism: shapeDynamism))
   }
 
   public static func ones(
     shape: [Int], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.ones(shape: shape, dataType: T.dataType, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.ones(shape: shape, dataType: T.dataType, shapeDynamism: shapeDynamism))
   }
 
   public static func ones(
     like tensor: Tensor<T>, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.ones(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.ones(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
   }
 
   public static func zeros(
     shape: [Int], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.zeros(shape: shape, dataType: T.dataType, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.zeros(shape: shape, dataType: T.dataType, shapeDynamism: shapeDynamism))
   }
 
   public static func zeros(
     like tensor: Tensor<T>, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.zeros(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.zeros(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
   }
 
   public static func rand(
     shape: [Int], strides: [Int] = [], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
     Tensor(
-      .rand(shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
+      AnyTensor.rand(
+        shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
   }
 
   public static func rand(
     like tensor: Tensor<T>, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.rand(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.rand(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
   }
 
   public static func randn(
     shape: [Int], strides: [Int] = [], shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
     Tensor(
-      .randn(shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
+      AnyTensor.randn(
+        shape: shape, strides: strides, dataType: T.dataType, shapeDynamism: shapeDynamism))
   }
 
   public static func randn(
     like tensor: Tensor<T>, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.randn(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
+    Tensor(AnyTensor.randn(like: tensor.anyTensor, shapeDynamism: shapeDynamism))
   }
 
   public static func randint(
@@ -79,7 +83,7 @@ extension Tensor {
     shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
     Tensor(
-      .randint(
+      AnyTensor.randint(
         low: low, high: high, shape: shape, strides: strides, dataType: T.dataType,
         shapeDynamism: shapeDynamism))
   }
@@ -87,6 +91,7 @@ extension Tensor {
   public static func randint(
     like tensor: Tensor<T>, low: Int, high: Int, shapeDynamism: ShapeDynamism = .dynamicBound
   ) -> Tensor<T> {
-    Tensor(.randint(like: tensor.anyTensor, low: low, high: high, shapeDynamism: shapeDynamism))
+    Tensor(
+      AnyTensor.randint(like: tensor.anyTensor, low: low, high: high, shapeDynamism: shapeDynamism))
   }
 }

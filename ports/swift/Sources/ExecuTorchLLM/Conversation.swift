@@ -25,7 +25,8 @@ final class Conversation {
   func begin(_ prompt: String, _ config: Config) throws {
     var count = 0
     let earlier = wick_llm_tokens(handle, &count)
-    let added = try marks(config.bosCount, true) + tokenizer.encode(prompt) + marks(config.eosCount, false)
+    let added =
+      try marks(config.bosCount, true) + tokenizer.encode(prompt) + marks(config.eosCount, false)
     guard !added.isEmpty else { throw failure(.invalidArgument, "the prompt is empty") }
     let tokens = UnsafeBufferPointer(start: earlier, count: count) + added
     var options = try Self.options(config, after: tokens.count)
