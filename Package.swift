@@ -15,8 +15,8 @@ let cSettings: [CSetting] = [
   .headerSearchPath("../../../../src"),
 ]
 
-// Jansson, PCRE2 and utf8proc: what ports/swift/build_text_libraries.sh made, or else the system's.
-let framework = "ports/swift/CTextLibraries.xcframework"
+// Jansson, PCRE2 and utf8proc: what text_libraries/build.sh made, or else the system's.
+let framework = "ports/swift/text_libraries/CTextLibraries.xcframework"
 let textLibraries: Target =
   FileManager.default.fileExists(atPath: "\(Context.packageDirectory)/\(framework)")
   ? .binaryTarget(name: "CTextLibraries", path: framework)

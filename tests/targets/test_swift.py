@@ -8,9 +8,11 @@ import cross
 import numpy as np
 import pytest
 import torch
+import transformers
 
 import harness
 import manual
+import multimodal_models
 import small_models
 import toy_models
 from bench import export
@@ -52,6 +54,26 @@ class Counter(torch.nn.Module):
         return self.total.add_(x) * 1
 
 
+# An encoder's argument, its shape, and how many tokens stand for it.
+MEDIA = {
+    "llava": ("pixel_values", (1, 3, 32, 32), 16),
+    "voxtral": ("input_features", (1, 128, 3000), 375),
+}
+
+
+def write_multimodal(folder, name):
+    checkpoint, (argument, shape, rows) = multimodal_models.checkpoint(name), MEDIA[name]
+    model = transformers.AutoModelForPreTraining.from_pretrained(checkpoint).eval()
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(checkpoint)
+    medium = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    placeholder = getattr(model.config, "audio_token_id", None) or model.config.image_token_index
+    prompt = [*tokenizer.encode("ab"), *[placeholder] * rows, *tokenizer.encode("cd")]
+    ids = model.generate(torch.tensor([prompt]), **{argument: medium}, max_new_tokens=12)
+    (folder / name).symlink_to(multimodal_models.model_path(name).parent)
+    medium.numpy().tofile(folder / f"{name}.bin")
+    (folder / f"{name}.txt").write_bytes(tokenizer.decode(ids[0, len(prompt) :]).encode())
+
+
 def run(*command, **options):
     return cross.run(swift.WITH_SWIFT, *command, **options)
 
@@ -74,6 +96,8 @@ def models(tmp_path_factory, network):
     counter = torch.export.export(Counter(), (torch.ones(1),))
     (folder / "counter.pte").write_bytes(export.to_pte(counter, xnnpack=False).buffer)
     network[1].numpy().tofile(folder / "input.bin")
+    for name in MEDIA:
+        write_multimodal(folder, name)
     return folder
 
 

@@ -23,6 +23,7 @@ let misuses: [Case] = [
 private func tensorsShareOrCopy() {
   var numbers: [Float] = [1, 2, 3, 4, 5, 6]
   let shared = Tensor(&numbers, shape: [2, 3])
+  defer { withExtendedLifetime(numbers) {} }
   let (copied, view, clone) = (Tensor(numbers), Tensor(shared, shape: [3, 2]), shared.copy())
   let fromData = Tensor<Float>(data: numbers.withUnsafeBytes { Data($0) }, shape: [6])
   view.withUnsafeMutableBytes { $0[0] = 9 }

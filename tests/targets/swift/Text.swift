@@ -6,6 +6,8 @@ let textCases: [Case] = [
   ("sampling", sampling),
   ("stopping", stopping),
   ("text_errors", textErrors),
+  ("marks", marks),
+  ("multimodal", multimodal),
 ]
 
 private func runner(_ folder: String) -> TextRunner {
@@ -67,7 +69,7 @@ private func textErrors() throws {
   expectError(.accessFailed, "absent/tokenizer.json", domain: ErrorDomain) {
     try runner("absent").load()
   }
-  expectError(.notSupported, "", domain: ErrorDomain) {
+  expectError(.notSupported, "language model", domain: ErrorDomain) {
     try TextRunner(modelPath: "xnnpack.pte", tokenizerPath: "parrot").load()
   }
   let parrot = TextRunner(
@@ -78,4 +80,31 @@ private func textErrors() throws {
     try answer(parrot, alphabet) { $0.sequenceLength = 32 }
   }
   expect(try answer(parrot, alphabet) { $0.sequenceLength = 33 }, ["a"])
+}
+
+private func marks() throws {
+  let pieces = try answer(runner("parrot"), String(alphabet.suffix(2))) {
+    ($0.eosCount, $0.maximumNewTokens) = (30, 4)
+  }
+  expect(pieces, ["4", "5", "<|endoftext|>"])
+}
+
+/// Python has written the encoders' inputs, and what transformers answers.
+private func multimodal() throws {
+  let read = { try Data(contentsOf: URL(fileURLWithPath: $0)) }
+  let image = Image(float: try read("llava.bin"), width: 32, height: 32, channels: 3)
+  let audio = Audio(float: try read("voxtral.bin"), batchSize: 1, bins: 128, frames: 3000)
+  let short = MultimodalInput(Image(data: Data(count: 11), width: 2, height: 2, channels: 3))
+  let config = Config { ($0.temperature, $0.maximumNewTokens) = (0, 12) }
+  for (name, medium) in [("llava", MultimodalInput(image)), ("voxtral", MultimodalInput(audio))] {
+    let runner = MultimodalRunner(modelPath: name + "/model.pte", tokenizerPath: name)
+    expectError(.invalidArgument, "11 bytes are not [3, 2, 2]", domain: ErrorDomain) {
+      try runner.generate([MultimodalInput("This is taken back"), medium, short], config)
+    }
+    var text = ""
+    try runner.generate([MultimodalInput("ab"), medium, MultimodalInput("cd")], config) {
+      text += $0
+    }
+    expect(text, "cd" + String(decoding: try read(name + ".txt"), as: UTF8.self))
+  }
 }

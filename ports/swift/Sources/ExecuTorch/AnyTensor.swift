@@ -9,7 +9,7 @@ public final class AnyTensor: NSObject, NSCopying {
 
   let storage: Storage
   private let rank: Int
-  private let extents: UnsafeMutablePointer<Int64>  // the sizes and then the strides, as C reads them
+  private let extents: UnsafeMutablePointer<Int64>  // the sizes and then the strides
   private var givenOrder: [Int]?
 
   public var shape: [Int] { Array(extents, count: rank) }

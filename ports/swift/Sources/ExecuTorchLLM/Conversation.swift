@@ -19,21 +19,52 @@ final class Conversation {
 
   func cancel() { wick_llm_cancel(handle) }
 
-  func clear() throws { try check { wick_llm_rewind(handle, 0, $0) } }
+  func rewind(to position: Int) throws { try check { wick_llm_rewind(handle, position, $0) } }
 
-  /// Adds the prompt to the conversation, and begins an answer.
-  func begin(_ prompt: String, _ config: Config) throws {
+  private var length: Int {
     var count = 0
-    let earlier = wick_llm_tokens(handle, &count)
-    let added =
-      try marks(config.bosCount, true) + tokenizer.encode(prompt) + marks(config.eosCount, false)
-    guard !added.isEmpty else { throw failure(.invalidArgument, "the prompt is empty") }
-    let tokens = UnsafeBufferPointer(start: earlier, count: count) + added
-    var options = try Self.options(config, after: tokens.count)
-    try check { wick_llm_generate_tokens(handle, tokens, tokens.count, &options, $0) }
+    wick_llm_tokens(handle, &count)
+    return count
   }
 
-  private func marks(_ count: Int, _ isBegin: Bool) throws -> [Int32] { [] }
+  /// Adds the inputs to the conversation and begins an answer, or else leaves it as it was.
+  func begin(_ inputs: [MultimodalInput], _ config: Config) throws {
+    guard inputs.contains(where: { $0.text != "" }) else {
+      throw failure(.invalidArgument, "the prompt is empty")
+    }
+    let before = length
+    do {
+      var tokens = try marks(config.bosCount, wick_tokenizer_bos(tokenizer.handle))
+      for (index, input) in inputs.enumerated() {
+        if let medium = input.medium {
+          if !tokens.isEmpty {
+            try check { wick_llm_continue(handle, tokens, tokens.count, nil, $0) }
+          }
+          tokens = []
+          try medium.withValue { value in
+            try check { wick_llm_add_media(handle, medium.kind, [value], $0) }
+          }
+        } else if let text = input.text {
+          tokens += try tokenizer.encode(text)
+          if index == 0 {
+            tokens += try marks(config.eosCount, wick_tokenizer_eos(tokenizer.handle))
+          }
+        }
+      }
+      var options = try Self.options(config, after: length + tokens.count)
+      try check { wick_llm_continue(handle, tokens, tokens.count, &options, $0) }
+    } catch {
+      try rewind(to: before)
+      throw error
+    }
+  }
+
+  private func marks(_ count: Int, _ token: Int32) throws -> [Int32] {
+    guard count <= wick_llm_context(handle) else {
+      throw failure(.invalidArgument, "\(count) begin or end tokens exceed the model's context")
+    }
+    return Array(repeating: token, count: token < 0 ? 0 : max(count, 0))
+  }
 
   private static func options(_ config: Config, after used: Int) throws -> wick_answer_options {
     let room = config.sequenceLength == -1 ? .max : max(config.sequenceLength, 0) - used
