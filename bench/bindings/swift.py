@@ -1,4 +1,4 @@
-"""What the Swift package adds to a call: `python -m bench.bindings.swift`."""
+"""What the Swift package adds to a call."""
 
 import os
 import subprocess
@@ -41,7 +41,3 @@ def main() -> None:
             program = torch.export.export(torch.nn.ReLU(), (torch.zeros(size),))
             (folder / "model.pte").write_bytes(export.to_pte(program, xnnpack=False).buffer)
             subprocess.run([WITH_SWIFT, app, folder / "model.pte"], check=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -39,7 +39,8 @@ let package = Package(
       dependencies: ["executorch", "executorch_llm", "backend_xnnpack"].map {
         .product(name: $0, package: "wick")
       }),
-    .executableTarget(name: "manual", dependencies: [.product(name: "executorch", package: "wick")]),
+    .executableTarget(
+      name: "manual", dependencies: [.product(name: "executorch", package: "wick")]),
   ]
 )
 """
@@ -67,7 +68,7 @@ def write_multimodal(folder, name):
     tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(checkpoint)
     medium = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     placeholder = getattr(model.config, "audio_token_id", None) or model.config.image_token_index
-    prompt = [*tokenizer.encode("ab"), *[placeholder] * rows, *tokenizer.encode("cd")]
+    prompt = [*b"ab", *[placeholder] * rows, *b"cd"]  # a token is a byte
     ids = model.generate(torch.tensor([prompt]), **{argument: medium}, max_new_tokens=12)
     (folder / name).symlink_to(multimodal_models.model_path(name).parent)
     medium.numpy().tofile(folder / f"{name}.bin")

@@ -54,6 +54,8 @@ def test_the_core_and_the_text_library_compile(zig, target, tmp_path):
     headers = [zig.parent / "lib/include", zig.parent / "lib/libc/include/any-darwin-any", tmp_path]
     clang = [zig, "clang", f"--target={target}", "-nostdinc", *(f"-isystem{h}" for h in headers)]
     clang += ["-std=c11", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE"]
+    # Some kernels have no code for an instruction set, and convert.c points to a buffer to fill.
+    clang += ["-Wno-pragma-clang-attribute", "-Wno-uninitialized-const-pointer"]
     clang += [f"-I{SRC}", f"-I{cross.ROOT / 'include'}", "-c"]
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     program = [tmp_path / "main.c", *CORE]

@@ -7,7 +7,8 @@ let textCases: [Case] = [
   ("stopping", stopping),
   ("text_errors", textErrors),
   ("marks", marks),
-  ("multimodal", multimodal),
+  ("image", image),
+  ("audio", audio),
 ]
 
 private func runner(_ folder: String) -> TextRunner {
@@ -89,22 +90,30 @@ private func marks() throws {
   expect(pieces, ["4", "5", "<|endoftext|>"])
 }
 
-/// Python has written the encoders' inputs, and what transformers answers.
-private func multimodal() throws {
-  let read = { try Data(contentsOf: URL(fileURLWithPath: $0)) }
-  let image = Image(float: try read("llava.bin"), width: 32, height: 32, channels: 3)
-  let audio = Audio(float: try read("voxtral.bin"), batchSize: 1, bins: 128, frames: 3000)
+private func read(_ path: String) throws -> Data {
+  try Data(contentsOf: URL(fileURLWithPath: path))
+}
+
+private func image() throws {
+  let pixels = try read("llava.bin")
+  try describe(MultimodalInput(Image(float: pixels, width: 32, height: 32, channels: 3)), "llava")
+}
+
+private func audio() throws {
+  let bins = try read("voxtral.bin")
+  try describe(
+    MultimodalInput(Audio(float: bins, batchSize: 1, bins: 128, frames: 3000)), "voxtral")
+}
+
+/// Python has written the encoder's input, and what transformers answers.
+private func describe(_ medium: MultimodalInput, _ model: String) throws {
+  let runner = MultimodalRunner(modelPath: model + "/model.pte", tokenizerPath: model)
   let short = MultimodalInput(Image(data: Data(count: 11), width: 2, height: 2, channels: 3))
   let config = Config { ($0.temperature, $0.maximumNewTokens) = (0, 12) }
-  for (name, medium) in [("llava", MultimodalInput(image)), ("voxtral", MultimodalInput(audio))] {
-    let runner = MultimodalRunner(modelPath: name + "/model.pte", tokenizerPath: name)
-    expectError(.invalidArgument, "11 bytes are not [3, 2, 2]", domain: ErrorDomain) {
-      try runner.generate([MultimodalInput("This is taken back"), medium, short], config)
-    }
-    var text = ""
-    try runner.generate([MultimodalInput("ab"), medium, MultimodalInput("cd")], config) {
-      text += $0
-    }
-    expect(text, "cd" + String(decoding: try read(name + ".txt"), as: UTF8.self))
+  expectError(.invalidArgument, "11 bytes are not [3, 2, 2]", domain: ErrorDomain) {
+    try runner.generate([MultimodalInput("This is taken back"), medium, short], config)
   }
+  var text = ""
+  try runner.generate([MultimodalInput("ab"), medium, MultimodalInput("cd")], config) { text += $0 }
+  expect(text, "cd" + String(decoding: try read(model + ".txt"), as: UTF8.self))
 }

@@ -19,7 +19,7 @@ func expectError(
 }
 
 func fail(_ message: String) -> Never {
-  print(message)
+  FileHandle.standardError.write(Data((message + "\n").utf8))
   exit(1)
 }
 

@@ -82,7 +82,7 @@ struct Medium {
       throw failure(.invalidArgument, "\(data.count) bytes are not \(shape) \(elements)")
     }
     // An array is aligned, and a slice of Data need not be.
-    try Array(data).withUnsafeBytes { bytes in
+    try data.withUnsafeBytes(Array.init).withUnsafeBytes { bytes in
       try shape.map(Int64.init).withUnsafeBufferPointer { sizes in
         var value = wick_value()
         (value.dtype, value.rank, value.sizes) = (dtype, sizes.count, sizes.baseAddress)

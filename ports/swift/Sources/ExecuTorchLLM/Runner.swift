@@ -57,7 +57,7 @@ final class Runner {
         $0.isReset = false
       }
       try conversation.begin(inputs, config)
-      if withState({ $0.isStopped }) { conversation.cancel() }  // before there was an answer to end
+      if withState({ $0.isStopped }) { conversation.cancel() }  // before the answer began
       if config.isEchoEnabled, let text = inputs.last?.text { callback?(text) }
       try conversation.finish { callback?($0) }
     }
