@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "kernels/registry.h"
+
 namespace executorch::extension {
 
 uint32_t cpuinfo::get_num_performant_cores() {
@@ -42,5 +44,6 @@ wick_options wick::et::default_options() {
   wick_options options = {};
   options.size = sizeof options;
   options.threads = is_guarded ? 1 : get_threadpool()->get_thread_count();
+  options.op_lists = kernel_lists();
   return options;
 }

@@ -266,8 +266,8 @@ TEST(bad_descriptors_are_refused) {
   check_refused((wick_operator){0}, WICK_BAD_ARGUMENT, "wick_operator has size 0");
   check_refused((wick_operator){sizeof op, .schema = "aten::relu.out"}, WICK_BAD_ARGUMENT,
                 "its run is NULL");
-  check_refused((wick_operator){sizeof op, "aten::relu.out", 4, .run = succeed}, WICK_UNSUPPORTED,
-                "flags 0x4");
+  check_refused((wick_operator){sizeof op, "aten::relu.out", 16, .run = succeed}, WICK_UNSUPPORTED,
+                "flags 0x10");
   op.schema = "aten::relu.out";
   op.flags = WICK_SHAPE_READS_DATA;
   check_refused(op, WICK_BAD_ARGUMENT, "needs WICK_ANY_STRIDES");
@@ -275,6 +275,61 @@ TEST(bad_descriptors_are_refused) {
   check_refused(op, WICK_BAD_ARGUMENT, "only a new operator");
   check_refused((wick_operator){sizeof op, "a::b(*, Tensor(a!) out)", .run = succeed},
                 WICK_BAD_ARGUMENT, "its shape is NULL");
+  check_refused((wick_operator){sizeof op, "aten::relu.out", .run = succeed, .written_args = 1},
+                WICK_BAD_ARGUMENT, "may write its arguments");
+  op.flags = WICK_NO_SCHEMA;
+  op.schema = "a::b(*, Tensor(a!) out)";
+  check_refused(op, WICK_BAD_ARGUMENT, "takes a name alone");
+  op.schema = "a::first";
+  check_refused(op, WICK_BAD_ARGUMENT, "only one of them has WICK_NO_SCHEMA");
+  op.schema = "aten::sym_size.int";
+  check_refused(op, WICK_UNSUPPORTED, "cannot be replaced");
+}
+
+static wick_status resizing_relu_run(const wick_operator_call *call) {
+  wick_value x = call->arg(call, 0);
+  REQUIRE(call->arg_count == 1 && call->output_count == 1 && x.integer == 0x10);
+  REQUIRE(call->output(call, 0).sizes[0] == 64);
+  relu_run(call);
+  memset(x.data, 0xFF, count_elements(&x) * sizeof(float));
+  x.sizes = (int64_t[]){((const tally *)call->context)->most_rows, 32};
+  return call->set_output(call, 0, &x);
+}
+
+TEST(an_operator_with_no_schema_sizes_its_output_in_its_one_run) {
+  tally count = {0};
+  wick_operator declining = {sizeof declining, "aten::relu.out", WICK_NO_SCHEMA, .shape = decline,
+                             .run = succeed};
+  wick_operator relu = {sizeof relu, "aten::relu.out",         WICK_NO_SCHEMA,
+                        &count,      .run = resizing_relu_run, .written_args = 1};
+  runner self = runner_of(METHODS, WITH_OPS(&declining, &relu));
+  static float x[64 * 32];
+  for (size_t i = 0; i < WICK_COUNT(x); i++) x[i] = random_float();
+  const int rows[] = {2, 64, 8, 8, 0, 1};
+  for (size_t r = 0; r < WICK_COUNT(rows); r++) {
+    wick_value input = FLOATS(x, rows[r], 32);
+    count.most_rows = 65;
+    assert_int_equal(wick_session_run(self.session, "dynamic", &input, 1, NULL, 0, &error),
+                     WICK_BAD_ARGUMENT);
+    REQUIRE(strstr(error.message, "[65, 32], but was exported as float32 at most [64, 32]"));
+    count.most_rows = rows[r];
+    assert_ok(wick_session_run(self.session, "dynamic", &input, 1, NULL, 0, &error));
+    const float *out = wick_session_output(self.session, 0)->data;
+    for (int i = 0; i < rows[r] * 32; i++) assert_same(out[i], fmaxf(2 * x[i], 0) * x[i]);
+    assert_int_equal(count.runs, 2 * r + 2);
+  }
+  runner_close(self);
+}
+
+TEST(operators_from_before_written_args_still_work) {
+  tally count = {.most_rows = 1};
+  wick_operator relu = relu_for(&count);
+  relu.size = offsetof(wick_operator, written_args);
+  relu.written_args = SIZE_MAX;
+  runner self = runner_of(fixtures[CNN].path, WITH_OPS(&relu));
+  assert_true(answers_right(self, &fixtures[CNN]));
+  assert_int_equal(count.runs, 1);
+  runner_close(self);
 }
 
 TEST(options_from_before_the_lists_still_work) {
@@ -294,6 +349,8 @@ int main(void) {
       cmocka_unit_test(a_full_schema_extends_a_built_in_operator),
       cmocka_unit_test(an_operators_faults_are_errors),
       cmocka_unit_test(bad_descriptors_are_refused),
+      cmocka_unit_test(an_operator_with_no_schema_sizes_its_output_in_its_one_run),
+      cmocka_unit_test(operators_from_before_written_args_still_work),
       cmocka_unit_test(options_from_before_the_lists_still_work),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,8 @@
-
+#include <executorch/extension/threadpool/threadpool.h>
 #include <executorch/runtime/kernel/thread_parallel_interface.h>
 
 #include <atomic>
 #include <cstdio>
-#include <thread>
 
 #include "kernels/bridge.h"
 
@@ -41,7 +40,8 @@ int64_t executorch::extension::get_thread_num() { return thread_number; }
 void wick::et::run_ranges(int64_t begin, int64_t end, int64_t grain, RangeFunction *function,
                           const void *job) {
   const wick_operator_call *call = current_call();
-  const auto threads = static_cast<int64_t>(std::thread::hardware_concurrency());
+  const auto threads =
+      static_cast<int64_t>(executorch::extension::threadpool::get_threadpool()->get_thread_count());
   const int64_t length = std::max(grain, (end - begin - 1) / threads + 1);
   if (begin == end) return;
   if (!call || length >= end - begin) return function(job, begin, end);

@@ -2,6 +2,7 @@
 // compute.
 #define ET_USE_THREADPOOL
 #include <executorch/extension/kernel_util/make_boxed_from_unboxed_functor.h>
+#include <executorch/extension/threadpool/threadpool.h>
 #include <executorch/runtime/kernel/kernel_includes.h>
 #include <executorch/runtime/kernel/thread_parallel_interface.h>
 
@@ -115,7 +116,7 @@ Tensor &address(RuntimeContext & /*context*/, const Tensor &x, Tensor &out) {
 }
 
 Tensor &squares(RuntimeContext & /*context*/, const Tensor &x, Tensor &out) {
-  const auto threads = 256U;
+  const auto threads = ::executorch::extension::threadpool::get_threadpool()->get_thread_count();
   ET_CHECK(parallel_for(0, x.numel(), 7, [&](int64_t begin, int64_t end) {
     ET_CHECK(static_cast<size_t>(get_thread_num()) < threads);
     for (int64_t i = begin; i < end; i++) {

@@ -10,19 +10,18 @@ from probe_models import METHODS, Cache, export_all, probe
 
 import wick
 from harness import assert_close, channels_last, export, sample
+from manual import blocks
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[3]
 
 
-def compile_cpp(build_folder, *arguments, stdin=None):
-    cache = (build_folder / "CMakeCache.txt").read_text().splitlines()
-    flags = next(line for line in cache if line.startswith("CMAKE_C_FLAGS:")).partition("=")[2]
+def compile_cpp(build_folder, *arguments):
     includes = [f"-I{ROOT / folder}" for folder in ("include", "ports/executorch/include")]
     archives = [next(build_folder.rglob(f"lib{name}.a")) for name in ("wick_executorch", "wick")]
     warnings = ["-Wall", "-Wextra", "-Werror"]
-    command = ["c++", "-std=c++17", *flags.split(), *warnings, *includes, *arguments, *archives]
-    subprocess.run(command, input=stdin, text=True, check=True)
+    command = ["c++", "-std=c++17", *warnings, *includes, *arguments, *archives]
+    subprocess.run(command, check=True)
 
 
 @pytest.fixture(scope="module")
@@ -178,3 +177,41 @@ def test_the_command_loads_the_library(library, source, build_folder, tmp_path):
     subprocess.run([*command, "--output", "."], cwd=tmp_path, check=True)
     outputs = [np.load(tmp_path / f"output_{i}.npy") for i in range(2)]
     assert_close(outputs, METHODS["forward"][0](x))
+
+
+APP = """
+#include <executorch/extension/module/module.h>
+#include <executorch/extension/tensor/tensor.h>
+#include <cstdio>
+int main(int, char **argv) {
+  executorch::extension::Module module(argv[1]);
+  for (int64_t way : {3, 0}) {
+    auto result = module.execute("misbehave", executorch::extension::make_tensor_ptr({way}));
+    std::printf("%s ", to_string(result.error()));
+  }
+}
+"""
+
+
+def test_an_app_finds_the_kernels_of_a_shared_library(library, source, build_folder, tmp_path):
+    """Each has its own copy of the static library, and the two must share one registry."""
+    (tmp_path / "app.cpp").write_text(APP)
+    app = tmp_path / "app"
+    compile_cpp(build_folder, tmp_path / "app.cpp", "-Wl,--no-as-needed", library, "-o", app)
+    done = subprocess.run([app, source], capture_output=True, text=True, check=True)
+    assert done.stdout == "Error::InvalidArgument Error::Ok "
+    assert "way 3 is fatal" in done.stderr
+
+
+def test_the_manuals_kernel_without_exceptions(build_folder, tmp_path):
+    text = blocks("docs/executorch-kernels.md", "cpp")[0].replace("(demo,", "(probe,")
+    text = text.replace("  ET_SWITCH", "  ET_CHECK(by != 5);\n  ET_SWITCH")
+    (tmp_path / "scale.cpp").write_text(text)
+    flags = ["-shared", "-fPIC", "-fno-exceptions", "-fno-rtti", "-fvisibility=hidden"]
+    compile_cpp(build_folder, *flags, tmp_path / "scale.cpp", "-o", tmp_path / "scale.so")
+    x = sample(3)
+    sources = [export(lambda x, by=by: probe.scale(x, by), x) for by in (2.5, 5.0)]
+    good, bad = (wick.load(source, ops=tmp_path / "scale.so") for source in sources)
+    assert_close(good.run(x), x * 2.5)
+    with pytest.raises(wick.Error, match="assert failed: by != 5"):
+        bad.run(x)
