@@ -40,4 +40,6 @@ def main() -> None:
         for size in SIZES:
             program = torch.export.export(torch.nn.ReLU(), (torch.zeros(size),))
             (folder / "model.pte").write_bytes(export.to_pte(program, xnnpack=False).buffer)
-            subprocess.run([WITH_SWIFT, app, folder / "model.pte"], check=True)
+            # On one CPU both sessions have one thread, and no pool competes with the other's.
+            pinned = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+            subprocess.run([*pinned, WITH_SWIFT, app, folder / "model.pte"], check=True)

@@ -22,7 +22,7 @@ let calls: [() throws -> Float] = [
     return wick_session_output(session, 0).pointee.data.load(as: Float.self)
   },
   { try Tensor<Float>(module.forward(tensor)).withUnsafeBytes { $0[0] } },
-  {  // the last output is still held during this run, and so is copied
+  {  // the last output is still held during this run
     held = try module.forward(tensor)
     return held!.withUnsafeBytes { $0[0] }
   },

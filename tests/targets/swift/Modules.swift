@@ -33,6 +33,10 @@ private func loading() throws {
     expect([module.isLoaded("forward"), module.unload("forward")], [true, true])
     expect([module.isLoaded(), module.isLoaded("forward")], [true, false])
   }
+  let methods = Module(filePath: "methods.pte")
+  try ["count", "forward"].forEach(methods.load)
+  methods.unload("forward")
+  expect(try methods.execute("count"), 7)
   expectError(.accessFailed, "absent.pte") { try Module(filePath: "absent.pte").load() }
   expectError(.invalidProgram, ".pte") { try Module(filePath: "input.bin").load() }
   do {

@@ -4,6 +4,7 @@ import ExecuTorch
 let outputCases: [Case] = [
   ("outputs_outlive_runs_and_module", outputsOutliveRunsAndModule),
   ("outputs_are_not_copied", outputsAreNotCopied),
+  ("large_outputs_take_turns", largeOutputsTakeTurns),
   ("outputs_as_inputs", outputsAsInputs),
   ("a_run_while_an_output_is_read", aRunWhileAnOutputIsRead),
   ("state", state),
@@ -38,6 +39,21 @@ private func outputsAreNotCopied() throws {
   written.withUnsafeMutableBytes { $0[1] = 0 }
   expect(address(written) == lent, false)
   expect(written.scalars(), [4, 0, 6, 8, 10, 12])
+}
+
+private func largeOutputsTakeTurns() throws {
+  var module: Module? = Module(filePath: "methods.pte")
+  let inputs = (0..<4).map { _ in Tensor<Float>.rand(shape: [1, 3, 64, 64]) }
+  let address = { (tensor: Tensor<Float>) in tensor.withUnsafeBytes { $0.baseAddress } }
+  var outputs: [Tensor<Float>] = [try module!.execute("any_size", inputs[0])]
+  for input in inputs[1...] {
+    let lent = address(outputs.last!)
+    outputs.append(try module!.execute("any_size", input))
+    expect(address(outputs.dropLast().last!), lent)
+  }
+  outputs.append(try module!.execute("any_size", outputs[2]))
+  module = nil
+  expect(outputs, inputs + [inputs[2]])
 }
 
 private func outputsAsInputs() throws {

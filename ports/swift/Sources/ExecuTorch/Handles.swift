@@ -4,6 +4,7 @@ import Foundation
 /// Owns a `wick_model`.
 package final class Model {
   package let handle: OpaquePointer
+  let hasState: Bool
 
   package init(path: String, dataPaths: [String] = [], isMapped: Bool) throws {
     let paths = ([path] + dataPaths).map { strdup($0) }
@@ -18,7 +19,7 @@ package final class Model {
       options.flags = isMapped ? WICK_MMAP : 0
       try check { wick_model_load(sources.baseAddress, &options, &model, $0) }
     }
-    handle = model!
+    (handle, hasState) = (model!, wick_model_has_state(model) != 0)
     Log.shared.post(.info, "loaded \(path) for \(String(cString: wick_model_cpu(handle)))")
   }
 
@@ -34,14 +35,13 @@ package final class Model {
 /// Owns a `wick_session`, and keeps its model open.
 final class Session {
   let handle: OpaquePointer
-  let hasState: Bool
-  private let model: Model
+  let model: Model
 
   init(_ model: Model, seed: UInt64) throws {
     var session: OpaquePointer?
     try check { wick_session_open(model.handle, nil, &session, $0) }
     wick_session_seed(session, seed)
-    (handle, hasState, self.model) = (session!, wick_model_has_state(model.handle) != 0, model)
+    (handle, self.model) = (session!, model)
   }
 
   deinit { wick_session_close(handle) }

@@ -19,12 +19,8 @@ open class Module: NSObject {
 
   private let lock = NSLock()
   private var model: Model?
-  private var session: Session?
-  private var sessionsOpened: UInt64 = 0
+  private var lender: Lender?
   private var methods: [String: Method] = [:]
-
-  private let loanLock = NSLock()
-  private var loans: [Storage] = []  // the last run's outputs, which lie in the session
 
   public init(filePath: String, dataFilePaths: [String], loadMode: ModuleLoadMode) {
     (self.filePath, self.dataFilePaths, self.loadMode) = (filePath, dataFilePaths, loadMode)
@@ -39,8 +35,6 @@ open class Module: NSObject {
   }
 
   public convenience init(filePath: String) { self.init(filePath: filePath, loadMode: .file) }
-
-  deinit { recallOutputs() }  // or an output that the app holds would keep all the weights
 
   open func load() throws { try load(with: .minimal) }
 
@@ -60,10 +54,7 @@ open class Module: NSObject {
   open func unload(_ methodName: String) -> Bool {
     locked {
       guard methods.removeValue(forKey: methodName) != nil else { return false }
-      if methods.values.allSatisfy(\.isConstant) {
-        recallOutputs()
-        session = nil
-      }
+      if methods.values.allSatisfy(\.isConstant) { lender = nil }
       return true
     }
   }
@@ -82,10 +73,10 @@ open class Module: NSObject {
 
   func withMethod<R>(_ name: String, _ body: (Method) throws -> R) throws -> R {
     try locked {
-      if let method = methods[name] { return try body(method) }
-      let method = Method(try info(of: name))
+      if let method = methods[name], lender != nil { return try body(method) }
+      let method = try methods[name] ?? Method(info(of: name))
       if let refusal = method.info.refusal { throw failure(refusal) }
-      if session == nil { try openSession() }
+      if lender == nil { lender = try Lender(loadedModel()) }
       methods[name] = method
       return try body(method)
     }
@@ -94,10 +85,7 @@ open class Module: NSObject {
   func run(_ name: String, _ inputs: [ValueConvertible]) throws -> [Value] {
     let inputs = inputs.map { $0.asValue() }
     return try withMethod(name) { method in
-      recallOutputs()
-      // Whoever else has the session is in the middle of reading an output, and may keep it.
-      if !isKnownUniquelyReferenced(&session) && session?.hasState != true { try openSession() }
-      let session = session!
+      let session = try lender!.freeSession()
       try method.run(method.complete(inputs), on: session)
       return (0..<method.info.output_count).map { output($0, of: method, in: session) }
     }
@@ -112,18 +100,9 @@ open class Module: NSObject {
         target.withBytes(toWrite: true) { $0.copyMemory(from: bytes, byteCount: count) }
         return target
       }
-      let loan = Storage(byteCount: count, at: bytes, lender: session, lock: loanLock)
-      loans.append(loan)
-      return loan
+      return lender!.lend(bytes, count: count)
     }
     return Value(tensor)
-  }
-
-  /// Copies only the outputs that the app still holds.
-  private func recallOutputs() {
-    while var loan = loans.popLast() {
-      if !isKnownUniquelyReferenced(&loan) { loan.recall() }
-    }
   }
 
   private func locked<R>(_ body: () throws -> R) rethrows -> R {
@@ -137,11 +116,6 @@ open class Module: NSObject {
       try model ?? Model(path: filePath, dataPaths: dataFilePaths, isMapped: loadMode != .file)
     self.model = model
     return model
-  }
-
-  private func openSession() throws {
-    session = try Session(loadedModel(), seed: sessionsOpened)  // so random numbers do not repeat
-    sessionsOpened += 1
   }
 
   private func info(of name: String) throws -> wick_method {

@@ -3,7 +3,7 @@ import Foundation
 /// The bytes that a tensor and its views share: its own, the app's, or an output's.
 ///
 /// An output is lent by its session, so that a run copies nothing. It moves to memory of its own
-/// when it is written to, or when the module recalls it because the app still holds it.
+/// when it is written to, or when its `Lender` recalls it because the app still holds it.
 final class Storage {
   /// `lender` keeps the bytes valid, and keeps the module from running on that session.
   struct Access {
@@ -45,7 +45,7 @@ final class Storage {
     lock?.lock()
     defer { lock?.unlock() }
     // A module can leave a session to a reader and open another, but not if it holds state.
-    if let lender, toWrite || lender.hasState {
+    if let lender, toWrite || lender.model.hasState {
       bytes = Self.allocate(byteCount, copying: bytes)
       (isOwned, self.lender) = (true, nil)
     }
