@@ -254,10 +254,27 @@ def test_gradients_run_as_layers():
         gradients(*case(PLAIN, 3, 4, [4, 5, 6], 2, 1, 1, dilation=2), everything),
         gradients(*transposed(4, 6, [9], 3, 1, 1, 2, dilation=3, images=2), everything),
         gradients(*depthwise(6, [7, 8], 3, 2, 1), [True, False, True]),
-        gradients(*depthwise(6, [7, 8], 3, 2, 1), everything),
+        gradients(*case(PLAIN, 6, 4, [7, 8], 3, 2, 1, groups=2), everything),
     ]
     names = computed(cases, **EXACT)
     assert (names.count("repacked_conv"), names.count("convolution_backward")) == (7, 1)
+
+
+def test_gradients_of_pointwise_and_depthwise_weights():
+    """In the last of each kind, some taps meet nothing but padding."""
+    pointwise = [
+        case(PLAIN, 5, 7, [6, 4], 1, images=3),
+        case(PLAIN, 1, 3, [3, 8, 5], 1, (1, 2, 3), (0, 1, 2), images=2),
+        case(PLAIN, 2, 3, [1], 1, 3, 1),
+    ]
+    filters = [
+        depthwise(6, [7, 8], 3, 2, 1, images=2),
+        depthwise(20, [9, 11], (2, 5), (3, 1), (0, 4), dilation=(1, 2)),
+        depthwise(3, [4, 5, 6], 2, 1, 1),
+        depthwise(4, [2], 7, 2, 3, images=3),
+    ]
+    names = computed([gradients(*each, [True] * 3) for each in pointwise + filters], **EXACT)
+    assert "convolution_backward" not in names and names.count("mm") >= 2
 
 
 def block(rank, inputs, wide, *geometry, kinds=PLAIN, **options):
