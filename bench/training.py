@@ -1,7 +1,8 @@
-"""Times one training step in Wick and in ExecuTorch: python -m bench.training [--threads N]"""
+"""Times a training step in Wick, ExecuTorch and PyTorch eager: python -m bench.training"""
 
 import argparse
-import time
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from torch.export.experimental import _export_forward_backward
 
 import wick.executorch as ours
 from bench.export import CACHE, cached, recipe_hash, to_pte
+
+RATE, MOMENTUM = 1e-4, 0.9
 
 
 class WithLoss(nn.Module):
@@ -47,21 +50,34 @@ def export(name: str, xnnpack: bool) -> Path:
     return cached(CACHE / "training" / f"bench-{name}-{xnnpack}-{recipe}.pte", write)
 
 
-def best_times(api: Any, path: Path, batch: tuple[Tensor, Tensor], seconds: float) -> list[float]:
-    """Of the two passes, and of SGD, in milliseconds."""
+def trainer_step(api: Any, path: Path, batch: tuple[Tensor, Tensor]) -> Callable[[], None]:
     trainer = api._load_for_executorch_for_training(str(path))
     trainer.forward_backward("forward", batch)
-    descent = api.get_sgd_optimizer(trainer.named_parameters(), 1e-4, 0.9)
-    passes: list[float] = []
-    steps: list[float] = []
-    while len(passes) < 3 or sum(passes) + sum(steps) < seconds:
-        start = time.perf_counter()
+    descent = api.get_sgd_optimizer(trainer.named_parameters(), RATE, MOMENTUM)
+
+    def step() -> None:
         trainer.forward_backward("forward", batch)
-        middle = time.perf_counter()
         descent.step(trainer.named_gradients())
-        steps.append(time.perf_counter() - middle)
-        passes.append(middle - start)
-    return [1000 * min(passes), 1000 * min(steps)]
+
+    return step
+
+
+def eager_step(net: nn.Module, batch: tuple[Tensor, Tensor]) -> Callable[[], None]:
+    descent = torch.optim.SGD(net.parameters(), RATE, MOMENTUM)
+
+    def step() -> None:
+        descent.zero_grad()
+        net(*batch).backward()
+        descent.step()
+
+    return step
+
+
+def best_milliseconds(step: Callable[[], None], seconds: float) -> float:
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < seconds:
+        times.append(timeit.timeit(step, number=1))
+    return 1000 * min(times)
 
 
 def main() -> None:
@@ -69,15 +85,16 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=2, help="for each runtime and model")
     options = parser.parse_args()
+    torch.set_num_threads(options.threads)
     for runtime in (ours, portable_lib):
         runtime._unsafe_reset_threadpool(options.threads)
-    print("| Model | Wick: passes + SGD, ms | ExecuTorch, ms | Ratio |\n|---|---|---|---|")
+    print("| Model | Step, ms | vs ExecuTorch | vs PyTorch eager |\n|---|---|---|---|")
     for name, xnnpack in (("mlp", False), ("mlp", True), ("cnn", False)):
-        path, batch = export(name, xnnpack), build(name)[1]
-        times = [best_times(api, path, batch, options.seconds) for api in (ours, theirs)]
-        cells = " | ".join(f"{passes:.2f} + {step:.2f}" for passes, step in times)
-        label = name.upper() + ", XNNPACK" * xnnpack
-        print(f"| {label} | {cells} | {sum(times[1]) / sum(times[0]):.1f}x |", flush=True)
+        path, (net, batch) = export(name, xnnpack), build(name)
+        steps = *(trainer_step(api, path, batch) for api in (ours, theirs)), eager_step(net, batch)
+        own, *peers = (best_milliseconds(step, options.seconds) for step in steps)
+        ratios = " | ".join(f"{peer / own:.1f}x" for peer in peers)
+        print(f"| {name.upper()}{', XNNPACK' * xnnpack} | {own:.1f} | {ratios} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -235,6 +235,8 @@ def test_an_old_file_stays_unless_the_new_one_is_whole(tmp_path):
             ours.save_ptd(path, {"a": torch.ones(10000)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with pytest.raises(wick.Error, match="not a regular file"):
+        ours.save_ptd(tmp_path, {})
     with pytest.raises(FileNotFoundError):
         ours.save_ptd(tmp_path / "missing" / "weights.ptd", {})
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == old

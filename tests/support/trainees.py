@@ -62,10 +62,11 @@ def files(name):
     return cached(CACHE / "training" / f"{name}-{recipe_hash(Path(__file__).read_text())}", write)
 
 
-def in_eager(name, **settings):
+def in_eager(name, for_biases=(), **settings):
     """The trained network, and its loss at each step."""
     net, losses = Classifier(name), []
-    descent = torch.optim.SGD(net.parameters(), **settings)
+    weights, biases = ([p for p in net.parameters() if (p.dim() > 1) == k] for k in (True, False))
+    descent = torch.optim.SGD([{"params": weights}, dict(for_biases, params=biases)], **settings)
     for batch in batches():
         descent.zero_grad()
         losses.append(net(*batch)[0])

@@ -80,6 +80,8 @@ get_sgd_optimizer = ExecuTorchSGD
 
 def save_ptd(path: Path, tensors: Mapping[str, Any]) -> None:
     """Writes tensors or arrays as a .ptd file, which replaces an old one only when it is whole."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Error(f"cannot write {path}: it is not a regular file")
     _core.save_ptd(os.fsencode(path), *_to_named(tensors))
 
 
