@@ -57,7 +57,7 @@ if(WICK_FUZZ)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "^src/(backends/mcu|devtools|host|image|llm|mcu_loader)/")
+list(FILTER core_sources EXCLUDE REGEX "^src/(backends/(mcu|vulkan)|devtools|host|image|llm|mcu_loader)/")
 if(WICK_DEVICE)
   include(src/mcu_loader/loader.cmake)
   return()
@@ -151,8 +151,13 @@ target_link_libraries(wick_devtools PUBLIC wick_host)
 
 add_subdirectory(src/host/audio)
 add_subdirectory(src/backends/mcu)
+add_subdirectory(src/backends/vulkan)
 add_subdirectory(src/image)
 add_subdirectory(src/llm)
+if(TARGET wick_vulkan_objects)  # for the command and the Python package
+  target_sources(wick_devtools PRIVATE $<TARGET_OBJECTS:wick_vulkan_objects>)
+  target_compile_definitions(wick_devtools PUBLIC WICK_HAS_VULKAN)
+endif()
 add_subdirectory(cli)
 # The command has its image code from the text library, if there is one.
 set(image_holders wick_commands)

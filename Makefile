@@ -17,6 +17,7 @@ RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansso
 PYTHON_PACKAGES := python3 python3-dev python3-venv
 CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev
 TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-ng \
+  glslang-tools libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers \
   default-jdk-headless junit4
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.

@@ -1,7 +1,7 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/wick)
-Python_add_library(wick_python MODULE WITH_SOABI audio.c caller.c dlpack.c inputs.c interrupts.c
+Python_add_library(wick_python MODULE WITH_SOABI audio.c caller.c dlpack.c gpu.c inputs.c interrupts.c
                    libraries.c llm.c module.c outputs.c program.c session.c speech.c tokenizer.c training.c)
 set_target_properties(wick_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(wick_python PRIVATE $<TARGET_NAME_IF_EXISTS:wick_llm_static> wick_devtools)

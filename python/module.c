@@ -85,6 +85,7 @@ static bool fill_module(PyObject *module) {
                 PyModule_AddStringConstant(module, "VERSION", WICK_VERSION) == 0 &&
                 PyModule_AddType(module, &wick_py_caller_type) == 0 &&
                 PyModule_AddType(module, &wick_py_conversation_type) == 0 &&
+                PyModule_AddType(module, &wick_py_gpu_type) == 0 &&
                 PyModule_AddType(module, &wick_py_program_type) == 0 &&
                 PyModule_AddType(module, &wick_py_session_type) == 0 &&
                 PyModule_AddType(module, &wick_py_tokenizer_type) == 0 &&

@@ -13,7 +13,7 @@ enum { WICK_PY_MAX_RANK = 64 };  // NumPy's limit; the runtime reports its own, 
 
 extern PyObject *wick_py_error;  // wick.Error
 extern PyTypeObject wick_py_program_type, wick_py_caller_type, wick_py_conversation_type,
-    wick_py_session_type, wick_py_tokenizer_type, wick_py_transcriber_type;
+    wick_py_gpu_type, wick_py_session_type, wick_py_tokenizer_type, wick_py_transcriber_type;
 
 // Raises the message if `status` is a failure.
 static inline bool wick_py_succeeded(wick_status status, const wick_error *error) {
@@ -38,6 +38,7 @@ bool wick_py_watch_end(wick_py_watch *self, wick_status status, const wick_error
 // set.
 bool wick_py_read_source(PyObject *pair, wick_source *source);
 
+wick_gpu *wick_py_gpu(PyObject *object);  // NULL for any other object
 const wick_model *wick_py_model(PyObject *program);
 wick_session *wick_py_session(PyObject *object);
 const struct wick_tokenizer *wick_py_tokenizer(PyObject *object);

@@ -33,7 +33,7 @@ bool wick_py_read_source(PyObject *pair, wick_source *source) {
   return true;
 }
 
-static bool load_model(program *self, size_t flags, bool keeps_attributes,
+static bool load_model(program *self, size_t flags, bool keeps_attributes, wick_gpu *gpu,
                        const wick_operator *const *const *op_lists) {
   size_t count = (size_t)PyTuple_Size(self->sources);
   wick_source *sources = PyMem_Calloc(count + 1, sizeof *sources);
@@ -49,6 +49,7 @@ static bool load_model(program *self, size_t flags, bool keeps_attributes,
                             .data_count = count > 0 ? count - 1 : 0,
                             .flags = flags,
                             .op_lists = op_lists,
+                            .gpu = gpu,
                             .memory_limit = self->memory_limit};
     wick_error error;
     wick_py_watch watch;
@@ -64,12 +65,12 @@ static bool load_model(program *self, size_t flags, bool keeps_attributes,
 
 static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   (void)keywords;
-  PyObject *sources = NULL, *libraries = NULL, *allocate = NULL;
+  PyObject *sources = NULL, *libraries = NULL, *allocate = NULL, *gpu = NULL;
   Py_ssize_t threads = 0, memory_limit = 0;
   int optimize = 0, maps = 0, keeps_attributes = 0, is_half = 0;
-  if (!PyArg_ParseTuple(args, "O!npO!Onppp", &PyTuple_Type, &sources, &threads, &optimize,
+  if (!PyArg_ParseTuple(args, "O!npO!OnpppO", &PyTuple_Type, &sources, &threads, &optimize,
                         &PyTuple_Type, &libraries, &allocate, &memory_limit, &maps,
-                        &keeps_attributes, &is_half)) {
+                        &keeps_attributes, &is_half, &gpu)) {
     return NULL;
   }
   program *self = (program *)type->tp_alloc(type, 0);
@@ -81,7 +82,8 @@ static PyObject *program_new(PyTypeObject *type, PyObject *args, PyObject *keywo
   const wick_operator *const **op_lists = wick_py_open_libraries(libraries);
   size_t flags = (optimize ? 0 : WICK_NO_OPTIMIZE) | (maps ? WICK_MMAP : 0) |
                  (is_half ? WICK_HALF_PRECISION : 0);
-  if (!op_lists || !load_model(self, flags, keeps_attributes, op_lists)) Py_CLEAR(self);
+  if (!op_lists || !load_model(self, flags, keeps_attributes, wick_py_gpu(gpu), op_lists))
+    Py_CLEAR(self);
   PyMem_Free((void *)op_lists);
   return (PyObject *)self;
 }
@@ -150,7 +152,9 @@ static uint64_t take_seed(program *self) {
 
 static void report_step(void *steps, const wick_step_info *step) {
   PyGILState_STATE held = PyGILState_Ensure();
-  if (!PyErr_Occurred()) wick_py_append(steps, PyUnicode_FromString(step->op));
+  if (!PyErr_Occurred())
+    wick_py_append(steps,
+                   PyUnicode_FromFormat("%s%s", step->op, step->is_on_gpu ? " on the GPU" : ""));
   PyGILState_Release(held);
 }
 

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PUBLIC = [ROOT / "include/wick" / name for name in ("wick.h", "op.h", "train.h")]
 # The vector names and the system's headers come last, so that their macros reach the least code.
 FOLDERS = ["formats", "ir", "import", "transforms", "runtime", "ops", "backends", "kernels", "base"]
-NOT_IN_CORE = ROOT / "src/backends/mcu"
+NOT_IN_CORE = {ROOT / "src/backends/mcu", ROOT / "src/backends/vulkan"}
 WINDOWS_NAMES = {"INPUT", "SIZE"}
 
 PROLOGUE = """\
@@ -103,7 +103,7 @@ def runs_of(pieces: Iterator[Piece]) -> list[Piece]:
 def source() -> str:
     inliner = Inliner()
     files = [file for name in FOLDERS for file in sorted((ROOT / "src" / name).rglob("*.c"))]
-    files = [file for file in files if NOT_IN_CORE not in file.parents]
+    files = [file for file in files if NOT_IN_CORE.isdisjoint(file.parents)]
     units = [runs_of(inliner.expand(file, file.read_text(), False)) for file in files]
     headers = "".join(text for unit in units for text, is_shared in unit if is_shared)
     shared_macros = set(MACRO.findall(headers))

@@ -34,6 +34,8 @@ MAY_REACH: dict[str, set[str]] = {
     "src/runtime": RUNTIME,
     # It compiles ahead of time, so it also drives the import, and shares the runtime's planner.
     "src/backends/mcu": RUNTIME - {"src/backends/cpu"},
+    # It runs the runtime's plans, and leaves to the CPU what it has no kernel for.
+    "src/backends/vulkan": RUNTIME,
     "src/mcu_loader": {*IMPORT, "src/runtime"},
     "src/host": RUNTIME,
     "src/devtools": {*RUNTIME, "src/host"},

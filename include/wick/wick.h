@@ -43,6 +43,7 @@ enum {
   WICK_OUT_OF_MEMORY = 4,  // the allocator refused, or the buffer or the limit is too small
   WICK_IO_ERROR = 5,       // a file could not be read, or changed meanwhile
   WICK_CANCELLED = 6,      // `should_cancel` said so
+  WICK_GPU_ERROR = 7,      // there is no GPU that Wick can use, or it was lost
 };
 
 typedef struct wick_error {
@@ -155,6 +156,7 @@ enum {
 };
 
 struct wick_operator;
+typedef struct wick_gpu wick_gpu;
 
 // For loading a model or opening a session. NULL gives all the defaults.
 typedef struct wick_options {
@@ -188,6 +190,7 @@ typedef struct wick_options {
   // "avxvnni" or "avx512" on x86, and "neon", "dotprod" or "i8mm" on Arm. NULL takes the cap from
   // the environment variable WICK_CPU, if that is set.
   const char *cpu;
+  wick_gpu *gpu;  // for loading: from vulkan.h, or NULL for the CPU alone
 } wick_options;
 
 // The values of `cpu` that select different kernels on this CPU, plainest first. Then NULL.
@@ -276,7 +279,8 @@ WICK_API void wick_session_close(wick_session *session);
 WICK_API void wick_session_reset(wick_session *session);
 
 // Gives the mutable buffer of `method` that has this name. Its elements are the session's own: they
-// are read-only, change with each run, and live until its close. With WICK_HALF_PRECISION a KV
+// are read-only, change with each run, and live until its close. On a GPU, ask again after a run.
+// With WICK_HALF_PRECISION a KV
 // cache may have a narrower dtype than in the file.
 WICK_API wick_status wick_session_state(wick_session *session, const char *method, const char *name,
                                         wick_value *state, wick_error *error);
@@ -340,6 +344,7 @@ typedef struct wick_step_info {
   double multiplies;         // multiply-adds
   double bytes;              // of its arguments, packed weights and outputs
   double nanoseconds;
+  int32_t is_on_gpu;  // and then timed by the GPU, and reported once its commands have run
 } wick_step_info;
 
 typedef void wick_step_report(void *context, const wick_step_info *step);

@@ -8,6 +8,7 @@ from wick import _core
 from wick._call import call
 from wick._compare import Difference, compare
 from wick._control import Logprob
+from wick._devices import Device
 from wick._core import Error
 from wick._llm import LLM, Answer
 from wick._model import Model, load
@@ -20,6 +21,7 @@ __all__ = [
     "LLM",
     "Answer",
     "Batch",
+    "Device",
     "Difference",
     "Error",
     "Logprob",

@@ -40,6 +40,10 @@ class Caller:
     ) -> list[Any]: ...
 
 @final
+class Gpu:
+    def __new__(cls, device: str, pipeline_cache: bytes, memory_limit: int, /) -> Gpu: ...
+
+@final
 class Program:
     # A source is (path, True) or (contents, False): the .pte first, then any .ptd files.
     def __new__(
@@ -53,6 +57,7 @@ class Program:
         mmap: bool,
         keeps_attributes: bool,
         is_half_precision: bool,
+        gpu: Gpu | None,
         /,
     ) -> Program: ...
     # An input is (array, dtype), a DLPack capsule, a number, a string or None. A buffer is

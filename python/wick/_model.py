@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from wick import _core
 from wick._core import Error, Program
+from wick._devices import Device, gpu_of
 from wick._session import Session
 from wick._turns import Turn
 from wick._values import Method, allocate, describe, to_buffers, to_inputs, with_buffers
@@ -32,6 +33,7 @@ class Model:
         mmap: bool = False,
         keeps_attributes: bool = False,
         precision: Precision = "exact",
+        device: str | Device = "cpu",
     ) -> None:
         self._precision = check_precision(precision)
         program = Program(
@@ -44,6 +46,7 @@ class Model:
             mmap,
             keeps_attributes,
             precision == "half",
+            gpu_of(device),
         )
         self._handle: Program | None = program
         self._source, *self._data = (
@@ -154,6 +157,7 @@ def load(
     memory_limit: int | None = None,
     mmap: bool = False,
     precision: Precision = "exact",
+    device: str | Device = "cpu",
 ) -> Model:
     """Loads a .pte file and compiles it for this CPU.
 
@@ -177,6 +181,7 @@ def load(
         memory_limit or 0,
         mmap,
         precision=precision,
+        device=device,
     )
 
 

@@ -94,7 +94,7 @@ wick_status wick_tools_watch(wick_session *session, const char *method, const wi
   watched_run self = {.watcher = watcher,
                       .context = context,
                       .arena = wick_temporary_arena(session->arena->memory)};
-  session->hook = &(wick_step_hook){begin_block, watch_step, &self};
+  session->hook = &(wick_step_hook){begin_block, watch_step, .context = &self};
   wick_status status = wick_session_run(session, method, inputs, input_count, NULL, 0, error);
   session->hook = NULL;
   wick_arena_free(&self.arena);

@@ -12,6 +12,10 @@
   "text generation needs Jansson, PCRE2 and utf8proc, which this Wick was built without; install " \
   "libjansson-dev, libpcre2-dev and libutf8proc-dev, and build again"
 
+#define WICK_HOST_WITHOUT_VULKAN                                                            \
+  "this Wick was built without its GPU back end; install glslang-tools and libvulkan-dev, " \
+  "and build again"
+
 // Replaces whatever is not printable UTF-8 with '?'.
 void wick_host_sanitize(char *text);
 

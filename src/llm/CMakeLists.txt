@@ -20,6 +20,9 @@ target_include_directories(wick_llm_objects SYSTEM PRIVATE ${text_includes})
 
 # Both hold the core too, whose inner functions they call: link one of them in place of libwick.
 set(objects $<TARGET_OBJECTS:wick_llm_objects> $<TARGET_OBJECTS:wick_host> $<TARGET_OBJECTS:wick_objects>)
+if(TARGET wick_vulkan_objects)
+  list(APPEND objects $<TARGET_OBJECTS:wick_vulkan_objects>)
+endif()
 add_library(wick_llm_static STATIC ${objects})
 add_library(wick_llm_shared SHARED ${objects})
 foreach(library wick_llm_static wick_llm_shared)

@@ -57,9 +57,26 @@ static wick_status read_variables(wick_session_method *self, const wick_links *l
   return WICK_OK;
 }
 
+static wick_status claim(const wick_session *session, const wick_tensor *t, wick_error *error) {
+  return session->on_gpu ? wick_session_claim(session, t->data, wick_tensor_bytes(t), error)
+                         : WICK_OK;
+}
+
+// State that shape rules read must be on the host.
+static wick_status claim_for_planning(const wick_session *session, const wick_session_method *self,
+                                      const wick_links *links, const wick_plan *plan,
+                                      wick_error *error) {
+  for (int32_t i = 0; i < links->reads.count; i++) {
+    const wick_tensor *given = wick_operand_tensor(&self->variables[links->reads.at[i]].value);
+    if (given && session->model->gpu->decides_shapes(session->on_gpu, plan, i))
+      WICK_TRY(claim(session, given, error));
+  }
+  return WICK_OK;
+}
+
 // An input in the planned layout is read where it lies, and any other is copied.
-static void bind(wick_session *session, const wick_session_method *self, const wick_links *links,
-                 wick_plan *plan) {
+static wick_status bind(wick_session *session, const wick_session_method *self,
+                        const wick_links *links, wick_plan *plan, wick_error *error) {
   bool is_bound = plan->workspace == session->workspace.data;
   for (int32_t i = 0; i < links->reads.count; i++) {
     const wick_tensor *planned = wick_operand_tensor(wick_plan_input(plan, (size_t)i));
@@ -74,8 +91,11 @@ static void bind(wick_session *session, const wick_session_method *self, const w
   for (int32_t i = 0; i < links->reads.count; i++) {
     const wick_tensor *planned = wick_operand_tensor(wick_plan_input(plan, (size_t)i));
     const wick_tensor *given = wick_operand_tensor(&self->variables[links->reads.at[i]].value);
-    if (planned && planned->data != given->data) wick_copy(&session->cpu, planned, given);
+    if (!planned || planned->data == given->data) continue;
+    WICK_TRY(claim(session, given, error));
+    wick_copy(&session->cpu, planned, given);
   }
+  return WICK_OK;
 }
 
 static wick_status write_variables(wick_session *session, wick_session_method *self, int32_t block,
@@ -85,6 +105,9 @@ static wick_status write_variables(wick_session *session, wick_session_method *s
   wick_status status = WICK_OK;
   for (int32_t i = 0; status == WICK_OK && i < links->writes.count; i++) {
     int32_t variable = links->writes.at[i];
+    const wick_tensor *held = &self->variables[variable].tensor;
+    const wick_tensor *given = wick_operand_tensor(output_of(plan, i));
+    if (given && given->data != held->data) WICK_TRY(claim(session, held, error));
     status = wick_held_store(&self->variables[variable], &self->method->variables[variable],
                              output_of(plan, i), &session->cpu, error);
   }
@@ -111,12 +134,15 @@ wick_status wick_session_execute(wick_session *session, wick_session_method *met
   for (int32_t at = 0, passes = 0;;) {
     const wick_links *links = &method->method->blocks[at].links;
     wick_session_block *block = &method->blocks[at];
+    if (session->on_gpu && block->plan.program->reads_elements)
+      WICK_TRY(claim_for_planning(session, method, links, &block->plan, error));
     WICK_TRY(read_variables(method, links, block, error));
     WICK_TRY(wick_session_plan(session, block, error));
-    bind(session, method, links, &block->plan);
+    WICK_TRY(bind(session, method, links, &block->plan, error));
     wick_hoisting *hoisting = block->hoisting;
     block->plan.skipped = hoisting && hoisting->has_results ? hoisting->is_hoisted : NULL;
-    WICK_TRY(wick_plan_run(&block->plan, hook, error));
+    WICK_TRY(session->on_gpu ? session->model->gpu->run(session->on_gpu, &block->plan, hook, error)
+                             : wick_plan_run(&block->plan, hook, error));
     if (hoisting) hoisting->has_results = true;
     if (links->exit == WICK_EXIT_RETURN) return WICK_OK;
     bool jumps =

@@ -167,7 +167,7 @@ static wick_status compile_block(wick_compiler *self, wick_importer *importer, w
   WICK_TRY(wick_import_block(importer, graph, &block->links));
   if (self->cpu.prefers_halves)
     mark_private_state(importer->flow, compiled->variables, &block->links, graph);
-  WICK_TRY(self->optimizes ? wick_backend_compile(&wick_cpu_backend, graph, self->hook)
+  WICK_TRY(self->optimizes ? wick_backend_compile(self->backend, graph, self->hook)
                            : wick_place_layouts(graph));
   for (int32_t i = 0; graph->private_updates && i < reads->count; i++) {
     if (graph->private_updates[i] < 0) continue;

@@ -43,6 +43,7 @@ typedef struct wick_compiled_method {
 // What the methods of one file are compiled with.
 typedef struct wick_compiler {
   wick_import import;
+  const struct wick_backend *backend;
   wick_cpu_context cpu;
   bool optimizes;
   wick_pass_hook *hook;  // or NULL

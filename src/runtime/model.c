@@ -1,6 +1,7 @@
 // Loads a model: opens its files, checks what they need, and compiles each method.
 #include "runtime/model.h"
 
+#include "backends/backend.h"
 #include "base/float_mode.h"
 #include "import/check.h"
 #include "import/delegates.h"
@@ -95,6 +96,10 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   WICK_TRY(wick_op_lists_read(self->options->op_lists, self->model->arena,
                               &self->compiler.import.ops, self->error));
   self->model->ops = self->compiler.import.ops;
+  wick_gpu *gpu = self->model->gpu = self->options->gpu;
+  if (gpu) WICK_TRY(gpu->open_model(gpu, &self->model->on_gpu, self->error));
+  self->compiler.backend = gpu ? gpu->backend : &wick_cpu_backend;
+  self->compiler.cpu.gpu = self->model->on_gpu;
   WICK_TRY(
       wick_threads_open(&self->compiler.cpu.threads, self->options, &self->scratch, self->error));
   wick_threads_begin(&self->compiler.cpu.threads);
@@ -102,6 +107,7 @@ static wick_status fill_model(loader *self, const wick_source *source) {
   wick_float_mode mode = wick_float_mode_swap(WICK_FLOAT_MODE_IEEE);
   wick_status status = open_files(self, source);
   if (status == WICK_OK) status = wick_file_blame(source, compile_methods(self), self->error);
+  if (status == WICK_OK && gpu) status = gpu->finish_model(self->model->on_gpu, self->error);
   wick_holds_close(&self->compiler.weights.holds);
   wick_float_mode_swap(mode);
   wick_threads_end(&self->compiler.cpu.threads);
@@ -147,6 +153,7 @@ wick_status wick_model_load(const wick_source *source, const wick_options *optio
 
 void wick_model_close(wick_model *model) {
   if (!model) return;
+  if (model->on_gpu) model->gpu->close_model(model->on_gpu);
   for (size_t i = 0; i < model->file_count; i++) wick_file_close(&model->files[i]);
   wick_arena_free(model->arena);
 }

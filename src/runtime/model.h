@@ -2,6 +2,7 @@
 #ifndef WICK_RUNTIME_MODEL_H
 #define WICK_RUNTIME_MODEL_H
 
+#include "runtime/gpu.h"
 #include "runtime/method.h"
 
 struct wick_model {
@@ -16,6 +17,8 @@ struct wick_model {
   uint32_t half_products;
   wick_compiled_method *methods;
   size_t method_count;
+  wick_gpu *gpu;  // and its part of the model; or NULL
+  wick_gpu_model *on_gpu;
   int64_t state_bytes;  // of each session
 };
 

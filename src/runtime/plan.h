@@ -69,6 +69,10 @@ typedef struct wick_step_hook {
   wick_status (*run_step)(void *context, const wick_plan *plan, int32_t step,
                           const wick_call *call);
   void *context;
+  // Optional. A step that a GPU has timed comes here in place of `run_step`. Without it, a GPU runs
+  // one step at a time, and `run_step` finds the outputs on the host.
+  void (*report_step)(void *context, const wick_plan *plan, int32_t step, const wick_call *call,
+                      double nanoseconds);
 } wick_step_hook;
 
 // Runs the steps that have work to do. `hook` may be NULL.

@@ -13,6 +13,7 @@ wick_step_info wick_step_describe(const wick_call *call) {
       .fused = step->fused,
       .fused_count = (size_t)step->fused_count,
       .instruction = step->instruction,
+      .is_on_gpu = step->is_on_gpu,
       .input = wick_value_of(step->args.count ? wick_arg(call, 0) : &(wick_operand){0}),
       .output = wick_value_of(call->operands[step->outs.at[0]])};
 }
@@ -33,24 +34,29 @@ static double bytes_moved(const wick_call *call) {
   return (double)bytes;
 }
 
-static wick_status time_step(void *context, const wick_plan *plan, int32_t step,
-                             const wick_call *call) {
+static void report_step(void *context, const wick_plan *plan, int32_t step, const wick_call *call,
+                        double nanoseconds) {
   const wick_profiler *self = context;
-  int64_t start = wick_platform_nanoseconds();
-  WICK_TRY(wick_call_run(call));
-  int64_t end = wick_platform_nanoseconds();
   wick_step_info info = wick_step_describe(call);
   info.index = (size_t)plan->program->earlier_steps + (size_t)step;
   info.multiplies = call->step->op->multiplies ? (double)call->step->op->multiplies(call) : 0;
   info.bytes = bytes_moved(call);
-  info.nanoseconds = (double)(end - start);
+  info.nanoseconds = nanoseconds;
   self->report(self->context, &info);
+}
+
+static wick_status time_step(void *context, const wick_plan *plan, int32_t step,
+                             const wick_call *call) {
+  int64_t start = wick_platform_nanoseconds();
+  WICK_TRY(wick_call_run(call));
+  report_step(context, plan, step, call, (double)(wick_platform_nanoseconds() - start));
   return WICK_OK;
 }
 
 void wick_session_profile(wick_session *session, wick_step_report *report, void *context) {
   if (!session) return;
   wick_profiler *self = &session->profiler;
-  *self = (wick_profiler){{.run_step = time_step, .context = self}, report, context};
+  *self = (wick_profiler){
+      {.run_step = time_step, .context = self, .report_step = report_step}, report, context};
   session->hook = report ? &self->hook : NULL;
 }

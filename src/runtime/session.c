@@ -100,6 +100,7 @@ void wick_session_reset(wick_session *session) {
   if (!session || !session->state) return;
   const wick_model *model = session->model;
   wick_session_state_changes(session, NULL);
+  if (session->on_gpu) model->gpu->drop_state(session->on_gpu);
   wick_memory_zero(session->arena->memory, session->state, (size_t)model->state_bytes);
   for (size_t m = 0; m < model->method_count; m++) {
     for (int32_t i = 0; i < model->methods[m].variable_count; i++) {
@@ -132,6 +133,16 @@ static wick_status take_state(wick_session *session, const parentage *from, wick
   return WICK_OK;
 }
 
+static wick_status open_on_gpu(wick_session *session, const parentage *from, wick_error *error) {
+  const wick_model *model = session->model;
+  if (!model->gpu || session->arena->memory->measuring) return WICK_OK;
+  session->owns_on_gpu = !from->shares_state;
+  if (from->shares_state) session->on_gpu = from->parent->on_gpu;
+  if (from->shares_state) return WICK_OK;
+  return model->gpu->open_session(model->on_gpu, session->state,
+                                  session->state ? model->state_bytes : 0, &session->on_gpu, error);
+}
+
 static wick_status fill_session(wick_session *session, const wick_options *options,
                                 const parentage *from, wick_error *error) {
   const wick_model *model = session->model;
@@ -145,6 +156,7 @@ static wick_status fill_session(wick_session *session, const wick_options *optio
   session->methods = WICK_NEW(session->arena, wick_session_method, model->method_count);
   if (!session->methods) return wick_memory_failure(memory, error);
   WICK_TRY(take_state(session, from, error));
+  WICK_TRY(open_on_gpu(session, from, error));
   for (size_t i = 0; i < model->method_count; i++) {
     if (runs(session, i) && !init_method(session, &model->methods[i], &session->methods[i]))
       return wick_memory_failure(memory, error);
@@ -280,6 +292,7 @@ static void free_holding(const wick_session_method *self) {
 
 void wick_session_close(wick_session *session) {
   if (!session) return;
+  if (session->on_gpu && session->owns_on_gpu) session->model->gpu->close_session(session->on_gpu);
   wick_threads_close(&session->cpu.threads);
   wick_region_free(&session->other_workspace);
   wick_region_free(&session->workspace);

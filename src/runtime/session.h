@@ -50,6 +50,8 @@ struct wick_session {
   wick_session_method *last_run;  // NULL if it failed
   const wick_step_hook *hook;     // of wick_session_run, or NULL
   wick_profiler profiler;
+  wick_gpu_session *on_gpu;  // or NULL; sessions that share their state share it too
+  bool owns_on_gpu;
   const wick_compiled_method *only;  // or NULL, if it runs all methods
   char *state;
   bool shares_state;            // with sessions that may change it between any two runs
@@ -65,6 +67,13 @@ wick_status wick_session_start(const wick_model *model, const wick_options *opti
 // NULL names "forward". A method that Wick cannot run gives its refusal.
 wick_status wick_session_find(wick_session *session, const char *name, wick_session_method **found,
                               wick_error *error);
+
+// Before the host reads or writes memory that may be a part of the state, which a GPU may hold.
+static inline wick_status wick_session_claim(const wick_session *session, const void *data,
+                                             int64_t bytes, wick_error *error) {
+  return session->on_gpu ? session->model->gpu->claim(session->on_gpu, data, bytes, error)
+                         : WICK_OK;
+}
 
 // Hoisted steps that write state must run again, but for those of `writer`, which may be NULL.
 void wick_session_state_changes(wick_session *session, const wick_session_method *writer);

@@ -13,7 +13,8 @@ static wick_status find_state(wick_session *session, const char *method, const c
   for (int32_t i = 0; i < self->method->variable_count; i++) {
     const char *own = self->method->variables[i].name;
     *state = &self->variables[i].tensor;
-    if (own && strcmp(own, name) == 0) return WICK_OK;
+    if (own && strcmp(own, name) == 0)
+      return wick_session_claim(session, (*state)->data, wick_tensor_bytes(*state), error);
   }
   return WICK_FAIL(error, WICK_BAD_ARGUMENT,
                    "%.100s keeps no buffer named \"%.200s\" from run to run; buffers are named if "

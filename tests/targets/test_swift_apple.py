@@ -17,7 +17,7 @@ SRC = cross.ROOT / "src"
 TEXT = sorted(file for name in ("host", "image", "llm") for file in (SRC / name).rglob("*.c"))
 OTHERS = {
     file
-    for name in ("backends/mcu", "devtools", "mcu_loader")
+    for name in ("backends/mcu", "backends/vulkan", "devtools", "mcu_loader")
     for file in (SRC / name).rglob("*.c")
 }
 CORE = sorted({*SRC.rglob("*.c")} - {*TEXT} - OTHERS)

@@ -80,7 +80,8 @@ def test_the_core_is_the_c11_that_msvc_takes():
     """MSVC does not run here. Clang reads the branches that it would, as strict C11."""
     cross.install("clang-19")
     others = [
-        cross.ROOT / "src" / name for name in ("llm", "image", "devtools", "host", "backends/mcu")
+        cross.ROOT / "src" / name
+        for name in ("llm", "image", "devtools", "host", "backends/mcu", "backends/vulkan")
     ]
     core = [x for x in (cross.ROOT / "src").rglob("*.c") if not any(map(x.is_relative_to, others))]
     command = ["clang-19", "-std=c11", "-fgnuc-version=0", "-DWICK_NO_SYSTEM"]

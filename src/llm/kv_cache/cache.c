@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "runtime/session.h"
+
 static bool has_rows(const wick_state_tensor *tensor, size_t count) {
   return tensor->kind == WICK_STATE_ROWS && count <= tensor->row_limit;
 }
@@ -44,9 +46,12 @@ void wick_cache_clear(wick_cache *self) {
 }
 
 // A model would mask the rows that are dropped, but a NaN there could pass through a weight of 0.
-static void clear_rows(const wick_state_tensor *tensor, size_t begin, size_t end) {
+static void clear_rows(const wick_session *session, const wick_state_tensor *tensor, size_t begin,
+                       size_t end) {
   for (size_t i = 0; i < tensor->stretches; i++) {
     size_t offset = i * tensor->stretch_bytes + begin * tensor->row_bytes;
+    int64_t bytes = (int64_t)((end - begin) * tensor->row_bytes);
+    wick_session_claim(session, tensor->data + offset, bytes, NULL);  // or the next run fails
     if (tensor->initial) {
       memcpy(tensor->data + offset, tensor->initial + offset, (end - begin) * tensor->row_bytes);
     } else {
@@ -60,7 +65,8 @@ void wick_cache_keep(wick_cache *self, size_t count) {
   const wick_state_list *state = &self->network->state;
   size_t written = self->count + self->ahead;
   for (size_t i = 0; count < written && i < state->count; i++) {
-    if (state->tensors[i].kind == WICK_STATE_ROWS) clear_rows(&state->tensors[i], count, written);
+    if (state->tensors[i].kind == WICK_STATE_ROWS)
+      clear_rows(self->network->session, &state->tensors[i], count, written);
   }
   self->chunked = chunked_within(self, count);
   self->count = count;

@@ -11,7 +11,7 @@
 #include "kernels/vector/cast.h"
 #include "llm/conversation.h"
 #include "llm/tokenizer/buffer.h"
-#include "runtime/model.h"
+#include "runtime/session.h"
 
 #define MAGIC "\x89WickLM\n"
 #define NO_CONVERSATION "an encoder-decoder model answers each prompt alone, and has no saved state"
@@ -139,9 +139,21 @@ static wick_status check_target(const char *path, wick_error *error) {
   return WICK_OK;
 }
 
+static wick_status claim_state(const wick_llm *self, wick_error *error) {
+  const wick_state_list *state = &self->network.state;
+  for (const wick_state_tensor *x = state->tensors; x < state->tensors + state->count; x++) {
+    int64_t bytes = (int64_t)wick_bytes_in_use(x, self->cache.count);
+    for (size_t i = 0; i < x->stretches; i++)
+      WICK_TRY(
+          wick_session_claim(self->network.session, x->data + i * x->stretch_bytes, bytes, error));
+  }
+  return WICK_OK;
+}
+
 static wick_status write_file(wick_llm *self, writer *out, const char *path, wick_error *error) {
   WICK_CHECK_MEMORY(error, wick_history_write(&self->history, &out->chat));
   WICK_TRY(check_target(path, error));
+  WICK_TRY(claim_state(self, error));
   out->problem = wick_atomic_file_open(&out->file, path);
   if (!out->problem) write_state(self, out);
   if (!out->problem) out->problem = wick_atomic_file_finish(&out->file);

@@ -45,7 +45,7 @@ static wick_block *new_block(size_t size, wick_block *next) {
 }
 
 static void *allocate(wick_json_matcher *self, wick_match *match, size_t bytes) {
-  wick_place *top = &match->top;
+  wick_match_place *top = &match->top;
   bytes = (bytes + 7) / 8 * 8;
   if (top->block->size - top->used < bytes) {
     wick_block *next = top->block->next;
@@ -53,7 +53,7 @@ static void *allocate(wick_json_matcher *self, wick_match *match, size_t bytes) 
     self->has_failed |= !next;
     if (!next) return NULL;
     top->block->next = next;
-    *top = (wick_place){next, 0};
+    *top = (wick_match_place){next, 0};
   }
   top->used += bytes;
   return (char *)top->block->data + top->used - bytes;
@@ -484,7 +484,7 @@ void wick_match_keep(wick_json_matcher *self, wick_match *match) {
   wick_block *other = self->blocks[1];
   self->blocks[1] = self->blocks[0];
   self->blocks[0] = other;
-  match->top = (wick_place){other, 0};
+  match->top = (wick_match_place){other, 0};
   match->level = copy_level(self, match, match->level);
   match->threads =
       duplicate(self, match, match->threads, match->thread_count * sizeof *match->threads);

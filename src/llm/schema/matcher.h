@@ -20,19 +20,19 @@ typedef struct wick_match_thread {
   bool takes_any_key;
 } wick_match_thread;
 
-typedef struct wick_place {
+typedef struct wick_match_place {
   struct wick_block *block;
   size_t used;
-} wick_place;
+} wick_match_place;
 
 // How far a text has come. A copy is a branch, which stays good until an earlier match is advanced.
 typedef struct wick_match {
   const struct wick_level *level;
   const wick_match_thread *threads;  // of the string, word, number or key under way
   size_t thread_count;
-  wick_place top;  // what it points to lies below this
-  size_t length;   // of the string
-  uint64_t hash;   // of the key or the scalar
+  wick_match_place top;  // what it points to lies below this
+  size_t length;         // of the string
+  uint64_t hash;         // of the key or the scalar
   wick_number number;
   wick_spelling spelling;
   uint16_t spaces;  // since the last thing that was none

@@ -53,6 +53,7 @@ typedef struct wick_step {
   const char **fused;      // the names of the other operators whose work it does
   int32_t fused_count;
   bool is_deferred;  // its shape rule first runs in a session
+  bool is_on_gpu;    // only in the copy that a step hook gets
 } wick_step;
 
 // Where steps run. Weights are packed for `isa`, `dot` and `half_products`.
@@ -65,6 +66,7 @@ typedef struct wick_cpu_context {
   bool sizes_may_shrink;  // see `scratch_size`
   // 0, or the number of tokens in a run that must give each the bytes that it would get alone.
   int32_t isolated_tokens;
+  struct wick_gpu_model *gpu;  // for the passes and for `pack`; or NULL
   wick_threads threads;
   uint64_t random_state;
 } wick_cpu_context;

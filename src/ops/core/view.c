@@ -9,15 +9,20 @@ wick_status wick_view_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-wick_status wick_view_run(const wick_call *call) {
+wick_tensor wick_view_target(const wick_call *call) {
   const wick_tensor *input = wick_arg_tensor(call, 0);
   wick_tensor out = *wick_out(call, 0);
+  if (wick_same_shape(&out, input)) return out;
+  out = (wick_tensor){.data = out.data, .dtype = out.dtype};
+  for (int d = 0; d < input->rank; d++) out.sizes[out.rank++] = input->sizes[d];
+  wick_tensor_lay_out(&out, NULL);
+  return out;
+}
+
+wick_status wick_view_run(const wick_call *call) {
+  const wick_tensor *input = wick_arg_tensor(call, 0);
+  wick_tensor out = wick_view_target(call);
   if (!WICK_DEVICE && out.data == input->data) return WICK_OK;  // its writer has put it there
-  if (!wick_same_shape(&out, input)) {
-    out = (wick_tensor){.data = out.data, .dtype = out.dtype};
-    for (int d = 0; d < input->rank; d++) out.sizes[out.rank++] = input->sizes[d];
-    wick_tensor_lay_out(&out, NULL);
-  }
   wick_copy(call->cpu, &out, input);
   return WICK_OK;
 }

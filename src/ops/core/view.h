@@ -7,6 +7,9 @@
 
 wick_status wick_view_shape(const wick_call *call);
 
+// The output, in the shape of the input that is copied to it.
+wick_tensor wick_view_target(const wick_call *call);
+
 // Runs only for a view that needs a copy: a cast, a change of layout, or a reshape.
 wick_status wick_view_run(const wick_call *call);
 

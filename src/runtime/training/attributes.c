@@ -14,6 +14,7 @@ wick_status wick_model_load_with_attributes(const wick_source *source, const wic
   WICK_CHECK(error, model, WICK_BAD_ARGUMENT, "the place for the model is NULL");
   *model = NULL;
   WICK_TRY(wick_options_read(options, &checked, error));
+  WICK_TRY(wick_require_cpu(checked.gpu, error));
   checked.flags |= WICK_KEEP_NAMED;
   return wick_model_start(source, &checked, false, NULL, model, error);
 }
@@ -70,6 +71,7 @@ wick_status wick_session_attributes(wick_session *session, const char *method, c
                                     wick_error *error) {
   wick_session_method *self = NULL;
   WICK_TRY(wick_session_find(session, method, &self, error));
+  WICK_TRY(wick_require_cpu(session->model->gpu, error));
   WICK_CHECK(error, report, WICK_BAD_ARGUMENT, "the report is NULL");
   wick_arena arena = wick_temporary_arena(session->arena->memory);
   wick_status status = report_attributes(session, self, name, report, context, &arena, error);

@@ -116,6 +116,7 @@ wick_status wick_session_parameters(wick_session *session, const char *method,
                                     wick_error *error) {
   wick_session_method *self = NULL;
   WICK_TRY(wick_session_find(session, method, &self, error));
+  WICK_TRY(wick_require_cpu(session->model->gpu, error));
   const wick_model *model = session->model;
   size_t first_gradient = 0;
   method = self->method->info.name;

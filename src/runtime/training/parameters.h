@@ -13,4 +13,10 @@ const wick_tensor *wick_state_of(const wick_session_method *method, const wick_f
 // Otherwise NULL.
 void *wick_state_output(const wick_session_method *method, const wick_flow *flow, size_t output);
 
+// A caller writes parameters and attributes in place, which a GPU would not see.
+static inline wick_status wick_require_cpu(const wick_gpu *gpu, wick_error *error) {
+  WICK_CHECK(error, !gpu, WICK_UNSUPPORTED, "training and live attributes are for the CPU alone");
+  return WICK_OK;
+}
+
 #endif
