@@ -30,7 +30,8 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := true
 
 C_FILES = $(shell find include src cli python ports tests examples -name '*.[ch]' -o -name '*.inc')
-TIDY_FILES = $(filter-out tests/targets/xtensa/%,$(filter %.c,$(C_FILES)))
+C_FILES += $(shell find bench ports tests -name '*.cpp')
+TIDY_FILES = $(filter-out tests/targets/xtensa/%,$(filter %.c ports/executorch/%.cpp,$(C_FILES)))
 
 # The files that differ from where this branch left BASE, committed or not.
 BASE ?= main

@@ -45,7 +45,8 @@ def assert_first_runs(user, program, **variables):
 
 
 def test_only_the_public_files_are_installed(prefix):
-    names = {file.name.split(".so.")[0] for file in prefix.rglob("*") if file.is_file()}
+    files = (file for file in prefix.rglob("*") if "wick-executorch" not in file.parts)
+    names = {file.name.split(".so.")[0] for file in files if file.is_file()}
     libraries = {f"lib{name}{end}" for name in ("wick", "wick_llm") for end in ("", ".a", ".so")}
     parts = ("config", "config-version", "targets", "targets-release")
     packages = {"wick.pc", "wick-llm.pc", *(f"wick-{part}.cmake" for part in parts)}
@@ -58,6 +59,8 @@ def test_only_the_public_files_are_installed(prefix):
         "speech.h",
         "train.h",
         "LICENSE",
+        "libwick_executorch.a",
+        "wick-executorch.pc",
     }
     assert names > libraries | packages
 
@@ -105,6 +108,24 @@ def test_fetch_content(user, source, tmp_path, language):
     options = f"-G Ninja -DCMAKE_BUILD_TYPE=Release -DFETCHCONTENT_SOURCE_DIR_WICK={top}"
     user.types(f"cmake -S {tmp_path} -B build/app {options}\nninja -C build/app first", top)
     assert_first_runs(user, top / "build/app/first")
+
+
+@pytest.mark.parametrize("tool", ["cmake", "sh"])
+def test_an_executorch_app_builds(user, prefix, tmp_path, tool):
+    (app,), (lines,) = (blocks("docs/executorch-cpp.md", kind) for kind in ("cpp", tool))
+    (tmp_path / "app.cpp").write_text(app)
+    if tool == "cmake":
+        start = "cmake_minimum_required(VERSION 3.18)\nproject(app CXX)\n"
+        (tmp_path / "CMakeLists.txt").write_text(f"{start}add_executable(app app.cpp)\n{lines}")
+        lines = f"cmake . -DCMAKE_PREFIX_PATH={prefix} && cmake --build .\n"
+    places = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
+    commands = f"{lines}./app {ROOT}/examples/digits/digits.pte"
+    assert user.types(commands, tmp_path, **places).endswith("10 scores\n")
+
+
+def test_the_library_needs_no_cpp_compiler(user, source, tmp_path):
+    printed = user.types(f"cmake -S {source} -B {tmp_path}", CXX="false")
+    assert "without ExecuTorch's C++ API" in printed
 
 
 # The last is the manual's line, which needs none of the libraries for images and audio.

@@ -58,7 +58,6 @@ void runtime_abort() {
   et_pal_abort();
 }
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): ET_LOG takes printf's arguments.
 void internal::log(LogLevel level, const char *file, const char *function, size_t line,
                    const char *format, ...) {
   char text[sizeof(wick_error::message)] = "";

@@ -106,6 +106,51 @@ TEST(each_session_has_its_own_state_which_a_failure_leaves) {
   runner_close(first);
 }
 
+static runner for_method(runner parent, const char *name, int shares_state) {
+  runner self = {parent.model, NULL};
+  assert_ok(
+      wick_session_open_method(parent.session, name, shares_state, NULL, &self.session, &error));
+  return self;
+}
+
+TEST(a_session_of_one_method_has_its_own_outputs_and_perhaps_state) {
+  runner parent = runner_of(PROGRAMS, &(wick_options){.size = sizeof(wick_options), .threads = 3});
+  runner own = for_method(parent, "cache", 0), shared = for_method(parent, "cache", 1);
+  runner picker = for_method(parent, "pick", 0);
+  assert_int_equal(wick_session_threads(own.session), 3);
+  assert_ok(pick(picker, 3));
+  assert_ok(store(parent, 5, 1, NULL));
+  assert_ok(store(own, 3, 2, NULL));
+  assert_ok(store(shared, 7, 3, NULL));
+  OUTPUT_IS(picker, 0, 2, 6);
+  OUTPUT_IS(own, 0, 100, 100, 103, 100, 100, 100, 100, 100);
+  OUTPUT_IS(shared, 0, 200, 205, 200, 207, 200, 200, 200, 200);
+  assert_fails(pick(own, 3), WICK_BAD_ARGUMENT, "runs only cache");
+  wick_session *none = parent.session;
+  assert_fails(wick_session_open_method(parent.session, "absent", 0, NULL, &none, &error),
+               WICK_BAD_ARGUMENT, "no method");
+  assert_null(none);
+  wick_session_close(picker.session);
+  wick_session_close(shared.session);
+  wick_session_close(own.session);
+  assert_ok(pick(parent, 8));
+  runner_close(parent);
+}
+
+TEST(an_input_is_checked_without_a_run) {
+  runner self = runner_of(PROGRAMS, NULL);
+  const wick_method *method = wick_model_method(self.model, 1);
+  float xs[8] = {0};
+  assert_ok(wick_method_check_input(method, 0, &FLOATS(xs, 4, 2), &error));
+  assert_fails(wick_method_check_input(method, 0, &FLOATS(xs, 2, 4), &error), WICK_BAD_ARGUMENT,
+               "input 0");
+  assert_fails(wick_method_check_input(method, 1, &FLOATS(xs, 4, 2), &error), WICK_BAD_ARGUMENT,
+               "no input 1");
+  assert_fails(wick_method_check_input(NULL, 0, NULL, &error), WICK_BAD_ARGUMENT, "NULL");
+  assert_int_equal(wick_session_threads(self.session), wick_default_threads());
+  runner_close(self);
+}
+
 // False once the refused call lies past the last.
 static bool check_refusal(size_t call) {
   test_heap heap;

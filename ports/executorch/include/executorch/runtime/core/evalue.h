@@ -54,7 +54,7 @@ struct EValue {
   template <typename Pointer,
             typename =
                 std::enable_if_t<std::is_convertible_v<decltype(*std::declval<Pointer>()), EValue>>>
-  EValue(Pointer &&pointer) {  // NOLINT(bugprone-forwarding-reference-overload)
+  EValue(Pointer &&pointer) {
     ET_CHECK_MSG(pointer != nullptr, "an EValue cannot be made of a null pointer");
     *this = EValue(*pointer);
   }
@@ -85,7 +85,6 @@ struct EValue {
     return tryTo##Name().get();                                              \
   }                                                                          \
   Result<Type> read(Type *) const { return tryTo##Name(); }
-  // NOLINTBEGIN(bugprone-macro-parentheses)
   WICK_ACCESSORS(Int, int64_t, isInt(), payload.copyable_union.as_int)
   WICK_ACCESSORS(Double, double, isDouble(), payload.copyable_union.as_double)
   WICK_ACCESSORS(Bool, bool, isBool(), payload.copyable_union.as_bool)
@@ -108,7 +107,6 @@ struct EValue {
                  static_cast<aten::MemoryFormat>(toInt()))
   WICK_ACCESSORS(Layout, aten::Layout, isInt(), static_cast<aten::Layout>(toInt()))
   WICK_ACCESSORS(Device, aten::Device, isInt(), aten::Device(aten::DeviceType::CPU, -1))
-  // NOLINTEND(bugprone-macro-parentheses)
 #undef WICK_ACCESSORS
 
   const Tensor &toTensor() const & {

@@ -37,11 +37,9 @@
 #endif
 
 // The older spellings.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 #define __ET_DEPRECATED ET_DEPRECATED
 #define __ET_FALLTHROUGH ET_FALLTHROUGH
 #define __ET_INLINE ET_INLINE
 #define __ET_NODISCARD ET_NODISCARD
 #define __ET_NORETURN ET_NORETURN
 #define __ET_UNUSED ET_UNUSED
-// NOLINTEND(bugprone-reserved-identifier)

@@ -58,4 +58,4 @@ using OptionalIntArrayRef = OptionalArrayRef<int64_t>;
 
 }  // namespace executorch::aten
 
-namespace exec_aten = executorch::aten;  // NOLINT(misc-unused-alias-decls)
+namespace exec_aten = executorch::aten;
