@@ -30,7 +30,6 @@ def build(
 
 def against_wick(sources: Sequence[Path], app: Path, *flags: str) -> Path:
     """Compiles an app, and links the libraries of the build folder, with its sanitizers."""
-    subprocess.run(["cmake", "--build", BUILD, "--target", "wick_executorch"], check=True)
     found = re.findall(r"^WICK_SANITIZE:\w+=(.+)", (BUILD / "CMakeCache.txt").read_text(), re.M)
     own = [f"-I{ROOT}/include", f"-I{ROOT}/ports/executorch/include"]
     own += ["-Wall", "-Wextra", "-Werror", *(f"-fsanitize={names}" for names in found)]
@@ -40,6 +39,7 @@ def against_wick(sources: Sequence[Path], app: Path, *flags: str) -> Path:
 
 
 def main() -> None:
+    subprocess.run(["cmake", "--build", BUILD, "--target", "wick_executorch"], check=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         app = against_wick([Path(__file__).with_name("cpp_calls.cpp")], folder / "app", "-O2")

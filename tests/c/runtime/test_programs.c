@@ -182,6 +182,8 @@ int main(void) {
       cmocka_unit_test(runs_allocate_nothing_once_memory_has_grown),
       cmocka_unit_test(measured_buffers_are_enough_and_hold_a_cache_once),
       cmocka_unit_test(each_session_has_its_own_state_which_a_failure_leaves),
+      cmocka_unit_test(a_session_of_one_method_has_its_own_outputs_and_perhaps_state),
+      cmocka_unit_test(an_input_is_checked_without_a_run),
       cmocka_unit_test(each_allocation_may_fail_and_leaves_the_session_usable),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -104,14 +104,15 @@ static void loading() {
   std::ifstream file("external.pte", std::ios::binary);
   const std::string bytes(std::istreambuf_iterator<char>(file), {});
   const auto weights = [] {
-    return std::make_unique<FileDataLoader>(std::move(*FileDataLoader::from("weights.ptd")));
+    return std::make_unique<FileDataLoader>(std::move(FileDataLoader::from("weights.ptd").get()));
   };
   Module buffered(std::make_unique<BufferDataLoader>(bytes.data(), bytes.size()), nullptr, nullptr,
                   nullptr, weights());
   show("buffered", buffered.forward(x));
   show("shared program",
        Module(buffered.program(), nullptr, nullptr, nullptr, weights()).forward(x));
-  Module mapped(std::make_unique<MmapDataLoader>(std::move(*MmapDataLoader::from("linear.pte"))));
+  Module mapped(
+      std::make_unique<MmapDataLoader>(std::move(MmapDataLoader::from("linear.pte").get())));
   const Tensor y = mapped.get("forward", counting({4, 3}))->toTensor();
   show("four rows", y);
   show("one row", mapped.forward(counting({1, 3})).error(), y);

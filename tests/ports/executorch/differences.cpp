@@ -44,7 +44,7 @@ int main(int, char **argv) {
   show("two threads", module.get_output("decode"));
 
   std::filesystem::copy("linear.pte", argv[1]);
-  Module removed(std::make_unique<FileDataLoader>(std::move(*FileDataLoader::from(argv[1]))));
+  Module removed(std::make_unique<FileDataLoader>(std::move(FileDataLoader::from(argv[1]).get())));
   std::filesystem::remove(argv[1]);
   show("removed", removed.forward(counting({1, 3})));
   show("dtype", removed.forward(zeros({1, 3}, ScalarType::Long)));
