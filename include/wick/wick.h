@@ -332,6 +332,10 @@ WICK_API wick_status wick_session_hold(wick_session *session, const char *method
 // Outputs are read-only, and live until the session's next run or its close.
 WICK_API const wick_value *wick_session_output(const wick_session *session, size_t index);
 
+// Nonzero if that output is a tensor that may be changed after all, since each run writes it anew.
+// It may still overlap another output.
+WICK_API int wick_session_output_is_writable(const wick_session *session, size_t index);
+
 // One step of a run. It may do the work of several of the file's operators.
 typedef struct wick_step_info {
   size_t index;              // among its method's steps; a step in a loop comes more than once

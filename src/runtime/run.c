@@ -147,3 +147,9 @@ const wick_value *wick_session_output(const wick_session *session, size_t index)
   const wick_session_method *last = session ? session->last_run : NULL;
   return last && index < last->method->info.output_count ? &last->outputs[index] : NULL;
 }
+
+int wick_session_output_is_writable(const wick_session *session, size_t index) {
+  const wick_value *output = wick_session_output(session, index);
+  return output && output->kind == WICK_KIND_TENSOR &&
+         lies_in(&session->last_run->results[index], &session->workspace);
+}

@@ -16,19 +16,36 @@ using wick::et::report;
 // The bytes of its inputs that `execute` copies, so that later runs may leave them out.
 constexpr size_t kCopiedPerCall = 4096;
 
-struct Method::Input {
+namespace {
+
+// Memory that only grows, so that a repeated call allocates none.
+class Copy {
+ public:
+  void *of(const void *data, size_t bytes) {
+    lines_.resize(std::max(lines_.size(), (bytes + sizeof(Line) - 1) / sizeof(Line)));
+    return std::memcpy(lines_.data(), data, bytes);
+  }
+
+ private:
   struct alignas(64) Line {
     char bytes[64];
   };
 
+  std::vector<Line> lines_;
+};
+
+}  // namespace
+
+struct Method::Input {
   wick::et::WickValue view;
-  std::vector<Line> copy;
+  Copy copy;
   size_t bytes = 0;
   enum { kUnset, kKept, kLent, kGivenBack } state = kUnset;
 };
 
 struct Method::Output {
   wick::et::HeldValue value;
+  Copy copy;
   void *buffer = nullptr;  // the app's
   size_t buffer_size = 0;
 };
@@ -101,9 +118,7 @@ Error Method::take_input(const EValue &value, size_t index, size_t *copy_budget)
   }
   if (needs_copy) {
     *copy_budget -= input.bytes;
-    input.copy.resize(
-        std::max(input.copy.size(), (input.bytes + sizeof(Input::Line) - 1) / sizeof(Input::Line)));
-    argument.data = std::memcpy(input.copy.data(), argument.data, input.bytes);
+    argument.data = input.copy.of(argument.data, input.bytes);
   }
   input.state = Input::kKept;
   return Error::Ok;
@@ -154,11 +169,28 @@ Error Method::take_output(size_t index) {
       bytes > 0 && std::memcmp(arguments_[source].data, result.data, bytes) != 0) {
     std::memmove(arguments_[source].data, result.data, bytes);
   }
-  if (!output.buffer) return Error::Ok;
+  if (!output.buffer) {
+    if (bytes > 0) places_.emplace_back(reinterpret_cast<uintptr_t>(result.data), index);
+    return Error::Ok;
+  }
   ET_CHECK_OK_OR_RETURN_ERROR(check_room(tensor, index, output.buffer_size));
   if (bytes > 0) std::memmove(output.buffer, result.data, bytes);
   tensor.set_data(output.buffer);
   return Error::Ok;
+}
+
+// Apps change outputs in place, but Wick may give a constant, or the same elements twice.
+void Method::separate_outputs() {
+  std::sort(places_.begin(), places_.end());
+  uintptr_t taken = 0;
+  for (const auto &[address, index] : places_) {
+    const aten::Tensor &tensor = outputs_[index].value.get().toTensor();
+    if (address >= taken && wick_session_output_is_writable(session_, index)) {
+      taken = address + tensor.nbytes();
+    } else {
+      tensor.set_data(outputs_[index].copy.of(tensor.const_data_ptr(), tensor.nbytes()));
+    }
+  }
 }
 
 Error Method::run() {
@@ -177,7 +209,9 @@ Error Method::run() {
   if (wick_session_run(session_, name, arguments_.data(), arguments_.size(), nullptr, 0, &error) !=
       WICK_OK)
     code = report(error);
+  places_.clear();
   for (size_t i = 0; i < outputs_.size() && code == Error::Ok; i++) code = take_output(i);
+  if (code == Error::Ok) separate_outputs();
   for (size_t i = 0; i < outputs_.size() && code != Error::Ok; i++) {
     const EValue &stale = outputs_[i].value.get();  // whose memory may be gone
     if (stale.isTensor()) stale.toTensor().set_data(outputs_[i].buffer);

@@ -109,8 +109,6 @@ static void loading() {
   Module buffered(std::make_unique<BufferDataLoader>(bytes.data(), bytes.size()), nullptr, nullptr,
                   nullptr, weights());
   show("buffered", buffered.forward(x));
-  show("shared program",
-       Module(buffered.program(), nullptr, nullptr, nullptr, weights()).forward(x));
   Module mapped(
       std::make_unique<MmapDataLoader>(std::move(MmapDataLoader::from("linear.pte").get())));
   const Tensor y = mapped.get("forward", counting({4, 3}))->toTensor();

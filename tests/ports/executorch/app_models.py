@@ -1,6 +1,7 @@
 """The models of app.cpp and differences.cpp. Their arithmetic is exact, in any order."""
 
 import functools
+import struct
 from pathlib import Path
 from unittest import mock
 
@@ -88,7 +89,7 @@ def unplanned():
 
 class Planes(nn.Module):
     def forward(self, x):
-        return x + 1, x.sum(1)
+        return x + x, x.contiguous().flatten()
 
 
 def channels_last():
@@ -103,6 +104,8 @@ def write(folder):
     external = linear(xnnpack=False, external_constants=lambda _: "weights")
     (folder / "external.pte").write_bytes(external.buffer)
     external.write_tensor_data_to_file(str(folder))
+    old, new = (struct.pack("2f", first, 20) for first in (10, 30))  # the bias
+    (folder / "other.ptd").write_bytes((folder / "weights.ptd").read_bytes().replace(old, new))
     (folder / "damaged.pte").write_bytes(b"no model" * 8)
     lacking = external.buffer.replace(b"aten::addmm", b"demo::addmm")
     (folder / "lacking.pte").write_bytes(lacking)

@@ -47,5 +47,11 @@ int main(int, char **argv) {
   Module removed(std::make_unique<FileDataLoader>(std::move(FileDataLoader::from(argv[1]).get())));
   std::filesystem::remove(argv[1]);
   show("removed", removed.forward(counting({1, 3})));
+  Module external("external.pte", "weights.ptd");
+  ET_CHECK(external.load() == Error::Ok);
+  auto weights =
+      std::make_unique<FileDataLoader>(std::move(FileDataLoader::from("other.ptd").get()));
+  show("other weights", Module(external.program(), nullptr, nullptr, nullptr, std::move(weights))
+                            .forward(counting({1, 3})));
   show("dtype", removed.forward(zeros({1, 3}, ScalarType::Long)));
 }

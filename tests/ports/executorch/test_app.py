@@ -52,7 +52,7 @@ def test_it_prints_the_same_with_executorch(ours, tmp_path):
 
 
 def test_its_answers_are_eagers(ours):
-    for label in ("linear", "external", "buffered", "shared program"):
+    for label in ("linear", "external", "buffered"):
         assert f"{label}: {shown(app_models.layer()(counting(2, 3)))}" in ours
     methods = app_models.Methods()
     encoded = methods.encode(counting(app_models.LONG))
@@ -75,6 +75,7 @@ def test_what_the_manual_says_beyond_that(tmp_path):
         "one pool: 3 1",
         f"two threads: {decoded}",
         f"removed: {shown(app_models.layer()(counting(1, 3)))}",
+        f"other weights: {shown(app_models.layer()(counting(1, 3)) + torch.tensor([20, 0]))}",
         "dtype: Error::InvalidArgument",
     ]
     gone, index, dtype = (line for line in lines if line.startswith("log:"))

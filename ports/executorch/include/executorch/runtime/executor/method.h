@@ -50,6 +50,7 @@ class Method final {
   Error take_input(const EValue &value, size_t index, size_t *copy_budget);
   Error run();
   Error take_output(size_t index);
+  void separate_outputs();
 
   const wick::et::Signature &signature_;
   wick::et::SharedSession &shared_;
@@ -57,6 +58,7 @@ class Method final {
   std::vector<Input> inputs_;
   std::vector<wick_value> arguments_;
   std::vector<Output> outputs_;
+  std::vector<std::pair<uintptr_t, size_t>> places_;  // of outputs in Wick's memory, with indices
 };
 
 }  // namespace executorch::runtime

@@ -32,6 +32,7 @@ using torch::executor::complex;
 using torch::executor::compute_numel;
 using torch::executor::Device;
 using torch::executor::DeviceType;
+using torch::executor::elementSize;
 using torch::executor::Half;
 using torch::executor::IntArrayRef;
 using torch::executor::Layout;
