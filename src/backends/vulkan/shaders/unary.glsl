@@ -1,0 +1,58 @@
+// The functions of wick_unary, as kernels/vector/unary.inc has them for the CPU.
+#ifndef UNARY_GLSL
+#define UNARY_GLSL
+#include "math.glsl"
+
+const uint UNARY_NONE = 0, UNARY_GELU = 1, UNARY_GELU_TANH = 2, UNARY_HARDSIGMOID = 3,
+           UNARY_HARDSWISH = 4, UNARY_LEAKY_RELU = 5, UNARY_SIGMOID = 6, UNARY_SILU = 7,
+           UNARY_TANH = 8, UNARY_EXP = 9, UNARY_ABS = 10, UNARY_ERF = 11, UNARY_NEG = 12,
+           UNARY_RECIPROCAL = 13, UNARY_RSQRT = 14, UNARY_SQRT = 15, UNARY_SQUARE = 16,
+           UNARY_COS = 17, UNARY_ELU = 18, UNARY_LOG = 19, UNARY_SIN = 20;
+
+// Negative infinity gives NaN, as in PyTorch.
+float gelu(float x) {
+  float size = min(abs(x), 11);
+  return is_nan(x) ? x : max(x, 0) - max(size, -x) * normal_tail(size);
+}
+
+float hard_sigmoid(float x) { return clamp_or_nan(x + 3, 0, 6) * (1.0 / 6); }
+
+// `function` is a constant, and `slope` is a leaky ReLU's.
+float unary(uint function, float x, float slope) {
+  switch (function) {
+    case UNARY_GELU: return gelu(x);
+    case UNARY_GELU_TANH: return x * sigmoid(2 * 0.797884561 * x * (1 + 0.044715 * x * x));
+    case UNARY_HARDSIGMOID: return hard_sigmoid(x);
+    case UNARY_HARDSWISH: return x * hard_sigmoid(x);
+    case UNARY_LEAKY_RELU: return x > 0 ? x : x * slope;
+    case UNARY_SIGMOID: return sigmoid(x);
+    case UNARY_SILU: return x * sigmoid(x);
+    case UNARY_TANH: return hyperbolic_tangent(x);
+    case UNARY_EXP: return exponential(x);
+    case UNARY_ABS: return copy_sign(x, 1);
+    case UNARY_ERF: return error_function(x);
+    case UNARY_NEG: return uintBitsToFloat(floatBitsToUint(x) ^ 0x80000000u);
+    case UNARY_RECIPROCAL: return divide(1, x);
+    case UNARY_RSQRT: return divide(1, square_root(x));
+    case UNARY_SQRT: return square_root(x);
+    case UNARY_SQUARE: return x * x;
+    case UNARY_COS: return cosine(x);
+    case UNARY_ELU: return x < 0 ? exponential_minus_one(x) : x;
+    case UNARY_LOG: return logarithm(x);
+    case UNARY_SIN: return sine(x);
+  }
+  return x;
+}
+
+// The lanes of a vector go through a loop, so that a shader holds one copy of the functions.
+vec4 unary(uint function, vec4 x, vec4 slopes) {
+  [[unroll]] for (int i = 0; i < 4; i++) x[i] = unary(function, x[i], slopes[i]);
+  return x;
+}
+
+vec4 clamp_or_nan(vec4 x, float low, float high) {
+  [[unroll]] for (int i = 0; i < 4; i++) x[i] = clamp_or_nan(x[i], low, high);
+  return x;
+}
+
+#endif
