@@ -60,11 +60,6 @@ void cast(const From *from, size_t count, void *to, ScalarType type) {
   using Wide =
       std::conditional_t<is_floating<From>, double,
                          std::conditional_t<std::is_same_v<From, uint64_t>, uint64_t, int64_t>>;
-  with_number_type(type, [](auto *kind) {
-    using To = std::remove_pointer_t<decltype(kind)>;
-    const bool keeps_kind = !std::is_same_v<To, bool> && (is_floating<To> || !is_floating<From>);
-    ET_CHECK_MSG(keeps_kind, "floats cannot be converted to integers, nor numbers to bools");
-  });
   Wide wide[256];
   for (size_t done = 0; done < count; done += std::size(wide)) {
     const size_t part = std::min(std::size(wide), count - done);
@@ -122,6 +117,8 @@ TensorPtr internal::convert(Sizes sizes, const void *data, size_t count, ScalarT
   if (from == type) {
     if (count > 0) std::memcpy(tensor->mutable_data_ptr(), data, tensor->nbytes());
   } else {
+    ET_CHECK_MSG(runtime::canCast(from, type), "%s cannot be converted to %s",
+                 runtime::toString(from), runtime::toString(type));
     with_number_type(from, [&](auto *kind) {
       cast(static_cast<const std::remove_pointer_t<decltype(kind)> *>(data), count,
            tensor->mutable_data_ptr(), type);
