@@ -64,6 +64,7 @@ std::string stats_to_json_string(const Stats &stats) {
 
 void print_report(const Stats &stats) {
   std::printf("PyTorchObserver %s\n", stats_to_json_string(stats).c_str());
+  std::fflush(stdout);
   ET_LOG(Info, "%" PRId64 " prompt tokens at %.1f a second, and %" PRId64 " more at %.1f",
          stats.num_prompt_tokens, prefill_rate(stats), stats.num_generated_tokens,
          decode_rate(stats));
