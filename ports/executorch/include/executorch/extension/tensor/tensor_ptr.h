@@ -22,9 +22,9 @@ using Dynamism = aten::TensorShapeDynamism;
 using Deleter = std::function<void(void *)>;
 
 template <typename T, typename = void>
-constexpr aten::ScalarType type_or_float = aten::ScalarType::Float;
+inline constexpr aten::ScalarType type_or_float = aten::ScalarType::Float;
 template <typename T>
-constexpr aten::ScalarType
+inline constexpr aten::ScalarType
     type_or_float<T, std::void_t<decltype(runtime::CppTypeToScalarType<T>::value)>> =
         runtime::CppTypeToScalarType<T>::value;
 
