@@ -26,8 +26,8 @@ TEXT_HEADERS = ["jansson.h", "jansson_config.h", "pcre2.h", "utf8proc.h"]
 # Clang's name, the number of the platform in a Mach-O file, and zig's name if it can link for it.
 TARGETS = {
     "arm64-apple-ios15": (2, None),
-    "arm64-apple-macos12": (1, "aarch64-macos.12"),
-    "x86_64-apple-macos12": (1, "x86_64-macos.12"),
+    "arm64-apple-macos12": (1, "aarch64-macos.12.0"),
+    "x86_64-apple-macos12": (1, "x86_64-macos.12.0"),
 }
 
 

@@ -15,8 +15,8 @@ WICK_INLINE void PER_ISA(filter_line)(int size, const vf g[3], vf u[6]) {
     PER_ISA(filter_pair)(g, 1, 2, &u[1], &u[2]);
     return;
   }
-  PER_ISA(filter_pair)(g, A, 2 * A * A * (A * A - B * B), &u[1], &u[2]);
-  PER_ISA(filter_pair)(g, B, 2 * B * B * (B * B - A * A), &u[3], &u[4]);
+  PER_ISA(filter_pair)(g, XA, 2 * XA * XA * (XA * XA - XB * XB), &u[1], &u[2]);
+  PER_ISA(filter_pair)(g, XB, 2 * XB * XB * (XB * XB - XA * XA), &u[3], &u[4]);
 }
 
 WICK_INLINE void PER_ISA(input_line)(int size, const vf d[6], vf v[6]) {
@@ -27,14 +27,14 @@ WICK_INLINE void PER_ISA(input_line)(int size, const vf d[6], vf v[6]) {
     v[3] = vf_sub(d[3], d[1]);
     return;
   }
-  vf product = vf_set(A * A * B * B), sum = vf_set(-(A * A + B * B));
-  vf even_a = vf_fma(d[2], vf_set(-B * B), d[4]), odd_a = vf_fma(d[1], vf_set(-B * B), d[3]);
-  vf even_b = vf_fma(d[2], vf_set(-A * A), d[4]), odd_b = vf_fma(d[1], vf_set(-A * A), d[3]);
+  vf product = vf_set(XA * XA * XB * XB), sum = vf_set(-(XA * XA + XB * XB));
+  vf even_a = vf_fma(d[2], vf_set(-XB * XB), d[4]), odd_a = vf_fma(d[1], vf_set(-XB * XB), d[3]);
+  vf even_b = vf_fma(d[2], vf_set(-XA * XA), d[4]), odd_b = vf_fma(d[1], vf_set(-XA * XA), d[3]);
   v[0] = vf_fma(d[0], product, vf_fma(d[2], sum, d[4]));
-  v[1] = vf_fma(odd_a, vf_set(A), even_a);
-  v[2] = vf_fma(odd_a, vf_set(-A), even_a);
-  v[3] = vf_fma(odd_b, vf_set(B), even_b);
-  v[4] = vf_fma(odd_b, vf_set(-B), even_b);
+  v[1] = vf_fma(odd_a, vf_set(XA), even_a);
+  v[2] = vf_fma(odd_a, vf_set(-XA), even_a);
+  v[3] = vf_fma(odd_b, vf_set(XB), even_b);
+  v[4] = vf_fma(odd_b, vf_set(-XB), even_b);
   v[5] = vf_fma(d[1], product, vf_fma(d[3], sum, d[5]));
 }
 
@@ -46,10 +46,10 @@ WICK_INLINE void PER_ISA(output_line)(int size, const vf m[6], vf y[4]) {
     return;
   }
   vf even_b = vf_add(m[3], m[4]), odd_b = vf_sub(m[3], m[4]);
-  y[0] = vf_add(vf_fma(m[0], vf_set(1 / (A * A * B * B)), even_a), even_b);
-  y[1] = vf_fma(odd_a, vf_set(A), vf_mul(odd_b, vf_set(B)));
-  y[2] = vf_fma(even_a, vf_set(A * A), vf_mul(even_b, vf_set(B * B)));
-  y[3] = vf_fma(odd_a, vf_set(A * A * A), vf_fma(odd_b, vf_set(B * B * B), m[5]));
+  y[0] = vf_add(vf_fma(m[0], vf_set(1 / (XA * XA * XB * XB)), even_a), even_b);
+  y[1] = vf_fma(odd_a, vf_set(XA), vf_mul(odd_b, vf_set(XB)));
+  y[2] = vf_fma(even_a, vf_set(XA * XA), vf_mul(even_b, vf_set(XB * XB)));
+  y[3] = vf_fma(odd_a, vf_set(XA * XA * XA), vf_fma(odd_b, vf_set(XB * XB * XB), m[5]));
 }
 
 WICK_INLINE void PER_ISA(filter_tile)(int size, float *filter, int64_t stride) {
@@ -83,7 +83,7 @@ WICK_INLINE void PER_ISA(filter_row_of)(wick_dtype dtype, int64_t size, int64_t 
   bool is_outer = row == 0 || row == size + 1;
   int64_t pair = size == 2 ? 0 : (row + 1) / 2;
   const float pairs[3][2] = {
-      {1, 2}, {A, 2 * A * A * (A * A - B * B)}, {B, 2 * B * B * (B * B - A * A)}};
+      {1, 2}, {XA, 2 * XA * XA * (XA * XA - XB * XB)}, {XB, 2 * XB * XB * (XB * XB - XA * XA)}};
   float p = is_outer ? 0 : pairs[pair][0] * (row % 2 ? 1.0f : -1.0f);
   vf point = vf_set(p), factor = vf_set(is_outer ? 1 : 1 / pairs[pair][1]);
   const uint16_t *first = (const uint16_t *)taps.data + (row == size + 1 ? 6 * taps.count : 0);

@@ -4,7 +4,7 @@ static void PER_ISA(winograd_1d_filters)(int64_t points, int64_t count, const fl
                                          float *const *to) {
   // Each pair's point, and the product of its distances to the others.
   static const float pairs[2][3][2] = {
-      {{A, 2 * A * A * (A * A - B * B)}, {B, 2 * B * B * (B * B - A * A)}},
+      {{XA, 2 * XA * XA * (XA * XA - XB * XB)}, {XB, 2 * XB * XB * (XB * XB - XA * XA)}},
       {{0.5f, 1.40625f}, {1, -4.5f}, {2, 90}}};
   for (int64_t i = 0; i < points; i++) {
     if (!to[i]) continue;
