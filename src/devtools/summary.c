@@ -49,7 +49,7 @@ static bool count_operators(const wick_import *import, const wick_pte_method *me
   for (size_t i = 0; i < method->operator_count; i++) {
     const char *name = method->operators[i];
     uses[i] = (wick_operator_use){method->operators[i], 0, false,
-                                  wick_op_find(import->ops, name, &name) != NULL};
+                                  wick_import_op(import->ops, name, &name) != NULL};
   }
   for (size_t i = 0; i < method->instruction_count; i++) {
     size_t target = method->instructions[i].target;

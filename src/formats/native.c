@@ -37,61 +37,11 @@ enum {
 };
 enum { NATIVE_UINT16 = 16, NATIVE_UINT64 = 18 };
 
-enum { NAMES_SEARCHED = 256 };  // later operators may be listed twice, but cost no quadratic time
-
-typedef struct inliner {
-  wick_reader base;
-  wick_pte_method *method;  // whose values, operators and instructions grow
-  wick_table by_name;       // the present blob's values
-  const char *obstacle;
-  uint64_t *items_left;
-} inliner;
-
-#define APPEND(self, items, count, item)                                          \
-  do {                                                                            \
-    (items) = wick_arena_grow((self)->base.arena, items, count, sizeof *(items)); \
-    if (!(items) || (count) >= INT32_MAX)                                         \
-      return wick_memory_failure((self)->base.arena->memory, (self)->base.error); \
-    (items)[(count)++] = (item);                                                  \
-  } while (0)
-
-static wick_status add_value(inliner *self, wick_pte_value value, int32_t *index) {
-  *index = (int32_t)self->method->value_count;
-  APPEND(self, self->method->values, self->method->value_count, value);
-  return WICK_OK;
-}
-
-static wick_status add_instruction(inliner *self, wick_pte_instruction instruction) {
-  APPEND(self, self->method->instructions, self->method->instruction_count, instruction);
-  return WICK_OK;
-}
-
-static wick_status list_operator(inliner *self, const char *name) {
-  const char **grown = (const char **)wick_arena_grow(
-      self->base.arena, (void *)self->method->operators, self->method->operator_count, sizeof name);
-  if (!grown) return wick_memory_failure(self->base.arena->memory, self->base.error);
-  self->method->operators = grown;
-  grown[self->method->operator_count++] = name;
-  return WICK_OK;
-}
-
-static wick_status find_operator(inliner *self, const char *name, size_t *index) {
-  const wick_pte_method *method = self->method;
-  for (*index = 0; *index < method->operator_count && *index < NAMES_SEARCHED; ++*index) {
-    if (strcmp(method->operators[*index], name) == 0) return WICK_OK;
-  }
-  size_t size = strlen(name) + 1;
-  char *copy = NULL;
-  WICK_READER_NEW(&self->base, copy, char, size);
-  *index = method->operator_count;
-  return list_operator(self, memcpy(copy, name, size));
-}
-
-static void name_value(inliner *self, const char *name, int32_t index) {
+static void name_value(wick_inliner *self, const char *name, int32_t index) {
   wick_table_set(&self->by_name, wick_hash_text(name), index);
 }
 
-static wick_status find_value(inliner *self, const char *name, int32_t *index) {
+static wick_status find_value(wick_inliner *self, const char *name, int32_t *index) {
   *index = wick_table_get(&self->by_name, wick_hash_text(name));
   WICK_EXPECT(&self->base, *index >= 0, "a blob refers to the unknown value \"%.100s\"", name);
   return WICK_OK;
@@ -103,42 +53,36 @@ static wick_dtype native_dtype(uint64_t code) {
 }
 
 // Weights are stored row-major, and any other tensor's dim order is only a hint.
-static wick_status add_tensor(inliner *self, const char *name, wick_flat_table meta,
+static wick_status add_tensor(wick_inliner *self, const char *name, wick_flat_table meta,
                               const char *key) {
-  wick_pte_tensor *out = NULL;
   wick_flat_vector sizes = wick_flat_tables(meta, META_SIZES);
   wick_dtype dtype = native_dtype(wick_flat_uint(meta, META_DTYPE, 1));
   WICK_EXPECT(&self->base, sizes.count <= WICK_MAX_RANK && wick_dtype_name(dtype),
               "a tensor in a blob has rank %zu and ScalarType %d", sizes.count, (int)dtype);
-  WICK_READER_NEW(&self->base, out, wick_pte_tensor, 1);
-  *out =
-      (wick_pte_tensor){.tensor = {.dtype = dtype, .rank = (int)sizes.count}, .external_name = key};
+  wick_pte_tensor out = {.tensor = {.dtype = dtype, .rank = (int)sizes.count},
+                         .external_name = key};
   for (size_t d = 0; d < sizes.count; d++) {
     wick_flat_table size = wick_flat_table_at(sizes, d);
     if (!wick_flat_has(size, DIM_MAX)) self->obstacle = "a size with no upper bound";
-    out->tensor.sizes[d] = (int64_t)wick_flat_uint(size, DIM_MAX, 8);
-    out->is_dynamic |= wick_flat_uint(size, DIM_MIN, 8) != (uint64_t)out->tensor.sizes[d];
-    out->order[d] = (int)d;
+    out.tensor.sizes[d] = (int64_t)wick_flat_uint(size, DIM_MAX, 8);
+    out.is_dynamic |= wick_flat_uint(size, DIM_MIN, 8) != (uint64_t)out.tensor.sizes[d];
   }
   if (wick_flat_has(meta, META_QUANT)) self->obstacle = "quantized tensors";
-  WICK_EXPECT(&self->base, wick_tensor_fits(&out->tensor), "a tensor has the impossible shape %s",
-              wick_shape(&out->tensor).text);
-  wick_tensor_lay_out(&out->tensor, NULL);
   int32_t index = 0;
-  WICK_TRY(add_value(self, (wick_pte_value){WICK_PTE_TENSOR, .tensor = out}, &index));
+  WICK_TRY(wick_inline_tensor(self, out, &index));
   name_value(self, name, index);
   return WICK_OK;
 }
 
-static wick_status add_scalar(inliner *self, wick_pte_kind kind, uint64_t bits,
+static wick_status add_scalar(wick_inliner *self, wick_pte_kind kind, uint64_t bits,
                               const char *reference, int32_t *index) {
   if (*reference) return find_value(self, reference, index);
-  return add_value(self, (wick_pte_value){kind, .integer = (int64_t)bits}, index);
+  return wick_inline_value(self, (wick_pte_value){kind, .integer = (int64_t)bits}, index);
 }
 
 // Each item is the value that `names` names, if it does, or else one of `integers`. In a list of
 // optional tensors those tell instead which items are not None.
-static wick_status add_list(inliner *self, wick_pte_kind kind, wick_flat_vector integers,
+static wick_status add_list(wick_inliner *self, wick_pte_kind kind, wick_flat_vector integers,
                             wick_flat_vector names, int32_t *index) {
   bool has_integers = kind == WICK_PTE_INT_LIST;
   wick_pte_indices items = {.count = has_integers ? integers.count : names.count};
@@ -150,14 +94,14 @@ static wick_status add_list(inliner *self, wick_pte_kind kind, wick_flat_vector 
                         has_integers ? wick_flat_uint_at(integers, i) : 0,
                         has_name ? wick_flat_string_at(names, i) : "", &items.at[i]));
   }
-  return add_value(self, (wick_pte_value){kind, .items = items}, index);
+  return wick_inline_value(self, (wick_pte_value){kind, .items = items}, index);
 }
 
-static wick_status add_tensors(inliner *self, wick_flat_vector names, int32_t *index) {
+static wick_status add_tensors(wick_inliner *self, wick_flat_vector names, int32_t *index) {
   return add_list(self, WICK_PTE_TENSOR_LIST, names, names, index);
 }
 
-static wick_status add_argument(inliner *self, wick_flat_table named, int32_t *index) {
+static wick_status add_argument(wick_inliner *self, wick_flat_table named, int32_t *index) {
   wick_flat_table argument = wick_flat_child(named, NAMED_ARGUMENT);
   wick_flat_table table = wick_flat_child(argument, ARGUMENT_TABLE);
   uint64_t tag = wick_flat_uint(argument, ARGUMENT_TAG, 1);
@@ -195,11 +139,11 @@ static wick_status add_argument(inliner *self, wick_flat_table named, int32_t *i
     case ARG_NONE: break;
     default: self->obstacle = tag == ARG_GRAPH ? "control flow" : "an argument of a later release";
   }
-  return add_value(self, value, index);
+  return wick_inline_value(self, value, index);
 }
 
 // Only a node's first result can be a scalar, so the table of names has room for it.
-static wick_status add_result(inliner *self, wick_flat_table result, bool is_first,
+static wick_status add_result(wick_inliner *self, wick_flat_table result, bool is_first,
                               int32_t *index) {
   const char *name = wick_flat_string(result, NAME_FIELD);
   uint64_t kind = wick_flat_uint(result, RESULT_KIND, 1);
@@ -230,45 +174,41 @@ static wick_native_form form_of(wick_flat_vector inputs, wick_flat_vector result
   return *wick_flat_string(result, RESULT_ALIAS) ? WICK_NATIVE_VIEWS : WICK_NATIVE_COMPUTES;
 }
 
-static wick_status add_call(inliner *self, wick_flat_table node) {
+static wick_status add_call(wick_inliner *self, wick_flat_table node) {
   wick_flat_vector inputs = wick_flat_tables(node, FX_INPUTS);
   wick_flat_vector results = wick_flat_tables(node, FX_OUTPUTS);
-  wick_pte_instruction call = {.opcode = WICK_PTE_KERNEL};
-  WICK_READER_NEW(&self->base, call.args.at, int32_t, inputs.count + results.count);
+  wick_pte_indices args = {0};
+  WICK_READER_NEW(&self->base, args.at, int32_t, inputs.count + results.count);
   for (size_t i = 0; i < inputs.count; i++) {
     // An `out` overload has no dtype, layout, device and pin_memory, which come in that order.
     if (is_named(inputs, i + 3, "pin_memory")) {
       i += 3;
       continue;
     }
-    WICK_TRY(add_argument(self, wick_flat_table_at(inputs, i), &call.args.at[call.args.count++]));
+    WICK_TRY(add_argument(self, wick_flat_table_at(inputs, i), &args.at[args.count++]));
   }
   if (self->obstacle) return WICK_OK;
   for (size_t i = 0; i < results.count; i++) {
-    WICK_TRY(
-        add_result(self, wick_flat_table_at(results, i), i == 0, &call.args.at[call.args.count++]));
+    WICK_TRY(add_result(self, wick_flat_table_at(results, i), i == 0, &args.at[args.count++]));
   }
   wick_native_name name =
       wick_native_operator(wick_flat_string(node, FX_TARGET), form_of(inputs, results));
-  WICK_TRY(find_operator(self, name.text, &call.target));
-  return add_instruction(self, call);
+  return wick_inline_call(self, name.text, args.at, args.count);
 }
 
-static wick_status add_returns(inliner *self, wick_flat_table node, wick_pte_indices outputs) {
+static wick_status add_returns(wick_inliner *self, wick_flat_table node, wick_pte_indices outputs) {
   wick_flat_vector results = wick_flat_tables(node, FX_INPUTS);
   WICK_EXPECT(&self->base, results.count == outputs.count,
               "a blob gives %zu outputs, but its call has %zu", results.count, outputs.count);
   for (size_t i = 0; i < results.count; i++) {
-    wick_pte_instruction move = {.opcode = WICK_PTE_MOVE, .args.count = 2};
-    WICK_READER_NEW(&self->base, move.args.at, int32_t, 2);
-    move.args.at[1] = outputs.at[i];
-    WICK_TRY(add_argument(self, wick_flat_table_at(results, i), &move.args.at[0]));
-    WICK_TRY(add_instruction(self, move));
+    int32_t result = 0;
+    WICK_TRY(add_argument(self, wick_flat_table_at(results, i), &result));
+    WICK_TRY(wick_inline_move(self, result, outputs.at[i]));
   }
   return WICK_OK;
 }
 
-static wick_status add_named_tensors(inliner *self, wick_flat_vector tensors,
+static wick_status add_named_tensors(wick_inliner *self, wick_flat_vector tensors,
                                      wick_flat_vector constants) {
   for (size_t i = 0; i < tensors.count; i++) {
     wick_flat_table table = wick_flat_table_at(tensors, i);
@@ -294,8 +234,7 @@ static bool has_state(wick_flat_table method) {
   return found;
 }
 
-// `args` holds the blob's inputs, and then its outputs.
-static wick_status add_body(inliner *self, wick_flat_table method, wick_pte_indices args) {
+static wick_status add_body(wick_inliner *self, wick_flat_table method, wick_pte_indices args) {
   wick_reader *base = &self->base;
   wick_flat_table body = wick_flat_child(method, METHOD_GRAPH);
   wick_flat_vector nodes = wick_flat_tables(body, BODY_NODES);
@@ -320,7 +259,8 @@ static wick_status add_body(inliner *self, wick_flat_table method, wick_pte_indi
   return WICK_OK;
 }
 
-static wick_status inline_blob(inliner *self, wick_pte_delegate *delegate, wick_pte_indices args) {
+wick_status wick_native_inline(wick_inliner *self, const wick_pte_delegate *delegate,
+                               wick_pte_indices args) {
   wick_bytes blob = delegate->blob;
   wick_flat_table root = wick_flat_open(&self->base.flat, blob);
   WICK_EXPECT(&self->base, wick_bytes_have(blob, 4, "NPTG"), "a blob lacks its identifier");
@@ -328,45 +268,5 @@ static wick_status inline_blob(inliner *self, wick_pte_delegate *delegate, wick_
   self->obstacle = has_state(method) ? "a mutable buffer or input" : NULL;
   if (strncmp(wick_flat_string(root, NATIVE_VERSION), "1.", 2) != 0)
     self->obstacle = "the format of a later release";
-  if (!self->obstacle) WICK_TRY(add_body(self, method, args));
-  if (self->obstacle) delegate->obstacle = self->obstacle;
-  WICK_TRY(wick_reader_status(&self->base));
-  return wick_reader_spend(&self->base, self->items_left, wick_flat_items_opened(&self->base.flat));
-}
-
-// `places` gets the new index of each of the file's instructions, and of their end.
-static wick_status rewrite(inliner *self, const wick_pte_method *original, size_t *places) {
-  int32_t index = 0;
-  for (size_t i = 0; i < original->value_count; i++)
-    WICK_TRY(add_value(self, original->values[i], &index));
-  for (size_t i = 0; i < original->operator_count; i++)
-    WICK_TRY(list_operator(self, original->operators[i]));
-  for (size_t i = 0; i < original->instruction_count; i++) {
-    wick_pte_instruction instruction = original->instructions[i];
-    wick_pte_delegate *delegate =
-        instruction.opcode == WICK_PTE_DELEGATE ? &original->delegates[instruction.target] : NULL;
-    WICK_TRY(delegate && delegate->is_inlined ? inline_blob(self, delegate, instruction.args)
-                                              : add_instruction(self, instruction));
-    places[i + 1] = self->method->instruction_count;
-  }
-  return WICK_OK;
-}
-
-wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
-                               wick_error *error) {
-  bool has_blobs = false;
-  for (size_t i = 0; i < method->delegate_count; i++) has_blobs |= method->delegates[i].is_inlined;
-  if (!has_blobs) return WICK_OK;
-  inliner self = {
-      .base = {.arena = arena, .error = error}, .method = method, .items_left = items_left};
-  wick_pte_method original = *method;
-  size_t *places = NULL;
-  WICK_READER_NEW(&self.base, places, size_t, original.instruction_count + 1);
-  method->value_count = method->operator_count = method->instruction_count = 0;
-  WICK_TRY(rewrite(&self, &original, places));
-  for (size_t i = 0; i < method->instruction_count; i++) {
-    wick_pte_instruction *jump = &method->instructions[i];
-    if (jump->opcode == WICK_PTE_JUMP_FALSE) jump->target = places[jump->target];
-  }
-  return WICK_OK;
+  return self->obstacle ? WICK_OK : add_body(self, method, args);
 }

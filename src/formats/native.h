@@ -1,14 +1,10 @@
-// The blobs of CpuBackend and NativeBackend. Each is a graph of ATen calls over named values, and
-// so needs no importer of its own: it becomes instructions of the method that calls it.
+// The blobs of CpuBackend and NativeBackend: graphs of ATen calls over named values.
 #ifndef WICK_FORMATS_NATIVE_H
 #define WICK_FORMATS_NATIVE_H
 
-#include "formats/pte.h"
+#include "formats/inliner.h"
 
-// Replaces each call of a delegate that `is_inlined`, or sets its `obstacle`. The caller must check
-// the kinds of the new lists' items.
-wick_status wick_native_inline(wick_pte_method *method, uint64_t *items_left, wick_arena *arena,
-                               wick_error *error);
+wick_blob_inliner wick_native_inline;
 
 // The name that a .pte file gives a node's target: "aten::add.out" for "torch.ops.aten.add.Tensor".
 typedef enum wick_native_form {

@@ -95,7 +95,7 @@ typedef struct wick_pte_delegate {
   wick_bytes blob;
   const struct wick_blob *contents;
   uint64_t item_count;   // of its vectors and strings, which each call of it will go through
-  bool is_inlined;       // its calls have become instructions of the method: see native.h
+  bool is_inlined;       // its calls have become instructions of the method: see inliner.h
   const char *obstacle;  // what kept them from that, as a phrase; the method is then incomplete
 } wick_pte_delegate;
 

@@ -2,6 +2,7 @@
 #ifndef WICK_IMPORT_BLOB_H
 #define WICK_IMPORT_BLOB_H
 
+#include "formats/inliner.h"
 #include "import/import.h"
 
 struct wick_importer;
@@ -50,6 +51,7 @@ typedef struct wick_delegate {
   // Reads a call's inputs, adds the blob's nodes, and writes the call's outputs.
   wick_status (*import)(struct wick_importer *importer, const wick_blob *blob,
                         wick_pte_indices args);
+  wick_blob_inliner *inline_blob;  // in place of the other functions
 } wick_delegate;
 
 // NULL if the instruction calls no delegate.

@@ -74,7 +74,7 @@ static void check_delegate(checker *self, const wick_pte_delegate *delegate) {
 static void check_method(checker *self, const wick_pte_method *method) {
   for (size_t i = 0; i < method->operator_count; i++) {
     const char *name = method->operators[i];
-    if (wick_op_find(self->import->ops, name, &name)) continue;
+    if (wick_import_op(self->import->ops, name, &name)) continue;
     self->has_torchao_blobs |= takes_torchao_blob(name);
     note_missing(self, name,
                  takes_torchao_blob(name) ? "export it " WITHOUT_TORCHAO

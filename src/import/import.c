@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+#include "import/vulkan/operators.h"
+#include "ops/ops.h"
+
+const wick_op *wick_import_op(const wick_op *const *ops, const char *name,
+                              const char **found_name) {
+  const wick_op *op = wick_op_find(ops, name, found_name);
+  return op ? op : wick_op_find(wick_vulkan_ops, name, found_name);
+}
+
 wick_operand wick_import_scalar(const wick_pte_value *value) {
   switch (value->kind) {
     case WICK_PTE_INT: return (wick_operand){.kind = WICK_INT, .integer = value->integer};

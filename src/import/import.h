@@ -11,6 +11,9 @@ typedef struct wick_import {
   const wick_op *const *ops;
 } wick_import;
 
+// As wick_op_find, among `ops` and then those that only blobs call.
+const wick_op *wick_import_op(const wick_op *const *ops, const char *name, const char **found_name);
+
 // A value that is neither a tensor nor a list, as an operand. Those give None.
 wick_operand wick_import_scalar(const wick_pte_value *value);
 

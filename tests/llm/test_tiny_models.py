@@ -30,7 +30,7 @@ class ExecuTorch:
 
 
 def is_exact(name):
-    return not any(word in name for word in ("bf16", "8da", "int8cache"))
+    return not any(word in name for word in ("bf16", "fp16", "8da", "int8cache"))
 
 
 def chunks(tiny):
@@ -58,7 +58,8 @@ def test_prefill_and_decode_match_eager(name):
     mean difference is then taken from what ExecuTorch makes of the same file."""
     tiny = tiny_model(name)
     largest, mean = EXACT if is_exact(name) else ROUNDED
-    peers = logits_of(tiny, ExecuTorch(tiny.path))[1] if "8da4w" in name else None
+    has_peer = "8da4w" in name and "vulkan" not in name
+    peers = logits_of(tiny, ExecuTorch(tiny.path))[1] if has_peer else None
     for isa, optimize in itertools.product(isas(), (False, True)):
         one, two = (load(tiny.path, isa, threads=n, optimize=optimize) for n in (1, 2))
         positions, logits = logits_of(tiny, one)
@@ -83,3 +84,22 @@ def test_generation_follows_eager(name):
             logits = tiny.logits[PROMPT + parting - 1]
             assert not is_exact(name)
             assert logits.max() - logits[answer.tokens[parting]] < ROUNDED[0]
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if "vulkan" in name])
+def test_a_cache_inside_a_vulkan_blob_is_rewound_and_saved(name, tmp_path):
+    tiny = tiny_model(name)
+    llm, other = (wick.LLM(wick.load(tiny.path)) for _ in range(2))
+
+    def answer(llm, tokens):
+        result = llm.generate(tokens.tolist(), max_tokens=8, ignore_end=True)
+        result.read()
+        return result
+
+    wanted = answer(llm, tiny.tokens[:PROMPT]).tokens
+    assert answer(llm, np.append(tiny.tokens[:30], [0, 0])).reused_tokens == 30
+    llm.rewind(20)
+    llm.save(tmp_path / "state")
+    other.restore(tmp_path / "state")
+    again = answer(other, tiny.tokens[:PROMPT])
+    assert (again.reused_tokens, again.tokens) == (20, wanted)

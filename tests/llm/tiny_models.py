@@ -32,6 +32,12 @@ FOUR_BITS = {
     "quantization.group_size": 32,
     "quantization.embedding_quantize": "8,0",
 }
+ALL_FOUR_BITS = {
+    "quantization.qmode": "8da4w",
+    "quantization.group_size": 32,
+    "quantization.embedding_quantize": "4,32",
+}
+VULKAN = CUSTOM | {"backend.vulkan.enabled": True}
 QWEN3 = {"use_qk_norm": True, "qk_norm_before_rope": True, "use_hf_rope": True, "head_dim": 32}
 
 # The settings of export_llm, and what params.json has beside the sizes.
@@ -46,6 +52,9 @@ EXPORT_LLM = {
         CUSTOM | FOUR_BITS | INT8_CACHE | {"model.local_global_attention": [WINDOW]},
         QWEN3,
     ),
+    "llama-vulkan": (VULKAN, {}),
+    "llama-vulkan-8da4w": (VULKAN | ALL_FOUR_BITS, {}),
+    "qwen3-vulkan-fp16": (VULKAN | {"backend.vulkan.force_fp16": True}, QWEN3),
 }
 
 ONE_LAYER = {"num_hidden_layers": 1}

@@ -63,7 +63,8 @@ def test_runtime_reads_each_kind_of_source(pte, tally, tmp_path):
             torch.testing.assert_close(outputs, [tally.layer(X).relu() * count])
     assert "aten::add.out" in ours.Runtime.get().operator_registry.operator_names
     assert ours.Runtime.get().backend_registry.is_available("XnnpackBackend")
-    assert not ours.Runtime.get().backend_registry.is_available("VulkanBackend")
+    assert ours.Runtime.get().backend_registry.is_available("VulkanBackend")
+    assert not ours.Runtime.get().backend_registry.is_available("QnnBackend")
 
 
 @pytest.mark.parametrize("name", ["forward", "casts", "get_count"])

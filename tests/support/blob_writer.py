@@ -18,7 +18,7 @@ from harness import compare, steps
 DATATYPES = {torch.float32: 1, torch.float16: 2, torch.bfloat16: 14}
 
 
-def program(writer, instruction, outputs, operators=(), blob=None):
+def program(writer, instruction, outputs, operators=(), blob=None, backend="XnnpackBackend"):
     reference = schema.BackendDelegateDataReference(schema.DataLocation.INLINE, 0)
     plan = schema.ExecutionPlan(
         "forward",
@@ -28,7 +28,7 @@ def program(writer, instruction, outputs, operators=(), blob=None):
         outputs,
         [schema.Chain([], [], [schema.Instruction(instruction)], None)],
         list(operators),
-        [schema.BackendDelegate("XnnpackBackend", reference, [])] if blob else [],
+        [schema.BackendDelegate(backend, reference, [])] if blob else [],
         [0, writer.planned_bytes],
     )
     blobs = [schema.BackendDelegateInlineData(blob)] if blob else []

@@ -183,7 +183,7 @@ def _get_operator_names() -> list[str]:
 
 
 def _get_registered_backend_names() -> list[str]:
-    return ["XnnpackBackend"]
+    return ["XnnpackBackend", "VulkanBackend"]
 
 
 def _is_available(backend_name: str) -> bool:

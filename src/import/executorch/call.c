@@ -1,6 +1,7 @@
 #include "import/executorch/call.h"
 
 #include "import/cadence/expand.h"
+#include "import/vulkan/operators.h"
 #include "ir/build.h"
 #include "ir/defer.h"
 #include "ops/ops.h"
@@ -94,6 +95,7 @@ static void expand(wick_graph *graph, const wick_op *op, wick_node *node,
 bool wick_import_call(wick_graph *graph, const wick_op *op, wick_ir_value **args, size_t arg_count,
                       const int *order, const wick_dtype *dtypes, size_t out_count,
                       wick_ir_value **outs) {
+  if (wick_is_vulkan_op(op)) return wick_expand_vulkan(graph, op, args, dtypes, outs);
   if (op == &wick_op_sdpa_with_kv_cache || wick_as_cadence_op(op) || op == &wick_op_quantized_add ||
       op == &wick_op_mixed_mm || op == &wick_op_mixed_linear) {
     wick_node *node = wick_graph_insert_or_defer(graph, op, args, arg_count, dtypes, out_count);

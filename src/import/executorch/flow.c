@@ -364,7 +364,7 @@ static wick_status number_variables(wick_flow *flow, wick_error *error) {
 
 wick_flow_op wick_flow_describe(const wick_op *const *ops, const char *name) {
   wick_flow_op found = {0};
-  found.op = wick_op_find(ops, name, &found.name);
+  found.op = wick_import_op(ops, name, &found.name);
   if (!found.op) return found;
   found.arg_count = strlen(found.op->signature);
   if (found.op == &wick_op_append_row || found.op->lacks_schema) return found;

@@ -1,5 +1,7 @@
 // Rows of a quantized table, which is read where it lies. A byte holds one element, or two plus 8
-// with the first in its high bits, or four plus 2 with the first in its lowest bits.
+// with the first in its high bits, or four plus 2 with the first in its lowest bits. The table of
+// wick::embedding_int4 is packed as wick::unpack_int4 reads it, so that a linear layer can share
+// it.
 #include "ops/index/indexing.h"
 #include "ops/ops.h"
 #include "ops/quantized/quantization.h"
@@ -9,7 +11,7 @@ enum { TABLE, TABLE_SCALES, TABLE_INDICES = 5, TABLE_OUT_DTYPE };
 static int64_t elements_per_byte(const wick_call *call) {
   const wick_op *op = wick_op_builtin(call->step->op);
   if (op == &wick_op_embedding_2bit || op == &wick_op_embedding_2bit_as) return 4;
-  return op == &wick_op_embedding_4bit || op == &wick_op_embedding_4bit_as ? 2 : 1;
+  return op == &wick_op_embedding_byte || op == &wick_op_embedding_byte_as ? 1 : 2;
 }
 
 static int64_t table_columns(const wick_call *call) {
@@ -56,9 +58,10 @@ static wick_status quantized_embedding_check(const wick_call *call) {
   return wick_quantization_check_constants(call, &quantization);
 }
 
-static void unpack_row(const uint8_t *bytes, int64_t per_byte, int64_t count, int8_t *values) {
+static void unpack_row(const uint8_t *bytes, int64_t per_byte, bool starts_low, int64_t count,
+                       int8_t *values) {
   for (int64_t i = 0; i < count; i++) {
-    values[i] = (int8_t)(per_byte == 2 ? (bytes[i / 2] >> (i % 2 ? 0 : 4) & 15) - 8
+    values[i] = (int8_t)(per_byte == 2 ? (bytes[i / 2] >> (i % 2 == starts_low ? 4 : 0) & 15) - 8
                                        : (bytes[i / 4] >> (i % 4 * 2) & 3) - 2);
   }
 }
@@ -75,6 +78,7 @@ static wick_status quantized_embedding_run(const wick_call *call) {
   wick_quantization one = all;
   int64_t per_byte = elements_per_byte(call), columns = table_columns(call);
   int64_t groups = wick_numel(&all.scales) / table->sizes[0];
+  bool starts_low = call->step->op == &wick_op_embedding_int4;
   one.block[0] = columns / groups;
   for (int64_t i = 0, count = wick_numel(indices); i < count; i++) {
     int64_t row = wick_load_index(wick_at(indices, wick_offset_of(indices, i)), indices->dtype);
@@ -85,7 +89,7 @@ static wick_status quantized_embedding_run(const wick_call *call) {
     }
     WICK_TRY(wick_quantization_check(call, &one));
     void *bytes = wick_at(table, row * table->strides[0]);
-    if (per_byte > 1) unpack_row(bytes, per_byte, columns, call->scratch);
+    if (per_byte > 1) unpack_row(bytes, per_byte, starts_low, columns, call->scratch);
     wick_tensor from = dense_vector(per_byte > 1 ? call->scratch : bytes, all.stored, columns);
     wick_tensor to = dense_vector(wick_at(out, i * columns), out->dtype, columns);
     wick_dequantize(call, &one, &to, &from);
@@ -94,7 +98,7 @@ static wick_status quantized_embedding_run(const wick_call *call) {
 }
 
 #define EMBEDDING_OP(name, overload, letters)                                   \
-  const wick_op wick_op_##name = {.names = {"quantized_decomposed::" overload}, \
+  const wick_op wick_op_##name = {.names = {overload},                          \
                                   .signature = (letters),                       \
                                   .layouts = "RCC",                             \
                                   .shape = quantized_embedding_shape,           \
@@ -102,9 +106,10 @@ static wick_status quantized_embedding_run(const wick_call *call) {
                                   .scratch_size = table_columns,                \
                                   .run = quantized_embedding_run}
 
-EMBEDDING_OP(embedding_byte, "embedding_byte.out", "TTtIIT");
-EMBEDDING_OP(embedding_byte_as, "embedding_byte.dtype_out", "TTtIITi");
-EMBEDDING_OP(embedding_4bit, "embedding_4bit.out", "TTtIIT");
-EMBEDDING_OP(embedding_4bit_as, "embedding_4bit.dtype_out", "TTtIITi");
-EMBEDDING_OP(embedding_2bit, "embedding_2bit.out", "TTtIIT");
-EMBEDDING_OP(embedding_2bit_as, "embedding_2bit.dtype_out", "TTtIITi");
+EMBEDDING_OP(embedding_byte, "quantized_decomposed::embedding_byte.out", "TTtIIT");
+EMBEDDING_OP(embedding_byte_as, "quantized_decomposed::embedding_byte.dtype_out", "TTtIITi");
+EMBEDDING_OP(embedding_4bit, "quantized_decomposed::embedding_4bit.out", "TTtIIT");
+EMBEDDING_OP(embedding_4bit_as, "quantized_decomposed::embedding_4bit.dtype_out", "TTtIITi");
+EMBEDDING_OP(embedding_2bit, "quantized_decomposed::embedding_2bit.out", "TTtIIT");
+EMBEDDING_OP(embedding_2bit_as, "quantized_decomposed::embedding_2bit.dtype_out", "TTtIITi");
+EMBEDDING_OP(embedding_int4, "wick::embedding_int4", "TTtIITi");

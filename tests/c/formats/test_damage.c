@@ -160,6 +160,7 @@ TEST(old_external_weights) {
 
 TEST(old_xnnpack_cnn) { check_damage((victim){.pte = RELEASES "0.4/cnn.xnnpack.pte"}); }
 TEST(native_blob) { check_damage((victim){.pte = FIXTURES "native.pte"}); }
+TEST(vulkan_blob) { check_damage((victim){.pte = FIXTURES "vulkan.pte"}); }
 TEST(bundle) { check_damage((victim){.pte = RELEASES "1.0/rows.bpte"}); }
 
 TEST(static_int8) {
@@ -180,7 +181,7 @@ int main(void) {
       cmocka_unit_test(external_weights), cmocka_unit_test(old_external_weights),
       cmocka_unit_test(old_xnnpack_cnn),  cmocka_unit_test(bundle),
       cmocka_unit_test(native_blob),      cmocka_unit_test(static_int8),
-      cmocka_unit_test(dynamic_int8),
+      cmocka_unit_test(dynamic_int8),     cmocka_unit_test(vulkan_blob),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

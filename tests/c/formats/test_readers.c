@@ -12,6 +12,7 @@
 static const char *const paths[] = {
     RARE,
     FIXTURES "native.pte",
+    FIXTURES "vulkan.pte",
     FIXTURES "cnn_external.ptd",
     FIXTURES "dynamic_int8_xnnpack.pte",
     RELEASES "0.4/cnn.xnnpack.pte",
