@@ -62,7 +62,7 @@ Error Module::open_files() {
 Error Module::load(Program::Verification /*verification*/) {
   if (program_) return Error::Ok;
   if (!paths_.empty()) ET_CHECK_OK_OR_RETURN_ERROR(open_files());
-  ET_ASSIGN_OR_RETURN(program, Program::compile(loader_, data_loaders_));
+  ET_ASSIGN_OR_RETURN(program, Program::compile(loader_, data_loaders_, keeps_attributes_));
   program_ = std::move(program);
   return Error::Ok;
 }

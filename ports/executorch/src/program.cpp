@@ -1,4 +1,5 @@
 #include <executorch/runtime/executor/program.h>
+#include <wick/train.h>
 
 #include <cstring>
 
@@ -33,7 +34,8 @@ Program::Program() = default;
 Program::~Program() { wick_model_close(model_); }
 
 Result<std::shared_ptr<Program>> Program::compile(const Loader &file,
-                                                  const std::vector<Loader> &data) {
+                                                  const std::vector<Loader> &data,
+                                                  bool keeps_attributes) {
   std::shared_ptr<Program> program(new Program);
   program->loaders_ = data;
   program->loaders_.insert(program->loaders_.begin(), file);
@@ -47,7 +49,8 @@ Result<std::shared_ptr<Program>> Program::compile(const Loader &file,
   options.data_count = data.size();
   options.flags = file->file().maps ? WICK_MMAP : 0;
   wick_error error;
-  if (wick_model_load(sources.data(), &options, &program->model_, &error) != WICK_OK)
+  const auto load = keeps_attributes ? wick_model_load_with_attributes : wick_model_load;
+  if (load(sources.data(), &options, &program->model_, &error) != WICK_OK)
     return wick::et::report(error);
   while (const wick_method *method = wick_model_method(program->model_, program->num_methods())) {
     ET_ASSIGN_OR_RETURN(inputs, describe(method->inputs, method->input_count));

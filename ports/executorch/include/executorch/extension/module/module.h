@@ -120,6 +120,9 @@ class Module {
   ET_NODISCARD Result<Values> get_outputs(const std::string &name);
   ET_NODISCARD Result<Values> get_outputs() { return get_outputs("forward"); }
 
+ protected:
+  bool keeps_attributes_ = false;  // for TrainingModule
+
  private:
   Error open_files();
 

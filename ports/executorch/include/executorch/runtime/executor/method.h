@@ -42,6 +42,9 @@ class Method final {
   const EValue &get_output(size_t index) const;
   ET_NODISCARD Error get_outputs(EValue *values, size_t length) const;
 
+  // Wick's own.
+  wick_session *session() const { return session_; }
+
  private:
   struct Input;
   struct Output;

@@ -16,7 +16,8 @@ class Program final {
 
   using Loader = std::shared_ptr<const DataLoader>;
   static Result<std::shared_ptr<Program>> compile(const Loader &file,
-                                                  const std::vector<Loader> &data);
+                                                  const std::vector<Loader> &data,
+                                                  bool keeps_attributes = false);
   Program(const Program &) = delete;
   Program &operator=(const Program &) = delete;
   ~Program();
