@@ -52,7 +52,8 @@ PyObject *wick_py_outputs(const wick_session *session, PyObject *allocate,
   for (size_t i = 0; outputs; i++) {
     const wick_value *value = wick_session_output(session, i);
     if (!value) break;
-    bool has_buffer = buffers && i < buffers->count && buffers->values[i].data;
+    bool has_buffer = buffers && i < buffers->count &&
+                      (buffers->values[i].data || buffers->values[i].kind == WICK_KIND_BOOL);
     if (!wick_py_append(outputs, has_buffer ? Py_NewRef(Py_None) : wick_py_copy(value, allocate)))
       Py_CLEAR(outputs);
   }

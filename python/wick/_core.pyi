@@ -61,7 +61,7 @@ class Program:
         /,
     ) -> Program: ...
     # An input is (array, dtype), a DLPack capsule, a number, a string or None. A buffer is
-    # (array, dtype) or None, and an output that goes to one is given as None.
+    # (array, dtype) or None, and an output that goes to one is given as None. False drops it.
     def run(
         self,
         method: str,

@@ -122,8 +122,15 @@ static bool keep_ids(wick_arena *arena, wick_ids *ids) {
   return kept != NULL;
 }
 
+// State that no run writes, which a training method gives as an output where it lies.
+static bool is_weight(const wick_flow *flow, int32_t variable) {
+  int32_t value = flow->variable_values[variable];
+  return flow->values[value].is_state && flow->values[value].first_write < 0 &&
+         !wick_is_shared(wick_flow_tensor(flow, value));
+}
+
 // `updates` has an entry for each variable, and is all zeros before and after.
-static void assign_roles(const wick_compiled_method *compiled, size_t input_count,
+static void assign_roles(const wick_compiled_method *compiled, const wick_flow *flow,
                          wick_compiled_block *block, int32_t *updates) {
   const wick_links *links = &block->links;
   for (int32_t i = 0; i < links->writes.count; i++) updates[links->writes.at[i]] = i + 1;
@@ -131,8 +138,9 @@ static void assign_roles(const wick_compiled_method *compiled, size_t input_coun
     int32_t variable = links->reads.at[i];
     bool is_appended = links->exit == WICK_EXIT_APPEND && links->target == variable;
     block->program.roles[i] = (wick_input_role){
-        .is_borrowed = compiled->holds_inputs || (size_t)variable >= input_count,
-        .expires = updates[variable] || is_appended || links->exit == WICK_EXIT_RETURN,
+        .is_borrowed = compiled->holds_inputs || (size_t)variable >= flow->method->inputs.count,
+        .expires = updates[variable] || is_appended ||
+                   (links->exit == WICK_EXIT_RETURN && !is_weight(flow, variable)),
         .is_state = updates[variable] && compiled->variables[variable].is_state,
         .update = updates[variable] - 1};
   }
@@ -238,7 +246,7 @@ static wick_status compile_blocks(wick_compiler *self, const wick_pte_method *me
     wick_status status = compile_block(self, &importer, &graph, compiled, &compiled->blocks[i]);
     wick_arena_free(&arena);
     WICK_TRY(status);
-    assign_roles(compiled, method->inputs.count, &compiled->blocks[i], updates);
+    assign_roles(compiled, &flow, &compiled->blocks[i], updates);
     compiled->blocks[i].program.earlier_steps = steps;
     steps += compiled->blocks[i].program.step_count;
   }
