@@ -129,6 +129,7 @@ def write_files(folder):
         "xnnpack \N{LLAMA}.pte": small_models.get("xnnpack.pte"),
         "slow.pte": harness.export(_slow, torch.ones(512, 512)),
         "training": trainees.files("cnn"),
+        "plain": ROOT / "tests/c/fixtures/media",
         "whisper": speech_export.export().parent,
         **{
             kind: toy_models.path(kind).parent

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.Test;
@@ -241,6 +242,26 @@ public class LlmModuleTest {
       module.prefillNormalizedImage(buffer, 32, 32, 3);
       assertEquals(eager("llava"), say(module, "b", twelve()));
       Fixtures.failsWith(INVALID_ARGUMENT, "stands for", () -> module.prefillPrompt("<image>"));
+    }
+  }
+
+  /** This model's logits 2 and 3 add up its pictures' highest red and green. */
+  @Test
+  public void levelsComeAChannelAtATime() {
+    int[] levels = new int[3 * 4 * 2];
+    Arrays.fill(levels, 0, 8, 100);
+    Arrays.fill(levels, 8, 16, 200);
+    ByteBuffer red = ByteBuffer.allocateDirect(levels.length);
+    red.duplicate().putLong(-1);
+    String model = Fixtures.path("plain/plain.pte");
+    try (LlmModule module = new LlmModule(config("plain").modulePath(model).build())) {
+      Heard heard = new Heard();
+      Fixtures.failsWith(
+          INVALID_ARGUMENT, "room", () -> module.generate(levels, 2, 4, 3, "a", 1, heard, false));
+      module.generate(levels, 2, 4, 3, "a", 3, heard, false);
+      assertEquals(List.of("\3"), heard.pieces);
+      module.prefillImages(red, 2, 4, 3);
+      assertEquals("\2", say(module, "", twelve().maxNewTokens(1)));
     }
   }
 

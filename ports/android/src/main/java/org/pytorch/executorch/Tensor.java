@@ -117,10 +117,14 @@ public class Tensor {
 
   public static Tensor ones(long[] shape, DType dtype) {
     long[] sizes = shape.clone();
-    ByteBuffer one = one(dtype);
     ByteBuffer bytes = Buffers.allocate(numel(sizes), dtype);
+    byte[] one = one(dtype).array();
+    byte[] ones = new byte[Math.min(bytes.capacity(), 4096)];
+    for (int i = 0; i < ones.length; i++) {
+      ones[i] = one[i % one.length];
+    }
     while (bytes.hasRemaining()) {
-      bytes.put(one.array());
+      bytes.put(ones, 0, Math.min(ones.length, bytes.remaining()));
     }
     return new Tensor(Buffers.typed(Buffers.whole(bytes), dtype), dtype, sizes);
   }

@@ -68,9 +68,9 @@ final class Conversation extends Guard {
     isStopped = true;
   }
 
-  void reset() {
+  void rewindTo(int length) {
     if (llm != 0) {
-      rewind(llm, 0);
+      rewind(llm, length);
     }
   }
 
@@ -87,6 +87,12 @@ final class Conversation extends Guard {
   void prefill(int medium, Tensor input) {
     isStopped = false;
     load();
+    add(medium, input);
+    begin(llm, new int[0], 1, 0, 0);
+    runPrompt();
+  }
+
+  private void add(int medium, Tensor input) {
     int before = length(llm);
     int[] first = encode("", 0, 0);
     NativeValues values = new NativeValues(EValue.from(input));
@@ -99,18 +105,17 @@ final class Conversation extends Guard {
       rewind(llm, before);
       throw problem;
     }
-    begin(llm, new int[0], 1, 0, 0);
-    runPrompt();
   }
 
   void generate(Tensor image, String prompt, LlmGenerationConfig settings, LlmCallback callback) {
     isStopped = false;
     Stats stats = new Stats();
+    int before = llm == 0 ? 0 : length(llm);
     try {
       load();
       stats.start = System.nanoTime();
       if (image != null) {
-        prefill(IMAGE, image);
+        add(IMAGE, image);
       }
       int[] tokens = encode(prompt, settings.getNumBos(), settings.getNumEos());
       stats.promptTokens = prompt.isEmpty() ? length(llm) : tokens.length;
@@ -118,6 +123,7 @@ final class Conversation extends Guard {
       float temperature = asked >= 0 ? asked : config.getTemperature();
       begin(llm, tokens, mostNewTokens(settings, tokens.length), temperature, seeds.nextLong());
     } catch (ExecutorchRuntimeException problem) {
+      rewindTo(before);
       throw reported(problem, callback);
     }
     if (settings.isEcho() && !prompt.isEmpty()) {

@@ -246,7 +246,7 @@ public class LlmModule implements Closeable {
   public void resetContext() {
     conversation.enter();
     try {
-      conversation.reset();
+      conversation.rewindTo(0);
     } finally {
       conversation.leave();
     }
