@@ -15,7 +15,7 @@ public final class ExecuTorchRuntime {
     return RUNTIME;
   }
 
-  /** Of the back ends in ExecuTorch's Android libraries, those whose files Wick runs. */
+  /** Apps choose their file by this, and Java runs every model on the CPU. */
   public static String[] getRegisteredBackends() {
     return new String[] {"XnnpackBackend"};
   }
