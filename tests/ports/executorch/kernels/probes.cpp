@@ -1,20 +1,13 @@
-// Kernels as ExecuTorch's users write them. probe_models.py has their schemas and what they
-// compute.
-#define ET_USE_THREADPOOL
+// Kernels that build against ExecuTorch too. probe_models.py says what they compute.
 #include <executorch/extension/kernel_util/make_boxed_from_unboxed_functor.h>
-#include <executorch/extension/threadpool/threadpool.h>
 #include <executorch/runtime/kernel/kernel_includes.h>
-#include <executorch/runtime/kernel/thread_parallel_interface.h>
 
-#include <numeric>
 #include <stdexcept>
 #include <vector>
 
 // NOLINTBEGIN(cert-err58-cpp): kernels are registered by static objects.
 namespace torch::executor::native {
 namespace {
-
-using exec_aten::SizesType;
 
 Tensor &scale(RuntimeContext &context, const Tensor &x, const Scalar &by, Tensor &out) {
   ET_KERNEL_CHECK(context, resize_tensor(out, x.sizes()) == Error::Ok, InvalidArgument, out);
@@ -68,22 +61,6 @@ Tensor &describe(RuntimeContext & /*context*/, const optional<Tensor> &maybe, Te
   return out;
 }
 
-std::tuple<Tensor &, Tensor &> sum_and_flat(RuntimeContext & /*context*/, const Tensor &x,
-                                            Tensor &sum, Tensor &flat) noexcept {
-  const float *first = x.const_data_ptr<float>();
-  *sum.mutable_data_ptr<float>() = std::accumulate(first, first + x.numel(), 0.0F);
-  resize(flat, static_cast<SizesType>(x.numel()));
-  flat.unsafeGetTensorImpl()->set_data(x.mutable_data_ptr());
-  return {sum, flat};
-}
-
-void rows(RuntimeContext & /*context*/, const Tensor &x, TensorList out) {
-  for (size_t i = 0; i < out.size(); i++) {
-    std::copy_n(x.const_data_ptr<float>() + i * getTrailingDims(x, 0), out[i].numel(),
-                out[i].mutable_data_ptr<float>());
-  }
-}
-
 // Both ways to declare an argument that is written.
 Tensor &gather_up(RuntimeContext & /*context*/, Tensor &total, const Tensor &peak, const Tensor &x,
                   Tensor &out) {
@@ -96,35 +73,10 @@ Tensor &gather_up(RuntimeContext & /*context*/, Tensor &total, const Tensor &pea
   return out;
 }
 
-// It writes an argument that its schema says is only read.
-Tensor &scribble(RuntimeContext & /*context*/, Tensor &x, Tensor &out) {
-  std::memcpy(out.mutable_data_ptr(), x.const_data_ptr(), x.nbytes());
-  std::memset(x.mutable_data_ptr(), 0, x.nbytes());
-  return out;
-}
-
 // Counts the calls of the whole process.
 Tensor &ticket(RuntimeContext & /*context*/, const Tensor & /*x*/, Tensor &out) {
   static int64_t count = 0;
   *out.mutable_data_ptr<int64_t>() = ++count;
-  return out;
-}
-
-Tensor &address(RuntimeContext & /*context*/, const Tensor &x, Tensor &out) {
-  *out.mutable_data_ptr<int64_t>() = reinterpret_cast<intptr_t>(x.const_data_ptr());
-  return out;
-}
-
-Tensor &squares(RuntimeContext & /*context*/, const Tensor &x, Tensor &out) {
-  const auto threads = ::executorch::extension::threadpool::get_threadpool()->get_thread_count();
-  ET_CHECK(parallel_for(0, x.numel(), 7, [&](int64_t begin, int64_t end) {
-    ET_CHECK(static_cast<size_t>(get_thread_num()) < threads);
-    for (int64_t i = begin; i < end; i++) {
-      const float value = x.const_data_ptr<float>()[i];
-      ET_CHECK_MSG(!std::isnan(value), "element %" PRId64 " is NaN", i);
-      out.mutable_data_ptr<float>()[i] = value * value;
-    }
-  }));
   return out;
 }
 
@@ -145,50 +97,14 @@ Tensor &misbehave(RuntimeContext &context, const Tensor &how, Tensor &out) {
   return out;
 }
 
-Tensor &too_few(RuntimeContext & /*context*/, const Tensor & /*x*/, Tensor &out) { return out; }
-Tensor &mistyped(RuntimeContext & /*context*/, const Tensor & /*x*/, bool /*by*/, Tensor &out) {
-  return out;
-}
-
-// These add 100, so that a test sees who ran.
-Tensor &marked_relu(RuntimeContext & /*context*/, const Tensor &x, Tensor &out) {
-  resize(out, x.sizes());
-  for (const auto i : c10::irange(x.numel()))
-    out.mutable_data_ptr<float>()[i] = std::max(x.const_data_ptr<float>()[i], 0.0F) + 100;
-  return out;
-}
-
-// In the form that ExecuTorch's code generator writes, for float vectors alone.
-Kernel generated[] = {Kernel(
-    "aten::neg.out", "v1/6;0|6;0|6;0", [](KernelRuntimeContext &context, Span<EValue *> stack) {
-      ET_KERNEL_CHECK_MSG(context, stack.size() == 3, InvalidProgram, /*void*/, "%" ET_PRIsize_t,
-                          stack.size());
-      const Tensor &x = stack[0]->to<Tensor>();
-      Tensor &out = stack[1]->to<Tensor>();
-      const internal::EventTracerProfileOpScope scope(context.internal_event_tracer(), "neg");
-      EXECUTORCH_SCOPE_PROF("neg");
-      for (const auto i : c10::irange(x.numel()))
-        out.mutable_data_ptr<float>()[i] = 100 - x.const_data_ptr<float>()[i];
-      internal::event_tracer_log_evalue(context.internal_event_tracer(), *stack[2]);
-    })};
-[[maybe_unused]] const Error registered = register_kernels(Span<const Kernel>(generated, 1));
-
 }  // namespace
 
 EXECUTORCH_LIBRARY(probe, "scale.out", scale);
 EXECUTORCH_LIBRARY(probe, "positives.out", positives);
 EXECUTORCH_LIBRARY(probe, "describe.out", describe);
-EXECUTORCH_LIBRARY(probe, "sum_and_flat.out", sum_and_flat);
-EXECUTORCH_LIBRARY(probe, "rows.out", rows);
 EXECUTORCH_LIBRARY(probe, "gather_up.out", gather_up);
-EXECUTORCH_LIBRARY(probe, "scribble.out", scribble);
 EXECUTORCH_LIBRARY(probe, "ticket.out", ticket);
-EXECUTORCH_LIBRARY(probe, "address.out", address);
-EXECUTORCH_LIBRARY(probe, "squares.out", squares);
 EXECUTORCH_LIBRARY(probe, "misbehave.out", misbehave);
-EXECUTORCH_LIBRARY(probe, "too_few.out", too_few);
-EXECUTORCH_LIBRARY(probe, "mistyped.out", mistyped);
-EXECUTORCH_LIBRARY(aten, "relu.out", marked_relu);
 
 }  // namespace torch::executor::native
 // NOLINTEND(cert-err58-cpp)

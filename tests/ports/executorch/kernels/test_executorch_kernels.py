@@ -27,7 +27,7 @@ def compile_cpp(build_folder, *arguments):
 @pytest.fixture(scope="module")
 def library(build_folder, tmp_path_factory):
     path = tmp_path_factory.mktemp("kernels") / "probes.so"
-    compile_cpp(build_folder, "-shared", "-fPIC", HERE / "probes.cpp", "-o", path)
+    compile_cpp(build_folder, "-shared", "-fPIC", *HERE.glob("*probes.cpp"), "-o", path)
     return path
 
 
