@@ -10,6 +10,7 @@
 #include "readers.h"
 #include "support/refusal.h"
 #include "wick/llm.h"
+#include "wick/op.h"
 
 enum { MOST_INPUTS = 64, LARGEST_INPUT = 1 << 18, MOST_METHODS = 8 };
 
@@ -85,9 +86,62 @@ static void load_and_run(const wick_source *source, fuzz_setup *setup) {
   wick_model_close(model);
 }
 
+static wick_status take_most_calls(const wick_operator_call *call) {
+  return call->output(call, 0).rank == 3 ? WICK_DECLINED : WICK_OK;
+}
+
+// Reads all that it is given, writes its first argument, and tries to shrink its outputs.
+static wick_status touch_call(const wick_operator_call *call) {
+  for (size_t i = 0; i < call->arg_count; i++) {
+    wick_value arg = call->arg(call, i);
+    if (arg.kind != WICK_KIND_LIST) fuzz_touch(&arg);
+    for (size_t j = 0; arg.kind == WICK_KIND_LIST && j < (size_t)arg.integer; j++)
+      fuzz_touch((wick_value[]){call->item(call, i, j)});
+    if (i == 0 && arg.kind == WICK_KIND_TENSOR && fuzz_element_count(&arg))
+      memset(arg.data, 0, fuzz_element_count(&arg) * wick_dtype_size(arg.dtype));
+  }
+  for (size_t i = 0; i < call->output_count; i++) {
+    wick_value out = call->output(call, i);
+    int64_t sizes[WICK_MAX_RANK];
+    if (fuzz_element_count(&out))
+      memset(out.data, 0, fuzz_element_count(&out) * wick_dtype_size(out.dtype));
+    for (size_t d = 0; d < out.rank; d++) sizes[d] = d ? out.sizes[d] : out.sizes[d] / 2;
+    out.sizes = sizes;
+    call->set_output(call, i, &out);
+  }
+  return WICK_OK;
+}
+
+// Then once more, with operators whose calls only the file describes.
 static void load_plain_and_run(const wick_source *source, fuzz_setup *setup) {
+  static const char *const names[] = {"aten::add.out",
+                                      "aten::cat.out",
+                                      "aten::index.Tensor_out",
+                                      "aten::index_put_",
+                                      "aten::mul.out",
+                                      "aten::native_layer_norm.out",
+                                      "aten::relu.out",
+                                      "aten::split_with_sizes_copy.out",
+                                      "aten::view_copy.out",
+                                      "llama::update_cache.out"};
   setup->options.flags = WICK_NO_OPTIMIZE;
   load_and_run(source, setup);
+  wick_operator ops[WICK_COUNT(names)];
+  const wick_operator *list[WICK_COUNT(names) + 1] = {NULL};
+  for (size_t i = 0; i < WICK_COUNT(names); i++) {
+    ops[i] = (wick_operator){sizeof ops[i],
+                             names[i],
+                             WICK_NO_SCHEMA | (i % 2 ? WICK_MAY_WRITE_ARGS : 0),
+                             .shape = take_most_calls,
+                             .run = touch_call,
+                             .written_args = 1};
+    list[i] = &ops[i];
+  }
+  setup->options.flags = source->byte_count / 16 % 4 ? 0 : WICK_NO_OPTIMIZE;
+  setup->options.op_lists = (const wick_operator *const *const[]){list, NULL};
+  fuzz_setup_renew(setup);
+  load_and_run(source, setup);
+  setup->options.op_lists = NULL;
 }
 
 // Once to count the requests for memory, and once more with one of them refused.

@@ -33,7 +33,7 @@ bool wick_site_read(const wick_flow *flow, const wick_pte_instruction *instructi
     slots.count--;
   } else {
     const char *name = site->op->names[0];
-    if (name[strcspn(name, ".") - 1] != '_' || !wick_flow_tensor(flow, slots.at[0])) return false;
+    if (name[strcspn(name + 1, ".")] != '_' || !wick_flow_tensor(flow, slots.at[0])) return false;
     site->alias = site->outputs.at[--site->outputs.count];
   }
   site->args = slots;

@@ -39,8 +39,13 @@ wick_status run_call(const wick_operator_call *call) {
   if (has_returned && failure == Error::Ok) return status;
   if (failure != Error::Ok) ET_LOG(Error, "the kernel failed with %s", to_string(failure));
   status = call->set_error(call, "%s", trap.message());
-  if (failure == Error::MemoryAllocationFailed) return WICK_OUT_OF_MEMORY;
-  return failure == Error::NotSupported ? WICK_UNSUPPORTED : status;
+  switch (failure) {
+    case Error::MemoryAllocationFailed: return WICK_OUT_OF_MEMORY;
+    case Error::NotSupported: return WICK_UNSUPPORTED;
+    case Error::InvalidProgram: return WICK_BAD_FILE;
+    case Error::AccessFailed: return WICK_IO_ERROR;
+    default: return status;
+  }
 }
 
 }  // namespace
