@@ -2,9 +2,9 @@
 #pragma once
 
 #include <executorch/runtime/core/exec_aten/exec_aten.h>
-#include <wick_executorch/complex_half.h>
 #include <wick_executorch/dtype_lists.h>
 #include <wick_executorch/dtype_switch.h>
+#include <wick_executorch/half_math.h>
 
 #include <array>
 #include <limits>

@@ -1,7 +1,9 @@
-// Arithmetic on complex<Half>, which ET_SWITCH_COMPLEXH_TYPES gives kernels. It is done in float.
+// What generic kernels ask of the 16-bit types that ET_SWITCH_* gives them. It is done in float.
 #pragma once
 
 #include <executorch/runtime/core/portable_type/complex.h>
+
+#include <cmath>
 
 namespace c10 {
 
@@ -30,3 +32,11 @@ WICK_FOR_HALF bool operator!=(complex<T> a, complex<T> b) { return !(a == b); }
 #undef WICK_FOR_HALF
 
 }  // namespace c10
+
+// NOLINTNEXTLINE(cert-dcl58-cpp): PyTorch has it here, and without it the call is ambiguous.
+namespace std {
+template <typename T, typename U, enable_if_t<c10::is_reduced_floating_point_v<T>, int> = 0>
+T pow(T base, U exponent) {
+  return static_cast<float>(pow(static_cast<double>(base), static_cast<double>(exponent)));
+}
+}  // namespace std
