@@ -114,16 +114,11 @@ static wick_status touch_call(const wick_operator_call *call) {
 
 // Then once more, with operators whose calls only the file describes.
 static void load_plain_and_run(const wick_source *source, fuzz_setup *setup) {
-  static const char *const names[] = {"aten::add.out",
-                                      "aten::cat.out",
-                                      "aten::index.Tensor_out",
-                                      "aten::index_put_",
-                                      "aten::mul.out",
-                                      "aten::native_layer_norm.out",
-                                      "aten::relu.out",
-                                      "aten::split_with_sizes_copy.out",
-                                      "aten::view_copy.out",
-                                      "llama::update_cache.out"};
+  static const char *const names[] = {"aten::add.out",          "aten::cat.out",
+                                      "aten::index.Tensor_out", "aten::index_put_",
+                                      "aten::mul.out",          "aten::native_layer_norm.out",
+                                      "aten::relu.out",         "aten::split_with_sizes_copy.out",
+                                      "aten::view_copy.out",    "llama::update_cache.out"};
   setup->options.flags = WICK_NO_OPTIMIZE;
   load_and_run(source, setup);
   wick_operator ops[WICK_COUNT(names)];

@@ -189,7 +189,9 @@ static void layouts() {
   show("unlabelled", module.forward(plain));
 }
 
-int main() {
+void kernels(const char *file);
+
+int main(int /*count*/, char **arguments) {
   torch::executor::runtime_init();
   makers();
   sixteen_bits<exec_aten::Half>("half");
@@ -201,4 +203,5 @@ int main() {
   state();
   own_memory();
   layouts();
+  kernels(arguments[1]);
 }

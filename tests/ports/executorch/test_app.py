@@ -5,13 +5,14 @@ from pathlib import Path
 
 import app_models
 import executorch
+import probe_models
 import pytest
 import torch
 
 from bench.bindings.cpp import against_wick, build
 
 HERE = Path(__file__).parent
-APP = [HERE / "app.cpp"]
+APP = [HERE / "app.cpp", HERE / "kernel_calls.cpp", HERE / "probes.cpp"]
 
 
 def against_executorch(sources, app):
@@ -33,7 +34,8 @@ def transcript(app, *arguments):
 
 @pytest.fixture(scope="module")
 def ours(tmp_path_factory):
-    return transcript(against_wick(APP, tmp_path_factory.mktemp("wick") / "app"))
+    app = against_wick(APP, tmp_path_factory.mktemp("wick") / "app")
+    return transcript(app, probe_models.export_all())
 
 
 def shown(tensor):
@@ -48,7 +50,7 @@ def counting(*shape):
 
 
 def test_it_prints_the_same_with_executorch(ours, tmp_path):
-    assert ours == transcript(against_executorch(APP, tmp_path / "app"))
+    assert ours == transcript(against_executorch(APP, tmp_path / "app"), probe_models.export_all())
 
 
 def test_its_answers_are_eagers(ours):

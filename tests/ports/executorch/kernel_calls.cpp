@@ -1,5 +1,5 @@
 // The part of app.cpp that runs the kernels of probes.cpp.
-#include "../transcript.h"
+#include "transcript.h"
 
 void kernels(const char *file) {
   Module module(file);

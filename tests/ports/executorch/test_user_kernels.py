@@ -13,7 +13,7 @@ from harness import assert_close, channels_last, export, sample
 from manual import blocks
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[3]
+ROOT = HERE.parents[2]
 
 
 def compile_cpp(build_folder, *arguments):
