@@ -82,7 +82,7 @@ static wick_status add_operator(wick_user_op *user, wick_arena *arena, const wic
   wick_user_op *last = (wick_user_op *)*ops;
   REQUIRE(last == user || last->op.lacks_schema == user->op.lacks_schema,
           "it has the name of an earlier operator, but only one of them has WICK_NO_SCHEMA");
-  if (given->flags & WICK_SHAPE_READS_DATA)
+  if (given->flags & WICK_SHAPE_READS_DATA && user->own_signature)
     last->op.shape_reads |= tensor_args(user->own_signature);
   if (last == user) return WICK_OK;
   while (last->next) last = last->next;

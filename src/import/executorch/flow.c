@@ -7,7 +7,6 @@
 
 #include "base/table.h"
 #include "import/blob.h"
-#include "import/executorch/schemaless.h"
 #include "import/executorch/writes.h"
 #include "ops/ops.h"
 

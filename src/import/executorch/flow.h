@@ -66,6 +66,27 @@ typedef struct wick_flow {
 wick_status wick_flow_find(const wick_import *import, const wick_pte_method *method,
                            wick_arena *arena, wick_flow *flow, wick_error *error);
 
+// A call of a user's operator that has no schema.
+typedef struct wick_site {
+  const wick_op *op;  // the first of its name
+  wick_pte_indices args, outputs;
+  bool has_output_list;
+  int32_t alias;  // for an operator such as add_: another name for its first argument; or -1
+} wick_site;
+
+// False if the instruction has the form of no such call.
+bool wick_site_read(const wick_flow *flow, const wick_pte_instruction *instruction,
+                    wick_site *site);
+
+// An argument's items if it is a list of values, and otherwise the argument itself.
+wick_pte_indices wick_site_values(const wick_flow *flow, const wick_site *site, size_t arg);
+
+// Whether the call may change `value`, one of those, for later instructions.
+bool wick_site_writes(const wick_flow *flow, const wick_site *site, size_t arg, int32_t value);
+
+// Whether the operator has the argument in its `written_args`, or has one of `by_flags`.
+bool wick_site_declares_write(const wick_site *site, size_t arg, size_t by_flags);
+
 // NULL for a value of another kind.
 static inline const wick_pte_tensor *wick_flow_tensor(const wick_flow *flow, int32_t value) {
   const wick_pte_value *declared = &flow->method->values[value];

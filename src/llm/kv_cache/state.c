@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "import/blob.h"
-#include "import/executorch/schemaless.h"
 #include "ops/ops.h"
 #include "runtime/parsed_model.h"
 #include "runtime/session.h"
