@@ -46,7 +46,9 @@ let package = Package(
   targets: [
     .target(
       name: "CWick", path: "\(sources)/CWick",
-      exclude: ["backends/mcu", "backends/vulkan", "devtools", "host", "image", "llm", "mcu_loader"].map {
+      exclude: [
+        "backends/mcu", "backends/vulkan", "devtools", "host", "image", "llm", "mcu_loader",
+      ].map {
         "src/" + $0
       },
       cSettings: cSettings,
