@@ -85,6 +85,8 @@ typedef enum flag_id {
   DATA,
   MEMORY_LIMIT,
   MMAP,
+  DEVICE,
+  PIPELINE_CACHE,
   PRECISION,
   NO_OPTIMIZE,
   SKIP_PASS,
@@ -162,7 +164,7 @@ static const struct flag {
     [LETTERBOX] = {IMAGE_FLAGS, "letterbox", NULL,
                    "or fit it whole into the model's size, with grey bars"},
     [AGAINST] = {DIFF_FLAGS, "against", "WAY",
-                 "exported (the default), or a value of WICK_CPU such as scalar"},
+                 "exported (the default), vulkan, or a value of WICK_CPU such as scalar"},
     [TOLERANCE] = {DIFF_FLAGS, "tolerance", "X",
                    "let results differ by X of their peak (default: 0.001; half: 0.05)"},
     [HTML] = {INSPECT_FLAGS, "html", "FILE",
@@ -202,7 +204,8 @@ static const struct flag {
                  "above 1, it lowers tokens that have occurred"},
     [TEXT_SEED] = {TEXT_FLAGS, "seed", "N", "seed for the draws (default: a new one)"},
     [STOP] = {TEXT_FLAGS, "stop", "TEXT", "end an answer before this text; may be repeated"},
-    [JSON] = {TIMING_FLAGS | CHECK_FLAGS | PROMPT_FLAGS | OUTPUT_FLAGS | DIFF_FLAGS | INSPECT_FLAGS,
+    [JSON] = {DEVICES_FLAGS | TIMING_FLAGS | CHECK_FLAGS | PROMPT_FLAGS | OUTPUT_FLAGS |
+                  DIFF_FLAGS | INSPECT_FLAGS,
               "json", NULL, "print one JSON object"},
     [TRACE] = {TRACE_FLAGS, "trace", "FILE", "also write a trace that Perfetto opens"},
     [ETDUMP] = {TRACE_FLAGS, "etdump", "FILE",
@@ -216,6 +219,10 @@ static const struct flag {
                       "refuse a model, or a run, that needs more"},
     [MMAP] = {ENGINE_FLAGS | INSPECT_FLAGS, "mmap", NULL,
               "map the model's files, which must then not be written"},
+    [DEVICE] = {ENGINE_FLAGS | INSPECT_FLAGS | IR_FLAGS, "device", "NAME",
+                "cpu (the default), vulkan, or vulkan:N as in wick devices"},
+    [PIPELINE_CACHE] = {ENGINE_FLAGS, "pipeline-cache", "FILE",
+                        "keep the GPU's compiled pipelines there for the next time"},
     [PRECISION] = {ENGINE_FLAGS | INSPECT_FLAGS | IR_FLAGS, "precision", "NAME",
                    "exact (the default), or half for 16-bit weights, caches and products"},
     [NO_OPTIMIZE] = {ENGINE_FLAGS, "no-optimize", NULL, "run the operators as they were exported"},
@@ -351,6 +358,13 @@ static bool set_text_flag(arguments *self, flag_id id, const char *text) {
   }
 }
 
+// What follows "vulkan:", which may be nothing; or NULL.
+static const char *gpu_name_in(const char *device) {
+  size_t length = strlen("vulkan");
+  if (strncmp(device, "vulkan", length) != 0 || !strchr(":", device[length])) return NULL;
+  return device + length + (device[length] == ':');
+}
+
 static bool set_flag(arguments *self, flag_id id, const char *text) {
   REQUIRE(!flags[id].value || *text, "--%s needs a value", flags[id].name);
   if (id >= TOKENIZER && id <= STOP) return set_text_flag(self, id, text);
@@ -381,7 +395,15 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case TOP: return parse_number(id, text, 1, INT32_MAX, &self->top);
     case DUMP: self->dump = text; return true;
     case STOP_AT_NAN: self->stops_at_nan = true; return true;
-    case AGAINST: self->against = text; return true;
+    case AGAINST:  // where a GPU is named, it has the run whose steps are judged
+      self->against = gpu_name_in(text) ? "cpu" : text;
+      if (gpu_name_in(text)) self->gpu_name = gpu_name_in(text);
+      return true;
+    case DEVICE:
+      if (gpu_name_in(text)) self->gpu_name = gpu_name_in(text);
+      return gpu_name_in(text) || strcmp(text, "cpu") == 0 ||
+             FAIL("--device needs cpu, vulkan or vulkan:NAME, not \"%s\"", text);
+    case PIPELINE_CACHE: self->pipeline_cache = text; return true;
     case TOLERANCE: return parse_amount(id, text, &self->tolerance);
     case HTML: self->page = text; return true;
     case ETDUMP: self->etdump = text; return true;
@@ -507,8 +529,11 @@ bool arguments_parse(int argc, char **argv, unsigned groups, arguments *out) {
   if (out->wants_help) return true;
   REQUIRE(!out->is_half_precision || !out->has_target,
           "--precision half is for this CPU, and does not go with --target");
-  REQUIRE(out->model || out->lists_passes, "%s needs a .pte file; see wick %s --help", argv[0],
-          argv[0]);
+  REQUIRE(!out->gpu_name || !out->has_target, "--device does not go with --target");
+  REQUIRE(out->gpu_name || !out->pipeline_cache, "--pipeline-cache needs --device vulkan");
+  REQUIRE(!out->model || !(groups & DEVICES_FLAGS), "devices takes no file");
+  REQUIRE(out->model || out->lists_passes || groups & DEVICES_FLAGS,
+          "%s needs a .pte file; see wick %s --help", argv[0], argv[0]);
   REQUIRE(!(groups & EMBED_FLAGS) || (out->output && (out->has_target || out->is_for_loader)),
           "embed needs --target and --output; see wick embed --help");
   REQUIRE(out->input_count == 0 || groups & (CALL_FLAGS | SPEECH_FLAGS),

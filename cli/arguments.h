@@ -29,6 +29,7 @@ typedef enum flag_group {
   SPEECH_FLAGS = 1 << 14,
   SERVE_FLAGS = 1 << 15,
   EMBED_FLAGS = 1 << 16,
+  DEVICES_FLAGS = 1 << 17,
   MODEL_FLAGS = CALL_FLAGS | LOAD_FLAGS,
   ENGINE_FLAGS = MODEL_FLAGS | TEXT_FLAGS | SPEECH_FLAGS | SERVE_FLAGS,  // all that run a model
 } flag_group;
@@ -46,6 +47,8 @@ typedef struct arguments {
   size_t data_count;
   uint64_t threads, seed, memory_limit_mib;
   bool skips_passes, maps_files, is_half_precision;
+  const char *gpu_name, *pipeline_cache;  // the first is "" for any GPU, and NULL for the CPU
+  wick_gpu *gpu;
 
   const char **skipped_passes, *last_pass, *shown_pass;
   size_t skipped_pass_count;

@@ -5,15 +5,16 @@
 
 #include "allocate.h"
 #include "commands/command.h"
+#include "gpu.h"
 #include "passes.h"
 #include "report/messages.h"
 
 enum { EXIT_DONE = 0, EXIT_REFUSED = 1, EXIT_USAGE = 2 };
 
-static const command *const commands[] = {&run_command,        &bench_command, &profile_command,
-                                          &inspect_command,    &check_command, &diff_command,
-                                          &ir_command,         &chat_command,  &generate_command,
-                                          &transcribe_command, &serve_command, &embed_command};
+static const command *const commands[] = {
+    &run_command,   &bench_command, &profile_command, &inspect_command,  &check_command,
+    &diff_command,  &ir_command,    &chat_command,    &generate_command, &transcribe_command,
+    &serve_command, &embed_command, &devices_command};
 
 static void print_overview(FILE *stream) {
   fputs(
@@ -37,17 +38,23 @@ static void print_help(const command *self) {
   printf("\nExample:\n  %s\n", self->example);
 }
 
+// A GPU has passes of its own, so it is opened before they are looked up.
+static int run_parsed(const command *self, arguments *given) {
+  if (given->wants_help) {
+    print_help(self);
+    return EXIT_DONE;
+  }
+  if (!gpu_open(given)) return EXIT_REFUSED;
+  if (!passes_open(given, self->flag_groups)) return EXIT_USAGE;
+  return arguments_open_libraries(given) && self->run(given) ? EXIT_DONE : EXIT_REFUSED;
+}
+
 static int run(const command *self, int argc, char **argv) {
   arguments given;
-  int status = EXIT_DONE;
-  if (!arguments_parse(argc, argv, self->flag_groups, &given) ||
-      !passes_open(&given, self->flag_groups)) {
-    status = EXIT_USAGE;
-  } else if (given.wants_help) {
-    print_help(self);
-  } else if (!arguments_open_libraries(&given) || !self->run(&given)) {
-    status = EXIT_REFUSED;
-  }
+  int status = arguments_parse(argc, argv, self->flag_groups, &given) ? run_parsed(self, &given)
+                                                                      : EXIT_USAGE;
+  if (status != EXIT_DONE) given.pipeline_cache = NULL;
+  if (!gpu_close(&given)) status = EXIT_REFUSED;
   arguments_free(&given);
   return status;
 }

@@ -5,8 +5,8 @@
 #include "allocate.h"
 #include "report/messages.h"
 
-// Their type is private to the library.
-extern const struct wick_backend wick_cpu_backend, wick_mcu_backend;
+// Its type is private to the library.
+extern const struct wick_backend wick_mcu_backend;
 
 // "transforms" stands for the last of them.
 static bool find_pass(const arguments *given, const char *flag, const char *name, size_t *index) {
@@ -59,8 +59,8 @@ bool passes_open(arguments *given, unsigned groups) {
   REQUIRE(!are_chosen || !(given->skips_passes || given->is_for_loader),
           "%s runs no passes, so it takes neither --skip-pass nor --stop-after",
           given->skips_passes ? "--no-optimize" : "--loader");
-  wick_pipeline *pipeline = given->pipeline =
-      require_memory(wick_pipeline_open(given->has_target ? &wick_mcu_backend : &wick_cpu_backend));
+  wick_pipeline *pipeline = given->pipeline = require_memory(
+      wick_pipeline_open(given->has_target ? &wick_mcu_backend : wick_backend_of(given->gpu)));
   for (size_t i = 0; i < given->skipped_pass_count; i++) {
     if (!skip_pass(given, given->skipped_passes[i])) return false;
   }

@@ -99,6 +99,7 @@ PyMODINIT_FUNC PyInit__core(void) {
   static PyMethodDef functions[] = {{"operators", list_operators, METH_NOARGS, NULL},
                                     {"cpu_count", count_cpus, METH_NOARGS, NULL},
                                     {"cpu_choices", list_cpu_choices, METH_NOARGS, NULL},
+                                    {"gpus", wick_py_gpus, METH_NOARGS, NULL},
                                     {"declarations", list_declarations, METH_O, NULL},
                                     {"read_audio", wick_py_read_audio, METH_VARARGS, NULL},
                                     {NULL, NULL, 0, NULL}};

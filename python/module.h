@@ -45,6 +45,7 @@ const struct wick_tokenizer *wick_py_tokenizer(PyObject *object);
 
 bool wick_py_add_training(PyObject *module);
 
+PyObject *wick_py_gpus(PyObject *module, PyObject *unused);
 PyObject *wick_py_read_audio(PyObject *module, PyObject *args);
 
 // The constructor of the types for text, in a build that lacks its libraries.

@@ -7,6 +7,7 @@
 #include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
+#include "gpu.h"
 #include "host/queries.h"
 #include "report/describe.h"
 #include "report/json.h"
@@ -73,10 +74,10 @@ static double percentile(const measurements *times, double percent) {
   return below + (above - below) * (position - floor(position));
 }
 
-static bool print_as_text(const runner *model, const measurements *times, const arguments *given) {
+static void print_as_text(const runner *model, const measurements *times, const arguments *given) {
   size_t threads = wick_session_threads(model->session);
   print_line("%s: %s on %zu thread%s, %s, %s inputs", given->model, given->method, threads,
-             plural(threads), wick_model_cpu(model->model),
+             plural(threads), device_name(given, model->model),
              model->has_made_up_inputs ? "made-up" : "given");
   print_line("load          %.4f ms", model->load_ms);
   print_line("first result  %.4f ms", times->first_result_ms);
@@ -85,11 +86,10 @@ static bool print_as_text(const runner *model, const measurements *times, const 
   print_line("spread        %.4f to %.4f ms (10th to 90th percentile)", percentile(times, 10),
              percentile(times, 90));
   print_line("peak memory   %s", describe_bytes(times->peak_bytes).text);
-  return true;
 }
 
 #ifdef WICK_HAS_JSON
-static bool print_as_json(const runner *model, const measurements *times, const arguments *given) {
+static json_t *as_json(const runner *model, const measurements *times, const arguments *given) {
   json_t *object = json_object();
   const struct {
     const char *key;
@@ -99,6 +99,7 @@ static bool print_as_json(const runner *model, const measurements *times, const 
       {"method", sanitized_json_string(given->method)},
       {"threads", json_integer((json_int_t)wick_session_threads(model->session))},
       {"isa", json_string(wick_model_cpu(model->model))},
+      {"gpu", text_as_json(given->gpu ? device_name(given, model->model) : NULL)},
       {"optimized", json_boolean(!given->skips_passes)},
       {"precision", json_string(given->is_half_precision ? "half" : "exact")},
       {"made_up_inputs", json_boolean(model->has_made_up_inputs)},
@@ -115,25 +116,56 @@ static bool print_as_json(const runner *model, const measurements *times, const 
   for (size_t i = 0; i < COUNT_OF(fields); i++) {
     json_object_set_new(object, fields[i].key, fields[i].value);
   }
-  return print_json(object);
+  return object;
 }
 #endif
 
-static bool print(const runner *model, const measurements *times, const arguments *given) {
+// What was asked for comes first, and with a GPU the CPU follows.
+static bool print(const runner *models, const measurements *times, const arguments *ways) {
+  double gain = ways->gpu ? percentile(&times[1], 50) / percentile(&times[0], 50) : 0;
 #ifdef WICK_HAS_JSON
-  if (given->wants_json) return print_as_json(model, times, given);
+  if (ways->wants_json) {
+    json_t *object = as_json(models, times, ways);
+    if (ways->gpu)
+      json_object_update_new(object,
+                             json_pack("{so so}", "cpu", as_json(&models[1], &times[1], &ways[1]),
+                                       "speed_over_cpu", real_as_json(gain)));
+    return print_json(object);
+  }
 #endif
-  return print_as_text(model, times, given);
+  print_as_text(models, times, ways);
+  if (!ways->gpu) return true;
+  print_as_text(&models[1], &times[1], &ways[1]);
+  print_line("the GPU is %.3g times as fast as the CPU, with transfers counted", gain);
+  return true;
+}
+
+// Inputs are read once, since they may come through a pipe.
+static bool open_on_cpu(const arguments *on_cpu, const runner *first, runner *out) {
+  if (!runner_load(on_cpu, out)) return false;
+  out->method = first->method;
+  out->inputs = first->inputs;
+  out->has_made_up_inputs = first->has_made_up_inputs;
+  return true;
 }
 
 static bool bench(const arguments *given) {
   if (given->wants_json && !check_json_support()) return false;
-  runner model;
-  measurements times = {0};
-  bool is_done = runner_open(given, &model) && measure(&model, (size_t)given->runs, &times) &&
-                 print(&model, &times, given);
-  free(times.run_ms);
-  runner_close(&model);
+  arguments ways[] = {*given, *given};
+  ways[1].gpu = NULL;
+  ways[1].pipeline = NULL;
+  runner models[2] = {{0}};
+  measurements times[2] = {{0}};
+  bool is_done = runner_open(given, models) && measure(models, (size_t)given->runs, times);
+  if (is_done && given->gpu)
+    is_done = open_on_cpu(&ways[1], models, &models[1]) &&
+              measure(&models[1], (size_t)given->runs, &times[1]);
+  is_done = is_done && print(models, times, ways);
+  models[1].inputs = (inputs){0};
+  for (size_t i = 0; i < COUNT_OF(models); i++) {
+    free(times[i].run_ms);
+    runner_close(&models[i]);
+  }
   return is_done;
 }
 
@@ -141,7 +173,7 @@ const command bench_command = {
     .name = "bench",
     .operands = "MODEL [INPUT...] [FLAG...]",
     .summary = "Time a model and measure its memory",
-    .details = "Inputs are given as for wick run. Without any, they are made up.",
+    .details = "Inputs are given as for wick run, or made up. A GPU is compared with the CPU.",
     .example = "wick bench resnet18.pte --threads 2 --json",
     .flag_groups = MODEL_FLAGS | OPS_FLAGS | IMAGE_FLAGS | TIMING_FLAGS,
     .run = bench,

@@ -11,7 +11,7 @@ typedef struct command {
   bool (*run)(const arguments *given);
 } command;
 
-extern const command diff_command, ir_command, embed_command;
+extern const command diff_command, ir_command, embed_command, devices_command;
 extern const command run_command, bench_command, profile_command, inspect_command, check_command;
 extern const command chat_command, generate_command, transcribe_command, serve_command;
 

@@ -6,6 +6,7 @@
 #include "allocate.h"
 #include "commands/command.h"
 #include "commands/runner.h"
+#include "gpu.h"
 #include "host/queries.h"
 #include "report/describe.h"
 #include "report/messages.h"
@@ -26,7 +27,7 @@ typedef struct comparison {
   double tolerance;
   kept_result *kept;  // of the reference run, in the order of their origins once it has ended
   size_t kept_count, compared;
-  bool has_parted;
+  bool has_parted, is_on_gpu;
   size_t step_number;
   description step, tensor;
   gap first;
@@ -84,6 +85,7 @@ static bool compare_result(void *context, const wick_result *result) {
   if (!self->has_parted) return true;
   self->step_number = result->step_number;
   self->step = describe_step(&result->step);
+  self->is_on_gpu = result->step.is_on_gpu;
   self->tensor = describe_value(&result->tensor);
 #ifdef WICK_HAS_JSON
   self->step_entry = result_as_json(result);
@@ -146,14 +148,15 @@ static description describe_run(const runner *model, const arguments *given) {
   const char *way = given->skips_passes        ? "as exported"
                     : given->is_half_precision ? "in half precision"
                                                : "optimised";
-  snprintf(out.text, sizeof out.text, "%s on %s", way, wick_model_cpu(model->model));
+  snprintf(out.text, sizeof out.text, "%s on %.200s", way, device_name(given, model->model));
   return out;
 }
 
 static void print_as_text(const comparison *self, const runner *runs, const description *titles) {
   print_line("the run %s, against the run %s", titles[0].text, titles[1].text);
   if (self->has_parted) {
-    print_line("they part at step %zu, %s", self->step_number, self->step.text);
+    print_line("they part at step %zu%s, %s", self->step_number,
+               self->is_on_gpu ? " on the GPU" : "", self->step.text);
     print_line("  element %zu of its %s is %.9g against %.9g: %.3g of the largest value",
                self->first.element, self->tensor.text, self->first.got, self->first.wanted,
                self->first.share);
@@ -200,12 +203,15 @@ static bool have_same_files(const wick_model *a, const wick_model *b) {
   return true;
 }
 
+// The reference is always on the CPU.
 static bool open_reference(arguments *flags, const runner *first, runner *out) {
   bool as_exported = strcmp(flags->against, "exported") == 0;
-  REQUIRE(!as_exported || !flags->skips_passes,
+  REQUIRE(!as_exported || !flags->skips_passes || flags->gpu,
           "with --no-optimize both runs would be as exported; give --against an instruction set");
   flags->skips_passes |= as_exported;
-  if (!as_exported) flags->cpu = flags->against;
+  if (!as_exported && strcmp(flags->against, "cpu") != 0) flags->cpu = flags->against;
+  if (flags->gpu) flags->pipeline = NULL;  // whose passes are the GPU's
+  flags->gpu = NULL;
   if (!runner_load(flags, out)) return false;
   REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
           flags->model);

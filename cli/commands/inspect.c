@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "commands/command.h"
-#include "commands/runner.h"
+#include "commands/placement.h"
+#include "gpu.h"
 #include "report/describe.h"
 #include "report/inspection.h"
 #include "report/messages.h"
@@ -129,12 +130,17 @@ static bool find_plans(inspection *self, wick_error *error) {
   return error->status != WICK_IO_ERROR || FAIL("%s", error->message);
 }
 
-static bool publish(const inspection *self) {
+static bool publish(const inspection *self, const placement *places) {
 #ifdef WICK_HAS_JSON
   if (self->given->page && !inspection_save_page(self)) return false;
-  if (self->given->wants_json) return print_json(inspection_as_json(self, false));
+  if (self->given->wants_json) {
+    json_t *object = inspection_as_json(self, false);
+    if (self->given->gpu) json_object_set_new(object, "placement", placement_as_json(places));
+    return print_json(object);
+  }
 #endif
   print_as_text(self);
+  placement_print(places, device_name(self->given, NULL));
   return true;
 }
 
@@ -148,7 +154,11 @@ static bool inspect(const arguments *given) {
           &error))
     return false;
   find_parts(&self);
-  bool is_done = find_plans(&self, &error) && publish(&self);
+  placement places = {0};
+  bool is_done = find_plans(&self, &error) &&
+                 (!given->gpu || self.refusal || placement_find(given, &places)) &&
+                 publish(&self, &places);
+  placement_free(&places);
   wick_plan_report_close(&self.exported);
   wick_plan_report_close(&self.optimized);
   wick_summary_close(self.summary);

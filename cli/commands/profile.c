@@ -9,6 +9,7 @@
 #include "commands/step_times.h"
 #include "devtools/etdump.h"
 #include "devtools/roofline.h"
+#include "gpu.h"
 #include "host/queries.h"
 #include "io/save.h"
 #include "report/describe.h"
@@ -60,13 +61,29 @@ static double share_of_limit(const profile *self, const wick_step_info *step) {
          fmax(step->nanoseconds, 1);
 }
 
+// A GPU's limits are not measured, so its steps give their rates.
+static description describe_rate(const profile *self, const wick_step_info *step) {
+  description out = {""};
+  double work = step->multiplies > step->bytes ? step->multiplies : step->bytes;
+  if (step->is_on_gpu) {
+    snprintf(out.text, sizeof out.text, "GPU %7.1f %s", work / fmax(step->nanoseconds, 1),
+             step->multiplies > step->bytes ? "G m-a/s" : "GB/s");
+  } else {
+    snprintf(out.text, sizeof out.text, "%4.0f%% %s", 100 * share_of_limit(self, step),
+             limit_name(self, step));
+  }
+  return out;
+}
+
 static bool print_as_text(const profile *self, const arguments *given) {
   size_t threads = wick_session_threads(self->model->session);
   print_line("%s: %s on %zu thread%s, %s; medians of %zu run%s", given->model, given->method,
              threads, plural(threads), wick_model_cpu(self->model->model), self->runs,
              plural(self->runs));
-  print_line("limits: %.1f G multiply-adds/s (%.1f in int8), %.1f GB/s from main memory",
-             self->limits.multiplies, self->limits.integer_multiplies, self->limits.bytes);
+  if (given->gpu) print_line("with %s", device_name(given, self->model->model));
+  print_line("%slimits: %.1f G multiply-adds/s (%.1f in int8), %.1f GB/s from main memory",
+             given->gpu ? "the CPU's " : "", self->limits.multiplies,
+             self->limits.integer_multiplies, self->limits.bytes);
   print_line("%4s %10s %6s  %-20s %s", "step", "us", "time", "share of limit",
              "kernel: input -> output (operators)");
   for (size_t i = 0; i < self->step_count; i++) {
@@ -76,10 +93,10 @@ static bool print_as_text(const profile *self, const arguments *given) {
     for (size_t f = 0; f < step->fused_count && length < sizeof names; f++) {
       length += (size_t)snprintf(names + length, sizeof names - length, ", %s", step->fused[f]);
     }
-    print_line("%4zu %10.1f %5.1f%%  %4.0f%% %-14s %s: %s -> %s (%s)", i, step->nanoseconds / 1e3,
-               100 * step->nanoseconds / fmax(self->nanoseconds, 1),
-               100 * share_of_limit(self, step), limit_name(self, step), step->op,
-               describe_value(&step->input).text, describe_value(&step->output).text, names);
+    print_line("%4zu %10.1f %5.1f%%  %-20s %s: %s -> %s (%s)", i, step->nanoseconds / 1e3,
+               100 * step->nanoseconds / fmax(self->nanoseconds, 1), describe_rate(self, step).text,
+               step->op, describe_value(&step->input).text, describe_value(&step->output).text,
+               names);
   }
   print_line("%4s %10.1f", "all", self->nanoseconds / 1e3);
   return true;
@@ -92,6 +109,8 @@ static json_t *timed_step_as_json(const profile *self, const wick_step_info *ste
       entry, json_pack("{sf sI sI ss sf}", "median_ms", step->nanoseconds / 1e6, "multiply_adds",
                        (json_int_t)step->multiplies, "bytes", (json_int_t)step->bytes, "limit",
                        limit_name(self, step), "share_of_limit", share_of_limit(self, step)));
+  if (step->is_on_gpu)
+    json_object_update_new(entry, json_pack("{sn sn}", "limit", "share_of_limit"));
   return entry;
 }
 
@@ -100,7 +119,8 @@ static bool print_as_json(const profile *self, const arguments *given) {
   for (size_t i = 0; i < self->step_count; i++)
     json_array_append_new(steps, timed_step_as_json(self, &self->steps[i]));
   return print_json(
-      json_pack("{so so sI ss sI sf sf sf sf so}", "model", sanitized_json_string(given->model),
+      json_pack("{so so so sI ss sI sf sf sf sf so}", "model", sanitized_json_string(given->model),
+                "gpu", text_as_json(given->gpu ? device_name(given, self->model->model) : NULL),
                 "method", sanitized_json_string(given->method), "threads",
                 (json_int_t)wick_session_threads(self->model->session), "isa",
                 wick_model_cpu(self->model->model), "runs", (json_int_t)self->runs, "total_ms",

@@ -23,6 +23,7 @@ wick_options runner_options(const arguments *given) {
                                  (given->is_half_precision ? WICK_HALF_PRECISION : 0),
                         .op_lists = given->op_lists,
                         .cpu = given->cpu,
+                        .gpu = given->gpu,
                         .memory_limit = (size_t)given->memory_limit_mib << 20};
 }
 

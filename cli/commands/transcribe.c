@@ -96,6 +96,7 @@ static bool load(const char *path, const wick_options *options, wick_model **mod
 static bool open_transcriber(const arguments *given, transcriber *self) {
   wick_options options = runner_options(given), mel_options = options;
   mel_options.data_count = 0;
+  mel_options.gpu = NULL;
   mel_options.flags &= ~(size_t)WICK_HALF_PRECISION;
   if (!load(given->model, &options, &self->model) ||
       (given->mel && !load(given->mel, &mel_options, &self->mel)))

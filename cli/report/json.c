@@ -51,9 +51,10 @@ json_t *step_as_json(const wick_step_info *step) {
   json_t *operators = json_pack("[o]", sanitized_json_string(step->exported));
   for (size_t i = 0; i < step->fused_count; i++)
     json_array_append_new(operators, sanitized_json_string(step->fused[i]));
-  return json_pack("{so so si so so}", "kernel", sanitized_json_string(step->op), "operators",
-                   operators, "instruction", (int)step->instruction, "input_shape",
-                   shape_as_json(&step->input), "output_shape", shape_as_json(&step->output));
+  return json_pack("{so ss so si so so}", "kernel", sanitized_json_string(step->op), "device",
+                   step->is_on_gpu ? "gpu" : "cpu", "operators", operators, "instruction",
+                   (int)step->instruction, "input_shape", shape_as_json(&step->input),
+                   "output_shape", shape_as_json(&step->output));
 }
 
 json_t *result_as_json(const wick_result *result) {

@@ -58,11 +58,14 @@ WICK_API wick_status wick_vulkan_open(const wick_vulkan_options *options, wick_g
 // It lasts until its models are closed too. NULL is ignored.
 WICK_API void wick_vulkan_close(wick_gpu *gpu);
 
+// Fails if the GPU has been lost, or was opened before a fork.
+WICK_API wick_status wick_vulkan_check(wick_gpu *gpu, wick_error *error);
+
 // The device that was chosen, with the features that are in use.
 WICK_API const wick_vulkan_info *wick_vulkan_about(const wick_gpu *gpu);
 
 // Gives the pipelines that have been compiled so far, so that a later open need not compile them.
-// `*bytes` is a block of `*count` bytes for the caller to `free`.
+// `*bytes` is a block of `*count` bytes for the caller to `free`. It begins with "WICKVKPC".
 WICK_API wick_status wick_vulkan_pipeline_cache(wick_gpu *gpu, void **bytes, size_t *count,
                                                 wick_error *error);
 

@@ -8,8 +8,8 @@ from wick import _core
 from wick._call import call
 from wick._compare import Difference, compare
 from wick._control import Logprob
-from wick._devices import Device
 from wick._core import Error
+from wick._devices import Device, DeviceInfo, devices
 from wick._llm import LLM, Answer
 from wick._model import Model, load
 from wick._session import Session
@@ -22,6 +22,7 @@ __all__ = [
     "Answer",
     "Batch",
     "Device",
+    "DeviceInfo",
     "Difference",
     "Error",
     "Logprob",
@@ -35,6 +36,7 @@ __all__ = [
     "Transcript",
     "call",
     "compare",
+    "devices",
     "load",
     "read_audio",
 ]

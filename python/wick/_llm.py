@@ -20,6 +20,7 @@ from wick._control import (
     wrap_hook,
 )
 from wick._core import Conversation, Error
+from wick._devices import Device
 from wick._messages import (
     Message,
     Tool,
@@ -194,7 +195,7 @@ class LLM:
     as for `load`. `method` is the one that answers, such as a LoRA adapter's. `context` is the
     most tokens to hold, by default as many as the model can. With `speculate`, tokens are guessed
     from the conversation, and by the smaller model `draft` if there is one; answers are the same.
-    `precision` is as for `load`; a `Model` has its own.
+    `precision` and `device` are as for `load`; a `Model` has its own.
     """
 
     def __init__(
@@ -210,10 +211,11 @@ class LLM:
         speculate: bool = True,
         draft: Source | Model | None = None,
         precision: Precision | None = None,
+        device: str | Device | None = None,
     ) -> None:
         if tokenizer is None and isinstance(model, str | os.PathLike):
             tokenizer = os.path.dirname(model) or os.curdir
-        model = as_model(model, precision, threads, mmap)
+        model = as_model(model, precision, threads, mmap, device)
         if draft is not None and not isinstance(draft, Model):
             draft = load(draft, threads=threads, mmap=mmap, precision=model.precision)
         self._chat_format = chat_format

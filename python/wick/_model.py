@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from wick import _core
 from wick._core import Error, Program
-from wick._devices import Device, gpu_of
+from wick._devices import Device, open_device
 from wick._session import Session
 from wick._turns import Turn
 from wick._values import Method, allocate, describe, to_buffers, to_inputs, with_buffers
@@ -36,6 +36,7 @@ class Model:
         device: str | Device = "cpu",
     ) -> None:
         self._precision = check_precision(precision)
+        self._device, self._open_device = device, open_device(device)
         program = Program(
             sources,
             threads,
@@ -46,7 +47,7 @@ class Model:
             mmap,
             keeps_attributes,
             precision == "half",
-            gpu_of(device),
+            self._open_device and self._open_device._gpu,
         )
         self._handle: Program | None = program
         self._source, *self._data = (
@@ -75,7 +76,7 @@ class Model:
 
     def close(self) -> None:
         """Frees the model's memory and threads, as soon as no run, session or LLM uses it."""
-        self._handle = None
+        self._handle = self._open_device = None
         self._source, self._data = b"", []
 
     def __enter__(self) -> Self:
@@ -86,9 +87,10 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle is a call of `load`, so it opens in every later release. It has no state."""
-        # Without the default precision, it opens in the releases before that argument too.
-        precision = () if self._precision == "exact" else (self._precision,)
-        return load, (self._source, self._data, *self._options, *precision), self._digests()
+        # Without the defaults, it opens in the releases before those arguments too.
+        needed = 2 if self._device != "cpu" else int(self._precision != "exact")
+        later = (self._precision, self._device)[:needed]
+        return load, (self._source, self._data, *self._options, *later), self._digests()
 
     def __setstate__(self, digests: Mapping[str, int]) -> None:
         """Refuses files that are not those of the model that was pickled."""
@@ -112,6 +114,11 @@ class Model:
     def precision(self) -> Precision:
         """As it was given to `load`."""
         return self._precision
+
+    @property
+    def device(self) -> str | Device:
+        """As it was given to `load`."""
+        return self._device
 
     def run(
         self,
@@ -167,6 +174,7 @@ def load(
     libraries of operators, which come before the built-in ones.
     `memory_limit` is the most bytes that the model may take, and as many each run.
     `precision="half"` allows 16-bit weights, KV caches and products, for speed and memory.
+    `device="vulkan"` runs it on a GPU.
     """
     if memory_limit is not None and not 1 <= memory_limit <= sys.maxsize:
         raise Error(f"memory_limit is {memory_limit}, but must be a number of bytes, or None")
@@ -193,11 +201,21 @@ def as_model(
     precision: Precision | None,
     threads: int | None = None,
     mmap: bool = False,
+    device: str | Device | None = None,
 ) -> Model:
-    """Loads a file. A `Model` keeps its precision, so it is refused if another is asked for."""
+    """Loads a file. A `Model` keeps its precision and device, and is refused for others."""
     if not isinstance(model, Model):
         return load(
-            model, threads=threads, mmap=mmap, precision="exact" if precision is None else precision
+            model,
+            threads=threads,
+            mmap=mmap,
+            precision="exact" if precision is None else precision,
+            device="cpu" if device is None else device,
+        )
+    if device is not None and device != model.device:
+        raise Error(
+            f"device is {device!r}, but the model was loaded for {model.device!r}; "
+            "give the device to wick.load"
         )
     if precision is not None and check_precision(precision) != model.precision:
         raise Error(

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wick import _core
 from wick._core import Error
+from wick._devices import Device
 from wick._llm import _encode
 from wick._media import MOST_RATE, to_mono
 from wick._model import (
@@ -86,8 +87,9 @@ class Transcriber:
         threads: int | None = None,
         mmap: bool = False,
         precision: Precision | None = None,
+        device: str | Device | None = None,
     ) -> None:
-        model = as_model(model, precision, threads, mmap)
+        model = as_model(model, precision, threads, mmap, device)
         beside = os.path.dirname(model._source) if isinstance(model._source, str) else folder
         folder = beside if folder is None else folder
         tokenizer = beside if tokenizer is None else tokenizer

@@ -47,6 +47,10 @@ static void after(wick_pass_hook *hook, const wick_pass *pass, wick_graph *graph
   wick_graph_verify(graph, entry->name);
 }
 
+const wick_backend *wick_backend_of(const wick_gpu *gpu) {
+  return gpu ? gpu->backend : &wick_cpu_backend;
+}
+
 wick_pipeline *wick_pipeline_open(const wick_backend *backend) {
   size_t count = 0;
   while (wick_backend_pass(backend, count)) count++;

@@ -26,10 +26,13 @@ typedef struct wick_pipeline {
   struct wick_pass_hook *hook;  // follows all of the above, and verifies the graph after each pass
 } wick_pipeline;
 
+// A GPU's, or with NULL the CPU's.
+const struct wick_backend *wick_backend_of(const wick_gpu *gpu);
+
 // NULL if memory runs out. Release it with free().
 wick_pipeline *wick_pipeline_open(const struct wick_backend *backend);
 
-// As wick_model_load, with the passes of a pipeline for wick_cpu_backend.
+// As wick_model_load, with the passes of a pipeline for the options' back end.
 wick_status wick_pipeline_load(const wick_pipeline *pipeline, const wick_source *source,
                                const wick_options *options, wick_model **model, wick_error *error);
 

@@ -44,6 +44,11 @@ void wick_vulkan_close(wick_gpu *gpu) {
   if (gpu) wick_vk_gpu_release((wick_vk_gpu *)gpu);
 }
 
+wick_status wick_vulkan_check(wick_gpu *gpu, wick_error *error) {
+  WICK_CHECK(error, gpu, WICK_BAD_ARGUMENT, "the GPU is NULL");
+  return wick_vk_require_usable(&((wick_vk_gpu *)gpu)->device, error);
+}
+
 const wick_vulkan_info *wick_vulkan_about(const wick_gpu *gpu) {
   return gpu ? &((const wick_vk_gpu *)gpu)->device.adapter.info : NULL;
 }

@@ -13,33 +13,40 @@ typedef struct wick_vk_pipeline {
   struct wick_vk_pipeline *next;
 } pipeline;
 
-// Drivers check whose a cache is, but some crash on a damaged one. So a digest comes before it.
+// Drivers check whose a cache is, but some crash on a damaged one. So this comes before it.
+typedef struct envelope {
+  char mark[8];
+  uint64_t digest;
+} envelope;
+
+static envelope envelope_of(wick_bytes cache) {
+  return (envelope){{'W', 'I', 'C', 'K', 'V', 'K', 'P', 'C'}, wick_digest(0, cache)};
+}
+
 static wick_bytes open_envelope(wick_bytes cache) {
-  uint64_t digest = 0;
-  if (!cache.data || cache.size <= sizeof digest) return (wick_bytes){NULL, 0};
-  memcpy(&digest, cache.data, sizeof digest);
-  wick_bytes inside = {cache.data + sizeof digest, cache.size - sizeof digest};
-  return wick_digest(0, inside) == digest ? inside : (wick_bytes){NULL, 0};
+  if (!cache.data || cache.size <= sizeof(envelope)) return (wick_bytes){NULL, 0};
+  wick_bytes inside = {cache.data + sizeof(envelope), cache.size - sizeof(envelope)};
+  envelope wanted = envelope_of(inside);
+  return memcmp(cache.data, &wanted, sizeof wanted) == 0 ? inside : (wick_bytes){NULL, 0};
 }
 
 wick_status wick_vk_pipelines_save(wick_vk_pipelines *self, void **bytes, size_t *count,
                                    wick_error *error) {
   const wick_vk_device *device = self->device;
   size_t size = 0;
-  uint64_t digest = 0;
   WICK_TRY(wick_vk_check(device->vk->GetPipelineCacheData(device->handle, self->cache, &size, NULL),
                          "save its pipelines", error));
-  uint8_t *block = malloc(sizeof digest + size);
+  uint8_t *block = malloc(sizeof(envelope) + size);
   WICK_CHECK(error, block, WICK_OUT_OF_MEMORY, "out of memory");
-  VkResult result =
-      device->vk->GetPipelineCacheData(device->handle, self->cache, &size, block + sizeof digest);
+  VkResult result = device->vk->GetPipelineCacheData(device->handle, self->cache, &size,
+                                                     block + sizeof(envelope));
   if (result != VK_SUCCESS && result != VK_INCOMPLETE) {  // what fits is a sound cache too
     free(block);
     return wick_vk_check(result, "save its pipelines", error);
   }
-  digest = wick_digest(0, (wick_bytes){block + sizeof digest, size});
-  *bytes = memcpy(block, &digest, sizeof digest);
-  *count = sizeof digest + size;
+  envelope head = envelope_of((wick_bytes){block + sizeof head, size});
+  *bytes = memcpy(block, &head, sizeof head);
+  *count = sizeof(envelope) + size;
   return WICK_OK;
 }
 
