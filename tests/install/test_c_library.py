@@ -47,9 +47,18 @@ def assert_first_runs(user, program, **variables):
 def test_only_the_public_files_are_installed(prefix):
     files = (file for file in prefix.rglob("*") if "wick-executorch" not in file.parts)
     names = {file.name.split(".so.")[0] for file in files if file.is_file()}
-    libraries = {f"lib{name}{end}" for name in ("wick", "wick_llm") for end in ("", ".a", ".so")}
+    libraries = {
+        f"lib{name}{end}"
+        for name in ("wick", "wick_llm", "wick_vulkan")
+        for end in ("", ".a", ".so")
+    }
     parts = ("config", "config-version", "targets", "targets-release")
-    packages = {"wick.pc", "wick-llm.pc", *(f"wick-{part}.cmake" for part in parts)}
+    packages = {
+        "wick.pc",
+        "wick-llm.pc",
+        "wick-vulkan.pc",
+        *(f"wick-{part}.cmake" for part in parts),
+    }
     assert names - libraries - packages == {
         "wick",
         "wick-executor-runner",
@@ -58,6 +67,7 @@ def test_only_the_public_files_are_installed(prefix):
         "llm.h",
         "speech.h",
         "train.h",
+        "vulkan.h",
         "LICENSE",
         "libwick_executorch.a",
         "wick-executorch.pc",
@@ -89,7 +99,9 @@ def cmake_project(folder, language, lines):
 
 
 @pytest.mark.parametrize("language", ["C", "CXX"])
-@pytest.mark.parametrize("target", ["wick", "shared", "llm", "llm_shared"])
+@pytest.mark.parametrize(
+    "target", ["wick", "shared", "llm", "llm_shared", "vulkan", "vulkan_shared"]
+)
 def test_find_package(user, prefix, tmp_path, language, target):
     cmake_project(tmp_path, language, FIND.replace("wick::wick", f"wick::{target}"))
     user.types(f"cmake -B out -DCMAKE_PREFIX_PATH={prefix} && cmake --build out", tmp_path)
@@ -167,7 +179,24 @@ def test_the_fragment_that_profiles(user, prefix, tmp_path):
         input.data = zeros;"""
     start = "wick_session_profile(session, print_step, stdout);"
     after = "wick_session_run(session, NULL, &input, 1, NULL, 0, &error);"
-    assert "wick::conv: " in run_fragment(user, prefix, tmp_path, before, start, after, PRINT_STEP)
+    assert "wick::linear: " in run_fragment(
+        user, prefix, tmp_path, before, start, after, PRINT_STEP
+    )
+
+
+@pytest.mark.parametrize("driver", ["", "nothing.json"])
+def test_the_fragment_for_a_gpu(user, prefix, tmp_path, driver):
+    (fragment,) = blocks("docs/gpu.md", "c")
+    program = FIRST.replace("wick/wick.h", "wick/vulkan.h").replace(
+        "  if (wick_model_load(&source, NULL, &model, &error) ||",
+        f"{fragment}\n  if (!model || !options.gpu != {int(bool(driver))} ||",
+    )
+    (tmp_path / "gpu.c").write_text(program)
+    places = {"PKG_CONFIG_PATH": prefix / "lib/pkgconfig", "LD_LIBRARY_PATH": prefix / "lib"}
+    user.types("cc gpu.c -o gpu $(pkg-config --cflags --libs wick-vulkan)", tmp_path, **places)
+    assert_first_runs(
+        user, tmp_path / "gpu", **places, **({"VK_ICD_FILENAMES": driver} if driver else {})
+    )
 
 
 def test_the_fragment_without_a_heap(user, prefix, tmp_path):
@@ -195,7 +224,12 @@ def test_the_fragment_that_calls_one_operator(user, prefix, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("library", "headers"), [("wick", "wick op train"), ("wick_llm", "wick op train llm speech")]
+    ("library", "headers"),
+    [
+        ("wick", "wick op train"),
+        ("wick_vulkan", "wick op train vulkan"),
+        ("wick_llm", "wick op train vulkan llm speech"),
+    ],
 )
 def test_a_shared_library_exports_exactly_the_public_names(user, prefix, library, headers):
     """A name leaves the list in no release."""

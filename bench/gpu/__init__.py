@@ -1,0 +1,1 @@
+"""Wick on a GPU, against ncnn, ONNX Runtime and PyTorch eager."""
