@@ -1,5 +1,7 @@
 // GEMMs whose operands may change from run to run. The right one is packed on the fly, a block at a
 // time. A back end replaces those with constant weights by its layers.
+#include "ops/nn/matmul.h"
+
 #include <math.h>
 
 #include "kernels/gemm/f32.h"
@@ -68,6 +70,18 @@ static wick_status gemm_shape(const wick_call *call, int lowest_rank, int highes
 static const wick_tensor *addend_of(const wick_call *call) {
   if (scales_and_adds(call)) return wick_arg_tensor(call, ADDMM_ADDEND);
   return call->step->op == &wick_op_linear ? wick_arg_tensor_or_null(call, 2) : NULL;
+}
+
+wick_matmul wick_matmul_of(const wick_call *call) {
+  bool is_linear = call->step->op == &wick_op_linear;
+  wick_matmul self = {.lacks_rows = is_linear && wick_arg_tensor(call, 0)->rank == 1,
+                      .lacks_columns = is_linear ? wick_arg_tensor(call, 1)->rank == 1
+                                                 : call->step->op == &wick_op_addmv,
+                      .addend = addend_of(call),
+                      .alpha = scales_and_adds(call) ? wick_arg_real(call, ADDMM_ALPHA) : 1,
+                      .beta = scales_and_adds(call) ? wick_arg_real(call, ADDMM_BETA) : 1};
+  read_operands(call, &self.a, &self.b);
+  return self;
 }
 
 static double factor(const wick_chunk *chunk, int arg) {

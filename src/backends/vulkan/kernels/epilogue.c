@@ -65,8 +65,7 @@ wick_vk_epilogue wick_vk_bind_epilogue(wick_vk_encoder *encoder, wick_vk_dispatc
 wick_status wick_vk_layer_run(const wick_call *call) {
   return WICK_FAIL(call->error, WICK_UNSUPPORTED,
                    "the input of shape %s or the result of shape %s lies in a buffer past the "
-                   "driver's limit of %" PRIu64 " bytes; use smaller inputs, or the CPU",
+                   "driver's limit; use smaller inputs, or the CPU",
                    wick_shape(wick_arg_tensor(call, WICK_LAYER_INPUT)).text,
-                   wick_shape(wick_out(call, 0)).text,
-                   call->cpu->gpu->gpu->device.adapter.info.largest_tensor_bytes);
+                   wick_shape(wick_out(call, 0)).text);
 }
