@@ -10,8 +10,21 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 file(GLOB shaders CONFIGURE_DEPENDS shaders/*.comp)
-file(GLOB shader_headers CONFIGURE_DEPENDS shaders/*.glsl)
-list(APPEND shader_headers ${PROJECT_SOURCE_DIR}/src/ops/map/formulas.def)
+file(GLOB shader_headers CONFIGURE_DEPENDS shaders/*.glsl shaders/*.def)
+
+# GLSL cannot compile every scalar formula, so each becomes a macro that a shader takes by name.
+# A driver may fold `a != a` away.
+set(formulas ${PROJECT_SOURCE_DIR}/src/ops/map/formulas.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${formulas})
+file(STRINGS ${formulas} lines REGEX "^ON_(FLOATS|BOTH)")
+list(TRANSFORM lines REPLACE "^[^,]*, ([a-z0-9_]+), (.*)" "#define FORMULA_\\1 (\\2\n")
+foreach(name a b c)
+  list(TRANSFORM lines REPLACE "${name} != ${name}" "is_nan(${name})")
+endforeach()
+string(JOIN "" lines ${lines})
+file(GENERATE OUTPUT formulas.glsl CONTENT "${lines}")
+list(APPEND shader_headers ${CMAKE_CURRENT_BINARY_DIR}/formulas.glsl)
+
 foreach(shader ${shaders})
   get_filename_component(name ${shader} NAME_WE)
   set(variants plain full)
@@ -24,7 +37,7 @@ foreach(shader ${shaders})
     string(COMPARE EQUAL ${variant} full is_full)
     set(words ${CMAKE_CURRENT_BINARY_DIR}/${name}_${variant}.inc)
     add_custom_command(OUTPUT ${words} DEPENDS ${shader} ${shader_headers}
-      COMMAND ${WICK_GLSLANG} --quiet --target-env vulkan1.1 -I${PROJECT_SOURCE_DIR}/src
+      COMMAND ${WICK_GLSLANG} --quiet --target-env vulkan1.1 -I${CMAKE_CURRENT_BINARY_DIR}
         -DFULL=${is_full} -x -o ${words} ${shader})
     list(APPEND sources ${words})
     string(APPEND definitions "static const uint32_t ${variant}[] = {\n#include \"${words}\"\n};\n")

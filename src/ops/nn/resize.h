@@ -26,6 +26,9 @@ typedef struct wick_resize_axis {
   bool may_shrink;       // it stands for every axis that is no longer, when scratch is sized
 } wick_resize_axis;
 
+// Of a call of an upsample operator. The axes that its tensor lacks come first, with a size of 1.
+void wick_resize_read_axes(const wick_call *call, wick_resize_axis axes[3]);
+
 // Whether each output reads only its own pixel, as in PyTorch. A neighbour's weight would be 0, but
 // its NaN or infinity would still spread.
 static inline bool wick_resize_keeps_pixels(const wick_resize_axis *axis) {

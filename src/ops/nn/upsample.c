@@ -90,8 +90,7 @@ static wick_status upsample_shape(const wick_call *call) {
   return WICK_OK;
 }
 
-// The axes that the tensor lacks come first, and have a size of 1.
-static void read_axes(const wick_call *call, wick_resize_axis axes[3]) {
+void wick_resize_read_axes(const wick_call *call, wick_resize_axis axes[3]) {
   const upsampler *kind = upsampler_of(call);
   const wick_tensor *input = wick_arg_tensor(call, INPUT), *out = wick_out(call, 0);
   wick_dtype dtype = meant_dtype(call);
@@ -122,7 +121,7 @@ static void read_axes(const wick_call *call, wick_resize_axis axes[3]) {
 
 static int64_t upsample_scratch(const wick_call *call) {
   wick_resize_axis axes[3] = {0};
-  read_axes(call, axes);
+  wick_resize_read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) return wick_resize_nearest_scratch(call);
   for (int i = 0; i < 3; i++) axes[i].may_shrink = wick_sizes_may_shrink(call);
   return meant_dtype(call) == WICK_FLOAT64
@@ -132,7 +131,7 @@ static int64_t upsample_scratch(const wick_call *call) {
 
 static wick_status upsample_run(const wick_call *call) {
   wick_resize_axis axes[3] = {0};
-  read_axes(call, axes);
+  wick_resize_read_axes(call, axes);
   if (axes[2].filter < WICK_LINEAR) {
     wick_resize_nearest(call, axes);
   } else if (meant_dtype(call) == WICK_FLOAT64) {

@@ -3,6 +3,7 @@
 #include "ops/core/copy.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
+#include "ops/shape/views.h"
 
 static wick_status copy_shape(const wick_call *call) {
   *wick_out(call, 0) = *wick_arg_tensor(call, 0);
@@ -22,9 +23,8 @@ const wick_op wick_op_copy = {.names = {"aten::copy.out", "aten::copy_"},
 
 static bool is_strided(const wick_call *call) { return call->step->op->reads_storage; }
 
-// The part of the output to assign. After the first, the arguments are those of slice, select,
-// diagonal or as_strided.
-static wick_status find_part(const wick_call *call, wick_view *part) {
+// After the first, the arguments are those of slice, select, diagonal or as_strided.
+wick_status wick_scattered_part(const wick_call *call, wick_view *part) {
   const wick_step *step = call->step;
   const wick_op *op = step->op == &wick_op_slice_scatter    ? &wick_op_slice
                       : step->op == &wick_op_select_scatter ? &wick_op_select
@@ -42,7 +42,7 @@ static wick_status scatter_shape(const wick_call *call) {
   *wick_out(call, 0) = *wick_arg_tensor(call, 0);
   if (is_strided(call)) wick_tensor_lay_out(wick_out(call, 0), NULL);
   wick_view part;
-  WICK_TRY(find_part(call, &part));
+  WICK_TRY(wick_scattered_part(call, &part));
   WICK_REQUIRE(call, wick_same_shape(source, &part.tensor),
                "the source has shape %s, but the slice has %s", wick_shape(source).text,
                wick_shape(&part.tensor).text);
@@ -52,7 +52,7 @@ static wick_status scatter_shape(const wick_call *call) {
 static wick_status scatter_run(const wick_call *call) {
   const wick_tensor *out = wick_out(call, 0);
   wick_view part;
-  WICK_TRY(find_part(call, &part));
+  WICK_TRY(wick_scattered_part(call, &part));
   wick_copy_target(call);
   if (wick_numel(&part.tensor) == 0) return WICK_OK;
   part.tensor.data = wick_at(out, part.offset);

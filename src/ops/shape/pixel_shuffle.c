@@ -6,6 +6,7 @@
 #include "ops/core/copy.h"
 #include "ops/core/rules.h"
 #include "ops/ops.h"
+#include "ops/shape/views.h"
 
 enum { STAGED_FLOATS = 2048, FEWEST_CHANNELS = 8 };
 
@@ -31,6 +32,15 @@ static void peel(wick_tensor *t, int dim, int64_t factor) {
   wick_tensor_insert_dim(t, t->rank, factor, t->strides[dim]);
   t->sizes[dim] /= factor;
   t->strides[dim] *= factor;
+}
+
+void wick_shuffled(const wick_call *call, wick_tensor *to, wick_tensor *from) {
+  *to = *wick_out(call, 0), *from = *wick_arg_tensor(call, 0);
+  int channels = from->rank - 3;
+  for (int dim = channels + 2; dim > channels; dim--) {
+    peel(widens(call) ? from : to, channels, wick_arg_int(call, 1));
+    peel(widens(call) ? to : from, dim, wick_arg_int(call, 1));
+  }
 }
 
 // A channels-last line of the deep image is a matrix with a column for each place in a square of
@@ -79,11 +89,7 @@ static wick_status shuffle_run(const wick_call *call) {
     return wick_run_parallel(call, deep->sizes[0] * deep->sizes[2],
                              deep->sizes[1] * deep->sizes[3] / 2, shuffle_lines, call);
   }
-  int channels = from.rank - 3;
-  for (int dim = channels + 2; dim > channels; dim--) {
-    peel(deep, channels, wick_arg_int(call, 1));
-    peel(wide, dim, wick_arg_int(call, 1));
-  }
+  wick_shuffled(call, &to, &from);
   wick_copy(call->cpu, &to, &from);
   return WICK_OK;
 }

@@ -18,16 +18,7 @@ typedef struct copy_parameters {
 
 enum { FILLS = 255 };  // in place of the source's dtype
 
-static bool is_whole(wick_dtype dtype) { return dtype <= WICK_INT64 || dtype == WICK_BOOL; }
-
-// A float that does not fit an integer, or an int64 that a float must round, is left to the CPU.
-static bool can_cast(wick_dtype to, wick_dtype from) {
-  if (wick_vk_is_float(from)) return wick_vk_is_float(to) || to == WICK_BOOL;
-  return is_whole(from) && (is_whole(to) || (wick_vk_is_float(to) && from != WICK_INT64));
-}
-
-// An integer dtype whose elements are as large, so that bits stay as they are; or -1.
-static wick_dtype bits_of(const wick_tensor *tensor) {
+wick_dtype wick_vk_bits_dtype(const wick_tensor *tensor) {
   int64_t size = wick_item_size(tensor);
   return size == 1   ? WICK_UINT8
          : size == 2 ? WICK_INT16
@@ -40,11 +31,13 @@ static bool emit(wick_vk_encoder *encoder, const wick_tensor *to, const wick_ten
                  const void *element) {
   if (wick_numel(to) == 0) return true;
   bool casts = from && from->dtype != to->dtype;
-  if (casts ? !can_cast(to->dtype, from->dtype) : bits_of(to) < 0) return false;
+  if (casts ? !wick_vk_is_real(to->dtype) || !wick_vk_is_real(from->dtype)
+            : wick_vk_bits_dtype(to) < 0)
+    return false;
   wick_tensor both[] = {*to, from ? wick_tensor_expand(from, to) : *to};
   copy_parameters parameters = {.count = (int32_t)wick_numel(to)};
   int rank = wick_vk_walk(both, 2, &parameters.sizes, parameters.strides);
-  wick_dtype to_dtype = casts ? to->dtype : bits_of(to);
+  wick_dtype to_dtype = casts ? to->dtype : wick_vk_bits_dtype(to);
   wick_dtype from_dtype = casts ? from->dtype : from ? to_dtype : FILLS;
   wick_vk_dispatch dispatch = {
       .pipeline = {&wick_vk_copy_shader,

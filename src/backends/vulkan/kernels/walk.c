@@ -23,3 +23,8 @@ int wick_vk_walk(const wick_tensor *tensors, int count, wick_vk_axes *sizes,
   }
   return rank ? rank : 1;
 }
+
+bool wick_vk_lies_in_fours(int32_t start, const wick_vk_axes *strides) {
+  for (int d = 1; d < WICK_VK_WALK_RANK; d++) start |= strides->at[d];
+  return strides->at[0] == 1 && start % 4 == 0;
+}

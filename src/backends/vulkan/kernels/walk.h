@@ -16,6 +16,9 @@ typedef struct wick_vk_axes {
 // 0 if there are too many dimensions or elements.
 int wick_vk_walk(const wick_tensor *tensors, int count, wick_vk_axes *sizes, wick_vk_axes *strides);
 
+// Whether vectors along the innermost dimension are aligned, if its size is a multiple of 4.
+bool wick_vk_lies_in_fours(int32_t start, const wick_vk_axes *strides);
+
 // The workgroups of `size` that cover `count`.
 static inline int64_t wick_vk_groups(int64_t count, int64_t size) {
   return (count + size - 1) / size;

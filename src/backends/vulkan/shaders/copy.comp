@@ -2,6 +2,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "tensor.glsl"
+#include "long.glsl"
 #include "walk.glsl"
 
 layout(constant_id = 0) const int RANK = 1;
@@ -25,8 +26,12 @@ void main() {
   int to = p.to + offset_at(at, p.to_strides), from = p.from + offset_at(at, p.from_strides);
   if (FROM == FILLS) {
     y_store_long(TO, to, ivec2(p.element_low, p.element_high));
-  } else if (is_float(TO) || is_float(FROM)) {
+  } else if (is_float(FROM) && !is_float(TO) && TO != BOOL) {
+    y_store_long(TO, to, float_to_long(x_float(FROM, from)));
+  } else if (is_float(FROM)) {
     y_store(TO, to, x_float(FROM, from));
+  } else if (is_float(TO)) {
+    y_store(TO, to, long_to_float(x_long(FROM, from)));
   } else {
     y_store_long(TO, to, x_long(FROM, from));
   }

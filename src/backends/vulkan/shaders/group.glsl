@@ -20,11 +20,11 @@ uint group_combine(bool adds, uint a, uint b) {
   return adds ? floatBitsToUint(uintBitsToFloat(a) + uintBitsToFloat(b)) : max(a, b);
 }
 
-// The sum of floats, or the largest of unsigned numbers, over each `team` of neighbouring
-// invocations. That is a power of two, and the same for all.
-uint team_fold(bool adds, uint bits, uint team) {
+// The sum of floats, or the largest of unsigned numbers, over each `team` of invocations that are
+// `spacing` apart. Both are powers of two, and the same for all.
+uint team_fold(bool adds, uint bits, uint team, uint spacing) {
   if (team == 1) return bits;
-  uint self = gl_LocalInvocationID.x;
+  uint self = gl_LocalInvocationID.x, lanes = (team - 1) * spacing;
 #if FULL
   if (team == gl_WorkGroupSize.x) {
     bits = adds ? floatBitsToUint(subgroupAdd(uintBitsToFloat(bits))) : subgroupMax(bits);
@@ -38,22 +38,26 @@ uint team_fold(bool adds, uint bits, uint team) {
 #endif
   barrier();
   group_parts[self] = bits;
-  for (uint reach = team / 2; reach > 0; reach /= 2) {
+  for (uint reach = team * spacing / 2; reach >= spacing; reach /= 2) {
     barrier();
-    if ((self & team - 1) < reach)
+    if ((self & lanes) < reach)
       group_parts[self] = group_combine(adds, group_parts[self], group_parts[self + reach]);
   }
   barrier();
-  return group_parts[self & ~(team - 1)];
+  return group_parts[self & ~lanes];
 }
 
-float team_sum(float x, uint team) {
-  return uintBitsToFloat(team_fold(true, floatBitsToUint(x), team));
+float team_sum(float x, uint team, uint spacing) {
+  return uintBitsToFloat(team_fold(true, floatBitsToUint(x), team, spacing));
 }
 
 // NaN if any is.
-float team_max(float x, uint team) { return ordered_float(team_fold(false, ordered_bits(x), team)); }
+float team_max(float x, uint team, uint spacing) {
+  return ordered_float(team_fold(false, ordered_bits(x), team, spacing));
+}
 
+float team_sum(float x, uint team) { return team_sum(x, team, 1); }
+float team_max(float x, uint team) { return team_max(x, team, 1); }
 float group_sum(float x) { return team_sum(x, gl_WorkGroupSize.x); }
 float group_max(float x) { return team_max(x, gl_WorkGroupSize.x); }
 

@@ -55,12 +55,17 @@ float small_expm1(float x) {
   return y;
 }
 
-float exponential(float x) {
+// ln 2 in two parts, of which the first times an exponent is exact.
+const float LN2_HIGH = 0.693145752, LN2_LOW = 1.42860677e-6;
+
+// e^(x + little)
+float wide_exponential(float x, float little) {
   float bounded = clamp(x, -110, 110), n = roundEven(bounded * 1.44269504);
-  // ln 2 in two parts, of which the first times n is exact.
-  precise float rest = bounded - n * 0.693145752 - n * 1.42860677e-6;
+  precise float rest = bounded - n * LN2_HIGH - n * LN2_LOW + little;
   return is_nan(x) ? x : times_two_to(1 + small_expm1(rest), int(n));
 }
+
+float exponential(float x) { return wide_exponential(x, -0.0); }
 
 float exponential_minus_one(float x) {
   return !is_nan(x) && abs(x) < 0.34 ? small_expm1(x) : exponential(x) - 1;
@@ -77,21 +82,36 @@ float split_near_one(float x, out int e) {
   return m;
 }
 
-// 2 atanh s - 2s, for s within 0.18.
-float atanh_tail(float s) {
-  float z = s * s;
-  return s * z * (2.0 / 3 + z * (2.0 / 5 + z * (2.0 / 7 + z * (2.0 / 9 + z * (2.0 / 11)))));
+// The logarithm of a positive, finite x, and what rounding took from it. Models truncate ratios of
+// logarithms, and a power multiplies the error. log m is 2 atanh((m - 1) / (m + 1)).
+vec2 wide_logarithm(float x) {
+  int e;
+  precise float m = split_near_one(x, e), sum = m + 1, s = (m - 1) / sum, z = s * s;
+  precise float lost = (residual(m - 1, s, sum) - s * (m - (sum - 1))) / sum;
+  float tail = s * z * (2.0 / 3 + z * (2.0 / 5 + z * (2.0 / 7 + z * (2.0 / 9 + z * (2.0 / 11)))));
+  precise float whole = float(e) * LN2_HIGH, high = whole + 2 * s;
+  precise float low = whole - high + 2 * s + (2 * lost * (1 + z) + tail + float(e) * LN2_LOW);
+  precise float y = high + low, rest = low - (y - high);
+  return vec2(y, rest);
 }
 
-// log m is 2 atanh((m - 1) / (m + 1)).
-float logarithm(float x) {
+// The product of two such pairs.
+vec2 wide_product(vec2 a, vec2 b) {
+  precise float high = a.x * b.x, low = a.x * b.y + a.y * b.x - residual(high, a.x, b.x);
+  return vec2(high, low);
+}
+
+// log x times a pair.
+float scaled_logarithm(float x, vec2 scale) {
   uint bits = floatBitsToUint(x);
   if (bits << 1 == 0) return -INFINITY;
   if (bits >= 0x7F800000u) return bits == 0x7F800000u ? x : NAN;
-  int e;
-  precise float m = split_near_one(x, e), s = (m - 1) / (m + 1);
-  return float(e) * 0.693147181 + (2 * s + atanh_tail(s));
+  vec2 parts = wide_product(wide_logarithm(x), scale);
+  precise float y = parts.x + parts.y;
+  return y;
 }
+
+float logarithm(float x) { return scaled_logarithm(x, vec2(1, 0)); }
 
 float sigmoid(float x) {
   float small = exponential(-abs(x));

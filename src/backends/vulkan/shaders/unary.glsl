@@ -44,7 +44,6 @@ float unary(uint function, float x, float slope) {
   return x;
 }
 
-// The lanes of a vector go through a loop, so that a shader holds one copy of the functions.
 vec4 unary(uint function, vec4 x, vec4 slopes) {
   [[unroll]] for (int i = 0; i < 4; i++) x[i] = unary(function, x[i], slopes[i]);
   return x;
