@@ -16,7 +16,7 @@ enum { STAGE_CONSTANT = 1, ABSENT = 255, STATE_BYTES = 16 };
 
 typedef struct reduce_parameters {
   wick_vk_axes kept, strides[3], folded, term_strides[2];
-  int32_t rows, length, parts, part_length;
+  int32_t rows, terms, parts, part_length;
   wick_vk_team team;
   int32_t from, value, extra;
   float divisor, epsilon;
@@ -54,17 +54,17 @@ bool wick_vk_reduce(wick_vk_encoder *encoder, const wick_vk_reduction *reduction
   if (reduction->fold == WICK_VK_LARGEST || reduction->fold == WICK_VK_SMALLEST)
     wick_tensor_lay_out(&folded[1], NULL);
   reduce_parameters p = {.rows = (int32_t)wick_numel(kept),
-                         .length = (int32_t)wick_numel(folded),
+                         .terms = (int32_t)wick_numel(folded),
                          .epsilon = reduction->epsilon};
-  p.divisor = (float)fmax(p.length - reduction->correction, 0);
+  p.divisor = (float)fmax(p.terms - reduction->correction, 0);
   int kept_rank = wick_vk_walk(kept, 3, &p.kept, p.strides);
   int folded_rank = wick_vk_walk(folded, 2, &p.folded, p.term_strides);
   if (kept_rank == 0 || folded_rank == 0) return false;
   bool is_across = p.strides[0].at[0] < p.term_strides[0].at[0];
-  p.team = wick_vk_choose_team(p.length, is_across ? p.kept.at[0] : 1);
+  p.team = wick_vk_choose_team(p.terms, is_across ? p.kept.at[0] : 1);
   int64_t groups = wick_vk_team_groups(p.team, p.rows);
-  p.parts = (int32_t)count_parts(p.length, p.team, groups);
-  p.part_length = (int32_t)wick_ceil_div(p.length, p.parts);
+  p.parts = (int32_t)count_parts(p.terms, p.team, groups);
+  p.part_length = (int32_t)wick_ceil_div(p.terms, p.parts);
 
   wick_vk_dispatch last = {
       .pipeline = {&wick_vk_reduce_shader,

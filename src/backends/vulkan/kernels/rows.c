@@ -13,7 +13,7 @@ enum { RANK, TO, FROM, JOB, WIDTH, WEIGHT, BIAS };
 
 typedef struct rows_parameters {
   wick_vk_axes sizes, strides[2];
-  int32_t rows, length;
+  int32_t rows, terms;
   wick_vk_team team;
   int32_t from, to, from_step, to_step, weight, bias;
   float epsilon;
@@ -30,7 +30,7 @@ static bool describe_rows(wick_vk_encoder *encoder, const wick_tensor *out,
   wick_tensor rows[] = {*input, *out};
   for (int i = 0; i < 2 && out->rank == 0; i++) wick_tensor_insert_dim(&rows[i], 0, 1, 1);
   if (wick_numel(out) == 0 || rows[0].sizes[dim] > WICK_VK_LONGEST_ROW) return false;
-  p->length = (int32_t)rows[0].sizes[dim];
+  p->terms = (int32_t)rows[0].sizes[dim];
   p->from_step = (int32_t)rows[0].strides[dim];
   p->to_step = (int32_t)rows[1].strides[dim];
   for (int i = 0; i < 2; i++) wick_tensor_remove_dim(&rows[i], dim);
@@ -47,8 +47,8 @@ static bool describe_rows(wick_vk_encoder *encoder, const wick_tensor *out,
 static bool emit_rows(wick_vk_encoder *encoder, row_job *job, int width) {
   enum { LONGEST_ABREAST = 4096 };  // a longer row needs all of a workgroup
   rows_parameters *p = &job->parameters;
-  bool is_across = p->strides[0].at[0] < p->from_step && p->length <= LONGEST_ABREAST;
-  p->team = wick_vk_choose_team(p->length / width, is_across ? p->sizes.at[0] : 1);
+  bool is_across = p->strides[0].at[0] < p->from_step && p->terms <= LONGEST_ABREAST;
+  p->team = wick_vk_choose_team(p->terms / width, is_across ? p->sizes.at[0] : 1);
   return wick_vk_emit(encoder, &job->dispatch, p, sizeof *p, wick_vk_team_groups(p->team, p->rows),
                       1, 1);
 }
@@ -56,7 +56,7 @@ static bool emit_rows(wick_vk_encoder *encoder, row_job *job, int width) {
 static bool emit_floats(wick_vk_encoder *encoder, row_job *job) {
   const rows_parameters *p = &job->parameters;
   uint32_t *constants = job->dispatch.pipeline.constants;
-  int32_t offsets = p->length | p->from | p->to | p->weight | p->bias;
+  int32_t offsets = p->terms | p->from | p->to | p->weight | p->bias;
   for (int d = 0; d < WICK_VK_WALK_RANK; d++) offsets |= p->strides[0].at[d] | p->strides[1].at[d];
   constants[WIDTH] = offsets % 4 == 0 && p->from_step == 1 && p->to_step == 1 ? 4 : 1;
   job->dispatch.pipeline.shader = &wick_vk_rows_shader;

@@ -25,7 +25,7 @@ layout(constant_id = 6) const uint EXTRA = 0;  // of the places, or of the means
 PARAMETERS {
   ivec4 kept[2], from_strides[2], value_strides[2], extra_strides[2];
   ivec4 folded[2], term_strides[2], place_strides[2];
-  int rows, length, parts, part_length, team, spacing, from, value, extra;
+  int rows, terms, parts, part_length, team, spacing, from, value, extra;
   float divisor, epsilon;
 } p;
 
@@ -111,7 +111,7 @@ void main() {
   // Moments are of distances from the first element, so a large mean costs no precision.
   float origin = measures() && is_finite(float_at(first)) ? float_at(first) : 0;
   int start = part * p.part_length;
-  int end = row >= p.rows ? 0 : STAGE == MERGES ? p.parts : min(start + p.part_length, p.length);
+  int end = row >= p.rows ? 0 : STAGE == MERGES ? p.parts : min(start + p.part_length, p.terms);
   uvec4 state = no_terms();
   for (int i = start + lane; i < end; i += p.team) {
     position in_row = position_of(i, FOLDED_RANK, p.folded);

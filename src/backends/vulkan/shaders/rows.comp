@@ -59,7 +59,7 @@ void softmax() {
 // As on the CPU, the mean is estimated around the first element, and then corrected. So equal
 // values give exact zeros, and a large mean costs no precision.
 void normalize_row() {
-  float count = float(p.length), mean = 0, correction = 0;
+  float count = float(p.terms), mean = 0, correction = 0;
   vec4 sums = vec4(0), squares = vec4(0);
   if (JOB == LAYER_NORM) {
     float first = x_float(FROM, from), origin = is_finite(first) ? first : 0;

@@ -7,7 +7,7 @@ layout(constant_id = 2) const uint FROM = 0;
 
 PARAMETERS {
   ivec4 sizes[2], from_strides[2], to_strides[2];
-  int rows, length, team, spacing, from, to, from_step, to_step, weight, bias;
+  int rows, terms, team, spacing, from, to, from_step, to_step, weight, bias;
   float epsilon;
 } p;
 
@@ -21,7 +21,7 @@ void find_row() {
   int row = team_row(group_index(), p.team, p.spacing);
   position at = position_of(min(row, p.rows - 1), RANK, p.sizes);
   lane = team_lane(p.team, p.spacing);
-  row_length = row < p.rows ? p.length : 0;
+  row_length = row < p.rows ? p.terms : 0;
   from = p.from + offset_at(at, p.from_strides);
   to = p.to + offset_at(at, p.to_strides);
 }
