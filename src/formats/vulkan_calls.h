@@ -23,7 +23,7 @@ typedef struct wick_vulkan_call {
   wick_native_name name;
   // NULL for the blob's own arguments, or else a letter for each:
   //   a digit  that argument of the blob, or false if an early release lacks it
-  //    n None    O 0 or false    I 1
+  //   n  None                               O  0 or false             I  1
   //   s  the first argument's dtype         r  the result's           z  the second result's
   //   c  the result's, or None if that is the first argument's
   //   q  the dtype of quantized values, by their range: the two numbers that the call has first

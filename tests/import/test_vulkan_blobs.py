@@ -11,7 +11,7 @@ from torch.nn import functional
 
 import wick
 from bench.operators.writer import Writer
-from blob_writer import program
+from blob_writer import edited, program
 from harness import compare, sample, steps
 from vulkan_harness import own_operators
 
@@ -222,3 +222,14 @@ def with_header(offset, number):
 def test_a_bad_blob_is_refused_with_its_cause(make, message):
     with pytest.raises(wick.Error, match=message):
         wick.load(make())
+
+
+def test_a_blob_that_is_called_too_often_for_the_size_of_its_file():
+    blob = linear()
+    blob.graph.values += [vk.VkValue(vk.Null())] * 5000
+
+    def repeat(plan):
+        plan.chains[0].instructions *= 1000
+
+    with pytest.raises(wick.Error, match="reuse their lists or blobs too often"):
+        wick.load(edited(blob.write(), repeat))

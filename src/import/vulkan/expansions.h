@@ -1,4 +1,4 @@
-// The functions that expand the operators of operators.def, and their shorthand.
+// The functions that expand the operators of expansions.def, and their shorthand.
 #ifndef WICK_IMPORT_VULKAN_EXPANSIONS_H
 #define WICK_IMPORT_VULKAN_EXPANSIONS_H
 
@@ -11,7 +11,7 @@
 typedef wick_ir_value *wick_vulkan_expansion(wick_graph *graph, wick_ir_value *const *args);
 
 #define VULKAN_OP(id, ...) wick_vulkan_expansion wick_vulkan_##id;
-#include "import/vulkan/operators.def"
+#include "import/vulkan/expansions.def"
 #undef VULKAN_OP
 
 // Fails the graph unless the condition holds. Returns whether all is well.

@@ -11,20 +11,20 @@ typedef struct vulkan_op {
 
 enum {
 #define VULKAN_OP(id, ...) VULKAN_##id,
-#include "import/vulkan/operators.def"
+#include "import/vulkan/expansions.def"
 #undef VULKAN_OP
 };
 
 static const vulkan_op vulkan_ops[] = {
 #define VULKAN_OP(id, letters, extra, ...) \
   {{.names = {__VA_ARGS__}, .signature = (letters), .extra_outputs = (extra)}, wick_vulkan_##id},
-#include "import/vulkan/operators.def"
+#include "import/vulkan/expansions.def"
 #undef VULKAN_OP
 };
 
 const wick_op *const wick_vulkan_ops[] = {
 #define VULKAN_OP(id, ...) &vulkan_ops[VULKAN_##id].op,
-#include "import/vulkan/operators.def"
+#include "import/vulkan/expansions.def"
 #undef VULKAN_OP
     NULL};
 
