@@ -85,7 +85,7 @@ static void check_call(survey *self, const wick_pte_method *method, const bool *
                        size_t index) {
   const wick_pte_instruction *call = &method->instructions[index];
   const char *name = method->operators[call->target];
-  const wick_op *op = wick_import_op(self->import.ops, name, &name);
+  const wick_op *op = wick_op_find(self->import.ops, name, &name);
   if (!op) return;
   wick_error error;
   wick_cpu_context cpu = {.isa = WICK_ISA_SCALAR};
