@@ -39,7 +39,7 @@ def for_ncnn(name: str, peers: Path) -> Path:
     def write(folder: Path) -> None:
         folder.mkdir()
         model, inputs = models.build(name)
-        torch.jit.trace(model, inputs).save(folder / "model.pt")  # type: ignore[no-untyped-call]
+        torch.jit.trace(model, inputs).save(folder / "model.pt")
         shapes = ",".join(
             f"{list(x.shape)}{'f32' if x.is_floating_point() else 'i64'}" for x in inputs
         )

@@ -47,7 +47,7 @@ class Model:
             mmap,
             keeps_attributes,
             precision == "half",
-            self._open_device and self._open_device._gpu,
+            None if self._open_device is None else self._open_device._gpu,
         )
         self._handle: Program | None = program
         self._source, *self._data = (

@@ -7,7 +7,8 @@
 
 // Of one of a block's values.
 typedef struct value_notes {
-  bool is_read;   // a view that is not may lie in memory that has been reused
+  bool is_read;  // a view that is not may lie in memory that has been reused
+  bool is_from_gpu;
   int32_t maker;  // one more than its place among the active steps, or 0
 } value_notes;
 
@@ -49,6 +50,7 @@ static bool show_result(watched_run *self, const wick_plan *plan, int32_t active
   wick_result result = {wick_step_describe(&call), self->earlier_steps + (size_t)active, output,
                         origin ? (uint64_t)(self->blocks_begun - 1) << 32 | origin : 0,
                         wick_value_of(plan->operands[id])};
+  result.step.is_on_gpu = self->notes[call.step->outs.at[0]].is_from_gpu;
   self->is_stopped = !self->watcher(self->context, &result);
   return !self->is_stopped;
 }
@@ -75,6 +77,7 @@ static wick_status watch_step(void *context, const wick_plan *plan, int32_t inde
   int32_t next = ++self->steps_run;
   for (int i = 0; i < call->step->outs.count; i++) {
     notes[call->step->outs.at[i]].maker = next;
+    notes[call->step->outs.at[i]].is_from_gpu = call->step->is_on_gpu;
     if (!show_result(self, plan, next - 1, i, call->step->outs.at[i])) return WICK_BAD_ARGUMENT;
   }
   int32_t end = next < plan->active_count ? plan->active[next] : program->step_count;

@@ -15,15 +15,14 @@ int failure;
 unsigned largest_binding;  // or 0 for the driver's own
 
 // Each takes at most six integers or pointers.
-#define EACH(X)                                                                               \
-  X(CreateDevice)                                                                             \
-  X(EnumeratePhysicalDevices)                                                                 \
-  X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer) \
-      X(BindBufferMemory) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines)      \
-          X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence)                 \
-              X(CreatePipelineCache) X(CreatePipelineLayout) X(CreateShaderModule)            \
-                  X(EndCommandBuffer) X(MapMemory) X(QueueSubmit) X(ResetCommandPool)         \
-                      X(ResetFences) X(WaitForFences)
+// clang-format off
+#define EACH(X) \
+  X(CreateDevice) X(EnumeratePhysicalDevices) X(AllocateCommandBuffers) X(AllocateDescriptorSets) \
+  X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory) X(CreateBuffer) X(CreateCommandPool) \
+  X(CreateComputePipelines) X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) \
+  X(CreatePipelineCache) X(CreatePipelineLayout) X(CreateShaderModule) X(EndCommandBuffer) \
+  X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) X(WaitForFences)
+// clang-format on
 
 typedef VkResult any_function(void *, void *, void *, void *, void *, void *);
 #define WRAP(name)                                                             \

@@ -20,7 +20,8 @@ bool overflows(From value, bool strict = false) {
   } else {
     const auto real = static_cast<double>(value);
     if (!std::isfinite(real)) return std::is_integral_v<To>;
-    return real < static_cast<double>(Limits::lowest()) || real > static_cast<double>(Limits::max());
+    return real < static_cast<double>(Limits::lowest()) ||
+           real > static_cast<double>(Limits::max());
   }
 }
 
