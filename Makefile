@@ -13,12 +13,12 @@ PYTEST := OMP_NUM_THREADS=1 $(PYTHON) -m pytest tests --ignore tests/targets --n
 SEEDS := build/seeds
 
 RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansson-dev \
-  libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev libmicrohttpd-dev
+  libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev libmicrohttpd-dev \
+  glslang-tools libvulkan-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
 CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev
 TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-ng \
-  glslang-tools libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers \
-  default-jdk-headless junit4
+  mesa-vulkan-drivers vulkan-validationlayers default-jdk-headless junit4
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \

@@ -14,5 +14,6 @@ include(libraries.cmake)
 set(WICK_JAVA ON)
 set(WICK_PNG OFF)  # the Java classes take pixels
 set(WICK_JPEG OFF)
+set(WICK_VULKAN OFF)
 add_subdirectory(../.. wick EXCLUDE_FROM_ALL)
 set_target_properties(wick_jni PROPERTIES EXCLUDE_FROM_ALL OFF)
