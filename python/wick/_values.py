@@ -128,6 +128,8 @@ def _to_buffer(value: Any, index: int) -> object:
     """Unlike an input, it is never copied, since the copy would get the output."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
+        if value.numel() == 0:  # whose null address would mean that there is no buffer
+            return _to_buffer(np.empty(value.shape, _numpy_dtype(dtype_code(value.dtype))), index)
         is_plain = not (value.requires_grad or value.is_conj() or value.is_neg())
         if (
             is_plain

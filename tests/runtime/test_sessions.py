@@ -120,6 +120,7 @@ def test_outputs_go_to_buffers_of_any_layout(runner):
     [
         (np.zeros((2, 3)), "output buffer 1 has dtype float64"),
         (np.zeros(6, np.float32), r"output buffer 1 has shape \[6\]"),
+        (torch.empty(0), r"output buffer 1 has shape \[0\]"),
         (np.zeros((2, 3), ">f4"), "native byte order"),
         (np.zeros(25, np.uint8)[1:].view(np.float32).reshape(2, 3), "aligned"),
         (np.broadcast_to(np.float32(0), (2, 3)), "writable"),
@@ -133,6 +134,11 @@ def test_a_bad_buffer_leaves_the_others(runner, second, words):
     with pytest.raises(wick.Error, match=words):
         runner.run(sample(2, 3), out=[first, second])
     assert not first.any()
+
+
+def test_an_empty_output_fits_an_empty_buffer():
+    model, buffer = wick.load(export(lambda x: x[:, :0] + 1, sample(3, 2))), torch.empty(3, 0)
+    assert model.run(sample(3, 2), out=[buffer])[0] is buffer
 
 
 def test_out_is_a_list_that_fits(runner):
