@@ -6,7 +6,14 @@
 typedef enum shortening { BY_HALF, BY_ONE, BY_POWER_OF_TWO, SHORTENING_COUNT } shortening;
 
 // The sizes with the same bound that shrink along with one: a mask's, or a square's other side.
-typedef enum company { ALONE, SAME_FROM_END, SAME_FROM_START, ALL, COMPANY_COUNT } company;
+typedef enum company {
+  ALONE,
+  SAME_FROM_END,
+  SAME_FROM_START,
+  ALL_IN_OTHER_SHAPES,  // a square mask, beside inputs whose width happens to be the same bound
+  ALL,
+  COMPANY_COUNT
+} company;
 
 // Sizes that are left after so many plans count as dynamic, so that the cost stays linear.
 enum { MOST_TRIALS = 1024 };
@@ -36,10 +43,14 @@ static void choose_sizes(const prober *self, size_t input, size_t axis, company 
   const wick_value *lead = &info->inputs[input];
   for (size_t i = 0; i < info->input_count; i++) {
     const wick_value *other = &info->inputs[i];
+    bool is_alike = other->rank == lead->rank;
+    for (size_t d = 0; is_alike && d < lead->rank; d++)
+      is_alike = other->sizes[d] == lead->sizes[d];
+    bool all_follow = with == ALL || (with == ALL_IN_OTHER_SHAPES && !is_alike);
     self->shrunk[i] = 0;
     for (size_t d = 0; info->dynamic_inputs[i] && d < other->rank; d++) {
       bool follows = with == SAME_FROM_END ? other->rank - d == lead->rank - axis
-                     : with == ALL         ? true
+                     : all_follow          ? true
                                            : d == axis && (with != ALONE || i == input);
       self->shrunk[i] |= (uint32_t)(follows && other->sizes[d] == lead->sizes[axis]) << d;
     }

@@ -68,6 +68,13 @@ def mask_case():
     return lambda x, m, b: (layer(x) * m[..., None], layer(x).sum(1) + b), inputs, shapes
 
 
+def attention_case():
+    layer, length = nn.Linear(8, 8), Dim("length", max=8)  # the width too
+    inputs = [sample(3, 5, 8), sample(3, 5, 8), sample(5, 5)]
+    shapes = [{0: (batch := Dim("batch", max=4)), 1: length}, {0: batch, 1: length}]
+    return lambda q, k, mask: layer(q) @ k.mT + mask, inputs, [*shapes, {0: length, 1: length}]
+
+
 def square_case():
     side = Dim("side", max=16)
     return lambda x: x @ x, [sample(4, 4)], [{0: side, 1: side}]
@@ -84,6 +91,7 @@ def stride_case():
     [
         (picture_case, [(2, 3)], [(2, 3)]),
         (mask_case, [(1,), (1,), ()], [(1,), ()]),
+        (attention_case, [(0, 1)] * 3, [(0, 1, 2)]),
         (square_case, [(0, 1)], [(0, 1)]),
         (stride_case, [(0,)], [(0,)]),
         (lambda: (lambda x: x[x > 0], [sample(6)], None), [()], [(0,)]),
