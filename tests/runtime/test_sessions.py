@@ -177,6 +177,27 @@ def test_a_method_that_cannot_run_leaves_the_others():
     assert_close(model.run(x), x.cos())
 
 
+class Shifted(Totals):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("earlier", torch.zeros(2, 3))
+
+    def forward(self, x):
+        oldest = self.earlier.clone()
+        self.earlier.copy_(self.total)  # a write that the exporter loses
+        self.total.copy_(oldest + x)
+        return oldest
+
+
+def test_a_method_that_was_exported_wrongly_leaves_the_others():
+    x = sample(2, 3)
+    modules = {"shift": Shifted(), "forward": Totals()}
+    programs = {name: torch.export.export(module, (x,)) for name, module in modules.items()}
+    model = wick.load(to_edge(programs).to_executorch().buffer)
+    assert "no stored contents and nothing writes it" in model.methods["shift"].refusal
+    assert_close(model.run(x), x)
+
+
 def test_constants_alone_do_not_load():
     with pytest.raises(wick.Error, match="Wick lacks 1 of the model's operators"):
         wick.load(without_sine({"forward": torch.sin}))

@@ -348,7 +348,7 @@ static wick_status number_variables(wick_flow *flow, wick_error *error) {
     WICK_CHECK(
         error,
         !value->is_state || is_written || has_stored_value(declared) || wick_is_shared(declared),
-        WICK_BAD_FILE,
+        WICK_UNSUPPORTED,  // the exporter writes such methods, and the file's others are sound
         "value %d is read, but has no stored contents and nothing writes it; if it is a buffer, "
         "export with InitializedMutableBufferPass",
         (int)index);
