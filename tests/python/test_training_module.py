@@ -45,12 +45,13 @@ def test_it_trains_to_eagers_losses_and_both_runtimes_read_the_weights(name, tmp
     trainees.check_saved(name, tmp_path / "trained.ptd", net)
 
 
-def test_the_manual(tmp_path):
-    net = trainees.Classifier("cnn")
+@pytest.mark.parametrize("name", ["cnn", "frozen"])
+def test_the_manual(name, tmp_path):
+    net = trainees.Classifier(name)
     found = run_python("docs/training.md", tmp_path, net=net, batches=batches())
-    net, losses = trainees.in_eager("cnn", lr=0.1, momentum=0.9)
+    net, losses = trainees.in_eager(name, lr=0.1, momentum=0.9)
     torch.testing.assert_close(found["loss"], losses[-1])
-    trainees.check_saved("cnn", tmp_path / "trained.ptd", net)
+    trainees.check_saved(name, tmp_path / "trained.ptd", net)
 
 
 def test_it_needs_no_executorch():
