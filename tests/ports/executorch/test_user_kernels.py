@@ -9,19 +9,11 @@ import torch
 from probe_models import METHODS, Cache, export_all, probe
 
 import wick
+from cpp import compile_cpp
 from harness import assert_close, channels_last, export, sample
 from manual import blocks
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[2]
-
-
-def compile_cpp(build_folder, *arguments):
-    includes = [f"-I{ROOT / folder}" for folder in ("include", "ports/executorch/include")]
-    archives = [next(build_folder.rglob(f"lib{name}.a")) for name in ("wick_executorch", "wick")]
-    warnings = ["-Wall", "-Wextra", "-Werror"]
-    command = ["c++", "-std=c++17", *warnings, *includes, *arguments, *archives]
-    subprocess.run(command, check=True)
 
 
 @pytest.fixture(scope="module")
