@@ -128,6 +128,11 @@ def write_files(folder):
         "methods.pte": small_models.get("methods.pte"),
         "xnnpack \N{LLAMA}.pte": small_models.get("xnnpack.pte"),
         "slow.pte": harness.export(_slow, torch.ones(512, 512)),
+        "planes.pte": harness.export(
+            lambda x: (-x, x.contiguous().flatten()),
+            harness.channels_last(torch.ones(1, 2, 4, 5)),
+            dynamic_shapes=[{2: torch.export.Dim("h", max=4), 3: torch.export.Dim("w", max=5)}],
+        ),
         "training": trainees.files("cnn"),
         "plain": ROOT / "tests/c/fixtures/media",
         "whisper": speech_export.export().parent,

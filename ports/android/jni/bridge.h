@@ -36,9 +36,10 @@ static inline void return_bytes(JNIEnv *env, jbyteArray array, const char *bytes
 // The method of that name, or NULL.
 const wick_method *wick_jni_method(const wick_model *model, const char *name);
 
-// Reads a NativeValues. Its tensors point into their buffers. Give the result to free().
+// Reads a NativeValues. Its tensors point into their buffers. They lie as the inputs of `method`
+// were exported, or row-major if that is NULL. Give the result to free().
 wick_value *wick_jni_read_values(JNIEnv *env, jlongArray words, jobjectArray buffers,
-                                 size_t *count);
+                                 const wick_method *method, size_t *count);
 
 // Gives a list's values in order, then NULL.
 typedef const wick_value *wick_jni_value_at(const void *list, size_t index);

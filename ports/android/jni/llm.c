@@ -73,7 +73,7 @@ NATIVE(void, extension_llm_Conversation_rewind, jlong llm, jint length) {
 NATIVE(void, extension_llm_Conversation_addMedia, jlong llm, jint medium, jlongArray words,
        jobjectArray buffers) {
   size_t count = 0;
-  wick_value *input = wick_jni_read_values(env, words, buffers, &count);
+  wick_value *input = wick_jni_read_values(env, words, buffers, NULL, &count);
   wick_error error;
   if (input) wick_jni_check(env, wick_llm_add_media(object_of(llm), medium, input, &error), &error);
   free(input);

@@ -50,15 +50,17 @@ NATIVE(jlongArray, internal_Session_inputsOf, jlong model, jbyteArray method_nam
   return NULL;
 }
 
-NATIVE(jlongArray, internal_Session_runMethod, jlong handle, jbyteArray method_name,
+NATIVE(jlongArray, internal_Session_runMethod, jlong model, jlong handle, jbyteArray method_name,
        jlongArray words, jobjectArray buffers) {
   wick_session *session = object_of(handle);
+  const char *name = borrow_bytes(env, method_name);
+  if (!name) return NULL;
   size_t count = 0;
-  wick_value *inputs = wick_jni_read_values(env, words, buffers, &count);
-  const char *name = inputs ? borrow_bytes(env, method_name) : NULL;
+  wick_value *inputs =
+      wick_jni_read_values(env, words, buffers, wick_jni_method(object_of(model), name), &count);
   wick_error error;
   bool has_run =
-      name &&
+      inputs &&
       wick_jni_check(env, wick_session_run(session, name, inputs, count, NULL, 0, &error), &error);
   return_bytes(env, method_name, name);
   free(inputs);

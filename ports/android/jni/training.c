@@ -64,7 +64,7 @@ static named_tensors read_named(JNIEnv *env, jbyteArray names, jlongArray words,
                                 jobjectArray buffers) {
   named_tensors self = {NULL, NULL, 0};
   jsize bytes = (*env)->GetArrayLength(env, names);
-  self.values = wick_jni_read_values(env, words, buffers, &self.count);
+  self.values = wick_jni_read_values(env, words, buffers, NULL, &self.count);
   if (!self.values) return self;
   self.list = wick_jni_allocate(env, (self.count + 1) * sizeof *self.list + (size_t)bytes);
   if (!self.list) return self;

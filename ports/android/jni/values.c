@@ -8,12 +8,25 @@
 enum { KIND, DTYPE, SCALAR, ADDRESS, RANK, HEAD };
 enum { MOST_RANK = 16 };
 
+// A Java tensor names no layout, so ExecuTorch reads its bytes in the exported one.
+static void lay_out(wick_value *tensor, const wick_value *exported, int64_t *strides) {
+  if (tensor->rank != exported->rank || !exported->strides) return;
+  for (size_t d = 0; d < tensor->rank; d++) {
+    uint64_t stride = 1;  // sizes that make it wrap are refused by the run
+    for (size_t inner = 0; inner < tensor->rank; inner++) {
+      if (exported->strides[inner] < exported->strides[d]) stride *= (uint64_t)tensor->sizes[inner];
+    }
+    strides[d] = (int64_t)stride;
+  }
+  tensor->strides = strides;
+}
+
 wick_value *wick_jni_read_values(JNIEnv *env, jlongArray words, jobjectArray buffers,
-                                 size_t *count) {
+                                 const wick_method *method, size_t *count) {
   jsize length = (*env)->GetArrayLength(env, words);
   *count = (size_t)(*env)->GetArrayLength(env, buffers);
-  wick_value *values =
-      wick_jni_allocate(env, (*count + 1) * sizeof *values + (size_t)length * sizeof(int64_t));
+  size_t word_bytes = 2 * (size_t)length * sizeof(int64_t);  // the second half is for strides
+  wick_value *values = wick_jni_allocate(env, (*count + 1) * sizeof *values + word_bytes);
   if (!values) return NULL;
   int64_t *word = (int64_t *)(values + *count);
   (*env)->GetLongArrayRegion(env, words, 0, length, (jlong *)word);
@@ -24,6 +37,7 @@ wick_value *wick_jni_read_values(JNIEnv *env, jlongArray words, jobjectArray buf
                              .sizes = word + HEAD,
                              .integer = word[SCALAR]};
     memcpy(&values[i].real, &word[SCALAR], sizeof values[i].real);
+    if (method && i < method->input_count) lay_out(&values[i], &method->inputs[i], word + length);
     jobject buffer = (*env)->GetObjectArrayElement(env, buffers, (jsize)i);
     if (!buffer) continue;
     values[i].string = values[i].data = (*env)->GetDirectBufferAddress(env, buffer);
@@ -84,8 +98,10 @@ void wick_jni_copy(JNIEnv *env, const wick_value *tensor, jobject buffer, bool f
   copy_runs(&self, 0, tensor->data);
 }
 
-NATIVE(void, NativeValues_copyElements, jlong address, jobject buffer) {
-  wick_jni_copy(env, object_of(address), buffer, true);
+NATIVE(void, NativeValues_copyElements, jlong address, jobject buffer, jboolean row_major) {
+  wick_value tensor = *(const wick_value *)object_of(address);
+  if (!row_major) tensor.strides = NULL;  // it is dense, so its bytes are taken as they lie
+  wick_jni_copy(env, &tensor, buffer, true);
 }
 
 NATIVE(jbyteArray, NativeValues_stringOf, jlong address) {

@@ -11,7 +11,6 @@ import java.nio.FloatBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
@@ -85,15 +84,16 @@ public class ModuleTest {
   }
 
   @Test
-  public void channelsLastIsRowMajorOnBothSides() {
-    float[] values = new float[3 * 24 * 32];
-    Random random = new Random(0);
-    for (int i = 0; i < values.length; i++) {
-      values[i] = random.nextFloat();
+  public void channelsLastLiesAsItWasExported() {
+    float[] pixels = {0, 10, 1, 11, 2, 12, 3, 13, 4, 14, 5, 15};
+    try (Module planes = Module.load(Fixtures.path("planes.pte"))) {
+      EValue[] outputs =
+          planes.forward(EValue.from(Tensor.fromBlob(pixels, new long[] {1, 2, 2, 3})));
+      float[] negated = {-0f, -10, -1, -11, -2, -12, -3, -13, -4, -14, -5, -15};
+      assertArrayEquals(negated, outputs[0].toTensor().getDataAsFloatArray(), 0);
+      float[] rowMajor = {0, 1, 2, 3, 4, 5, 10, 11, 12, 13, 14, 15};
+      assertArrayEquals(rowMajor, outputs[1].toTensor().getDataAsFloatArray(), 0);
     }
-    EValue input = EValue.from(Tensor.fromBlob(values, new long[] {1, 3, 24, 32}));
-    Tensor output = module.execute("channels_last", input)[0].toTensor();
-    assertArrayEquals(values, output.getDataAsFloatArray(), 0);
   }
 
   @Test

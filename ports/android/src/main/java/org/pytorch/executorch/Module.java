@@ -74,7 +74,7 @@ public class Module implements Closeable {
   public EValue[] execute(String methodName, EValue... inputs) {
     session.enter();
     try {
-      return session.run(methodName, inputs);
+      return session.run(methodName, inputs, Integer.MAX_VALUE);
     } finally {
       session.leave();
     }

@@ -43,14 +43,17 @@ public final class NativeValues {
     }
   }
 
-  /** Copies of the values that C has described, which must still be there. */
-  public static EValue[] copies(long[] words) {
-    return read(words, false);
+  /**
+   * Copies of the values that C has described, which must still be there. Those before {@code
+   * firstRowMajor} keep their layout, as in ExecuTorch. Weights and gradients need the same one.
+   */
+  public static EValue[] copies(long[] words, int firstRowMajor) {
+    return read(words, false, firstRowMajor);
   }
 
   /** The same for a method's exported inputs, whose tensors have no data and are given ones. */
   public static EValue[] samples(long[] words) {
-    return read(words, true);
+    return read(words, true, 0);
   }
 
   private static int next(long[] words, int at) {
@@ -86,7 +89,7 @@ public final class NativeValues {
     return null;
   }
 
-  private static EValue[] read(long[] words, boolean givesOnes) {
+  private static EValue[] read(long[] words, boolean givesOnes, int firstRowMajor) {
     int count = 0;
     for (int at = 0; at < words.length; at = next(words, at)) {
       count++;
@@ -94,12 +97,14 @@ public final class NativeValues {
     EValue[] values = new EValue[count];
     for (int i = 0, at = 0; i < count; i++, at = next(words, at)) {
       boolean isTensor = words[at + KIND] == TENSOR;
-      values[i] = isTensor ? EValue.from(tensor(words, at, givesOnes)) : scalar(words, at);
+      boolean rowMajor = i >= firstRowMajor;
+      values[i] =
+          isTensor ? EValue.from(tensor(words, at, givesOnes, rowMajor)) : scalar(words, at);
     }
     return values;
   }
 
-  private static Tensor tensor(long[] words, int at, boolean givesOnes) {
+  private static Tensor tensor(long[] words, int at, boolean givesOnes, boolean rowMajor) {
     DType dtype = DType.fromJniCode((int) words[at + DTYPE]);
     long[] shape = new long[(int) words[at + RANK]];
     System.arraycopy(words, at + HEAD, shape, 0, shape.length);
@@ -107,7 +112,7 @@ public final class NativeValues {
       return Tensor.ones(shape, dtype);
     }
     Tensor tensor = Tensor.empty(dtype, shape);
-    copyElements(words[at + ADDRESS], tensor.data);
+    copyElements(words[at + ADDRESS], tensor.data, rowMajor);
     return tensor;
   }
 
@@ -126,7 +131,7 @@ public final class NativeValues {
     }
   }
 
-  private static native void copyElements(long value, Buffer rowMajor);
+  private static native void copyElements(long value, Buffer buffer, boolean rowMajor);
 
   private static native byte[] stringOf(long value);
 }

@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.Locale;
 
 /**
- * A shape, and row-major elements in a direct buffer.
+ * A shape, and elements in a direct buffer. They lie as the model's input or output was exported.
  *
  * <p>{@code fromBlob} copies an array. It does not copy a buffer, so an app may refill that between
  * runs. The buffer must be direct and in the machine's byte order, as those of the {@code allocate}

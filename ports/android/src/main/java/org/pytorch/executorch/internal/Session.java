@@ -60,12 +60,13 @@ public final class Session extends Guard {
     inputsOf(model, Native.terminated(method));
   }
 
-  /** With no inputs, the method runs on ones. */
-  public EValue[] run(String method, EValue[] inputs) {
+  /** With no inputs, the method runs on ones. See NativeValues.copies for the outputs. */
+  public EValue[] run(String method, EValue[] inputs, int firstRowMajor) {
     byte[] name = Native.terminated(method);
     NativeValues values =
         new NativeValues(inputs.length > 0 ? inputs : NativeValues.samples(inputsOf(model, name)));
-    return NativeValues.copies(runMethod(session, name, values.words, values.buffers));
+    long[] outputs = runMethod(model, session, name, values.words, values.buffers);
+    return NativeValues.copies(outputs, firstRowMajor);
   }
 
   private static native long openSession(long model, int threads);
@@ -79,5 +80,6 @@ public final class Session extends Guard {
 
   private static native long[] inputsOf(long model, byte[] method);
 
-  private static native long[] runMethod(long session, byte[] name, long[] words, Object[] buffers);
+  private static native long[] runMethod(
+      long model, long session, byte[] name, long[] words, Object[] buffers);
 }

@@ -28,7 +28,7 @@ final class Parameters {
     resultCount = resultCount(session.modelHandle(), method);
     long list = openList(session.modelHandle(), session.handle(), method);
     try {
-      EValue[] values = NativeValues.copies(describe(list));
+      EValue[] values = NativeValues.copies(describe(list), 0);
       buffers = new NativeValues(values).buffers;
       for (int i = 0; i < values.length; i++) {
         weights.put(Native.text(nameAt(list, i)), values[i].toTensor());

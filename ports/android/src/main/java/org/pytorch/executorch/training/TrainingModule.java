@@ -41,7 +41,7 @@ public class TrainingModule implements Closeable {
     try {
       Parameters parameters = parametersOf(methodName);
       parameters.writeToSession();
-      EValue[] outputs = session.run(methodName, inputs);
+      EValue[] outputs = session.run(methodName, inputs, parameters.resultCount);
       parameters.keepGradients(outputs);
       return Arrays.copyOf(outputs, parameters.resultCount);
     } finally {
