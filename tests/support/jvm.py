@@ -16,7 +16,7 @@ import small_models
 import speech_models
 import toy_models
 import trainees
-from bench.export import CACHE, cached, recipe_hash
+from bench.export import CACHE, cached, recipe_hash, to_pte
 from bench.speech import export as speech_export
 from bench.speech import recordings
 
@@ -119,6 +119,16 @@ def _write_answers(folder):
     )
 
 
+def _write_unplanned(path):
+    from executorch.exir.passes import MemoryPlanningPass
+
+    program = harness.trace(
+        lambda total, x: total.add_(x) * 2, [torch.ones(2, 3), torch.ones(2, 3)]
+    )
+    plan = MemoryPlanningPass(alloc_graph_input=False)
+    path.write_bytes(to_pte(program, xnnpack=False, memory_planning_pass=plan).buffer)
+
+
 def write_files(folder):
     """Links to the models, and what PyTorch and transformers give for them."""
     sources = [__file__, toy_models.__file__, multimodal_models.__file__, trainees.__file__]
@@ -133,6 +143,7 @@ def write_files(folder):
             harness.channels_last(torch.ones(1, 2, 4, 5)),
             dynamic_shapes=[{2: torch.export.Dim("h", max=4), 3: torch.export.Dim("w", max=5)}],
         ),
+        "unplanned.pte": cached(CACHE / "tests" / f"java-{key}.pte", _write_unplanned),
         "training": trainees.files("cnn"),
         "plain": ROOT / "tests/c/fixtures/media",
         "whisper": speech_export.export().parent,

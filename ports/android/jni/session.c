@@ -50,19 +50,38 @@ NATIVE(jlongArray, internal_Session_inputsOf, jlong model, jbyteArray method_nam
   return NULL;
 }
 
+// ExecuTorch works in the app's buffer where the file plans no memory for an input, so that buffer
+// gets the input's new value. Give the result to free().
+static wick_value *output_buffers(JNIEnv *env, const wick_method *method, const wick_value *inputs,
+                                  size_t count) {
+  size_t output_count = method ? method->output_count : 0;
+  wick_value *buffers = wick_jni_allocate(env, (output_count + 1) * sizeof *buffers);
+  for (size_t i = 0; buffers && i < output_count; i++) {
+    int32_t source = method->output_plans[i].input;
+    if (source < 0 || (size_t)source >= count || method->input_plans[source].has_memory) continue;
+    bool is_writable = inputs[source].kind == WICK_KIND_TENSOR && !inputs[source].integer;
+    if (is_writable) buffers[i] = inputs[source];
+  }
+  return buffers;
+}
+
 NATIVE(jlongArray, internal_Session_runMethod, jlong model, jlong handle, jbyteArray method_name,
        jlongArray words, jobjectArray buffers) {
   wick_session *session = object_of(handle);
   const char *name = borrow_bytes(env, method_name);
   if (!name) return NULL;
   size_t count = 0;
-  wick_value *inputs =
-      wick_jni_read_values(env, words, buffers, wick_jni_method(object_of(model), name), &count);
+  const wick_method *method = wick_jni_method(object_of(model), name);
+  wick_value *inputs = wick_jni_read_values(env, words, buffers, method, &count);
+  wick_value *outputs = inputs ? output_buffers(env, method, inputs, count) : NULL;
   wick_error error;
   bool has_run =
-      inputs &&
-      wick_jni_check(env, wick_session_run(session, name, inputs, count, NULL, 0, &error), &error);
+      outputs && wick_jni_check(env,
+                                wick_session_run(session, name, inputs, count, outputs,
+                                                 method ? method->output_count : 0, &error),
+                                &error);
   return_bytes(env, method_name, name);
+  free(outputs);
   free(inputs);
   return has_run ? wick_jni_describe(env, output_at, session) : NULL;
 }

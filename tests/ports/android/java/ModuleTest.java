@@ -97,6 +97,20 @@ public class ModuleTest {
   }
 
   @Test
+  public void anUnplannedInputIsChangedUnlessItIsReadOnly() {
+    try (Module adder = Module.load(Fixtures.path("unplanned.pte"))) {
+      EValue total = matrix(1);
+      adder.forward(total, matrix(2));
+      assertAll(10, adder.forward(total, matrix(2))[1]);
+      assertAll(5, total);
+      FloatBuffer zeros = Tensor.allocateFloatBuffer(6).asReadOnlyBuffer();
+      EValue frozen = EValue.from(Tensor.fromBlob(zeros, MATRIX));
+      assertAll(2, adder.forward(frozen, matrix(2))[0]);
+      assertAll(0, frozen);
+    }
+  }
+
+  @Test
   public void shapesMayChangeAndBeEmpty() {
     for (int rows : new int[] {9, 0, 2}) {
       Tensor input = Tensor.ones(new long[] {rows, 4}, DType.FLOAT);

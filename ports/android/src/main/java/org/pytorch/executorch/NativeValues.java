@@ -12,7 +12,7 @@ public final class NativeValues {
   // A value's words, as in jni/values.c. Its sizes follow them.
   private static final int KIND = 0;
   private static final int DTYPE = 1;
-  private static final int SCALAR = 2;
+  private static final int SCALAR = 2; // for a tensor, 1 if its buffer is read-only
   private static final int ADDRESS = 3; // of the wick_value, in those that come from C
   private static final int RANK = 4;
   private static final int HEAD = 5;
@@ -65,6 +65,7 @@ public final class NativeValues {
       Tensor tensor = value.toTensor();
       words[at + KIND] = TENSOR;
       words[at + DTYPE] = tensor.dtype.jniCode;
+      words[at + SCALAR] = tensor.data.isReadOnly() ? 1 : 0;
       words[at + RANK] = tensor.shape.length;
       System.arraycopy(tensor.shape, 0, words, at + HEAD, tensor.shape.length);
       return tensor.data;
