@@ -9,7 +9,7 @@ from bench.operators.writer import Writer
 from harness import compare
 
 
-def _positional(op, args, kwargs):
+def positional(op, args, kwargs):
     """Every argument but the outputs, with defaults filled in."""
     rest = [each for each in op._schema.arguments[len(args) :] if not each.is_out]
     return [*args, *(kwargs.get(each.name, each.default_value) for each in rest)]
@@ -23,7 +23,7 @@ def add_call(writer, op, args, outputs, kept=None):
 def write(op, args, outputs, kwargs=None, input_limit=99):
     """Returns a .pte that calls an out overload, such as aten.tril.out, and its inputs."""
     writer = Writer(input_limit)
-    add_call(writer, op, _positional(op, args, kwargs or {}), outputs)
+    add_call(writer, op, positional(op, args, kwargs or {}), outputs)
     return writer.serialize(), writer.inputs
 
 

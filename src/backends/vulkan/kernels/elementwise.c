@@ -198,5 +198,6 @@ const wick_vk_kernel wick_vk_elementwise_kernels[] = {
     FORMULA(rshift)
 #include "backends/vulkan/shaders/float_operations.def"
 #include "backends/vulkan/shaders/integer_operations.def"
+#include "backends/vulkan/shaders/libm_operations.def"
     {0}};
 // clang-format on

@@ -9,7 +9,8 @@
 #include "ops/core/rules.h"
 #include "ops/ops.h"
 
-extern const wick_vk_shader wick_vk_elementwise_shader, wick_vk_integer_shader;
+extern const wick_vk_shader wick_vk_elementwise_shader, wick_vk_elementwise_libm_shader,
+    wick_vk_integer_shader;
 
 // An operation's number is its place in its list.
 #define OPERATION(name, expression) &wick_op_##name,
@@ -17,6 +18,10 @@ extern const wick_vk_shader wick_vk_elementwise_shader, wick_vk_integer_shader;
 #define COMPARISON(name, of_nan) &wick_op_##name,
 static const wick_op *const float_operations[] = {
 #include "backends/vulkan/shaders/float_operations.def"
+#include "backends/vulkan/shaders/libm_operations.def"
+    NULL};
+static const wick_op *const libm_operations[] = {
+#include "backends/vulkan/shaders/libm_operations.def"
     NULL};
 static const wick_op *const integer_operations[] = {
 #include "backends/vulkan/shaders/integer_operations.def"
@@ -78,6 +83,8 @@ void wick_vk_map_apply(wick_vk_map *self, const wick_op *op, int operands) {
   int operation = 0;
   while (known[operation] && known[operation] != op) operation++;
   self->is_refused |= !known[operation];
+  self->calls_libm |=
+      operation >= (int)(WICK_COUNT(float_operations) - WICK_COUNT(libm_operations));
   self->divides |= self->is_whole && (op->map.failure || op == &wick_op_div);
   add_instruction(self, operation, 0, operands);
 }
@@ -133,7 +140,9 @@ bool wick_vk_map_emit(wick_vk_encoder *encoder, const wick_vk_map *self, const w
   if (rank == 0) return false;
 
   wick_vk_dispatch dispatch = {.pipeline.shader = self->is_whole ? &wick_vk_integer_shader
-                                                                 : &wick_vk_elementwise_shader};
+                                                  : self->calls_libm
+                                                      ? &wick_vk_elementwise_libm_shader
+                                                      : &wick_vk_elementwise_shader};
   uint32_t *constants = dispatch.pipeline.constants;
   parameters.result = wick_vk_write(encoder, &dispatch, 0, out);
   bool has_fours = !self->is_whole && parameters.sizes.at[0] % 4 == 0 &&

@@ -22,7 +22,7 @@ typedef struct wick_vk_input {
 typedef struct wick_vk_map {
   bool is_whole;    // it computes in int64, and else in float32
   bool is_refused;  // it lacks an operation or a dtype
-  bool divides;
+  bool divides, calls_libm;
   int length, input_count;
   uint32_t program[WICK_EXPRESSION_LENGTH];
   float bounds[WICK_EXPRESSION_LENGTH][2];

@@ -170,16 +170,10 @@ float turned_sine(float r, uint quarters) {
   return (quarters & 2) == 0 ? y : -y;
 }
 
-float sine(float x) {
+float sine(float x, bool is_cosine) {
   uint quarters;
-  float r = reduce_angle(x, quarters);
-  return is_finite(x) ? turned_sine(r, quarters) * copy_sign(1, x) : NAN;
-}
-
-float cosine(float x) {
-  uint quarters;
-  float r = reduce_angle(x, quarters);
-  return is_finite(x) ? turned_sine(r, quarters + 1) : NAN;
+  float r = reduce_angle(x, quarters), y = turned_sine(r, quarters + uint(is_cosine));
+  return !is_finite(x) ? NAN : is_cosine ? y : y * copy_sign(1, x);
 }
 
 #endif

@@ -62,13 +62,14 @@ uvec2 key_at(int at) {
 // A place is kept inverted, so that the first of equal elements wins, and any beats none.
 uvec4 term(int at, int place, float origin) {
   if (searches()) return uvec4(key_at(at), ~place, at);
+  float x = float_at(at);
   if (measures()) {
-    precise float distance = float_at(at) - origin;
+    precise float distance = x - origin;
     return floatBitsToUint(vec4(distance, is_finite(distance) ? 0 : NAN, 1, 0));
   }
-  if (FOLD == ANY) return uvec4(bits_of(BOOL, float_at(at)), 0, 0, 0);
+  if (FOLD == ANY) return uvec4(bits_of(BOOL, x), 0, 0, 0);
   if (!is_float(VALUE)) return uvec4(long_as(VALUE, x_long(FROM, at)), 0, 0);
-  return state_of(VALUE == FROM ? float_at(at) : round_to(VALUE, float_at(at)));
+  return state_of(VALUE == FROM ? x : round_to(VALUE, x));
 }
 
 uvec4 combine(uvec4 a, uvec4 b) {
@@ -109,7 +110,8 @@ void main() {
   position at = position_of(min(row, p.rows - 1), KEPT_RANK, p.kept);
   int first = p.from + offset_at(at, p.from_strides);
   // Moments are of distances from the first element, so a large mean costs no precision.
-  float origin = measures() && is_finite(float_at(first)) ? float_at(first) : 0;
+  float origin = measures() ? x_float(FROM, first) : 0;
+  if (!is_finite(origin)) origin = 0;
   int start = part * p.part_length;
   int end = row >= p.rows ? 0 : STAGE == MERGES ? p.parts : min(start + p.part_length, p.terms);
   uvec4 state = no_terms();

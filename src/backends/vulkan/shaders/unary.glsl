@@ -17,29 +17,36 @@ float gelu(float x) {
 
 float hard_sigmoid(float x) { return clamp_or_nan(x + 3, 0, 6) * (1.0 / 6); }
 
-// `function` is a constant, and `slope` is a leaky ReLU's.
+// `function` is a constant, and `slope` is a leaky ReLU's. Cases share their calls, since a driver
+// inlines them all before it drops any.
 float unary(uint function, float x, float slope) {
   switch (function) {
     case UNARY_GELU: return gelu(x);
-    case UNARY_GELU_TANH: return x * sigmoid(2 * 0.797884561 * x * (1 + 0.044715 * x * x));
-    case UNARY_HARDSIGMOID: return hard_sigmoid(x);
-    case UNARY_HARDSWISH: return x * hard_sigmoid(x);
+    case UNARY_HARDSIGMOID:
+    case UNARY_HARDSWISH: return (function == UNARY_HARDSWISH ? x : 1) * hard_sigmoid(x);
     case UNARY_LEAKY_RELU: return x > 0 ? x : x * slope;
-    case UNARY_SIGMOID: return sigmoid(x);
-    case UNARY_SILU: return x * sigmoid(x);
+    case UNARY_GELU_TANH:  // (1 + tanh u) / 2 is sigmoid(2u)
+    case UNARY_SIGMOID:
+    case UNARY_SILU: {
+      float gain = function == UNARY_GELU_TANH ? 2 * 0.797884561 * (1 + 0.044715 * x * x) : 1;
+      return (function == UNARY_SIGMOID ? 1 : x) * sigmoid(gain * x);
+    }
     case UNARY_TANH: return hyperbolic_tangent(x);
     case UNARY_EXP: return exponential(x);
     case UNARY_ABS: return copy_sign(x, 1);
     case UNARY_ERF: return error_function(x);
     case UNARY_NEG: return uintBitsToFloat(floatBitsToUint(x) ^ 0x80000000u);
-    case UNARY_RECIPROCAL: return divide(1, x);
-    case UNARY_RSQRT: return divide(1, square_root(x));
-    case UNARY_SQRT: return square_root(x);
+    case UNARY_RECIPROCAL:
+    case UNARY_RSQRT:
+    case UNARY_SQRT: {
+      float y = function == UNARY_RECIPROCAL ? x : square_root(x);
+      return function == UNARY_SQRT ? y : divide(1, y);
+    }
     case UNARY_SQUARE: return x * x;
-    case UNARY_COS: return cosine(x);
+    case UNARY_COS:
+    case UNARY_SIN: return sine(x, function == UNARY_COS);
     case UNARY_ELU: return x < 0 ? exponential_minus_one(x) : x;
     case UNARY_LOG: return logarithm(x);
-    case UNARY_SIN: return sine(x);
   }
   return x;
 }
