@@ -7,8 +7,10 @@ from torch.nn import functional as F
 
 import gpu_calls
 import gpu_harness
+import structured
 import wick
-from harness import assert_close, channels_last, export, sample
+from contract import assert_kept, expectation
+from harness import Cases, assert_close, channels_last, export, sample
 
 aten = torch.ops.aten
 
@@ -109,3 +111,23 @@ def test_a_norm_of_equal_values_is_its_bias_and_a_large_mean_costs_nothing():
     exact = [y.float() for y in norms(x.double(), w.double(), b.double())]
     assert_close(model.run(x, w, b), exact, rtol=0, atol=1000 * 2.0**-23 * w.abs().max())
     assert gpu_harness.cpu_steps(path, x, w, b) == []
+
+
+def test_structured_values_keep_the_contract():
+    parts, shapes = zip(
+        (lambda x: F.layer_norm(x, [3000], eps=1e-12), (3, 3000)),
+        (lambda x: x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6), (11, 100)),
+        (lambda x: (F.group_norm(x, 3), F.instance_norm(x)), (2, 12, 9, 31)),
+        (lambda x: (x.sum(-1), x.mean(0), x.cumsum(-1), x.softmax(-1)), (20, 768)),
+        (lambda x: (F.avg_pool2d(x, 3, 2, 1), F.adaptive_avg_pool2d(x, 1)), (1, 4, 30, 31)),
+        (lambda x: (F.gelu(x), F.hardswish(x), x.tanh() * x + 1), (40, 50)),
+        strict=True,
+    )
+    module = Cases([(part, sample(*shape)) for part, shape in zip(parts, shapes, strict=True)])
+    path = export(module, *module.inputs)
+    model = wick.load(path, device=gpu_harness.device())
+    torch.manual_seed(0)  # whether or not the export was cached
+    for kind in structured.INPUTS:
+        inputs = [kind(shape) for shape in shapes]
+        assert_kept(model.run(*inputs), list(expectation(module, inputs)), f"on {kind.__name__}")
+    assert gpu_harness.cpu_steps(path, *module.inputs) == []

@@ -18,35 +18,35 @@ from conformance.overloads import family, registry
 from harness import channels_last
 
 sys.path.append(str(Path(__file__).parents[2] / "conformance"))
-from comparison import Replay, on_tensors, tensors  # noqa: E402
+from comparison import Replay, on_tensors, tensors
 
 FAMILIES = """
     abs acos acosh add amax amin any argmax argmin asin asinh atan atan2 atanh bitwise_and
-    bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor ceil clamp copysign cos
-    cosh cumsum div elu eq erf exp exp2 expm1 floor floor_divide fmax fmin fmod ge gelu glu gt
+    bitwise_left_shift bitwise_not bitwise_or bitwise_right_shift bitwise_xor ceil clamp copysign
+    cos cosh cumsum div elu eq erf exp exp2 expm1 floor floor_divide fmax fmin fmod ge gelu glu gt
     hardsigmoid hardswish hardtanh hypot isinf isnan le leaky_relu log log10 log1p log2 logical_and
-    logical_not logical_or logical_xor lt masked_fill max maximum mean min minimum mul ne neg pow prod
-    reciprocal relu remainder round rsqrt rsub sigmoid sign silu sin sinh sqrt sub sum tan tanh trunc
-    var var_mean where
+    logical_not logical_or logical_xor lt masked_fill max maximum mean min minimum mul ne neg pow
+    prod reciprocal relu remainder round rsqrt rsub sigmoid sign silu sin sinh sqrt sub sum tan tanh
+    trunc var var_mean where
 
     log_softmax softmax native_batch_norm native_group_norm native_layer_norm
 
     adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool2d adaptive_max_pool3d avg_pool2d
-    avg_pool3d max_pool2d_with_indices max_pool3d_with_indices upsample_bicubic2d upsample_bilinear2d
-    upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_nearest_exact1d
-    upsample_nearest_exact2d upsample_nearest_exact3d upsample_trilinear3d
+    avg_pool3d max_pool2d_with_indices max_pool3d_with_indices upsample_bicubic2d
+    upsample_bilinear2d upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d
+    upsample_nearest_exact1d upsample_nearest_exact2d upsample_nearest_exact3d upsample_trilinear3d
 
     cat constant_pad_nd diagonal_scatter flip pixel_shuffle pixel_unshuffle reflection_pad1d
-    reflection_pad2d reflection_pad3d repeat replication_pad1d replication_pad2d replication_pad3d roll
-    select_scatter slice_scatter stack tril
+    reflection_pad2d reflection_pad3d repeat replication_pad1d replication_pad2d replication_pad3d
+    roll select_scatter slice_scatter stack tril
 
     addmm bmm convolution mm
-""".split()
+"""
 ON_CPU = ["aten::round.decimals_out", "aten::_native_batch_norm_legit.out"]
 NAMES = [
     name
     for name in registry()
-    if name.startswith("aten::") and family(name) in FAMILIES and name not in ON_CPU
+    if name.startswith("aten::") and family(name) in FAMILIES.split() and name not in ON_CPU
 ]
 SEEDED = random.Random(0).sample(NAMES, 30)
 DTYPES = [torch.bool, torch.uint8, torch.int32, torch.int64, torch.float16, torch.bfloat16]

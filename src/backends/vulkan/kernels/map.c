@@ -12,13 +12,12 @@
 extern const wick_vk_shader wick_vk_elementwise_shader, wick_vk_elementwise_libm_shader,
     wick_vk_integer_shader;
 
-// An operation's number is its place in its list.
+// An operation's number is its place in its list. Those of libm follow the other floats'.
 #define OPERATION(name, expression) &wick_op_##name,
 #define FORMULA(name) &wick_op_##name,
 #define COMPARISON(name, of_nan) &wick_op_##name,
 static const wick_op *const float_operations[] = {
 #include "backends/vulkan/shaders/float_operations.def"
-#include "backends/vulkan/shaders/libm_operations.def"
     NULL};
 static const wick_op *const libm_operations[] = {
 #include "backends/vulkan/shaders/libm_operations.def"
@@ -33,7 +32,8 @@ enum { OPERAND_SHIFT = 8, COUNT_SHIFT = 16, CLAMPS_SHIFT = 18, CAST_SHIFT = 24 }
 enum { REPEATED = WICK_VK_TENSOR + 1, VECTOR };
 enum { RANK, WIDTH, RESULT, LENGTH, USED, INPUTS = USED + 2, PROGRAM = INPUTS + WICK_MAP_INPUTS };
 enum { FLAG_BINDING = 1 + WICK_MAP_INPUTS };
-_Static_assert(WICK_COUNT(float_operations) <= PUSH, "operations have a bit each in two words");
+_Static_assert(WICK_COUNT(float_operations) + WICK_COUNT(libm_operations) <= PUSH,
+               "operations have a bit each in two words");
 _Static_assert(WICK_EXPRESSION_LENGTH == 32 && WICK_EXPRESSION_DEPTH == 6 && WICK_MAP_INPUTS == 8 &&
                    WICK_UNARY_COUNT == 21,
                "shaders/map.glsl and shaders/unary.glsl must follow");
@@ -78,13 +78,23 @@ static void add_instruction(wick_vk_map *self, int operation, int operand, int c
 
 void wick_vk_map_push(wick_vk_map *self, int input) { add_instruction(self, PUSH, input, 0); }
 
+// Or the list's length.
+static int place_in(const wick_op *const *list, const wick_op *op) {
+  int place = 0;
+  while (list[place] && list[place] != op) place++;
+  return place;
+}
+
 void wick_vk_map_apply(wick_vk_map *self, const wick_op *op, int operands) {
-  const wick_op *const *known = self->is_whole ? integer_operations : float_operations;
-  int operation = 0;
-  while (known[operation] && known[operation] != op) operation++;
-  self->is_refused |= !known[operation];
-  self->calls_libm |=
-      operation >= (int)(WICK_COUNT(float_operations) - WICK_COUNT(libm_operations));
+  const wick_op *const *list = self->is_whole ? integer_operations : float_operations;
+  int operation = place_in(list, op);
+  bool is_known = list[operation] != NULL;
+  if (!is_known && !self->is_whole) {
+    int place = place_in(libm_operations, op);
+    self->calls_libm = is_known = libm_operations[place] != NULL;
+    operation += place;
+  }
+  self->is_refused |= !is_known;
   self->divides |= self->is_whole && (op->map.failure || op == &wick_op_div);
   add_instruction(self, operation, 0, operands);
 }
