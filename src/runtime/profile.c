@@ -18,17 +18,19 @@ wick_step_info wick_step_describe(const wick_call *call) {
       .output = wick_value_of(call->operands[step->outs.at[0]])};
 }
 
-// A concatenation or a lookup reads as much as it writes.
+// A concatenation or a lookup reads as much as it writes. Weights on a GPU count at the file's
+// width.
 static double bytes_moved(const wick_call *call) {
   const wick_op *op = call->step->op;
-  int64_t bytes = op->pack ? op->packed_size(call) : 0;
+  bool is_packed = op->pack && !call->step->is_on_gpu;
+  int64_t bytes = is_packed ? op->packed_size(call) : 0;
   for (int i = 0; i < call->step->outs.count; i++) bytes += wick_tensor_bytes(wick_out(call, i));
   if (op->concatenates || op == &wick_op_embedding || op == &wick_op_index ||
       op == &wick_op_index_select)
     return 2 * (double)bytes;
   for (int i = 0; i < call->step->args.count; i++) {
     const wick_tensor *arg = wick_arg_tensor_or_null(call, i);
-    bool is_read = !wick_arg_is_in(op->packed_args | op->shape_only, i);
+    bool is_read = !wick_arg_is_in((is_packed ? op->packed_args : 0) | op->shape_only, i);
     if (arg && is_read) bytes += wick_min(wick_tensor_bytes(arg), wick_tensor_span(arg));
   }
   return (double)bytes;

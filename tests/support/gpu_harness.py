@@ -40,10 +40,22 @@ def cpu_steps(source, *inputs, **options):
     return [name for name in names if not name.endswith(ON_GPU)]
 
 
-def check(function, *inputs, on_cpu=(), also=(), xnnpack=False, dynamic_shapes=None, **tolerances):
-    """As harness.check. Just the operators `on_cpu` may run there. Returns the file's path."""
+def check(
+    function,
+    *inputs,
+    on_cpu=(),
+    also=(),
+    xnnpack=False,
+    dynamic_shapes=None,
+    core_too=True,
+    **tolerances,
+):
+    """As harness.check. Just the operators `on_cpu` may run there. Returns the file's path.
+
+    `core_too=False` saves compiling shaders again that use no optional feature.
+    """
     path = export(function, *inputs, xnnpack=xnnpack, dynamic_shapes=dynamic_shapes)
-    for index, each in enumerate(devices()):
+    for index, each in enumerate(devices() if core_too else [device()]):
         model = wick.load(path, device=each)
         for given in (inputs, *also, inputs):
             with torch.no_grad():

@@ -10,11 +10,12 @@ from torch.nn import functional as F
 import structured
 import wick
 from contract import assert_kept, expectation
-from gpu_harness import NAME, ON_GPU, check, check_cases, device
+from gpu_harness import NAME, ON_GPU, check, check_cases, cpu_steps, device
 from harness import Cases, assert_close, channels_last, export, sample, steps
 from pass_harness import weighted
 
 EXACT = {"rtol": 0, "atol": 0}
+needs_small_buffers = pytest.mark.skipif(NAME != "vulkan:llvmpipe", reason="a GPU takes gigabytes")
 
 
 def whole(*shape):
@@ -27,9 +28,9 @@ def with_whole_weights(layer):
     return layer
 
 
-def check_exactly(cases, **options):
+def check_exactly(cases):
     cases = [(with_whole_weights(layer), x) for layer, x in cases]
-    return check_cases(cases, **EXACT, **options)
+    return check_cases(cases, core_too=False, **EXACT)
 
 
 def test_each_tile_of_a_linear_layer():
@@ -156,6 +157,24 @@ def test_half_precision_rounds_large_weights_to_a_type_that_holds_them():
     assert_close(model.run(*module.inputs), [w.detach().t().float() for w in wanted], **EXACT)
 
 
+def test_half_precision_keeps_the_range_of_float32():
+    """By cooperative matrices where the build and the driver have them."""
+    layers = nn.Linear(70, 130, bias=False), nn.Linear(600, 36, bias=False)
+    layers += nn.Conv2d(12, 40, 3, 2, 1, bias=False), nn.ConvTranspose2d(16, 40, 3, 2, bias=False)
+    scales = torch.tensor([1, 1e30, 0, 1e-30, 7e4, 1e-5, torch.nan]).repeat(10)[:, None]
+    images = torch.tensor([1e-9, 1, 1e9]).reshape(3, 1, 1, 1)
+    inputs = sample(70, 70) * scales, sample(20, 600)
+    inputs += sample(3, 12, 9, 8) * images, sample(3, 16, 2, 3) * images
+    module = Cases(list(zip(layers, inputs, strict=True)))
+    model = wick.load(export(module, *inputs), device=device(), precision="half")
+    with torch.no_grad():
+        wanted = module(*inputs)
+        for weight in module.parameters():
+            weight.abs_()
+        terms = module(*(x.abs() for x in inputs))
+    assert_kept(model.run(*inputs), [(y, t * 2**-10) for y, t in zip(wanted, terms, strict=True)])
+
+
 def test_structured_values_keep_the_contract():
     layers = [
         (weighted(nn.Linear(6000, 4), structured.positive), (9, 6000)),
@@ -189,9 +208,23 @@ def test_a_transposed_convolution_with_an_infinite_weight_is_left_to_the_cpu():
     check(layer, x, on_cpu=["wick::transposed_conv"], **EXACT)
 
 
+def test_a_result_may_decide_a_shape():
+    layer = with_whole_weights(nn.Linear(5, 6))
+    path = export(lambda x: (layer(x) > 0).nonzero(), whole(3, 5))
+    x = whole(3, 5)
+    assert_close(wick.load(path, device=device()).run(x), (layer(x) > 0).nonzero())
+
+
+@needs_small_buffers
+def test_a_weight_past_the_drivers_limit_is_left_to_the_cpu():
+    weight, x = torch.ones(1, 1), torch.ones(1, 2**23 + 1)  # packed four columns wide
+    path = export(lambda x: F.linear(x, weight.expand_as(x)), x)
+    assert "wick::linear" in cpu_steps(path, x)
+    assert wick.load(path, device=device()).run(x)[0] == 2**23 + 1
+
+
+@needs_small_buffers
 def test_a_result_past_the_drivers_limit_is_an_error():
-    if NAME != "vulkan:llvmpipe":
-        pytest.skip("a GPU's limit is gigabytes")
     x = torch.ones(2**15, 1)
     path = export(nn.Linear(1, 1025), x)
     with pytest.raises(wick.Error, match="past the driver's limit"):

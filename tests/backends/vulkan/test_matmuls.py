@@ -33,7 +33,9 @@ def test_strides_and_batches():
         (torch.mm, whole(9, 8, dtype=torch.float16), whole(8, 12, dtype=torch.float16)),
         (torch.bmm, whole(2, 3, 2, dtype=torch.bfloat16), whole(2, 2, 5, dtype=torch.bfloat16)),
     ]
-    check_cases([(function, a.clone(), b.clone()) for function, a, b in cases], **EXACT)
+    check_cases(
+        [(function, a.clone(), b.clone()) for function, a, b in cases], core_too=False, **EXACT
+    )
 
 
 def test_addends():

@@ -31,6 +31,8 @@ static wick_status create_device(wick_vk_device *self, wick_error *error) {
     extensions[count++] = VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME;
     halves.pNext = &dots;
   }
+  for (int i = 0; used & WICK_VULKAN_COOPERATIVE_MATRICES && i < WICK_VK_MATRIX_EXTENSIONS; i++)
+    extensions[count++] = wick_vk_matrix_extensions[i];
   if (adapter->is_portable) extensions[count++] = "VK_KHR_portability_subset";
   VkPhysicalDeviceFeatures2 features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
                                         .pNext = &halves,
@@ -47,8 +49,11 @@ static wick_status create_device(wick_vk_device *self, wick_error *error) {
                                .ppEnabledExtensionNames = extensions};
   wick_vk_functions *vk = &self->instance.vk;
   VkDevice handle = VK_NULL_HANDLE;
-  WICK_TRY(wick_vk_check(vk->CreateDevice(adapter->handle, &wanted, NULL, &handle),
-                         "open the device", error));
+  VkResult result =
+      used & WICK_VULKAN_COOPERATIVE_MATRICES
+          ? wick_vk_create_with_matrices(vk->CreateDevice, adapter->handle, wanted, &handle)
+          : vk->CreateDevice(adapter->handle, &wanted, NULL, &handle);
+  WICK_TRY(wick_vk_check(result, "open the device", error));
   self->handle = handle;
 #define INSTANCE(name)
 #define DEVICE(name) vk->name = (PFN_vk##name)vk->GetDeviceProcAddr(handle, "vk" #name);

@@ -61,8 +61,9 @@ static void find_queue(const wick_vk_functions *vk, wick_vk_adapter *self) {
     self->timestamp_bits = families[self->queue_family].timestampValidBits;
 }
 
-static void find_features(const wick_vk_functions *vk, wick_vk_adapter *self,
+static void find_features(const wick_vk_instance *instance, wick_vk_adapter *self,
                           const VkExtensionProperties *extensions, uint32_t count) {
+  const wick_vk_functions *vk = &instance->vk;
   VkPhysicalDeviceMaintenance3Properties sizes = {
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
   VkPhysicalDeviceSubgroupProperties subgroups = {
@@ -90,6 +91,13 @@ static void find_features(const wick_vk_functions *vk, wick_vk_adapter *self,
     return;
   self->info.features = WICK_VULKAN_SUBGROUPS_AND_HALVES |
                         (dots.shaderIntegerDotProduct ? WICK_VULKAN_INTEGER_DOTS : 0);
+  for (int i = 0; i < WICK_VK_MATRIX_EXTENSIONS; i++) {
+    if (!has_extension(extensions, count, wick_vk_matrix_extensions[i])) return;
+  }
+  // Lavapipe offers matrices with subgroups of 16 too, but then crashes as it compiles a product.
+  if (strstr(self->info.name, "llvmpipe") && subgroups.subgroupSize != 8) return;
+  self->matrix = wick_vk_find_matrix(vk->GetInstanceProcAddr, instance->handle, self->handle);
+  if (self->matrix.rows) self->info.features |= WICK_VULKAN_COOPERATIVE_MATRICES;
 }
 
 static const char *find_obstacle(const VkPhysicalDeviceProperties *properties) {
@@ -102,7 +110,9 @@ static const char *find_obstacle(const VkPhysicalDeviceProperties *properties) {
   return has_groups ? NULL : "workgroups of 256";
 }
 
-static wick_status describe(const wick_vk_functions *vk, wick_vk_adapter *self, wick_error *error) {
+static wick_status describe(const wick_vk_instance *instance, wick_vk_adapter *self,
+                            wick_error *error) {
+  const wick_vk_functions *vk = &instance->vk;
   VkPhysicalDeviceProperties properties;
   vk->GetPhysicalDeviceProperties(self->handle, &properties);
   vk->GetPhysicalDeviceMemoryProperties(self->handle, &self->memory);
@@ -133,7 +143,7 @@ static wick_status describe(const wick_vk_functions *vk, wick_vk_adapter *self, 
   VkExtensionProperties *extensions = calloc((size_t)count + 1, sizeof *extensions);
   WICK_CHECK(error, extensions, WICK_OUT_OF_MEMORY, "out of memory");
   VkResult result = vk->EnumerateDeviceExtensionProperties(self->handle, NULL, &count, extensions);
-  if (result == VK_SUCCESS) find_features(vk, self, extensions, count);
+  if (result == VK_SUCCESS) find_features(instance, self, extensions, count);
   free(extensions);
   return wick_vk_check(result, "list a device's extensions", error);
 }
@@ -179,7 +189,7 @@ wick_status wick_vk_instance_open(wick_vk_instance *self, wick_error *error) {
   WICK_CHECK(error, self->adapters, WICK_OUT_OF_MEMORY, "out of memory");
   for (size_t i = 0; i < count; i++) {
     self->adapters[i] = (wick_vk_adapter){.handle = handles[i], .info.index = i};
-    WICK_TRY(describe(&self->vk, &self->adapters[i], error));
+    WICK_TRY(describe(self, &self->adapters[i], error));
   }
   self->adapter_count = count;
   return WICK_OK;

@@ -5,6 +5,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
+#include "backends/vulkan/driver/matrices.h"
 #include "base/error.h"
 #include "wick/vulkan.h"
 
@@ -26,6 +27,7 @@ typedef struct wick_vk_adapter {
   VkPhysicalDeviceLimits limits;
   VkPhysicalDeviceMemoryProperties memory;
   uint64_t largest_allocation;
+  wick_vk_matrix matrix;
   uint32_t queue_family, timestamp_bits;
   bool has_robust_access;
   bool is_portable;  // it lists VK_KHR_portability_subset, which must then be enabled

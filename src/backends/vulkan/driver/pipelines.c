@@ -143,6 +143,8 @@ static VkResult create(const wick_vk_pipelines *self, const wick_vk_pipeline_key
                 .pName = "main",
                 .pSpecializationInfo = &constants},
       .layout = self->layout};
+  if (key->shader->needs_full_subgroups)
+    wanted.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT;
   result =
       device->vk->CreateComputePipelines(device->handle, self->cache, 1, &wanted, NULL, handle);
   device->vk->DestroyShaderModule(device->handle, module, NULL);

@@ -2,6 +2,7 @@
 #ifndef WICK_BACKENDS_VULKAN_DRIVER_SHADER_H
 #define WICK_BACKENDS_VULKAN_DRIVER_SHADER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,7 @@ typedef struct wick_vk_code {
 typedef struct wick_vk_shader {
   const char *name;
   wick_vk_code plain, full;
+  bool needs_full_subgroups;
 } wick_vk_shader;
 
 #endif

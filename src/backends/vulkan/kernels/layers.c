@@ -111,6 +111,7 @@ static wick_vk_product product_of(const wick_layer *layer) {
                            .a = wick_arg_tensor(layer->call, WICK_LAYER_INPUT),
                            .weights = packed->weights,
                            .b_dtype = layer->params->types.weight,
+                           .may_round = layer->params->may_round,
                            .result = wick_vk_layer_result(layer, packed->channels)};
 }
 

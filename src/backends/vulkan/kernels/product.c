@@ -4,12 +4,13 @@
 
 #include "backends/vulkan/kernels/walk.h"
 
-extern const wick_vk_shader wick_vk_depthwise_shader, wick_vk_gemm_shader, wick_vk_gemv_shader,
-    wick_vk_sum_splits_shader;
+extern const wick_vk_shader wick_vk_depthwise_shader, wick_vk_gemm_matrix_shader,
+    wick_vk_gemm_shader, wick_vk_gemv_shader, wick_vk_sum_splits_shader;
 
 enum { A_DTYPE, B_DTYPE, A_QUADS, B_QUADS, AXES, TRANSPOSED, PAD_MODE, ACTIVATES, SPLITS, ROWS };
-enum { QUADS = ROWS + 1, IS_LONG };  // of gemm.comp
-enum { WIDTH = ROWS + 1 };           // of depthwise.comp
+enum { QUADS = ROWS + 1, IS_LONG };                                    // of gemm.comp
+enum { WIDTH = ROWS + 1 };                                             // of depthwise.comp
+enum { MATRIX_ROWS = ROWS, MATRIX_COLUMNS, MATRIX_DEPTH, SUBGROUPS };  // of gemm_matrix.comp
 enum { A_BINDING = 3, B_BINDING };
 
 // Parts of the depth are multiples of a GEMM's step. The limits bound their rounding errors.
@@ -32,9 +33,10 @@ static int64_t count_tiles(const wick_vk_product_parameters *p, const tiling *ti
          p->products;
 }
 
-// The largest tile that wastes little and fills the GPU. None has over 32 sums in an invocation,
-// which a phone's registers still hold.
-static tiling choose_tiling(const wick_vk_product_parameters *p, int64_t wanted) {
+// The largest tile that wastes little and fills the GPU. An invocation has at most 8 rows of 4
+// columns, since a phone has few registers.
+static tiling choose_tiling(const wick_vk_encoder *encoder, const wick_vk_product *self) {
+  const wick_vk_product_parameters *p = &self->parameters;
   const wick_vk_shader *gemm = &wick_vk_gemm_shader;
   if (p->rows <= 8) {
     int rows = p->rows == 1 ? 1 : 4;
@@ -44,12 +46,15 @@ static tiling choose_tiling(const wick_vk_product_parameters *p, int64_t wanted)
     int columns = p->columns <= 8 ? 8 : p->columns <= 16 ? 16 : 32;
     return (tiling){gemm, 128, columns, columns / 8, 128};
   }
+  if (self->may_round && encoder->device->features & WICK_VULKAN_COOPERATIVE_MATRICES)
+    return (tiling){&wick_vk_gemm_matrix_shader, 64, 64, .shortest_part = 256};
   for (int rows = 128;; rows /= 2) {
     tiling tile = {gemm, rows, 64, rows / 16, 128};
     int64_t tiles = count_tiles(p, &tile);
     bool is_full = wick_round_up(p->rows, rows) * 3 <= (int64_t)p->rows * 4;
     bool can_split = rows == 64 && p->rows > 128;
-    if (rows == 32 || (is_full && tiles * (can_split ? 4 : 1) >= wanted)) return tile;
+    if (rows == 32 || (is_full && tiles * (can_split ? 4 : 1) >= groups_to_fill(encoder)))
+      return tile;
   }
 }
 
@@ -112,6 +117,21 @@ static wick_vk_dispatch bind_operands(wick_vk_encoder *encoder, wick_vk_product 
   return dispatch;
 }
 
+static void set_tile(const wick_vk_encoder *encoder, const tiling *tile, int64_t depth,
+                     uint32_t *constants) {
+  if (tile->shader == &wick_vk_gemm_matrix_shader) {
+    const wick_vk_matrix *matrix = &encoder->model->gpu->device.adapter.matrix;
+    constants[MATRIX_ROWS] = matrix->rows;
+    constants[MATRIX_COLUMNS] = matrix->columns;
+    constants[MATRIX_DEPTH] = matrix->depth;
+    constants[SUBGROUPS] = WICK_VK_MOST_INVOCATIONS / encoder->device->subgroup_size;
+    return;
+  }
+  constants[ROWS] = (uint32_t)tile->own_rows;
+  constants[QUADS] = (uint32_t)tile->columns / 4;
+  constants[IS_LONG] = tile->shader == &wick_vk_gemm_shader && depth > LONGEST_PLAIN_SUM;
+}
+
 static bool emit(wick_vk_encoder *encoder, const wick_vk_product *self,
                  const wick_vk_dispatch *dispatch, int64_t count, int64_t per_group) {
   return count <= INT32_MAX - (1 << 24) &&
@@ -132,16 +152,13 @@ bool wick_vk_multiply(wick_vk_encoder *encoder, wick_vk_product *self) {
   if (wick_numel(self->result.y) == 0) return true;
   if (!begin(self)) return false;
   wick_vk_product_parameters *p = &self->parameters;
-  tiling tile = choose_tiling(p, groups_to_fill(encoder));
+  tiling tile = choose_tiling(encoder, self);
   p->row_tiles = (int32_t)wick_ceil_div(p->rows, tile.rows);
   p->column_tiles = (int32_t)wick_ceil_div(p->columns, tile.columns);
   split_depth(encoder, self, &tile);
   int64_t groups = count_tiles(p, &tile) * p->splits;
   wick_vk_dispatch dispatch = bind_operands(encoder, self, tile.shader, p->channels);
-  dispatch.pipeline.constants[ROWS] = (uint32_t)tile.own_rows;
-  dispatch.pipeline.constants[QUADS] = (uint32_t)tile.columns / 4;
-  dispatch.pipeline.constants[IS_LONG] =
-      tile.shader == &wick_vk_gemm_shader && p->split_depth > LONGEST_PLAIN_SUM;
+  set_tile(encoder, &tile, p->split_depth, dispatch.pipeline.constants);
   if (p->splits == 1) {
     p->result = wick_vk_bind_epilogue(encoder, &dispatch, &self->result);
     return emit(encoder, self, &dispatch, groups, 1);

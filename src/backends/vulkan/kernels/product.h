@@ -34,6 +34,7 @@ typedef struct wick_vk_product {
   wick_vk_result result;
   int axes;  // of the window, or 0
   bool is_transposed, activates;
+  bool may_round;  // `a` to float16, which `b` is
   wick_pad_mode pad_mode;
 } wick_vk_product;
 

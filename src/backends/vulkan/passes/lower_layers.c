@@ -1,8 +1,11 @@
 // Each float layer whose weights the driver can hold gets the GPU's op. The CPU lowers the others.
+#include <math.h>
+
 #include "backends/vulkan/kernels/copy.h"
 #include "backends/vulkan/kernels/layers.h"
 #include "backends/vulkan/lowering.h"
 #include "ir/fold.h"
+#include "kernels/gemm/half.h"
 #include "transforms/recognize/coarse_weights.h"
 #include "transforms/recognize/half_weights.h"
 #include "transforms/recognize/layers.h"
@@ -24,12 +27,17 @@ static bool has_kernel(const wick_graph *graph, const wick_node *node, const wic
 }
 
 // Weights that are all on a grid count or select, and their model relies on exact sums.
-static wick_dtype choose_dtype(wick_graph *graph, const wick_node *node, const wick_layer *layer) {
-  if (!graph->cpu->prefers_halves || layer->weight->dtype != WICK_FLOAT32 ||
-      wick_vk_is_depthwise(layer) || wick_numel(layer->weight) < FEWEST_NARROWED_WEIGHTS ||
-      wick_count_filters(graph, node).fine == 0)
-    return layer->weight->dtype;
-  return wick_float16_peak(graph, layer->weight) >= 0 ? WICK_FLOAT16 : WICK_BFLOAT16;
+static void choose_precision(wick_graph *graph, const wick_node *node, const wick_layer *layer,
+                             wick_layer_params *params) {
+  if (!graph->cpu->prefers_halves || wick_vk_is_depthwise(layer) ||
+      wick_numel(layer->weight) < FEWEST_NARROWED_WEIGHTS ||
+      layer->weight->dtype == WICK_BFLOAT16 || wick_count_filters(graph, node).fine == 0)
+    return;
+  float peak = wick_float16_peak(graph, layer->weight);
+  if (layer->weight->dtype == WICK_FLOAT32)
+    params->types.weight = isnan(peak) ? WICK_BFLOAT16 : WICK_FLOAT16;
+  params->may_round = params->types.weight == WICK_FLOAT16 &&
+                      (params->types.input == WICK_FLOAT16 || peak <= WICK_LARGEST_ROUNDING_WEIGHT);
 }
 
 static bool fits_driver(const wick_graph *graph, const wick_layer *layer, wick_dtype dtype) {
@@ -59,10 +67,10 @@ wick_ir_value *wick_lower_gpu_layers(wick_graph *graph, wick_node *node) {
   wick_call call = wick_node_call(graph, node);
   wick_layer layer = wick_layer_of(&call, 0);
   if (!has_kernel(graph, node, &layer)) return NULL;
-  wick_dtype dtype = choose_dtype(graph, node, &layer);
-  if (!fits_driver(graph, &layer, dtype)) return NULL;
-  wick_layer_params *params = wick_node_attributes(node);
-  params->types.weight = dtype;
+  wick_layer_params params = *layer.params;
+  choose_precision(graph, node, &layer, &params);
+  if (!fits_driver(graph, &layer, params.types.weight)) return NULL;
+  *(wick_layer_params *)wick_node_attributes(node) = params;
   bool is_linear = node->step.op == &wick_op_linear_layer;
   if (!is_linear) prepare_input(graph, node);
   node->step.op = is_linear ? &wick_vk_op_linear : &wick_vk_op_conv;

@@ -11,6 +11,7 @@ void main() {
   if (index >= p.products) return;
   begin_product(index);
   vec4 sums = a_vec4(FLOAT32, part_index(0, row, column));
-  for (int part = 1; part < p.splits; part++) sums += a_vec4(FLOAT32, part_index(part, row, column));
+  for (int part = 1; part < p.splits; part++)
+    sums += a_vec4(FLOAT32, part_index(part, row, column));
   store(row, column, sums);
 }
