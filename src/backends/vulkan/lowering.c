@@ -8,6 +8,7 @@
 static const wick_pass own[] = {
     {WICK_SWEEP(remove_copies)},
     {WICK_SWEEP(lower_gpu_layers)},
+    {WICK_SWEEP(lower_gpu_blockwise)},
 };
 
 // These would reshape, for the CPU's sake, work that the GPU does.

@@ -8,6 +8,7 @@
 // CPU's lower the rest. Plain operators stay as they are, and are placed when a session runs them.
 wick_pass *wick_vk_lowering(void);
 
+wick_visit wick_lower_gpu_blockwise;
 wick_visit wick_lower_gpu_layers;
 
 #endif

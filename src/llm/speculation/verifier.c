@@ -36,6 +36,8 @@ static wick_status examine_block(wick_verifier *self, int32_t index, wick_arena 
 
 static wick_status examine(wick_verifier *self, wick_error *error) {
   const wick_network *network = self->network;
+  WICK_CHECK(error, !network->session->on_gpu, WICK_UNSUPPORTED,
+             "a GPU may give a token other results beside others than alone");
   WICK_CHECK(error, wick_network_rewindable(network) > 1, WICK_UNSUPPORTED,
              "it has no cache that can be rewound");
   WICK_CHECK(error, network->decode.is_dynamic && network->decode.most_tokens > 1, WICK_UNSUPPORTED,

@@ -44,6 +44,13 @@ typedef struct wick_attention {
   bool is_causal;
 } wick_attention;
 
+// That of a call of wick::attention.
+wick_attention wick_attention_of(const wick_call *call);
+
+// That of a run of llama::custom_sdpa or its quantized form. It fails if the position is outside
+// the cache.
+wick_status wick_sdpa_read(const wick_call *call, wick_attention *attention);
+
 // Whether a term's operand has a matrix for each of the scores'.
 bool wick_attention_regroups(const wick_tensor *operand, const wick_tensor *scores);
 

@@ -42,7 +42,7 @@ static wick_tensor with_heads(const wick_tensor *t) {
   return view;
 }
 
-static wick_attention describe(const wick_call *call) {
+wick_attention wick_attention_of(const wick_call *call) {
   const wick_attention_attributes *attributes = call->step->attributes;
   wick_attention self = {.out = with_heads(wick_out(call, 0)),
                          .keys = wick_size(wick_arg_tensor(call, KEY), -2),
@@ -54,7 +54,7 @@ static wick_attention describe(const wick_call *call) {
 }
 
 static int64_t attention_scratch_size(const wick_call *call) {
-  wick_attention self = describe(call);
+  wick_attention self = wick_attention_of(call);
   return self.keys ? wick_attention_scratch_size(call, &self) : 0;
 }
 
@@ -64,7 +64,7 @@ static int64_t attention_multiplies(const wick_call *call) {
 }
 
 static wick_status attention_run(const wick_call *call) {
-  wick_attention self = describe(call);
+  wick_attention self = wick_attention_of(call);
   if (self.keys) wick_attend(call, &self);
   if (!self.keys) wick_fill_real(call->cpu, &self.out, 0);  // a sum of no values
   return WICK_OK;

@@ -97,16 +97,21 @@ static int64_t sdpa_scratch_size(const wick_call *call) {
   return wick_attention_scratch_size(call, &self);
 }
 
+wick_status wick_sdpa_read(const wick_call *call, wick_attention *attention) {
+  *attention = describe(call);
+  if (wick_arg_given(call, MASK)) return WICK_OK;
+  int64_t start = wick_arg_int(call, START), queries = attention->out.sizes[2];
+  WICK_REQUIRE(call, start >= 0 && start <= attention->keys - queries,
+               "cannot attend from %" PRId64 " position%s from %" PRId64
+               " on: the cache holds %" PRId64,
+               queries, queries == 1 ? "" : "s", start, attention->keys);
+  attention->keys = start + queries;
+  return WICK_OK;
+}
+
 static wick_status sdpa_run(const wick_call *call) {
-  wick_attention self = describe(call);
-  int64_t start = wick_arg_int(call, START), queries = self.out.sizes[2];
-  if (!wick_arg_given(call, MASK)) {
-    WICK_REQUIRE(call, start >= 0 && start <= self.keys - queries,
-                 "cannot attend from %" PRId64 " position%s from %" PRId64
-                 " on: the cache holds %" PRId64,
-                 queries, queries == 1 ? "" : "s", start, self.keys);
-    self.keys = start + queries;
-  }
+  wick_attention self;
+  WICK_TRY(wick_sdpa_read(call, &self));
   wick_attend(call, &self);
   return WICK_OK;
 }

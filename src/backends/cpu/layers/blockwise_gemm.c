@@ -45,8 +45,8 @@ int64_t wick_blockwise_layer_size(const wick_call *call) {
   return panel_offset(&layer, layer.columns) * 4;
 }
 
-static void read_weights(const wick_blockwise_layer *layer, int64_t column, int64_t first,
-                         int64_t count, int8_t *restrict values) {
+void wick_blockwise_read_weights(const wick_blockwise_layer *layer, int64_t column, int64_t first,
+                                 int64_t count, int8_t *restrict values) {
   const wick_tensor *weight = layer->common.weight;
   const uint8_t *bytes = wick_at(weight, column * weight->strides[0]);
   int offset = layer->common.params->blocks.offset;
@@ -75,7 +75,7 @@ static void pack_column(const wick_blockwise_layer *layer, int64_t column, int32
   for (int64_t group = 0; group < layer->format.groups; group++) {
     for (int64_t k = 0; k < size; k += PACKED_AT_ONCE) {
       int64_t count = wick_min(size - k, PACKED_AT_ONCE);
-      read_weights(layer, column, group * size + k, count, values);
+      wick_blockwise_read_weights(layer, column, group * size + k, count, values);
       wick_blockwise_pack_weights(&packer, group, k, count, values);
     }
     const float *scale = wick_at(scales, column * scales->strides[0] + group * scales->strides[1]);

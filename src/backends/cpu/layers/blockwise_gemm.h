@@ -15,6 +15,10 @@ typedef struct wick_blockwise_layer {
 
 wick_blockwise_layer wick_blockwise_layer_of(const wick_call *call, int index);
 
+// `count` of a column's weights in the file, from `first` along its depth, as signed integers.
+void wick_blockwise_read_weights(const wick_blockwise_layer *layer, int64_t column, int64_t first,
+                                 int64_t count, int8_t *restrict values);
+
 // The fields of an op with a layer for each output. A convolution's depth runs over the filter's
 // rows, its columns and the input channels.
 #define WICK_BLOCKWISE_PACKING                                        \

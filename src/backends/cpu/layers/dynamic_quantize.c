@@ -15,9 +15,16 @@ static int64_t depth_of(const wick_call *call) {
   return wick_size(wick_arg_tensor(call, WICK_TOKENS_INPUT), -1);
 }
 
+int64_t wick_token_vector_count(const wick_call *call) {
+  return wick_arg_given(call, WICK_TOKENS_BIAS) ? 2 : wick_arg_given(call, WICK_TOKENS_WEIGHT);
+}
+
+const float *wick_token_vectors(const wick_call *call) {
+  return ((const packed_tokens *)call->step->packed)->parameters;
+}
+
 static int64_t tokens_packed_size(const wick_call *call) {
-  int64_t count =
-      wick_arg_given(call, WICK_TOKENS_BIAS) ? 2 : wick_arg_given(call, WICK_TOKENS_WEIGHT);
+  int64_t count = wick_token_vector_count(call);
   return (int64_t)sizeof(packed_tokens) + count * depth_of(call) * (int64_t)sizeof(float);
 }
 

@@ -25,4 +25,8 @@ typedef struct wick_token_params {
 
 extern const wick_op wick_op_dynamic_quantize;
 
+// The norm's weight and then its bias, as packed rows of float32: 0, 1 or 2 of them.
+int64_t wick_token_vector_count(const wick_call *call);
+const float *wick_token_vectors(const wick_call *call);
+
 #endif

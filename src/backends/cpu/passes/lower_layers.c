@@ -1,23 +1,20 @@
 // Each layer gets the CPU's op that suits it, and the step that prepares that op's input.
 #include "backends/cpu/layers/depthwise.h"
 #include "backends/cpu/layers/gemm.h"
-#include "backends/cpu/layers/quantize_rows.h"
 #include "backends/cpu/layers/repacked_conv.h"
 #include "backends/cpu/passes/passes.h"
 
 _Static_assert(sizeof(wick_layer_params) == 224,
                "honour the new field in each layer, or lower it here");
 
-// A step of its own quantizes the input, so that layers which read the same one can share it.
-static void quantize_input(wick_graph *graph, wick_node *node, const wick_layer *layer) {
-  wick_row_rule rule = wick_layer_row_rule(layer);
+void wick_split_quantization(wick_graph *graph, wick_node *node, const wick_row_rule *rule) {
   wick_ir_value *args[] = {wick_node_arg(graph, node, WICK_LAYER_INPUT),
                            wick_node_arg(graph, node, WICK_LAYER_INPUT_SCALES),
                            wick_node_arg(graph, node, WICK_LAYER_INPUT_ZERO_POINTS)},
                 *none = wick_graph_none(graph);
   wick_graph_set_arg(
       graph, node, WICK_LAYER_INPUT,
-      wick_graph_add_with(graph, &wick_op_quantize_rows, &rule, args, WICK_COUNT(args), WICK_INT8));
+      wick_graph_add_with(graph, &wick_op_quantize_rows, rule, args, WICK_COUNT(args), WICK_INT8));
   wick_graph_set_arg(graph, node, WICK_LAYER_INPUT_SCALES, none);
   wick_graph_set_arg(graph, node, WICK_LAYER_INPUT_ZERO_POINTS, none);
 }
@@ -112,6 +109,8 @@ wick_ir_value *wick_lower_layers(wick_graph *graph, wick_node *node) {
   wick_layer layer = wick_layer_of(&call, 0);
   node->step.op =
       wick_is_blockwise_layer(layer.params) ? &wick_op_blockwise_linear : &wick_op_packed_linear;
-  if (wick_arg_given(&call, WICK_LAYER_INPUT_SCALES)) quantize_input(graph, node, &layer);
+  if (!wick_arg_given(&call, WICK_LAYER_INPUT_SCALES)) return NULL;
+  wick_row_rule rule = wick_layer_row_rule(&layer);
+  wick_split_quantization(graph, node, &rule);
   return NULL;
 }

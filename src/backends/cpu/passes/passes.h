@@ -3,6 +3,7 @@
 #define WICK_BACKENDS_CPU_PASSES_PASSES_H
 
 #include "backends/cpu/layers/layers.h"
+#include "backends/cpu/layers/quantize_rows.h"
 #include "transforms/recognize/layers.h"
 #include "transforms/rewrites.h"
 #include "transforms/simplify/split_layers.h"
@@ -30,6 +31,10 @@ wick_visit wick_widen_layers;
 wick_status wick_center_quantized(wick_graph *graph);
 wick_status wick_fuse_token_quantization(wick_graph *graph);
 wick_status wick_narrow_caches(wick_graph *graph);
+
+// Gives a blockwise layer's input a step of its own that quantizes it, so that layers which read
+// the same one can share it.
+void wick_split_quantization(wick_graph *graph, wick_node *node, const wick_row_rule *rule);
 
 // Whether a node, which may be NULL, is one linear layer of either kind.
 bool wick_is_cpu_linear(const wick_node *node);

@@ -27,13 +27,16 @@ wick_dtype wick_vk_bits_dtype(const wick_tensor *tensor) {
                      : -1;
 }
 
+static bool can_cast(wick_dtype to, wick_dtype from) {
+  if (to == WICK_FLOAT64) return wick_vk_is_float(from);
+  return from == WICK_FLOAT64 ? to == WICK_FLOAT32 : wick_vk_is_real(to) && wick_vk_is_real(from);
+}
+
 static bool emit(wick_vk_encoder *encoder, const wick_tensor *to, const wick_tensor *from,
                  const void *element) {
   if (wick_numel(to) == 0) return true;
   bool casts = from && from->dtype != to->dtype;
-  if (casts ? !wick_vk_is_real(to->dtype) || !wick_vk_is_real(from->dtype)
-            : wick_vk_bits_dtype(to) < 0)
-    return false;
+  if (casts ? !can_cast(to->dtype, from->dtype) : wick_vk_bits_dtype(to) < 0) return false;
   wick_tensor both[] = {*to, from ? wick_tensor_expand(from, to) : *to};
   copy_parameters parameters = {.count = (int32_t)wick_numel(to)};
   int rank = wick_vk_walk(both, 2, &parameters.sizes, parameters.strides);

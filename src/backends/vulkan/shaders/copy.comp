@@ -26,6 +26,8 @@ void main() {
   int to = p.to + offset_at(at, p.to_strides), from = p.from + offset_at(at, p.from_strides);
   if (FROM == FILLS) {
     y_store_long(TO, to, ivec2(p.element_low, p.element_high));
+  } else if (TO == FLOAT64 || FROM == FLOAT64) {
+    y_store(TO, to, x_float(FROM, from));
   } else if (is_float(FROM) && !is_float(TO) && TO != BOOL) {
     y_store_long(TO, to, float_to_long(x_float(FROM, from)));
   } else if (is_float(FROM)) {

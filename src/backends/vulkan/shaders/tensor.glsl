@@ -7,8 +7,8 @@
 #extension GL_EXT_control_flow_attributes : require
 
 // As wick_dtype.
-const uint UINT8 = 0, INT8 = 1, INT16 = 2, INT32 = 3, INT64 = 4, FLOAT16 = 5, FLOAT32 = 6, BOOL = 11,
-           BFLOAT16 = 15;
+const uint UINT8 = 0, INT8 = 1, INT16 = 2, INT32 = 3, INT64 = 4, FLOAT16 = 5, FLOAT32 = 6,
+           FLOAT64 = 7, BOOL = 11, BFLOAT16 = 15;
 
 #define INFINITY uintBitsToFloat(0x7F800000u)
 #define NAN uintBitsToFloat(0x7FC00000u)
@@ -20,7 +20,7 @@ bool is_infinite(float x) { return (floatBitsToUint(x) & 0x7FFFFFFFu) == 0x7F800
 bool is_float(uint dtype) { return dtype == FLOAT32 || dtype == FLOAT16 || dtype == BFLOAT16; }
 
 int size_of(uint dtype) {
-  return dtype == INT64                       ? 8
+  return dtype == INT64 || dtype == FLOAT64   ? 8
          : dtype == FLOAT32 || dtype == INT32 ? 4
          : dtype <= INT8 || dtype == BOOL     ? 1
                                               : 2;
@@ -37,6 +37,29 @@ uint float16_bits(float x) {
 uint bfloat16_bits(float x) {
   uint bits = floatBitsToUint(x);
   return is_nan(x) ? 0x7FC0u : (bits + 0x7FFFu + (bits >> 16 & 1u)) >> 16;
+}
+
+// A float64 is only stored and loaded, as its low and its high half.
+uvec2 float64_bits(float x) {
+  uint bits = floatBitsToUint(x), sign = bits & 0x80000000u, size = bits & 0x7FFFFFFFu;
+  if (size == 0) return uvec2(0, sign);
+  int shift = max(23 - findMSB(size), 0);  // which makes a subnormal number normal
+  int bias = size >= 0x7F800000u ? 1792 : 896 - shift;
+  size <<= shift;
+  return uvec2(size << 29, sign | (size >> 3) + (bias << 20));
+}
+
+float float_of_float64(uvec2 bits) {
+  int exponent = int(bits.y >> 20 & 0x7FFu) - 896, shift = 7 + max(1 - exponent, 0);
+  uint digits = 1u << 30 | (bits.y & 0xFFFFFu) << 10 | bits.x >> 22 | uint(bits.x << 10 != 0);
+  uint size = 0;
+  if (exponent >= 255) {
+    size = exponent == 1151 && digits != 1u << 30 ? 0x7FC00000u : 0x7F800000u;
+  } else if (shift < 32) {
+    size = (max(exponent - 1, 0) << 23) +
+           (digits + (1u << shift - 1) - 1 + (digits >> shift & 1) >> shift);
+  }
+  return uintBitsToFloat(bits.y & 0x80000000u | size);
 }
 
 // An element's bits, in the low ones of a word, as a float and as an int. Of an int64 they are its
@@ -78,7 +101,10 @@ float round_to(uint dtype, float x) { return float_of(dtype, bits_of(dtype, x));
     if (size >= 4) return N##_words[i * (size / 4)];                                             \
     return bitfieldExtract(N##_words[i * size >> 2], (i * size & 3) * 8, size * 8);              \
   }                                                                                              \
-  float N##_float(uint dtype, int i) { return float_of(dtype, N##_bits(dtype, i)); }             \
+  float N##_float(uint dtype, int i) {                                                           \
+    if (dtype == FLOAT64) return float_of_float64(N##_pairs[i]);                                 \
+    return float_of(dtype, N##_bits(dtype, i));                                                  \
+  }                                                                                              \
   vec4 N##_vec4(uint dtype, int i) {                                                             \
     if (dtype == FLOAT32) return uintBitsToFloat(N##_quads[i >> 2]);                             \
     uvec2 pair = N##_pairs[i >> 2];                                                              \
@@ -120,7 +146,10 @@ float round_to(uint dtype, float x) { return float_of(dtype, bits_of(dtype, x));
       atomicOr(N##_words[i * size >> 2], bits << shift & mask);                               \
     }                                                                                         \
   }                                                                                           \
-  void N##_store(uint dtype, int i, float y) { N##_store_bits(dtype, i, bits_of(dtype, y)); } \
+  void N##_store(uint dtype, int i, float y) {                                                \
+    if (dtype == FLOAT64) N##_pairs[i] = float64_bits(y);                                     \
+    if (dtype != FLOAT64) N##_store_bits(dtype, i, bits_of(dtype, y));                        \
+  }                                                                                           \
   void N##_store_vec4(uint dtype, int i, vec4 y) {                                            \
     if (dtype == FLOAT32) {                                                                   \
       N##_quads[i >> 2] = floatBitsToUint(y);                                                 \

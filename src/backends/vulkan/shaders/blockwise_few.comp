@@ -1,0 +1,5 @@
+// blockwise_few.glsl in floats.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#define DOTS 0
+#include "blockwise_few.glsl"
