@@ -365,6 +365,30 @@ static const char *gpu_name_in(const char *device) {
   return device + length + (device[length] == ':');
 }
 
+// Where --against names a GPU, that has the run whose steps are judged.
+static bool set_device(arguments *self, flag_id id, const char *text) {
+  const char *gpu = gpu_name_in(text);
+  if (gpu) self->gpu_name = gpu;
+  if (id == AGAINST) self->against = gpu ? "cpu" : text;
+  return gpu || id == AGAINST || strcmp(text, "cpu") == 0 ||
+         FAIL("--device needs cpu, vulkan or vulkan:NAME, not \"%s\"", text);
+}
+
+static bool set_image_flag(arguments *self, flag_id id, const char *text) {
+  switch (id) {
+    case RESIZE:
+      self->image.resize = (image_size){0};
+      self->image.keeps_size = strcmp(text, "none") == 0;
+      return self->image.keeps_size || parse_size(id, text, &self->image.resize);
+    case CROP: return parse_size(id, text, &self->image.crop);
+    case MEAN: return parse_channels(id, text, &self->image.mean);
+    case STD: return parse_channels(id, text, &self->image.deviation);
+    default:
+      self->image.is_imagenet = strcmp(text, "imagenet") == 0;
+      return self->image.is_imagenet || FAIL("--preset knows only imagenet, not \"%s\"", text);
+  }
+}
+
 static bool set_flag(arguments *self, flag_id id, const char *text) {
   REQUIRE(!flags[id].value || *text, "--%s needs a value", flags[id].name);
   if (id >= TOKENIZER && id <= STOP) return set_text_flag(self, id, text);
@@ -395,14 +419,8 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case TOP: return parse_number(id, text, 1, INT32_MAX, &self->top);
     case DUMP: self->dump = text; return true;
     case STOP_AT_NAN: self->stops_at_nan = true; return true;
-    case AGAINST:  // where a GPU is named, it has the run whose steps are judged
-      self->against = gpu_name_in(text) ? "cpu" : text;
-      if (gpu_name_in(text)) self->gpu_name = gpu_name_in(text);
-      return true;
-    case DEVICE:
-      if (gpu_name_in(text)) self->gpu_name = gpu_name_in(text);
-      return gpu_name_in(text) || strcmp(text, "cpu") == 0 ||
-             FAIL("--device needs cpu, vulkan or vulkan:NAME, not \"%s\"", text);
+    case AGAINST:
+    case DEVICE: return set_device(self, id, text);
     case PIPELINE_CACHE: self->pipeline_cache = text; return true;
     case TOLERANCE: return parse_amount(id, text, &self->tolerance);
     case HTML: self->page = text; return true;
@@ -439,16 +457,7 @@ static bool set_flag(arguments *self, flag_id id, const char *text) {
     case AFTER: self->shown_pass = text; return true;
     case LIST_PASSES: self->lists_passes = true; return true;
     case SEED: return parse_number(id, text, 0, UINT64_MAX, &self->seed);
-    case RESIZE:
-      self->image.resize = (image_size){0};
-      self->image.keeps_size = strcmp(text, "none") == 0;
-      return self->image.keeps_size || parse_size(id, text, &self->image.resize);
-    case CROP: return parse_size(id, text, &self->image.crop);
-    case MEAN: return parse_channels(id, text, &self->image.mean);
-    case STD: return parse_channels(id, text, &self->image.deviation);
-    default:
-      self->image.is_imagenet = strcmp(text, "imagenet") == 0;
-      return self->image.is_imagenet || FAIL("--preset knows only imagenet, not \"%s\"", text);
+    default: return set_image_flag(self, id, text);
   }
 }
 

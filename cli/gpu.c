@@ -45,7 +45,7 @@ static bool save_cache(const arguments *given) {
   if (is_done && old.size &&
       memcmp(old.bytes, bytes, old.size < MARK_BYTES ? old.size : MARK_BYTES) != 0) {
     report("%s is not a pipeline cache, and is left as it is", old.path);
-  } else if (is_done && (old.size != size || memcmp(old.bytes, bytes, size) != 0)) {
+  } else if (is_done && (!old.bytes || old.size != size || memcmp(old.bytes, bytes, size) != 0)) {
     is_done = save_files(&(file_to_save){.path = old.path, .bytes = bytes, .size = size}, 1, given);
   }
   free(bytes);

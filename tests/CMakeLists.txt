@@ -43,6 +43,11 @@ add_library(emulator_main OBJECT EXCLUDE_FROM_ALL emulator/main.c targets/run_mo
   targets/apple/main.c targets/cmocka/cmocka.c c/kernels/micro/board_main.c)
 target_link_libraries(emulator_main PRIVATE wick_test_support)
 
+# backends/vulkan/test_failures.py compiles this itself.
+if(TARGET wick_vulkan_static)
+  add_library(failing_loader OBJECT EXCLUDE_FROM_ALL backends/vulkan/failing_loader.c)
+endif()
+
 set(port ${PROJECT_SOURCE_DIR}/ports/cadence-hifi)
 target_sources(ports_cadence_hifi PRIVATE ${port}/remainder.c c/ports/stand_in.c)
 target_include_directories(ports_cadence_hifi PRIVATE ${port})

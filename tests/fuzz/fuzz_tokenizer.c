@@ -69,7 +69,8 @@ static void encode_batch(const wick_tokenizer *tokenizer, const char *text, size
 // The text is a JSON list of messages, or else a user's message.
 static void chat(const wick_tokenizer *tokenizer, wick_bytes text, wick_tokens *ids) {
   json_t *messages = NULL;
-  if (!fuzz_succeeded(wick_chat_parse(text, "the messages", &messages, &fuzz_error)))
+  if (!fuzz_succeeded(
+          wick_chat_parse(text, WICK_MAX_TEXT_BYTES, "the messages", &messages, &fuzz_error)))
     messages = json_pack("[{s:s, s:s%}]", "role", "user", "content", text.data, text.size);
   wick_chat_format format;
   wick_chat_request request = {.messages = messages, .follows_tokens = text.size % 2};
