@@ -55,6 +55,42 @@ class Counter(torch.nn.Module):
         return self.total.add_(x) * 1
 
 
+class Aliases(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("weight", torch.tensor([5.0, 6.0]))
+
+    def forward(self, x):
+        total = x + self.weight
+        return self.weight, total, total, x
+
+
+def write_ports(path):
+    """Methods whose inputs and outputs are channels-last, unplanned, changed or shared."""
+    from executorch.exir.passes import MemoryPlanningPass
+
+    def accumulate(total, step):
+        return small_models.trace(lambda total, x: total.add_(x) * 2, total.clone(), step)
+
+    picture, step = torch.zeros(1, 2, 2, 3), torch.zeros(1, 2, 1, 1)
+    last = picture.contiguous(memory_format=torch.channels_last)
+    methods = {
+        "planes": small_models.trace(
+            lambda x: (x + x, x.contiguous().flatten()),
+            last,
+            dynamic=({3: torch.export.Dim("width", max=3)},),
+        ),
+        "planned": accumulate(torch.zeros(2), torch.zeros(2)),
+        "unplanned": accumulate(torch.zeros(2), torch.zeros(2)),
+        "brighten": accumulate(picture, step),
+        "brighten_last": accumulate(last, step),
+        "aliases": torch.export.export(Aliases(), (torch.zeros(2),)),
+    }
+    planned = ("planes", "planned")
+    plans = {name: MemoryPlanningPass(alloc_graph_input=name in planned) for name in methods}
+    path.write_bytes(export.to_pte(methods, xnnpack=False, memory_planning_pass=plans).buffer)
+
+
 # An encoder's argument, its shape, and how many tokens stand for it.
 MEDIA = {
     "llava": ("pixel_values", (1, 3, 32, 32), 16),
@@ -96,6 +132,7 @@ def models(tmp_path_factory, network):
         (folder / name).symlink_to(path)
     counter = torch.export.export(Counter(), (torch.ones(1),))
     (folder / "counter.pte").write_bytes(export.to_pte(counter, xnnpack=False).buffer)
+    write_ports(folder / "ports.pte")
     network[1].numpy().tofile(folder / "input.bin")
     for name in MEDIA:
         write_multimodal(folder, name)

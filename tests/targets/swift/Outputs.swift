@@ -7,6 +7,7 @@ let outputCases: [Case] = [
   ("large_outputs_take_turns", largeOutputsTakeTurns),
   ("outputs_as_inputs", outputsAsInputs),
   ("a_run_while_an_output_is_read", aRunWhileAnOutputIsRead),
+  ("writing_to_outputs", writingToOutputs),
   ("state", state),
   ("threads", threads),
 ]
@@ -75,6 +76,22 @@ private func aRunWhileAnOutputIsRead() throws {
       module = nil
       expect([first[0], second[0]], [1, 2])
     }
+  }
+}
+
+private func writingToOutputs() throws {
+  let module = Module(filePath: "ports.pte")
+  let input = Tensor<Float>([1, 2])
+  let wanted: [[Float]] = [[5, 6], [6, 8], [6, 8], [1, 2]]  // a weight, a sum twice, the input
+  for _ in 0..<2 {
+    let outputs: [Tensor<Float>] = try module.execute("aliases", input)
+    for (index, output) in outputs.enumerated() {
+      expect(output.scalars(), wanted[index])
+      output.withUnsafeMutableBytes { $0[0] = -1 }
+      output.anyTensor.mutableBytes { bytes, _, _ in bytes.storeBytes(of: -2, as: Float.self) }
+      expect(output.scalars(), [-2, wanted[index][1]])
+    }
+    expect(outputs.count, wanted.count)
   }
 }
 

@@ -24,5 +24,6 @@ func fail(_ message: String) -> Never {
 }
 
 let name = CommandLine.arguments[1]
-try (tensorCases + moduleCases + outputCases + textCases + misuses).first { $0.0 == name }!.1()
+let cases = [tensorCases, moduleCases, inputCases, outputCases, textCases, misuses].joined()
+try cases.first { $0.0 == name }!.1()
 print("passed")

@@ -7,7 +7,14 @@ final class Method {
   var inputs: [Int: Value] = [:]
   var outputs: [Int: Storage] = [:]
 
-  init(_ info: wick_method) { self.info = info }
+  /// For the inputs that were not exported row-major.
+  private let exportedOrders: [Int: [Int]]
+
+  init(_ info: wick_method) {
+    self.info = info
+    exportedOrders = MethodMetadata(info).inputTensorMetadata.mapValues(\.dimensionOrder)
+      .filter { !$0.value.elementsEqual($0.value.indices) }
+  }
 
   private var name: String { String(cString: info.name) }
 
@@ -22,8 +29,12 @@ final class Method {
       throw failure(
         .invalidArgument, "\(name) has \(info.input_count) inputs, and no input \(index)")
     }
-    inputs[index] = value.snapshot
+    let view = isShared(index) ? value.anyTensor.map { Value(AnyTensor($0)) } : nil
+    inputs[index] = view ?? value.snapshot
   }
+
+  /// ExecuTorch works in the app's memory where the file plans none for an input.
+  private func isShared(_ input: Int) -> Bool { info.input_plans[input].has_memory == 0 }
 
   func setInputs(_ values: [Value]) throws {
     guard values.count == info.input_count else {
@@ -58,7 +69,19 @@ final class Method {
       }
   }
 
-  func run(_ inputs: [Value], on session: Session) throws {
+  /// ExecuTorch reads the bytes in the exported order, so apps need not label a tensor with it.
+  private func laidOut(_ given: [Value]) -> [Value] {
+    var inputs = given
+    for (index, order) in exportedOrders where index < given.count {
+      guard let tensor = given[index].anyTensor, tensor.dimensionOrder.elementsEqual(order.indices)
+      else { continue }
+      inputs[index] = Value(AnyTensor(tensor, dimensionOrder: order))
+    }
+    return inputs
+  }
+
+  func run(_ given: [Value], on session: Session) throws {
+    let inputs = laidOut(given)
     var lenders: [Session] = []
     var strings: [UnsafeMutablePointer<CChar>?] = []
     defer {
@@ -85,5 +108,11 @@ final class Method {
       return native
     }
     try check { wick_session_run(session.handle, info.name, natives, natives.count, nil, 0, $0) }
+    // Wick gives the new value of an input as an output, and ExecuTorch changes the input itself.
+    for index in 0..<info.output_count {
+      let source = Int(info.output_plans[index].input)
+      guard source >= 0, isShared(source) || given[source] === self.inputs[source] else { continue }
+      inputs[source].anyTensor?.update(to: wick_session_output(session.handle, index).pointee)
+    }
   }
 }

@@ -50,7 +50,7 @@ extension Module {
   }
 }
 
-/// An input is copied when it is set. An output's tensor is written by each later run.
+/// An input is copied when it is set, unless it is unplanned. Each later run writes a set output.
 extension Module {
   public func setInput(_ value: ValueConvertible, for method: String = "forward", at index: Int = 0)
     throws

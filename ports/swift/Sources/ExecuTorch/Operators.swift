@@ -22,20 +22,23 @@ extension AnyTensor {
     (options.size, options.threads) = (MemoryLayout<wick_options>.size, 1)
     var caller: OpaquePointer?
     defer { wick_caller_close(caller) }
-    let target = flat
     do {
       try check { wick_caller_open(&options, &caller, $0) }
       wick_caller_seed(caller, .random(in: 0 ... .max))
       try storage.withBytes(toWrite: true) { bytes in
         try check {
-          wick_caller_run(
-            caller, name, arguments, arguments.count, [target.native(at: bytes)], 1, $0)
+          wick_caller_run(caller, name, arguments, arguments.count, [native(at: bytes)], 1, $0)
         }
       }
     } catch {
       fatalError("a tensor of \(dataType) cannot be filled: \(error)")
     }
-    withExtendedLifetime(target) {}
+    withExtendedLifetime(self) {}
+  }
+
+  private func fill(copying input: wick_value) {
+    let (nonBlocking, format) = (WICK_KIND_BOOL, WICK_KIND_NONE)
+    fill(by: "aten::_to_copy.out", [input, .init(kind: nonBlocking), .init(kind: format)])
   }
 
   /// `source` has as many elements as this tensor, or one.
@@ -49,10 +52,18 @@ extension AnyTensor {
         (input.rank, input.sizes, input.strides) = (
           1, extents.baseAddress, extents.baseAddress! + 1
         )
-        let (nonBlocking, format) = (WICK_KIND_BOOL, WICK_KIND_NONE)
-        fill(by: "aten::_to_copy.out", [input, .init(kind: nonBlocking), .init(kind: format)])
+        flat.fill(copying: input)
       }
     }
+  }
+
+  /// `output` has this tensor's type and shape. Nothing is written if it has the same bytes too,
+  /// since a model may just return an input, which may lie in read-only memory.
+  func update(to output: wick_value) {
+    guard count > 0 else { return }
+    let source = AnyTensor(output: output) { Storage(byteCount: $0, at: output.data) }
+    guard source != self else { return }
+    source.strides == strides ? assign(source) : fill(copying: output)
   }
 
   /// Runs a random operator that takes `bounds` and then a shape, and gives `drawnType`.
@@ -62,7 +73,8 @@ extension AnyTensor {
     withUnsafeMutableBytes(of: &size) { size in
       var shape = wick_value(kind: WICK_KIND_LIST, integer: 1)
       shape.data = size.baseAddress
-      drawn.fill(by: name, bounds.map { .init(kind: WICK_KIND_INT, integer: Int64($0)) } + [shape])
+      let limits = bounds.map { wick_value(kind: WICK_KIND_INT, integer: Int64($0)) }
+      drawn.flat.fill(by: name, limits + [shape])
     }
     if drawn !== self { assign(drawn) }
     return self
