@@ -7,6 +7,7 @@ share of its calls as tests/conformance takes by default.
 import collections
 import random
 import sys
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -82,7 +83,8 @@ def calls_of(overload, takes_all):
     pick, usual, others = random.Random(overload.name), [], []
     for info in samples.entries_of(overload):
         dtypes = [each for each in DTYPES if each in info.supported_dtypes("cpu")]
-        for dtype in {samples.usual_dtype(info), *(dtypes if takes_all else [pick.choice(dtypes)])}:
+        dtypes = dtypes if takes_all else [pick.choice(dtypes)]
+        for dtype in dict.fromkeys([samples.usual_dtype(info), *dtypes]):
             is_usual = dtype == samples.usual_dtype(info)
             share = samples.USUAL_SHARE if is_usual else samples.OTHER_SHARE
             found = samples.calls(overload, info, dtype, share)
@@ -91,6 +93,10 @@ def calls_of(overload, takes_all):
     if takes_all:
         return usual + others
     return pick.sample(usual, min(len(usual), 2)) + pick.sample(others, min(len(others), 1))
+
+
+def laid_out(x, is_last):
+    return channels_last(x) if is_last and x.dim() > 2 else x.contiguous()
 
 
 def pytest_generate_tests(metafunc):
@@ -103,11 +109,8 @@ def test_samples(name, request, record_property):
     calls = calls_of(replay.overload, request.config.getoption("all_samples"))
     replay.overload = on_gpu = OnGpu(replay.overload)
     for index, (replay.info, replay.dtype, arguments) in enumerate(calls):
-        lay_out = channels_last if index % 3 == 1 else torch.Tensor.contiguous
-        arguments = on_tensors(
-            lambda x, f=lay_out: f(x) if x.dim() > 2 else x.contiguous(), arguments
-        )
-        replay.compare(arguments, on_gpu.eager(arguments))
+        moved = on_tensors(partial(laid_out, is_last=index % 3 == 1), arguments)
+        replay.compare(moved, on_gpu.eager(arguments))
     replay.counts = collections.Counter(
         {f"{outcome} with a GPU": count for outcome, count in replay.counts.items()}
     )
