@@ -7,13 +7,14 @@ layout(constant_id = 1) const int WIDTH = 1;
 layout(constant_id = 2) const uint DTYPE = 0;
 
 // The start of the uniform block. The strides of a coordinate give its value.
-#define IMAGE_PARAMETERS                                                                   \
+#define IMAGE_PARAMETERS                                                                \
   ivec4 sizes[2], to_strides[2], plane_strides[2], index_strides[2], coordinates[3][2]; \
-  ivec4 input_sizes, input_strides;                                                        \
+  ivec4 input_sizes, input_strides;                                                     \
   int count, to, from, indices
 
-#define PIXEL_AT(at) \
-  ivec3(offset_at(at, p.coordinates[0]), offset_at(at, p.coordinates[1]), offset_at(at, p.coordinates[2]))
+#define PIXEL_AT(at)                                                      \
+  ivec3(offset_at(at, p.coordinates[0]), offset_at(at, p.coordinates[1]), \
+        offset_at(at, p.coordinates[2]))
 
 OUTPUT(0, y)
 INPUT(1, x)

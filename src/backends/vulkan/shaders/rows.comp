@@ -40,12 +40,11 @@ vec4 exponentials(vec4 x) {
 }
 
 void softmax() {
-  uvec4 keys = uvec4(0);
+  uint key = 0;
   EACH(i) {
     vec4 x = load(i);
-    keys = max(keys, uvec4(ordered_bits(x.x), ordered_bits(x.y), ordered_bits(x.z), ordered_bits(x.w)));
+    [[unroll]] for (int j = 0; j < WIDTH; j++) key = max(key, ordered_bits(x[j]));
   }
-  uint key = max(max(keys.x, keys.y), max(keys.z, keys.w));
   float largest = ordered_float(team_fold(false, key, p.team, p.spacing));
   vec4 sums = vec4(0);
   EACH(i) sums += exponentials(load(i) - largest);
