@@ -156,6 +156,23 @@ Error Method::set_output_data_ptr(void *buffer, size_t size, size_t index) {
   return Error::Ok;
 }
 
+// Both are dense, but the app may have labelled its input with another order. Only what differs is
+// written, since an input that the model just returns may be read-only.
+static void write_back(const wick_value &input, const wick_value &result, size_t bytes) {
+  bool is_alike = true;
+  for (size_t d = 0; input.strides && input.rank == result.rank && d < input.rank; d++)
+    is_alike &= input.sizes[d] == 1 || input.strides[d] == result.strides[d];
+  const size_t piece = is_alike ? bytes : wick_dtype_size(result.dtype);
+  for (size_t at = 0; at < bytes / piece; at++) {
+    int64_t place = 0;
+    for (size_t d = 0; !is_alike && d < input.rank; d++)
+      place += static_cast<int64_t>(at) / result.strides[d] % result.sizes[d] * input.strides[d];
+    char *to = static_cast<char *>(input.data) + static_cast<size_t>(place) * piece;
+    const char *from = static_cast<const char *>(result.data) + at * piece;
+    if (std::memcmp(to, from, piece) != 0) std::memmove(to, from, piece);
+  }
+}
+
 Error Method::take_output(size_t index) {
   Output &output = outputs_[index];
   const wick_value &result = *wick_session_output(session_, index);
@@ -166,9 +183,8 @@ Error Method::take_output(size_t index) {
   // Wick gives the new value of an input that the model changes, and ExecuTorch changes the input.
   const int32_t source = signature_.method->output_plans[index].input;
   if (source >= 0 && inputs_[source].state == Input::kKept && inputs_[source].bytes == bytes &&
-      bytes > 0 && std::memcmp(arguments_[source].data, result.data, bytes) != 0) {
-    std::memmove(arguments_[source].data, result.data, bytes);
-  }
+      bytes > 0)
+    write_back(arguments_[source], result, bytes);
   if (!output.buffer) {
     if (bytes > 0) places_.emplace_back(reinterpret_cast<uintptr_t>(result.data), index);
     return Error::Ok;

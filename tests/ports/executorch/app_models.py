@@ -79,12 +79,16 @@ class Accumulate(nn.Module):
         return total * 2
 
 
-def unplanned():
+def unplanned(shape=(2,)):
     from executorch.exir.passes import MemoryPlanningPass
 
     plan = MemoryPlanningPass(alloc_graph_input=False, alloc_graph_output=False)
-    program = torch.export.export(Accumulate(), (torch.zeros(2), torch.zeros(2)))
+    program = torch.export.export(Accumulate(), (torch.zeros(shape), torch.zeros(shape)))
     return to_pte(program, xnnpack=False, memory_planning_pass=plan)
+
+
+def unplanned_image():
+    return unplanned((1, 2, 1, 3))
 
 
 class Planes(nn.Module):
@@ -99,7 +103,7 @@ def channels_last():
 
 def write(folder):
     folder.mkdir()
-    for model in (methods, linear, unplanned, channels_last):
+    for model in (methods, linear, unplanned, unplanned_image, channels_last):
         (folder / f"{model.__name__}.pte").write_bytes(model().buffer)
     external = linear(xnnpack=False, external_constants=lambda _: "weights")
     (folder / "external.pte").write_bytes(external.buffer)

@@ -54,4 +54,9 @@ int main(int, char **argv) {
   show("other weights", Module(external.program(), nullptr, nullptr, nullptr, std::move(weights))
                             .forward(counting({1, 3})));
   show("dtype", removed.forward(zeros({1, 3}, ScalarType::Long)));
+
+  const TensorPtr bytes = counting({1, 2, 1, 3});
+  const TensorPtr labelled = make_tensor_ptr(bytes, {}, {0, 2, 3, 1});
+  if (Module("unplanned_image.pte").forward({labelled, counting({1, 2, 1, 3})}).ok())
+    show("changed", bytes);
 }

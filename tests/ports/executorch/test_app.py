@@ -79,6 +79,7 @@ def test_what_the_manual_says_beyond_that(tmp_path):
         f"removed: {shown(app_models.layer()(counting(1, 3)))}",
         f"other weights: {shown(app_models.layer()(counting(1, 3)) + torch.tensor([20, 0]))}",
         "dtype: Error::InvalidArgument",
+        "changed: Float [ 1 2 1 3 ] 0 4 3 7 6 10 [ 6 3 3 1 ] [ 0 1 2 3 ]",
     ]
     gone, index, dtype = (line for line in lines if line.startswith("log:"))
     assert "use set_input" in gone and "index" in index and "int64" in dtype
