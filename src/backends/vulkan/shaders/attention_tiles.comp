@@ -55,6 +55,11 @@ uint find_needed_keys(int first, int end) {
   return needed;
 }
 
+float plus_mask(float product, float mask) {
+  precise float score = product * p.scale + mask;
+  return hides(mask) ? mask : score;
+}
+
 void score_keys(int first, int end) {
   vec4 products[4] = {vec4(0), vec4(0), vec4(0), vec4(0)};
   for (int at = 0; at < p.depth; at += 32) {
@@ -76,11 +81,9 @@ void score_keys(int first, int end) {
     int query = min(first_query + 16 * r, p.queries - 1), seen = keys_seen_by(query);
     [[unroll]] for (int j = 0; j < 4; j++) {
       int key = first + lane + 8 * j;
-      if (key >= seen) {
-        scores[r][j] = -INFINITY;
-      } else if (!hides(scores[r][j])) {
-        scores[r][j] = score_of(products[r][j], query, key);
-      }
+      float score = SKIPS ? plus_mask(products[r][j], scores[r][j])
+                          : score_of(products[r][j], query, min(key, seen - 1));
+      scores[r][j] = key < seen ? score : -INFINITY;
     }
   }
 }
@@ -150,8 +153,11 @@ void main() {
   barrier();
   totals = vec4(0);
   for (int i = 0; i < 8; i++) totals += exchanged[team][i];
-  [[unroll]] for (int r = 0; r < ROWS; r++) {
-    [[unroll]] for (int n = 0; n < PIECES; n++)
-      store_result(first_query + 16 * r, column + 32 * n, sums[r][n], totals[r]);
+  // One copy of the stores compiles much sooner, and selecting keeps the sums in registers.
+  [[dont_unroll]] for (int i = 0; i < ROWS * PIECES; i++) {
+    vec4 four = sums[0][0];
+    [[unroll]] for (int j = 1; j < ROWS * PIECES; j++)
+      four = mix(four, sums[j % ROWS][j / ROWS], bvec4(i == j));
+    store_result(first_query + 16 * (i % ROWS), column + 32 * (i / ROWS), four, totals[i % ROWS]);
   }
 }

@@ -11,9 +11,8 @@ vec4 signed_bytes(uint word) {
     if (count <= 0) return vec4(0);                                                \
     if (is_aligned && dtype == INT8) return signed_bytes(N##_words[at >> 2]);      \
     if (is_aligned) return N##_vec4(dtype, at);                                    \
-    vec4 four = vec4(0);                                                           \
-    [[unroll]] for (int i = 0; i < 4; i++) {                                       \
-      if (i < count) four[i] = N##_float(dtype, at + i * step);                    \
-    }                                                                              \
-    return four;                                                                   \
+    ivec4 places = at + min(ivec4(0, 1, 2, 3), count - 1) * step;                  \
+    vec4 four = vec4(N##_float(dtype, places.x), N##_float(dtype, places.y),       \
+                     N##_float(dtype, places.z), N##_float(dtype, places.w));      \
+    return mix(vec4(0), four, lessThan(ivec4(0, 1, 2, 3), ivec4(count)));          \
   }
