@@ -18,7 +18,7 @@ from pass_harness import After
 from quantized_harness import INT8, decomposed, with_torchao
 
 CLOSE = {"rtol": 1e-5, "atol": 2e-5}
-LAYER = "wick::gpu_blockwise_linear" + ON_GPU
+LAYER = "vulkan::blockwise_linear" + ON_GPU
 
 
 def check_layers(cases, **options):

@@ -164,7 +164,7 @@ static int64_t multiplies(const wick_call *call) {
   return wick_size_mul(wick_numel(wick_out(call, 0)), wick_blockwise_depth(&params->blocks.format));
 }
 
-const wick_op wick_vk_op_blockwise_linear = {.names = {"wick::gpu_blockwise_linear"},
+const wick_op wick_vk_op_blockwise_linear = {.names = {"vulkan::blockwise_linear"},
                                              WICK_VK_LAYER,
                                              .layouts = WICK_LINEAR_LAYOUTS,
                                              .shape = shape,
