@@ -31,7 +31,9 @@ stencil stencil_of(int axis, int taps, int pixel) {
   if (IS_NEAREST) pixel = min(int(min(product, float(last))), last);
   if (taps == 1) return stencil(ivec4(pixel * stride), vec4(1));
   precise float at = product - centre - residual(product, p.steps[axis], middle);  // rounded once
-  at = taps == 2 ? clamp(at, 0, float(last)) : min(at, float(last + 1));
+  // Past the last pixel both taps are that one. Halves keep it exact, and an infinity infinite.
+  if (taps == 2) at = at > float(last) ? float(last) + 0.5 : max(at, 0);
+  at = min(at, float(last + 1));
   int left = min(int(floor(at)), last);
   precise float t = at - float(left);
   ivec4 offsets = clamp(left + ivec4(1, 2, 3, 4) - taps / 2, 0, last) * stride;
