@@ -2,12 +2,13 @@
 
 import math
 
+import pytest
 import torch
 from torch.nn import functional as F
 
 import gpu_calls
 import gpu_harness
-from harness import channels_last, sample
+from harness import assert_close, channels_last, sample
 
 aten = torch.ops.aten
 
@@ -57,6 +58,21 @@ def test_resizes():
     gpu_calls.check(
         [*calls, (aten.upsample_trilinear3d.out, sample(1, 2, 3, 4, 5), [5, 7, 3], True)]
     )
+
+
+def test_a_linear_resize_keeps_an_infinity_at_the_far_edges():
+    x = sample(1, 2, 3, 4)
+    x[0, 0, 2, 1], x[0, 1, 1, 3] = math.inf, -math.inf
+    gpu_calls.check([(aten.upsample_bilinear2d.out, x, [6, 8], False)])
+
+
+@pytest.mark.parametrize("taps", [2**13, 2**14])
+def test_a_pool_of_a_long_window_reads_all_of_it(taps):
+    x = torch.arange(taps + 1.0).reshape(1, 1, -1, 1, 1) // 1024
+    args = [x, [taps, 1, 1], [1, 1, 1], [0, 0, 0], False, True, None]
+    expected = aten.avg_pool3d(*args)
+    batch = gpu_calls.Batch([(aten.avg_pool3d.out, args, expected)])
+    assert_close(batch.run(gpu_harness.device())[0], expected)
 
 
 def test_operators_that_move_elements():

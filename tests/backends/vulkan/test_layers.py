@@ -10,6 +10,7 @@ from torch.nn import functional as F
 import structured
 import wick
 from contract import assert_kept, expectation
+from gpu_calls import Batch
 from gpu_harness import NAME, ON_GPU, check, check_cases, cpu_steps, device
 from harness import Cases, assert_close, channels_last, export, sample, steps
 from pass_harness import weighted
@@ -68,6 +69,16 @@ def test_depthwise():
             (nn.Conv3d(8, 8, 3, padding=1, groups=8), whole(1, 8, 3, 4, 5)),
         ]
     )
+
+
+@pytest.mark.parametrize("kernel", [(2**13, 1, 1), (257, 257)])
+def test_a_depthwise_layer_of_a_long_window_reads_all_of_it(kernel):
+    x, ones, zeros = whole(1, 2, *(n + 1 for n in kernel)), [1] * len(kernel), [0] * len(kernel)
+    args = [x, whole(2, 1, *kernel), None, ones, zeros, ones, False, zeros, 2]
+    expected = torch.convolution(*args)
+    batch = Batch([(torch.ops.aten.convolution.out, args, expected)], input_limit=1)
+    assert_close(batch.run(device())[0], expected, **EXACT)
+    assert batch.cpu_steps() == []
 
 
 def test_transposed():

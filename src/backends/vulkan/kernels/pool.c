@@ -8,8 +8,7 @@
 
 extern const wick_vk_shader wick_vk_pool_shader;
 
-// One invocation takes a window of fewer taps than the first, and none of more than the second.
-enum { MANY_TAPS = 128, MOST_TAPS = 1 << 14 };
+enum { MANY_TAPS = 128 };  // which repay a reduction
 enum { IS_MAX = WICK_VK_IMAGE_CONSTANTS, IS_ADAPTIVE, GIVES_INDICES };
 
 typedef struct pool_parameters {
@@ -72,7 +71,7 @@ static bool emit_pool(wick_vk_encoder *encoder, const wick_pooling *pooling) {
                                             {[IS_MAX] = pooling->is_max,
                                              [IS_ADAPTIVE] = pooling->place != NULL,
                                              [GIVES_INDICES] = gives_indices}}};
-  return taps <= MOST_TAPS &&
+  return taps <= WICK_VK_MOST_TAPS &&
          wick_vk_emit_image(encoder, call, pooling->window.rank, &dispatch, &p.image, sizeof p);
 }
 

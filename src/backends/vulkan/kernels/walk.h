@@ -6,6 +6,10 @@
 
 enum { WICK_VK_WALK_RANK = 8, WICK_VK_GROUP = 128 };
 
+// Of a window that one invocation walks alone. Its nested loops make up to five passes for a tap,
+// and lavapipe ends them after 65,535.
+enum { WICK_VK_MOST_TAPS = 1 << 13 };
+
 // For each dimension, from the innermost: an ivec4[2] in a uniform block.
 typedef struct wick_vk_axes {
   int32_t at[WICK_VK_WALK_RANK];
