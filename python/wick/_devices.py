@@ -25,6 +25,10 @@ def devices() -> list[DeviceInfo]:
     return [DeviceInfo(f"vulkan:{index}", *rest) for index, *rest in _core.gpus()]
 
 
+def _names_gpu(name: object) -> bool:
+    return isinstance(name, str) and name.partition(":")[0] == "vulkan" and "\0" not in name
+
+
 class Device:
     """An open GPU, which any number of models may share.
 
@@ -33,15 +37,22 @@ class Device:
     """
 
     def __init__(
-        self, name: str = "vulkan", pipeline_cache: bytes = b"", memory_limit: int | None = None
+        self,
+        name: str = "vulkan",
+        pipeline_cache: bytes | None = None,
+        memory_limit: int | None = None,
     ) -> None:
-        kind, _, wanted = str(name).partition(":")
-        if kind != "vulkan" or "\0" in wanted:
-            raise Error(f"device is {name!r}, but must be 'cpu', 'vulkan' or 'vulkan:NAME'")
+        if not _names_gpu(name):
+            raise Error(f"name is {name!r}, but a GPU's must be 'vulkan' or 'vulkan:NAME'")
+        if not isinstance(pipeline_cache, bytes | bytearray | memoryview | None):
+            raise Error(
+                f"pipeline_cache is of type {type(pipeline_cache).__name__}, but must be the bytes"
+                " that Device.pipeline_cache() gave"
+            )
         if memory_limit is not None and not 1 <= memory_limit <= sys.maxsize:
             raise Error(f"memory_limit is {memory_limit}, but must be a number of bytes, or None")
         self._name, self._memory_limit = name, memory_limit
-        self._gpu = Gpu(wanted, bytes(pipeline_cache), memory_limit or 0)
+        self._gpu = Gpu(name.partition(":")[2], bytes(pipeline_cache or b""), memory_limit or 0)
 
     @property
     def info(self) -> DeviceInfo:
@@ -53,7 +64,7 @@ class Device:
         return self._gpu.pipeline_cache()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Device, (self._name, b"", self._memory_limit)
+        return Device, (self._name, None, self._memory_limit)
 
 
 Device.__module__ = "wick"  # what a pickle names
@@ -66,7 +77,9 @@ def open_device(device: str | Device) -> Device | None:
         return device
     if device == "cpu":
         return None
-    found = _open.get(str(device))
+    if not _names_gpu(device):
+        raise Error(f"device is {device!r}, but must be 'cpu', 'vulkan' or 'vulkan:NAME'")
+    found = _open.get(device)
     if found is None or not found._gpu.is_usable():
         found = _open[device] = Device(device)
     return found
