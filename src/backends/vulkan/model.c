@@ -15,22 +15,32 @@ wick_status wick_vk_model_open(wick_gpu *gpu, wick_gpu_model **model, wick_error
   return WICK_OK;
 }
 
-// Drivers allow few allocations, so small weights share blocks, which grow with the model.
+// Gives all of a new block.
+static wick_status add_block(wick_gpu_model *self, int64_t bytes, wick_vk_range *range,
+                             wick_error *error) {
+  WICK_CHECK(error, WICK_VK_RESERVE(self->blocks, 1), WICK_OUT_OF_MEMORY, "out of memory");
+  wick_vk_buffer block = {.bytes = 0};
+  WICK_TRY(wick_vk_buffer_resize(&self->gpu->device, &block, WICK_VK_ON_DEVICE, bytes, error));
+  self->blocks.at[self->blocks.count++] = block;
+  self->block_bytes += bytes;
+  *range = (wick_vk_range){block.handle, WICK_VK_WEIGHTS, 0, bytes};
+  return WICK_OK;
+}
+
+// Drivers allow few allocations, so small weights share blocks, which grow with the model. A large
+// one has its own, so that little of any block is left unused.
 static wick_status take_range(wick_gpu_model *self, int64_t bytes, wick_vk_range *range,
                               wick_error *error) {
   bytes = wick_round_up(wick_max(bytes, 1), WICK_VK_ALIGNMENT);
-  int64_t last = self->blocks.count ? self->blocks.at[self->blocks.count - 1].bytes : 0;
-  if (self->used + bytes > last) {
-    WICK_CHECK(error, WICK_VK_RESERVE(self->blocks, 1), WICK_OUT_OF_MEMORY, "out of memory");
-    wick_vk_buffer block = {.bytes = 0};
-    int64_t size = wick_max(bytes, wick_clamp(2 * last, LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES));
-    WICK_TRY(wick_vk_buffer_resize(&self->gpu->device, &block, WICK_VK_ON_DEVICE, size, error));
-    self->blocks.at[self->blocks.count++] = block;
-    self->used = 0;
+  if (bytes > self->room.bytes) {
+    int64_t shared = wick_clamp(self->block_bytes / 8, LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES);
+    if (bytes > shared / 8) return add_block(self, bytes, range, error);
+    WICK_TRY(add_block(self, wick_round_up(shared, WICK_VK_ALIGNMENT), &self->room, error));
   }
-  *range = (wick_vk_range){self->blocks.at[self->blocks.count - 1].handle, WICK_VK_WEIGHTS,
-                           self->used, bytes};
-  self->used += bytes;
+  *range = self->room;
+  range->bytes = bytes;
+  self->room.offset += bytes;
+  self->room.bytes -= bytes;
   return WICK_OK;
 }
 

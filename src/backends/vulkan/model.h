@@ -39,7 +39,8 @@ struct wick_gpu_model {
   wick_vk_gpu *gpu;
   pthread_mutex_t lock;  // once it is loaded
   WICK_VK_LIST(wick_vk_buffer) blocks;
-  int64_t used;  // of the last block
+  int64_t block_bytes;  // in all
+  wick_vk_range room;   // what is left of the block that small weights share
   wick_vk_constant *constants;
   wick_vk_copier copier;
   wick_error failure;  // the first of packing, which cannot report one itself

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 import wick
+from bench.operators.writer import Writer
 from gpu_harness import NAME, device
 from harness import assert_close, export, sample
 
@@ -64,11 +65,28 @@ def test_names(case):
         wick.load(case[0], device="vulkan:nothing")
     with pytest.raises(wick.Error, match="must be 'cpu', 'vulkan' or"):
         wick.load(case[0], device="cuda")
+    with pytest.raises(wick.Error, match="name is 'cpu', but a GPU's must be"):
+        wick.Device("cpu")
 
 
 def test_a_memory_limit(case):
     with pytest.raises(wick.Error, match=r"too little memory .* within its memory limit"):
         wick.load(case[0], device=wick.Device(NAME, memory_limit=1000)).run(case[1])
+
+
+def test_weights_take_little_more_of_the_device_than_their_size():
+    weights, x = [sample(2100, 2048) for _ in range(3)], sample(1, 2048)
+    writer = Writer(input_limit=1)
+    given = writer.argument(x)
+    for weight in weights:
+        y = writer.tensor(x @ weight.T)
+        ids = [given, writer.argument(weight), writer.argument(None), y, y]
+        writer.instruction("aten::linear.out", ids)
+        writer.output_ids.append(y)
+    staging = 16 << 20
+    limit = int(1.2 * sum(weight.nbytes for weight in weights)) + staging
+    model = wick.load(writer.serialize(), device=wick.Device(NAME, memory_limit=limit))
+    assert_close(model.run(x), [x @ weight.T for weight in weights], rtol=0, atol=1e-3)
 
 
 def test_a_pipeline_cache_serves_or_is_ignored(case):
@@ -78,6 +96,12 @@ def test_a_pipeline_cache_serves_or_is_ignored(case):
     assert cache.startswith(b"WICKVKPC")
     for given in (cache, cache[:-1], cache[:9], cache[:20] + b"\xff" * 99, os.urandom(999)):
         assert_close(wick.load(path, device=wick.Device(NAME, given)).run(x), wanted)
+
+
+@pytest.mark.parametrize("given", ["pipelines.bin", Path("pipelines.bin"), 1000])
+def test_a_pipeline_cache_is_bytes(given):
+    with pytest.raises(wick.Error, match="must be the bytes"):
+        wick.Device(NAME, given)
 
 
 def test_a_pickle_keeps_the_device(case):
