@@ -16,9 +16,9 @@ RUN_PACKAGES := gcc libc6-dev cmake ninja-build libpng-dev libjpeg-dev libjansso
   libpcre2-dev libutf8proc-dev libminizip-dev libsndfile1-dev libsamplerate0-dev libmicrohttpd-dev \
   glslang-tools libvulkan-dev
 PYTHON_PACKAGES := python3 python3-dev python3-venv
-CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev
+CHECK_PACKAGES := git python3 clang-format clang-tidy libcmocka-dev mesa-vulkan-drivers
 TEST_PACKAGES := $(CHECK_PACKAGES) g++ ccache pkg-config strace iproute2 espeak-ng \
-  mesa-vulkan-drivers vulkan-validationlayers default-jdk-headless junit4
+  vulkan-validationlayers default-jdk-headless junit4
 
 # The tests build the library many times over, so they keep what is compiled, whatever the checkout.
 TESTING := test test-c test-emulator test-sanitize test-python test-fuzz test-targets fuzz fuzzers \

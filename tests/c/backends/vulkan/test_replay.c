@@ -35,6 +35,9 @@ TEST(a_decoding_step_records_nothing_again) {
 }
 
 int main(void) {
+  // It stays open, since what a driver keeps in its globals looks leaked once it is unloaded.
+  static wick_vk_instance driver;
+  if (wick_vk_instance_open(&driver, NULL) != WICK_OK) return 1;
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_decoding_step_records_nothing_again)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
