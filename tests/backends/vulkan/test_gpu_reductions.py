@@ -113,6 +113,15 @@ def test_a_norm_of_equal_values_is_its_bias_and_a_large_mean_costs_nothing():
     assert gpu_harness.cpu_steps(path, x, w, b) == []
 
 
+def test_an_outlier_at_the_start_costs_a_norm_no_precision():
+    x = sample(4, 1, 3000)
+    x[..., 0] *= 1e6
+    args = [x, None, None, 4, 1, 3000, 1, 1e-5]
+    batch = gpu_calls.Batch([(aten.native_group_norm.out, args, aten.native_group_norm(*args))])
+    y = batch.run(gpu_harness.device())[0][0]
+    assert_kept([y.numpy()], list(expectation(lambda x: F.group_norm(x, 1), [x])))
+
+
 def test_structured_values_keep_the_contract():
     parts, shapes = zip(
         (lambda x: F.layer_norm(x, [3000], eps=1e-12), (3, 3000)),

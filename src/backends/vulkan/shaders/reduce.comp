@@ -104,14 +104,24 @@ void finish(uvec4 state, position at, float origin) {
   }
 }
 
+// Moments are of distances from an element, so a large mean costs no precision. An outlier would
+// cost some, so it is the smallest of three.
+float origin_of(int first) {
+  float origin = x_float(FROM, first);
+  [[unroll]] for (int i = 1; i <= 2; i++) {
+    position in_row = position_of((p.terms - 1) / i, FOLDED_RANK, p.folded);
+    float x = x_float(FROM, first + offset_at(in_row, p.term_strides));
+    origin = abs(x) < abs(origin) ? x : origin;
+  }
+  return is_finite(origin) ? origin : 0;
+}
+
 void main() {
   int parts = STAGE == SPLITS ? p.parts : 1, part = group_index() % parts;
   int row = team_row(group_index() / parts, p.team, p.spacing), lane = team_lane(p.team, p.spacing);
   position at = position_of(min(row, p.rows - 1), KEPT_RANK, p.kept);
   int first = p.from + offset_at(at, p.from_strides);
-  // Moments are of distances from the first element, so a large mean costs no precision.
-  float origin = measures() ? x_float(FROM, first) : 0;
-  if (!is_finite(origin)) origin = 0;
+  float origin = measures() ? origin_of(first) : 0;
   int start = part * p.part_length;
   int end = row >= p.rows ? 0 : STAGE == MERGES ? p.parts : min(start + p.part_length, p.terms);
   uvec4 state = no_terms();
