@@ -107,8 +107,9 @@ static wick_status open_buffer(recorder *self, const wick_vk_schedule *schedule,
   wick_vk_recording *recording = self->recording;
   wick_vk_device *device = &self->gpu->device;
   WICK_TRY(wick_vk_pool_take(device, &recording->pool, &self->open, error));
-  WICK_CHECK(error, WICK_VK_APPEND(recording->buffers, self->open), WICK_OUT_OF_MEMORY,
-             "out of memory");
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the list holds handles
+  bool is_listed = WICK_VK_APPEND(recording->buffers, self->open);
+  WICK_CHECK(error, is_listed, WICK_OUT_OF_MEMORY, "out of memory");
   WICK_TRY(wick_vk_begin(device, self->open, error));
   self->pending_count = 0;
   if (recording->buffers.count > 1) return WICK_OK;
