@@ -155,8 +155,9 @@ wick_node *wick_graph_new_node(wick_graph *graph, const wick_op *op, const void 
   wick_ids arg_ids = new_ids(graph, arg_count), out_ids = new_ids(graph, out_count);
   void *copy = op->attribute_size ? wick_graph_new(graph, 1, op->attribute_size) : NULL;
   if (graph->status != WICK_OK) return NULL;
+  if (copy && attributes) memcpy(copy, attributes, op->attribute_size);
   node->step = (wick_step){.op = op,
-                           .attributes = copy ? memcpy(copy, attributes, op->attribute_size) : NULL,
+                           .attributes = copy,
                            .args = arg_ids,
                            .outs = out_ids,
                            .name = graph->name ? graph->name : op->names[0],

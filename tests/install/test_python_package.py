@@ -119,7 +119,8 @@ def test_the_wheel_brings_its_libraries(user, dist, tmp_path):
 
 def test_the_wheel_is_small_and_typed(dist):
     (wheel,) = dist.glob("unbundled/*.whl")
-    assert wheel.stat().st_size < 5_000_000
+    # The extension and the two commands each hold the core, and two of them text and the GPU too.
+    assert wheel.stat().st_size < 8_000_000
     assert "wick/py.typed" in zipfile.ZipFile(wheel).namelist()
 
 

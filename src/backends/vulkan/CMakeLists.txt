@@ -59,7 +59,7 @@ foreach(shader ${shaders})
     string(COMPARE EQUAL ${variant} full is_full)
     set(words ${CMAKE_CURRENT_BINARY_DIR}/${name}_${variant}.inc)
     add_custom_command(OUTPUT ${words} DEPENDS ${shader} ${shader_headers}
-      COMMAND ${WICK_GLSLANG} --quiet --target-env vulkan1.1 -I${CMAKE_CURRENT_BINARY_DIR}
+      COMMAND ${WICK_GLSLANG} --quiet -g0 --target-env vulkan1.1 -I${CMAKE_CURRENT_BINARY_DIR}
         -DFULL=${is_full} -x -o ${words} ${shader})
     list(APPEND sources ${words})
     string(APPEND definitions "static const uint32_t ${variant}[] = {\n#include \"${words}\"\n};\n")

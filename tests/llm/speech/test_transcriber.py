@@ -177,6 +177,7 @@ def test_an_event_and_ctrl_c_end_it(tiny, clip, text):
     long, stop, segments = np.tile(clip, 200), threading.Event(), []
     with pytest.raises(wick.Error, match="cancelled"):
         tiny.transcribe(long, cancel=stop, on_segment=lambda _: stop.set())
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # which a background job lacks
     timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
         timer.start()
