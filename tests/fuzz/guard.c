@@ -28,6 +28,8 @@ static wick_status run_step(void *context, const wick_plan *plan, int32_t step,
                             const wick_call *call) {
   const fuzz_guard *self = context;
   const wick_region *workspace = &self->session->workspace;
+  // Its outputs are allocated at their bounds, but may have shrunk in the run before.
+  if (call->step->op->lacks_schema) WICK_TRY(call->step->op->shape(call));
   WICK_POISON(workspace->data, (size_t)workspace->bytes);
   open_operands(workspace, call, call->step->args, call->step->op->shape_only);
   open_operands(workspace, call, call->step->outs, 0);
