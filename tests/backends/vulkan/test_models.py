@@ -14,6 +14,7 @@ from bench.worker import largest_error, read_eager
 from gpu_harness import NAME, cpu_steps, device
 
 QUICK = ["ds_cnn", "mobilenet_v3_small", "minilm"]
+WITH_SUBGROUPS = ["gpu_reductions", "gpu_samples", "gpu_attention", "gpu_blockwise", "matmuls"]
 
 
 @pytest.mark.parametrize("file", ["plain.pte", "xnnpack.pte"])
@@ -33,5 +34,5 @@ def test_narrow_subgroups(build_folder):
     command = [build_folder / "cli/wick", "devices", "--json"]
     gpus = json.loads(subprocess.check_output(command, env=environment))["gpus"]
     assert [gpu["subgroup_size"] for gpu in gpus if "llvmpipe" in gpu["name"]] == [4]
-    files = [Path(__file__).with_name(f"test_{name}.py") for name in ("gpu_reductions",)]
+    files = [Path(__file__).with_name(f"test_{name}.py") for name in WITH_SUBGROUPS]
     subprocess.run([sys.executable, "-m", "pytest", "-q", *files], env=environment, check=True)
