@@ -140,25 +140,14 @@ static bool print(const runner *models, const measurements *times, const argumen
   return true;
 }
 
-// Inputs are read once, since they may come through a pipe.
-static bool open_on_cpu(const arguments *on_cpu, const runner *first, runner *out) {
-  if (!runner_load(on_cpu, out)) return false;
-  out->method = first->method;
-  out->inputs = first->inputs;
-  out->has_made_up_inputs = first->has_made_up_inputs;
-  return true;
-}
-
 static bool bench(const arguments *given) {
   if (given->wants_json && !check_json_support()) return false;
   arguments ways[] = {*given, *given};
-  ways[1].gpu = NULL;
-  ways[1].pipeline = NULL;
   runner models[2] = {{0}};
   measurements times[2] = {{0}};
   bool is_done = runner_open(given, models) && measure(models, (size_t)given->runs, times);
   if (is_done && given->gpu)
-    is_done = open_on_cpu(&ways[1], models, &models[1]) &&
+    is_done = runner_open_on_cpu(&ways[1], models, &models[1]) &&
               measure(&models[1], (size_t)given->runs, &times[1]);
   is_done = is_done && print(models, times, ways);
   models[1].inputs = (inputs){0};

@@ -7,7 +7,6 @@
 #include "commands/command.h"
 #include "commands/runner.h"
 #include "gpu.h"
-#include "host/queries.h"
 #include "report/describe.h"
 #include "report/messages.h"
 
@@ -195,34 +194,13 @@ static bool publish(comparison *self, const runner *runs, const arguments *both)
   return agree || FAIL("the runs differ by more than --tolerance %g", self->tolerance);
 }
 
-static bool have_same_files(const wick_model *a, const wick_model *b) {
-  uint64_t digests[2];
-  for (size_t i = 0; wick_host_digest(a, i, &digests[0]); i++) {
-    if (!wick_host_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
-  }
-  return true;
-}
-
-// The reference is always on the CPU.
 static bool open_reference(arguments *flags, const runner *first, runner *out) {
   bool as_exported = strcmp(flags->against, "exported") == 0;
   REQUIRE(!as_exported || !flags->skips_passes || flags->gpu,
           "with --no-optimize both runs would be as exported; give --against an instruction set");
   flags->skips_passes |= as_exported;
   if (!as_exported && strcmp(flags->against, "cpu") != 0) flags->cpu = flags->against;
-  if (flags->gpu) flags->pipeline = NULL;  // whose passes are the GPU's
-  flags->gpu = NULL;
-  if (!runner_load(flags, out)) return false;
-  REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
-          flags->model);
-  out->method = runner_find_method(out->model, flags->method);
-  if (!out->method) {
-    runner_report_wrong_call(flags, out->session);
-    return false;
-  }
-  out->inputs = first->inputs;
-  out->has_made_up_inputs = first->has_made_up_inputs;
-  return true;
+  return runner_open_on_cpu(flags, first, out);
 }
 
 static double choose_tolerance(const arguments *given, const wick_method *method) {

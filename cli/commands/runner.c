@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "allocate.h"
+#include "host/queries.h"
 #include "report/messages.h"
 
 double now_ms(void) {
@@ -115,6 +116,30 @@ static bool check_run(const runner *self, wick_status status, const wick_error *
   bool may_blame_inputs = self->has_made_up_inputs && status == WICK_BAD_ARGUMENT;
   REQUIRE(status == WICK_OK, "%s%s", error->message,
           may_blame_inputs ? "; the inputs were made up, so give real ones" : "");
+  return true;
+}
+
+static bool have_same_files(const wick_model *a, const wick_model *b) {
+  uint64_t digests[2];
+  for (size_t i = 0; wick_host_digest(a, i, &digests[0]); i++) {
+    if (!wick_host_digest(b, i, &digests[1]) || digests[0] != digests[1]) return false;
+  }
+  return true;
+}
+
+bool runner_open_on_cpu(arguments *flags, const runner *first, runner *out) {
+  if (flags->gpu) flags->pipeline = NULL;  // whose passes are the GPU's
+  flags->gpu = NULL;
+  if (!runner_load(flags, out)) return false;
+  REQUIRE(have_same_files(first->model, out->model), "%s changed between its two loads",
+          flags->model);
+  out->method = runner_find_method(out->model, flags->method);
+  if (!out->method) {
+    runner_report_wrong_call(flags, out->session);
+    return false;
+  }
+  out->inputs = first->inputs;
+  out->has_made_up_inputs = first->has_made_up_inputs;
   return true;
 }
 

@@ -23,6 +23,10 @@ wick_status runner_try_load(const arguments *given, runner *self, wick_error *er
 bool runner_load(const arguments *given, runner *self);
 bool runner_open(const arguments *given, runner *out);
 
+// Loads the model of `first` again, and takes any GPU out of `flags`. The inputs stay those of
+// `first`, since they may have come through a pipe: clear them before `runner_close`.
+bool runner_open_on_cpu(arguments *flags, const runner *first, runner *out);
+
 // Sets the method of a loaded model. `runs` starts as zeros.
 bool runner_find_runs(const arguments *given, runner *self, batch *runs);
 
